@@ -1,0 +1,97 @@
+#include "app/console.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+
+namespace tomonest::app {
+namespace {
+
+/// A signal handler can reach nothing but a static.
+std::atomic<int>& caught_signal() {
+  static std::atomic<int> number = 0;
+  return number;
+}
+
+extern "C" void ask_to_stop(int number) {
+  if (caught_signal().exchange(number) != 0) _exit(128 + number);
+}
+
+void catch_signals() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    // nohup has set SIGHUP to be ignored, and means it.
+    if (std::signal(number, ask_to_stop) == SIG_IGN && number == SIGHUP) static_cast<void>(std::signal(number, SIG_IGN));
+  }
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // so that a limit on file size is a write error
+}
+
+/// Unlike fmt::print, it does not throw when the stream is closed.
+void print(std::FILE* stream, const std::string& text) {
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stream));
+  static_cast<void>(std::fflush(stream));
+}
+
+std::string format_duration(double seconds) {
+  if (seconds < 100) return fmt::format("{:.0f} s", seconds);
+  return seconds < 6000 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
+}
+
+}  // namespace
+
+int Console::stop_signal() { return caught_signal(); }
+
+Observer Console::observer() {
+  catch_signals();
+  watch_ = {};
+  last_shown_ = 0;
+  return {[this](const std::string& message) { warn(message); }, [this](double share) { progress(share); }, [] { return stop_signal() != 0; }};
+}
+
+void Console::progress(double share) {
+  const std::scoped_lock lock(mutex_);
+  const bool terminal = isatty(STDERR_FILENO) != 0;
+  const double now = watch_.seconds();
+  if (options.quiet || muted_ || share <= 0 || now - last_shown_ < (terminal ? 0.1 : 10)) return;
+  last_shown_ = now;
+  const std::string left = format_duration(now * (1 - share) / share);
+  if (!terminal) return print(stderr, fmt::format("{:.0f}% done, {} left\n", 100 * share, left));
+  constexpr int kWidth = 40;
+  print(stderr, fmt::format("\r[{:<{}}] {:3.0f}%  {} left\033[K", std::string(static_cast<std::size_t>(share * kWidth), '#'), kWidth, 100 * share, left));
+  bar_visible_ = true;
+}
+
+void Console::erase_bar() {
+  if (bar_visible_) print(stderr, "\r\033[K");
+  bar_visible_ = false;
+}
+
+void Console::warn(const std::string& message) {
+  const std::scoped_lock lock(mutex_);
+  if (muted_ || std::find(warnings_.begin(), warnings_.end(), message) != warnings_.end()) return;
+  warnings_.push_back(message);
+  erase_bar();
+  print(stderr, "warning: " + message + "\n");
+}
+
+void Console::result(Json json, const std::string& text) {
+  const std::scoped_lock lock(mutex_);
+  erase_bar();
+  if (muted_) return;
+  json["warnings"] = warnings_;
+  if (options.json) {
+    print(stdout, io::to_text(json) + "\n");
+  } else if (!options.quiet) {
+    print(stdout, text);
+  }
+}
+
+void Console::error(const std::string& message, int exit_code) {
+  const std::scoped_lock lock(mutex_);
+  erase_bar();
+  print(stderr, "error: " + message + "\n");
+  if (options.json && !muted_) print(stdout, io::to_text({{"error", message}, {"exit_code", exit_code}}) + "\n");
+}
+
+}  // namespace tomonest::app

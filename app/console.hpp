@@ -1,0 +1,49 @@
+#pragma once
+
+#include <mutex>
+
+#include <string>
+
+#include "io/job/report.hpp"
+#include "reconstruction/observer.hpp"
+
+namespace tomonest::app {
+
+using io::Json;
+
+struct ConsoleOptions {
+  bool quiet = false;
+  bool json = false;
+};
+
+/// Results go to standard output; progress, warnings and errors to standard error.
+class Console {
+ public:
+  ConsoleOptions options;
+
+  /// From here on, SIGINT, SIGTERM and SIGHUP ask the observed job to stop. A second one ends the process.
+  Observer observer();
+  /// The signal that asked, or 0.
+  static int stop_signal();
+
+  /// Each different warning is printed once.
+  void warn(const std::string& message);
+  /// Prints `json` or `text`, as the options say.
+  void result(Json json, const std::string& text);
+  void error(const std::string& message, int exit_code);
+  /// For all processes of a cluster but the first: only errors are printed.
+  void mute() { muted_ = true; }
+
+ private:
+  void progress(double share);
+  void erase_bar();
+
+  std::mutex mutex_;
+  std::vector<std::string> warnings_;
+  Stopwatch watch_;
+  double last_shown_ = 0;
+  bool bar_visible_ = false;
+  bool muted_ = false;
+};
+
+}  // namespace tomonest::app

@@ -1,0 +1,42 @@
+
+
+#include "app/command.hpp"
+
+namespace {
+
+using namespace tomonest;
+using namespace tomonest::app;
+
+std::pair<int, std::string> explain_failure() {
+  try {
+    throw;
+  } catch (const Interrupted&) {
+    return {128 + Console::stop_signal(), "interrupted; reconstruct --resume continues an unfinished volume"};
+  } catch (const InputError& error) {
+    return {kBadInput, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {kMachineFailed, "out of host memory"};
+  } catch (const std::exception& error) {
+    return {kMachineFailed, error.what()};
+  }
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+  Console console;
+  std::vector<std::unique_ptr<Command>> commands;
+  Command* command = nullptr;
+  try {
+    for (const auto make : {make_init, make_align, make_preview, make_reconstruct, make_view, make_diff, make_compare, make_simulate, make_info}) {
+      commands.push_back(make());
+    }
+    command = parse_command_line(count, words, commands, console.options);
+    return command != nullptr ? command->run(console) : kDone;
+  } catch (...) {
+    const auto [code, message] = explain_failure();
+    console.error(message, code);
+    if (command != nullptr) command->abandon(code);
+    return code;
+  }
+}

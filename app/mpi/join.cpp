@@ -1,0 +1,44 @@
+#include "app/mpi/join.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "io/text/text_file.hpp"
+#include "reconstruction/error.hpp"
+
+namespace tomonest::app {
+namespace {
+
+/// It lies beside the project's other libraries.
+io::fs::path module_path() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&io::parse_number), &library);
+  return io::fs::path(library.dli_fname != nullptr ? library.dli_fname : "").replace_filename("libtomonest_mpi.so");
+}
+
+bool launched_with_others() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    if (const char* size = std::getenv(name)) return io::parse_number(size).value_or(1) > 1;
+  }
+  return std::getenv("PMIX_RANK") != nullptr;
+}
+
+}  // namespace
+
+bool has_mpi_module() { return io::fs::exists(module_path()); }
+
+std::unique_ptr<io::Cluster> join_cluster() {
+  auto cluster = std::make_unique<io::Cluster>();
+  if (!launched_with_others()) return cluster;
+  if (!has_mpi_module()) throw MachineError("this program was built without MPI, so it cannot share a job between ranks");
+  // Open MPI's own plugins look its symbols up globally.
+  void* module = dlopen(module_path().c_str(), RTLD_NOW | RTLD_GLOBAL);
+  void* join = module != nullptr ? dlsym(module, "tomonest_join_mpi") : nullptr;
+  if (join == nullptr) throw MachineError(fmt::format("MPI cannot be loaded: {}", dlerror()));
+  reinterpret_cast<decltype(&tomonest_join_mpi)>(join)(cluster);
+  return cluster;
+}
+
+}  // namespace tomonest::app

@@ -1,0 +1,65 @@
+#include "io/job/simulate.hpp"
+
+#include "app/command.hpp"
+
+namespace tomonest::app {
+namespace {
+
+class Simulate : public Command {
+ public:
+  Simulate() : Command("simulate", "Write a phantom's projections, its true volume and a config for them") {}
+
+  void declare(Arguments& arguments) override {
+    arguments.option("phantom", phantom_, "shepp-logan, or a phantom's YAML file");
+    arguments.option("-o,--output", folder_, "The folder to write");
+    arguments.option("--size", simulation_.size, 2, kMaxSide, "Voxels and pixels along each side");
+    arguments.option("--views", simulation_.views, 1, kMaxViews, "Projections; by default 1.5 times the size");
+    arguments.option("--beam", beam_, "cone or parallel");
+    arguments.option("--arc", simulation_.arc_deg, "Degrees that the views cover");
+    arguments.option("--source-distance", simulation_.source_distance, "From the source to the axis, in volume widths");
+    arguments.option("--axis-offset", simulation_.axis_offset, "Pixels from the middle column to the axis");
+    arguments.option("--roll", simulation_.roll_deg, "The detector's roll, in degrees");
+    arguments.option("--type", type_, "uint16 for counts, or float32 for line integrals");
+    arguments.option("--photons", simulation_.photons, "Add the noise of this many photons in a pixel of air");
+    arguments.option("--seed", seed_, 0, Index{1} << 53, "Of the noise");
+    arguments.option("--oversample", oversample_, 1, 8, "Rays along each side of a pixel");
+    arguments.flag("--no-truth", no_truth_, "Do not write the true volume");
+    arguments.flag("-f,--force", simulation_.force, "Replace an earlier simulation");
+    arguments.example("tomonest simulate shepp-logan -o head --size 256 --photons 50000");
+  }
+
+  int run(Console& console) override {
+    if (simulation_.photons < 0 || simulation_.photons > 1e12) throw InputError("--photons must lie between 0 and 1e12");
+    if (simulation_.arc_deg == 0) throw InputError("--arc must not be 0");
+    if (simulation_.source_distance < 0.75) throw InputError("--source-distance must be at least 0.75, or the source is in the volume");
+    simulation_.phantom = phantom_;
+    simulation_.folder = folder_;
+    simulation_.beam = parse_name<Beam>("--beam", beam_);
+    simulation_.type = parse_name<PixelType>("--type", type_);
+    simulation_.seed = seed_;
+    simulation_.oversample = static_cast<int>(oversample_);
+    simulation_.truth = !no_truth_;
+    const Stopwatch watch;
+    const fs::path config = io::simulate(simulation_, console.observer());
+    Json report{{"config", config.string()}, {"seconds", watch.seconds()}};
+    if (simulation_.truth) report["truth"] = (simulation_.folder / "truth.mha").string();
+    console.result(report, fmt::format("wrote the scan; next: tomonest reconstruct {}\n", config.string()));
+    return kDone;
+  }
+
+ private:
+  io::Simulation simulation_;
+  std::string phantom_ = "shepp-logan";
+  std::string folder_ = "simulated";
+  std::string beam_ = "cone";
+  std::string type_ = "uint16";
+  Index seed_ = 1;
+  Index oversample_ = 2;
+  bool no_truth_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_simulate() { return std::make_unique<Simulate>(); }
+
+}  // namespace tomonest::app

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "io/job/report.hpp"
+
+namespace tomonest::app {
+
+/// A reconstruction's report, or a dry run's, for people.
+std::string summarize(const io::Json& report);
+
+/// The numbers of a JSON array, as in "512 x 512 x 300".
+std::string join_numbers(const io::Json& numbers, const char* separator);
+
+}  // namespace tomonest::app

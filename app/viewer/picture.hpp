@@ -1,0 +1,25 @@
+#pragma once
+
+#include "app/viewer/canvas.hpp"
+#include "reconstruction/geometry/grid.hpp"
+
+namespace tomonest::app {
+
+/// Both volumes of a scene and their difference, one above the other.
+cv::Mat3b draw_comparison(Scene scene);
+
+struct LabelledSlice {
+  Grid grid;
+  std::vector<float> voxels;
+  std::string label;
+};
+
+/// Slices of one size side by side, on one grey scale.
+cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices);
+
+void save_picture(const io::fs::path& path, const cv::Mat3b& picture);
+
+/// A name in the working folder, after the volume's, that no file has yet.
+io::fs::path unused_picture_name(const io::fs::path& volume);
+
+}  // namespace tomonest::app

@@ -1,0 +1,6 @@
+add_executable(tomonest-bench bench.cpp)
+target_link_libraries(tomonest-bench PRIVATE tomonest::reconstruction fmt::fmt nlohmann_json::nlohmann_json)
+if(TOMONEST_HAS_CUDA)
+  target_compile_definitions(tomonest-bench PRIVATE TOMONEST_HAS_CUDA)
+  target_link_libraries(tomonest-bench PRIVATE CUDA::cudart_static)
+endif()

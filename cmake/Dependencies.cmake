@@ -1,0 +1,23 @@
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(TBB REQUIRED)
+find_package(hwy REQUIRED)
+find_package(OpenCV 4 REQUIRED COMPONENTS core imgproc highgui)
+find_package(ITK 5 REQUIRED COMPONENTS ITKIOMeta ITKIONRRD ITKIONIFTI ITKIOPNG)
+find_package(TIFF 4.5 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(yaml-cpp REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(blosc REQUIRED IMPORTED_TARGET blosc)
+
+# yaml-cpp 0.7 has no namespace for its target.
+if(NOT TARGET yaml-cpp::yaml-cpp)
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+
+if(TOMONEST_MPI AND TOMONEST_PROGRAMS)
+  find_package(MPI QUIET COMPONENTS C)
+endif()

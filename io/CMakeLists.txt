@@ -1,0 +1,13 @@
+set(phantom ${PROJECT_SOURCE_DIR}/data/phantoms/shepp-logan.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${phantom})
+file(READ ${phantom} shepp_logan)
+configure_file(config/shepp_logan.hpp.in config/shepp_logan.hpp @ONLY)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(tomonest_io SHARED ${sources})
+target_include_directories(tomonest_io PRIVATE ${PROJECT_BINARY_DIR})
+target_include_directories(tomonest_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+target_compile_definitions(tomonest_io PUBLIC TOMONEST_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tomonest_io
+  PUBLIC tomonest::reconstruction fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE ${ITK_LIBRARIES} TIFF::TIFF ZLIB::ZLIB hdf5::hdf5 yaml-cpp::yaml-cpp pugixml::pugixml PkgConfig::blosc)

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "io/config/document.hpp"
+#include "io/image/raw.hpp"
+#include "io/volume/output.hpp"
+#include "reconstruction/correction/alignment.hpp"
+#include "reconstruction/pipeline/problem.hpp"
+
+namespace tomonest::io {
+
+struct ViewChoice {
+  Index first = 0;
+  std::optional<Index> last;
+  Index step = 1;
+  std::vector<Index> skip;
+};
+
+struct ProjectionsConfig {
+  /// Patterns or files, absolute.
+  std::vector<fs::path> files, flats, darks;
+  std::optional<fs::path> image_key;
+  std::optional<RawFormat> raw;
+  bool transpose = false;
+  bool flip_columns = false;
+  bool flip_rows = false;
+  ViewChoice views;
+};
+
+/// At most one of the ways is set.
+struct AnglesConfig {
+  double start = 0;
+  std::optional<double> step, arc, last;
+  std::vector<double> list;
+  std::optional<fs::path> file;
+};
+
+struct GeometryConfig {
+  /// Without its angles.
+  CircularGeometry circular;
+  bool has_pixel_size = false;
+  AnglesConfig angles;
+  /// The keys that say `auto`.
+  Unknowns unknowns{false, false};
+  std::optional<fs::path> vectors, rtk;
+};
+
+/// A config's values, each checked on its own. No file but the config has been opened.
+struct Config {
+  explicit Config(Document source);
+
+  Document document;
+  ProjectionsConfig projections;
+  GeometryConfig geometry;
+  /// Without flats and darks.
+  Corrections corrections;
+  GridRequest grid;
+  Settings settings;
+  Output output;
+};
+
+/// `assignments` are "section.key=value".
+Config load_config(const fs::path& path, const std::vector<std::string>& assignments = {});
+
+}  // namespace tomonest::io

@@ -1,0 +1,158 @@
+#include "io/file.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <system_error>
+#include <utility>
+
+#include "reconstruction/error.hpp"
+#include "reconstruction/text.hpp"
+
+namespace tomonest::io {
+namespace {
+
+[[noreturn]] void fail_to_read(const fs::path& path, int code = errno) {
+  const std::string message = fmt::format("{}: cannot read it: {}", path.string(), std::generic_category().message(code));
+  if (code == EIO || code == EMFILE || code == ENFILE || code == ENOMEM) throw MachineError(message);
+  throw InputError(message);
+}
+
+[[noreturn]] void fail_to_write(const fs::path& path, int code = errno) {
+  const std::string message = fmt::format("{}: cannot write it: {}", path.string(), std::generic_category().message(code));
+  const bool wrong_place = code == EACCES || code == EROFS || code == EISDIR || code == ENOTDIR || code == EEXIST ||
+                           code == ENAMETOOLONG || code == EPERM;
+  if (wrong_place) throw InputError(message);
+  throw MachineError(message);
+}
+
+int open_to_write(const fs::path& path, int flags) {
+  const int descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | flags, 0666);
+  if (descriptor < 0) fail_to_write(path);
+  return descriptor;
+}
+
+}  // namespace
+
+File File::open(const fs::path& path) {
+  File file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK), path);
+  struct stat status {};
+  if (file.descriptor_ < 0 || fstat(file.descriptor_, &status) != 0) fail_to_read(path);
+  if (!S_ISREG(status.st_mode)) {
+    throw InputError(path.string() + (S_ISDIR(status.st_mode) ? " is a folder, not a file" : " is not an ordinary file"));
+  }
+  return file;
+}
+
+File File::create(const fs::path& path) { return {open_to_write(path, O_TRUNC), path}; }
+File File::update(const fs::path& path) { return {open_to_write(path, 0), path}; }
+
+File File::temporary() {
+  std::string name = (fs::temp_directory_path() / "tomonest-XXXXXX").string();
+  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor < 0) fail_to_write(name);
+  unlink(name.c_str());
+  return {descriptor, name};
+}
+
+File::File(File&& other) noexcept { *this = std::move(other); }
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(path_, other.path_);
+  return *this;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+Index File::size() const {
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0) fail_to_read(path_);
+  return status.st_size;
+}
+
+void File::read(Index offset, void* out, Index bytes) const {
+  for (Index done = 0; done < bytes;) {
+    const Index got = pread(descriptor_, static_cast<char*>(out) + done, bytes - done, offset + done);
+    if (got < 0 && errno != EINTR) fail_to_read(path_);
+    if (got == 0) throw InputError(fmt::format("{}: the file is cut short at byte {}", path_.string(), size()));
+    done += std::max<Index>(got, 0);
+  }
+}
+
+std::string File::read_some(Index offset, Index bytes) const {
+  std::string text(std::clamp<Index>(size() - offset, 0, bytes), '\0');
+  read(offset, text.data(), std::ssize(text));
+  return text;
+}
+
+void File::write(Index offset, const void* data, Index bytes) const {
+  for (Index done = 0; done < bytes;) {
+    const Index put = pwrite(descriptor_, static_cast<const char*>(data) + done, bytes - done, offset + done);
+    if (put < 0 && errno != EINTR) fail_to_write(path_);
+    done += std::max<Index>(put, 0);
+  }
+}
+
+void File::resize(Index bytes) const {
+  if (ftruncate(descriptor_, bytes) != 0) fail_to_write(path_);
+}
+
+void File::sync() const {
+  if (fdatasync(descriptor_) != 0 && errno != EINVAL) fail_to_write(path_);
+}
+
+bool File::try_lock() const {
+  // A file system without locks cannot tell us of another run, and that is no reason to refuse this one.
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
+  struct stat status {};
+  return fstat(descriptor_, &status) == 0 && status.st_nlink > 0;
+}
+
+void sync_folder(const fs::path& folder) {
+  const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) fail_to_write(folder);
+  const int code = fsync(descriptor) == 0 ? 0 : errno;
+  close(descriptor);
+  if (code != 0 && code != EINVAL) fail_to_write(folder, code);
+}
+
+fs::path make_folders(const fs::path& folder) {
+  if (folder.empty()) return {};
+  fs::path topmost;
+  std::error_code fault;
+  for (fs::path at = fs::absolute(folder); at.has_relative_path() && !fs::exists(at, fault); at = at.parent_path()) topmost = at;
+  fs::create_directories(folder, fault);
+  if (fault) fail_to_write(folder, fault.value());
+  return topmost;
+}
+
+void save_file(const fs::path& path, std::string_view contents) {
+  make_folders(path.parent_path());
+  const fs::path staged = fmt::format("{}.{}.tmp", path.string(), getpid());
+  try {
+    const File file = File::create(staged);
+    file.write(0, contents);
+    file.sync();
+    if (rename(staged.c_str(), path.c_str()) != 0) fail_to_write(path);
+  } catch (...) {
+    unlink(staged.c_str());
+    throw;
+  }
+}
+
+void refuse_to_replace(const fs::path& path, bool force) {
+  std::error_code fault;
+  if (!force && fs::exists(path, fault)) throw InputError(path.string() + " exists already; pass --force to replace it");
+}
+
+bool has_ending(const fs::path& path, std::string_view ending) {
+  return lower_case(path.filename().string()).ends_with(ending);
+}
+
+}  // namespace tomonest::io

@@ -1,0 +1,96 @@
+#include "io/image/image.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "reconstruction/error.hpp"
+#include "reconstruction/parallel.hpp"
+
+namespace tomonest::io {
+namespace {
+
+/// Cuts rising picks into the runs that fall in one cell.
+std::vector<Range> runs_of(const std::vector<Index>& picks, Index cell) {
+  std::vector<Range> runs;
+  for (Index i = 0; i < std::ssize(picks); ++i) {
+    if (runs.empty() || picks[i] / cell != picks[i - 1] / cell) runs.push_back({i, i});
+    runs.back().end = i + 1;
+  }
+  return runs;
+}
+
+}  // namespace
+
+Vec3 ImageInfo::position(std::array<Index, 3> voxel) const {
+  Vec3 at = origin.value_or(Vec3{});
+  for (int axis = 0; axis < 3; ++axis) {
+    at = at + static_cast<double>(voxel[axis]) * spacing.value_or(Vec3{1, 1, 1})[axis] * axes[axis];
+  }
+  return at;
+}
+
+Image::Image(ImageInfo info, const fs::path& path) : info_(std::move(info)) {
+  const auto [columns, rows, frames] = info_.size;
+  if (std::min({columns, rows, frames}) < 1 || std::max(columns, rows) > kMaxSide || frames > kMaxViews) {
+    throw InputError(fmt::format("{}: a size of {} x {} x {} is outside the limits of {} pixels a side and {} frames",
+                                 path.string(), columns, rows, frames, kMaxSide, kMaxViews));
+  }
+  const Vec3 pitch = info_.spacing.value_or(Vec3{1, 1, 1});
+  if (!(std::min({pitch.x, pitch.y, pitch.z}) > 0 && norm(pitch) < 1e15)) info_.spacing.reset();
+}
+
+std::vector<float> Image::values(const Box& box) const {
+  std::vector<float> out(box.count());
+  if (info_.type == PixelType::float32) {
+    read(box, out.data());
+  } else {
+    std::vector<std::byte> stored(box.count() * bytes_of(info_.type));
+    read(box, stored.data());
+    convert_to_float(info_.type, stored.data(), box.count(), out.data());
+  }
+  if (!info_.scale.is_identity()) {
+    for (float& value : out) value = static_cast<float>(value * info_.scale.slope + info_.scale.intercept);
+  }
+  return out;
+}
+
+void copy_overlap(const Box& from, const void* source, const Box& to, void* target, Index voxel_bytes) {
+  const Box both = from & to;
+  if (both.empty()) return;
+  for (Index z = both.z.begin; z < both.z.end; ++z) {
+    for (Index y = both.y.begin; y < both.y.end; ++y) {
+      std::memcpy(static_cast<std::byte*>(target) + to.offset(both.x.begin, y, z) * voxel_bytes,
+                  static_cast<const std::byte*>(source) + from.offset(both.x.begin, y, z) * voxel_bytes,
+                  both.x.size() * voxel_bytes);
+    }
+  }
+}
+
+std::vector<float> sample(const Image& image, const std::array<std::vector<Index>, 3>& picks) {
+  const CellShape grain = image.grain();
+  const std::array runs{runs_of(picks[0], grain.x), runs_of(picks[1], grain.y), runs_of(picks[2], grain.z)};
+  const Box all{{0, std::ssize(picks[0])}, {0, std::ssize(picks[1])}, {0, std::ssize(picks[2])}};
+  const Tiling cells({{0, std::ssize(runs[0])}, {0, std::ssize(runs[1])}, {0, std::ssize(runs[2])}}, {});
+  std::vector<float> out(all.count());
+  parallel_for(cells.count(), [&](Index cell) {
+    Box wanted;
+    Box box;
+    for (int axis = 0; axis < 3; ++axis) {
+      wanted[axis] = runs[axis][cells[cell][axis].begin];
+      box[axis] = {picks[axis][wanted[axis].begin], picks[axis][wanted[axis].end - 1] + 1};
+    }
+    const std::vector<float> values = image.values(box);
+    for (Index k = wanted.z.begin; k < wanted.z.end; ++k) {
+      for (Index j = wanted.y.begin; j < wanted.y.end; ++j) {
+        for (Index i = wanted.x.begin; i < wanted.x.end; ++i) {
+          out[all.offset(i, j, k)] = values[box.offset(picks[0][i], picks[1][j], picks[2][k])];
+        }
+      }
+    }
+  });
+  return out;
+}
+
+}  // namespace tomonest::io

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/file.hpp"
+#include "reconstruction/geometry/tiling.hpp"
+#include "reconstruction/geometry/vec3.hpp"
+#include "reconstruction/pixel_type.hpp"
+
+namespace tomonest::io {
+
+/// What a stored number means: value = stored * slope + intercept.
+struct ValueScale {
+  double slope = 1;
+  double intercept = 0;
+  /// "1/mm", "HU", or empty if unknown.
+  std::string unit;
+
+  bool is_identity() const { return slope == 1 && intercept == 0; }
+};
+
+struct ImageInfo {
+  std::string format;
+  /// Columns, rows and frames.
+  std::array<Index, 3> size{1, 1, 1};
+  PixelType type = PixelType::float32;
+  /// In mm, where the file has them.
+  std::optional<Vec3> spacing, origin;
+  /// The direction of each index.
+  std::array<Vec3, 3> axes{Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}};
+  ValueScale scale;
+
+  Box box() const { return {{0, size[0]}, {0, size[1]}, {0, size[2]}}; }
+  Index frame_bytes() const { return size[0] * size[1] * bytes_of(type); }
+  Vec3 position(std::array<Index, 3> voxel) const;
+};
+
+/// A picture, a stack of projections or a volume, read part by part. Many threads may read at once.
+class Image {
+ public:
+  virtual ~Image() = default;
+
+  const ImageInfo& info() const { return info_; }
+  /// `box` in the stored type and this machine's byte order, x fastest.
+  virtual void read(const Box& box, void* out) const = 0;
+  /// The shape of the cells that are best read in one call.
+  virtual CellShape grain() const { return {info_.size[0], info_.size[1], 1}; }
+  /// The memory that one call of `read` takes for itself.
+  virtual Index scratch_bytes() const { return 0; }
+  /// Every file that the pixels depend on.
+  virtual std::vector<fs::path> files() const = 0;
+
+  /// `box` as floats, with the stored scale applied.
+  std::vector<float> values(const Box& box) const;
+
+ protected:
+  /// Throws an InputError that names `path` for sizes past the limits.
+  Image(ImageInfo info, const fs::path& path);
+
+ private:
+  ImageInfo info_;
+};
+
+/// Copies the voxels that two dense boxes share.
+void copy_overlap(const Box& from, const void* source, const Box& to, void* target, Index voxel_bytes);
+
+/// The values at every combination of the picked indices, which rise along each axis; x fastest. It reads little else.
+std::vector<float> sample(const Image& image, const std::array<std::vector<Index>, 3>& picks);
+
+}  // namespace tomonest::io

@@ -1,0 +1,62 @@
+#include "io/image/imagej.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "io/text/text_file.hpp"
+
+namespace tomonest::io {
+
+std::optional<double> millimetres_in(std::string_view unit) {
+  const std::map<std::string, double> lengths{
+      {"m", 1e3},          {"meter", 1e3},       {"metre", 1e3},      {"cm", 10},          {"centimeter", 10},
+      {"mm", 1},           {"millimeter", 1},    {"millimetre", 1},   {"um", 1e-3},        {"\u00B5m", 1e-3},
+      {"\u03BCm", 1e-3},   {"\\u00b5m", 1e-3},   {"micron", 1e-3},    {"micrometer", 1e-3}, {"micrometre", 1e-3},
+      {"nm", 1e-6},        {"nanometer", 1e-6}};
+  std::string name = lower_case(trim(unit));
+  if (name.size() > 3 && name.ends_with('s')) name.pop_back();
+  const auto found = lengths.find(name);
+  return found == lengths.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string imagej_description(const ImageInfo& info, Index first_frame, Index frames) {
+  const Vec3 spacing = info.spacing.value_or(Vec3{1, 1, 1});
+  const Vec3 origin = info.position({0, 0, first_frame});
+  std::string text = fmt::format(
+      "ImageJ=1.53t\nimages={0}\nslices={0}\nunit=mm\nspacing={1}\nloop=false\nxorigin={2}\nyorigin={3}\nzorigin={4}\n"
+      "value_unit={5}\n",
+      frames, spacing.z, -origin.x / spacing.x, -origin.y / spacing.y, -origin.z / spacing.z, info.scale.unit);
+  if (info.scale.is_identity()) return text;
+  text += fmt::format("value_slope={}\nvalue_intercept={}\n", info.scale.slope, info.scale.intercept);
+  // ImageJ shifts signed pixels by 32768 as it reads them, so its own calibration suits only unsigned ones.
+  if (info.type == PixelType::int16) return text;
+  return text + fmt::format("cf=0\nc0={}\nc1={}\nvunit={}\n", info.scale.intercept, info.scale.slope, info.scale.unit);
+}
+
+Index read_imagej_description(std::string_view text, double x_per_unit, double y_per_unit, ImageInfo& info) {
+  if (!text.starts_with("ImageJ=")) return 0;
+  std::map<std::string_view, std::string_view> keys;
+  for (const std::string_view line : split(text, '\n')) {
+    const std::size_t equals = line.find('=');
+    if (equals != std::string_view::npos) keys[line.substr(0, equals)] = line.substr(equals + 1);
+  }
+  const auto number = [&](const char* key, double otherwise) { return parse_number(keys[key]).value_or(otherwise); };
+  const std::optional<double> mm = millimetres_in(keys["unit"]);
+  if (mm && x_per_unit > 0 && y_per_unit > 0) {
+    const Vec3 spacing = *mm * Vec3{1 / x_per_unit, 1 / y_per_unit, number("spacing", 1)};
+    info.spacing = spacing;
+    if (keys.contains("xorigin")) {
+      info.origin = {-number("xorigin", 0) * spacing.x, -number("yorigin", 0) * spacing.y, -number("zorigin", 0) * spacing.z};
+    }
+  }
+  if (number("cf", -1) == 0 && info.type != PixelType::int16) {
+    info.scale = {number("c1", 1), number("c0", 0), std::string(keys["vunit"])};
+  }
+  if (keys.contains("value_unit")) {
+    info.scale = {number("value_slope", 1), number("value_intercept", 0), std::string(keys["value_unit"])};
+  }
+  return static_cast<Index>(std::clamp(number("images", 0), 0.0, 1e12));
+}
+
+}  // namespace tomonest::io

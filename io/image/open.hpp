@@ -1,0 +1,19 @@
+#pragma once
+
+#include "io/image/raw.hpp"
+
+namespace tomonest::io {
+
+/// True if the name has the ending of a format that holds pictures.
+bool is_image_name(const fs::path& path);
+
+/// One file, or "file.h5:/dataset", by its ending. With `raw`, any file is headerless pixels.
+std::unique_ptr<Image> open_image(const fs::path& path, const std::optional<RawFormat>& raw = std::nullopt);
+
+/// The frames of several files as one stack. Every header is checked now, in parallel.
+std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files, const std::optional<RawFormat>& raw = std::nullopt);
+
+/// A file, an OME-Zarr folder, a pattern of slices, or a folder of TIFF slices.
+std::unique_ptr<Image> open_volume(const fs::path& path);
+
+}  // namespace tomonest::io

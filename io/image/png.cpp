@@ -1,0 +1,78 @@
+#include "io/image/png.hpp"
+
+#include <itkPNGImageIO.h>
+
+#include <cstring>
+
+#include "io/image/itk.hpp"
+
+namespace tomonest::io {
+namespace {
+
+class PngImage : public Image {
+ public:
+  PngImage(ImageInfo info, Index channels, const fs::path& path) : Image(std::move(info), path), channels_(channels), path_(path) {}
+
+  void read(const Box& box, void* out) const override {
+    File::open(path_);
+    const auto reader = itk::PNGImageIO::New();
+    const ImageInfo now = read_itk_header(*reader, path_, "PNG");
+    if (now.size != info().size || now.type != info().type || reader->GetNumberOfComponents() != channels_) {
+      throw InputError(path_.string() + " has changed since it was opened");
+    }
+    std::vector<std::byte> pixels(scratch_bytes());
+    with_itk(path_, [&] { reader->Read(pixels.data()); });
+    const Index size = bytes_of(info().type);
+    for (Index i = 0, count = info().box().count(); channels_ > 1 && i < count; ++i) {
+      const std::byte* pixel = &pixels[i * channels_ * size];
+      if (channels_ >= 3 && std::memcmp(pixel, pixel + size, 2 * size) != 0) {
+        throw InputError(path_.string() + ": it is a colour image; save it with one grey channel");
+      }
+      std::memmove(&pixels[i * size], pixel, size);
+    }
+    copy_overlap(info().box(), pixels.data(), box, out, size);
+  }
+
+  Index scratch_bytes() const override { return info().frame_bytes() * channels_; }
+  std::vector<fs::path> files() const override { return {path_}; }
+
+ private:
+  Index channels_;
+  fs::path path_;
+};
+
+}  // namespace
+
+std::unique_ptr<Image> open_png(const fs::path& path) {
+  const File file = File::open(path);
+  if (file.read_some(0, 4) != "\x89PNG") throw InputError(path.string() + ": it is not a PNG");
+  if (file.read_some(std::max<Index>(file.size() - 4096, 0), 4096).find("IEND") == std::string::npos) {
+    throw InputError(path.string() + ": the file is cut short");
+  }
+  const auto reader = itk::PNGImageIO::New();
+  ImageInfo info = read_itk_header(*reader, path, "PNG");
+  info.spacing.reset();
+  info.origin.reset();
+  return std::make_unique<PngImage>(info, reader->GetNumberOfComponents(), path);
+}
+
+void save_png(const fs::path& path, const std::uint8_t* rgb, Index columns, Index rows) {
+  if (!has_ending(path, ".png")) throw InputError(path.string() + ": a picture's name must end in .png");
+  // ITK writes only to a named file, and does not notice a full disk.
+  const File staged = File::temporary();
+  const auto writer = itk::PNGImageIO::New();
+  writer->SetNumberOfDimensions(2);
+  writer->SetDimensions(0, columns);
+  writer->SetDimensions(1, rows);
+  writer->SetPixelType(itk::IOPixelEnum::RGB);
+  writer->SetNumberOfComponents(3);
+  writer->SetComponentType(itk::IOComponentEnum::UCHAR);
+  writer->SetUseCompression(true);
+  writer->SetFileName(staged.alias().string());
+  with_itk(path, [&] { writer->Write(rgb); });
+  const std::string bytes = staged.read_some(0, staged.size());
+  if (bytes.rfind("IEND") != bytes.size() - 8) throw MachineError(path.string() + ": no room for a temporary copy");
+  save_file(path, bytes);
+}
+
+}  // namespace tomonest::io

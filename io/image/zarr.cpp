@@ -1,0 +1,178 @@
+#include "io/image/zarr.hpp"
+
+#include <blosc.h>
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "io/image/imagej.hpp"
+#include "io/text/text_file.hpp"
+#include "reconstruction/error.hpp"
+
+namespace tomonest::io {
+namespace {
+
+using Json = nlohmann::json;
+
+/// NumPy's name, in the order of PixelType.
+constexpr std::array kDtypes{"|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<f4", "<f8"};
+
+/// Calls `use` with the parsed file, and blames the file for whatever is missing from it.
+template <class Use>
+auto with_json(const fs::path& path, const Use& use) {
+  try {
+    return use(Json::parse(read_text(path, 16 * kMiB)));
+  } catch (const Json::exception& error) {
+    throw InputError(fmt::format("{}: it is not OME-Zarr 0.4 metadata ({})", path.string(), error.what()));
+  }
+}
+
+/// The whole chunk that holds `part`, and its file.
+std::pair<Box, fs::path> chunk_of(const ZarrArray& array, const Box& part) {
+  const Box at = Tiling(part, array.chunk).cells();
+  const CellShape c = array.chunk;
+  return {{{at.x.begin * c.x, at.x.end * c.x}, {at.y.begin * c.y, at.y.end * c.y}, {at.z.begin * c.z, at.z.end * c.z}},
+          array.folder / fmt::format("{1}{0}{2}{0}{3}", array.separator, at.z.begin, at.y.begin, at.x.begin)};
+}
+
+void read_chunk(const ZarrArray& array, const fs::path& path, std::vector<std::byte>& chunk) {
+  if (!fs::exists(path)) {
+    return visit_type(array.type, [&](auto zero) {
+      using T = decltype(zero);
+      std::fill_n(reinterpret_cast<T*>(chunk.data()), chunk.size() / sizeof(T), static_cast<T>(array.fill));
+    });
+  }
+  const File file = File::open(path);
+  if (!array.compressed) return file.read(0, chunk.data(), std::ssize(chunk));
+  const std::string packed = file.read_some(0, file.size());
+  std::size_t bytes = 0;
+  if (blosc_cbuffer_validate(packed.data(), packed.size(), &bytes) != 0 ||
+      blosc_decompress_ctx(packed.data(), chunk.data(), chunk.size(), 1) != std::ssize(chunk)) {
+    throw InputError(path.string() + ": the chunk is damaged or cut short");
+  }
+}
+
+class ZarrImage : public Image {
+ public:
+  ZarrImage(ImageInfo info, ZarrArray array) : Image(std::move(info), array.folder), array_(std::move(array)) {}
+
+  void read(const Box& box, void* out) const override { array_.read(box, out); }
+  CellShape grain() const override { return array_.chunk; }
+  Index scratch_bytes() const override { return 2 * array_.chunk_bytes(); }
+  std::vector<fs::path> files() const override { return {array_.folder / ".zarray"}; }
+
+ private:
+  ZarrArray array_;
+};
+
+}  // namespace
+
+ZarrArray ZarrArray::open(const fs::path& folder) {
+  return with_json(folder / ".zarray", [&](const Json& about) {
+    const auto shape = about.at("shape").get<std::vector<Index>>();
+    const auto chunks = about.at("chunks").get<std::vector<Index>>();
+    const Json& compressor = about.at("compressor");
+    const auto sane = [](Index side) { return side >= 1 && side <= kMaxSide; };
+    if (shape.size() != 3 || chunks.size() != 3 || !std::all_of(chunks.begin(), chunks.end(), sane) ||
+        chunks[0] * chunks[1] * chunks[2] > 128 * kMiB || about.at("order") != "C" || !about.value("filters", Json()).empty() ||
+        !(compressor.is_null() || compressor.at("id") == "blosc")) {
+      throw InputError(folder.string() + ": only arrays of z, y, x in C order, with Blosc or no compression, are supported");
+    }
+    const std::size_t type = choose(folder.string() + ": dtype", about.at("dtype").get<std::string>(), {kDtypes.begin(), kDtypes.end()});
+    return ZarrArray{folder,
+                     {shape[2], shape[1], shape[0]},
+                     {chunks[2], chunks[1], chunks[0]},
+                     static_cast<PixelType>(type),
+                     !compressor.is_null(),
+                     about.value("dimension_separator", ".") == "/" ? '/' : '.',
+                     about.at("fill_value").is_number() ? about.at("fill_value").get<double>() : 0};
+  });
+}
+
+void ZarrArray::create() const {
+  const Json about{{"zarr_format", 2},
+                   {"shape", {size[2], size[1], size[0]}},
+                   {"chunks", {chunk.z, chunk.y, chunk.x}},
+                   {"dtype", kDtypes.at(static_cast<std::size_t>(type))},
+                   {"order", "C"},
+                   {"fill_value", 0},
+                   {"filters", nullptr},
+                   {"dimension_separator", "/"},
+                   {"compressor", {{"id", "blosc"}, {"cname", "lz4"}, {"clevel", 5}, {"shuffle", 1}, {"blocksize", 0}}}};
+  save_file(folder / ".zarray", about.dump(2) + "\n");
+}
+
+void ZarrArray::read(const Box& box, void* out) const {
+  const Tiling parts(box, chunk);
+  std::vector<std::byte> buffer(chunk_bytes());
+  for (Index i = 0; i < parts.count(); ++i) {
+    const auto [whole, path] = chunk_of(*this, parts[i]);
+    read_chunk(*this, path, buffer);
+    copy_overlap(whole, buffer.data(), box, out, bytes_of(type));
+  }
+}
+
+void ZarrArray::write(const Box& box, const void* voxels) const {
+  const Tiling parts(box, chunk);
+  std::vector<std::byte> buffer;
+  std::vector<std::byte> packed(chunk_bytes() + BLOSC_MAX_OVERHEAD);
+  for (Index i = 0; i < parts.count(); ++i) {
+    const auto [whole, path] = chunk_of(*this, parts[i]);
+    buffer.assign(chunk_bytes(), std::byte{});
+    copy_overlap(box, voxels, whole, buffer.data(), bytes_of(type));
+    const int bytes = blosc_compress_ctx(5, BLOSC_SHUFFLE, bytes_of(type), buffer.size(), buffer.data(), packed.data(),
+                                         packed.size(), "lz4", 0, 1);
+    if (bytes <= 0) throw MachineError(path.string() + ": Blosc could not compress the chunk");
+    make_folders(path.parent_path());
+    const File file = File::create(path);
+    file.write(0, packed.data(), bytes);
+    file.sync();
+    if (i + 1 < parts.count() && parts[i + 1].x.begin > parts[i].x.begin) continue;
+    for (fs::path at = path; at != folder;) sync_folder(at = at.parent_path());
+  }
+}
+
+std::unique_ptr<Image> open_ome_zarr(const fs::path& path) {
+  return with_json(path / ".zattrs", [&](const Json& attributes) -> std::unique_ptr<Image> {
+    const Json& image = attributes.at("multiscales").at(0);
+    const Json& finest = image.at("datasets").at(0);
+    const ZarrArray array = ZarrArray::open(path / finest.at("path").get<std::string>());
+    ImageInfo info;
+    info.format = "OME-Zarr";
+    info.size = array.size;
+    info.type = array.type;
+    const std::optional<double> mm = millimetres_in(image.at("axes").at(2).value("unit", ""));
+    for (const Json& step : finest.at("coordinateTransformations")) {
+      const std::string kind = step.at("type");
+      if (!mm || (kind != "scale" && kind != "translation")) continue;
+      const auto zyx = step.at(kind).get<std::array<double, 3>>();
+      (kind == "scale" ? info.spacing : info.origin) = *mm * Vec3{zyx[2], zyx[1], zyx[0]};
+    }
+    const Json values = attributes.value("values", Json::object());
+    info.scale = {values.value("slope", 1.0), values.value("intercept", 0.0), values.value("unit", "")};
+    return std::make_unique<ZarrImage>(info, array);
+  });
+}
+
+void write_ome_metadata(const fs::path& path, const ImageInfo& info, int levels) {
+  const Vec3 spacing = info.spacing.value_or(Vec3{1, 1, 1});
+  Json datasets = Json::array();
+  for (int level = 0; level < levels; ++level) {
+    const double factor = std::ldexp(1.0, level);
+    const Vec3 scale = factor * spacing;
+    const Vec3 shift = info.origin.value_or(Vec3{}) + (factor - 1) / 2 * spacing;
+    datasets.push_back({{"path", std::to_string(level)},
+                        {"coordinateTransformations",
+                         {{{"type", "scale"}, {"scale", {scale.z, scale.y, scale.x}}},
+                          {{"type", "translation"}, {"translation", {shift.z, shift.y, shift.x}}}}}});
+  }
+  Json axes = Json::array();
+  for (const char* name : {"z", "y", "x"}) axes.push_back({{"name", name}, {"type", "space"}, {"unit", "millimeter"}});
+  const Json image{{"version", "0.4"}, {"name", "volume"}, {"type", "mean"}, {"axes", axes}, {"datasets", datasets}};
+  const Json attributes{{"multiscales", Json::array({image})},
+                        {"values", {{"slope", info.scale.slope}, {"intercept", info.scale.intercept}, {"unit", info.scale.unit}}}};
+  save_file(path / ".zgroup", "{\"zarr_format\": 2}\n");
+  save_file(path / ".zattrs", attributes.dump(2) + "\n");
+}
+
+}  // namespace tomonest::io

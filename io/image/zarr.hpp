@@ -1,0 +1,35 @@
+#pragma once
+
+#include "io/image/image.hpp"
+
+namespace tomonest::io {
+
+/// One Zarr version 2 array of z, y, x, in Blosc chunks or plain ones.
+struct ZarrArray {
+  fs::path folder;
+  std::array<Index, 3> size{};
+  CellShape chunk;
+  PixelType type = PixelType::float32;
+  bool compressed = true;
+  char separator = '/';
+  /// What a missing chunk holds.
+  double fill = 0;
+
+  Box box() const { return {{0, size[0]}, {0, size[1]}, {0, size[2]}}; }
+  Index chunk_bytes() const { return chunk.x * chunk.y * chunk.z * bytes_of(type); }
+
+  static ZarrArray open(const fs::path& folder);
+  /// Makes the folder and its `.zarray`.
+  void create() const;
+  void read(const Box& box, void* out) const;
+  /// `box` is whole chunks, clipped by the array's end. They are on the disk when this returns.
+  void write(const Box& box, const void* voxels) const;
+};
+
+/// The finest level of an OME-Zarr 0.4 image.
+std::unique_ptr<Image> open_ome_zarr(const fs::path& path);
+
+/// Writes the group's own files. Level n is the folder "n", averaged by 2^n.
+void write_ome_metadata(const fs::path& path, const ImageInfo& info, int levels);
+
+}  // namespace tomonest::io

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tomonest::io {
+
+/// The processes that share a job. This one is a single process; the MPI module has the other.
+class Cluster {
+ public:
+  virtual ~Cluster() = default;
+
+  virtual int rank() const { return 0; }
+  virtual int size() const { return 1; }
+  /// Among the processes on this machine.
+  virtual int local_rank() const { return 0; }
+  virtual int local_size() const { return 1; }
+  /// Every process's message, by rank. It returns once all have called it.
+  virtual std::vector<std::string> exchange(const std::string& message) { return {message}; }
+  /// Ends all processes, if there are others.
+  virtual void abort(int /*exit_code*/) {}
+};
+
+}  // namespace tomonest::io

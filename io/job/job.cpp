@@ -1,0 +1,171 @@
+#include "io/job/job.hpp"
+
+#include <fmt/format.h>
+
+#include "io/config/field.hpp"
+#include "io/scanner/rtk.hpp"
+#include "io/text/table.hpp"
+#include "io/text/text_file.hpp"
+
+namespace tomonest::io {
+namespace {
+
+template <class T>
+std::vector<T> pick(const std::vector<T>& all, const std::vector<Index>& places) {
+  std::vector<T> picked;
+  picked.reserve(places.size());
+  for (const Index place : places) picked.push_back(all[place]);
+  return picked;
+}
+
+/// One entry for each projection, from a list that has one for each projection or for each frame of the stack.
+template <class T>
+std::vector<T> for_projections(const std::vector<T>& all, const Projections& scan, const char* what) {
+  if (all.size() == scan.frames.size()) return all;
+  if (std::ssize(all) == scan.source->image().info().size[2]) return pick(all, scan.frames);
+  throw InputError(fmt::format("there are {} {} for {} projections", all.size(), what, scan.frames.size()));
+}
+
+std::vector<double> read_angles(const AnglesConfig& angles, const Projections& scan, std::vector<fs::path>& inputs) {
+  const Index count = std::ssize(scan.frames);
+  if (angles.step) return even_angles(count, angles.start, *angles.step);
+  if (angles.arc) return even_angles(count, angles.start, *angles.arc / static_cast<double>(count));
+  if (angles.last) return even_angles(count, angles.start, (*angles.last - angles.start) / static_cast<double>(std::max<Index>(count - 1, 1)));
+  if (!angles.list.empty()) return for_projections(angles.list, scan, "angles");
+  if (!angles.file && (!scan.layout || scan.layout->angles.empty())) {
+    throw InputError("this key is required, as in {start: 0, arc: 360}");
+  }
+  const std::optional<HdfPath> hdf = angles.file ? HdfPath::parse(angles.file->string()) : HdfPath{scan.hdf_file, scan.layout->angles};
+  inputs.push_back(hdf ? hdf->file : *angles.file);
+  return for_projections(hdf ? read_hdf_angles(*hdf) : parse_angles(read_text(*angles.file), angles.file->string()), scan, "angles");
+}
+
+void check_angles(const std::vector<double>& angles, const Field& field, const Observer& observer) {
+  if (!std::all_of(angles.begin(), angles.end(), [](double angle) { return std::abs(angle) < 1e9; })) {
+    field.fail("an angle is not finite, or is past 1e9 degrees");
+  }
+  const auto [low, high] = std::minmax_element(angles.begin(), angles.end());
+  if (angles.size() > 1 && *low == *high) field.fail("all views have the same angle");
+  if (looks_like_radians(angles)) {
+    observer.warn(fmt::format("{}: the angles span only {:.3g} degrees; are they in radians?", field.where(), *high - *low));
+  }
+}
+
+void find_pixel_size(CircularGeometry& circular, const Projections& scan, bool transposed, const Observer& observer) {
+  const auto width = scan.layout ? read_hdf_length_mm({scan.hdf_file, scan.layout->pixel_width}) : std::nullopt;
+  if (!width) return observer.warn("geometry.pixel_mm is not given, so a pixel counts as 1 mm and values are per pixel");
+  circular.pixel_width_mm = *width;
+  circular.pixel_height_mm = read_hdf_length_mm({scan.hdf_file, scan.layout->pixel_height}).value_or(*width);
+  if (transposed) std::swap(circular.pixel_width_mm, circular.pixel_height_mm);
+}
+
+RtkDetector rtk_detector(const Config& config, const ImageSource& source, const Observer& observer) {
+  const ImageInfo& info = source.image().info();
+  const StackShape shape = source.shape();
+  const CircularGeometry& given = config.geometry.circular;
+  const bool turned = config.projections.transpose || config.projections.flip_columns || config.projections.flip_rows;
+  if (info.spacing && turned) throw InputError("the images' header places their pixels, so transpose and flip do not apply");
+  if (!info.spacing && !config.geometry.has_pixel_size) throw InputError("the images do not state their pixel size; give pixel_mm too");
+  const Vec3 pitch = info.spacing.value_or(Vec3{given.pixel_width_mm, given.pixel_height_mm, 1});
+  if (config.geometry.has_pixel_size && std::abs(pitch.x / given.pixel_width_mm - 1) > 1e-4) {
+    observer.warn(fmt::format("with rtk, the images' own pixel size of {} mm is used, and not pixel_mm", pitch.x));
+  }
+  RtkDetector detector{shape.columns, shape.rows, {}, pitch.x * info.axes[0], pitch.y * info.axes[1]};
+  detector.first_pixel = info.origin.value_or(-0.5 * static_cast<double>(shape.columns - 1) * detector.column_step -
+                                              0.5 * static_cast<double>(shape.rows - 1) * detector.row_step);
+  return detector;
+}
+
+Scan listed_scan(const Config& config, const Projections& projections, const fs::path& path, const Observer& observer) {
+  const StackShape shape = projections.source->shape();
+  const Beam beam = config.geometry.circular.beam;
+  Scan scan = config.geometry.rtk ? rtk_scan(parse_rtk(read_text(path), path.string()), rtk_detector(config, *projections.source, observer))
+                                  : scan_from_vectors(beam, shape.columns, shape.rows, parse_vectors(read_text(path), path.string()));
+  if (config.document.find("geometry.beam") != nullptr && scan.beam != beam) throw InputError("its beam is not that of geometry.beam");
+  scan.views = pick(for_projections(scan.views, projections, "views"), projections.kept);
+  validate(scan);
+  if (config.settings.filter != Filter::none) find_orbit(scan);
+  return scan;
+}
+
+/// A region with no bounds along a direction takes the whole image.
+void close_region(std::optional<PixelRegion>& region, const StackShape& shape) {
+  if (region && region->columns.end > kMaxSide) region->columns.end = shape.columns;
+  if (region && region->rows.end > kMaxSide) region->rows.end = shape.rows;
+}
+
+}  // namespace
+
+Job::Job(Config settings, const Observer& observer) : config(std::move(settings)) {
+  Projections projections = open_projections(config);
+  source = projections.source;
+  inputs = projections.files;
+  const StackShape shape = source->shape();
+  request = {{}, config.grid, config.corrections, config.settings};
+  request.corrections.flat = std::move(projections.flat);
+  request.corrections.dark = std::move(projections.dark);
+  close_region(request.corrections.crop, shape);
+  close_region(request.corrections.air, shape);
+
+  const Field geometry = Field(config.document)["geometry"];
+  if (const std::optional<fs::path>& listed = config.geometry.rtk ? config.geometry.rtk : config.geometry.vectors) {
+    inputs.push_back(*listed);
+    request.scan = geometry[config.geometry.rtk ? "rtk" : "vectors"].blame([&] { return listed_scan(config, projections, *listed, observer); });
+    return;
+  }
+  all_angles_deg = geometry["angles_deg"].blame([&] { return read_angles(config.geometry.angles, projections, inputs); });
+  CircularGeometry& orbit = circular.emplace(config.geometry.circular);
+  orbit.angles_deg = pick(all_angles_deg, projections.kept);
+  check_angles(orbit.angles_deg, geometry["angles_deg"], observer);
+  if (!config.geometry.has_pixel_size) find_pixel_size(orbit, projections, config.projections.transpose, observer);
+  request.scan = traced([&] { return make_scan(orbit, shape.columns, shape.rows); });
+}
+
+Alignment Job::find_alignment(Unknowns unknowns, const Observer& observer) const {
+  if (!circular) throw InputError(config.document.locate("a geometry from vectors or rtk cannot be aligned; only the circular keys can"));
+  return traced([&] { return align(*source, *circular, request.corrections, unknowns, observer); });
+}
+
+std::vector<std::pair<std::string, std::string>> Job::changes_for(const Alignment& found) const {
+  std::vector<std::pair<std::string, std::string>> changes;
+  const auto rounded = [](double value) { return format_number(std::round(value * 1000) / 1000); };
+  if (found.axis_found) changes.emplace_back("axis_column", rounded(found.axis_column));
+  if (found.roll_found) changes.emplace_back("roll_deg", rounded(found.roll_deg));
+  if (found.sense != Sense::reversed) return changes;
+  const AnglesConfig& given = config.geometry.angles;
+  std::vector<std::string> negated;
+  for (const double angle : all_angles_deg) negated.push_back(format_number(-angle));
+  std::string angles = fmt::format("[{}]", fmt::join(negated, ", "));
+  for (const auto& [key, value] : {std::pair{"step", given.step}, {"arc", given.arc}, {"last", given.last}}) {
+    if (value) angles = fmt::format("{{start: {}, {}: {}}}", format_number(-given.start), key, format_number(-*value));
+  }
+  changes.emplace_back("angles_deg", angles);
+  return changes;
+}
+
+void Job::resolve_alignment(const Observer& observer) {
+  const Unknowns unknowns = config.geometry.unknowns;
+  if (!circular || (!unknowns.axis && !unknowns.roll)) return;
+  const Alignment found = find_alignment(unknowns, observer);
+  if (unknowns.axis && !found.axis_found) {
+    Field(config.document)["geometry"]["axis_column"].fail(found.doubt + ". Give a number; preview --sweep helps to find it");
+  }
+  if (!found.doubt.empty()) observer.warn("alignment has low confidence: " + found.doubt);
+  if (found.sense == Sense::reversed) {
+    observer.warn("the data turn the other way than angles_deg says, so the angles were negated; align --write records that");
+    for (double& angle : circular->angles_deg) angle = -angle;
+  }
+  if (unknowns.roll) config.document.set("geometry.roll_deg", "0");
+  for (const auto& [key, value] : changes_for(found)) config.document.set("geometry." + key, value);
+  // The rounded values are used, so that the resolved config gives the same bytes.
+  config = Config(config.document);
+  circular->axis_column = config.geometry.circular.axis_column;
+  circular->roll_deg = config.geometry.circular.roll_deg;
+  request.scan = make_scan(*circular, request.scan.columns, request.scan.rows);
+}
+
+Problem Job::prepare(const Observer& observer, std::optional<Range> slices) const {
+  return traced([&] { return tomonest::prepare(request, *source, observer, slices); });
+}
+
+}  // namespace tomonest::io

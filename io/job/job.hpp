@@ -1,0 +1,41 @@
+#pragma once
+
+#include "io/job/projections.hpp"
+
+namespace tomonest::io {
+
+/// A config with its files opened and checked against one another.
+struct Job {
+  /// It reads headers, flats and darks, but no projection.
+  Job(Config settings, const Observer& observer);
+
+  Config config;
+  std::shared_ptr<ImageSource> source;
+  Request request;
+  /// Absent with `vectors` and `rtk`.
+  std::optional<CircularGeometry> circular;
+  /// Of all projections, before `views` chooses among them.
+  std::vector<double> all_angles_deg;
+  std::vector<fs::path> inputs;
+
+  /// Looks for `unknowns` in the data. The job is not changed.
+  Alignment find_alignment(Unknowns unknowns, const Observer& observer) const;
+  /// The geometry keys, with their values in YAML, that would apply `found` to the config.
+  std::vector<std::pair<std::string, std::string>> changes_for(const Alignment& found) const;
+  /// Settles each `auto` of the geometry, in the request and in the config's document.
+  void resolve_alignment(const Observer& observer);
+  /// `tomonest::prepare`, with errors traced to the config's lines.
+  Problem prepare(const Observer& observer, std::optional<Range> slices = std::nullopt) const;
+
+  /// Runs `call`, and traces its InputError to the config's lines.
+  template <class Call>
+  auto traced(const Call& call) const {
+    try {
+      return call();
+    } catch (const InputError& error) {
+      throw InputError(config.document.locate(error.what()));
+    }
+  }
+};
+
+}  // namespace tomonest::io

@@ -1,0 +1,39 @@
+#include "io/job/preview.hpp"
+
+#include <fmt/format.h>
+
+#include "reconstruction/fdk.hpp"
+
+namespace tomonest::io {
+namespace {
+
+double height_of_row(const Scan& scan, double row) {
+  if (!(row >= 0 && row <= static_cast<double>(scan.rows - 1))) {
+    throw InputError(fmt::format("--row {} is not among the rows 0 to {}", row, scan.rows - 1));
+  }
+  const Vec3 axis = find_orbit(scan).axis;
+  const DetectorFromVoxel view = make_projector(scan, {{1, 1, 1}, {1, 1, 1}, axis}, axis).views[0];
+  return (row * view.depth.at_center - view.row.at_center) / (view.row.slope.z - row * view.depth.slope.z);
+}
+
+}  // namespace
+
+Slice preview(const Job& job, std::optional<double> row, const Observer& observer) {
+  Request request = job.request;
+  Slice slice{job.traced([&] { return resolve_grid(request); }), {}};
+  const Index middle = slice.grid.size[2] / 2;
+  slice.grid.center_mm.z = row ? height_of_row(request.scan, *row) : slice.grid.position(2, static_cast<double>(middle));
+  slice.grid.size[2] = 1;
+  request.grid = {slice.grid.size, slice.grid.voxel_mm, slice.grid.center_mm};
+  if (request.settings.device == Device::automatic) {
+    request.settings.device = Device::cpu;
+    request.settings.launch = {};
+    request.settings.sampling = Sampling::automatic;
+  }
+  slice.voxels.resize(slice.grid.voxels());
+  ArraySink sink(slice.voxels.data(), slice.grid);
+  job.traced([&] { return fdk(request, *job.source, sink, observer); });
+  return slice;
+}
+
+}  // namespace tomonest::io

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "io/job/job.hpp"
+
+namespace tomonest::io {
+
+struct Slice {
+  /// One voxel deep.
+  Grid grid;
+  std::vector<float> voxels;
+};
+
+/// The slice that detector row `row` meets on the axis; by default the middle of the volume. It reads only the rows
+/// that the slice needs, and unless the config names a device it runs on the CPU, which is done before a GPU has started.
+Slice preview(const Job& job, std::optional<double> row, const Observer& observer);
+
+}  // namespace tomonest::io

@@ -1,0 +1,187 @@
+#include "io/job/projections.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+#include <set>
+
+#include "io/config/field.hpp"
+#include "io/image/open.hpp"
+#include "io/text/patterns.hpp"
+#include "reconstruction/correction/host_pass.hpp"
+
+namespace tomonest::io {
+namespace {
+
+std::vector<Index> all_frames(const Image& image) { return spread_views(image.info().size[2], image.info().size[2]); }
+
+std::vector<fs::path> expand_all(const std::vector<fs::path>& patterns, bool numbered) {
+  std::vector<fs::path> files;
+  for (const fs::path& pattern : patterns) {
+    const std::optional<HdfPath> hdf = HdfPath::parse(pattern.string());
+    const std::vector<fs::path> found = expand(hdf ? hdf->file : pattern);
+    if (numbered) require_unbroken_numbers(found);
+    for (const fs::path& file : found) files.push_back(hdf && !hdf->dataset.empty() ? fs::path(HdfPath{file, hdf->dataset}.text()) : file);
+  }
+  return files;
+}
+
+std::vector<float> mean_of(const ImageSource& source) {
+  const StackShape shape = source.shape();
+  std::vector<double> sums(shape.columns * shape.rows);
+  PixelRules plain;
+  plain.pitch = static_cast<int>(shape.columns);
+  const auto add = [&](Index /*frame*/, const RawRows& raw, Index row) {
+    raw.visit(plain, [&](const auto& pixels) {
+      for (int c = 0; c < plain.pitch; ++c) sums[row * shape.columns + c] += pixels.normalized(c, static_cast<int>(row));
+    });
+  };
+  accumulate_views(source, spread_views(shape.views, shape.views), {0, shape.rows}, {0, shape.rows}, add, [] {});
+  std::vector<float> mean(sums.size());
+  for (std::size_t i = 0; i < mean.size(); ++i) mean[i] = static_cast<float>(sums[i] / static_cast<double>(shape.views));
+  return mean;
+}
+
+/// The frames of each kind: projections, flats and darks. Invalid frames are dropped.
+std::array<std::vector<Index>, 3> sort_frames(const Image& stack, const fs::path& key) {
+  if (key.empty()) return {all_frames(stack), {}, {}};
+  const std::optional<HdfPath> path = HdfPath::parse(key.string());
+  if (!path || path->dataset.empty()) throw InputError("it must be a dataset, as in file.h5:/entry/image_key");
+  const std::vector<double> kinds = read_hdf_numbers(*path).values;
+  if (std::ssize(kinds) != stack.info().size[2]) {
+    throw InputError(fmt::format("it has {} entries for {} frames", kinds.size(), stack.info().size[2]));
+  }
+  std::array<std::vector<Index>, 3> frames;
+  for (Index i = 0; i < std::ssize(kinds); ++i) {
+    if (kinds[i] == 0 || kinds[i] == 1 || kinds[i] == 2) frames.at(static_cast<std::size_t>(kinds[i])).push_back(i);
+  }
+  if (frames[0].empty()) throw InputError("it marks no frame as a projection");
+  return frames;
+}
+
+std::vector<Index> choose_views(const ViewChoice& choice, Index count) {
+  const std::set<Index> skipped(choice.skip.begin(), choice.skip.end());
+  const Index highest = std::max({choice.first, choice.last.value_or(0), skipped.empty() ? 0 : *skipped.rbegin()});
+  if (highest >= count) throw InputError(fmt::format("there is no view {}; they are numbered from 0 to {}", highest, count - 1));
+  std::vector<Index> kept;
+  for (Index i = choice.first; i <= choice.last.value_or(count - 1); i += choice.step) {
+    if (!skipped.contains(i)) kept.push_back(i);
+  }
+  if (kept.empty()) throw InputError("no view is left");
+  return kept;
+}
+
+/// The mean of the flats or the darks: from their own files, else from the stack's own frames, else none.
+std::vector<float> reference_image(Projections& scan, const ProjectionsConfig& config, const std::vector<fs::path>& patterns,
+                                   const std::shared_ptr<const Image>& stack, const std::vector<Index>& frames) {
+  if (patterns.empty()) return frames.empty() ? std::vector<float>() : mean_of({stack, frames, config});
+  const std::vector<fs::path> files = expand_all(patterns, false);
+  const std::vector<fs::path> own = stack->files();
+  const auto shared = std::find_first_of(own.begin(), own.end(), files.begin(), files.end());
+  if (shared != own.end() && scan.kept.size() == scan.frames.size()) {
+    throw InputError(shared->string() + " is among the projections too; narrow projections.files, or skip it in views");
+  }
+  const std::shared_ptr<const Image> image = open_stack(files, config.raw);
+  const auto [columns, rows, count] = image->info().size;
+  if (columns != stack->info().size[0] || rows != stack->info().size[1]) {
+    throw InputError(fmt::format("{} is {} x {}, but the projections are {} x {}", files[0].string(), columns, rows,
+                                 stack->info().size[0], stack->info().size[1]));
+  }
+  for (const fs::path& file : image->files()) scan.files.push_back(file);
+  return mean_of({image, all_frames(*image), config});
+}
+
+}  // namespace
+
+ImageSource::ImageSource(std::shared_ptr<const Image> image, std::vector<Index> frames, const ProjectionsConfig& config)
+    : image_(std::move(image)),
+      frames_(std::move(frames)),
+      transpose_(config.transpose),
+      flip_columns_(config.flip_columns),
+      flip_rows_(config.flip_rows) {
+  const ImageInfo& info = image_->info();
+  shape_ = {info.size[transpose_ ? 1 : 0], info.size[transpose_ ? 0 : 1], std::ssize(frames_),
+            info.scale.is_identity() ? info.type : PixelType::float32};
+}
+
+Index ImageSource::scratch_bytes() const {
+  const Index copies = (transpose_ ? 1 : 0) + (image_->info().scale.is_identity() ? 0 : 2);
+  return image_->scratch_bytes() + copies * shape_.rows * shape_.row_bytes();
+}
+
+void ImageSource::read(Index view, Range rows, void* out) const {
+  try {
+    read_oriented(frames_[view], flip_rows_ ? Range{shape_.rows - rows.end, shape_.rows - rows.begin} : rows, out);
+  } catch (const InputError&) {
+    for (const fs::path& file : image_->files()) {
+      std::error_code fault;
+      if (!fs::exists(file, fault)) throw MachineError(file.string() + " vanished while it was being read");
+    }
+    throw;
+  }
+}
+
+void ImageSource::read_oriented(Index frame, Range rows, void* out) const {
+  const Range columns{0, shape_.columns};
+  const Box box{transpose_ ? rows : columns, transpose_ ? columns : rows, {frame, frame + 1}};
+  visit_type(shape_.type, [&](auto zero) {
+    using Pixel = decltype(zero);
+    auto* pixels = static_cast<Pixel*>(out);
+    std::vector<Pixel> stored(transpose_ ? box.count() : 0);
+    Pixel* first = transpose_ ? stored.data() : pixels;
+    if (image_->info().scale.is_identity()) {
+      image_->read(box, first);
+    } else {
+      std::memcpy(first, image_->values(box).data(), box.count() * kFloatBytes);
+    }
+    const Index width = columns.size();
+    const Index height = rows.size();
+    constexpr Index kBand = 32;  // keeps both sides of the transposition in the cache
+    for (Index band = 0; transpose_ && band < width; band += kBand) {
+      for (Index r = 0; r < height; ++r) {
+        for (Index c = band; c < std::min(band + kBand, width); ++c) pixels[r * width + c] = stored[c * height + r];
+      }
+    }
+    for (Index r = 0; flip_columns_ && r < height; ++r) std::reverse(pixels + r * width, pixels + (r + 1) * width);
+    for (Index r = 0; flip_rows_ && r < height / 2; ++r) {
+      std::swap_ranges(pixels + r * width, pixels + (r + 1) * width, pixels + (height - 1 - r) * width);
+    }
+  });
+}
+
+Projections open_projections(const Config& config) {
+  const Field section = Field(config.document)["projections"];
+  ProjectionsConfig wanted = config.projections;
+  const bool counts = config.corrections.values == Values::intensity;
+  const bool wants_flats = counts && !config.corrections.white_level && !config.corrections.estimate_white_level;
+  Projections scan;
+  const std::shared_ptr<const Image> stack = section["files"].blame([&] {
+    std::vector<fs::path> files = expand_all(wanted.files, true);
+    if (const std::optional<HdfPath> hdf = files.size() == 1 ? HdfPath::parse(files[0].string()) : std::nullopt) {
+      const HdfLayout& layout = scan.layout.emplace(find_hdf_layout(*hdf));
+      scan.hdf_file = hdf->file;
+      const auto inside = [&](const std::string& dataset) { return fs::path(HdfPath{hdf->file, dataset}.text()); };
+      files = {inside(layout.data)};
+      if (wants_flats && wanted.flats.empty() && !layout.flats.empty()) wanted.flats = {inside(layout.flats)};
+      if (counts && wanted.darks.empty() && !layout.darks.empty()) wanted.darks = {inside(layout.darks)};
+      if (!wanted.image_key && !layout.image_key.empty()) wanted.image_key = inside(layout.image_key);
+    }
+    if (wanted.raw && is_image_name(files[0])) throw InputError("these files have a header of their own; remove the key raw");
+    return open_stack(files, wanted.raw);
+  });
+  scan.files = stack->files();
+
+  auto frames = section["image_key"].blame([&] { return sort_frames(*stack, wanted.image_key.value_or("")); });
+  if (!wants_flats) frames[1].clear();
+  if (!counts) frames[2].clear();
+  scan.frames = frames[0];
+  scan.kept = section["views"].blame([&] { return choose_views(wanted.views, std::ssize(scan.frames)); });
+  std::vector<Index> chosen;
+  for (const Index place : scan.kept) chosen.push_back(scan.frames[place]);
+  scan.source = std::make_shared<ImageSource>(stack, chosen, wanted);
+  scan.flat = section["flats"].blame([&] { return reference_image(scan, wanted, wanted.flats, stack, frames[1]); });
+  scan.dark = section["darks"].blame([&] { return reference_image(scan, wanted, wanted.darks, stack, frames[2]); });
+  return scan;
+}
+
+}  // namespace tomonest::io

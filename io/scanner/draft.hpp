@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/file.hpp"
+
+namespace tomonest::io {
+
+/// A config as `init` pieces it together, with a comment on where each value came from.
+class Draft {
+ public:
+  /// `config` is where it will be saved.
+  explicit Draft(const fs::path& config);
+
+  /// What was read, as in "Nikon .xtekct".
+  std::string origin;
+  std::vector<std::string> warnings;
+
+  /// `key` is "section.key". Setting a key again replaces it.
+  void set(const std::string& key, std::string yaml, std::string comment = "");
+  /// Marks the value as a guess.
+  void guess(const std::string& key, std::string yaml, const std::string& reason);
+  /// Marks the value as one that the user must give.
+  void unknown(const std::string& key, const std::string& what);
+  /// The value with its `source` as the comment, or if it is absent, a mark that asks for `what`.
+  void number(const std::string& key, std::optional<double> value, const std::string& source, const std::string& what);
+  /// Sets the axis and the roll to `auto`.
+  void leave_to_alignment();
+  void erase(const std::string& key);
+
+  /// YAML for `name`, a file or a pattern in `folder`, as seen from the config.
+  std::string path(const fs::path& folder, const std::string& name) const;
+
+  std::optional<std::string> value(const std::string& key) const;
+  std::vector<std::string> guessed_keys() const;
+  std::vector<std::string> unknown_keys() const;
+  std::string text() const;
+
+ private:
+  struct Entry {
+    std::string key, yaml, comment;
+  };
+
+  fs::path folder_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace tomonest::io

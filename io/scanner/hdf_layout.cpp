@@ -1,0 +1,93 @@
+#include "io/scanner/hdf_layout.hpp"
+
+#include <fmt/format.h>
+
+#include "io/image/imagej.hpp"
+#include "reconstruction/error.hpp"
+
+namespace tomonest::io {
+namespace {
+
+std::string first_existing(const fs::path& file, std::initializer_list<std::string> names) {
+  for (const std::string& name : names) {
+    if (hdf_dataset_exists({file, name})) return name;
+  }
+  return "";
+}
+
+HdfLayout exchange_layout(const fs::path& file, const std::string& group) {
+  const auto in_group = [&](const char* name) { return first_existing(file, {group + "/" + name}); };
+  const auto pixel = [&](const std::string& axis) {
+    const std::string detector = "/measurement/instrument/detector/";
+    return first_existing(file, {detector + "actual_pixel_size_" + axis, detector + axis + "_actual_pixel_size"});
+  };
+  return {"Data Exchange", in_group("data"), in_group("data_white"), in_group("data_dark"), "", in_group("theta"), pixel("x"), pixel("y")};
+}
+
+HdfLayout nexus_layout(const fs::path& file, const std::string& entry) {
+  const auto find = [&](const std::string& name, const char* group) {
+    return first_existing(file, {entry + group + name, entry + "/data/" + name});
+  };
+  const char* detector = "/instrument/detector/";
+  return {"NXtomo", find("data", detector), "", "", find("image_key", detector), find("rotation_angle", "/sample/"),
+          find("x_pixel_size", detector), find("y_pixel_size", detector)};
+}
+
+std::vector<HdfLayout> nexus_entries(const fs::path& file) {
+  std::vector<HdfLayout> found;
+  const auto consider = [&](const std::string& entry) {
+    const HdfLayout layout = nexus_layout(file, entry);
+    if (!layout.image_key.empty() || !layout.angles.empty()) found.push_back(layout);
+    return !layout.image_key.empty() && !layout.angles.empty();
+  };
+  for (const std::string& entry : list_hdf_group({file, "/"})) {
+    if (consider("/" + entry)) continue;
+    for (const std::string& inner : list_hdf_group({file, "/" + entry})) consider(fmt::format("/{}/{}", entry, inner));
+  }
+  return found;
+}
+
+}  // namespace
+
+HdfLayout find_hdf_layout(const HdfPath& path) {
+  const std::string named = path.dataset.empty() || path.dataset.starts_with('/') ? path.dataset : "/" + path.dataset;
+  const std::vector<HdfLayout> entries = nexus_entries(path.file);
+  if (!named.empty()) {
+    HdfLayout layout = exchange_layout(path.file, named.substr(0, named.rfind('/')));
+    for (const HdfLayout& entry : entries) {
+      const std::string& known = entry.image_key.empty() ? entry.angles : entry.image_key;
+      const std::string root = known.substr(0, known.find('/', 1) + 1);
+      if (named.starts_with(root)) layout = entry;
+    }
+    layout.data = named;
+    return layout;
+  }
+  if (HdfLayout layout = exchange_layout(path.file, "/exchange"); !layout.data.empty()) return layout;
+  std::vector<std::string> stacks;
+  for (const HdfLayout& entry : entries) {
+    if (!entry.data.empty()) stacks.push_back(entry.data);
+  }
+  if (stacks.size() == 1) return find_hdf_layout({path.file, stacks[0]});
+  if (stacks.size() > 1) {
+    throw InputError(fmt::format("{} holds several scans ({}); name one, as in file.h5:{}", path.file.string(), fmt::join(stacks, ", "), stacks[0]));
+  }
+  throw InputError(path.file.string() + (entries.empty() ? " is neither Data Exchange nor NXtomo; name the dataset, as in file.h5:/data"
+                                                         : ": its NXtomo entry has no frames; is the file that it links to missing?"));
+}
+
+std::vector<double> read_hdf_angles(const HdfPath& path) {
+  HdfNumbers angles = read_hdf_numbers(path);
+  if (angles.units.starts_with("rad")) {
+    for (double& angle : angles.values) angle = degrees(angle);
+  }
+  return angles.values;
+}
+
+std::optional<double> read_hdf_length_mm(const HdfPath& path) {
+  if (path.dataset.empty()) return std::nullopt;
+  const HdfNumbers length = read_hdf_numbers(path);
+  const std::optional<double> unit = millimetres_in(length.units);
+  return unit && length.values[0] > 0 ? std::optional(*unit * length.values[0]) : std::nullopt;
+}
+
+}  // namespace tomonest::io

@@ -1,0 +1,47 @@
+#include <fmt/format.h>
+
+#include "io/scanner/vendors.hpp"
+#include "io/text/text_file.hpp"
+#include "reconstruction/error.hpp"
+
+namespace tomonest::io {
+
+void draft_waygate(const Ini& ini, const fs::path& path, Draft& draft) {
+  draft.origin = "a Waygate .pca";
+  if (!ini.has_section("Geometry")) throw InputError(path.string() + ":1: there is no [Geometry] section");
+  if (ini.number("Helixscan", "Active").value_or(0) != 0) ini.fail("Helixscan", "Active", "this is a helical scan, which is not supported");
+  ConeScanner scanner{path.parent_path(),
+                      path.stem().string(),
+                      0,
+                      ini.count("CT", "NumberImages"),
+                      ini.number("Image", "FreeRay"),
+                      ini.positive("Geometry", "FOD"),
+                      ini.positive("Geometry", "FDD"),
+                      std::nullopt,
+                      std::nullopt,
+                      0,
+                      {"FreeRay", "FOD", "FDD", "VoxelSizeX, magnified", "RotationSector and NumberImages"}};
+  const std::optional<double> voxel = ini.positive("Geometry", "VoxelSizeX");
+  if (voxel && scanner.source_to_axis_mm && scanner.source_to_detector_mm) {
+    scanner.pixel_mm = *voxel * *scanner.source_to_detector_mm / *scanner.source_to_axis_mm;
+  }
+  const std::optional<double> sector = ini.number("CT", "RotationSector");
+  if (sector && scanner.images) scanner.step_deg = *sector / static_cast<double>(*scanner.images);
+  std::error_code fault;
+  for (const auto& entry : fs::directory_iterator(scanner.folder, fault)) {
+    const std::string name = entry.path().filename().string();
+    if (name.starts_with(scanner.prefix + "_0") && has_ending(name, ".tif")) scanner.prefix += '_';
+  }
+  draft_cone(scanner, draft);
+
+  const std::optional<double> row = ini.number("Geometry", "cy");
+  if (row.value_or(0) > 0) draft.guess("geometry.central_row", format_number(row.value_or(0)), "cy, taken to count from the first row");
+  if (const double type = ini.number("CT", "Type").value_or(0); type != 0) {
+    draft.warnings.push_back(fmt::format("the scan's Type is {}, not 0; it is taken as a plain circular scan", type));
+  }
+  if (ini.number("DetectorShift", "Enable").value_or(0) != 0 || ini.number("DetectorShift", "Active").value_or(0) != 0) {
+    draft.warnings.emplace_back("DetectorShift is on; the images are taken to be shifted back already");
+  }
+}
+
+}  // namespace tomonest::io

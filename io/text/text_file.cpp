@@ -1,0 +1,110 @@
+#include "io/text/text_file.hpp"
+
+#include <fmt/format.h>
+#include <iconv.h>
+
+#include <charconv>
+#include <cmath>
+#include <memory>
+
+#include "reconstruction/error.hpp"
+#include "reconstruction/text.hpp"
+
+namespace tomonest::io {
+namespace {
+
+/// Nothing if `bytes` are not valid in `encoding`.
+std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
+  iconv_t opened = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) return std::nullopt;
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+  std::string text(3 * bytes.size(), '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  if (iconv(converter.get(), &from, &unread, &to, &room) == static_cast<std::size_t>(-1)) return std::nullopt;
+  text.resize(text.size() - room);
+  return text;
+}
+
+}  // namespace
+
+std::string decode_text(std::string_view bytes) {
+  const bool little = bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[0] != 0 && bytes[1] == 0);
+  const bool big = bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && bytes[0] == 0 && bytes[1] != 0);
+  std::optional<std::string> text;
+  for (const char* encoding : {little ? "UTF-16LE" : big ? "UTF-16BE" : "UTF-8", "WINDOWS-1252", "ISO-8859-1"}) {
+    if (!text) text = to_utf8(std::string(bytes), encoding);
+  }
+  std::string_view rest = text ? *text : bytes;
+  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
+  // DOS and some scanners pad a file's end.
+  while (rest.ends_with('\x1A') || rest.ends_with('\0')) rest.remove_suffix(1);
+  std::string lines;
+  lines.reserve(rest.size());
+  for (std::size_t i = 0; i < rest.size(); ++i) {
+    if (rest[i] != '\r') {
+      lines += rest[i];
+    } else if (i + 1 == rest.size() || rest[i + 1] != '\n') {
+      lines += '\n';
+    }
+  }
+  return lines;
+}
+
+std::string read_text(const fs::path& path, Index limit) {
+  const File file = File::open(path);
+  if (file.size() > limit) {
+    throw InputError(fmt::format("{}: at {} it is past the limit of {} for this kind of text file", path.string(),
+                                 format_bytes(file.size()), format_bytes(limit)));
+  }
+  std::string text = decode_text(file.read_some(0, limit));
+  if (text.find('\0') != std::string::npos) throw InputError(path.string() + " is not a text file");
+  return text;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+    parts.push_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  parts.push_back(text);
+  return parts;
+}
+
+std::string_view trim(std::string_view text) {
+  for (bool again = true; again;) {
+    again = false;
+    for (const std::string_view space : {" ", "\t", "\n", "\r", "\u00A0"}) {
+      for (; text.starts_with(space); again = true) text.remove_prefix(space.size());
+      for (; text.ends_with(space); again = true) text.remove_suffix(space.size());
+    }
+  }
+  return text;
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  text = trim(text);
+  double sign = 0;
+  for (const std::string_view mark : {"+", "\u2212"}) {
+    if (sign != 0 || !text.starts_with(mark)) continue;
+    text.remove_prefix(mark.size());
+    sign = mark == "+" ? 1 : -1;
+  }
+  if (sign != 0 && text.starts_with('-')) return std::nullopt;
+  double value = 0;
+  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (fault != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+  return sign < 0 ? -value : value;
+}
+
+std::string format_number(double value) {
+  std::string text = fmt::format("{}", value == 0 ? 0.0 : value);
+  const std::size_t exponent = text.find('e');
+  if (exponent != std::string::npos && text.find('.') == std::string::npos) text.insert(exponent, ".0");
+  return text;
+}
+
+}  // namespace tomonest::io

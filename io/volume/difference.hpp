@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+
+#include "io/image/image.hpp"
+#include "reconstruction/analysis/statistics.hpp"
+
+namespace tomonest::io {
+
+/// How another tool's volume maps onto ours.
+struct Reorientation {
+  /// Our axis i is its axis `axes[i]`, backwards if `flipped[i]`.
+  std::array<int, 3> axes{0, 1, 2};
+  std::array<bool, 3> flipped{};
+  double scale = 1;
+
+  /// As in "x,-z,y".
+  static Reorientation parse(std::string_view text);
+};
+
+/// `image` as float32, reoriented and scaled.
+std::unique_ptr<Image> reoriented(std::shared_ptr<const Image> image, const Reorientation& how);
+
+/// Throws an InputError if the sizes differ, or, with `geometry`, if both say where their voxels are and disagree.
+void require_same_grid(const ImageInfo& volume, const ImageInfo& reference, bool geometry);
+
+using Reducer = std::function<Statistics(const float* values, const float* reference, Index count)>;
+
+/// Reads a part at a time, so the volumes may be larger than memory. `largest_at` counts in the whole volume.
+Statistics compare_images(const Image& volume, const Image& reference, const Box& region, const Reducer& reduce = statistics);
+
+/// The voxel at an offset in a volume.
+inline std::array<Index, 3> voxel_at(const Box& box, Index offset) {
+  return {box.x.begin + offset % box.x.size(), box.y.begin + offset / box.x.size() % box.y.size(),
+          box.z.begin + offset / box.x.size() / box.y.size()};
+}
+
+}  // namespace tomonest::io

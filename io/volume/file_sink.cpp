@@ -1,0 +1,182 @@
+#include "io/volume/file_sink.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "io/image/medical.hpp"
+#include "reconstruction/analysis/statistics.hpp"
+#include "reconstruction/error.hpp"
+#include "reconstruction/host_buffer.hpp"
+#include "reconstruction/parallel.hpp"
+
+namespace tomonest::io {
+namespace {
+
+ImageInfo info_of(const Grid& grid, PixelType type, ValueScale scale) {
+  ImageInfo info;
+  info.size = grid.size;
+  info.type = type;
+  info.spacing = grid.voxel_mm;
+  info.origin = grid.origin();
+  info.scale = std::move(scale);
+  return info;
+}
+
+std::pair<double, double> limits_of(PixelType type) {
+  return visit_type(type, [](auto zero) {
+    return std::pair<double, double>{std::numeric_limits<decltype(zero)>::lowest(), std::numeric_limits<decltype(zero)>::max()};
+  });
+}
+
+double in_output_unit(const Output& output, double per_mm) { return output.water_per_mm ? 1000 * (per_mm / *output.water_per_mm - 1) : per_mm; }
+
+ValueScale scale_of(const Output& output) {
+  ValueScale scale{1, 0, output.water_per_mm ? "HU" : output.unit};
+  if (!output.range) return scale;
+  const auto [least, most] = limits_of(output.type);
+  const auto [low, high] = *output.range;
+  scale.slope = high > low ? (high - low) / (most - least) : 1;
+  scale.intercept = low - least * scale.slope;
+  return scale;
+}
+
+/// Returns the voxels that did not fit the type.
+Index encode_and_write(Writer& writer, const Output& output, const ValueScale& scale, const Box& box, const float* voxels) {
+  if (output.type == PixelType::float32 && !output.water_per_mm) {
+    writer.write(box, voxels);
+    return 0;
+  }
+  const double offset = (in_output_unit(output, 0) - scale.intercept) / scale.slope;
+  const double gain = (output.water_per_mm ? 1000 / *output.water_per_mm : 1) / scale.slope;
+  const std::pair<double, double> limits = limits_of(output.type);
+  return visit_type(output.type, [&](auto zero) {
+    using Stored = decltype(zero);
+    std::vector<Stored> stored(box.count());
+    Index clipped = 0;
+    for (std::size_t i = 0; i < stored.size(); ++i) {
+      const double exact = voxels[i] * gain + offset;
+      const double wanted = std::is_integral_v<Stored> ? std::nearbyint(exact) : exact;
+      const double held = std::clamp(wanted, limits.first, limits.second);
+      clipped += held != wanted ? 1 : 0;
+      stored[i] = static_cast<Stored>(held);
+    }
+    writer.write(box, stored.data());
+    return clipped;
+  });
+}
+
+int lanes_within(Index memory, CellShape piece, Index scratch_bytes) {
+  return static_cast<int>(std::clamp<Index>(memory / (2 * piece.x * piece.y * piece.z * kFloatBytes + scratch_bytes), 1, thread_count()));
+}
+
+}  // namespace
+
+FileSink::FileSink(Output output, const Grid& grid, const Partial& partial)
+    : output_(std::move(output)), grid_(grid), partial_(partial), clipped_by_slice_(grid.size[2]) {
+  // Hounsfield units are whole numbers by custom.
+  if (output_.water_per_mm && output_.type == PixelType::int16 && !output_.range) output_.range = limits_of(output_.type);
+  scale_ = scale_of(output_);
+  writer_ = staged() ? make_writer(staging_path(), info_of(grid, PixelType::float32, {}), {}) : final_writer(scale_);
+}
+
+std::unique_ptr<Writer> FileSink::final_writer(const ValueScale& scale) const {
+  return make_writer(partial_.result_folder() / output_.path.filename(), info_of(grid_, output_.type, scale), partial_.work_folder());
+}
+
+Index FileSink::scratch_bytes() const {
+  const CellShape cell = piece();
+  const bool encodes = !staged() && (output_.type != PixelType::float32 || output_.water_per_mm);
+  return writer_->scratch_bytes() + (encodes ? cell.x * cell.y * cell.z * bytes_of(output_.type) : 0);
+}
+
+void FileSink::write(const Box& box, const float* voxels) {
+  if (staged()) return writer_->write(box, voxels);
+  clipped_by_slice_[box.z.begin] += encode_and_write(*writer_, output_, scale_, box, voxels);
+}
+
+void FileSink::commit(Range slices) {
+  writer_->sync();
+  Index clipped = 0;
+  for (Index z = slices.begin; z < slices.end; ++z) clipped += clipped_by_slice_[z];
+  partial_.mark_done(slices, clipped);
+}
+
+Index FileSink::disk_bytes() const { return writer_->disk_bytes() + (staged() ? final_writer({})->disk_bytes() : 0); }
+
+std::vector<fs::path> FileSink::existing_files() const {
+  const auto owns = owner();
+  std::vector<fs::path> found;
+  std::error_code fault;
+  for (const auto& entry : fs::directory_iterator(partial_.folder().parent_path(), fault)) {
+    if (!owns(entry.path().filename().string())) continue;
+    found.push_back(entry.path());
+    if (entry.is_directory() && !(has_ending(entry.path(), ".zarr") && (fs::exists(entry.path() / ".zgroup") || fs::is_empty(entry.path())))) {
+      throw InputError(entry.path().string() + " is a folder that is not a volume, and will not be replaced");
+    }
+  }
+  std::sort(found.begin(), found.end());
+  return found;
+}
+
+void FileSink::require_space(double share) const {
+  std::error_code fault;
+  const fs::space_info space = fs::space(partial_.folder(), fault);
+  const auto needed = static_cast<Index>(share * static_cast<double>(disk_bytes()));
+  if (fault || space.capacity == 0 || space.available >= static_cast<std::uintmax_t>(needed)) return;
+  throw MachineError(fmt::format("not enough disk space for {}: it needs {}, and {} is free", output_.path.string(),
+                                 format_bytes(needed), format_bytes(static_cast<Index>(space.available))));
+}
+
+void FileSink::finish(Index memory) {
+  if (!staged()) return writer_->finish(lanes_within(memory, piece(), writer_->scratch_bytes()));
+  const std::unique_ptr<Image> floats = open_metaimage(staging_path());
+  const Tiling bands(grid_.box(), piece());
+  Moments extremes;
+  std::mutex mutex;
+  parallel_lanes(bands.count(), lanes_within(memory, piece(), 0), [&](Index i, int /*lane*/) {
+    const std::vector<float> voxels = floats->values(bands[i]);
+    const auto [low, high] = std::minmax_element(voxels.begin(), voxels.end());
+    const std::scoped_lock lock(mutex);
+    extremes.merge({0, 0, *low, *high});
+  });
+  Output ranged = output_;
+  ranged.range = {in_output_unit(output_, extremes.minimum), in_output_unit(output_, extremes.maximum)};
+  const ValueScale scale = scale_of(ranged);
+  const std::unique_ptr<Writer> writer = final_writer(scale);
+  const Tiling pieces(grid_.box(), writer->piece());
+  const int lanes = lanes_within(memory, writer->piece(), writer->scratch_bytes());
+  writer->create();
+  parallel_lanes(pieces.count(), lanes, [&](Index i, int /*lane*/) {
+    encode_and_write(*writer, ranged, scale, pieces[i], floats->values(pieces[i]).data());
+  });
+  writer->sync();
+  writer->finish(lanes);
+}
+
+void save_volume(const Output& output, const Grid& grid, bool force, const std::function<void(const Box&, float*)>& fill) {
+  Partial partial(output.path);
+  FileSink sink(output, grid, partial);
+  for (const fs::path& file : sink.existing_files()) refuse_to_replace(file, force);
+  partial.lock();
+  try {
+    partial.clear();
+    sink.require_space(1);
+    sink.create();
+    const Tiling pieces(grid.box(), sink.piece());
+    parallel_for(pieces.count(), [&](Index i) {
+      std::vector<float> voxels(pieces[i].count());
+      fill(pieces[i], voxels.data());
+      sink.write(pieces[i], voxels.data());
+    });
+    sink.commit(grid.box().z);
+    sink.finish(available_host_memory() / 2);
+    partial.publish(sink.owner());
+  } catch (...) {
+    partial.discard();
+    throw;
+  }
+}
+
+}  // namespace tomonest::io

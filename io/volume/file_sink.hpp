@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+
+#include "io/volume/output.hpp"
+#include "io/volume/partial.hpp"
+#include "io/volume/writer.hpp"
+#include "reconstruction/pipeline/sink.hpp"
+
+namespace tomonest::io {
+
+/// Writes a volume in 1/mm to an Output, by way of its Partial. Constructing it touches no file.
+///
+/// An integer type with no range needs the volume's extremes, so the volume is first kept as floats and converted by
+/// `finish`.
+class FileSink : public VolumeSink {
+ public:
+  FileSink(Output output, const Grid& grid, const Partial& partial);
+
+  CellShape piece() const override { return writer_->piece(); }
+  Index scratch_bytes() const override;
+  void write(const Box& box, const float* voxels) override;
+  void commit(Range slices) override;
+
+  Index disk_bytes() const;
+  /// The files in the output's folder that this output would replace.
+  std::vector<fs::path> existing_files() const;
+  /// Tells whether a name in the output's folder belongs to this output.
+  std::function<bool(const std::string&)> owner() const {
+    return [writer = std::shared_ptr(final_writer({}))](const std::string& name) { return writer->owns(name); };
+  }
+  /// Throws a MachineError unless the disk has room for `share` of the output.
+  void require_space(double share) const;
+
+  void create() { writer_->create(); }
+  /// After the last slab, within about `memory` bytes.
+  void finish(Index memory);
+
+ private:
+  std::unique_ptr<Writer> final_writer(const ValueScale& scale) const;
+  bool staged() const { return is_integer(output_.type) && !output_.range; }
+  fs::path staging_path() const { return partial_.work_folder() / "floats.mha"; }
+
+  Output output_;
+  Grid grid_;
+  const Partial& partial_;
+  ValueScale scale_;
+  std::unique_ptr<Writer> writer_;
+  std::vector<std::atomic<Index>> clipped_by_slice_;
+};
+
+/// Saves a small volume, or one that `fill` makes piece by piece, with no resuming.
+void save_volume(const Output& output, const Grid& grid, bool force, const std::function<void(const Box&, float*)>& fill);
+
+}  // namespace tomonest::io

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "io/file.hpp"
+#include "reconstruction/pixel_type.hpp"
+
+namespace tomonest::io {
+
+/// Where a volume goes, and how its values are stored.
+struct Output {
+  fs::path path;
+  PixelType type = PixelType::float32;
+  /// What an integer type's least and greatest numbers stand for. Absent: the volume's own extremes.
+  std::optional<std::pair<double, double>> range;
+  /// Set for Hounsfield units.
+  std::optional<double> water_per_mm;
+  /// Of the values that are handed in.
+  std::string unit = "1/mm";
+};
+
+}  // namespace tomonest::io

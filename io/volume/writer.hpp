@@ -1,0 +1,36 @@
+#pragma once
+
+#include "io/image/image.hpp"
+
+namespace tomonest::io {
+
+/// Puts stored pixels into one format's files. Constructing it touches no file.
+/// Pieces may be written in any order, by many threads and by many processes.
+class Writer {
+ public:
+  virtual ~Writer() = default;
+
+  /// As for VolumeSink.
+  virtual CellShape piece() const = 0;
+  virtual Index scratch_bytes() const { return 0; }
+  /// An upper bound, while it is at work.
+  virtual Index disk_bytes() const = 0;
+  /// True for each name, in the output's folder, that this output owns.
+  virtual bool owns(const std::string& name) const = 0;
+
+  /// Once, before any piece.
+  virtual void create() = 0;
+  virtual void write(const Box& box, const void* pixels) = 0;
+  /// What has been written is on the disk when this returns.
+  virtual void sync() = 0;
+  /// Once, after all pieces, on at most `lanes` threads. It may be repeated if it was cut off.
+  virtual void finish(int /*lanes*/) {}
+};
+
+/// The format follows from the ending of `path`. Files that are not part of the result go in `work_folder`.
+std::unique_ptr<Writer> make_writer(const fs::path& path, const ImageInfo& info, const fs::path& work_folder);
+
+/// Throws an InputError unless `make_writer` knows the ending.
+void require_volume_name(const fs::path& path);
+
+}  // namespace tomonest::io

@@ -1,0 +1,86 @@
+#include "io/volume/zarr_writer.hpp"
+
+#include <algorithm>
+
+#include "io/image/zarr.hpp"
+#include "reconstruction/parallel.hpp"
+
+namespace tomonest::io {
+namespace {
+
+/// As deep as a z run, so that a slab is whole chunks whatever the budget.
+constexpr CellShape kChunk{128, 128, kRun};
+
+/// Each voxel of `box` is the mean of the up to eight of `fine` that it covers.
+template <class T>
+void write_halved(const ZarrArray& fine, const ZarrArray& coarse, const Box& box) {
+  const auto doubled = [&](const Box& b) {
+    return Box{{2 * b.x.begin, 2 * b.x.end}, {2 * b.y.begin, 2 * b.y.end}, {2 * b.z.begin, 2 * b.z.end}} & fine.box();
+  };
+  std::vector<T> means(box.count());
+  std::vector<T> voxels;
+  const Tiling parts(box, {kChunk.x / 2, kChunk.y / 2, kChunk.z / 2});
+  for (Index part = 0; part < parts.count(); ++part) {
+    const Box from = doubled(parts[part]);
+    voxels.resize(from.count());
+    fine.read(from, voxels.data());
+    const Box to = parts[part];
+    for (Index line = 0; line < to.y.size() * to.z.size(); ++line) {
+      const Index y = to.y.begin + line % to.y.size();
+      const Index z = to.z.begin + line / to.y.size();
+      for (Index x = to.x.begin; x < to.x.end; ++x) {
+        // At an odd end the last voxel stands in twice, which leaves the mean as it is.
+        double sum = 0;
+        for (int i = 0; i < 8; ++i) {
+          sum += voxels[from.offset(std::min(2 * x + i % 2, from.x.end - 1), std::min(2 * y + i / 2 % 2, from.y.end - 1),
+                                    std::min(2 * z + i / 4, from.z.end - 1))];
+        }
+        means[box.offset(x, y, z)] = static_cast<T>(std::is_integral_v<T> ? std::nearbyint(sum / 8) : sum / 8);
+      }
+    }
+  }
+  coarse.write(box, means.data());
+}
+
+class ZarrWriter : public Writer {
+ public:
+  ZarrWriter(fs::path path, ImageInfo info) : path_(std::move(path)), info_(std::move(info)) {
+    for (std::array size = info_.size;; size = {ceil_div(size[0], 2), ceil_div(size[1], 2), ceil_div(size[2], 2)}) {
+      levels_.push_back({path_ / std::to_string(levels_.size()), size, kChunk, info_.type});
+      if (std::max({size[0], size[1], size[2]}) <= 64) break;
+    }
+  }
+
+  CellShape piece() const override { return {info_.size[0], std::min(kChunk.y, info_.size[1]), kChunk.z}; }
+  Index scratch_bytes() const override { return 4 * levels_[0].chunk_bytes(); }
+  Index disk_bytes() const override { return info_.frame_bytes() * info_.size[2] / 3 * 4 + kMiB; }
+  bool owns(const std::string& name) const override { return name == path_.filename(); }
+
+  void create() override {
+    for (const ZarrArray& level : levels_) level.create();
+    write_ome_metadata(path_, info_, static_cast<int>(levels_.size()));
+  }
+
+  void write(const Box& box, const void* pixels) override { levels_[0].write(box, pixels); }
+  void sync() override { sync_folder(path_); }
+
+  void finish(int lanes) override {
+    for (std::size_t level = 1; level < levels_.size(); ++level) {
+      const Tiling chunks(levels_[level].box(), kChunk);
+      parallel_lanes(chunks.count(), lanes, [&](Index i, int /*lane*/) {
+        visit_type(info_.type, [&](auto zero) { write_halved<decltype(zero)>(levels_[level - 1], levels_[level], chunks[i]); });
+      });
+    }
+  }
+
+ private:
+  fs::path path_;
+  ImageInfo info_;
+  std::vector<ZarrArray> levels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> make_zarr_writer(const fs::path& path, const ImageInfo& info) { return std::make_unique<ZarrWriter>(path, info); }
+
+}  // namespace tomonest::io

@@ -1,0 +1,33 @@
+file(GLOB host_sources CONFIGURE_DEPENDS *.cpp analysis/*.cpp correction/*.cpp cpu/*.cpp geometry/*.cpp pipeline/*.cpp)
+
+# All of the engine but the kernels that launch kernels. The sanitizer's test program links these objects too.
+add_library(tomonest_engine OBJECT ${host_sources})
+target_include_directories(tomonest_engine PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(tomonest_engine PUBLIC fmt::fmt TBB::tbb hwy::hwy opencv_core opencv_imgproc Threads::Threads)
+
+add_library(tomonest_reconstruction SHARED)
+add_library(tomonest::reconstruction ALIAS tomonest_reconstruction)
+set_target_properties(tomonest_reconstruction PROPERTIES EXPORT_NAME reconstruction LINKER_LANGUAGE CXX)
+target_compile_features(tomonest_reconstruction PUBLIC cxx_std_20)
+target_include_directories(tomonest_reconstruction PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+                                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/tomonest>)
+target_link_libraries(tomonest_reconstruction PRIVATE $<BUILD_INTERFACE:tomonest_engine>)
+
+if(TOMONEST_HAS_CUDA)
+  target_sources(tomonest_engine PRIVATE cuda/backend.cpp cuda/backprojector.cpp cuda/fft.cpp cuda/gpu.cpp
+                 cuda/handles.cpp cuda/texture.cpp cuda/filter.cu cuda/flat.cu cuda/statistics.cu cuda/store.cu)
+  target_link_libraries(tomonest_engine PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
+  string(REGEX MATCHALL "[0-9]+" numbers "${CMAKE_CUDA_ARCHITECTURES}")
+  if(NOT numbers)
+    message(FATAL_ERROR "Give CMAKE_CUDA_ARCHITECTURES as numbers, such as 90, or leave it unset for all")
+  endif()
+  list(JOIN numbers "," numbers)
+  set_source_files_properties(cuda/gpu.cpp PROPERTIES COMPILE_DEFINITIONS TOMONEST_CUDA_ARCHITECTURES=${numbers})
+  set_source_files_properties(cuda/fft.cpp PROPERTIES COMPILE_DEFINITIONS
+                              TOMONEST_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+
+  target_sources(tomonest_reconstruction PRIVATE cuda/parents.cu cuda/reduce.cu)
+  set_target_properties(tomonest_reconstruction PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+else()
+  target_sources(tomonest_engine PRIVATE cuda/absent.cpp)
+endif()

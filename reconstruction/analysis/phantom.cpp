@@ -1,0 +1,125 @@
+#include "reconstruction/analysis/phantom.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace tomonest {
+namespace {
+
+/// A shape in the frame where it is the unit ball, or the unit cylinder from z = -1 to 1.
+class UnitSolid {
+ public:
+  explicit UnitSolid(const Shape& shape) : center_(shape.center_mm), round_z_(shape.solid == Solid::ellipsoid ? 1 : 0) {
+    for (int axis = 0; axis < 3; ++axis) {
+      Vec3 direction;
+      direction[axis] = 1 / shape.radii_mm[axis];
+      for (int turn = 0; turn < 3; ++turn) direction = rotated(direction, turn, radians(shape.rotation_deg[turn]));
+      axes_[axis] = direction;
+    }
+  }
+
+  Vec3 direction(Vec3 world) const { return {dot(axes_[0], world), dot(axes_[1], world), dot(axes_[2], world)}; }
+  Vec3 point(Vec3 world) const { return direction(world - center_); }
+
+  /// The t for which p + t d is inside, as (first, last); first >= last if there is none.
+  std::pair<double, double> crossing(Vec3 p, Vec3 d) const {
+    constexpr double kFar = 1e300;
+    const double a = d.x * d.x + d.y * d.y + round_z_ * d.z * d.z;
+    const double b = p.x * d.x + p.y * d.y + round_z_ * p.z * d.z;
+    const double c = p.x * p.x + p.y * p.y + round_z_ * p.z * p.z - 1;
+    const bool along_axis = a < 1e-24 * d.z * d.z;
+    if (along_axis ? c > 0 : b * b <= a * c) return {0, 0};
+    const double half = along_axis ? kFar : std::sqrt(b * b - a * c) / a;
+    const double middle = along_axis ? 0 : -b / a;
+    if (round_z_ > 0) return {middle - half, middle + half};
+    if (d.z == 0) return std::abs(p.z) < 1 ? std::pair{middle - half, middle + half} : std::pair{0.0, 0.0};
+    return {std::max(middle - half, -p.z / d.z - 1 / std::abs(d.z)), std::min(middle + half, -p.z / d.z + 1 / std::abs(d.z))};
+  }
+
+  /// False if the plane through p that is spanned by `first` and `second` passes the solid by.
+  bool meets_plane(Vec3 p, Vec3 first, Vec3 second) const {
+    const Vec3 normal = cross(first, second);
+    return std::abs(dot(normal, p)) <= (round_z_ > 0 ? norm(normal) : norm(horizontal(normal)) + std::abs(normal.z));
+  }
+
+ private:
+  Vec3 center_;
+  double round_z_;
+  std::array<Vec3, 3> axes_;
+};
+
+/// Where sample `i` of `samples` lies in a pixel or a voxel, from its centre.
+double sample_offset(int i, int samples) { return (i + 0.5) / samples - 0.5; }
+
+}  // namespace
+
+void project(const Phantom& phantom, const Scan& scan, Index view, int samples, float* out) {
+  const View& v = scan.views[view];
+  const bool cone = scan.beam == Beam::cone;
+  const std::vector<UnitSolid> solids(phantom.begin(), phantom.end());
+  const Vec3 step = v.column_step / samples;
+  std::vector<double> line(scan.columns * samples);
+  std::fill_n(out, scan.columns * scan.rows, 0.0F);
+  for (Index fine_row = 0; fine_row < scan.rows * samples; ++fine_row) {
+    const Index row = fine_row / samples;
+    const Vec3 start = scan.pixel(v, sample_offset(0, samples),
+                                  static_cast<double>(row) + sample_offset(static_cast<int>(fine_row % samples), samples));
+    const Vec3 ray = cone ? start - v.source : v.source;
+    std::fill(line.begin(), line.end(), 0);
+    for (std::size_t s = 0; s < solids.size(); ++s) {
+      const Vec3 p = solids[s].point(start);
+      const Vec3 d = solids[s].direction(ray);
+      const Vec3 along = solids[s].direction(step);
+      if (!solids[s].meets_plane(p, d, along)) continue;
+      for (std::size_t i = 0; i < line.size(); ++i) {
+        const Vec3 shift = static_cast<double>(i) * along;
+        const auto [first, last] = solids[s].crossing(p + shift, cone ? d + shift : d);
+        if (last > first) line[i] += phantom[s].per_mm * (last - first);
+      }
+    }
+    for (Index i = 0; i < std::ssize(line); ++i) {
+      const double length = norm(cone ? ray + static_cast<double>(i) * step : ray);
+      out[row * scan.columns + i / samples] += static_cast<float>(line[i] * length / (samples * samples));
+    }
+  }
+}
+
+void voxelize(const Phantom& phantom, const Grid& grid, const Box& box, int samples, float* out) {
+  std::fill_n(out, box.count(), 0.0F);
+  const auto width = static_cast<double>(box.x.size());
+  for (const Shape& shape : phantom) {
+    const UnitSolid solid(shape);
+    const Vec3 step = solid.direction({grid.voxel_mm.x, 0, 0});
+    for (Index line = 0; line < box.y.size() * box.z.size(); ++line) {
+      const Index y = box.y.begin + line % box.y.size();
+      const Index z = box.z.begin + line / box.y.size();
+      for (int s = 0; s < samples * samples; ++s) {
+        const Vec3 start{grid.position(0, static_cast<double>(box.x.begin) - 0.5),
+                         grid.position(1, static_cast<double>(y) + sample_offset(s % samples, samples)),
+                         grid.position(2, static_cast<double>(z) + sample_offset(s / samples, samples))};
+        const auto [enters, leaves] = solid.crossing(solid.point(start), step);
+        const double first = std::clamp(enters, 0.0, width);
+        const double last = std::clamp(leaves, 0.0, width);
+        for (auto x = static_cast<Index>(first); first < last && static_cast<double>(x) < last; ++x) {
+          const double inside = std::min(last, static_cast<double>(x + 1)) - std::max(first, static_cast<double>(x));
+          out[line * box.x.size() + x] += static_cast<float>(inside * shape.per_mm / (samples * samples));
+        }
+      }
+    }
+  }
+}
+
+void count_photons(std::span<float> view, double photons_in_air, std::uint64_t seed, Index view_number) {
+  std::seed_seq sequence{seed, seed >> 32U, static_cast<std::uint64_t>(view_number)};
+  std::mt19937_64 random(sequence);
+  std::normal_distribution<double> normal;
+  for (float& pixel : view) {
+    const double mean = photons_in_air * std::exp(-double{pixel});
+    // From here up, Poisson's distribution is close to a normal one, which is much faster to draw.
+    constexpr double kMany = 200;
+    pixel = mean > kMany ? static_cast<float>(std::round(mean + std::sqrt(mean) * normal(random)))
+                         : static_cast<float>(std::poisson_distribution<int>(std::max(mean, 1e-12))(random));
+  }
+}
+
+}  // namespace tomonest

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+
+#include "reconstruction/correction/calibration.hpp"
+#include "reconstruction/geometry/circular.hpp"
+
+namespace tomonest {
+
+enum class Sense { as_given, reversed, unknown };
+
+template <>
+struct Names<Sense> {
+  static constexpr std::array kAll{"as-given", "reversed", "unknown"};
+};
+
+/// What to look for. The rest is taken from the geometry.
+struct Unknowns {
+  bool axis = true;
+  bool roll = true;
+};
+
+struct Alignment {
+  /// Where the data cannot tell, these keep the geometry's values.
+  double axis_column = 0;
+  double roll_deg = 0;
+  bool axis_found = false;
+  bool roll_found = false;
+  /// Standard errors, from leaving out parts of the data in turn. Infinite for what was sought and not found.
+  double axis_error = 0;
+  double roll_error_deg = 0;
+  Sense sense = Sense::unknown;
+  /// The chance, by those errors, that what was found is within 0.25 pixel and 0.1 degree.
+  double confidence = 0;
+  /// Why the result is not to be relied on; empty if it is.
+  std::string doubt;
+};
+
+/// Finds the axis from rays that were measured twice, from opposite sides.
+Alignment align(const ProjectionSource& source, const CircularGeometry& geometry, const Corrections& corrections,
+                Unknowns unknowns = {}, const Observer& observer = {});
+
+}  // namespace tomonest

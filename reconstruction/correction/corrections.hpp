@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "reconstruction/index.hpp"
+#include "reconstruction/text.hpp"
+
+namespace tomonest {
+
+enum class Values { intensity, line_integrals };
+enum class Truncation { automatic, extend, none };
+
+template <>
+struct Names<Values> {
+  static constexpr std::array kAll{"intensity", "line_integrals"};
+};
+template <>
+struct Names<Truncation> {
+  static constexpr std::array kAll{"auto", "extend", "none"};
+};
+
+inline constexpr int kMaxPolynomialTerms = 8;
+inline constexpr int kMaxOutlierSize = 7;
+
+/// A rectangle of the full detector.
+struct PixelRegion {
+  Range columns, rows;
+};
+
+/// What to do to raw pixels before they are filtered. Pixel numbers count the full, unbinned image.
+struct Corrections {
+  Values values = Values::line_integrals;
+  /// Mean images of the full detector, or empty.
+  std::vector<float> flat, dark;
+  /// The counts of air, for scans without flats: a number, or a high percentile of the scan.
+  std::optional<double> white_level;
+  bool estimate_white_level = false;
+  /// Pixels that see only air. Each view is scaled to make their mean transmission 1.
+  std::optional<PixelRegion> air;
+  std::optional<PixelRegion> crop;
+  Index binning = 1;
+
+  bool bad_pixels = false;
+  /// A pixel this far from the median of its window (in transmission, or in line integrals) takes the median. 0 is off.
+  double outlier_threshold = 0;
+  int outlier_size = 3;
+  /// The widest stripe to remove, in pixels.
+  Index rings = 0;
+  /// A polynomial in the line integral, constant first.
+  std::vector<double> beam_hardening{0, 1};
+  Truncation truncation = Truncation::automatic;
+};
+
+}  // namespace tomonest

@@ -1,0 +1,84 @@
+#include "reconstruction/correction/rings.hpp"
+
+#include "reconstruction/correction/host_pass.hpp"
+
+namespace tomonest {
+namespace {
+
+/// Mirrored at the ends, so that a stripe in the first column is not its own majority.
+std::vector<float> running_median(const std::vector<float>& values, Index reach) {
+  const Index last = std::ssize(values) - 1;
+  reach = std::min(reach, last);
+  std::vector<float> medians(values.size());
+  std::vector<float> window(2 * reach + 1);
+  for (Index i = 0; i <= last; ++i) {
+    for (Index k = -reach; k <= reach; ++k) window[k + reach] = values[last - std::abs(last - std::abs(i + k))];
+    medians[i] = quantile(window, 0.5);
+  }
+  return medians;
+}
+
+/// Adds one row of one view. A sum of logarithms is the logarithm of a product, which is far cheaper to keep.
+template <class View>
+void add_row(const View& view, const PixelRules& rules, int row, bool settle, double* sums, double* products) {
+  int repairs = 0;
+  for (int column = 0; column < rules.columns; ++column) {
+    const float value = view.binned(column, row, repairs);
+    if (rules.logarithm) {
+      products[column] *= value;
+    } else {
+      sums[column] += value;
+    }
+  }
+  for (int column = 0; settle && column < rules.columns; ++column) {
+    sums[column] -= std::log(products[column]);
+    products[column] = 1;
+  }
+}
+
+}  // namespace
+
+std::vector<float> stripes_of(const std::vector<float>& profile, Index width) {
+  std::vector<float> stripes(profile.size());
+  if (profile.size() < 3) return stripes;
+  // On a slope, a median passes any stripe that is smaller than the slope's step. So the slope goes first.
+  std::vector<float> steps(profile.size() - 1);
+  for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = profile[i + 1] - profile[i];
+  const std::vector<float> slope = running_median(steps, width + 1);
+  std::vector<float> level(profile.size());
+  for (std::size_t i = 0; i < steps.size(); ++i) level[i + 1] = level[i] + (steps[i] - slope[i]);
+  const std::vector<float> smooth = running_median(level, width);
+  for (std::size_t i = 0; i < stripes.size(); ++i) stripes[i] = level[i] - smooth[i];
+  return stripes;
+}
+
+std::vector<float> find_stripes(const ProjectionSource& source, PixelRules rules, Range rows, Index width,
+                                const Observer& observer) {
+  rules.outlier_reach = 0;  // a spot in one view hardly moves the mean
+  const Index views = source.shape().views;
+  const Index columns = rules.columns;
+  std::vector<double> sums(rows.size() * columns);
+  std::vector<double> products(sums.size(), 1);
+  const auto add = [&](Index view, const RawRows& raw, Index row) {
+    // Ten sound transmissions cannot leave a double's range.
+    const bool settle = rules.logarithm && (view % 10 == 9 || view == views - 1);
+    const Index at = (row - rows.begin) * columns;
+    raw.visit(rules, [&](const auto& pixels) {
+      add_row(pixels, rules, static_cast<int>(row), settle, &sums[at], &products[at]);
+    });
+  };
+  accumulate_views(source, spread_views(views, views), rules.raw_rows(rows), rows, add, [&] { observer.check_stop(); });
+
+  std::vector<float> stripes(rules.rows * columns);
+  parallel_for(rows.size(), [&](Index row) {
+    std::vector<float> profile(columns);
+    for (Index c = 0; c < columns; ++c) {
+      profile[c] = static_cast<float>(sums[row * columns + c] / static_cast<double>(views));
+    }
+    const std::vector<float> found = stripes_of(profile, ceil_div(width, rules.binning));
+    std::copy(found.begin(), found.end(), stripes.begin() + (rows.begin + row) * columns);
+  });
+  return stripes;
+}
+
+}  // namespace tomonest

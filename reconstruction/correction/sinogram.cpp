@@ -1,0 +1,117 @@
+#include "reconstruction/correction/sinogram.hpp"
+
+#include <opencv2/imgproc.hpp>
+
+#include "reconstruction/correction/host_pass.hpp"
+#include "reconstruction/geometry/coverage.hpp"
+
+namespace tomonest {
+namespace {
+
+constexpr Index kMostViews = 512;
+constexpr Index kMostSamplesPerView = Index{64} * 1024;
+
+/// Distinct angles in rising order. Neighbours are kept together, because rays are interpolated between them.
+std::vector<std::pair<double, Index>> choose_views(const CircularGeometry& geometry, Index columns) {
+  std::vector<double> angles;
+  std::vector<std::pair<double, Index>> views;
+  for (const double angle : geometry.angles_deg) {
+    angles.push_back(wrap(radians(angle), 2 * kPi));
+    views.emplace_back(angles.back(), std::ssize(views));
+  }
+  std::sort(views.begin(), views.end());
+  const auto same = [](const auto& a, const auto& b) { return b.first - a.first < 1e-5; };
+  views.erase(std::unique(views.begin(), views.end(), same), views.end());
+  if (std::ssize(views) <= kMostViews) return views;
+
+  const double fan = geometry.beam == Beam::cone ? 2 * std::atan(0.5 * static_cast<double>(columns) *
+                                                                 geometry.pixel_width_mm / geometry.source_to_detector_mm)
+                                                 : 0;
+  const Coverage coverage = cover(angles, 2 * kPi);
+  const double budget = coverage.total * kMostViews / static_cast<double>(views.size());
+  const double sector = std::max(budget / 4, 1.5 * fan);
+  std::erase_if(views, [&](const auto& view) {
+    if (coverage.arcs.size() != 1 || coverage.total > radians(300)) return wrap(view.first, kPi / 2) > sector;
+    const double into = wrap(view.first - coverage.arcs[0].start, 2 * kPi);
+    return wrap(into + fan + radians(2), kPi) > std::min(coverage.total - kPi, 2 * sector) + 2 * fan + radians(4);
+  });
+  const Index stride = std::max<Index>(ceil_div(std::ssize(views), kMostViews + 8), 1);
+  std::vector<std::pair<double, Index>> kept;
+  for (Index i = 0; i < std::ssize(views); i += stride) kept.push_back(views[i]);
+  return kept;
+}
+
+/// An empty sinogram whose samples each join `across` x `down` of another's. Rows left over are split between the ends.
+Sinogram joined(const Sinogram& fine, int across, int down) {
+  const int spare_rows = fine.bands % down / 2;
+  Sinogram coarse{fine.angles,
+                  fine.columns / across,
+                  fine.bands / down,
+                  fine.first_column + 0.5 * (across - 1) * fine.column_step,
+                  fine.first_row + (spare_rows + 0.5 * (down - 1)) * fine.row_step,
+                  across * fine.column_step,
+                  down * fine.row_step,
+                  {}};
+  coarse.values.resize(coarse.angles.size() * coarse.columns * coarse.bands);
+  return coarse;
+}
+
+template <class Sample>
+void fill_joined(Sinogram& coarse, Index view, int fine_bands, int across, int down, const Sample& sample) {
+  const float share = 1.0F / static_cast<float>(across * down);
+  const int spare_rows = fine_bands % down / 2;
+  for (int row = 0; row < coarse.bands * down; ++row) {
+    float* band = coarse.view(view) + Index{row / down} * coarse.columns;
+    for (int column = 0; column < coarse.columns; ++column) {
+      for (int i = 0; i < across; ++i) band[column] += share * sample(column * across + i, spare_rows + row);
+    }
+  }
+}
+
+}  // namespace
+
+Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& geometry, const PixelRules& rules,
+                       const Observer& observer) {
+  const double half_bin = 0.5 * (rules.binning - 1);
+  const auto bin = static_cast<double>(rules.binning);
+  Sinogram binned{{}, rules.columns, rules.rows, rules.first_column + half_bin, rules.first_row + half_bin, bin, bin, {}};
+  std::vector<Index> views;
+  for (const auto& [angle, view] : choose_views(geometry, source.shape().columns)) {
+    binned.angles.push_back(angle);
+    views.push_back(view);
+  }
+  const auto across = static_cast<int>(ceil_div(rules.columns, 2048));
+  const auto down =
+      static_cast<int>(ceil_div(rules.rows, std::min<Index>(kMostSamplesPerView * across / rules.columns, 96)));
+  Sinogram sinogram = joined(binned, across, down);
+  for_each_view(source, views, rules.raw_rows({0, rules.rows}), [&](Index i, const RawRows& raw) {
+    observer.check_stop();
+    raw.visit(rules, [&](const auto& image) {
+      int repairs = 0;
+      fill_joined(sinogram, i, rules.rows, across, down,
+                  [&](int column, int row) { return image.line_integral(column, row, repairs); });
+    });
+  });
+  return sinogram;
+}
+
+Sinogram halved(const Sinogram& sinogram, int most_bands) {
+  const auto down = static_cast<int>(ceil_div(sinogram.bands, most_bands));
+  Sinogram coarse = joined(sinogram, 2, down);
+  parallel_for(std::ssize(coarse.angles), [&](Index view) {
+    const float* fine = sinogram.view(view);
+    fill_joined(coarse, view, sinogram.bands, 2, down,
+                [&](int column, int row) { return fine[Index{row} * sinogram.columns + column]; });
+  });
+  return coarse;
+}
+
+void smooth(Sinogram& sinogram) {
+  parallel_for(std::ssize(sinogram.angles), [&](Index view) {
+    cv::Mat1f image(sinogram.bands, sinogram.columns, sinogram.view(view));
+    cv::GaussianBlur(image, image, {9, sinogram.row_step > 3 * sinogram.column_step ? 1 : 7}, 1.2, 0.9,
+                     cv::BORDER_REPLICATE);
+  });
+}
+
+}  // namespace tomonest

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "reconstruction/correction/calibration.hpp"
+#include "reconstruction/geometry/circular.hpp"
+
+namespace tomonest {
+
+/// Line integrals of some views, averaged down to a few bands of rows. Alignment works on it.
+struct Sinogram {
+  /// Radians in [0, 2 pi), rising.
+  std::vector<double> angles;
+  int columns = 0;
+  int bands = 0;
+  /// Where sample (0, 0) lies on the full detector, and the pixels between samples.
+  double first_column = 0, first_row = 0, column_step = 1, row_step = 1;
+  std::vector<float> values;
+
+  float* view(Index i) { return values.data() + i * bands * columns; }
+  const float* view(Index i) const { return values.data() + i * bands * columns; }
+};
+
+/// Reads the views that have others opposite them, or sectors of those if they would not fit in about 128 MiB.
+Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& geometry, const PixelRules& rules,
+                       const Observer& observer);
+
+/// With half the columns, and at most `most_bands` bands.
+Sinogram halved(const Sinogram& sinogram, int most_bands);
+
+/// Blurs each view enough that interpolation no longer changes its noise, which would pull a fit to half pixels.
+void smooth(Sinogram& sinogram);
+
+}  // namespace tomonest

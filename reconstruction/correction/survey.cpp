@@ -1,0 +1,64 @@
+#include "reconstruction/correction/survey.hpp"
+
+#include <atomic>
+
+#include "reconstruction/correction/host_pass.hpp"
+
+namespace tomonest {
+
+Survey survey(const ProjectionSource& source, const PixelRules& rules) {
+  const std::vector<Index> views = spread_views(source.shape().views, 8);
+  const std::vector<Index> rows = spread_views(rules.rows, 64);
+  const Index columns = rules.columns;
+  const Index per_view = std::ssize(rows) * columns;
+  std::vector<float> sample(views.size() * per_view);
+  std::atomic<Index> repaired = 0;
+  for_each_view(source, views, rules.raw_rows({0, rules.rows}), [&](Index i, const RawRows& raw) {
+    int repairs = 0;
+    raw.visit(rules, [&](const auto& view) {
+      for (Index p = 0; p < per_view; ++p) {
+        sample[i * per_view + p] =
+            view.line_integral(static_cast<int>(p % columns), static_cast<int>(rows[p / columns]), repairs);
+      }
+    });
+    repaired += repairs;
+  });
+
+  Survey found;
+  found.repaired_share =
+      static_cast<double>(repaired) / static_cast<double>(sample.size()) / (rules.binning * rules.binning);
+  std::vector<float> mean(per_view);
+  for (Index i = 0; i < std::ssize(sample); ++i) {
+    found.peak = std::max(found.peak, std::abs(sample[i]));
+    mean[i % per_view] += sample[i] / static_cast<float>(views.size());
+  }
+  found.typical = quantile(sample, 0.5);
+
+  const float top = *std::max_element(mean.begin(), mean.end());
+  std::array<std::vector<float>, 2> shares;
+  for (auto row = mean.begin(); row != mean.end(); row += columns) {
+    const float row_top = *std::max_element(row, row + columns);
+    if (!(row_top > 0.25F * top)) continue;
+    shares[0].push_back(row[0] / row_top);
+    shares[1].push_back(row[columns - 1] / row_top);
+  }
+  for (int side = 0; side < 2; ++side) found.edge_share[side] = shares[side].empty() ? 0 : quantile(shares[side], 0.75);
+  return found;
+}
+
+std::vector<float> truncation_tail(float edge_share, double half_width, Truncation mode) {
+  constexpr float kAir = 0.15F;
+  if (mode == Truncation::none || (mode == Truncation::automatic && edge_share < kAir)) return {};
+  const double share = std::clamp(edge_share, 0.0F, 0.95F);
+  const double length = std::max(half_width * (1 / std::sqrt(1 - share * share) - 1), half_width / 16 + 1);
+  const double radius = half_width + length;
+  std::vector<float> tail(static_cast<std::size_t>(length));
+  for (std::size_t i = 0; i < tail.size(); ++i) {
+    const double at = half_width + static_cast<double>(i + 1);
+    tail[i] = static_cast<float>(
+        std::sqrt(std::max(0.0, (radius * radius - at * at) / (radius * radius - half_width * half_width))));
+  }
+  return tail;
+}
+
+}  // namespace tomonest

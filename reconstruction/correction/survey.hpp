@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "reconstruction/correction/pixel.hpp"
+#include "reconstruction/pipeline/source.hpp"
+
+namespace tomonest {
+
+/// Line integrals in a fixed sample of views and rows.
+struct Survey {
+  /// The largest by size.
+  float peak = 0;
+  /// The share of the sample that had no usable value.
+  double repaired_share = 0;
+  /// The median.
+  float typical = 0;
+  /// For the first and the last column: the mean over views as a share of the profile's top, in the row where that
+  /// share is largest among the rows that hold the object.
+  std::array<float, 2> edge_share{};
+};
+
+Survey survey(const ProjectionSource& source, const PixelRules& rules);
+
+/// The factors that continue a row past one edge from its last value; empty if the edge sees air. They follow the
+/// profile of a uniform cylinder that has `edge_share` of its thickness left at `half_width` pixels from its centre.
+std::vector<float> truncation_tail(float edge_share, double half_width, Truncation mode);
+
+}  // namespace tomonest

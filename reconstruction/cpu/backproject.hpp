@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "reconstruction/cpu/layout.hpp"
+#include "reconstruction/geometry/footprint.hpp"
+#include "reconstruction/observer.hpp"
+
+namespace tomonest::cpu {
+
+/// Filtered views in host memory, one ViewLayout after another.
+struct Batch {
+  const float* pixels = nullptr;
+  Range views;
+  const Footprint* footprint = nullptr;
+};
+
+/// Adds the batch to `voxels`, a dense array of `slab`, on all threads.
+void backproject(const Projector& projector, const Batch& batch, const Box& slab, float* voxels, const Observer& observer);
+
+/// The vector instructions that were chosen for this processor.
+std::string instruction_set();
+
+}  // namespace tomonest::cpu

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "reconstruction/geometry/tiling.hpp"
+
+namespace tomonest::cpu {
+
+inline constexpr Index kMaxBatch = 128;
+/// Rows that one call of the FFT filters.
+inline constexpr int kFilterRows = 32;
+/// The voxels that a thread sums at one time.
+inline constexpr CellShape kCell{16, 8, 256};
+
+/// A filtered view, stored column by column so that the samples of z-neighbours are neighbours in memory.
+/// The zeros around it let a vector load cross an edge unchecked.
+struct ViewLayout {
+  static constexpr Index kSideColumns = 2;
+  static constexpr Index kEndRows = 48;
+
+  Index columns = 0;
+  Index rows = 0;
+
+  constexpr Index pitch() const { return rows + 2 * kEndRows; }
+  constexpr Index floats() const { return (columns + 2 * kSideColumns) * pitch(); }
+  constexpr Index offset(Index column, Index row) const { return (column + kSideColumns) * pitch() + kEndRows + row; }
+};
+
+/// What each thread takes for filtering and summing.
+constexpr Index thread_bytes(Index fft_length) {
+  return (kFilterRows * fft_length + kCell.x * kCell.y * kCell.z) * kFloatBytes;
+}
+
+}  // namespace tomonest::cpu

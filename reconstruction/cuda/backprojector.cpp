@@ -1,0 +1,135 @@
+#include "reconstruction/cuda/backprojector.hpp"
+
+#include <fmt/format.h>
+
+#include "reconstruction/cuda/launch.hpp"
+#include "reconstruction/cuda/layout.hpp"
+#include "reconstruction/cuda/store.hpp"
+
+namespace tomonest::cuda {
+namespace {
+
+/// Half of the pool, which leaves room for slots that are not yet free again.
+Index fit_wave(const Launch& launch, Index sharers) {
+  if (launch.pool > 0) {
+    check(cudaDeviceSetLimit(cudaLimitDevRuntimePendingLaunchCount, launch.pool), "sizing the launch pool");
+  }
+  if (launch.wave > 0) return launch.wave;
+  std::size_t pool = 0;
+  check(cudaDeviceGetLimit(&pool, cudaLimitDevRuntimePendingLaunchCount), "asking for the launch pool's size");
+  return std::clamp<Index>(static_cast<Index>(pool) / 2 / sharers, 1, 1024);
+}
+
+/// plane + offset * depth, which is the plane's coordinate moved by `offset` texels.
+float4 matrix_row(const VoxelPlane& plane, const VoxelPlane& depth, double offset) {
+  const Vec3 slope = plane.slope + offset * depth.slope;
+  return {static_cast<float>(slope.x), static_cast<float>(slope.y), static_cast<float>(slope.z),
+          static_cast<float>(plane.at_center + offset * depth.at_center)};
+}
+
+}  // namespace
+
+Backprojector::Backprojector(const Projector& projector, const Packing& packing, const BackprojectorSetup& setup,
+                             cudaStream_t stream)
+    : projector_(projector),
+      packing_(setup.sampling == Sampling::packed ? &packing : nullptr),
+      setup_(setup),
+      stream_(stream),
+      matrices_(setup.batch) {
+  if (setup.batch > max_batch(setup.launch.kernel)) throw InputError("the batch has too many views for this kernel");
+  if (packing_ != nullptr && !packing.usable) throw InputError("packed sampling cannot serve this geometry");
+  if (setup.launch.kernel != Kernel::flat) setup_.launch.wave = fit_wave(setup.launch, setup.sharers);
+  const Index added_rows = packing_ != nullptr ? 2 * packing.reach : 0;
+  const Index levels = packing_ != nullptr ? packing.levels.count : 1;
+  const Index per_texture = kMaxLayers / levels / kViewChunk * kViewChunk;
+  std::vector<cudaTextureObject_t> handles;
+  for (Index first = 0; first < setup.batch; first += per_texture) {
+    textures_.emplace_back(packing_ != nullptr, projector.columns, setup.rows + added_rows,
+                           std::min(per_texture, setup.batch - first) * levels);
+    handles.push_back(textures_.back().texture());
+  }
+  clear_async(counters_.get(), sizeof(Counters), stream);
+
+  const Grid& grid = projector.grid;
+  job_.slab = grid.box();
+  job_.middle = {static_cast<float>(grid.middle(0)), static_cast<float>(grid.middle(1)),
+                 static_cast<float>(grid.middle(2))};
+  job_.mask = projector.mask;
+  job_.first_texture = handles.at(0);
+  job_.textures = tables_.add(handles, stream);
+  job_.views_per_texture = static_cast<int>(per_texture);
+  job_.extent = {static_cast<float>(projector.columns), static_cast<float>(projector.rows + added_rows)};
+  job_.levels = packing.levels;
+  job_.anchor = packing.anchor;
+  job_.counters = counters_.get();
+  job_.write_counts = setup.write_counts;
+}
+
+ViewMatrix Backprojector::matrix_of(Index view, Index window_row) const {
+  const DetectorFromVoxel& from = projector_.views[view];
+  const auto weight = static_cast<float>(from.weight);
+  // A window that ends with the detector ends with the texture too, so that samples beyond it meet the zero border and
+  // not the rows of an earlier slab.
+  const Index origin_row = std::min(window_row, round_up(projector_.rows, 2) - setup_.rows);
+  return {matrix_row(from.column, from.depth, 0.5),
+          matrix_row(from.row, from.depth, 0.5 + (packing_ != nullptr ? packing_->reach : 0)),
+          matrix_row(from.depth, from.depth, 0),
+          projector_.distance_weighted ? weight : 0,
+          projector_.distance_weighted ? 0 : weight,
+          static_cast<float>(origin_row),
+          static_cast<int>(window_row)};
+}
+
+void Backprojector::add(const float* pixels, Index view_floats, Range views, const Footprint& footprint, Range slices,
+                        float* voxels) {
+  if (views.size() > setup_.batch || footprint.rows > setup_.rows) throw InputError("the batch does not fit its textures");
+  Job job = job_;
+  job.voxels = voxels;
+  job.slab.z = slices;
+  job.view_count = static_cast<int>(views.size());
+  job.views = matrices_.send(views.size(), stream_,
+                             [&](Index i) { return matrix_of(views.begin + i, footprint.first_rows[views.begin + i]); });
+  for (int first = 0; first < job.view_count; first += job.views_per_texture) {
+    const FilteredViews filtered{pixels + first * view_floats, view_floats, static_cast<int>(projector_.columns),
+                                 static_cast<int>(footprint.rows), static_cast<int>(projector_.rows)};
+    store_views(filtered, job.views + first, std::min(job.views_per_texture, job.view_count - first), packing_,
+                textures_[first / job.views_per_texture].surface(), job.counters, stream_);
+  }
+  if (setup_.launch.kernel == Kernel::flat) return launch_flat(job, setup_.sampling, setup_.launch.writes, stream_);
+  launch_parents(job, setup_.sampling, setup_.launch, stream_);
+}
+
+void Backprojector::verify(const Counters& counters) const {
+  if (counters.failed_launches > 0) {
+    throw MachineError(fmt::format("{} of {} child grids failed to launch on the device, in waves of {}: {}",
+                                   counters.failed_launches, counters.failed_launches + counters.children,
+                                   setup_.launch.wave,
+                                   cudaGetErrorString(static_cast<cudaError_t>(counters.launch_error))));
+  }
+  if (counters.overflow != 0) {
+    throw InputError(packing_ != nullptr ? "some pixels are so much larger than the rest that they overflow half "
+                                           "floats; check for corrupt pixels, or set sampling: bilinear"
+                                         : "some views hold values too large to filter; check for corrupt pixels");
+  }
+}
+
+Index backproject(const Projector& projector, const float* views, float* volume, BackprojectorSetup setup) {
+  const Index count = projector.view_count();
+  const Footprint whole{round_up(projector.rows, 2), std::vector<Index>(count)};
+  setup.rows = whole.rows;
+  if (setup.batch == 0) setup.batch = round_up(ceil_div(count, ceil_div(count, max_batch(setup.launch.kernel))), kViewGroup);
+  const Packing packing = plan_packing(projector);
+  Backprojector backprojector(projector, packing, setup, nullptr);
+  const Index view_floats = projector.rows * projector.columns;
+  for (Index first = 0; first < count; first += setup.batch) {
+    backprojector.add(views + first * view_floats, view_floats, {first, std::min(first + setup.batch, count)}, whole,
+                      projector.grid.box().z, volume);
+  }
+  Counters counters;
+  backprojector.copy_counters(&counters);
+  wait(nullptr);
+  backprojector.verify(counters);
+  return static_cast<Index>(counters.children);
+}
+
+}  // namespace tomonest::cuda

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+
+#include "reconstruction/cuda/job.hpp"
+#include "reconstruction/cuda/texture.hpp"
+#include "reconstruction/geometry/footprint.hpp"
+#include "reconstruction/settings.hpp"
+
+namespace tomonest::cuda {
+
+struct BackprojectorSetup {
+  /// Not `automatic`.
+  Sampling sampling = Sampling::bilinear;
+  Launch launch;
+  /// The most views in a batch, and the most rows in a window.
+  Index batch = 0;
+  Index rows = 0;
+  /// Back-projectors that share this GPU's launch pool.
+  Index sharers = 1;
+  /// If not null, an array like the slab in which each store to a voxel is counted.
+  unsigned* write_counts = nullptr;
+};
+
+/// Adds batches of views to slabs, all on the current GPU. It knows nothing of filters, sources or sinks.
+class Backprojector {
+ public:
+  /// `projector` and `packing` must outlive it.
+  Backprojector(const Projector& projector, const Packing& packing, const BackprojectorSetup& setup,
+                cudaStream_t stream);
+
+  /// Queues the work. `pixels` holds the window of each of `views`, `view_floats` apart; `voxels` holds `slices`.
+  void add(const float* pixels, Index view_floats, Range views, const Footprint& footprint, Range slices, float* voxels);
+
+  /// Queues a copy of the totals so far. Pass it to `verify` once the stream has got there.
+  void copy_counters(Counters* to) const { copy_async(to, counters_.get(), sizeof(Counters), stream_); }
+  /// Throws if a launch failed or a value overflowed: the voxels are then wrong.
+  void verify(const Counters& counters) const;
+
+ private:
+  ViewMatrix matrix_of(Index view, Index window_row) const;
+
+  const Projector& projector_;
+  /// Null unless the sampling is packed.
+  const Packing* packing_;
+  BackprojectorSetup setup_;
+  cudaStream_t stream_;
+  std::deque<LayeredTexture> textures_;
+  Tables tables_;
+  StagedTable<ViewMatrix> matrices_;
+  DeviceArray<Counters> counters_ = device_array<Counters>(1);
+  /// All but the batch and the slab.
+  Job job_{};
+};
+
+/// Adds `views` (views x rows x columns) to `volume`, both on the current GPU, and waits. Returns the child grids
+/// launched. With packed sampling, values must lie within half floats' range.
+Index backproject(const Projector& projector, const float* views, float* volume, BackprojectorSetup setup = {});
+
+}  // namespace tomonest::cuda

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "reconstruction/cuda/layout.hpp"
+#include "reconstruction/cuda/sample.cuh"
+
+namespace tomonest::cuda {
+
+/// The child grid that sums one 4x4x2 block. Its 16 voxel columns times 16 groups of views make 256 threads.
+template <Sampling kSampling, Writes kWrites>
+struct BlockGrid {
+  static constexpr int kColumns = kBlock.x * kBlock.y;
+  static constexpr int kVoxels = kColumns * kBlock.z;
+  static constexpr int kGroups = kViewChunk / kViewGroup;
+  static constexpr int kThreads = kColumns * kGroups;
+  static constexpr int kSharedBytes = kViewChunk * sizeof(ViewMatrix) + kGroups * kVoxels * sizeof(float);
+  static constexpr int kShares = kWrites == Writes::atomic ? 2 : 1;
+
+  static constexpr CellShape cell() { return {kBlock.x, kBlock.y, kBlock.z}; }
+  static __host__ __device__ dim3 blocks(const Box& /*box*/) { return dim3(kShares); }
+
+  /// One thread's part of a chunk of views: the two slices of its column, over its group.
+  static __device__ float2 sum_group(const Job& job, const ViewMatrix* table, int chunk, Range views, Index x, Index y,
+                                     Index z) {
+    // A packed fetch holds four slices, and the block uses two of them.
+    constexpr int kCount = kSampling == Sampling::packed ? 4 : 2;
+    const float3 anchor = run_anchor<kSampling>(job, x, y, z / kRun * kRun);
+    const auto first = static_cast<int>(z % kRun / kCount * kCount);
+    const cudaTextureObject_t texture = job.textures[chunk / job.views_per_texture];
+    const int first_slot = chunk % job.views_per_texture;
+    float sums[kCount] = {};
+#pragma unroll
+    for (int i = 0; i < kViewGroup; ++i) {
+      const int entry = threadIdx.x / kColumns * kViewGroup + i;
+      if (!views.contains(chunk + entry)) continue;
+      add_view<kSampling>(job, table[entry], texture, first_slot + entry, anchor, first, sums);
+    }
+    return z % kCount == 0 ? float2{sums[0], sums[1]} : float2{sums[kCount - 2], sums[kCount - 1]};
+  }
+
+  static __device__ void sum(const Job& job, const Box& box, Range all_views) {
+    // A kernel has one dynamic shared buffer. The array with the stricter alignment comes first.
+    extern __shared__ float4 shared[];
+    const auto* table = reinterpret_cast<const ViewMatrix*>(shared);
+    auto* partial_sums = reinterpret_cast<float*>(shared) + kViewChunk * sizeof(ViewMatrix) / sizeof(float);
+
+    const int t = threadIdx.x;
+    const Index x = box.x.begin / kBlock.x * kBlock.x + t % kBlock.x;
+    const Index y = box.y.begin / kBlock.y * kBlock.y + t / kBlock.x % kBlock.y;
+    const Index z = box.z.begin / kBlock.z * kBlock.z;
+    const bool inside = box.x.contains(x) && box.y.contains(y) && job.mask.contains(x, y);
+    // Each thread of the first warp owns one voxel.
+    const bool owner = t < kVoxels && inside && box.z.contains(z + t / kColumns);
+    const Index voxel = job.slab.offset(x, y, z + t / kColumns);
+    float total = owner ? first_value<kWrites>(job, voxel) : 0;
+
+    const Range views = share_of(all_views, blockIdx.x, kShares);
+    for (auto chunk = static_cast<int>(views.begin / kViewChunk * kViewChunk); chunk < views.end; chunk += kViewChunk) {
+      constexpr int kWords = sizeof(ViewMatrix) / sizeof(float4);
+      const int words = min(kViewChunk, job.view_count - chunk) * kWords;
+      for (int i = t; i < words; i += kThreads) shared[i] = reinterpret_cast<const float4*>(job.views + chunk)[i];
+      __syncthreads();  // the table is whole, and the owners have read the last partial sums
+      const float2 pair = inside ? sum_group(job, table, chunk, views, x, y, z) : float2{};
+      partial_sums[t / kColumns * kVoxels + t % kColumns] = pair.x;
+      partial_sums[t / kColumns * kVoxels + kColumns + t % kColumns] = pair.y;
+      __syncthreads();  // the partial sums are whole, and nobody reads the table any more
+      for (int group = 0; owner && group < kGroups; ++group) total += partial_sums[group * kVoxels + t];
+    }
+    if (owner) write_voxel<kWrites>(job, voxel, total);
+  }
+};
+
+}  // namespace tomonest::cuda

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "reconstruction/cuda/gpu.hpp"
+#include "reconstruction/pipeline/arrays.hpp"
+
+namespace tomonest {
+
+/// Projections in a GPU's memory. Only the passes that `prepare` makes copy any of them to the host.
+class DeviceSource : public ArraySource {
+ public:
+  DeviceSource(int gpu, const void* pixels, StackShape shape) : ArraySource(pixels, shape), gpu_(gpu) {}
+
+  void read(Index view, Range rows, void* out) const override {
+    copy_with_gpu(gpu_, out, row(view, rows.begin), rows.size() * shape().row_bytes());
+  }
+  const void* on_device() const override { return row(0, 0); }
+
+ private:
+  int gpu_;
+};
+
+/// A volume in a GPU's memory.
+class DeviceSink : public VolumeSink {
+ public:
+  DeviceSink(float* voxels, const Grid& grid) : voxels_(voxels), grid_(grid) {}
+
+  CellShape piece() const override { return band_of_rows(grid_); }
+  void write(const Box& /*box*/, const float* /*voxels*/) override {
+    throw InputError("a volume on a GPU must be reconstructed on that GPU");
+  }
+  float* on_device() override { return voxels_; }
+
+ private:
+  float* voxels_;
+  Grid grid_;
+};
+
+}  // namespace tomonest

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "reconstruction/analysis/statistics.hpp"
+#include "reconstruction/pipeline/backend.hpp"
+
+// The door to the GPU for code that does not include CUDA. In a build without CUDA there are no GPUs.
+namespace tomonest {
+
+struct GpuInfo {
+  std::string name;
+  /// As in 90 for sm_90.
+  int architecture = 0;
+  Index memory_bytes = 0;
+};
+
+struct GpuSurvey {
+  std::vector<GpuInfo> gpus;
+  std::string why_none;
+};
+
+GpuSurvey find_gpus();
+
+/// The toolkit's version and the architectures built; empty without CUDA.
+std::string cuda_build();
+
+Index free_gpu_memory(int gpu);
+
+/// Pays the start-up of the driver and of cuFFT, so that a caller can overlap it with other work. It never throws.
+void warm_up_gpu(int gpu);
+
+/// Waits for all that any stream has queued on the GPU.
+void wait_for_gpu(int gpu);
+
+std::shared_ptr<void> allocate_on_gpu(int gpu, Index bytes);
+
+/// Either end may be on the host or on the GPU.
+void copy_with_gpu(int gpu, void* to, const void* from, Index bytes);
+
+std::unique_ptr<Backend> make_gpu_backend(const Workload& work, int gpu);
+
+/// Reduces arrays that lie on the GPU, level by level through tail launches. `reference` may be `values`.
+Statistics gpu_statistics(int gpu, const float* values, const float* reference, Index count);
+
+}  // namespace tomonest

@@ -1,0 +1,58 @@
+#include "reconstruction/cuda/handles.hpp"
+
+#include <fmt/format.h>
+
+#include "reconstruction/error.hpp"
+#include "reconstruction/text.hpp"
+
+namespace tomonest::cuda {
+
+void check(cudaError_t status, std::string_view doing) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // or the next launch would be blamed for it
+  throw MachineError(fmt::format("CUDA failed while {}: {}", doing, cudaGetErrorString(status)));
+}
+
+DeviceScope::DeviceScope(int gpu) {
+  int current = 0;
+  check(cudaGetDevice(&current), "starting");
+  check(cudaSetDevice(gpu), "choosing a GPU");
+  // A thread that never chose a GPU reports GPU 0, and going back to that would create a context there.
+  if (current != gpu && current != 0) previous_ = current;
+}
+
+DeviceScope::~DeviceScope() {
+  if (previous_ >= 0) cudaSetDevice(previous_);
+}
+
+void* allocate_device(Index bytes) {
+  void* memory = nullptr;
+  if (bytes > 0) check(cudaMalloc(&memory, bytes), "allocating " + format_bytes(bytes) + " of GPU memory");
+  return memory;
+}
+
+void* allocate_pinned(Index bytes) {
+  void* memory = nullptr;
+  if (bytes > 0) check(cudaMallocHost(&memory, bytes), "pinning " + format_bytes(bytes) + " of host memory");
+  return memory;
+}
+
+Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return Stream(stream);
+}
+
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync), "creating an event");
+  return Event(event);
+}
+
+double seconds_between(const Event& start, const Event& end) {
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start.get(), end.get()), "reading a timer");
+  return milliseconds / 1e3;
+}
+
+}  // namespace tomonest::cuda

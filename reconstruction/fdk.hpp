@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "reconstruction/geometry/circular.hpp"
+#include "reconstruction/pipeline/arrays.hpp"
+#include "reconstruction/pipeline/run.hpp"
+
+namespace tomonest {
+
+/// Filtered back-projection from any source to any sink: `prepare`, `choose_target`, `make_plan` and `run` in one call.
+/// The sink holds `resolve_grid(request)`.
+Tally fdk(const Request& request, const ProjectionSource& source, VolumeSink& sink, const Observer& observer = {});
+
+struct Volume {
+  Grid grid;
+  /// In 1/mm, x fastest.
+  std::vector<float> voxels;
+
+  float at(Index x, Index y, Index z) const { return voxels[grid.box().offset(x, y, z)]; }
+};
+
+/// The same, from an array of views x rows x columns to a new volume.
+Volume fdk(const Request& request, std::span<const float> projections, const Observer& observer = {});
+
+}  // namespace tomonest

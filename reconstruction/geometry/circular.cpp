@@ -1,0 +1,53 @@
+#include "reconstruction/geometry/circular.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reconstruction/error.hpp"
+
+namespace tomonest {
+
+Scan make_scan(const CircularGeometry& geometry, Index columns, Index rows) {
+  const bool cone = geometry.beam == Beam::cone;
+  if (cone && !(geometry.source_to_axis_mm > 0 && geometry.source_to_detector_mm >= geometry.source_to_axis_mm)) {
+    throw InputError(fmt::format(
+        "source_to_axis_mm ({}) must be positive and at most source_to_detector_mm ({}); are they swapped?",
+        geometry.source_to_axis_mm, geometry.source_to_detector_mm));
+  }
+  if (!(geometry.pixel_width_mm > 0 && geometry.pixel_height_mm > 0)) throw InputError("pixel_mm must be positive");
+
+  const double middle_column = 0.5 * static_cast<double>(columns - 1);
+  const double middle_row = 0.5 * static_cast<double>(rows - 1);
+  const double roll = radians(geometry.roll_deg);
+  View first;  // at angle 0
+  first.column_step = geometry.pixel_width_mm * Vec3{std::cos(roll), 0, std::sin(roll)};
+  first.row_step = geometry.pixel_height_mm * Vec3{-std::sin(roll), 0, std::cos(roll)};
+  first.source = {0, cone ? -geometry.source_to_axis_mm : 1, 0};
+  first.detector_center = Vec3{0, cone ? geometry.source_to_detector_mm - geometry.source_to_axis_mm : 0, 0} +
+                          (middle_column - geometry.axis_column.value_or(middle_column)) * first.column_step +
+                          (middle_row - geometry.central_row.value_or(middle_row)) * first.row_step;
+
+  Scan scan{geometry.beam, columns, rows, {}};
+  for (const double angle : geometry.angles_deg) {
+    const auto turn = [&](Vec3 vector) { return rotated(vector, 2, radians(angle)); };
+    scan.views.push_back(
+        {turn(first.source), turn(first.detector_center), turn(first.column_step), turn(first.row_step)});
+  }
+  validate(scan);
+  return scan;
+}
+
+std::vector<double> even_angles(Index count, double start_deg, double step_deg) {
+  std::vector<double> angles(count);
+  for (Index i = 0; i < count; ++i) angles[i] = start_deg + static_cast<double>(i) * step_deg;
+  return angles;
+}
+
+bool looks_like_radians(const std::vector<double>& angles_deg) {
+  if (angles_deg.size() < 3) return false;
+  const auto [low, high] = std::minmax_element(angles_deg.begin(), angles_deg.end());
+  return *high > *low && *high - *low < 2.1 * kPi;
+}
+
+}  // namespace tomonest

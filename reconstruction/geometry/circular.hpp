@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "reconstruction/geometry/scan.hpp"
+
+namespace tomonest {
+
+/// A circular scan about z, in the terms of a config's `geometry` section.
+struct CircularGeometry {
+  Beam beam = Beam::cone;
+  double source_to_axis_mm = 0;
+  double source_to_detector_mm = 0;
+  double pixel_width_mm = 1;
+  double pixel_height_mm = 1;
+  std::vector<double> angles_deg;
+  /// The middle of the detector when absent.
+  std::optional<double> axis_column;
+  std::optional<double> central_row;
+  double roll_deg = 0;
+};
+
+Scan make_scan(const CircularGeometry& geometry, Index columns, Index rows);
+
+/// `count` angles from `start_deg`, `step_deg` apart.
+std::vector<double> even_angles(Index count, double start_deg, double step_deg);
+
+/// True when angles that claim to be degrees span no more than a turn in radians.
+bool looks_like_radians(const std::vector<double>& angles_deg);
+
+}  // namespace tomonest

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "reconstruction/geometry/projector.hpp"
+
+namespace tomonest {
+
+/// The detector rows that a slab needs: the same number in each view, from a first row of the view's own.
+/// First rows are even, so that the rows that share an FFT are the same in every slab.
+struct Footprint {
+  Index rows = 0;
+  std::vector<Index> first_rows;
+
+  Range window(Index view) const { return {first_rows[view], first_rows[view] + rows}; }
+};
+
+/// `margin` is how many rows a sample may reach beyond the row that it falls in.
+/// A window may end one row past a detector with an odd number of rows; that row is zero.
+Footprint footprint_of(const Projector& projector, Range slices, Index margin);
+
+/// False if every slice falls above or below the detector in every view, or all is masked.
+bool sees_volume(const Projector& projector);
+
+}  // namespace tomonest

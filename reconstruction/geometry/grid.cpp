@@ -1,0 +1,22 @@
+#include "reconstruction/geometry/grid.hpp"
+
+#include <fmt/format.h>
+
+#include "reconstruction/error.hpp"
+
+namespace tomonest {
+
+void validate(const Grid& grid) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid.size[axis] < 1 || grid.size[axis] > kMaxSide) {
+      throw InputError(fmt::format("a volume size of {} is outside the limit of 1 to {} voxels a side",
+                                   fmt::join(grid.size, " x "), kMaxSide));
+    }
+    if (!(grid.voxel_mm[axis] >= 1e-12 && grid.voxel_mm[axis] < 1e12)) {
+      throw InputError("voxel_mm must lie between 1e-12 and 1e12");
+    }
+    if (!(std::abs(grid.center_mm[axis]) < 1e12)) throw InputError("center_mm must be finite");
+  }
+}
+
+}  // namespace tomonest

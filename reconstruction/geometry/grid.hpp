@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+
+#include "reconstruction/geometry/vec3.hpp"
+#include "reconstruction/index.hpp"
+
+namespace tomonest {
+
+/// The voxels to reconstruct. Volumes are stored x fastest.
+struct Grid {
+  std::array<Index, 3> size{};
+  Vec3 voxel_mm{1, 1, 1};
+  Vec3 center_mm;
+
+  Index slice_voxels() const { return size[0] * size[1]; }
+  Index voxels() const { return slice_voxels() * size[2]; }
+  Box box() const { return {{0, size[0]}, {0, size[1]}, {0, size[2]}}; }
+  /// The index, along `axis`, that lies at the centre.
+  double middle(int axis) const { return 0.5 * static_cast<double>(size[axis] - 1); }
+  double position(int axis, double index) const { return center_mm[axis] + (index - middle(axis)) * voxel_mm[axis]; }
+  /// The centre of voxel (0, 0, 0).
+  Vec3 origin() const { return {position(0, 0), position(1, 0), position(2, 0)}; }
+};
+
+/// Throws an InputError for sizes past the limits.
+void validate(const Grid& grid);
+
+}  // namespace tomonest

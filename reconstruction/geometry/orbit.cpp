@@ -1,0 +1,133 @@
+#include "reconstruction/geometry/orbit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "reconstruction/error.hpp"
+
+namespace tomonest {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+/// Vectors may be given about any vertical axis. Sources lie on a circle about it, so 2 S.c + k = |S|^2; in parallel
+/// beam the detector keeps its offset from it, so across.c + k = across.centre. Both are linear in (c, k).
+Vec3 fit_axis(const Scan& scan) {
+  double length = 0;
+  for (const View& view : scan.views) length = std::max(length, norm(horizontal(view.source)));
+  if (length == 0) return {};
+  std::array<Vec3, 3> normal{};
+  Vec3 right;
+  for (const View& view : scan.views) {
+    const Vec3 s = horizontal(view.source) / length;
+    const Vec3 across = unit({s.y, -s.x, 0});
+    const bool cone = scan.beam == Beam::cone;
+    const Vec3 row = cone ? Vec3{s.x, s.y, 1} : Vec3{across.x, across.y, 1};
+    const double value = cone ? dot(s, s) * length / 2 : dot(across, view.detector_center);
+    for (int i = 0; i < 3; ++i) normal[i] = normal[i] + row[i] * row;
+    right = right + value * row;
+  }
+  const double determinant = dot(normal[0], cross(normal[1], normal[2]));
+  if (!(determinant > 1e-4 * std::pow(static_cast<double>(scan.view_count()), 3))) return {};  // too short an arc
+  const Vec3 axis =
+      Vec3{dot(right, cross(normal[1], normal[2])), dot(right, cross(normal[2], normal[0])), 0} / determinant;
+  return norm(axis) < 1e-6 * norm(scan.views[0].column_step) ? Vec3{} : axis;
+}
+
+Pose pose_of(const View& view, Beam beam, Vec3 axis) {
+  const Vec3 toward = horizontal(beam == Beam::cone ? axis - view.source : view.source);
+  const Vec3 along = unit(toward);
+  return {std::atan2(-along.x, along.y), beam == Beam::cone ? norm(toward) : 0, along, {along.y, -along.x, 0}};
+}
+
+void require_upright(const View& view, const Pose& pose, Index index) {
+  if (std::abs(dot(unit(view.column_step), pose.across)) > std::cos(radians(45))) return;
+  throw InputError(fmt::format(
+      "view {}: the detector's rows must lie across the rotation axis, which is z, within 45 degrees; "
+      "if the axis lies across the images, set projections.transpose",
+      index));
+}
+
+void require_flat(const Scan& scan, const Orbit& orbit) {
+  double low = kInfinity;
+  double high = -kInfinity;
+  for (const View& view : scan.views) {
+    const double z = scan.beam == Beam::cone ? view.source.z : view.detector_center.z;
+    low = std::min(low, z);
+    high = std::max(high, z);
+  }
+  if (high - low > std::max(4.0, 0.1 * static_cast<double>(scan.rows)) * orbit.pixel_height_mm) {
+    throw InputError(fmt::format(
+        "the scan moves {:.4g} mm along z: helical and tilted orbits are not supported, only circles about z",
+        high - low));
+  }
+}
+
+/// Widens or narrows the orbit's extents by what one view sees.
+void measure_view(const Scan& scan, const View& view, const Pose& pose, Orbit& orbit) {
+  const bool cone = scan.beam == Beam::cone;
+  const auto fan = [&](double column, double row) {
+    const Vec3 ray = scan.pixel(view, column, row) - (cone ? view.source : orbit.axis);
+    return cone ? std::atan2(dot(ray, pose.across), dot(ray, pose.along)) : dot(ray, pose.across);
+  };
+  for (const double row : {0.0, static_cast<double>(scan.rows - 1)}) {
+    const double first = fan(-0.5, row);
+    const double last = fan(static_cast<double>(scan.columns) - 0.5, row);
+    orbit.fan_low = std::max(orbit.fan_low, std::min(first, last));
+    orbit.fan_high = std::min(orbit.fan_high, std::max(first, last));
+    orbit.fan_reach = std::max({orbit.fan_reach, std::abs(first), std::abs(last)});
+  }
+  for (const double row : {-0.5, static_cast<double>(scan.rows) - 0.5}) {
+    const Vec3 point = scan.pixel(view, 0.5 * static_cast<double>(scan.columns - 1), row);
+    const Vec3 ray = cone ? point - view.source : view.source;
+    const double z = point.z + ray.z * dot(orbit.axis - point, pose.along) / dot(ray, pose.along);
+    orbit.z_low_mm = std::min(orbit.z_low_mm, z);
+    orbit.z_high_mm = std::max(orbit.z_high_mm, z);
+  }
+  const auto count = static_cast<double>(scan.view_count());
+  const double shrink = cone ? pose.radius / dot(view.detector_center - view.source, pose.along) : 1;
+  orbit.radius_mm += pose.radius / count;
+  orbit.pixel_width_mm += shrink * norm(view.column_step) / count;
+  orbit.pixel_height_mm += shrink * norm(view.row_step) / count;
+}
+
+}  // namespace
+
+std::vector<double> Orbit::angles() const {
+  std::vector<double> all;
+  all.reserve(poses.size());
+  for (const Pose& pose : poses) all.push_back(pose.angle);
+  return all;
+}
+
+Orbit find_orbit(const Scan& scan) {
+  Orbit orbit;
+  orbit.beam = scan.beam;
+  orbit.axis = fit_axis(scan);
+  orbit.fan_low = orbit.z_high_mm = -kInfinity;
+  orbit.fan_high = orbit.z_low_mm = kInfinity;
+  for (Index i = 0; i < scan.view_count(); ++i) {
+    const View& view = scan.views[i];
+    const Pose pose = pose_of(view, scan.beam, orbit.axis);
+    require_upright(view, pose, i);
+    if (scan.beam == Beam::cone && !(dot(view.detector_center - view.source, pose.along) > 0)) {
+      throw InputError(fmt::format("view {}: the detector lies behind the source", i));
+    }
+    measure_view(scan, view, pose, orbit);
+    orbit.poses.push_back(pose);
+  }
+  require_flat(scan, orbit);
+  if (scan.beam == Beam::cone && orbit.fan_reach > radians(75)) {
+    throw InputError(fmt::format(
+        "the fan's half angle is {:.0f} degrees, past the limit of 75; are pixel_mm and the distances all in mm?",
+        degrees(orbit.fan_reach)));
+  }
+  if (!(orbit.fan_low < 0 && orbit.fan_high > 0)) {
+    throw InputError("the rotation axis does not fall on the detector in every row; check axis_column, roll_deg and crop");
+  }
+  return orbit;
+}
+
+}  // namespace tomonest

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <vector>
+
+#include "reconstruction/geometry/scan.hpp"
+
+namespace tomonest {
+
+/// One view seen from the rotation axis.
+struct Pose {
+  /// Radians; 0 when the beam runs along +y.
+  double angle = 0;
+  /// From the source to the axis, horizontally. 0 in parallel beam.
+  double radius = 0;
+  Vec3 along;
+  Vec3 across;
+};
+
+/// The circle that a list of views turns out to follow.
+///
+/// A ray's fan coordinate is its angle to the axis in cone beam (radians), and its distance from the axis in parallel
+/// beam (mm). It grows along `Pose::across`.
+struct Orbit {
+  Beam beam = Beam::cone;
+  /// A point of the axis, which runs along z.
+  Vec3 axis;
+  std::vector<Pose> poses;
+  /// The fan coordinates that every row of every view covers.
+  double fan_low = 0;
+  double fan_high = 0;
+  /// The largest fan coordinate, by size, that any pixel has.
+  double fan_reach = 0;
+  /// Means over the views: the source's distance, and a pixel as it appears at the axis.
+  double radius_mm = 0;
+  double pixel_width_mm = 0;
+  double pixel_height_mm = 0;
+  /// The heights on the axis that the detector sees.
+  double z_low_mm = 0;
+  double z_high_mm = 0;
+
+  std::vector<double> angles() const;
+  /// The radius of the cylinder that rays at fan coordinate `fan` touch.
+  double radius_at(double fan) const { return beam == Beam::cone ? radius_mm * std::sin(fan) : fan; }
+};
+
+/// Throws an InputError that names the trajectory if it is not a circle about z.
+Orbit find_orbit(const Scan& scan);
+
+}  // namespace tomonest

@@ -1,0 +1,145 @@
+#include "reconstruction/geometry/packing.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "reconstruction/geometry/tiling.hpp"
+
+namespace tomonest {
+namespace {
+
+/// How far a sample may land from its place, in pixels, and at what distance the result stops being usable.
+constexpr double kTolerance = 0.1;
+constexpr double kUnusable = 1;
+
+/// How a voxel's image moves from one slice to the next, over all voxels and views.
+struct Steps {
+  double rows_low = std::numeric_limits<double>::infinity();
+  double rows_high = -std::numeric_limits<double>::infinity();
+  double rows_on_axis = 0;
+  double columns = 0;
+  /// The error of taking the image's path along a run as straight.
+  double bend = 0;
+};
+
+Steps measure_steps(const Projector& projector) {
+  Steps steps;
+  for (const DetectorFromVoxel& view : projector.views) {
+    for (Vec3 corner : projector.outline) {
+      for (const double z : {-projector.grid.middle(2), projector.grid.middle(2)}) {
+        corner.z = z;
+        const double depth = view.depth.at(corner);
+        const auto step = [&](const VoxelPlane& plane) {
+          return (plane.slope.z - plane.at(corner) / depth * view.depth.slope.z) / depth;
+        };
+        steps.rows_low = std::min(steps.rows_low, step(view.row));
+        steps.rows_high = std::max(steps.rows_high, step(view.row));
+        steps.columns = std::max(steps.columns, std::abs(step(view.column)));
+        steps.bend = std::max(steps.bend, std::abs(step(view.row) * view.depth.slope.z / depth) * kRun * kRun / 4);
+      }
+    }
+    steps.rows_on_axis += view.row.slope.z / static_cast<double>(projector.view_count());
+  }
+  if (projector.outline.empty()) steps.rows_low = steps.rows_high = steps.rows_on_axis;
+  steps.rows_on_axis = std::clamp(steps.rows_on_axis, steps.rows_low, steps.rows_high);
+  return steps;
+}
+
+/// Channels that fall on whole rows need no interpolation.
+double distance_from_rows(double anchor, double rows_per_voxel) {
+  double sum = 0;
+  for (int k = 0; k < 4; ++k) sum += std::pow(std::remainder((k - anchor) * rows_per_voxel, 1.0), 2);
+  return sum;
+}
+
+using Taps = std::array<double, kPackTaps>;
+
+/// White noise's variance after the taps and the texture unit's linear filter, over its variance after the latter.
+double noise_gain(const Taps& taps) {
+  double gain = taps[0] * taps[0];
+  for (int i = 1; i < kPackTaps; ++i) gain += taps[i] * (taps[i] + taps[i - 1] / 2);
+  return gain;
+}
+
+/// Lanczos-3 at `fraction` past tap 3, sharpened until it keeps the noise of an unshifted row. Without that, channels
+/// that fall between rows are smoother than the others, and the volume bands with z mod 4.
+Taps shift_taps(double fraction) {
+  const auto sinc = [](double x) { return x == 0 ? 1 : std::sin(kPi * x) / (kPi * x); };
+  Taps lanczos{};
+  double sum = 0;
+  for (int i = 1; i + 1 < kPackTaps; ++i) sum += lanczos[i] = sinc(i - 3 - fraction) * sinc((i - 3 - fraction) / 3);
+  const auto at = [&](int i) { return i < 0 || i >= kPackTaps ? 0 : lanczos[i] / sum; };
+  Taps taps{};
+  double low = 0;
+  double high = 0.25;
+  for (int round = 0; round < 40; ++round) {
+    const double amount = (low + high) / 2;
+    for (int i = 0; i < kPackTaps; ++i) taps[i] = at(i) + amount * (2 * at(i) - at(i - 1) - at(i + 1));
+    (noise_gain(taps) < 1 ? low : high) = amount;
+  }
+  return taps;
+}
+
+void fill_taps(Packing& packing, double first_step, double spacing) {
+  for (int level = 0; level < packing.levels.count; ++level) {
+    for (int k = 0; k < 4; ++k) {
+      const double shift = std::clamp((k - double{packing.anchor}) * (first_step + level * spacing), -1e3, 1e3);
+      const Taps taps = shift_taps(shift - std::floor(shift));
+      const int first = static_cast<int>(std::floor(shift)) - 3;
+      std::copy(taps.begin(), taps.end(), packing.taps.weights[level][k].begin());
+      packing.taps.first[level][k] = first;
+      packing.reach = std::max({packing.reach, -first, first + kPackTaps - 1});
+    }
+  }
+}
+
+std::string inaccuracy_of(const Packing& packing, const Steps& steps, double row_error, double column_error) {
+  const double step = std::abs(steps.rows_on_axis);
+  if (step < 0.45 || step > 2.2) return fmt::format("a voxel spans {:.2g} detector rows, outside 0.45 to 2.2", step);
+  if (column_error > kTolerance) return "the detector is rolled or tilted too far";
+  if (row_error > 1.001 * kTolerance) return fmt::format("the cone needs more than {} depth levels", kMaxLevels);
+  // With one depth a slice always falls at the same place between two rows, so the channels' noise cannot even out.
+  if (packing.levels.count == 1 && distance_from_rows(packing.anchor, step) > 0.01) {
+    return "the rays are nearly parallel, and slices fall between detector rows";
+  }
+  return {};
+}
+
+/// In units of one texture fetch. Packing a texel costs about four.
+bool is_faster(const Projector& projector, const Packing& packing, double rows_per_voxel) {
+  const auto slices = static_cast<double>(round_up(projector.grid.size[2], kRun));
+  const double rows = std::min(static_cast<double>(projector.rows), slices * rows_per_voxel) + 2 * packing.reach;
+  const double packing_cost = 4 * rows * static_cast<double>(projector.columns) * (packing.levels.count - 1);
+  return packing_cost < 0.68 * slices * static_cast<double>(projector.grid.slice_voxels());
+}
+
+}  // namespace
+
+Packing plan_packing(const Projector& projector) {
+  const Steps steps = measure_steps(projector);
+  const double center = steps.rows_on_axis;
+  Packing packing;
+  packing.anchor = distance_from_rows(1, center) < distance_from_rows(1.5, center) - 1e-6 ? 1.0F : 1.5F;
+  const double lever = 3 - packing.anchor;
+
+  // One level lies exactly on the axis, where depth does not vary and an error would not average out.
+  const double voxel_rows = std::clamp(std::abs(center), 0.5, 1.5);
+  double spacing = 2 * kTolerance * voxel_rows / lever;
+  const auto levels_to = [&](double end) { return std::ceil(std::abs(end - center) / spacing - 0.5); };
+  while (levels_to(steps.rows_low) + levels_to(steps.rows_high) >= kMaxLevels) spacing *= 1.05;
+  const double first_step = center - levels_to(steps.rows_low) * spacing;
+  packing.levels = {static_cast<int>(levels_to(steps.rows_low) + levels_to(steps.rows_high)) + 1,
+                    static_cast<float>(1 / spacing), static_cast<float>(0.5 - first_step / spacing)};
+  fill_taps(packing, first_step, spacing);
+
+  const double row_error = lever * spacing / 2;
+  const double column_error = lever * steps.columns + steps.bend;
+  packing.inaccuracy = inaccuracy_of(packing, steps, row_error / voxel_rows, column_error);
+  packing.usable = packing.reach <= kMaxPackReach && std::max(row_error, column_error) < kUnusable;
+  packing.faster = is_faster(projector, packing, std::abs(center));
+  return packing;
+}
+
+}  // namespace tomonest

@@ -1,0 +1,88 @@
+#include "reconstruction/geometry/projector.hpp"
+
+#include <fmt/format.h>
+
+#include "reconstruction/error.hpp"
+
+namespace tomonest {
+namespace {
+
+/// The part of a convex polygon where `plane` is not positive.
+std::vector<Vec3> clip(const std::vector<Vec3>& polygon, const VoxelPlane& plane) {
+  std::vector<Vec3> kept;
+  for (std::size_t i = 0; i < polygon.size(); ++i) {
+    const Vec3 from = polygon[i];
+    const Vec3 to = polygon[(i + 1) % polygon.size()];
+    const double a = plane.at(from);
+    const double b = plane.at(to);
+    if (a <= 0) kept.push_back(from);
+    if (a * b < 0) kept.push_back(from + a / (a - b) * (to - from));
+  }
+  return kept;
+}
+
+/// (position - from) . direction, as a function of the voxel.
+VoxelPlane voxel_plane(const Grid& grid, Vec3 from, Vec3 direction) {
+  return {{direction.x * grid.voxel_mm.x, direction.y * grid.voxel_mm.y, direction.z * grid.voxel_mm.z},
+          dot(grid.center_mm - from, direction)};
+}
+
+DetectorFromVoxel detector_from_voxel(const Scan& scan, const View& view, const Grid& grid, Vec3 axis) {
+  // Write the voxel in the basis (column step, row step, third); the dual basis reads off its three parts.
+  const bool cone = scan.beam == Beam::cone;
+  const Vec3 first_pixel = scan.pixel(view, 0, 0);
+  const Vec3 from = cone ? view.source : first_pixel;
+  const Vec3 third = cone ? first_pixel - view.source : view.source;
+  const Vec3 normal = cross(view.column_step, view.row_step);
+  double divisor = dot(normal, third);
+  if (cone) {
+    const double axis_depth = dot(normal, horizontal(axis - view.source)) / divisor;
+    if (axis_depth > 1e-9) divisor *= axis_depth;
+  }
+  return {voxel_plane(grid, from, cross(view.row_step, third) / divisor),
+          voxel_plane(grid, from, cross(third, view.column_step) / divisor),
+          cone ? voxel_plane(grid, from, normal / divisor) : VoxelPlane{{}, 1}};
+}
+
+void apply_mask(Projector& projector, Vec3 axis, double radius_mm) {
+  const Grid& grid = projector.grid;
+  const Vec3 from_origin = axis - grid.origin();
+  projector.mask = {static_cast<float>(from_origin.x / grid.voxel_mm.x),
+                    static_cast<float>(from_origin.y / grid.voxel_mm.y),
+                    static_cast<float>(grid.voxel_mm.x / radius_mm), static_cast<float>(grid.voxel_mm.y / radius_mm)};
+  constexpr int kSides = 16;
+  for (int side = 0; side < kSides; ++side) {
+    const Vec3 outward = rotated({1, 0, 0}, 2, 2 * kPi * side / kSides);
+    projector.outline = clip(projector.outline, voxel_plane(grid, axis + 1.0001 * radius_mm * outward, outward));
+  }
+}
+
+void require_clear_of_sources(const Projector& projector) {
+  for (Index i = 0; i < projector.view_count(); ++i) {
+    for (const Vec3 corner : projector.outline) {
+      const VoxelPlane& depth = projector.views[i].depth;
+      if (depth.at(corner) - std::abs(depth.slope.z) * projector.grid.middle(2) > 0.01) continue;
+      throw InputError(fmt::format(
+          "the volume reaches the source of view {}; check volume.size, volume.voxel_mm and source_to_axis_mm", i));
+    }
+  }
+}
+
+}  // namespace
+
+Projector make_projector(const Scan& scan, const Grid& grid, Vec3 axis, std::optional<double> mask_radius_mm) {
+  validate(grid);
+  Projector projector;
+  projector.grid = grid;
+  projector.columns = scan.columns;
+  projector.rows = scan.rows;
+  for (const View& view : scan.views) projector.views.push_back(detector_from_voxel(scan, view, grid, axis));
+  const double x = grid.middle(0);
+  const double y = grid.middle(1);
+  projector.outline = {{-x, -y, 0}, {x, -y, 0}, {x, y, 0}, {-x, y, 0}};
+  if (mask_radius_mm) apply_mask(projector, axis, *mask_radius_mm);
+  require_clear_of_sources(projector);
+  return projector;
+}
+
+}  // namespace tomonest

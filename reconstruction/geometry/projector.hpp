@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "reconstruction/geometry/grid.hpp"
+#include "reconstruction/geometry/scan.hpp"
+
+namespace tomonest {
+
+/// A linear function of a voxel's index, counted from the grid's centre.
+struct VoxelPlane {
+  Vec3 slope;
+  double at_center = 0;
+
+  double at(Vec3 voxel) const { return dot(slope, voxel) + at_center; }
+};
+
+/// A voxel meets the detector at (column, row) / depth. Depth is 1 on the rotation axis.
+struct DetectorFromVoxel {
+  VoxelPlane column, row, depth;
+  double weight = 1;
+};
+
+/// The mask in voxel indices. Host and device evaluate it alike, without contraction.
+struct VoxelMask {
+  float center_x = 0, center_y = 0;
+  /// Radii per voxel. 0 keeps every voxel.
+  float scale_x = 0, scale_y = 0;
+
+  /// True if a voxel column of the rectangle may lie inside; exact for a single column.
+  TOMONEST_HOST_DEVICE bool touches(Range x, Range y) const {
+    const float dx = (fminf(fmaxf(center_x, float(x.begin)), float(x.end - 1)) - center_x) * scale_x;
+    const float dy = (fminf(fmaxf(center_y, float(y.begin)), float(y.end - 1)) - center_y) * scale_y;
+    return fmaf(dx, dx, dy * dy) <= 1;
+  }
+  TOMONEST_HOST_DEVICE bool contains(Index x, Index y) const { return touches({x, x + 1}, {y, y + 1}); }
+};
+
+/// All that back-projection needs to know: where each voxel meets each view, and with what weight.
+struct Projector {
+  Grid grid;
+  /// The size of the views that are sampled.
+  Index columns = 0;
+  Index rows = 0;
+  std::vector<DetectorFromVoxel> views;
+  /// Divide each sample by its depth squared, as FDK does.
+  bool distance_weighted = false;
+  VoxelMask mask;
+  /// A convex polygon around the unmasked part of a slice, in voxels from the centre. Empty if all is masked.
+  std::vector<Vec3> outline;
+
+  Index view_count() const { return static_cast<Index>(views.size()); }
+};
+
+/// Plain back-projection, every weight 1. Throws an InputError if an unmasked voxel reaches a source.
+/// `axis` is the point of a slice whose depth is 1.
+Projector make_projector(const Scan& scan, const Grid& grid, Vec3 axis = {},
+                         std::optional<double> mask_radius_mm = std::nullopt);
+
+}  // namespace tomonest

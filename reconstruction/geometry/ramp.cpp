@@ -1,0 +1,51 @@
+#include "reconstruction/geometry/ramp.hpp"
+
+#include <algorithm>
+#include <opencv2/core.hpp>
+
+#include "reconstruction/geometry/vec3.hpp"
+
+namespace tomonest {
+namespace {
+
+/// `x` is the frequency as a share of the cutoff.
+double window(Filter filter, double x) {
+  if (x > 1) return 0;
+  switch (filter) {
+    case Filter::shepp_logan: return x == 0 ? 1 : std::sin(kPi / 2 * x) / (kPi / 2 * x);
+    case Filter::cosine: return std::cos(kPi / 2 * x);
+    case Filter::hamming: return 0.54 + 0.46 * std::cos(kPi * x);
+    case Filter::hann: return 0.5 + 0.5 * std::cos(kPi * x);
+    default: return 1;
+  }
+}
+
+}  // namespace
+
+Index fft_length(Index least) {
+  for (Index power = 8;; power *= 2) {
+    for (const Index length : {power, power / 4 * 5, power / 2 * 3}) {
+      if (length >= least) return length;
+    }
+  }
+}
+
+std::vector<float> filter_response(Filter filter, double cutoff, Index length) {
+  // The ramp is sampled in space, not in frequency: a sampled |f| has no DC term and would shift every grey value.
+  std::vector<std::complex<double>> spectrum(length);
+  for (Index i = 0; i < length; ++i) {
+    const Index lag = std::min(i, length - i);
+    spectrum[i] = lag == 0 ? 0.25 : lag % 2 == 0 ? 0 : -1 / std::pow(kPi * static_cast<double>(lag), 2);
+  }
+  cv::Mat row(1, static_cast<int>(length), CV_64FC2, spectrum.data());
+  cv::dft(row, row);
+  std::vector<float> response(length);
+  for (Index i = 0; i < length; ++i) {
+    const Index frequency = std::min(i, length - i);
+    const double share = 2 * static_cast<double>(frequency) / static_cast<double>(length) / cutoff;
+    response[i] = static_cast<float>(spectrum[frequency].real() * window(filter, share) / static_cast<double>(length));
+  }
+  return response;
+}
+
+}  // namespace tomonest

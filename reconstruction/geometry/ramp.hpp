@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "reconstruction/index.hpp"
+#include "reconstruction/settings.hpp"
+
+namespace tomonest {
+
+/// The least even length, from `least` up, that FFT libraries are fast at.
+Index fft_length(Index least);
+
+/// The filter at each of `length` DFT frequencies, in pixel units, divided by `length` for the inverse transform.
+/// It is real and even, so one complex transform filters two rows.
+std::vector<float> filter_response(Filter filter, double cutoff, Index length);
+
+}  // namespace tomonest

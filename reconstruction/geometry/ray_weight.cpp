@@ -1,0 +1,47 @@
+#include "reconstruction/geometry/ray_weight.hpp"
+
+namespace tomonest {
+namespace {
+
+/// (pixel - from) . direction, over the detector.
+PixelPlane component(const Scan& scan, const View& view, Vec3 from, Vec3 direction) {
+  return {static_cast<float>(dot(scan.pixel(view, 0, 0) - from, direction)),
+          static_cast<float>(dot(view.column_step, direction)), static_cast<float>(dot(view.row_step, direction))};
+}
+
+/// The detector's normal, pointing away from the source.
+Vec3 normal_of(const View& view) {
+  const Vec3 normal = unit(cross(view.column_step, view.row_step));
+  return dot(normal, view.detector_center - view.source) > 0 ? normal : -1 * normal;
+}
+
+}  // namespace
+
+ViewRays view_rays(const Scan& scan, const Orbit& orbit, Index view) {
+  const View& v = scan.views[view];
+  const Pose& pose = orbit.poses[view];
+  if (scan.beam == Beam::parallel) {
+    const Vec3 ray = unit(v.source);
+    const double along = dot(ray, pose.along);
+    return {component(scan, v, orbit.axis, along * pose.across),
+            {static_cast<float>(along)},
+            {static_cast<float>(ray.z)},
+            {1}};
+  }
+  const Vec3 normal = normal_of(v);
+  const double distance = dot(v.detector_center - v.source, normal);
+  const auto plane = [&](Vec3 direction) { return component(scan, v, v.source, direction / distance); };
+  return {plane(pose.across), plane(pose.along), plane({0, 0, 1}), plane(unit(horizontal(normal)))};
+}
+
+double view_gain(const Scan& scan, const Orbit& orbit, Index view) {
+  const View& v = scan.views[view];
+  const Pose& pose = orbit.poses[view];
+  if (scan.beam == Beam::parallel) return 1 / std::abs(dot(v.column_step, pose.across));
+  const Vec3 normal = normal_of(v);
+  const double distance = dot(v.detector_center - v.source, normal);
+  const double axis_depth = pose.radius * dot(pose.along, normal);
+  return pose.radius * distance / (axis_depth * axis_depth * norm(horizontal(v.column_step)));
+}
+
+}  // namespace tomonest

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "reconstruction/geometry/orbit.hpp"
+#include "reconstruction/observer.hpp"
+#include "reconstruction/settings.hpp"
+
+namespace tomonest {
+
+/// Weights that make every line through the object count once.
+struct RedundancyWeights {
+  /// Never `automatic`.
+  Redundancy kind = Redundancy::full;
+  /// For each view: its share of the angle, in radians, times any weight that all of its pixels have.
+  std::vector<double> view_weights;
+  /// `table[row * bins + bin]`, with one row for each view or one for all. Empty when all pixels weigh the same.
+  /// The bins span [-reach, reach] in the tangent of the fan angle, or in mm in parallel beam.
+  std::vector<float> table;
+  Index bins = 0;
+  double reach = 0;
+  double arc_deg = 0;
+  double field_radius_mm = 0;
+};
+
+/// Chooses the weights from the arc and the detector's offset, and warns where the data cannot be enough.
+RedundancyWeights redundancy_weights(const Orbit& orbit, Index columns, Redundancy wanted, const Observer& observer);
+
+}  // namespace tomonest

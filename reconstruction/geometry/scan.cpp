@@ -1,0 +1,62 @@
+#include "reconstruction/geometry/scan.hpp"
+
+#include <fmt/format.h>
+
+#include "reconstruction/error.hpp"
+
+namespace tomonest {
+namespace {
+
+const char* fault_of(const View& view, Beam beam) {
+  for (const Vec3 vector : {view.source, view.detector_center, view.column_step, view.row_step}) {
+    if (!(norm(vector) < 1e12)) return "a number is not finite, or is past 1e12 mm";
+  }
+  const double width = norm(view.column_step);
+  const double height = norm(view.row_step);
+  if (width < 1e-12 || height < 1e-12) return "a pixel has no size";
+  const Vec3 normal = cross(view.column_step / width, view.row_step / height);
+  if (norm(normal) < 0.1) return "the column step and the row step point the same way";
+  const Vec3 ray = beam == Beam::cone ? view.detector_center - view.source : view.source;
+  if (!(std::abs(dot(unit(ray), normal)) > 0.01)) return "the rays do not cross the detector's plane";
+  return nullptr;
+}
+
+}  // namespace
+
+Scan scan_from_vectors(Beam beam, Index columns, Index rows, std::span<const double> numbers) {
+  if (numbers.size() % 12 != 0) throw InputError("vectors need 12 numbers a view");
+  Scan scan{beam, columns, rows, {}};
+  const auto at = [&](std::size_t i) { return Vec3{numbers[i], numbers[i + 1], numbers[i + 2]}; };
+  for (std::size_t i = 0; i < numbers.size(); i += 12) scan.views.push_back({at(i), at(i + 3), at(i + 6), at(i + 9)});
+  return scan;
+}
+
+void validate(const Scan& scan) {
+  if (scan.columns < 1 || scan.rows < 1 || scan.columns > kMaxSide || scan.rows > kMaxSide) {
+    throw InputError(fmt::format("a detector of {} x {} pixels is outside the limit of 1 to {} a side", scan.columns,
+                                 scan.rows, kMaxSide));
+  }
+  if (scan.views.empty() || scan.view_count() > kMaxViews) {
+    throw InputError(fmt::format("{} views are outside the limit of 1 to {}", scan.view_count(), kMaxViews));
+  }
+  for (Index i = 0; i < scan.view_count(); ++i) {
+    if (const char* fault = fault_of(scan.views[i], scan.beam)) {
+      throw InputError(fmt::format("the geometry of view {} is impossible: {}", i, fault));
+    }
+  }
+}
+
+Scan cropped(const Scan& scan, Range columns, Range rows, Index binning) {
+  Scan result{scan.beam, columns.size() / binning, rows.size() / binning, scan.views};
+  const auto middle = [&](Range range, Index bins) {
+    return static_cast<double>(range.begin) + 0.5 * static_cast<double>(bins * binning - 1);
+  };
+  for (View& view : result.views) {
+    view.detector_center = scan.pixel(view, middle(columns, result.columns), middle(rows, result.rows));
+    view.column_step = static_cast<double>(binning) * view.column_step;
+    view.row_step = static_cast<double>(binning) * view.row_step;
+  }
+  return result;
+}
+
+}  // namespace tomonest

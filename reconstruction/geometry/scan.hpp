@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "reconstruction/geometry/vec3.hpp"
+#include "reconstruction/index.hpp"
+#include "reconstruction/text.hpp"
+
+namespace tomonest {
+
+enum class Beam { cone, parallel };
+
+template <>
+struct Names<Beam> {
+  static constexpr std::array kAll{"cone", "parallel"};
+};
+
+/// One exposure, in mm: ASTRA's twelve numbers.
+struct View {
+  /// In parallel beam, the rays' direction.
+  Vec3 source;
+  Vec3 detector_center;
+  Vec3 column_step;
+  Vec3 row_step;
+};
+
+/// Every geometry, whatever its origin, becomes this.
+struct Scan {
+  Beam beam = Beam::cone;
+  Index columns = 0;
+  Index rows = 0;
+  std::vector<View> views;
+
+  Index view_count() const { return static_cast<Index>(views.size()); }
+  Vec3 pixel(const View& view, double column, double row) const {
+    return view.detector_center + (column - 0.5 * static_cast<double>(columns - 1)) * view.column_step +
+           (row - 0.5 * static_cast<double>(rows - 1)) * view.row_step;
+  }
+};
+
+/// Twelve numbers a view: source (or ray direction), detector centre, column step, row step.
+Scan scan_from_vectors(Beam beam, Index columns, Index rows, std::span<const double> numbers);
+
+/// Throws an InputError for sizes past the limits, and for views that cannot form an image.
+void validate(const Scan& scan);
+
+/// The scan as a detector would have seen it that covers only `columns` x `rows`, with `binning` pixels joined each way.
+Scan cropped(const Scan& scan, Range columns, Range rows, Index binning);
+
+}  // namespace tomonest

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reconstruction/geometry/footprint.hpp"
+#include "reconstruction/pipeline/problem.hpp"
+#include "reconstruction/pipeline/sink.hpp"
+#include "reconstruction/pipeline/target.hpp"
+
+namespace tomonest {
+
+/// The part of a job that one call of `run` does, and who else is at work.
+struct Assignment {
+  /// The slices still to do. All of them when absent.
+  std::optional<std::vector<Range>> slices;
+  /// The processes that share these slices, and how many of them are on this machine.
+  int processes = 1;
+  int local_processes = 1;
+  /// Slices a slab, where processes must agree on it. 0 leaves the choice to the plan.
+  Index depth = 0;
+};
+
+/// How a problem is cut up to fit the budgets. No choice here changes a voxel.
+struct Plan {
+  Target target;
+  std::vector<Range> slabs;
+  /// The most slices in a slab, and the most binned rows that a slab needs of a view.
+  Index depth = 0;
+  Index window_rows = 0;
+  Index batch = 0;
+  /// With two, a slab is written while the next is computed.
+  int slab_buffers = 1;
+  /// Threads of each worker that hold a buffer for reading, and for writing.
+  int readers = 1;
+  int writers = 1;
+  /// The sizes of those buffers.
+  Index raw_view_bytes = 0;
+  Index piece_bytes = 0;
+  /// For all workers of the process on the host, and for one worker on its GPU.
+  Index host_bytes = 0;
+  Index gpu_bytes = 0;
+  Index bytes_to_read = 0;
+
+  /// Rows that a sample may reach beyond the row that it falls in.
+  Index margin() const { return target.sampling == Sampling::packed ? kPackedMargin : 2; }
+};
+
+/// Picks the fastest plan that fits. If none does, throws an error that gives the least budget that would.
+Plan make_plan(const Problem& problem, const Target& target, const ProjectionSource& source, VolumeSink& sink,
+               const Assignment& assignment = {});
+
+}  // namespace tomonest

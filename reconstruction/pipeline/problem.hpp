@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+
+#include "reconstruction/correction/calibration.hpp"
+#include "reconstruction/geometry/packing.hpp"
+#include "reconstruction/geometry/redundancy.hpp"
+#include "reconstruction/pipeline/row_rules.hpp"
+
+namespace tomonest {
+
+/// What is not given follows from the scan: the field of view, one pixel at the axis, and the origin.
+struct GridRequest {
+  std::optional<std::array<Index, 3>> size;
+  std::optional<Vec3> voxel_mm;
+  Vec3 center_mm;
+};
+
+/// A reconstruction, as a caller states it.
+struct Request {
+  /// For the full detector, before any crop or binning.
+  Scan scan;
+  GridRequest grid;
+  Corrections corrections;
+  Settings settings;
+};
+
+/// A request with everything worked out that depends on the whole scan. No slab changes any of it.
+struct Problem {
+  Settings settings;
+  Calibration calibration;
+  Projector projector;
+  RedundancyWeights redundancy;
+  /// Empty with `Filter::none`, as is `response`.
+  std::vector<ViewRays> rays;
+  std::vector<float> response;
+  /// Continuations before the first column and after the last.
+  std::array<std::vector<float>, 2> tails;
+  /// Its pointers are null; `rules` fills them in.
+  RowRules layout;
+  Packing packing;
+
+  const Grid& grid() const { return projector.grid; }
+
+  /// `place` is as for Calibration::rules.
+  template <class Place>
+  RowRules rules(const Place& place) const {
+    RowRules placed = layout;
+    placed.pixels = calibration.rules(place);
+    placed.weights.views = place(rays);
+    placed.weights.redundancy = place(redundancy.table);
+    placed.left_tail = place(tails[0]);
+    placed.right_tail = place(tails[1]);
+    return placed;
+  }
+
+  /// The size of the tables, which each back end holds.
+  Index table_bytes() const;
+};
+
+/// Checks the request and runs the passes over the data that it needs. If only some `slices` will be reconstructed,
+/// passes over all views read only the rows that those need.
+Problem prepare(const Request& request, const ProjectionSource& source, const Observer& observer = {},
+                std::optional<Range> slices = std::nullopt);
+
+/// The grid that `prepare` will choose. It reads no pixel.
+Grid resolve_grid(const Request& request);
+
+}  // namespace tomonest

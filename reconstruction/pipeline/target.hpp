@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "reconstruction/geometry/packing.hpp"
+#include "reconstruction/observer.hpp"
+#include "reconstruction/settings.hpp"
+
+namespace tomonest {
+
+/// Where a job runs and how it samples, with every `auto` decided.
+struct Target {
+  Device device = Device::cpu;
+  std::vector<int> gpus;
+  /// The processor's model.
+  std::string name;
+  Sampling sampling = Sampling::exact;
+  /// Why `auto` did not take `packed`, if it did not.
+  std::string sampling_note;
+  Index free_host_bytes = 0;
+  /// On the fullest of the GPUs.
+  Index free_gpu_bytes = 0;
+
+  int workers() const { return device == Device::cuda ? static_cast<int>(gpus.size()) : 1; }
+  Index workers_per_gpu() const {
+    Index most = 1;
+    for (const int gpu : gpus) most = std::max<Index>(most, std::count(gpus.begin(), gpus.end(), gpu));
+    return most;
+  }
+};
+
+/// Sets `sampling` and `sampling_note` for a GPU.
+void choose_sampling(Target& target, Sampling wanted, const Packing& packing, const Observer& observer);
+
+/// With no list of GPUs, process `local_rank` of a machine takes them in turn.
+Target choose_target(const Settings& settings, const Packing& packing, const Observer& observer = {},
+                     int local_rank = 0);
+
+}  // namespace tomonest
