@@ -26,18 +26,27 @@ class Align : public Command {
     };
     std::string text = fmt::format("axis_column  {}\nroll_deg     {}\nsense        {}\nconfidence   {:.2f}\n",
                                    figure(found.axis_column, found.axis_error, found.axis_found),
-                                   figure(found.roll_deg, found.roll_error_deg, found.roll_found), name_of(found.sense), found.confidence);
+                                   figure(found.roll_deg, found.roll_error_deg, found.roll_found), name_of(found.sense),
+                                   found.confidence);
     if (write_ && !found.axis_found) throw InputError("nothing was written, because the axis was not found");
     if (write_) {
       auto changes = job.changes_for(found);
       if (!found.roll_found && job.config.geometry.unknowns.roll) changes.emplace_back("roll_deg", "0");
       const fs::path backup = io::edit_config(config_.path, "geometry", changes);
-      if (!backup.empty()) console.warn(fmt::format("the config's layout could not be kept; the old one is {}", backup.string()));
-      text += fmt::format("wrote {}{}\n", config_.path, found.sense == Sense::reversed ? ", with the angles negated" : "");
+      if (!backup.empty())
+        console.warn(fmt::format("the config's layout could not be kept; the old one is {}", backup.string()));
+      text +=
+          fmt::format("wrote {}{}\n", config_.path, found.sense == Sense::reversed ? ", with the angles negated" : "");
     }
-    console.result({{"axis_column", found.axis_column}, {"roll_deg", found.roll_deg}, {"sense", name_of(found.sense)},
-                    {"confidence", found.confidence}, {"reliable", found.doubt.empty()}, {"axis_error", found.axis_error},
-                    {"roll_error_deg", found.roll_error_deg}, {"written", write_}, {"seconds", watch.seconds()}},
+    console.result({{"axis_column", found.axis_column},
+                    {"roll_deg", found.roll_deg},
+                    {"sense", name_of(found.sense)},
+                    {"confidence", found.confidence},
+                    {"reliable", found.doubt.empty()},
+                    {"axis_error", found.axis_error},
+                    {"roll_error_deg", found.roll_error_deg},
+                    {"written", write_},
+                    {"seconds", watch.seconds()}},
                    text);
     return kDone;
   }

@@ -1,6 +1,7 @@
 #include "app/arguments.hpp"
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 
 #include "app/command.hpp"
 #include "io/text/text_file.hpp"
@@ -25,13 +26,15 @@ void Arguments::option(const std::string& name, std::string& value, const std::s
 }
 
 void Arguments::option(const std::string& name, double& value, const std::string& help) {
-  app_->add_option_function<std::string>(name, [name, &value](const std::string& text) { value = number_of(name, text); }, help)
+  app_->add_option_function<std::string>(
+          name, [name, &value](const std::string& text) { value = number_of(name, text); }, help)
       ->type_name("NUMBER")
       ->default_str(fmt::format("{}", value));
 }
 
 void Arguments::option(const std::string& name, std::optional<double>& value, const std::string& help) {
-  app_->add_option_function<std::string>(name, [name, &value](const std::string& text) { value = number_of(name, text); }, help)
+  app_->add_option_function<std::string>(
+          name, [name, &value](const std::string& text) { value = number_of(name, text); }, help)
       ->type_name("NUMBER");
 }
 
@@ -43,14 +46,20 @@ void Arguments::option(const std::string& name, Index& value, Index least, Index
     }
     value = static_cast<Index>(number);
   };
-  app_->add_option_function<std::string>(name, take, help)->type_name("N")->default_str(value >= least ? std::to_string(value) : "");
+  app_->add_option_function<std::string>(name, take, help)
+      ->type_name("N")
+      ->default_str(value >= least ? std::to_string(value) : "");
 }
 
 void Arguments::option(const std::string& name, std::vector<std::string>& values, const std::string& help) {
-  app_->add_option_function<std::string>(name, [&values](const std::string& text) { values.push_back(text); }, help)->trigger_on_parse();
+  app_->add_option_function<std::string>(
+          name, [&values](const std::string& text) { values.push_back(text); }, help)
+      ->trigger_on_parse();
 }
 
-void Arguments::flag(const std::string& name, bool& value, const std::string& help) { app_->add_flag(name, value, help); }
+void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
+  app_->add_flag(name, value, help);
+}
 
 void Arguments::example(const std::string& command_line) { app_->footer("Example:\n  " + command_line); }
 
@@ -59,8 +68,9 @@ Command* parse_command_line(int count, const char* const* words, const std::vect
   CLI::App app("Reconstructs CT volumes from X-ray projections.", "tomonest");
   app.set_version_flag("--version", "tomonest " TOMONEST_VERSION);
   app.require_subcommand(1);
-  app.footer("Example:\n  tomonest init my-scan -o scan.yaml && tomonest reconstruct scan.yaml\n\n"
-             "Exit codes: 0 done, 1 volumes differ, 2 bad input, 3 the machine failed, 128 + n on a signal.");
+  app.footer(
+      "Example:\n  tomonest init my-scan -o scan.yaml && tomonest reconstruct scan.yaml\n\n"
+      "Exit codes: 0 done, 1 volumes differ, 2 bad input, 3 the machine failed, 128 + n on a signal.");
   std::vector<std::string> names;
   for (const auto& command : commands) {
     names.push_back(command->name());

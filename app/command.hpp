@@ -50,7 +50,9 @@ struct ConfigArguments {
 };
 
 /// The assignment that sends the volume to `path`, which is taken from the working folder.
-inline std::string output_assignment(const fs::path& path) { return "output.volume=" + io::quote(fs::absolute(path).string()); }
+inline std::string output_assignment(const fs::path& path) {
+  return "output.volume=" + io::quote(fs::absolute(path).string());
+}
 
 std::unique_ptr<Command> make_init();
 std::unique_ptr<Command> make_align();

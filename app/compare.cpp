@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "app/command.hpp"
 #include "io/image/open.hpp"
 #include "io/job/reconstruct.hpp"
@@ -22,13 +24,14 @@ fs::path variant_path(const fs::path& output, const std::string& variant) {
 
 Statistics difference_on_gpu(int gpu, const fs::path& volume, const fs::path& reference) {
   const auto first = io::open_volume(volume);
-  return io::compare_images(*first, *io::open_volume(reference), first->info().box(), [gpu](const float* values, const float* expected, Index count) {
-    const std::shared_ptr<void> memory = allocate_on_gpu(gpu, 2 * count * kFloatBytes);
-    auto* both = static_cast<float*>(memory.get());
-    copy_with_gpu(gpu, both, values, count * kFloatBytes);
-    copy_with_gpu(gpu, both + count, expected, count * kFloatBytes);
-    return gpu_statistics(gpu, both, both + count, count);
-  });
+  return io::compare_images(*first, *io::open_volume(reference), first->info().box(),
+                            [gpu](const float* values, const float* expected, Index count) {
+                              const std::shared_ptr<void> memory = allocate_on_gpu(gpu, 2 * count * kFloatBytes);
+                              auto* both = static_cast<float*>(memory.get());
+                              copy_with_gpu(gpu, both, values, count * kFloatBytes);
+                              copy_with_gpu(gpu, both + count, expected, count * kFloatBytes);
+                              return gpu_statistics(gpu, both, both + count, count);
+                            });
 }
 
 class Compare : public Command {
@@ -37,15 +40,18 @@ class Compare : public Command {
 
   void declare(Arguments& arguments) override {
     config_.declare(arguments);
-    arguments.option("-o,--output", output_, "The name that the six volumes' names are made from, in place of output.volume");
+    arguments.option("-o,--output", output_,
+                     "The name that the six volumes' names are made from, in place of output.volume");
     arguments.flag("-f,--force", force_, "Replace existing volumes");
     arguments.example("tomonest compare scan.yaml -o kernels/volume.mha");
   }
 
   int run(Console& console) override {
     const io::Config config = config_.load();
-    if (config.settings.device == Device::cpu) throw InputError("compare needs a GPU, but reconstruction.device is cpu");
-    if (const GpuSurvey found = find_gpus(); found.gpus.empty()) throw MachineError("compare needs a GPU: " + found.why_none);
+    if (config.settings.device == Device::cpu)
+      throw InputError("compare needs a GPU, but reconstruction.device is cpu");
+    if (const GpuSurvey found = find_gpus(); found.gpus.empty())
+      throw MachineError("compare needs a GPU: " + found.why_none);
     const int gpu = config.settings.gpus.empty() ? 0 : config.settings.gpus[0];
     fs::path base = output_.empty() ? config.output.path : fs::path(output_);
     if (base.empty() || fs::is_directory(base)) base = (base.empty() ? config.document.folder() : base) / "volume.mha";
@@ -58,25 +64,38 @@ class Compare : public Command {
     }
 
     Json runs = Json::array();
-    std::string table = fmt::format("{:<7} {:<12} {:>9} {:>9} {:>12} {:>10}\n", "kernel", "writes", "seconds", "GUPS", "child grids", "from flat");
+    std::string table = fmt::format("{:<7} {:<12} {:>9} {:>9} {:>12} {:>10}\n", "kernel", "writes", "seconds", "GUPS",
+                                    "child grids", "from flat");
     bool all_agree = true;
     for (const auto& [kernel, writes] : variants) {
       const fs::path path = variant_path(base, fmt::format("{}_{}", kernel, writes));
       io::Cluster alone;
-      const Json report = io::reconstruct(config_.load({"reconstruction.kernel=" + kernel, "reconstruction.writes=" + writes, "output.type=float32",
-                                                        "output.range=auto", "output.water_per_mm=", output_assignment(path)}),
-                                          {force_, false, false}, console.observer(), alone);
+      const Json report = io::reconstruct(
+          config_.load({"reconstruction.kernel=" + kernel, "reconstruction.writes=" + writes, "output.type=float32",
+                        "output.range=auto", "output.water_per_mm=", output_assignment(path)}),
+          {force_, false, false}, console.observer(), alone);
       const Statistics found = difference_on_gpu(gpu, path, variant_path(base, "flat_partitioned"));
       const double peak = std::max(std::abs(found.reference.minimum), std::abs(found.reference.maximum));
       const double difference = found.largest_difference == 0 ? 0 : found.largest_difference / peak;
       const bool agrees = found.not_finite == 0 && difference <= kRounding;
       all_agree = all_agree && agrees;
       const double seconds = report["stage_seconds"]["backproject"];
-      runs.push_back({{"kernel", kernel}, {"writes", writes}, {"sampling", report["sampling"]}, {"volume", report["output"]}, {"seconds", seconds},
-                      {"gups", report["backprojection_gups"]}, {"child_grids", report["child_grids"]}, {"max_abs", found.largest_difference},
-                      {"relative_max_abs", difference}, {"relative_rmse", found.relative_rmse()}, {"identical", found.identical()}, {"agrees", agrees}});
-      table += fmt::format("{:<7} {:<12} {:>9.4f} {:>9.1f} {:>12} {:>10}{}\n", kernel, writes, seconds, report["backprojection_gups"].get<double>(),
-                           report["child_grids"].get<Index>(), found.identical() ? "identical" : fmt::format("{:.1e}", difference), agrees ? "" : "  DIFFERS");
+      runs.push_back({{"kernel", kernel},
+                      {"writes", writes},
+                      {"sampling", report["sampling"]},
+                      {"volume", report["output"]},
+                      {"seconds", seconds},
+                      {"gups", report["backprojection_gups"]},
+                      {"child_grids", report["child_grids"]},
+                      {"max_abs", found.largest_difference},
+                      {"relative_max_abs", difference},
+                      {"relative_rmse", found.relative_rmse()},
+                      {"identical", found.identical()},
+                      {"agrees", agrees}});
+      table +=
+          fmt::format("{:<7} {:<12} {:>9.4f} {:>9.1f} {:>12} {:>10}{}\n", kernel, writes, seconds,
+                      report["backprojection_gups"].get<double>(), report["child_grids"].get<Index>(),
+                      found.identical() ? "identical" : fmt::format("{:.1e}", difference), agrees ? "" : "  DIFFERS");
     }
     table += fmt::format("Times are of back-projection alone, with {} sampling. The volumes are {} and the like.\n",
                          runs[0]["sampling"].get<std::string>(), runs[0]["volume"].get<std::string>());

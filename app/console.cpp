@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 
@@ -22,7 +23,8 @@ extern "C" void ask_to_stop(int number) {
 void catch_signals() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     // nohup has set SIGHUP to be ignored, and means it.
-    if (std::signal(number, ask_to_stop) == SIG_IGN && number == SIGHUP) static_cast<void>(std::signal(number, SIG_IGN));
+    if (std::signal(number, ask_to_stop) == SIG_IGN && number == SIGHUP)
+      static_cast<void>(std::signal(number, SIG_IGN));
   }
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // so that a limit on file size is a write error
 }
@@ -46,7 +48,8 @@ Observer Console::observer() {
   catch_signals();
   watch_ = {};
   last_shown_ = 0;
-  return {[this](const std::string& message) { warn(message); }, [this](double share) { progress(share); }, [] { return stop_signal() != 0; }};
+  return {[this](const std::string& message) { warn(message); }, [this](double share) { progress(share); },
+          [] { return stop_signal() != 0; }};
 }
 
 void Console::progress(double share) {
@@ -58,7 +61,8 @@ void Console::progress(double share) {
   const std::string left = format_duration(now * (1 - share) / share);
   if (!terminal) return print(stderr, fmt::format("{:.0f}% done, {} left\n", 100 * share, left));
   constexpr int kWidth = 40;
-  print(stderr, fmt::format("\r[{:<{}}] {:3.0f}%  {} left\033[K", std::string(static_cast<std::size_t>(share * kWidth), '#'), kWidth, 100 * share, left));
+  print(stderr, fmt::format("\r[{:<{}}] {:3.0f}%  {} left\033[K",
+                            std::string(static_cast<std::size_t>(share * kWidth), '#'), kWidth, 100 * share, left));
   bar_visible_ = true;
 }
 

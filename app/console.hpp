@@ -1,7 +1,6 @@
 #pragma once
 
 #include <mutex>
-
 #include <string>
 
 #include "io/job/report.hpp"

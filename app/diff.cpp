@@ -1,3 +1,6 @@
+#include <array>
+#include <cmath>
+
 #include "app/command.hpp"
 #include "app/viewer/picture.hpp"
 #include "io/image/open.hpp"
@@ -13,15 +16,19 @@ Box parse_region(const std::string& text, const Box& whole) {
   const std::vector<std::string_view> axes = io::split(text, ',');
   Box region = whole;
   for (int axis = 0; axis < 3; ++axis) {
-    const std::vector<std::string_view> ends = axes.size() == 3 ? io::split(axes[axis], ':') : std::vector<std::string_view>(3);
+    const std::vector<std::string_view> ends =
+        axes.size() == 3 ? io::split(axes[axis], ':') : std::vector<std::string_view>(3);
     const auto end = [&](std::string_view word, Index otherwise) {
-      const double value = io::trim(word).empty() ? static_cast<double>(otherwise) : io::parse_number(word).value_or(-1);
-      return value >= 0 && value < static_cast<double>(whole[axis].end) && value == std::floor(value) ? static_cast<Index>(value) : -1;
+      const double value =
+          io::trim(word).empty() ? static_cast<double>(otherwise) : io::parse_number(word).value_or(-1);
+      return value >= 0 && value < static_cast<double>(whole[axis].end) && value == std::floor(value)
+                 ? static_cast<Index>(value)
+                 : -1;
     };
     region[axis] = {end(ends.front(), 0), end(ends.back(), whole[axis].end - 1) + 1};
     if (ends.size() > 2 || region[axis].begin < 0 || region[axis].empty()) {
-      throw InputError(fmt::format("--region takes first:last for x, y and z, within 0:{},0:{},0:{}, not '{}'", whole.x.end - 1,
-                                   whole.y.end - 1, whole.z.end - 1, text));
+      throw InputError(fmt::format("--region takes first:last for x, y and z, within 0:{},0:{},0:{}, not '{}'",
+                                   whole.x.end - 1, whole.y.end - 1, whole.z.end - 1, text));
     }
   }
   return region;
@@ -54,7 +61,8 @@ class Diff : public Command {
     std::shared_ptr<const io::Image> reference = io::reoriented(stored, how);
     io::require_same_grid(volume->info(), reference->info(), !ignore_geometry_);
     const std::string& unit = volume->info().scale.unit;
-    if (const std::string& other = reference->info().scale.unit; !fit && !unit.empty() && !other.empty() && unit != other) {
+    if (const std::string& other = reference->info().scale.unit;
+        !fit && !unit.empty() && !other.empty() && unit != other) {
       console.warn(fmt::format("the volume is in {}, but the reference in {}", unit, other));
     }
     const Box region = parse_region(region_, volume->info().box());
@@ -68,15 +76,28 @@ class Diff : public Command {
     const std::array worst = io::voxel_at(volume->info().box(), found.count > 0 ? found.largest_at : 0);
     if (!png_.empty()) save_picture(png_, draw_comparison({{{volume, volume_}, {reference, reference_}}, worst}));
     const bool passed = found.not_finite == 0 && found.relative_rmse() <= tolerance_;
-    const Json report{{"passed", passed}, {"identical", found.identical()}, {"rmse", found.rmse()}, {"relative_rmse", found.relative_rmse()},
-                      {"max_abs", found.largest_difference}, {"max_abs_at", worst}, {"psnr", found.psnr()}, {"correlation", found.correlation()},
-                      {"not_finite", found.not_finite}, {"voxels", region.count()}, {"scale", how.scale}, {"tolerance", tolerance_}};
-    std::string text = fmt::format("rmse           {:.6g}\nrelative_rmse  {:.6g}\nmax_abs        {:.6g} at ({})\npsnr           {:.2f} dB\ncorrelation    {:.8f}\n",
-                                   found.rmse(), found.relative_rmse(), found.largest_difference, fmt::join(worst, ", "), found.psnr(), found.correlation());
+    const Json report{{"passed", passed},
+                      {"identical", found.identical()},
+                      {"rmse", found.rmse()},
+                      {"relative_rmse", found.relative_rmse()},
+                      {"max_abs", found.largest_difference},
+                      {"max_abs_at", worst},
+                      {"psnr", found.psnr()},
+                      {"correlation", found.correlation()},
+                      {"not_finite", found.not_finite},
+                      {"voxels", region.count()},
+                      {"scale", how.scale},
+                      {"tolerance", tolerance_}};
+    std::string text = fmt::format(
+        "rmse           {:.6g}\nrelative_rmse  {:.6g}\nmax_abs        {:.6g} at ({})\npsnr           {:.2f} "
+        "dB\ncorrelation    {:.8f}\n",
+        found.rmse(), found.relative_rmse(), found.largest_difference, fmt::join(worst, ", "), found.psnr(),
+        found.correlation());
     if (fit) text += fmt::format("scale          {:.8g}\n", how.scale);
-    text += found.identical()      ? "identical\n"
-            : found.not_finite > 0 ? fmt::format("different: {} voxels are NaN or infinite\n", found.not_finite)
-                                   : fmt::format("{} the tolerance of {}\n", passed ? "within" : "different: past", tolerance_);
+    text += found.identical() ? "identical\n"
+            : found.not_finite > 0
+                ? fmt::format("different: {} voxels are NaN or infinite\n", found.not_finite)
+                : fmt::format("{} the tolerance of {}\n", passed ? "within" : "different: past", tolerance_);
     console.result(report, text);
     return passed ? kDone : kVolumesDiffer;
   }

@@ -28,9 +28,11 @@ class Init : public Command {
     if (unknown.empty()) {
       text += fmt::format("next: tomonest reconstruct {}\n", output_);
     } else {
-      console.warn(fmt::format("the files do not tell {}; replace each FILL_IN in {}", fmt::join(unknown, ", "), output_));
+      console.warn(
+          fmt::format("the files do not tell {}; replace each FILL_IN in {}", fmt::join(unknown, ", "), output_));
     }
-    console.result({{"config", output_}, {"origin", draft.origin}, {"guessed", draft.guessed_keys()}, {"unknown", unknown}}, text);
+    console.result(
+        {{"config", output_}, {"origin", draft.origin}, {"guessed", draft.guessed_keys()}, {"unknown", unknown}}, text);
     return kDone;
   }
 

@@ -1,5 +1,8 @@
 #include "io/job/preview.hpp"
 
+#include <cmath>
+#include <optional>
+
 #include "app/command.hpp"
 #include "app/viewer/picture.hpp"
 #include "io/text/text_file.hpp"
@@ -17,10 +20,13 @@ Sweep parse_sweep(const std::string& text) {
   constexpr double kMostSlices = 100;
   const std::vector<std::string_view> sides = io::split(text, '=');
   std::vector<double> bounds;
-  for (const std::string_view word : io::split(sides.back(), ':')) bounds.push_back(io::parse_number(word).value_or(NAN));
+  for (const std::string_view word : io::split(sides.back(), ':'))
+    bounds.push_back(io::parse_number(word).value_or(NAN));
   const double steps = sides.size() == 2 && bounds.size() == 3 ? (bounds[1] - bounds[0]) / bounds[2] + 1e-9 : NAN;
   if (!(steps >= 0 && steps < kMostSlices)) {
-    throw InputError(fmt::format("--sweep takes KEY=FROM:TO:STEP with 1 to {} values, as in geometry.axis_column=500:520:2, not '{}'", kMostSlices, text));
+    throw InputError(fmt::format(
+        "--sweep takes KEY=FROM:TO:STEP with 1 to {} values, as in geometry.axis_column=500:520:2, not '{}'",
+        kMostSlices, text));
   }
   // The keys that are swept most often are all in one section.
   Sweep sweep{(sides[0].find('.') == std::string_view::npos ? "geometry." : "") + std::string(sides[0]), {}};
@@ -66,14 +72,18 @@ class Preview : public Command {
       document = job.config.document;
       document.set("volume.voxel_mm", io::to_text(io::json_of(slice.grid.voxel_mm)));
       document.set("volume.size", io::to_text(resolve_grid(job.request).size));
-      const std::string label = sweep.key.empty() ? fmt::format("z = {:.4g} mm", slice.grid.center_mm.z)
-                                                  : fmt::format("{} = {}", sweep.key.substr(sweep.key.find('.') + 1), value);
+      const std::string label = sweep.key.empty()
+                                    ? fmt::format("z = {:.4g} mm", slice.grid.center_mm.z)
+                                    : fmt::format("{} = {}", sweep.key.substr(sweep.key.find('.') + 1), value);
       slices.push_back({slice.grid, std::move(slice.voxels), label});
       observer.on_progress(static_cast<double>(slices.size()) / static_cast<double>(sweep.values.size()));
     }
     picture ? save_picture(output_, draw_sheet(slices)) : save_stack(slices);
 
-    Json report{{"output", output_}, {"z_mm", slices[0].grid.center_mm.z}, {"slices", slices.size()}, {"seconds", watch.seconds()}};
+    Json report{{"output", output_},
+                {"z_mm", slices[0].grid.center_mm.z},
+                {"slices", slices.size()},
+                {"seconds", watch.seconds()}};
     if (!sweep.key.empty()) report.update({{"key", sweep.key}, {"values", sweep.values}});
     console.result(report, fmt::format("wrote {}\n", output_));
     return kDone;

@@ -16,7 +16,8 @@ class Reconstruct : public Command {
     arguments.option("-o,--output", output_, "The volume to write, in place of output.volume");
     arguments.flag("-f,--force", options_.force, "Replace an existing output");
     arguments.flag("--resume", options_.resume, "Continue an unfinished run");
-    arguments.flag("--dry-run", options_.dry_run, "Tell the geometry, the slabs, the bytes to read and the disk needed");
+    arguments.flag("--dry-run", options_.dry_run,
+                   "Tell the geometry, the slabs, the bytes to read and the disk needed");
     arguments.example("tomonest reconstruct scan.yaml -o volume.nrrd --set reconstruction.filter=hann");
   }
 

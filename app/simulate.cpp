@@ -29,9 +29,11 @@ class Simulate : public Command {
   }
 
   int run(Console& console) override {
-    if (simulation_.photons < 0 || simulation_.photons > 1e12) throw InputError("--photons must lie between 0 and 1e12");
+    if (simulation_.photons < 0 || simulation_.photons > 1e12)
+      throw InputError("--photons must lie between 0 and 1e12");
     if (simulation_.arc_deg == 0) throw InputError("--arc must not be 0");
-    if (simulation_.source_distance < 0.75) throw InputError("--source-distance must be at least 0.75, or the source is in the volume");
+    if (simulation_.source_distance < 0.75)
+      throw InputError("--source-distance must be at least 0.75, or the source is in the volume");
     simulation_.phantom = phantom_;
     simulation_.folder = folder_;
     simulation_.beam = parse_name<Beam>("--beam", beam_);

@@ -14,27 +14,36 @@ std::string summarize(const io::Json& report) {
   const auto word = [&](const char* key) { return report.value(key, ""); };
   const auto number = [&](const char* key) { return report.value(key, 0.0); };
   const auto count = [&](const char* key) { return report.value(key, Index{0}); };
-  std::string text = fmt::format("scan     {} views of {}, {} beam, {:.4g} degrees; redundancy {}{}\n", count("views"),
-                                 join_numbers(report["detector"], " x "), word("beam"), number("arc_deg"), word("redundancy"),
-                                 word("truncation") == "extend" ? "; overfilled rows extended" : "");
-  if (report.contains("axis_column")) text += fmt::format("axis     column {:.6g}, roll {:.4g} degrees\n", number("axis_column"), number("roll_deg"));
-  text += fmt::format("volume   {} voxels of {} mm\n", join_numbers(report["size"], " x "), join_numbers(report["voxel_mm"], " x "));
+  std::string text =
+      fmt::format("scan     {} views of {}, {} beam, {:.4g} degrees; redundancy {}{}\n", count("views"),
+                  join_numbers(report["detector"], " x "), word("beam"), number("arc_deg"), word("redundancy"),
+                  word("truncation") == "extend" ? "; overfilled rows extended" : "");
+  if (report.contains("axis_column"))
+    text += fmt::format("axis     column {:.6g}, roll {:.4g} degrees\n", number("axis_column"), number("roll_deg"));
+  text += fmt::format("volume   {} voxels of {} mm\n", join_numbers(report["size"], " x "),
+                      join_numbers(report["voxel_mm"], " x "));
   text += fmt::format("device   {} ({}), ", word("device"), word("device_name"));
   if (word("device") == "cuda") text += fmt::format("kernel {}, writes {}, ", word("kernel"), word("writes"));
-  text += fmt::format("sampling {}{}\n", word("sampling"), word("sampling_note").empty() ? "" : " (" + word("sampling_note") + ")");
+  text += fmt::format("sampling {}{}\n", word("sampling"),
+                      word("sampling_note").empty() ? "" : " (" + word("sampling_note") + ")");
   if (!report.contains("seconds")) {
-    return text + fmt::format("plan     {} slabs in batches of {} views; {} of host and {} of GPU memory\n"
-                              "files    {} to read; {} of disk needed for {}\n",
-                              count("slabs"), count("batch"), format_bytes(count("host_bytes")), format_bytes(count("gpu_bytes")),
-                              format_bytes(count("bytes_to_read")), format_bytes(count("disk_bytes")), word("output"));
+    return text + fmt::format(
+                      "plan     {} slabs in batches of {} views; {} of host and {} of GPU memory\n"
+                      "files    {} to read; {} of disk needed for {}\n",
+                      count("slabs"), count("batch"), format_bytes(count("host_bytes")),
+                      format_bytes(count("gpu_bytes")), format_bytes(count("bytes_to_read")),
+                      format_bytes(count("disk_bytes")), word("output"));
   }
   if (count("repaired_pixels") > 0) {
-    text += fmt::format("repairs  {} pixels over all views{}\n", count("repaired_pixels"),
-                        count("bad_pixels") > 0 ? fmt::format(", from {} bad ones and others", count("bad_pixels")) : "");
+    text +=
+        fmt::format("repairs  {} pixels over all views{}\n", count("repaired_pixels"),
+                    count("bad_pixels") > 0 ? fmt::format(", from {} bad ones and others", count("bad_pixels")) : "");
   }
-  if (count("resumed_slices") > 0) text += fmt::format("resumed  {} slices were done already\n", count("resumed_slices"));
-  return text + fmt::format("time     {:.2f} s, {:.4g} GUPS; {} slab{}, {} child grids\nwrote    {}\n", number("seconds"), number("gups"),
-                            count("slabs"), count("slabs") == 1 ? "" : "s", count("child_grids"), word("output"));
+  if (count("resumed_slices") > 0)
+    text += fmt::format("resumed  {} slices were done already\n", count("resumed_slices"));
+  return text + fmt::format("time     {:.2f} s, {:.4g} GUPS; {} slab{}, {} child grids\nwrote    {}\n",
+                            number("seconds"), number("gups"), count("slabs"), count("slabs") == 1 ? "" : "s",
+                            count("child_grids"), word("output"));
 }
 
 }  // namespace tomonest::app

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <optional>
 
 #include "app/command.hpp"
 #include "app/viewer/picture.hpp"
@@ -27,13 +28,15 @@ std::vector<double> parse_list(const std::string& flag, const std::string& text,
 std::string show_in_window(const Scene& scene) {
   const auto is_set = [](const char* name) { return std::getenv(name) != nullptr && *std::getenv(name) != '\0'; };
   if (!is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY")) return "there is no display";
-  std::vector<std::string> words = window_command_line(fs::read_symlink("/proc/self/exe").replace_filename("tomonest-view"), scene);
+  std::vector<std::string> words =
+      window_command_line(fs::read_symlink("/proc/self/exe").replace_filename("tomonest-view"), scene);
   std::vector<char*> pointers;
   pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
   pid_t child = 0;
-  if (posix_spawn(&child, pointers[0], nullptr, nullptr, pointers.data(), environ) != 0) return "the viewer, " + words[0] + ", is not installed";
+  if (posix_spawn(&child, pointers[0], nullptr, nullptr, pointers.data(), environ) != 0)
+    return "the viewer, " + words[0] + ", is not installed";
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
   return status == 0 ? "" : "the viewer could not show a window";
@@ -58,7 +61,8 @@ class ViewCommand : public Command {
       const std::vector<double> at = parse_list("--at", at_, 3);
       for (int axis = 0; axis < 3; ++axis) {
         if (at[axis] < 0 || at[axis] >= static_cast<double>(scene.info().size[axis])) {
-          throw InputError(fmt::format("--at {} lies outside the volume of {}", at_, fmt::join(scene.info().size, " x ")));
+          throw InputError(
+              fmt::format("--at {} lies outside the volume of {}", at_, fmt::join(scene.info().size, " x ")));
         }
         scene.cursor[axis] = static_cast<Index>(at[axis]);
       }

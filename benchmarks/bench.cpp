@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <iostream>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -26,14 +27,22 @@ Request standard_problem(const Options& options) {
   const Index size = std::stoll(options.at("size"));
   const Index views = std::stoll(options.at("views"));
   const auto width = static_cast<double>(size);
-  const CircularGeometry geometry{Beam::cone, 3 * width, 6 * width, 2, 2, even_angles(views, 0, 360.0 / static_cast<double>(views)),
-                                  (width - 1) / 2 + 3.3, std::nullopt, std::stod(options.at("roll"))};
+  const CircularGeometry geometry{Beam::cone,
+                                  3 * width,
+                                  6 * width,
+                                  2,
+                                  2,
+                                  even_angles(views, 0, 360.0 / static_cast<double>(views)),
+                                  (width - 1) / 2 + 3.3,
+                                  std::nullopt,
+                                  std::stod(options.at("roll"))};
   Request request{make_scan(geometry, size, size), {std::array{size, size, size}, Vec3{1, 1, 1}, {}}, {}, {}};
   request.corrections.truncation = Truncation::none;  // noise has no air at its edges
   request.settings.mask = false;
   request.settings.device = parse_name<Device>("device", options.at("device"));
   request.settings.sampling = parse_name<Sampling>("sampling", options.at("sampling"));
-  request.settings.launch = {parse_name<Kernel>("kernel", options.at("kernel")), parse_name<Writes>("writes", options.at("writes"))};
+  request.settings.launch = {parse_name<Kernel>("kernel", options.at("kernel")),
+                             parse_name<Writes>("writes", options.at("writes"))};
   return request;
 }
 
@@ -43,7 +52,8 @@ HostBuffer noise(const Scan& scan) {
   HostBuffer buffer(scan.view_count() * pixels * kFloatBytes);
   parallel_for(scan.view_count(), [&](Index view) {
     std::minstd_rand random(view + 1);
-    std::generate_n(buffer.data<float>() + view * pixels, pixels, [&] { return static_cast<float>(random()) / 2147483648.0F; });
+    std::generate_n(buffer.data<float>() + view * pixels, pixels,
+                    [&] { return static_cast<float>(random()) / 2147483648.0F; });
   });
   return buffer;
 }
@@ -56,7 +66,8 @@ Json median_run(const Request& request, int repeats, const Run& run) {
   std::generate(runs.begin(), runs.end(), run);
   std::sort(runs.begin(), runs.end(), [](const Json& a, const Json& b) { return a["seconds"] < b["seconds"]; });
   Json median = runs[runs.size() / 2];
-  median["gups"] = static_cast<double>(resolve_grid(request).voxels() * request.scan.view_count()) / median["seconds"].get<double>() / 1e9;
+  median["gups"] = static_cast<double>(resolve_grid(request).voxels() * request.scan.view_count()) /
+                   median["seconds"].get<double>() / 1e9;
   return median;
 }
 
@@ -69,9 +80,14 @@ Json time_arrays(const Request& request, int repeats) {
     const Stopwatch watch;
     const HostBuffer volume(grid.voxels() * kFloatBytes);
     ArraySink sink(volume.data<float>(), grid);
-    const Tally tally = fdk(request, ArraySource(projections.data(), {scan.columns, scan.rows, scan.view_count()}), sink);
+    const Tally tally =
+        fdk(request, ArraySource(projections.data(), {scan.columns, scan.rows, scan.view_count()}), sink);
     return Json{{"seconds", watch.seconds()},
-                {"stage_seconds", {{"read", tally.read_seconds}, {"filter", tally.filter_seconds}, {"backproject", tally.backproject_seconds}, {"write", tally.write_seconds}}}};
+                {"stage_seconds",
+                 {{"read", tally.read_seconds},
+                  {"filter", tally.filter_seconds},
+                  {"backproject", tally.backproject_seconds},
+                  {"write", tally.write_seconds}}}};
   });
 }
 
@@ -91,24 +107,33 @@ Json time_backprojection(const Request& request, int repeats) {
   return median_run(request, repeats, [&] {
     const Stopwatch watch;
     cuda::clear_async(volume.get(), grid.voxels() * kFloatBytes, nullptr);
-    const Index children = cuda::backproject(projector, views.get(), volume.get(), {target.sampling, request.settings.launch});
-    return Json{{"seconds", watch.seconds()}, {"sampling", name_of(target.sampling)}, {"levels", packing.levels.count}, {"child_grids", children}};
+    const Index children =
+        cuda::backproject(projector, views.get(), volume.get(), {target.sampling, request.settings.launch});
+    return Json{{"seconds", watch.seconds()},
+                {"sampling", name_of(target.sampling)},
+                {"levels", packing.levels.count},
+                {"child_grids", children}};
   });
 }
 #else
-Json time_backprojection(const Request& /*request*/, int /*repeats*/) { throw MachineError("this benchmark needs CUDA"); }
+Json time_backprojection(const Request& /*request*/, int /*repeats*/) {
+  throw MachineError("this benchmark needs CUDA");
+}
 #endif
 
-Json measure(const std::vector<std::string>& words) {
-  Options options{{"size", "1024"}, {"views", "1201"}, {"roll", "0"}, {"device", "auto"}, {"sampling", "auto"},
-                  {"kernel", "tiles"}, {"writes", "partitioned"}, {"repeats", "3"}};
+Json run_benchmark(const std::vector<std::string>& words) {
+  Options options{{"size", "1024"},          {"views", "1201"},    {"roll", "0"},
+                  {"device", "auto"},        {"sampling", "auto"}, {"kernel", "tiles"},
+                  {"writes", "partitioned"}, {"repeats", "3"}};
   for (std::size_t i = 2; i < words.size(); ++i) {
     const std::size_t equals = words[i].find('=');
     if (!options.contains(words[i].substr(0, equals))) throw InputError("unknown option " + words[i]);
     options[words[i].substr(0, equals)] = words[i].substr(equals + 1);
   }
-  const bool arrays = choose("usage: tomonest-bench JOB [key=value ...]; JOB", words.size() > 1 ? words[1] : "", {"backproject", "arrays"}) == 1;
-  return (arrays ? time_arrays : time_backprojection)(standard_problem(options), std::max(std::stoi(options.at("repeats")), 1));
+  const bool arrays = choose("usage: tomonest-bench JOB [key=value ...]; JOB", words.size() > 1 ? words[1] : "",
+                             {"backproject", "arrays"}) == 1;
+  return (arrays ? time_arrays : time_backprojection)(standard_problem(options),
+                                                      std::max(std::stoi(options.at("repeats")), 1));
 }
 
 }  // namespace
@@ -116,7 +141,7 @@ Json measure(const std::vector<std::string>& words) {
 
 int main(int count, char** words) {
   try {
-    std::cout << tomonest::measure({words, words + count}) << '\n';
+    std::cout << tomonest::run_benchmark({words, words + count}) << '\n';
     return 0;
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';

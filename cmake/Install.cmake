@@ -1,0 +1,27 @@
+include(CMakePackageConfigHelpers)
+
+install(TARGETS tomonest_reconstruction EXPORT tomonest)
+install(TARGETS tomonest_io)
+foreach(target tomonest tomonest-view tomonest_mpi)
+  if(TARGET ${target})
+    install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  endif()
+endforeach()
+install(DIRECTORY reconstruction DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tomonest FILES_MATCHING PATTERN "*.hpp")
+install(DIRECTORY data/ DESTINATION ${CMAKE_INSTALL_DATADIR}/tomonest)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+# The library's public headers need only the standard library, so the package has no dependencies to find.
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tomonest)
+install(EXPORT tomonest NAMESPACE tomonest:: FILE tomonestConfig.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(tomonestConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/tomonestConfigVersion.cmake DESTINATION ${package_folder})
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The tomonest developers")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

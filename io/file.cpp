@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <system_error>
 #include <utility>
 
@@ -16,13 +17,15 @@ namespace tomonest::io {
 namespace {
 
 [[noreturn]] void fail_to_read(const fs::path& path, int code = errno) {
-  const std::string message = fmt::format("{}: cannot read it: {}", path.string(), std::generic_category().message(code));
+  const std::string message =
+      fmt::format("{}: cannot read it: {}", path.string(), std::generic_category().message(code));
   if (code == EIO || code == EMFILE || code == ENFILE || code == ENOMEM) throw MachineError(message);
   throw InputError(message);
 }
 
 [[noreturn]] void fail_to_write(const fs::path& path, int code = errno) {
-  const std::string message = fmt::format("{}: cannot write it: {}", path.string(), std::generic_category().message(code));
+  const std::string message =
+      fmt::format("{}: cannot write it: {}", path.string(), std::generic_category().message(code));
   const bool wrong_place = code == EACCES || code == EROFS || code == EISDIR || code == ENOTDIR || code == EEXIST ||
                            code == ENAMETOOLONG || code == EPERM;
   if (wrong_place) throw InputError(message);
@@ -42,7 +45,8 @@ File File::open(const fs::path& path) {
   struct stat status {};
   if (file.descriptor_ < 0 || fstat(file.descriptor_, &status) != 0) fail_to_read(path);
   if (!S_ISREG(status.st_mode)) {
-    throw InputError(path.string() + (S_ISDIR(status.st_mode) ? " is a folder, not a file" : " is not an ordinary file"));
+    throw InputError(path.string() +
+                     (S_ISDIR(status.st_mode) ? " is a folder, not a file" : " is not an ordinary file"));
   }
   return file;
 }
@@ -126,7 +130,8 @@ fs::path make_folders(const fs::path& folder) {
   if (folder.empty()) return {};
   fs::path topmost;
   std::error_code fault;
-  for (fs::path at = fs::absolute(folder); at.has_relative_path() && !fs::exists(at, fault); at = at.parent_path()) topmost = at;
+  for (fs::path at = fs::absolute(folder); at.has_relative_path() && !fs::exists(at, fault); at = at.parent_path())
+    topmost = at;
   fs::create_directories(folder, fault);
   if (fault) fail_to_write(folder, fault.value());
   return topmost;
@@ -148,7 +153,8 @@ void save_file(const fs::path& path, std::string_view contents) {
 
 void refuse_to_replace(const fs::path& path, bool force) {
   std::error_code fault;
-  if (!force && fs::exists(path, fault)) throw InputError(path.string() + " exists already; pass --force to replace it");
+  if (!force && fs::exists(path, fault))
+    throw InputError(path.string() + " exists already; pass --force to replace it");
 }
 
 bool has_ending(const fs::path& path, std::string_view ending) {

@@ -32,7 +32,8 @@ bool has_mpi_module() { return io::fs::exists(module_path()); }
 std::unique_ptr<io::Cluster> join_cluster() {
   auto cluster = std::make_unique<io::Cluster>();
   if (!launched_with_others()) return cluster;
-  if (!has_mpi_module()) throw MachineError("this program was built without MPI, so it cannot share a job between ranks");
+  if (!has_mpi_module())
+    throw MachineError("this program was built without MPI, so it cannot share a job between ranks");
   // Open MPI's own plugins look its symbols up globally.
   void* module = dlopen(module_path().c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* join = module != nullptr ? dlsym(module, "tomonest_join_mpi") : nullptr;

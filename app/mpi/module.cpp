@@ -40,7 +40,8 @@ class MpiCluster : public io::Cluster {
     std::vector<int> starts(size_);
     std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
     std::string all(starts.back() + lengths.back(), '\0');
-    MPI_Allgatherv(message.data(), length, MPI_CHAR, all.data(), lengths.data(), starts.data(), MPI_CHAR, MPI_COMM_WORLD);
+    MPI_Allgatherv(message.data(), length, MPI_CHAR, all.data(), lengths.data(), starts.data(), MPI_CHAR,
+                   MPI_COMM_WORLD);
     std::vector<std::string> messages(size_);
     for (int rank = 0; rank < size_; ++rank) messages[rank] = all.substr(starts[rank], lengths[rank]);
     return messages;
@@ -64,4 +65,6 @@ class MpiCluster : public io::Cluster {
 }  // namespace
 }  // namespace tomonest::app
 
-void tomonest_join_mpi(std::unique_ptr<tomonest::io::Cluster>& cluster) { cluster = std::make_unique<tomonest::app::MpiCluster>(); }
+void tomonest_join_mpi(std::unique_ptr<tomonest::io::Cluster>& cluster) {
+  cluster = std::make_unique<tomonest::app::MpiCluster>();
+}

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <opencv2/imgproc.hpp>
+#include <optional>
 
 namespace tomonest::app {
 namespace {
@@ -14,16 +16,19 @@ constexpr int kTop = 2 * kLine + 4;
 constexpr std::array<std::array<int, 3>, 3> kAxes{{{0, 1, 2}, {0, 2, 1}, {1, 2, 0}}};
 constexpr std::string_view kAxisNames = "xyz";
 
-constexpr std::array kHelp{"click or drag    move the crosshair", "wheel, up, down    next slice (page up, page down: ten)",
-                           "+ and -, or ctrl + wheel    zoom", "right drag    window (sideways) and level (up, down)",
-                           "[ and ]    window       , and .    level", "1, 2, d    first volume, second, difference",
-                           "r    reset       s    save a picture", "h    this help       q    quit"};
+constexpr std::array kHelp{
+    "click or drag    move the crosshair",      "wheel, up, down    next slice (page up, page down: ten)",
+    "+ and -, or ctrl + wheel    zoom",         "right drag    window (sideways) and level (up, down)",
+    "[ and ]    window       , and .    level", "1, 2, d    first volume, second, difference",
+    "r    reset       s    save a picture",     "h    this help       q    quit"};
 
 cv::Rect panel_rect(int panel) { return {kMargin + panel * (kPanel + kMargin), kTop, kPanel, kPanel}; }
 
 Vec3 pitch_of(const io::ImageInfo& info) { return info.spacing.value_or(Vec3{1, 1, 1}); }
 
-std::string short_name(const std::string& name) { return name.size() > 50 ? "..." + name.substr(name.size() - 47) : name; }
+std::string short_name(const std::string& name) {
+  return name.size() > 50 ? "..." + name.substr(name.size() - 47) : name;
+}
 
 void draw_help(cv::Mat3b& picture) {
   const cv::Rect box(picture.cols / 2 - 250, kTop + 80, 500, kLine * static_cast<int>(kHelp.size() + 1));
@@ -36,7 +41,8 @@ void draw_help(cv::Mat3b& picture) {
 
 double Canvas::units_per_pixel() const {
   double extent = 0;
-  for (int axis = 0; axis < 3; ++axis) extent = std::max(extent, static_cast<double>(scene_.info().size[axis]) * pitch_of(scene_.info())[axis]);
+  for (int axis = 0; axis < 3; ++axis)
+    extent = std::max(extent, static_cast<double>(scene_.info().size[axis]) * pitch_of(scene_.info())[axis]);
   return extent / kPanel / scene_.zoom;
 }
 
@@ -73,7 +79,8 @@ std::vector<float> Canvas::values_for(int panel) {
     return plane.values;
   };
   std::vector<float> values = of_volume(scene_.shown == Shown::second ? 1 : 0);
-  if (scene_.shown == Shown::difference) std::transform(values.begin(), values.end(), of_volume(1).begin(), values.begin(), std::minus());
+  if (scene_.shown == Shown::difference)
+    std::transform(values.begin(), values.end(), of_volume(1).begin(), values.begin(), std::minus());
   return values;
 }
 
@@ -83,10 +90,12 @@ void Canvas::draw_panel(cv::Mat3b& picture, int panel, const std::vector<float>&
   // Where each pixel's voxel stands among the picks, and the pixel at which the crosshair stands.
   const auto places = [&](int axis) {
     std::vector<Index> voxels = voxels_along(axis);
-    const auto first = std::find_if(voxels.begin(), voxels.end(), [&](Index voxel) { return voxel >= scene_.cursor[axis]; });
+    const auto first =
+        std::find_if(voxels.begin(), voxels.end(), [&](Index voxel) { return voxel >= scene_.cursor[axis]; });
     const bool visible = first != voxels.end() && (*first == scene_.cursor[axis] || first != voxels.begin());
     const Index cross = visible ? first - voxels.begin() + std::count(first, voxels.end(), *first) / 2 : -kPanel;
-    for (Index& voxel : voxels) voxel = voxel < 0 ? -1 : std::lower_bound(picks[axis].begin(), picks[axis].end(), voxel) - picks[axis].begin();
+    for (Index& voxel : voxels)
+      voxel = voxel < 0 ? -1 : std::lower_bound(picks[axis].begin(), picks[axis].end(), voxel) - picks[axis].begin();
     return std::pair{voxels, static_cast<int>(cross)};
   };
   const auto [columns, cross_x] = places(right);
@@ -94,7 +103,8 @@ void Canvas::draw_panel(cv::Mat3b& picture, int panel, const std::vector<float>&
   cv::Mat3b area = picture(panel_rect(panel));
   for (int y = 0; y < kPanel; ++y) {
     for (int x = 0; x < kPanel; ++x) {
-      if (rows[y] >= 0 && columns[x] >= 0) area(y, x) = shade(values[rows[y] * std::ssize(picks[right]) + columns[x]], greys);
+      if (rows[y] >= 0 && columns[x] >= 0)
+        area(y, x) = shade(values[rows[y] * std::ssize(picks[right]) + columns[x]], greys);
     }
   }
   // The gap leaves the voxel itself in sight.
@@ -106,14 +116,16 @@ void Canvas::draw_panel(cv::Mat3b& picture, int panel, const std::vector<float>&
   draw_scale_bar(area, units_per_pixel(), info.spacing ? "mm" : "voxels");
   const std::string place = info.spacing ? fmt::format(" ({:.4g} mm)", info.position(scene_.cursor)[normal]) : "";
   draw_text(picture, panel_rect(panel).tl() - cv::Point(0, 7),
-            fmt::format("{} = {}{}    {} right, {} down", kAxisNames[normal], scene_.cursor[normal], place, kAxisNames[right], kAxisNames[down]));
+            fmt::format("{} = {}{}    {} right, {} down", kAxisNames[normal], scene_.cursor[normal], place,
+                        kAxisNames[right], kAxisNames[down]));
 }
 
 std::string Canvas::readout() const {
   const Voxel voxel = scene_.hovered.value_or(scene_.cursor);
   const Box box{{voxel[0], voxel[0] + 1}, {voxel[1], voxel[1] + 1}, {voxel[2], voxel[2] + 1}};
   const auto value_in = [&](int volume) { return scene_.volumes[volume].image->values(box)[0]; };
-  const float value = scene_.shown == Shown::difference ? value_in(0) - value_in(1) : value_in(scene_.shown == Shown::second ? 1 : 0);
+  const float value =
+      scene_.shown == Shown::difference ? value_in(0) - value_in(1) : value_in(scene_.shown == Shown::second ? 1 : 0);
   const Vec3 at = scene_.info().position(voxel);
   return fmt::format("{:.5g} at voxel ({}){}", value, fmt::join(voxel, ", "),
                      scene_.info().spacing ? fmt::format(" = ({:.4g}, {:.4g}, {:.4g}) mm", at.x, at.y, at.z) : "");

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <optional>
+
 #include "app/viewer/drawing.hpp"
 
 namespace tomonest::app {

@@ -1,5 +1,10 @@
 #include "app/viewer/controls.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
 #include "app/viewer/picture.hpp"
 
 namespace tomonest::app {

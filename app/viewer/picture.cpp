@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <opencv2/imgproc.hpp>
 
 #include "io/image/png.hpp"
@@ -30,18 +31,22 @@ cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices) {
   const double side = std::min(longest * std::ceil(360.0 / longest), 6000.0 / across);
   const cv::Size2d extent(voxels.width * grid.voxel_mm.x, voxels.height * grid.voxel_mm.y);
   const double shrink = std::max(extent.width, extent.height) / side;
-  const cv::Size panel(std::max(static_cast<int>(std::lround(extent.width / shrink)), 1), std::max(static_cast<int>(std::lround(extent.height / shrink)), 1));
+  const cv::Size panel(std::max(static_cast<int>(std::lround(extent.width / shrink)), 1),
+                       std::max(static_cast<int>(std::lround(extent.height / shrink)), 1));
   const cv::Size cell(std::max(panel.width, 360) + kMargin, panel.height + kLine + kMargin);
 
   std::vector<float> some;
   for (const LabelledSlice& slice : slices) {
-    for (std::size_t i = 0; i < slice.voxels.size(); i += 1 + slice.voxels.size() / 100003) some.push_back(slice.voxels[i]);
+    for (std::size_t i = 0; i < slice.voxels.size(); i += 1 + slice.voxels.size() / 100003)
+      some.push_back(slice.voxels[i]);
   }
   const GreyRange greys = robust_range(std::move(some));
-  cv::Mat3b picture = blank_picture(across * cell.width + kMargin, (count + across - 1) / across * cell.height + kLine + kMargin);
+  cv::Mat3b picture =
+      blank_picture(across * cell.width + kMargin, (count + across - 1) / across * cell.height + kLine + kMargin);
   for (int i = 0; i < count; ++i) {
     cv::Mat3b shaded(voxels);
-    std::transform(slices[i].voxels.begin(), slices[i].voxels.end(), shaded.begin(), [&](float value) { return shade(value, greys); });
+    std::transform(slices[i].voxels.begin(), slices[i].voxels.end(), shaded.begin(),
+                   [&](float value) { return shade(value, greys); });
     const cv::Point corner(kMargin + i % across * cell.width, i / across * cell.height + kLine + 6);
     cv::Mat3b area = picture(cv::Rect(corner, panel));
     cv::resize(shaded, area, panel, 0, 0, panel.width < voxels.width ? cv::INTER_AREA : cv::INTER_NEAREST);

@@ -1,5 +1,7 @@
 #include "app/viewer/scene.hpp"
 
+#include <cmath>
+
 #include "io/image/open.hpp"
 #include "io/volume/difference.hpp"
 #include "reconstruction/correction/host_pass.hpp"

@@ -1,8 +1,10 @@
 // tomonest-view: the only part that links OpenCV's window library, which is slow to load.
 #include "app/viewer/window.hpp"
 
+#include <array>
 #include <iostream>
 #include <opencv2/highgui.hpp>
+#include <utility>
 
 #include "app/viewer/controls.hpp"
 
@@ -16,7 +18,12 @@ class Window {
   explicit Window(Scene scene) : scene_(std::move(scene)), controls_(scene_) {
     scene_.notice = "h: help";
     cv::namedWindow(kWindow, int{cv::WINDOW_AUTOSIZE} | cv::WINDOW_GUI_NORMAL);
-    cv::setMouseCallback(kWindow, [](int event, int x, int y, int flags, void* self) { static_cast<Window*>(self)->on_mouse(event, {x, y}, flags); }, this);
+    cv::setMouseCallback(
+        kWindow,
+        [](int event, int x, int y, int flags, void* self) {
+          static_cast<Window*>(self)->on_mouse(event, {x, y}, flags);
+        },
+        this);
   }
 
   void run() {
@@ -41,7 +48,8 @@ class Window {
   /// False to quit. Keys that are not characters come as X11's key symbols.
   bool on_key(int key) {
     constexpr int kEscape = 27;
-    constexpr std::array<std::pair<int, Index>, 6> kSteps{{{0xFF52, 1}, {0xFF53, 1}, {0xFF54, -1}, {0xFF51, -1}, {0xFF55, 10}, {0xFF56, -10}}};
+    constexpr std::array<std::pair<int, Index>, 6> kSteps{
+        {{0xFF52, 1}, {0xFF53, 1}, {0xFF54, -1}, {0xFF51, -1}, {0xFF55, 10}, {0xFF56, -10}}};
     changed_ = true;
     for (const auto& [symbol, slices] : kSteps) {
       if (key == symbol) controls_.step(slices);
@@ -54,10 +62,12 @@ class Window {
     changed_ = true;
     if (event == cv::EVENT_MOUSEWHEEL) {
       const bool forward = cv::getMouseWheelDelta(flags) > 0;
-      return (flags & cv::EVENT_FLAG_CTRLKEY) != 0 ? controls_.zoom(forward ? 1.25 : 0.8) : controls_.step(forward ? 1 : -1);
+      return (flags & cv::EVENT_FLAG_CTRLKEY) != 0 ? controls_.zoom(forward ? 1.25 : 0.8)
+                                                   : controls_.step(forward ? 1 : -1);
     }
     const auto held = [&](int button) { return event == cv::EVENT_MOUSEMOVE && (flags & button) != 0; };
-    controls_.move_mouse(pixel, event == cv::EVENT_LBUTTONDOWN || held(cv::EVENT_FLAG_LBUTTON), held(cv::EVENT_FLAG_RBUTTON));
+    controls_.move_mouse(pixel, event == cv::EVENT_LBUTTONDOWN || held(cv::EVENT_FLAG_LBUTTON),
+                         held(cv::EVENT_FLAG_RBUTTON));
   }
 
   Scene scene_;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "app/viewer/scene.hpp"
 
 // How `tomonest view` hands a scene to the window's own executable.
@@ -18,9 +20,11 @@ inline std::vector<std::string> window_command_line(const io::fs::path& program,
 }
 
 inline Scene scene_from_command_line(const std::vector<std::string>& words) {
-  if (words.size() != 7 && words.size() != 8) throw std::runtime_error("run this through: tomonest view VOLUME [OTHER]");
+  if (words.size() != 7 && words.size() != 8)
+    throw std::runtime_error("run this through: tomonest view VOLUME [OTHER]");
   Scene scene = open_scene({words.begin() + 6, words.end()});
-  for (int axis = 0; axis < 3; ++axis) scene.cursor[axis] = std::clamp<Index>(std::stoll(words[1 + axis]), 0, scene.info().size[axis] - 1);
+  for (int axis = 0; axis < 3; ++axis)
+    scene.cursor[axis] = std::clamp<Index>(std::stoll(words[1 + axis]), 0, scene.info().size[axis] - 1);
   if (const GreyRange greys{std::stod(words[4]), std::stod(words[5])}; greys.high > greys.low) scene.greys = greys;
   return scene;
 }

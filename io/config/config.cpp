@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 #include "io/config/field.hpp"
 
 namespace tomonest::io {
@@ -30,7 +32,8 @@ PixelRegion region_of(const Field& field) {
 RawFormat read_raw(const Field& raw) {
   raw.keys({"size", "type", "byte_order", "header_bytes"});
   const std::vector<Field> size = raw["size"].items(2);
-  return {size[0].integer(1, kMaxSide), size[1].integer(1, kMaxSide), parse_name<PixelType>(raw["type"].where(), raw["type"].text()),
+  return {size[0].integer(1, kMaxSide), size[1].integer(1, kMaxSide),
+          parse_name<PixelType>(raw["type"].where(), raw["type"].text()),
           raw["byte_order"] && raw["byte_order"].one_of({"little", "big"}) == 1,
           raw["header_bytes"] ? raw["header_bytes"].integer(0, 1024 * kGiB) : 0};
 }
@@ -46,7 +49,8 @@ ViewChoice read_views(const Field& views) {
 }
 
 void read_projections(const Field& section, ProjectionsConfig& config, Corrections& corrections) {
-  section.keys({"files", "values", "flats", "darks", "white_level", "image_key", "raw", "transpose", "flip", "crop", "views", "binning"});
+  section.keys({"files", "values", "flats", "darks", "white_level", "image_key", "raw", "transpose", "flip", "crop",
+                "views", "binning"});
   if (!section["files"]) section["files"].fail("this key is required: it names the projections");
   config.files = paths_of(section["files"]);
   config.flats = paths_of(section["flats"]);
@@ -54,7 +58,8 @@ void read_projections(const Field& section, ProjectionsConfig& config, Correctio
   if (section["image_key"]) config.image_key = section["image_key"].path();
   if (section["raw"]) config.raw = read_raw(section["raw"]);
   config.transpose = section["transpose"] && section["transpose"].boolean();
-  for (const Field& axis : section["flip"].items()) (axis.one_of({"columns", "rows"}) == 0 ? config.flip_columns : config.flip_rows) = true;
+  for (const Field& axis : section["flip"].items())
+    (axis.one_of({"columns", "rows"}) == 0 ? config.flip_columns : config.flip_rows) = true;
   config.views = read_views(section["views"]);
 
   corrections.values = section["values"].choice(Values::intensity);
@@ -114,10 +119,11 @@ void read_circular(const Field& section, GeometryConfig& config) {
 }
 
 void read_geometry(const Field& section, GeometryConfig& config, Settings& settings) {
-  section.keys({"beam", "source_to_axis_mm", "source_to_detector_mm", "pixel_mm", "angles_deg", "axis_column", "roll_deg",
-                "central_row", "vectors", "rtk", "redundancy"});
+  section.keys({"beam", "source_to_axis_mm", "source_to_detector_mm", "pixel_mm", "angles_deg", "axis_column",
+                "roll_deg", "central_row", "vectors", "rtk", "redundancy"});
   const Field beam = section["beam"];
-  if (beam.is("helical") || beam.is("spiral") || beam.is("curved")) beam.fail("helical scans and curved detectors are not supported");
+  if (beam.is("helical") || beam.is("spiral") || beam.is("curved"))
+    beam.fail("helical scans and curved detectors are not supported");
   config.circular.beam = beam.choice(Beam::cone);
   settings.redundancy = section["redundancy"].choice(Redundancy::automatic);
   if (const Field pixel = section["pixel_mm"]) {
@@ -130,8 +136,10 @@ void read_geometry(const Field& section, GeometryConfig& config, Settings& setti
 
   const std::string key = section["rtk"] ? "rtk" : "vectors";
   (section["rtk"] ? config.rtk : config.vectors) = section[key].path();
-  refuse_with(section, {"source_to_axis_mm", "source_to_detector_mm", "angles_deg", "axis_column", "roll_deg", "central_row",
-                        section["rtk"] ? "vectors" : "pixel_mm"}, key + " replaces it");
+  refuse_with(section,
+              {"source_to_axis_mm", "source_to_detector_mm", "angles_deg", "axis_column", "roll_deg", "central_row",
+               section["rtk"] ? "vectors" : "pixel_mm"},
+              key + " replaces it");
 }
 
 void read_corrections(const Field& section, Corrections& corrections) {
@@ -173,7 +181,8 @@ void read_reconstruction(const Field& section, Settings& settings) {
   settings.launch.kernel = section["kernel"].choice(Kernel::tiles);
   settings.launch.writes = section["writes"].choice(Writes::partitioned);
   settings.sampling = section["sampling"].choice(Sampling::automatic);
-  for (const auto& [key, budget] : {std::pair{"gpu_memory", &settings.gpu_memory}, {"host_memory", &settings.host_memory}}) {
+  for (const auto& [key, budget] :
+       {std::pair{"gpu_memory", &settings.gpu_memory}, {"host_memory", &settings.host_memory}}) {
     const Field field = section[key];
     if (field && !field.is("auto")) *budget = field.blame([&] { return parse_bytes(field.text()); });
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "io/config/document.hpp"
 #include "io/image/raw.hpp"
 #include "io/volume/output.hpp"

@@ -16,7 +16,8 @@ constexpr Index kMaxConfigBytes = 64 * kMiB;
 
 bool is_hex_escape(std::string_view rest) {
   const std::size_t digits = rest.starts_with('x') ? 2 : rest.starts_with('u') ? 4 : rest.starts_with('U') ? 8 : 0;
-  return digits > 0 && rest.size() > digits && rest.substr(1, digits).find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+  return digits > 0 && rest.size() > digits &&
+         rest.substr(1, digits).find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
 }
 
 /// In double quotes, "scan\flats\a.tif" would turn into control characters. No key wants those, so a string with any
@@ -27,12 +28,16 @@ std::string protect_windows_paths(std::string_view text) {
     std::size_t done = 0;
     for (std::size_t open = line.find('"'); open != std::string_view::npos; open = line.find('"', open + 1)) {
       const std::size_t before = open == 0 ? std::string_view::npos : line.find_last_not_of(" \t", open - 1);
-      const bool starts_value = before == std::string_view::npos || std::string_view(":-[,{").find(line[before]) != std::string_view::npos;
+      const bool starts_value =
+          before == std::string_view::npos || std::string_view(":-[,{").find(line[before]) != std::string_view::npos;
       const std::size_t close = line.find('"', open + 1);
-      if (!starts_value || close == std::string_view::npos || std::count(line.begin(), line.begin() + open, '\'') % 2 == 1) continue;
+      if (!starts_value || close == std::string_view::npos ||
+          std::count(line.begin(), line.begin() + open, '\'') % 2 == 1)
+        continue;
       const std::string_view inside = line.substr(open + 1, close - open - 1);
       bool is_path = false;
-      for (std::size_t i = inside.find('\\'); i < inside.size() - 1 && i != std::string_view::npos; i = inside.find('\\', i + 2)) {
+      for (std::size_t i = inside.find('\\'); i < inside.size() - 1 && i != std::string_view::npos;
+           i = inside.find('\\', i + 2)) {
         is_path = is_path || (inside[i + 1] != '\\' && inside[i + 1] != ' ' && !is_hex_escape(inside.substr(i + 1)));
       }
       if (is_path) {
@@ -65,7 +70,8 @@ class Converter {
       fail(error.mark.line + 1, fmt::format("this is not valid YAML: {}{}", error.msg, hint));
     }
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
-    if (documents.size() > 1) fail(documents[1].Mark().line + 1, "a second YAML document starts here; there must be one");
+    if (documents.size() > 1)
+      fail(documents[1].Mark().line + 1, "a second YAML document starts here; there must be one");
     return documents.empty() ? Node{} : convert(documents[0], 0);
   }
 
@@ -90,7 +96,8 @@ class Converter {
         const int line = entry.first.Mark().line + 1;
         if (!entry.first.IsScalar()) fail(line, "a key must be a plain word");
         const std::string& key = entry.first.Scalar();
-        if (!seen.insert(key).second) fail(line, fmt::format("duplicate key '{}'; it is on line {} already", key, node.find(key)->line));
+        if (!seen.insert(key).second)
+          fail(line, fmt::format("duplicate key '{}'; it is on line {} already", key, node.find(key)->line));
         Node& item = node.items.emplace_back(convert(entry.second, depth + 1));
         item.key = key;
         item.line = name_.empty() ? 0 : line;
@@ -109,7 +116,10 @@ class Converter {
 
 /// Where `word` stands on its own in `text`.
 std::size_t find_word(const std::string& text, const std::string& word) {
-  const auto joins = [&](std::size_t at) { return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_' || text[at] == '/'); };
+  const auto joins = [&](std::size_t at) {
+    return at < text.size() &&
+           (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_' || text[at] == '/');
+  };
   std::size_t at = text.find(word);
   while (at != std::string::npos && (joins(at - 1) || joins(at + word.size()))) at = text.find(word, at + 1);
   return at;
@@ -140,17 +150,21 @@ std::string Node::to_flow() const {
   if (kind == Kind::empty) return "null";
   if (kind == Kind::scalar) {
     const bool word = !text.empty() && std::isalpha(static_cast<unsigned char>(text[0])) != 0 &&
-                      std::all_of(text.begin(), text.end(), [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; });
+                      std::all_of(text.begin(), text.end(),
+                                  [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; });
     return !quoted && (word || parse_number(text)) ? text : quote(text);
   }
   std::vector<std::string> parts;
   for (const Node& item : items) parts.push_back((kind == Kind::map ? item.key + ": " : "") + item.to_flow());
-  return kind == Kind::map ? fmt::format("{{{}}}", fmt::join(parts, ", ")) : fmt::format("[{}]", fmt::join(parts, ", "));
+  return kind == Kind::map ? fmt::format("{{{}}}", fmt::join(parts, ", "))
+                           : fmt::format("[{}]", fmt::join(parts, ", "));
 }
 
-Document::Document(std::string_view text, fs::path path) : root_(Converter(path.string()).parse(text)), path_(std::move(path)) {
+Document::Document(std::string_view text, fs::path path)
+    : root_(Converter(path.string()).parse(text)), path_(std::move(path)) {
   if (root_.kind != Node::Kind::map) {
-    throw InputError(path_.string() + (root_.kind == Node::Kind::empty ? " is empty" : ":1: it must consist of 'key: value' lines"));
+    throw InputError(path_.string() +
+                     (root_.kind == Node::Kind::empty ? " is empty" : ":1: it must consist of 'key: value' lines"));
   }
 }
 
@@ -166,7 +180,8 @@ void Document::set(std::string_view dotted_key, std::string_view yaml) {
       node->items.clear();
     }
     parent = node;
-    const auto found = std::find_if(node->items.begin(), node->items.end(), [&](const Node& item) { return item.key == key; });
+    const auto found =
+        std::find_if(node->items.begin(), node->items.end(), [&](const Node& item) { return item.key == key; });
     node = found != node->items.end() ? &*found : &node->items.emplace_back();
     node->key = key;
   }
@@ -177,7 +192,8 @@ void Document::set(std::string_view dotted_key, std::string_view yaml) {
 
 void Document::apply(std::string_view assignment) {
   const std::size_t equals = assignment.find('=');
-  if (equals == std::string_view::npos) throw InputError(fmt::format("--set takes section.key=value, not '{}'", assignment));
+  if (equals == std::string_view::npos)
+    throw InputError(fmt::format("--set takes section.key=value, not '{}'", assignment));
   set(trim(assignment.substr(0, equals)), assignment.substr(equals + 1));
 }
 
@@ -187,7 +203,9 @@ const Node* Document::find(std::string_view dotted_key) const {
   return node != nullptr && node->kind != Node::Kind::empty ? node : nullptr;
 }
 
-std::string Document::place(const Node& node) const { return node.line > 0 ? fmt::format("{}:{}", path_.string(), node.line) : "--set"; }
+std::string Document::place(const Node& node) const {
+  return node.line > 0 ? fmt::format("{}:{}", path_.string(), node.line) : "--set";
+}
 
 std::string Document::locate(const std::string& message) const {
   if (message.starts_with(path_.string()) || message.starts_with('/') || message.starts_with("--set")) return message;
@@ -196,7 +214,9 @@ std::string Document::locate(const std::string& message) const {
   for (const Node& section : root_.items) {
     for (const Node& entry : section.items) {
       // These two are also everyday words of the messages.
-      const std::size_t at = entry.key == "volume" || entry.key == "views" || entry.key.empty() ? std::string::npos : find_word(message, entry.key);
+      const std::size_t at = entry.key == "volume" || entry.key == "views" || entry.key.empty()
+                                 ? std::string::npos
+                                 : find_word(message, entry.key);
       if (at >= first) continue;
       first = at;
       where = place(entry);

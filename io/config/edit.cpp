@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
 
@@ -11,8 +13,8 @@ namespace {
 std::size_t indent_of(const std::string& line) { return line.find_first_not_of(' '); }
 
 /// Assumes that the section is in block style; the caller checks the result.
-std::string edit_lines(const std::string& text, const fs::path& path, const std::string& section, const std::string& key,
-                       const std::string& value) {
+std::string edit_lines(const std::string& text, const fs::path& path, const std::string& section,
+                       const std::string& key, const std::string& value) {
   const Document document(text, path);
   const Node* parent = document.find(section);
   if (parent == nullptr || parent->items.empty()) return text;

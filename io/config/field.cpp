@@ -3,13 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "io/text/patterns.hpp"
 #include "io/text/text_file.hpp"
 
 namespace tomonest::io {
 
-bool Field::is(std::string_view word) const { return *this && node_->kind == Node::Kind::scalar && lower_case(node_->text) == word; }
+bool Field::is(std::string_view word) const {
+  return *this && node_->kind == Node::Kind::scalar && lower_case(node_->text) == word;
+}
 
 const Field& Field::keys(const std::vector<std::string>& known) const {
   if (!*this) return *this;
@@ -19,7 +22,8 @@ const Field& Field::keys(const std::vector<std::string>& known) const {
   }
   for (const Node& item : node_->items) {
     if (std::find(known.begin(), known.end(), item.key) != known.end()) continue;
-    (*this)[item.key].fail(fmt::format("unknown key; the keys here are [{}]{}", fmt::join(known, ", "), did_you_mean(item.key, known)));
+    (*this)[item.key].fail(
+        fmt::format("unknown key; the keys here are [{}]{}", fmt::join(known, ", "), did_you_mean(item.key, known)));
   }
   return *this;
 }
@@ -45,14 +49,16 @@ std::vector<Field> Field::items() const {
 
 std::vector<Field> Field::items(std::size_t count) const {
   if (!is_list() && !is_map()) text();
-  if (!is_list() || node_->items.size() != count) fail(fmt::format("expected a list of {} values in [brackets]", count));
+  if (!is_list() || node_->items.size() != count)
+    fail(fmt::format("expected a list of {} values in [brackets]", count));
   return items();
 }
 
 std::string Field::text() const {
   if (!*this) fail("this key needs a value");
   if (node_->kind != Node::Kind::scalar) fail("expected a single value, not " + node_->to_flow().substr(0, 60));
-  if (node_->text == kFillIn) fail(fmt::format("replace {} by the scan's value; the comment beside it says what that is", kFillIn));
+  if (node_->text == kFillIn)
+    fail(fmt::format("replace {} by the scan's value; the comment beside it says what that is", kFillIn));
   return node_->text;
 }
 
@@ -61,7 +67,8 @@ double Field::number() const {
   const std::optional<double> value = parse_number(written);
   if (!value) {
     const bool comma = written.find(',') != std::string::npos;
-    fail(fmt::format("'{}' is not a finite number{}", written.substr(0, 60), comma ? "; write decimals with a point" : ""));
+    fail(fmt::format("'{}' is not a finite number{}", written.substr(0, 60),
+                     comma ? "; write decimals with a point" : ""));
   }
   return *value;
 }

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <hdf5.h>
 
+#include <array>
 #include <mutex>
+#include <optional>
+#include <utility>
 
 #include "io/image/raw.hpp"
 #include "io/text/text_file.hpp"
@@ -50,7 +53,8 @@ Id open_file(const fs::path& path) {
 Id open_dataset(const HdfPath& path) {
   Id dataset(H5Dopen2(*open_file(path.file), path.dataset.c_str(), H5P_DEFAULT));
   if (!dataset) {
-    throw InputError(fmt::format("{} has no dataset {}, or the file that it links to is missing", path.file.string(), path.dataset));
+    throw InputError(
+        fmt::format("{} has no dataset {}, or the file that it links to is missing", path.file.string(), path.dataset));
   }
   return dataset;
 }
@@ -90,7 +94,8 @@ std::vector<fs::path> virtual_sources(const Id& properties, const fs::path& home
     if (text == "." || text.find('%') != std::string_view::npos) continue;
     const fs::path beside = home.parent_path() / fs::path(text).filename();
     sources.push_back(fs::exists(home.parent_path() / text) ? home.parent_path() / text : beside);
-    if (!fs::exists(sources.back())) throw InputError(fmt::format("{}: its frames are in {}, which is missing", home.string(), text));
+    if (!fs::exists(sources.back()))
+      throw InputError(fmt::format("{}: its frames are in {}, which is missing", home.string(), text));
   }
   return sources;
 }
@@ -98,7 +103,10 @@ std::vector<fs::path> virtual_sources(const Id& properties, const fs::path& home
 class HdfImage : public Image {
  public:
   HdfImage(ImageInfo info, Id dataset, HdfPath path, std::vector<fs::path> files)
-      : Image(std::move(info), path.file), dataset_(std::move(dataset)), path_(std::move(path)), files_(std::move(files)) {}
+      : Image(std::move(info), path.file),
+        dataset_(std::move(dataset)),
+        path_(std::move(path)),
+        files_(std::move(files)) {}
 
   void read(const Box& box, void* out) const override {
     const auto lock = enter_hdf();
@@ -110,8 +118,9 @@ class HdfImage : public Image {
     H5Sselect_hyperslab(*space, H5S_SELECT_SET, start.data() + skipped, nullptr, count.data() + skipped, nullptr);
     const Id type(H5Tget_native_type(*Id(H5Dget_type(*dataset_)), H5T_DIR_ASCEND));
     if (H5Dread(*dataset_, *type, *Id(H5Screate_simple(3, count.data(), nullptr)), *space, H5P_DEFAULT, out) < 0) {
-      throw InputError(fmt::format("{}: frame {} cannot be read; it is damaged, or its compression needs a plugin on HDF5_PLUGIN_PATH",
-                                   path_.text(), box.z.begin));
+      throw InputError(fmt::format(
+          "{}: frame {} cannot be read; it is damaged, or its compression needs a plugin on HDF5_PLUGIN_PATH",
+          path_.text(), box.z.begin));
     }
   }
 
@@ -129,7 +138,8 @@ std::optional<HdfPath> HdfPath::parse(const std::string& text) {
   const std::string lower = lower_case(text);
   for (const std::string ending : {".h5", ".hdf5", ".hdf", ".nxs", ".nx", ".nx5"}) {
     const std::size_t at = lower.rfind(ending + ":");
-    if (at != std::string::npos) return HdfPath{text.substr(0, at + ending.size()), text.substr(at + ending.size() + 1)};
+    if (at != std::string::npos)
+      return HdfPath{text.substr(0, at + ending.size()), text.substr(at + ending.size() + 1)};
     if (lower.ends_with(ending)) return HdfPath{text, ""};
   }
   return std::nullopt;
@@ -149,13 +159,18 @@ std::unique_ptr<Image> open_hdf(const HdfPath& path) {
 
   const Id type(H5Dget_type(*dataset));
   const H5T_class_t kind = H5Tget_class(*type);
-  const char* prefix = kind == H5T_FLOAT ? "float" : kind != H5T_INTEGER ? "other" : H5Tget_sign(*type) == H5T_SGN_NONE ? "uint" : "int";
-  info.type = parse_name<PixelType>(path.text() + ": the pixels' type", fmt::format("{}{}", prefix, 8 * H5Tget_size(*type)));
+  const char* prefix = kind == H5T_FLOAT                    ? "float"
+                       : kind != H5T_INTEGER                ? "other"
+                       : H5Tget_sign(*type) == H5T_SGN_NONE ? "uint"
+                                                            : "int";
+  info.type =
+      parse_name<PixelType>(path.text() + ": the pixels' type", fmt::format("{}{}", prefix, 8 * H5Tget_size(*type)));
 
   // Plain pixels are read past the library, which lets only one thread in at a time.
   const haddr_t offset = H5Dget_offset(*dataset);
   if (offset != HADDR_UNDEF && H5Tget_precision(*type) == 8 * H5Tget_size(*type)) {
-    return open_payload(info, {home_of(dataset), static_cast<Index>(offset), H5Tget_order(*type) == H5T_ORDER_BE}, path.file);
+    return open_payload(info, {home_of(dataset), static_cast<Index>(offset), H5Tget_order(*type) == H5T_ORDER_BE},
+                        path.file);
   }
   std::vector<fs::path> files = virtual_sources(Id(H5Dget_create_plist(*dataset)), home_of(dataset));
   files.insert(files.end(), {path.file, home_of(dataset)});
@@ -166,7 +181,8 @@ HdfNumbers read_hdf_numbers(const HdfPath& path) {
   const auto lock = enter_hdf();
   const Id dataset = open_dataset(path);
   const hssize_t count = H5Sget_simple_extent_npoints(*Id(H5Dget_space(*dataset)));
-  if (count < 1 || count > kMaxViews) throw InputError(fmt::format("{} holds {} values, not 1 to {}", path.text(), count, kMaxViews));
+  if (count < 1 || count > kMaxViews)
+    throw InputError(fmt::format("{} holds {} values, not 1 to {}", path.text(), count, kMaxViews));
   HdfNumbers numbers{std::vector<double>(count), units_of(dataset)};
   if (H5Dread(*dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers.values.data()) < 0) {
     throw InputError(path.text() + " does not hold numbers");

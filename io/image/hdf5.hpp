@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "io/image/image.hpp"
 
 namespace tomonest::io {

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
+#include <optional>
 
 #include "io/text/text_file.hpp"
 
@@ -10,10 +12,10 @@ namespace tomonest::io {
 
 std::optional<double> millimetres_in(std::string_view unit) {
   const std::map<std::string, double> lengths{
-      {"m", 1e3},          {"meter", 1e3},       {"metre", 1e3},      {"cm", 10},          {"centimeter", 10},
-      {"mm", 1},           {"millimeter", 1},    {"millimetre", 1},   {"um", 1e-3},        {"\u00B5m", 1e-3},
-      {"\u03BCm", 1e-3},   {"\\u00b5m", 1e-3},   {"micron", 1e-3},    {"micrometer", 1e-3}, {"micrometre", 1e-3},
-      {"nm", 1e-6},        {"nanometer", 1e-6}};
+      {"m", 1e3},        {"meter", 1e3},     {"metre", 1e3},    {"cm", 10},           {"centimeter", 10},
+      {"mm", 1},         {"millimeter", 1},  {"millimetre", 1}, {"um", 1e-3},         {"\u00B5m", 1e-3},
+      {"\u03BCm", 1e-3}, {"\\u00b5m", 1e-3}, {"micron", 1e-3},  {"micrometer", 1e-3}, {"micrometre", 1e-3},
+      {"nm", 1e-6},      {"nanometer", 1e-6}};
   std::string name = lower_case(trim(unit));
   if (name.size() > 3 && name.ends_with('s')) name.pop_back();
   const auto found = lengths.find(name);
@@ -47,7 +49,8 @@ Index read_imagej_description(std::string_view text, double x_per_unit, double y
     const Vec3 spacing = *mm * Vec3{1 / x_per_unit, 1 / y_per_unit, number("spacing", 1)};
     info.spacing = spacing;
     if (keys.contains("xorigin")) {
-      info.origin = {-number("xorigin", 0) * spacing.x, -number("yorigin", 0) * spacing.y, -number("zorigin", 0) * spacing.z};
+      info.origin = {-number("xorigin", 0) * spacing.x, -number("yorigin", 0) * spacing.y,
+                     -number("zorigin", 0) * spacing.z};
     }
   }
   if (number("cf", -1) == 0 && info.type != PixelType::int16) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "io/image/image.hpp"
 
 // The text that ImageJ keeps in a TIFF's ImageDescription.

@@ -1,5 +1,8 @@
 #include "io/image/itk.hpp"
 
+#include <algorithm>
+#include <optional>
+
 namespace tomonest::io {
 namespace {
 

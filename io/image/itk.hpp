@@ -2,6 +2,8 @@
 
 #include <itkImageIOBase.h>
 
+#include <algorithm>
+
 #include "io/image/image.hpp"
 #include "reconstruction/error.hpp"
 

@@ -5,6 +5,8 @@
 #include <itkNrrdImageIO.h>
 #include <nifti1_io.h>
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 #include <mutex>
 
@@ -69,15 +71,19 @@ std::unique_ptr<Image> open_metaimage(const fs::path& path) {
     throw InputError(path.string() + ": it is not a MetaImage, or its header is cut short");
   }
   ImageInfo info = read_grey_header<itk::MetaImageIO>(path, "MetaImage");
-  if (header.word("binarydata") == "false") throw InputError(path.string() + ": its pixels are text; save them as binary");
+  if (header.word("binarydata") == "false")
+    throw InputError(path.string() + ": its pixels are text; save them as binary");
   if (!header.has("elementspacing") && !header.has("elementsize")) info.spacing.reset();
   if (!header.has("offset") && !header.has("position") && !header.has("origin")) info.origin.reset();
-  info.scale = {header.number("elementtointensityfunctionslope", 1), header.number("elementtointensityfunctionoffset", 0),
-                header.text("valueunit")};
+  info.scale = {header.number("elementtointensityfunctionslope", 1),
+                header.number("elementtointensityfunctionoffset", 0), header.text("valueunit")};
   const bool local = header.word("elementdatafile") == "local";
   const Index skip = header.count("headersize");
   return open_payload(info,
-                      {local ? path : data_file(path, header.text("elementdatafile")), skip != 0 ? skip : local ? header.bytes : 0,
+                      {local ? path : data_file(path, header.text("elementdatafile")),
+                       skip != 0 ? skip
+                       : local   ? header.bytes
+                                 : 0,
                        header.word("binarydatabyteordermsb") == "true" || header.word("elementbyteordermsb") == "true",
                        header.word("compresseddata") == "true"},
                       path);
@@ -87,7 +93,8 @@ std::unique_ptr<Image> open_nrrd(const fs::path& path) {
   const Header header = read_header(path, ':', "");
   ImageInfo info = read_grey_header<itk::NrrdImageIO>(path, "NRRD");
   const std::string encoding = header.word("encoding");
-  if ((encoding != "raw" && encoding != "gzip" && encoding != "gz") || header.count("line skip") + header.count("lineskip") > 0) {
+  if ((encoding != "raw" && encoding != "gzip" && encoding != "gz") ||
+      header.count("line skip") + header.count("lineskip") > 0) {
     throw InputError(path.string() + ": only NRRD's raw and gzip encodings, with no line skip, are supported");
   }
   if (!header.has("space directions") && !header.has("spacings")) info.spacing.reset();
@@ -110,7 +117,8 @@ std::unique_ptr<Image> open_nifti(const fs::path& path) {
   ImageInfo info = read_grey_header<itk::NiftiImageIO>(path, "NIfTI");
   // ITK reports scaled pixels as floats, and hides how they are stored.
   int swapped = 0;
-  const std::unique_ptr<nifti_1_header, void (*)(void*)> header(nifti_read_header(path.c_str(), &swapped, 1), std::free);
+  const std::unique_ptr<nifti_1_header, void (*)(void*)> header(nifti_read_header(path.c_str(), &swapped, 1),
+                                                                std::free);
   const std::map<int, PixelType> types{{DT_UINT8, PixelType::uint8},     {DT_INT8, PixelType::int8},
                                        {DT_UINT16, PixelType::uint16},   {DT_INT16, PixelType::int16},
                                        {DT_UINT32, PixelType::uint32},   {DT_INT32, PixelType::int32},

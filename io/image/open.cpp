@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <optional>
 
 #include "io/image/hdf5.hpp"
 #include "io/image/medical.hpp"
@@ -19,10 +21,17 @@ namespace {
 using Opener = std::unique_ptr<Image> (*)(const fs::path&);
 
 Opener opener_for(const fs::path& path) {
-  constexpr std::array<std::pair<const char*, Opener>, 11> kOpeners{
-      {{".tif", open_tiff}, {".tiff", open_tiff}, {".btf", open_tiff}, {".png", open_png}, {".mha", open_metaimage},
-       {".mhd", open_metaimage}, {".nrrd", open_nrrd}, {".nhdr", open_nrrd}, {".nii", open_nifti}, {".nii.gz", open_nifti},
-       {".zarr", open_ome_zarr}}};
+  constexpr std::array<std::pair<const char*, Opener>, 11> kOpeners{{{".tif", open_tiff},
+                                                                     {".tiff", open_tiff},
+                                                                     {".btf", open_tiff},
+                                                                     {".png", open_png},
+                                                                     {".mha", open_metaimage},
+                                                                     {".mhd", open_metaimage},
+                                                                     {".nrrd", open_nrrd},
+                                                                     {".nhdr", open_nrrd},
+                                                                     {".nii", open_nifti},
+                                                                     {".nii.gz", open_nifti},
+                                                                     {".zarr", open_ome_zarr}}};
   for (const auto& [ending, opener] : kOpeners) {
     if (has_ending(path, ending)) return opener;
   }
@@ -47,8 +56,8 @@ class Series : public Image {
 
   void read(const Box& box, void* out) const override {
     for (Index z = box.z.begin; z < box.z.end; ++z) {
-      const Member& member = *std::prev(std::upper_bound(members_.begin(), members_.end(), z,
-                                                         [](Index frame, const Member& m) { return frame < m.first_frame; }));
+      const Member& member = *std::prev(std::upper_bound(
+          members_.begin(), members_.end(), z, [](Index frame, const Member& m) { return frame < m.first_frame; }));
       const Box frame{box.x, box.y, Range{z, z + 1}.shifted(-member.first_frame)};
       void* target = static_cast<std::byte*>(out) + (z - box.z.begin) * frame.count() * bytes_of(info().type);
       if (member.image) {
@@ -83,8 +92,9 @@ class Series : public Image {
 };
 
 std::string describe(const ImageInfo& info) {
-  return fmt::format("{} x {} {}{}", info.size[0], info.size[1], name_of(info.type),
-                     info.scale.is_identity() ? "" : fmt::format(" scaled by {} from {}", info.scale.slope, info.scale.intercept));
+  return fmt::format(
+      "{} x {} {}{}", info.size[0], info.size[1], name_of(info.type),
+      info.scale.is_identity() ? "" : fmt::format(" scaled by {} from {}", info.scale.slope, info.scale.intercept));
 }
 
 }  // namespace
@@ -98,8 +108,9 @@ std::unique_ptr<Image> open_image(const fs::path& path, const std::optional<RawF
     return open_hdf(*hdf);
   }
   if (const Opener opener = opener_for(path)) return opener(path);
-  throw InputError(path.string() + ": the ending is not that of TIFF, PNG, MetaImage, NRRD, NIfTI, HDF5 or OME-Zarr; "
-                                   "headerless projections need the key raw");
+  throw InputError(path.string() +
+                   ": the ending is not that of TIFF, PNG, MetaImage, NRRD, NIfTI, HDF5 or OME-Zarr; "
+                   "headerless projections need the key raw");
 }
 
 std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files, const std::optional<RawFormat>& raw) {
@@ -109,7 +120,8 @@ std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files, const std:
     std::unique_ptr<Image> image = open_image(files[i], raw);
     members[i] = {files[i], image->info(), 0, image->scratch_bytes(), image->grain(), image->files(), nullptr};
     const std::string& format = image->info().format;
-    if (format == "TIFF" || format == "PNG" || (image->info().size[2] > 1 && files.size() <= 256)) members[i].image = std::move(image);
+    if (format == "TIFF" || format == "PNG" || (image->info().size[2] > 1 && files.size() <= 256))
+      members[i].image = std::move(image);
   });
   // The middle one is the model, so that a stray first file is the one that gets named.
   const Member& model = members[members.size() / 2];

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "io/image/raw.hpp"
 
 namespace tomonest::io {
@@ -11,7 +13,8 @@ bool is_image_name(const fs::path& path);
 std::unique_ptr<Image> open_image(const fs::path& path, const std::optional<RawFormat>& raw = std::nullopt);
 
 /// The frames of several files as one stack. Every header is checked now, in parallel.
-std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files, const std::optional<RawFormat>& raw = std::nullopt);
+std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files,
+                                  const std::optional<RawFormat>& raw = std::nullopt);
 
 /// A file, an OME-Zarr folder, a pattern of slices, or a folder of TIFF slices.
 std::unique_ptr<Image> open_volume(const fs::path& path);

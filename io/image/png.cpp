@@ -2,6 +2,7 @@
 
 #include <itkPNGImageIO.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "io/image/itk.hpp"
@@ -11,7 +12,8 @@ namespace {
 
 class PngImage : public Image {
  public:
-  PngImage(ImageInfo info, Index channels, const fs::path& path) : Image(std::move(info), path), channels_(channels), path_(path) {}
+  PngImage(ImageInfo info, Index channels, const fs::path& path)
+      : Image(std::move(info), path), channels_(channels), path_(path) {}
 
   void read(const Box& box, void* out) const override {
     File::open(path_);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <mutex>
+#include <optional>
 
 #include "reconstruction/error.hpp"
 
@@ -43,7 +44,8 @@ File inflate_to_temporary(const Payload& payload, Index bytes) {
     stream.avail_out = output.size();
     status = inflate(&stream, Z_NO_FLUSH);
     if (status == Z_BUF_ERROR) fail_short(payload.path, bytes, written - payload.inflated_offset);
-    if (status != Z_OK && status != Z_STREAM_END) throw InputError(payload.path.string() + ": its compressed pixels are damaged");
+    if (status != Z_OK && status != Z_STREAM_END)
+      throw InputError(payload.path.string() + ": its compressed pixels are damaged");
     to.write(written, output.data(), std::ssize(output) - stream.avail_out);
     written += std::ssize(output) - stream.avail_out;
   }
@@ -89,7 +91,8 @@ class PayloadImage : public Image {
 
 }  // namespace
 
-void read_dense(const File& file, Index frame_offset, const ImageInfo& info, bool big_endian, const Box& box, void* out) {
+void read_dense(const File& file, Index frame_offset, const ImageInfo& info, bool big_endian, const Box& box,
+                void* out) {
   const Index pixel = bytes_of(info.type);
   auto* bytes = static_cast<std::byte*>(out);
   const Index rows_at_once = box.x.size() == info.size[0] ? box.y.size() : 1;

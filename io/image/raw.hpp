@@ -20,7 +20,8 @@ struct Payload {
 std::unique_ptr<Image> open_payload(ImageInfo info, const Payload& payload, const fs::path& header);
 
 /// Reads `box` of dense frames. `frame_offset` is where the box's first frame starts.
-void read_dense(const File& file, Index frame_offset, const ImageInfo& info, bool big_endian, const Box& box, void* out);
+void read_dense(const File& file, Index frame_offset, const ImageInfo& info, bool big_endian, const Box& box,
+                void* out);
 
 /// Headerless files, as a config describes them.
 struct RawFormat {

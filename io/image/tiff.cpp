@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <tiffio.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdarg>
 
 #include "io/image/imagej.hpp"
@@ -17,10 +19,12 @@ class Handle {
  public:
   /// With `header_only`, no page is current until one is chosen.
   Handle(const fs::path& path, bool header_only) : path_(path) {
-    const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+    const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
+                                                                               TIFFOpenOptionsFree);
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), remember, &error_);
     TIFFOpenOptionsSetWarningHandlerExtR(options.get(), remember, &warning_);
-    // Not mapped, because a file that shrinks under a mapping kills the process; and with the strips as they are stored.
+    // Not mapped, because a file that shrinks under a mapping kills the process; and with the strips as they are
+    // stored.
     tiff_.reset(TIFFOpenExt(path.c_str(), header_only ? "rmch" : "rmc", options.get()));
     if (!tiff_) fail("it is not a readable TIFF");
   }
@@ -70,8 +74,12 @@ struct Contents {
 PixelType type_of(const Handle& tiff) {
   const auto bits = tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE, 1);
   const auto format = tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
-  if (tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1) != 1) tiff.fail("it is a colour image; save it with one grey channel");
-  const char* kind = format == SAMPLEFORMAT_IEEEFP ? "float" : format == SAMPLEFORMAT_INT ? "int" : format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID ? "uint" : "complex";
+  if (tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1) != 1)
+    tiff.fail("it is a colour image; save it with one grey channel");
+  const char* kind = format == SAMPLEFORMAT_IEEEFP                                ? "float"
+                     : format == SAMPLEFORMAT_INT                                 ? "int"
+                     : format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID ? "uint"
+                                                                                  : "complex";
   const std::string name = fmt::format("{}{}", kind, bits);
   for (const char* known : Names<PixelType>::kAll) {
     if (name == known) return parse_name<PixelType>("type", name);
@@ -91,17 +99,21 @@ CellShape cell_of(const Handle& tiff, const ImageInfo& info) {
 Page examine_page(const Handle& tiff, Index file_bytes, Contents& contents) {
   const ImageInfo& info = contents.info;
   const CellShape cell = cell_of(tiff, info);
-  if (cell.x < 1 || cell.y < 1 || cell.x > 2 * kMaxSide || cell.y > 2 * kMaxSide) tiff.fail("its tiles have an absurd size");
+  if (cell.x < 1 || cell.y < 1 || cell.x > 2 * kMaxSide || cell.y > 2 * kMaxSide)
+    tiff.fail("its tiles have an absurd size");
   const bool plain = tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE) == COMPRESSION_NONE;
   const Index cell_bytes = cell.x * cell.y * bytes_of(info.type);
   const Tiling cells({info.box().x, info.box().y, {0, 1}}, cell);
-  Page page{static_cast<Index>(TIFFCurrentDirOffset(tiff.get())), static_cast<Index>(TIFFGetStrileOffset(tiff.get(), 0))};
+  Page page{static_cast<Index>(TIFFCurrentDirOffset(tiff.get())),
+            static_cast<Index>(TIFFGetStrileOffset(tiff.get(), 0))};
   bool dense = plain && TIFFIsTiled(tiff.get()) == 0 && tiff.field<std::uint16_t>(TIFFTAG_FILLORDER, 1) == 1;
   for (Index i = 0; i < cells.count(); ++i) {
     const auto offset = static_cast<Index>(TIFFGetStrileOffset(tiff.get(), i));
-    const Index stored = plain ? cells[i].count() * bytes_of(info.type) : static_cast<Index>(TIFFGetStrileByteCount(tiff.get(), i));
+    const Index stored =
+        plain ? cells[i].count() * bytes_of(info.type) : static_cast<Index>(TIFFGetStrileByteCount(tiff.get(), i));
     if (offset <= 0 || stored <= 0 || offset > file_bytes || stored > file_bytes - offset) {
-      tiff.fail(fmt::format("the header claims more pixels than the file's {} bytes hold; is it cut short?", file_bytes));
+      tiff.fail(
+          fmt::format("the header claims more pixels than the file's {} bytes hold; is it cut short?", file_bytes));
     }
     dense = dense && offset == page.dense + i * cell_bytes;
   }
@@ -114,7 +126,8 @@ Contents examine(const fs::path& path) {
   const Index file_bytes = File::open(path).size();
   const Handle tiff(path, false);
   const auto size = [&] {
-    return std::array<Index, 3>{tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH, 0), tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH, 0), 1};
+    return std::array<Index, 3>{tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH, 0),
+                                tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH, 0), 1};
   };
   Contents contents;
   ImageInfo& info = contents.info;
@@ -122,10 +135,12 @@ Contents examine(const fs::path& path) {
   info.size = size();
   info.type = type_of(tiff);
   if (std::min(info.size[0], info.size[1]) < 1 || std::max(info.size[0], info.size[1]) > kMaxSide) {
-    tiff.fail(fmt::format("a size of {} x {} is outside the limit of {} pixels a side", info.size[0], info.size[1], kMaxSide));
+    tiff.fail(fmt::format("a size of {} x {} is outside the limit of {} pixels a side", info.size[0], info.size[1],
+                          kMaxSide));
   }
   contents.big_endian = TIFFIsBigEndian(tiff.get()) != 0;
-  const Index claimed = read_imagej_description(tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""), tiff.field<float>(TIFFTAG_XRESOLUTION, 0),
+  const Index claimed = read_imagej_description(tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""),
+                                                tiff.field<float>(TIFFTAG_XRESOLUTION, 0),
                                                 tiff.field<float>(TIFFTAG_YRESOLUTION, 0), info);
   for (bool more = true; more;) {
     const bool thumbnail = (tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE) != 0;
@@ -136,12 +151,14 @@ Contents examine(const fs::path& path) {
       contents.pages.push_back(examine_page(tiff, file_bytes, contents));
     }
     more = TIFFLastDirectory(tiff.get()) == 0;
-    if (more && TIFFReadDirectory(tiff.get()) == 0) tiff.fail(fmt::format("it is cut short after {} pages", contents.pages.size()));
+    if (more && TIFFReadDirectory(tiff.get()) == 0)
+      tiff.fail(fmt::format("it is cut short after {} pages", contents.pages.size()));
   }
   // ImageJ writes a large stack with one directory, and the frames back to back.
   if (contents.pages.size() == 1 && claimed > 1 && contents.pages[0].dense >= 0) {
     const Index first = contents.pages[0].dense;
-    if (claimed > (file_bytes - first) / info.frame_bytes()) tiff.fail(fmt::format("it claims {} frames, but is cut short", claimed));
+    if (claimed > (file_bytes - first) / info.frame_bytes())
+      tiff.fail(fmt::format("it claims {} frames, but is cut short", claimed));
     for (Index i = 1; i < claimed; ++i) contents.pages.push_back({0, first + i * info.frame_bytes()});
   }
   info.size[2] = std::ssize(contents.pages);
@@ -151,7 +168,8 @@ Contents examine(const fs::path& path) {
 /// It keeps no file open, so a series can have any length.
 class TiffImage : public Image {
  public:
-  TiffImage(Contents contents, const fs::path& path) : Image(contents.info, path), contents_(std::move(contents)), path_(path) {}
+  TiffImage(Contents contents, const fs::path& path)
+      : Image(contents.info, path), contents_(std::move(contents)), path_(path) {}
 
   void read(const Box& box, void* out) const override {
     for (Index z = box.z.begin; z < box.z.end; ++z) {
@@ -166,7 +184,9 @@ class TiffImage : public Image {
     }
   }
 
-  CellShape grain() const override { return contents_.scratch_bytes > 0 ? Image::grain() : CellShape{info().size[0], 1, 1}; }
+  CellShape grain() const override {
+    return contents_.scratch_bytes > 0 ? Image::grain() : CellShape{info().size[0], 1, 1};
+  }
   Index scratch_bytes() const override { return contents_.scratch_bytes; }
   std::vector<fs::path> files() const override { return {path_}; }
 
@@ -183,8 +203,9 @@ class TiffImage : public Image {
       for (Index column = cells.x.begin; column < cells.x.end; ++column) {
         const Box cell{Range{0, shape.x}.shifted(column * shape.x), Range{0, shape.y}.shifted(row * shape.y), box.z};
         const auto number = static_cast<std::uint32_t>(row * ceil_div(info().size[0], shape.x) + column);
-        const Index got = TIFFIsTiled(tiff.get()) != 0 ? TIFFReadEncodedTile(tiff.get(), number, buffer.data(), std::ssize(buffer))
-                                                       : TIFFReadEncodedStrip(tiff.get(), number, buffer.data(), std::ssize(buffer));
+        const Index got = TIFFIsTiled(tiff.get()) != 0
+                              ? TIFFReadEncodedTile(tiff.get(), number, buffer.data(), std::ssize(buffer))
+                              : TIFFReadEncodedStrip(tiff.get(), number, buffer.data(), std::ssize(buffer));
         if (got < (cell.y & info().box().y).size() * shape.x * pixel) tiff.fail("its pixels are damaged or cut short");
         copy_overlap(cell, buffer.data(), box, out, pixel);
       }

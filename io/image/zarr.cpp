@@ -3,7 +3,11 @@
 #include <blosc.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "io/image/imagej.hpp"
 #include "io/text/text_file.hpp"
@@ -74,11 +78,13 @@ ZarrArray ZarrArray::open(const fs::path& folder) {
     const Json& compressor = about.at("compressor");
     const auto sane = [](Index side) { return side >= 1 && side <= kMaxSide; };
     if (shape.size() != 3 || chunks.size() != 3 || !std::all_of(chunks.begin(), chunks.end(), sane) ||
-        chunks[0] * chunks[1] * chunks[2] > 128 * kMiB || about.at("order") != "C" || !about.value("filters", Json()).empty() ||
-        !(compressor.is_null() || compressor.at("id") == "blosc")) {
-      throw InputError(folder.string() + ": only arrays of z, y, x in C order, with Blosc or no compression, are supported");
+        chunks[0] * chunks[1] * chunks[2] > 128 * kMiB || about.at("order") != "C" ||
+        !about.value("filters", Json()).empty() || !(compressor.is_null() || compressor.at("id") == "blosc")) {
+      throw InputError(folder.string() +
+                       ": only arrays of z, y, x in C order, with Blosc or no compression, are supported");
     }
-    const std::size_t type = choose(folder.string() + ": dtype", about.at("dtype").get<std::string>(), {kDtypes.begin(), kDtypes.end()});
+    const std::size_t type =
+        choose(folder.string() + ": dtype", about.at("dtype").get<std::string>(), {kDtypes.begin(), kDtypes.end()});
     return ZarrArray{folder,
                      {shape[2], shape[1], shape[0]},
                      {chunks[2], chunks[1], chunks[0]},
@@ -90,15 +96,16 @@ ZarrArray ZarrArray::open(const fs::path& folder) {
 }
 
 void ZarrArray::create() const {
-  const Json about{{"zarr_format", 2},
-                   {"shape", {size[2], size[1], size[0]}},
-                   {"chunks", {chunk.z, chunk.y, chunk.x}},
-                   {"dtype", kDtypes.at(static_cast<std::size_t>(type))},
-                   {"order", "C"},
-                   {"fill_value", 0},
-                   {"filters", nullptr},
-                   {"dimension_separator", "/"},
-                   {"compressor", {{"id", "blosc"}, {"cname", "lz4"}, {"clevel", 5}, {"shuffle", 1}, {"blocksize", 0}}}};
+  const Json about{
+      {"zarr_format", 2},
+      {"shape", {size[2], size[1], size[0]}},
+      {"chunks", {chunk.z, chunk.y, chunk.x}},
+      {"dtype", kDtypes.at(static_cast<std::size_t>(type))},
+      {"order", "C"},
+      {"fill_value", 0},
+      {"filters", nullptr},
+      {"dimension_separator", "/"},
+      {"compressor", {{"id", "blosc"}, {"cname", "lz4"}, {"clevel", 5}, {"shuffle", 1}, {"blocksize", 0}}}};
   save_file(folder / ".zarray", about.dump(2) + "\n");
 }
 
@@ -169,8 +176,9 @@ void write_ome_metadata(const fs::path& path, const ImageInfo& info, int levels)
   Json axes = Json::array();
   for (const char* name : {"z", "y", "x"}) axes.push_back({{"name", name}, {"type", "space"}, {"unit", "millimeter"}});
   const Json image{{"version", "0.4"}, {"name", "volume"}, {"type", "mean"}, {"axes", axes}, {"datasets", datasets}};
-  const Json attributes{{"multiscales", Json::array({image})},
-                        {"values", {{"slope", info.scale.slope}, {"intercept", info.scale.intercept}, {"unit", info.scale.unit}}}};
+  const Json attributes{
+      {"multiscales", Json::array({image})},
+      {"values", {{"slope", info.scale.slope}, {"intercept", info.scale.intercept}, {"unit", info.scale.unit}}}};
   save_file(path / ".zgroup", "{\"zarr_format\": 2}\n");
   save_file(path / ".zattrs", attributes.dump(2) + "\n");
 }

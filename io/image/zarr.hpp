@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "io/image/image.hpp"
 
 namespace tomonest::io {

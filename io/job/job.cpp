@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
 #include "io/config/field.hpp"
 #include "io/scanner/rtk.hpp"
 #include "io/text/table.hpp"
@@ -30,14 +34,18 @@ std::vector<double> read_angles(const AnglesConfig& angles, const Projections& s
   const Index count = std::ssize(scan.frames);
   if (angles.step) return even_angles(count, angles.start, *angles.step);
   if (angles.arc) return even_angles(count, angles.start, *angles.arc / static_cast<double>(count));
-  if (angles.last) return even_angles(count, angles.start, (*angles.last - angles.start) / static_cast<double>(std::max<Index>(count - 1, 1)));
+  if (angles.last)
+    return even_angles(count, angles.start,
+                       (*angles.last - angles.start) / static_cast<double>(std::max<Index>(count - 1, 1)));
   if (!angles.list.empty()) return for_projections(angles.list, scan, "angles");
   if (!angles.file && (!scan.layout || scan.layout->angles.empty())) {
     throw InputError("this key is required, as in {start: 0, arc: 360}");
   }
-  const std::optional<HdfPath> hdf = angles.file ? HdfPath::parse(angles.file->string()) : HdfPath{scan.hdf_file, scan.layout->angles};
+  const std::optional<HdfPath> hdf =
+      angles.file ? HdfPath::parse(angles.file->string()) : HdfPath{scan.hdf_file, scan.layout->angles};
   inputs.push_back(hdf ? hdf->file : *angles.file);
-  return for_projections(hdf ? read_hdf_angles(*hdf) : parse_angles(read_text(*angles.file), angles.file->string()), scan, "angles");
+  return for_projections(hdf ? read_hdf_angles(*hdf) : parse_angles(read_text(*angles.file), angles.file->string()),
+                         scan, "angles");
 }
 
 void check_angles(const std::vector<double>& angles, const Field& field, const Observer& observer) {
@@ -47,13 +55,15 @@ void check_angles(const std::vector<double>& angles, const Field& field, const O
   const auto [low, high] = std::minmax_element(angles.begin(), angles.end());
   if (angles.size() > 1 && *low == *high) field.fail("all views have the same angle");
   if (looks_like_radians(angles)) {
-    observer.warn(fmt::format("{}: the angles span only {:.3g} degrees; are they in radians?", field.where(), *high - *low));
+    observer.warn(
+        fmt::format("{}: the angles span only {:.3g} degrees; are they in radians?", field.where(), *high - *low));
   }
 }
 
 void find_pixel_size(CircularGeometry& circular, const Projections& scan, bool transposed, const Observer& observer) {
   const auto width = scan.layout ? read_hdf_length_mm({scan.hdf_file, scan.layout->pixel_width}) : std::nullopt;
-  if (!width) return observer.warn("geometry.pixel_mm is not given, so a pixel counts as 1 mm and values are per pixel");
+  if (!width)
+    return observer.warn("geometry.pixel_mm is not given, so a pixel counts as 1 mm and values are per pixel");
   circular.pixel_width_mm = *width;
   circular.pixel_height_mm = read_hdf_length_mm({scan.hdf_file, scan.layout->pixel_height}).value_or(*width);
   if (transposed) std::swap(circular.pixel_width_mm, circular.pixel_height_mm);
@@ -64,8 +74,10 @@ RtkDetector rtk_detector(const Config& config, const ImageSource& source, const 
   const StackShape shape = source.shape();
   const CircularGeometry& given = config.geometry.circular;
   const bool turned = config.projections.transpose || config.projections.flip_columns || config.projections.flip_rows;
-  if (info.spacing && turned) throw InputError("the images' header places their pixels, so transpose and flip do not apply");
-  if (!info.spacing && !config.geometry.has_pixel_size) throw InputError("the images do not state their pixel size; give pixel_mm too");
+  if (info.spacing && turned)
+    throw InputError("the images' header places their pixels, so transpose and flip do not apply");
+  if (!info.spacing && !config.geometry.has_pixel_size)
+    throw InputError("the images do not state their pixel size; give pixel_mm too");
   const Vec3 pitch = info.spacing.value_or(Vec3{given.pixel_width_mm, given.pixel_height_mm, 1});
   if (config.geometry.has_pixel_size && std::abs(pitch.x / given.pixel_width_mm - 1) > 1e-4) {
     observer.warn(fmt::format("with rtk, the images' own pixel size of {} mm is used, and not pixel_mm", pitch.x));
@@ -79,9 +91,12 @@ RtkDetector rtk_detector(const Config& config, const ImageSource& source, const 
 Scan listed_scan(const Config& config, const Projections& projections, const fs::path& path, const Observer& observer) {
   const StackShape shape = projections.source->shape();
   const Beam beam = config.geometry.circular.beam;
-  Scan scan = config.geometry.rtk ? rtk_scan(parse_rtk(read_text(path), path.string()), rtk_detector(config, *projections.source, observer))
-                                  : scan_from_vectors(beam, shape.columns, shape.rows, parse_vectors(read_text(path), path.string()));
-  if (config.document.find("geometry.beam") != nullptr && scan.beam != beam) throw InputError("its beam is not that of geometry.beam");
+  Scan scan =
+      config.geometry.rtk
+          ? rtk_scan(parse_rtk(read_text(path), path.string()), rtk_detector(config, *projections.source, observer))
+          : scan_from_vectors(beam, shape.columns, shape.rows, parse_vectors(read_text(path), path.string()));
+  if (config.document.find("geometry.beam") != nullptr && scan.beam != beam)
+    throw InputError("its beam is not that of geometry.beam");
   scan.views = pick(for_projections(scan.views, projections, "views"), projections.kept);
   validate(scan);
   if (config.settings.filter != Filter::none) find_orbit(scan);
@@ -110,10 +125,12 @@ Job::Job(Config settings, const Observer& observer) : config(std::move(settings)
   const Field geometry = Field(config.document)["geometry"];
   if (const std::optional<fs::path>& listed = config.geometry.rtk ? config.geometry.rtk : config.geometry.vectors) {
     inputs.push_back(*listed);
-    request.scan = geometry[config.geometry.rtk ? "rtk" : "vectors"].blame([&] { return listed_scan(config, projections, *listed, observer); });
+    request.scan = geometry[config.geometry.rtk ? "rtk" : "vectors"].blame(
+        [&] { return listed_scan(config, projections, *listed, observer); });
     return;
   }
-  all_angles_deg = geometry["angles_deg"].blame([&] { return read_angles(config.geometry.angles, projections, inputs); });
+  all_angles_deg =
+      geometry["angles_deg"].blame([&] { return read_angles(config.geometry.angles, projections, inputs); });
   CircularGeometry& orbit = circular.emplace(config.geometry.circular);
   orbit.angles_deg = pick(all_angles_deg, projections.kept);
   check_angles(orbit.angles_deg, geometry["angles_deg"], observer);
@@ -122,7 +139,9 @@ Job::Job(Config settings, const Observer& observer) : config(std::move(settings)
 }
 
 Alignment Job::find_alignment(Unknowns unknowns, const Observer& observer) const {
-  if (!circular) throw InputError(config.document.locate("a geometry from vectors or rtk cannot be aligned; only the circular keys can"));
+  if (!circular)
+    throw InputError(
+        config.document.locate("a geometry from vectors or rtk cannot be aligned; only the circular keys can"));
   return traced([&] { return align(*source, *circular, request.corrections, unknowns, observer); });
 }
 
@@ -148,11 +167,13 @@ void Job::resolve_alignment(const Observer& observer) {
   if (!circular || (!unknowns.axis && !unknowns.roll)) return;
   const Alignment found = find_alignment(unknowns, observer);
   if (unknowns.axis && !found.axis_found) {
-    Field(config.document)["geometry"]["axis_column"].fail(found.doubt + ". Give a number; preview --sweep helps to find it");
+    Field(config.document)["geometry"]["axis_column"].fail(found.doubt +
+                                                           ". Give a number; preview --sweep helps to find it");
   }
   if (!found.doubt.empty()) observer.warn("alignment has low confidence: " + found.doubt);
   if (found.sense == Sense::reversed) {
-    observer.warn("the data turn the other way than angles_deg says, so the angles were negated; align --write records that");
+    observer.warn(
+        "the data turn the other way than angles_deg says, so the angles were negated; align --write records that");
     for (double& angle : circular->angles_deg) angle = -angle;
   }
   if (unknowns.roll) config.document.set("geometry.roll_deg", "0");

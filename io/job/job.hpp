@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "io/job/projections.hpp"
 
 namespace tomonest::io {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <optional>
+
 #include "reconstruction/fdk.hpp"
 
 namespace tomonest::io {
@@ -22,7 +24,8 @@ Slice preview(const Job& job, std::optional<double> row, const Observer& observe
   Request request = job.request;
   Slice slice{job.traced([&] { return resolve_grid(request); }), {}};
   const Index middle = slice.grid.size[2] / 2;
-  slice.grid.center_mm.z = row ? height_of_row(request.scan, *row) : slice.grid.position(2, static_cast<double>(middle));
+  slice.grid.center_mm.z =
+      row ? height_of_row(request.scan, *row) : slice.grid.position(2, static_cast<double>(middle));
   slice.grid.size[2] = 1;
   request.grid = {slice.grid.size, slice.grid.voxel_mm, slice.grid.center_mm};
   if (request.settings.device == Device::automatic) {

@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+#include <cstring>
 #include <numeric>
+#include <optional>
 #include <set>
 
 #include "io/config/field.hpp"
@@ -21,7 +25,8 @@ std::vector<fs::path> expand_all(const std::vector<fs::path>& patterns, bool num
     const std::optional<HdfPath> hdf = HdfPath::parse(pattern.string());
     const std::vector<fs::path> found = expand(hdf ? hdf->file : pattern);
     if (numbered) require_unbroken_numbers(found);
-    for (const fs::path& file : found) files.push_back(hdf && !hdf->dataset.empty() ? fs::path(HdfPath{file, hdf->dataset}.text()) : file);
+    for (const fs::path& file : found)
+      files.push_back(hdf && !hdf->dataset.empty() ? fs::path(HdfPath{file, hdf->dataset}.text()) : file);
   }
   return files;
 }
@@ -33,12 +38,14 @@ std::vector<float> mean_of(const ImageSource& source) {
   plain.pitch = static_cast<int>(shape.columns);
   const auto add = [&](Index /*frame*/, const RawRows& raw, Index row) {
     raw.visit(plain, [&](const auto& pixels) {
-      for (int c = 0; c < plain.pitch; ++c) sums[row * shape.columns + c] += pixels.normalized(c, static_cast<int>(row));
+      for (int c = 0; c < plain.pitch; ++c)
+        sums[row * shape.columns + c] += pixels.normalized(c, static_cast<int>(row));
     });
   };
   accumulate_views(source, spread_views(shape.views, shape.views), {0, shape.rows}, {0, shape.rows}, add, [] {});
   std::vector<float> mean(sums.size());
-  for (std::size_t i = 0; i < mean.size(); ++i) mean[i] = static_cast<float>(sums[i] / static_cast<double>(shape.views));
+  for (std::size_t i = 0; i < mean.size(); ++i)
+    mean[i] = static_cast<float>(sums[i] / static_cast<double>(shape.views));
   return mean;
 }
 
@@ -62,7 +69,8 @@ std::array<std::vector<Index>, 3> sort_frames(const Image& stack, const fs::path
 std::vector<Index> choose_views(const ViewChoice& choice, Index count) {
   const std::set<Index> skipped(choice.skip.begin(), choice.skip.end());
   const Index highest = std::max({choice.first, choice.last.value_or(0), skipped.empty() ? 0 : *skipped.rbegin()});
-  if (highest >= count) throw InputError(fmt::format("there is no view {}; they are numbered from 0 to {}", highest, count - 1));
+  if (highest >= count)
+    throw InputError(fmt::format("there is no view {}; they are numbered from 0 to {}", highest, count - 1));
   std::vector<Index> kept;
   for (Index i = choice.first; i <= choice.last.value_or(count - 1); i += choice.step) {
     if (!skipped.contains(i)) kept.push_back(i);
@@ -72,8 +80,9 @@ std::vector<Index> choose_views(const ViewChoice& choice, Index count) {
 }
 
 /// The mean of the flats or the darks: from their own files, else from the stack's own frames, else none.
-std::vector<float> reference_image(Projections& scan, const ProjectionsConfig& config, const std::vector<fs::path>& patterns,
-                                   const std::shared_ptr<const Image>& stack, const std::vector<Index>& frames) {
+std::vector<float> reference_image(Projections& scan, const ProjectionsConfig& config,
+                                   const std::vector<fs::path>& patterns, const std::shared_ptr<const Image>& stack,
+                                   const std::vector<Index>& frames) {
   if (patterns.empty()) return frames.empty() ? std::vector<float>() : mean_of({stack, frames, config});
   const std::vector<fs::path> files = expand_all(patterns, false);
   const std::vector<fs::path> own = stack->files();
@@ -166,7 +175,8 @@ Projections open_projections(const Config& config) {
       if (counts && wanted.darks.empty() && !layout.darks.empty()) wanted.darks = {inside(layout.darks)};
       if (!wanted.image_key && !layout.image_key.empty()) wanted.image_key = inside(layout.image_key);
     }
-    if (wanted.raw && is_image_name(files[0])) throw InputError("these files have a header of their own; remove the key raw");
+    if (wanted.raw && is_image_name(files[0]))
+      throw InputError("these files have a header of their own; remove the key raw");
     return open_stack(files, wanted.raw);
   });
   scan.files = stack->files();

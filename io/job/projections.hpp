@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "io/config/config.hpp"
 #include "io/scanner/hdf_layout.hpp"
 

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <future>
+#include <optional>
 
 #include "io/config/field.hpp"
 #include "io/job/resolved.hpp"
@@ -13,7 +15,8 @@
 #include "reconstruction/pipeline/run.hpp"
 
 namespace tomonest {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, read_seconds, filter_seconds, backproject_seconds, write_seconds, child_grids, repaired_pixels)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, read_seconds, filter_seconds, backproject_seconds, write_seconds, child_grids,
+                                   repaired_pixels)
 }  // namespace tomonest
 
 namespace tomonest::io {
@@ -26,8 +29,6 @@ Index count_from_environment(const char* name) {
   if (value < 1 || value > 1e9) throw InputError(fmt::format("{} must be a count from 1 to 1e9", name));
   return static_cast<Index>(value);
 }
-
-
 
 Json describe(const Job& job, const Problem& problem, const Plan& plan, const FileSink& sink) {
   const StackShape shape = job.source->shape();
@@ -70,8 +71,10 @@ Json describe(const Job& job, const Problem& problem, const Plan& plan, const Fi
 std::string first_difference(const std::string& before, const std::string& now) {
   const std::vector<std::string_view> old_lines = split(before, '\n');
   const std::vector<std::string_view> new_lines = split(now, '\n');
-  const auto [old_line, new_line] = std::mismatch(old_lines.begin(), old_lines.end(), new_lines.begin(), new_lines.end());
-  const bool removed = old_line != old_lines.end() && (new_line == new_lines.end() || old_lines.size() > new_lines.size());
+  const auto [old_line, new_line] =
+      std::mismatch(old_lines.begin(), old_lines.end(), new_lines.begin(), new_lines.end());
+  const bool removed =
+      old_line != old_lines.end() && (new_line == new_lines.end() || old_lines.size() > new_lines.size());
   const std::string_view line = removed ? *old_line : new_line != new_lines.end() ? *new_line : "";
   return std::string(line.substr(0, line.rfind(": ", line.starts_with("input") ? line.size() : line.find(": "))));
 }
@@ -95,11 +98,13 @@ class Reconstruction {
     if (options_.dry_run) return describe(job_, problem_, plan, sink_);
     const std::string identity = fingerprint(job_, resolved_, target_);
     const std::vector<std::string> identities = cluster_.exchange(identity);
-    if (identities[0] != identity) throw InputError("the processes differ in " + first_difference(identities[0], identity));
+    if (identities[0] != identity)
+      throw InputError("the processes differ in " + first_difference(identities[0], identity));
     if (leads()) open_partial(identity);
     try {
       cluster_.exchange("");
-      if (partial_.job() != identity) throw MachineError(partial_.folder().string() + " is not on a file system that all processes share");
+      if (partial_.job() != identity)
+        throw MachineError(partial_.folder().string() + " is not on a file system that all processes share");
       const std::vector<Range> remaining = partial_.remaining(problem_.grid().box().z);
       if (remaining != std::vector{problem_.grid().box().z}) plan = make(remaining, 0);
       plan = agree_on(std::move(plan), remaining);
@@ -122,21 +127,26 @@ class Reconstruction {
 
   Plan make(std::optional<std::vector<Range>> slices, Index depth) {
     return job_.traced([&] {
-      return make_plan(problem_, target_, *job_.source, sink_, {std::move(slices), cluster_.size(), cluster_.local_size(), depth});
+      return make_plan(problem_, target_, *job_.source, sink_,
+                       {std::move(slices), cluster_.size(), cluster_.local_size(), depth});
     });
   }
 
   /// Processes may have different amounts of free memory, and must cut the same slabs.
   Plan agree_on(Plan plan, const std::vector<Range>& remaining) {
     Index depth = plan.depth;
-    for (const std::string& other : cluster_.exchange(std::to_string(plan.depth))) depth = std::min<Index>(depth, std::stoll(other));
+    for (const std::string& other : cluster_.exchange(std::to_string(plan.depth)))
+      depth = std::min<Index>(depth, std::stoll(other));
     return depth == plan.depth ? std::move(plan) : make(remaining, depth);
   }
 
   void require_free_name() const {
     for (const fs::path& file : sink_.existing_files()) {
-      const auto same = [&](const fs::path& input) { return input.filename() == file.filename() && fs::equivalent(input, file); };
-      if (std::any_of(job_.inputs.begin(), job_.inputs.end(), same)) throw InputError(file.string() + " is an input; choose another output");
+      const auto same = [&](const fs::path& input) {
+        return input.filename() == file.filename() && fs::equivalent(input, file);
+      };
+      if (std::any_of(job_.inputs.begin(), job_.inputs.end(), same))
+        throw InputError(file.string() + " is an input; choose another output");
       refuse_to_replace(file, options_.force);
     }
   }
@@ -147,8 +157,9 @@ class Reconstruction {
     const std::string earlier = partial_.job();
     if (options_.resume && !earlier.empty()) {
       if (earlier != identity) {
-        throw InputError(fmt::format("{} cannot be resumed, because this has changed: {}. Run without --resume to start again",
-                                     partial_.folder().string(), first_difference(earlier, identity)));
+        throw InputError(
+            fmt::format("{} cannot be resumed, because this has changed: {}. Run without --resume to start again",
+                        partial_.folder().string(), first_difference(earlier, identity)));
       }
       Index left = 0;
       for (const Range range : partial_.remaining(problem_.grid().box().z)) left += range.size();
@@ -179,7 +190,8 @@ class Reconstruction {
 
   /// Returns the voxels that were clipped.
   Index publish(const Plan& plan) {
-    if (!partial_.remaining(problem_.grid().box().z).empty()) throw MachineError(partial_.folder().string() + " lost some slices; try --resume");
+    if (!partial_.remaining(problem_.grid().box().z).empty())
+      throw MachineError(partial_.folder().string() + " lost some slices; try --resume");
     sink_.finish(plan.host_bytes);
     observer_.check_stop();
     save_file(partial_.result_folder() / resolved_config_name(job_.config.output.path), resolved_.to_yaml());
@@ -193,7 +205,8 @@ class Reconstruction {
   void add_figures(Json& report, const Tally& tally, const Plan& plan, double setup_seconds, double seconds) const {
     Index slices = 0;
     for (const Range slab : plan.slabs) slices += slab.size();
-    const double giga_updates = static_cast<double>(slices * problem_.grid().slice_voxels()) * static_cast<double>(problem_.projector.view_count()) / 1e9;
+    const double giga_updates = static_cast<double>(slices * problem_.grid().slice_voxels()) *
+                                static_cast<double>(problem_.projector.view_count()) / 1e9;
     report.update({{"resumed_slices", problem_.grid().size[2] - slices},
                    {"processes", cluster_.size()},
                    {"child_grids", tally.child_grids},
@@ -201,11 +214,17 @@ class Reconstruction {
                    {"seconds", seconds},
                    {"gups", giga_updates / seconds},
                    {"backprojection_gups", slices > 0 ? giga_updates / tally.backproject_seconds : 0},
-                   {"stage_seconds", {{"setup", setup_seconds}, {"read", tally.read_seconds}, {"filter", tally.filter_seconds},
-                                      {"backproject", tally.backproject_seconds}, {"write", tally.write_seconds}}}});
+                   {"stage_seconds",
+                    {{"setup", setup_seconds},
+                     {"read", tally.read_seconds},
+                     {"filter", tally.filter_seconds},
+                     {"backproject", tally.backproject_seconds},
+                     {"write", tally.write_seconds}}}});
     const StackShape shape = job_.source->shape();
     if (100 * tally.repaired_pixels > shape.columns * shape.rows * shape.views) {
-      observer_.warn(fmt::format("{} pixels, over 1% of all, had no usable value and were repaired; check darks and flats", tally.repaired_pixels));
+      observer_.warn(
+          fmt::format("{} pixels, over 1% of all, had no usable value and were repaired; check darks and flats",
+                      tally.repaired_pixels));
     }
   }
 
@@ -225,7 +244,8 @@ class Reconstruction {
 Json reconstruct(Config config, const RunOptions& options, const Observer& observer, Cluster& cluster) {
   const Stopwatch watch;
   if (config.output.path.empty()) {
-    if (!options.dry_run) Field(config.document)["output"]["volume"].fail("this key is required, unless -o names the volume");
+    if (!options.dry_run)
+      Field(config.document)["output"]["volume"].fail("this key is required, unless -o names the volume");
     config.output.path = config.document.folder() / "volume.mha";
   }
   require_volume_name(config.output.path);
@@ -241,7 +261,5 @@ Json reconstruct(Config config, const RunOptions& options, const Observer& obser
   job.resolve_alignment(observer);
   return Reconstruction(job, options, observer, cluster).run(watch);
 }
-
-
 
 }  // namespace tomonest::io

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <optional>
+
 #include "io/text/patterns.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/cpu/backproject.hpp"
@@ -15,7 +18,9 @@ std::string yaml_of(const std::vector<fs::path>& paths) {
   return quoted.size() == 1 ? quoted[0] : fmt::format("[{}]", fmt::join(quoted, ", "));
 }
 
-std::string yaml_of(Vec3 v) { return fmt::format("[{}, {}, {}]", format_number(v.x), format_number(v.y), format_number(v.z)); }
+std::string yaml_of(Vec3 v) {
+  return fmt::format("[{}, {}, {}]", format_number(v.x), format_number(v.y), format_number(v.z));
+}
 
 }  // namespace
 
@@ -24,19 +29,27 @@ Document resolved_config(const Job& job, const Problem& problem, const Target& t
   Document document = config.document;
   document.set("version", "1");
   const ProjectionsConfig& projections = config.projections;
-  for (const auto& [key, paths] : {std::pair{"files", &projections.files}, {"flats", &projections.flats}, {"darks", &projections.darks}}) {
+  for (const auto& [key, paths] :
+       {std::pair{"files", &projections.files}, {"flats", &projections.flats}, {"darks", &projections.darks}}) {
     if (!paths->empty()) document.set(std::string("projections.") + key, yaml_of(*paths));
   }
-  for (const auto& [key, path] : {std::pair{"projections.image_key", projections.image_key}, {"geometry.angles_deg", config.geometry.angles.file},
-                                  {"geometry.vectors", config.geometry.vectors}, {"geometry.rtk", config.geometry.rtk}, {"output.volume", config.output.path}}) {
+  for (const auto& [key, path] : {std::pair{"projections.image_key", projections.image_key},
+                                  {"geometry.angles_deg", config.geometry.angles.file},
+                                  {"geometry.vectors", config.geometry.vectors},
+                                  {"geometry.rtk", config.geometry.rtk},
+                                  {"output.volume", config.output.path}}) {
     if (path) document.set(key, quote(path->string()));
   }
-  if (const auto level = problem.calibration.white_level) document.set("projections.white_level", format_number(*level));
+  if (const auto level = problem.calibration.white_level)
+    document.set("projections.white_level", format_number(*level));
   if (const auto& circular = job.circular) {
     const StackShape shape = job.source->shape();
-    document.set("geometry.pixel_mm", fmt::format("[{}, {}]", format_number(circular->pixel_width_mm), format_number(circular->pixel_height_mm)));
-    document.set("geometry.axis_column", format_number(circular->axis_column.value_or(0.5 * static_cast<double>(shape.columns - 1))));
-    document.set("geometry.central_row", format_number(circular->central_row.value_or(0.5 * static_cast<double>(shape.rows - 1))));
+    document.set("geometry.pixel_mm", fmt::format("[{}, {}]", format_number(circular->pixel_width_mm),
+                                                  format_number(circular->pixel_height_mm)));
+    document.set("geometry.axis_column",
+                 format_number(circular->axis_column.value_or(0.5 * static_cast<double>(shape.columns - 1))));
+    document.set("geometry.central_row",
+                 format_number(circular->central_row.value_or(0.5 * static_cast<double>(shape.rows - 1))));
     document.set("geometry.roll_deg", format_number(circular->roll_deg));
   }
   document.set("geometry.redundancy", name_of(problem.redundancy.kind));
@@ -62,12 +75,15 @@ std::string resolved_config_name(const fs::path& output) {
 }
 
 std::string fingerprint(const Job& job, Document resolved, const Target& target) {
-  for (const char* key : {"reconstruction.device", "reconstruction.gpu_memory", "reconstruction.host_memory", "output.volume"}) resolved.set(key, "");
+  for (const char* key :
+       {"reconstruction.device", "reconstruction.gpu_memory", "reconstruction.host_memory", "output.volume"})
+    resolved.set(key, "");
   // In a fixed order, however the config was written.
   std::vector<std::string> lines;
   for (const Node& section : resolved.root().items) {
     for (const Node& entry : section.items) {
-      if (entry.kind != Node::Kind::empty) lines.push_back(fmt::format("{}.{}: {}", section.key, entry.key, entry.to_flow()));
+      if (entry.kind != Node::Kind::empty)
+        lines.push_back(fmt::format("{}.{}: {}", section.key, entry.key, entry.to_flow()));
     }
   }
   std::sort(lines.begin(), lines.end());

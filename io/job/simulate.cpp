@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <atomic>
+#include <span>
 
 #include "io/text/text_file.hpp"
 #include "io/volume/file_sink.hpp"
@@ -21,21 +22,31 @@ CircularGeometry geometry_of(const Simulation& s, double extent_mm) {
   if (views > kMaxViews) throw InputError(fmt::format("{} views are past the limit of {}", views, kMaxViews));
   const double pixel = (cone ? 2 : 1) * extent_mm / static_cast<double>(s.size);
   const double source = cone ? s.source_distance * extent_mm : 0;
-  return {s.beam, source, 2 * source, pixel, pixel, even_angles(views, 0, s.arc_deg / static_cast<double>(views)),
-          0.5 * static_cast<double>(s.size - 1) + s.axis_offset, std::nullopt, s.roll_deg};
+  return {s.beam,
+          source,
+          2 * source,
+          pixel,
+          pixel,
+          even_angles(views, 0, s.arc_deg / static_cast<double>(views)),
+          0.5 * static_cast<double>(s.size - 1) + s.axis_offset,
+          std::nullopt,
+          s.roll_deg};
 }
 
 std::string config_text(const Simulation& s, const CircularGeometry& geometry, const Grid& grid) {
-  const std::string values = s.type == PixelType::uint16 ? fmt::format("white_level: {}", kWhiteLevel) : "values: line_integrals";
-  const std::string beam = s.beam == Beam::cone ? fmt::format("source_to_axis_mm: {}\n  source_to_detector_mm: {}", format_number(geometry.source_to_axis_mm),
+  const std::string values =
+      s.type == PixelType::uint16 ? fmt::format("white_level: {}", kWhiteLevel) : "values: line_integrals";
+  const std::string beam = s.beam == Beam::cone ? fmt::format("source_to_axis_mm: {}\n  source_to_detector_mm: {}",
+                                                              format_number(geometry.source_to_axis_mm),
                                                               format_number(geometry.source_to_detector_mm))
                                                 : "beam: parallel";
   return fmt::format(
       "# A simulated scan.\nversion: 1\nprojections:\n  files: projections/view_*.tif\n  {}\n"
       "geometry:\n  {}\n  pixel_mm: {}\n  angles_deg: {{start: 0, arc: {}}}\n  axis_column: {}\n  roll_deg: {}\n"
       "volume:\n  size: [{}]\n  voxel_mm: {}\noutput:\n  volume: volume.mha\n",
-      values, beam, format_number(geometry.pixel_width_mm), format_number(s.arc_deg), format_number(geometry.axis_column.value_or(0)),
-      format_number(s.roll_deg), fmt::join(grid.size, ", "), format_number(grid.voxel_mm.x));
+      values, beam, format_number(geometry.pixel_width_mm), format_number(s.arc_deg),
+      format_number(geometry.axis_column.value_or(0)), format_number(s.roll_deg), fmt::join(grid.size, ", "),
+      format_number(grid.voxel_mm.x));
 }
 
 /// From line integrals to what the files hold.
@@ -56,7 +67,8 @@ fs::path simulate(const Simulation& simulation, const Observer& observer) {
   const double voxel = phantom.extent_mm / static_cast<double>(simulation.size);
   const Grid grid{{simulation.size, simulation.size, simulation.size}, {voxel, voxel, voxel}, {}};
   validate(grid);
-  if (simulation.type != PixelType::uint16 && simulation.type != PixelType::float32) throw InputError("--type is uint16 or float32");
+  if (simulation.type != PixelType::uint16 && simulation.type != PixelType::float32)
+    throw InputError("--type is uint16 or float32");
   // Air must stay five standard deviations below the top of 16 bits.
   if (simulation.type == PixelType::uint16 && simulation.photons > 0 && simulation.photons < 3000) {
     throw InputError("with fewer than 3000 photons the noise of air would overflow uint16; add --type float32");
@@ -70,19 +82,22 @@ fs::path simulate(const Simulation& simulation, const Observer& observer) {
   Output projections{simulation.folder / "projections" / "view_%05d.tif", simulation.type, {}, {}};
   if (is_integer(simulation.type)) projections.range = {0, 65535};
   projections.unit = "";
-  const Grid stack{{scan.columns, scan.rows, scan.view_count()}, {geometry.pixel_width_mm, geometry.pixel_height_mm, 1}, {}};
+  const Grid stack{
+      {scan.columns, scan.rows, scan.view_count()}, {geometry.pixel_width_mm, geometry.pixel_height_mm, 1}, {}};
   std::atomic<Index> done = 0;
   save_volume(projections, stack, simulation.force, [&](const Box& box, float* pixels) {
     observer.check_stop();
     project(phantom.shapes, scan, box.z.begin, simulation.oversample, pixels);
     expose(simulation, box.z.begin, {pixels, static_cast<std::size_t>(box.count())});
-    if (observer.on_progress) observer.on_progress(static_cast<double>(++done) / static_cast<double>(scan.view_count()));
+    if (observer.on_progress)
+      observer.on_progress(static_cast<double>(++done) / static_cast<double>(scan.view_count()));
   });
   if (simulation.truth) {
-    save_volume({simulation.folder / "truth.mha", PixelType::float32, {}, {}}, grid, simulation.force, [&](const Box& box, float* voxels) {
-      observer.check_stop();
-      voxelize(phantom.shapes, grid, box, 2, voxels);
-    });
+    save_volume({simulation.folder / "truth.mha", PixelType::float32, {}, {}}, grid, simulation.force,
+                [&](const Box& box, float* voxels) {
+                  observer.check_stop();
+                  voxelize(phantom.shapes, grid, box, 2, voxels);
+                });
   }
   save_file(config, config_text(simulation, geometry, grid));
   return config;

@@ -9,7 +9,8 @@ namespace tomonest::io {
 struct Simulation {
   fs::path phantom = "shepp-logan";
   fs::path folder;
-  /// Voxels along each side of the volume, and pixels along each side of the detector: one pixel to a voxel at the axis.
+  /// Voxels along each side of the volume, and pixels along each side of the detector: one pixel to a voxel at the
+  /// axis.
   Index size = 128;
   /// 0 takes 1.5 views for each voxel of `size`.
   Index views = 0;

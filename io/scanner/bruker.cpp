@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <optional>
+
 #include "io/scanner/vendors.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
@@ -16,12 +19,14 @@ void refuse_other_trajectories(const Ini& ini) {
     ini.fail(kSection, "Scanning Trajectory", "this is a helical (spiral) scan; only ROUND is supported");
   }
   if (ini.number(kSection, "Number Of Horizontal Offset Positions").value_or(1) > 1) {
-    ini.fail(kSection, "Number Of Horizontal Offset Positions", "this scan is stitched from several detector positions, which is not supported");
+    ini.fail(kSection, "Number Of Horizontal Offset Positions",
+             "this scan is stitched from several detector positions, which is not supported");
   }
   const std::string movement = word("Random Movement");
   if (movement.starts_with("on") || parse_number(movement).value_or(0) != 0) {
     ini.fail(kSection, "Random Movement",
-             "this scan has per-view shifts, which the log does not list. If the images are shifted back already, set it to OFF in a copy of the log");
+             "this scan has per-view shifts, which the log does not list. If the images are shifted back already, set "
+             "it to OFF in a copy of the log");
   }
 }
 
@@ -42,21 +47,25 @@ void draft_bruker(const Ini& ini, const fs::path& path, Draft& draft) {
                       std::nullopt,
                       ini.number(kSection, "Rotation Step (deg)"),
                       0,
-                      {"Reference Intensity", "Object to Source", "Camera to Source", "Image Pixel Size, magnified", "Rotation Step and Rotation Direction"}};
+                      {"Reference Intensity", "Object to Source", "Camera to Source", "Image Pixel Size, magnified",
+                       "Rotation Step and Rotation Direction"}};
   const std::optional<double> at_object = ini.positive(kSection, "Image Pixel Size (um)");
   if (at_object && scanner.source_to_axis_mm && scanner.source_to_detector_mm) {
     scanner.pixel_mm = *at_object / 1000 * *scanner.source_to_detector_mm / *scanner.source_to_axis_mm;
   }
-  if (scanner.step_deg && lower_case(ini.text(kSection, "Rotation Direction")) == "cw") scanner.step_deg = -*scanner.step_deg;
+  if (scanner.step_deg && lower_case(ini.text(kSection, "Rotation Direction")) == "cw")
+    scanner.step_deg = -*scanner.step_deg;
   draft_cone(scanner, draft);
   if (scanner.white_level.value_or(0) > 0) {
-    draft.guess("projections.white_level", format_number(scanner.white_level.value_or(0)), "Reference Intensity is probably the level of air");
+    draft.guess("projections.white_level", format_number(scanner.white_level.value_or(0)),
+                "Reference Intensity is probably the level of air");
   }
   if (const std::optional<double> line = ini.number(kSection, "Optical Axis (line)")) {
     draft.guess("geometry.central_row", format_number(*line), "Optical Axis, taken to count from the first row");
   }
   if (scanner.prefix.find("~0") != std::string::npos) {
-    draft.warnings.emplace_back("this is one part of a connected scan; each part is reconstructed on its own, and they are not stitched");
+    draft.warnings.emplace_back(
+        "this is one part of a connected scan; each part is reconstructed on its own, and they are not stitched");
   }
 }
 

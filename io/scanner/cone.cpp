@@ -32,11 +32,14 @@ Index draft_cone(const ConeScanner& scanner, Draft& draft) {
     const Index count = count_files(scanner.folder / pattern_of(scanner, other));
     if (count > found) std::tie(found, digits) = std::pair{count, other};
   }
-  draft.set("projections.files", draft.path(scanner.folder, pattern_of(scanner, digits)), fmt::format("{} images", found));
+  draft.set("projections.files", draft.path(scanner.folder, pattern_of(scanner, digits)),
+            fmt::format("{} images", found));
   if (found == 0) {
-    draft.warnings.push_back(fmt::format("no projections named {}*.tif are in {}", scanner.prefix, scanner.folder.string()));
+    draft.warnings.push_back(
+        fmt::format("no projections named {}*.tif are in {}", scanner.prefix, scanner.folder.string()));
   } else if (scanner.images && found != *scanner.images && found != *scanner.images + 1) {
-    draft.warnings.push_back(fmt::format("the scanner's file speaks of {} projections, but {} are there", *scanner.images, found));
+    draft.warnings.push_back(
+        fmt::format("the scanner's file speaks of {} projections, but {} are there", *scanner.images, found));
   }
 
   const auto [white, to_axis, to_detector, pixel, step] = scanner.keys;
@@ -45,11 +48,15 @@ Index draft_cone(const ConeScanner& scanner, Draft& draft) {
   } else {
     draft.guess("projections.white_level", "auto", "the file gives no level of air");
   }
-  draft.number("geometry.source_to_axis_mm", scanner.source_to_axis_mm, to_axis, "from the source to the rotation axis");
-  draft.number("geometry.source_to_detector_mm", scanner.source_to_detector_mm, to_detector, "from the source to the detector");
+  draft.number("geometry.source_to_axis_mm", scanner.source_to_axis_mm, to_axis,
+               "from the source to the rotation axis");
+  draft.number("geometry.source_to_detector_mm", scanner.source_to_detector_mm, to_detector,
+               "from the source to the detector");
   draft.number("geometry.pixel_mm", scanner.pixel_mm, pixel, "a pixel's size on the detector");
   if (scanner.step_deg.value_or(0) != 0) {
-    draft.guess("geometry.angles_deg", fmt::format("{{start: {}, step: {}}}", format_number(scanner.start_deg), format_number(scanner.step_deg.value_or(0))),
+    draft.guess("geometry.angles_deg",
+                fmt::format("{{start: {}, step: {}}}", format_number(scanner.start_deg),
+                            format_number(scanner.step_deg.value_or(0))),
                 fmt::format("from {}; the sense of rotation is unconfirmed", step));
   } else {
     draft.unknown("geometry.angles_deg", "as in {start: 0, arc: 360}");

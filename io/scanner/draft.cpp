@@ -15,9 +15,11 @@ constexpr std::string_view kGuess = "GUESS: ";
 /// Text from a scanner's file must not be able to end its comment.
 std::string one_line(const std::string& text) {
   std::string line = decode_text(" " + text).substr(1);
-  std::replace_if(line.begin(), line.end(), [](char c) { return (c >= 0 && c < ' ') || c == '\x7F'; }, ' ');
+  std::replace_if(
+      line.begin(), line.end(), [](char c) { return (c >= 0 && c < ' ') || c == '\x7F'; }, ' ');
   for (const std::string_view line_break : {"\u0085", "\u2028", "\u2029"}) {
-    for (std::size_t at = line.find(line_break); at != std::string::npos; at = line.find(line_break)) line.replace(at, line_break.size(), " ");
+    for (std::size_t at = line.find(line_break); at != std::string::npos; at = line.find(line_break))
+      line.replace(at, line_break.size(), " ");
   }
   return line;
 }
@@ -27,15 +29,19 @@ std::string one_line(const std::string& text) {
 Draft::Draft(const fs::path& config) : folder_(fs::weakly_canonical(fs::absolute(config).parent_path())) {}
 
 void Draft::set(const std::string& key, std::string yaml, std::string comment) {
-  const auto found = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) { return entry.key == key; });
+  const auto found =
+      std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) { return entry.key == key; });
   (found != entries_.end() ? *found : entries_.emplace_back()) = {key, std::move(yaml), std::move(comment)};
 }
 
-void Draft::guess(const std::string& key, std::string yaml, const std::string& reason) { set(key, std::move(yaml), std::string(kGuess) + reason); }
+void Draft::guess(const std::string& key, std::string yaml, const std::string& reason) {
+  set(key, std::move(yaml), std::string(kGuess) + reason);
+}
 
 void Draft::unknown(const std::string& key, const std::string& what) { set(key, std::string(kFillIn), what); }
 
-void Draft::number(const std::string& key, std::optional<double> value, const std::string& source, const std::string& what) {
+void Draft::number(const std::string& key, std::optional<double> value, const std::string& source,
+                   const std::string& what) {
   if (!value) return unknown(key, what);
   set(key, format_number(parse_number(fmt::format("{:.12g}", *value)).value_or(*value)), source);
 }
@@ -57,7 +63,8 @@ std::string Draft::path(const fs::path& folder, const std::string& name) const {
 }
 
 std::optional<std::string> Draft::value(const std::string& key) const {
-  const auto found = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) { return entry.key == key; });
+  const auto found =
+      std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) { return entry.key == key; });
   return found != entries_.end() ? std::optional(found->yaml) : std::nullopt;
 }
 
@@ -79,7 +86,8 @@ std::vector<std::string> Draft::unknown_keys() const {
 
 std::string Draft::text() const {
   std::string text = fmt::format("# Written by tomonest init from {}.\n", one_line(origin));
-  if (!unknown_keys().empty()) text += "# The files do not tell everything: replace each placeholder below by your scan's value.\n";
+  if (!unknown_keys().empty())
+    text += "# The files do not tell everything: replace each placeholder below by your scan's value.\n";
   for (const std::string& warning : warnings) text += fmt::format("# Note: {}\n", one_line(warning));
   text += "version: 1\n";
   for (const std::string section : {"projections", "geometry", "corrections", "volume", "reconstruction", "output"}) {

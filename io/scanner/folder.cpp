@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "io/image/open.hpp"
@@ -41,16 +43,20 @@ std::string without_numbers(const std::string& name, const std::string& stand_in
 /// By the last word of the name that says anything, since a sample's own name comes first.
 std::optional<Role> role_in(std::string name) {
   const std::map<Role, std::set<std::string>> words{
-      {Role::flats, {"flat", "flats", "flatfield", "flatfields", "white", "whites", "bright", "ff", "ob", "openbeam", "open", "air", "gain", "ref", "refs", "io"}},
+      {Role::flats,
+       {"flat", "flats", "flatfield", "flatfields", "white", "whites", "bright", "ff", "ob", "openbeam", "open", "air",
+        "gain", "ref", "refs", "io"}},
       {Role::darks, {"dark", "darks", "darkfield", "darkfields", "df", "di", "dc", "offset", "black"}},
       {Role::projections, {"proj", "projs", "projection", "projections", "tomo", "radio", "view", "views"}},
-      {Role::other, {"rec", "recon", "reconstruction", "slice", "slices", "volume", "truth", "preview", "thumb", "thumbnail"}}};
+      {Role::other,
+       {"rec", "recon", "reconstruction", "slice", "slices", "volume", "truth", "preview", "thumb", "thumbnail"}}};
   std::optional<Role> found;
   std::string word;
   name += ' ';
   for (std::size_t i = 0; i < name.size(); ++i) {
     const bool letter = std::isalpha(static_cast<unsigned char>(name[i])) != 0;
-    const bool hump = letter && i > 0 && std::isupper(static_cast<unsigned char>(name[i])) != 0 && std::islower(static_cast<unsigned char>(name[i - 1])) != 0;
+    const bool hump = letter && i > 0 && std::isupper(static_cast<unsigned char>(name[i])) != 0 &&
+                      std::islower(static_cast<unsigned char>(name[i - 1])) != 0;
     if (!letter || hump) {
       for (const auto& [role, known] : words) found = known.contains(lower_case(word)) ? role : found;
       word.clear();
@@ -68,9 +74,10 @@ std::vector<Group> group_images(const std::vector<fs::path>& files) {
     by_name[{file.parent_path(), lower_case(without_numbers(file.filename().string(), "/"))}].files.push_back(file);
     folders.insert(file.parent_path());
   }
-  const fs::path top = files.empty() ? fs::path() : std::min_element(files.begin(), files.end(), [](const auto& a, const auto& b) {
-                                                      return a.parent_path().native().size() < b.parent_path().native().size();
-                                                    })->parent_path();
+  const fs::path top =
+      files.empty() ? fs::path() : std::min_element(files.begin(), files.end(), [](const auto& a, const auto& b) {
+                                     return a.parent_path().native().size() < b.parent_path().native().size();
+                                   })->parent_path();
   std::vector<Group> groups;
   std::optional<InputError> first_fault;
   for (auto& [key, group] : by_name) {
@@ -83,7 +90,9 @@ std::vector<Group> group_images(const std::vector<fs::path>& files) {
     }
     group.frames = group.info.size[2] * std::ssize(group.files);
     const bool own_folder = folders.size() > 1 && (key.first != top || role_in(top.filename().string()).has_value());
-    group.role = role_in(middle.stem().string()).value_or(own_folder ? role_in(key.first.filename().string()).value_or(Role::projections) : Role::projections);
+    group.role = role_in(middle.stem().string())
+                     .value_or(own_folder ? role_in(key.first.filename().string()).value_or(Role::projections)
+                                          : Role::projections);
     groups.push_back(std::move(group));
   }
   if (groups.empty() && first_fault) throw InputError(*first_fault);
@@ -99,7 +108,8 @@ std::vector<std::string> patterns_for(const Group& group, const Draft& draft) {
   std::string digits;
   for (std::size_t i = begin; i < end; ++i) digits += "[0-9]";
   const auto with = [&](const std::string& wild) { return first.substr(0, begin) + wild + first.substr(end); };
-  for (const std::string& pattern : {with("*"), with("[0-9]*"), with(digits), with("%d"), without_numbers(first, "*")}) {
+  for (const std::string& pattern :
+       {with("*"), with("[0-9]*"), with(digits), with("%d"), without_numbers(first, "*")}) {
     try {
       if (group.files.size() > 1 && expand(folder / pattern) == group.files) return {draft.path(folder, pattern)};
     } catch (const InputError&) {
@@ -111,7 +121,9 @@ std::vector<std::string> patterns_for(const Group& group, const Draft& draft) {
   return names;
 }
 
-std::string yaml_list(const std::vector<std::string>& items) { return items.size() == 1 ? items[0] : fmt::format("[{}]", fmt::join(items, ", ")); }
+std::string yaml_list(const std::vector<std::string>& items) {
+  return items.size() == 1 ? items[0] : fmt::format("[{}]", fmt::join(items, ", "));
+}
 
 /// Air is brighter than the object in counts, and near zero in line integrals.
 bool holds_line_integrals(const Group& group) {
@@ -120,7 +132,8 @@ bool holds_line_integrals(const Group& group) {
   const Box frame{image->info().box().x, image->info().box().y, {0, 1}};
   std::vector<float> pixels = image->values(frame);
   std::vector<float> sides;
-  for (Index y = 0; y < frame.y.end; ++y) sides.insert(sides.end(), {pixels[frame.offset(0, y, 0)], pixels[frame.offset(frame.x.end - 1, y, 0)]});
+  for (Index y = 0; y < frame.y.end; ++y)
+    sides.insert(sides.end(), {pixels[frame.offset(0, y, 0)], pixels[frame.offset(frame.x.end - 1, y, 0)]});
   std::erase_if(pixels, [](float value) { return !std::isfinite(value); });
   std::erase_if(sides, [](float value) { return !std::isfinite(value); });
   return !sides.empty() && quantile(sides, 0.5) < (quantile(pixels, 0.01) + quantile(pixels, 0.99)) / 2;
@@ -130,27 +143,33 @@ bool holds_line_integrals(const Group& group) {
 
 std::vector<fs::path> files_near(const fs::path& folder) {
   std::vector<fs::path> files;
-  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied | fs::directory_options::follow_directory_symlink);
+  fs::recursive_directory_iterator entry(
+      folder, fs::directory_options::skip_permission_denied | fs::directory_options::follow_directory_symlink);
   for (; entry != fs::recursive_directory_iterator(); ++entry) {
     const fs::path& path = entry->path();
-    const bool hidden = path.filename().string().starts_with('.') || has_ending(path, ".partial") || has_ending(path, ".zarr");
+    const bool hidden =
+        path.filename().string().starts_with('.') || has_ending(path, ".partial") || has_ending(path, ".zarr");
     if (hidden || entry.depth() > 0) entry.disable_recursion_pending();
     std::error_code fault;
     if (!hidden && entry->is_regular_file(fault)) files.push_back(path);
   }
-  std::sort(files.begin(), files.end(), [](const auto& a, const auto& b) { return natural_less(a.native(), b.native()); });
+  std::sort(files.begin(), files.end(),
+            [](const auto& a, const auto& b) { return natural_less(a.native(), b.native()); });
   return files;
 }
 
 Index draft_images(const std::vector<fs::path>& files, Draft& draft) {
   std::vector<Group> groups = group_images(files);
   // A scan may itself be called "white" or "slice", so names only rank groups that are too small to be told by count.
-  const auto rank = [](const Group& g) { return static_cast<double>(g.frames) * (g.role == Role::projections ? 1 : g.role == Role::other ? 0.001 : 0.1); };
+  const auto rank = [](const Group& g) {
+    return static_cast<double>(g.frames) * (g.role == Role::projections ? 1 : g.role == Role::other ? 0.001 : 0.1);
+  };
   std::stable_sort(groups.begin(), groups.end(), [&](const Group& a, const Group& b) { return rank(a) > rank(b); });
   if (groups.empty() || groups[0].frames < 2) return 0;
   const Group& views = groups[0];
   draft.set("projections.files", yaml_list(patterns_for(views, draft)),
-            fmt::format("{} views of {} x {} {}", views.frames, views.info.size[0], views.info.size[1], name_of(views.info.type)));
+            fmt::format("{} views of {} x {} {}", views.frames, views.info.size[0], views.info.size[1],
+                        name_of(views.info.type)));
 
   std::map<Role, std::vector<std::string>> references;
   for (auto group = groups.begin() + 1; group != groups.end(); ++group) {
@@ -158,7 +177,8 @@ Index draft_images(const std::vector<fs::path>& files, Draft& draft) {
     if (fits && (group->role == Role::flats || group->role == Role::darks)) {
       for (std::string& pattern : patterns_for(*group, draft)) references[group->role].push_back(std::move(pattern));
     } else if (group->role != Role::other && (group->frames > 2 || group->role != Role::projections)) {
-      draft.warnings.push_back(fmt::format("{} and the {} files like it are not used", group->files[0].string(), group->files.size() - 1));
+      draft.warnings.push_back(
+          fmt::format("{} and the {} files like it are not used", group->files[0].string(), group->files.size() - 1));
     }
   }
   if (references.contains(Role::flats)) {

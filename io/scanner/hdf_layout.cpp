@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <optional>
+
 #include "io/image/imagej.hpp"
 #include "reconstruction/error.hpp"
 
@@ -21,7 +23,8 @@ HdfLayout exchange_layout(const fs::path& file, const std::string& group) {
     const std::string detector = "/measurement/instrument/detector/";
     return first_existing(file, {detector + "actual_pixel_size_" + axis, detector + axis + "_actual_pixel_size"});
   };
-  return {"Data Exchange", in_group("data"), in_group("data_white"), in_group("data_dark"), "", in_group("theta"), pixel("x"), pixel("y")};
+  return {"Data Exchange", in_group("data"), in_group("data_white"), in_group("data_dark"), "", in_group("theta"),
+          pixel("x"),      pixel("y")};
 }
 
 HdfLayout nexus_layout(const fs::path& file, const std::string& entry) {
@@ -29,8 +32,14 @@ HdfLayout nexus_layout(const fs::path& file, const std::string& entry) {
     return first_existing(file, {entry + group + name, entry + "/data/" + name});
   };
   const char* detector = "/instrument/detector/";
-  return {"NXtomo", find("data", detector), "", "", find("image_key", detector), find("rotation_angle", "/sample/"),
-          find("x_pixel_size", detector), find("y_pixel_size", detector)};
+  return {"NXtomo",
+          find("data", detector),
+          "",
+          "",
+          find("image_key", detector),
+          find("rotation_angle", "/sample/"),
+          find("x_pixel_size", detector),
+          find("y_pixel_size", detector)};
 }
 
 std::vector<HdfLayout> nexus_entries(const fs::path& file) {
@@ -69,10 +78,12 @@ HdfLayout find_hdf_layout(const HdfPath& path) {
   }
   if (stacks.size() == 1) return find_hdf_layout({path.file, stacks[0]});
   if (stacks.size() > 1) {
-    throw InputError(fmt::format("{} holds several scans ({}); name one, as in file.h5:{}", path.file.string(), fmt::join(stacks, ", "), stacks[0]));
+    throw InputError(fmt::format("{} holds several scans ({}); name one, as in file.h5:{}", path.file.string(),
+                                 fmt::join(stacks, ", "), stacks[0]));
   }
-  throw InputError(path.file.string() + (entries.empty() ? " is neither Data Exchange nor NXtomo; name the dataset, as in file.h5:/data"
-                                                         : ": its NXtomo entry has no frames; is the file that it links to missing?"));
+  throw InputError(path.file.string() +
+                   (entries.empty() ? " is neither Data Exchange nor NXtomo; name the dataset, as in file.h5:/data"
+                                    : ": its NXtomo entry has no frames; is the file that it links to missing?"));
 }
 
 std::vector<double> read_hdf_angles(const HdfPath& path) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "io/image/hdf5.hpp"
 
 namespace tomonest::io {

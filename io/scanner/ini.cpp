@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-
 #include <algorithm>
 #include <cmath>
 
@@ -11,7 +10,6 @@
 #include "reconstruction/text.hpp"
 
 namespace tomonest::io {
-
 
 Ini::Ini(std::string_view text, std::string name) : name_(std::move(name)) {
   std::string section;
@@ -25,10 +23,12 @@ Ini::Ini(std::string_view text, std::string name) : name_(std::move(name)) {
       section = lower_case(trim(line.substr(1, line.size() - 2)));
     } else if (equals != std::string_view::npos && equals > 0 && line[0] != '[') {
       const std::string value(trim(line.substr(equals + 1)));
-      const auto [entry, fresh] = entries_.try_emplace({section, lower_case(trim(line.substr(0, equals)))}, Entry{value, number});
+      const auto [entry, fresh] =
+          entries_.try_emplace({section, lower_case(trim(line.substr(0, equals)))}, Entry{value, number});
       if (!fresh && entry->second.value != value) entry->second.conflict = number;
     } else {
-      throw InputError(fmt::format("{}:{}: expected [section] or key=value, not '{}'", name_, number, line.substr(0, 60)));
+      throw InputError(
+          fmt::format("{}:{}: expected [section] or key=value, not '{}'", name_, number, line.substr(0, 60)));
     }
   }
 }
@@ -45,7 +45,8 @@ bool Ini::has_section(std::string_view section) const {
 
 std::string Ini::text(std::string_view section, std::string_view key) const {
   const Entry* entry = find(section, key);
-  if (entry != nullptr && entry->conflict > 0) fail(section, key, fmt::format("line {} gives it another value", entry->conflict));
+  if (entry != nullptr && entry->conflict > 0)
+    fail(section, key, fmt::format("line {} gives it another value", entry->conflict));
   return entry != nullptr ? entry->value : "";
 }
 
@@ -54,7 +55,8 @@ std::optional<double> Ini::number(std::string_view section, std::string_view key
   if (written.empty()) return std::nullopt;
   std::replace(written.begin(), written.end(), ',', '.');
   const std::optional<double> value = parse_number(written);
-  if (!value || std::abs(*value) > 1e12) fail(section, key, fmt::format("'{}' is not a number", text(section, key).substr(0, 60)));
+  if (!value || std::abs(*value) > 1e12)
+    fail(section, key, fmt::format("'{}' is not a number", text(section, key).substr(0, 60)));
   return value;
 }
 
@@ -66,7 +68,8 @@ std::optional<double> Ini::positive(std::string_view section, std::string_view k
 
 std::optional<Index> Ini::count(std::string_view section, std::string_view key) const {
   const std::optional<double> value = positive(section, key);
-  if (value && (*value != std::floor(*value) || *value > kMaxViews)) fail(section, key, fmt::format("it must be a whole number up to {}", kMaxViews));
+  if (value && (*value != std::floor(*value) || *value > kMaxViews))
+    fail(section, key, fmt::format("it must be a whole number up to {}", kMaxViews));
   return value ? std::optional(static_cast<Index>(*value)) : std::nullopt;
 }
 

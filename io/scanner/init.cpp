@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+#include <optional>
+
 #include "io/image/open.hpp"
 #include "io/job/job.hpp"
 #include "io/scanner/folder.hpp"
@@ -22,7 +26,8 @@ Kind kind_of(const fs::path& path, bool named) {
   };
   if (lower_case(path.extension().string()).starts_with(".xtek")) return Kind::nikon;
   if (has_ending(path, ".pca")) return Kind::waygate;
-  if (has_ending(path, ".log") && (named || !has_ending(path, "_rec.log")) && mentions("[acquisition]")) return Kind::bruker;
+  if (has_ending(path, ".log") && (named || !has_ending(path, "_rec.log")) && mentions("[acquisition]"))
+    return Kind::bruker;
   if (has_ending(path, ".xml") && mentions("rtkthreedcirculargeometry")) return Kind::rtk;
   return HdfPath::parse(path.string()) ? Kind::hdf : Kind::none;
 }
@@ -43,29 +48,38 @@ fs::path describing_file(const fs::path& folder, const std::vector<fs::path>& fi
   }
   if (found.empty()) return {};
   const std::vector<std::string>& best = found.begin()->second;
-  if (best.size() > 1) throw InputError(fmt::format("{} holds several scans, which are not stitched; name one of {}", folder.string(), fmt::join(best, ", ")));
+  if (best.size() > 1)
+    throw InputError(fmt::format("{} holds several scans, which are not stitched; name one of {}", folder.string(),
+                                 fmt::join(best, ", ")));
   return best[0];
 }
-
-
 
 void draft_hdf(const HdfPath& path, Draft& draft) {
   const HdfLayout layout = find_hdf_layout(path);
   draft.origin = fmt::format("an HDF5 file ({})", layout.format);
-  const auto inside = [&](const std::string& dataset) { return draft.path(path.file.parent_path(), path.file.filename().string() + ":" + dataset); };
+  const auto inside = [&](const std::string& dataset) {
+    return draft.path(path.file.parent_path(), path.file.filename().string() + ":" + dataset);
+  };
   const ImageInfo info = open_hdf({path.file, layout.data})->info();
-  draft.set("projections.files", inside(layout.data), fmt::format("{} frames of {} x {} {}", info.size[2], info.size[0], info.size[1], name_of(info.type)));
-  for (const auto& [key, dataset] : {std::pair{"projections.flats", layout.flats}, {"projections.darks", layout.darks}, {"projections.image_key", layout.image_key}}) {
+  draft.set("projections.files", inside(layout.data),
+            fmt::format("{} frames of {} x {} {}", info.size[2], info.size[0], info.size[1], name_of(info.type)));
+  for (const auto& [key, dataset] : {std::pair{"projections.flats", layout.flats},
+                                     {"projections.darks", layout.darks},
+                                     {"projections.image_key", layout.image_key}}) {
     if (!dataset.empty()) draft.set(key, inside(dataset));
   }
-  const std::vector<double> kinds = layout.image_key.empty() ? std::vector<double>() : read_hdf_numbers({path.file, layout.image_key}).values;
-  if (layout.flats.empty() && std::count(kinds.begin(), kinds.end(), 1) == 0) draft.guess("projections.white_level", "auto", "the file has no flats");
+  const std::vector<double> kinds =
+      layout.image_key.empty() ? std::vector<double>() : read_hdf_numbers({path.file, layout.image_key}).values;
+  if (layout.flats.empty() && std::count(kinds.begin(), kinds.end(), 1) == 0)
+    draft.guess("projections.white_level", "auto", "the file has no flats");
 
   draft.guess("geometry.beam", "parallel", "these files come from synchrotrons; a cone needs the two distances too");
   if (const std::optional<double> width = read_hdf_length_mm({path.file, layout.pixel_width})) {
     const double height = read_hdf_length_mm({path.file, layout.pixel_height}).value_or(*width);
     draft.number("geometry.pixel_mm", width, layout.pixel_width, "");
-    if (height != *width) draft.set("geometry.pixel_mm", fmt::format("[{}, {}]", format_number(*width), format_number(height)), layout.pixel_width);
+    if (height != *width)
+      draft.set("geometry.pixel_mm", fmt::format("[{}, {}]", format_number(*width), format_number(height)),
+                layout.pixel_width);
   } else {
     draft.warnings.emplace_back("the file gives no pixel size; add geometry.pixel_mm, or a pixel counts as 1 mm");
   }
@@ -98,7 +112,8 @@ void draft_rtk(const fs::path& path, Draft& draft) {
 void draft_plain(const fs::path& path, const std::vector<fs::path>& files, Draft& draft) {
   draft.origin = "a folder of images";
   const Index views = draft_images(files, draft);
-  if (views == 0) throw InputError(path.string() + " holds no series of projections and no scanner's file that is known");
+  if (views == 0)
+    throw InputError(path.string() + " holds no series of projections and no scanner's file that is known");
   draft.guess("geometry.beam", "cone", "for a parallel beam write parallel, and delete the two distances");
   draft.unknown("geometry.source_to_axis_mm", "from the source to the rotation axis");
   draft.unknown("geometry.source_to_detector_mm", "from the source to the detector");
@@ -106,9 +121,12 @@ void draft_plain(const fs::path& path, const std::vector<fs::path>& files, Draft
   draft.unknown("geometry.angles_deg", "for a full turn: {start: 0, arc: 360}");
   for (const fs::path& file : files) {
     const std::string name = lower_case(file.filename().string());
-    if (is_image_name(file) || (name.find("angle") == std::string::npos && name.find("theta") == std::string::npos && !has_ending(file, ".ang"))) continue;
+    if (is_image_name(file) || (name.find("angle") == std::string::npos && name.find("theta") == std::string::npos &&
+                                !has_ending(file, ".ang")))
+      continue;
     try {
-      if (std::ssize(parse_angles(read_text(file), name)) != views) throw InputError(name + " does not hold one angle for each view");
+      if (std::ssize(parse_angles(read_text(file), name)) != views)
+        throw InputError(name + " does not hold one angle for each view");
       draft.set("geometry.angles_deg", draft.path(file.parent_path(), file.filename().string()));
     } catch (const InputError& error) {
       draft.warnings.emplace_back(error.what());
@@ -160,9 +178,12 @@ void check_against_data(const fs::path& config, Draft& draft, const Observer& ob
     if (!job.circular || !settings.geometry.unknowns.axis) return;
     const Alignment found = job.find_alignment(settings.geometry.unknowns, quiet);
     if (!found.doubt.empty()) draft.warnings.push_back("alignment has low confidence: " + found.doubt);
-    if (found.axis_found) draft.set("geometry.axis_column", "auto", fmt::format("the data say {:.2f}; tomonest align --write puts that here", found.axis_column));
+    if (found.axis_found)
+      draft.set("geometry.axis_column", "auto",
+                fmt::format("the data say {:.2f}; tomonest align --write puts that here", found.axis_column));
     if (found.sense == Sense::unknown) return;
-    const std::string angles = found.sense == Sense::reversed ? job.changes_for(found).back().second : draft.value("geometry.angles_deg").value_or("");
+    const std::string angles = found.sense == Sense::reversed ? job.changes_for(found).back().second
+                                                              : draft.value("geometry.angles_deg").value_or("");
     draft.set("geometry.angles_deg", angles, "the data confirm this sense of rotation");
   } catch (const InputError& error) {
     draft.warnings.push_back(fmt::format("the config does not run yet: {}", error.what()));
@@ -171,7 +192,8 @@ void check_against_data(const fs::path& config, Draft& draft, const Observer& ob
 
 }  // namespace
 
-Draft draft_config(const fs::path& scan, const fs::path& config, const std::vector<std::string>& assignments, const Observer& observer) {
+Draft draft_config(const fs::path& scan, const fs::path& config, const std::vector<std::string>& assignments,
+                   const Observer& observer) {
   Draft draft(config);
   if (fs::is_directory(scan)) {
     const fs::path folder = fs::canonical(scan);

@@ -1,5 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
 #include "io/image/imagej.hpp"
 #include "io/scanner/vendors.hpp"
 #include "io/text/patterns.hpp"
@@ -15,23 +19,28 @@ constexpr std::string_view kSection = "XTekCT";
 /// An angle list beside the file can differ from it in sign and in start, so only its unevenness is taken from it.
 void use_uneven_angles(const fs::path& path, const ConeScanner& scanner, Index images, Draft& draft) {
   const fs::path stem = path.parent_path() / path.stem();
-  for (const fs::path& list : {fs::path(stem.string() + ".ang"), fs::path(stem.string() + "_ctdata.txt"), path.parent_path() / "_ctdata.txt"}) {
+  for (const fs::path& list : {fs::path(stem.string() + ".ang"), fs::path(stem.string() + "_ctdata.txt"),
+                               path.parent_path() / "_ctdata.txt"}) {
     if (!fs::is_regular_file(list) || !scanner.step_deg || images < 2) continue;
     const std::string text = read_text(list);
     const std::vector<std::string_view> lines = split(text, '\n');
     // Blank lines stand in for the headings above the last, so that errors keep their line numbers.
     const std::size_t skipped = has_ending(list, ".ang") || lines.size() < 3 ? 0 : 2;
-    const std::vector<double> listed = parse_angles(std::string(skipped, '\n') + std::string(lines[skipped].data(), text.data() + text.size()), list.string());
+    const std::vector<double> listed = parse_angles(
+        std::string(skipped, '\n') + std::string(lines[skipped].data(), text.data() + text.size()), list.string());
     if (std::ssize(listed) < images) return;
     const double sign = std::remainder(listed[1] - listed[0], 360) * *scanner.step_deg < 0 ? -1 : 1;
     std::vector<std::string> angles;
     bool uneven = false;
     for (Index i = 0; i < images; ++i) {
       const double turned = sign * (listed[i] - listed[0]);
-      uneven = uneven || std::abs(std::remainder(turned - static_cast<double>(i) * *scanner.step_deg, 360)) > 0.25 * std::abs(*scanner.step_deg);
+      uneven = uneven || std::abs(std::remainder(turned - static_cast<double>(i) * *scanner.step_deg, 360)) >
+                             0.25 * std::abs(*scanner.step_deg);
       angles.push_back(fmt::format("{:.5f}", scanner.start_deg + turned));
     }
-    if (uneven) draft.guess("geometry.angles_deg", fmt::format("[{}]", fmt::join(angles, ", ")), "from " + list.filename().string() + ", whose steps differ from AngularStep");
+    if (uneven)
+      draft.guess("geometry.angles_deg", fmt::format("[{}]", fmt::join(angles, ", ")),
+                  "from " + list.filename().string() + ", whose steps differ from AngularStep");
     return;
   }
 }
@@ -52,41 +61,48 @@ void draft_nikon(const Ini& ini, const fs::path& path, Draft& draft) {
     return value ? std::optional(*value * *unit) : std::nullopt;
   };
 
-  const std::string name = ini.text(kSection, "InputName").empty() ? ini.text(kSection, "Name") : ini.text(kSection, "InputName");
-  ConeScanner scanner{path.parent_path(),
-                      (name.empty() ? path.stem().string() : name) + ini.text(kSection, "InputSeparator"),
-                      0,
-                      ini.count(kSection, "Projections"),
-                      ini.number(kSection, "WhiteLevel"),
-                      length("SrcToObject"),
-                      length("SrcToDetector"),
-                      length("DetectorPixelSizeX"),
-                      ini.number(kSection, "AngularStep"),
-                      ini.number(kSection, "InitialAngle").value_or(0) - 180,
-                      {"WhiteLevel", "SrcToObject", "SrcToDetector", "DetectorPixelSizeX", "InitialAngle and AngularStep"}};
+  const std::string name =
+      ini.text(kSection, "InputName").empty() ? ini.text(kSection, "Name") : ini.text(kSection, "InputName");
+  ConeScanner scanner{
+      path.parent_path(),
+      (name.empty() ? path.stem().string() : name) + ini.text(kSection, "InputSeparator"),
+      0,
+      ini.count(kSection, "Projections"),
+      ini.number(kSection, "WhiteLevel"),
+      length("SrcToObject"),
+      length("SrcToDetector"),
+      length("DetectorPixelSizeX"),
+      ini.number(kSection, "AngularStep"),
+      ini.number(kSection, "InitialAngle").value_or(0) - 180,
+      {"WhiteLevel", "SrcToObject", "SrcToDetector", "DetectorPixelSizeX", "InitialAngle and AngularStep"}};
   // The folder is often a path on the scanner's own PC, of which only the last part can still be true.
   std::string inner = ini.text(kSection, "InputFolderName");
   std::replace(inner.begin(), inner.end(), '\\', '/');
   while (inner.ends_with('/')) inner.pop_back();
   std::error_code fault;
   for (const fs::path& folder : {fs::path(inner).filename(), fs::path(inner)}) {
-    if (!folder.empty() && fs::is_directory(path.parent_path() / folder, fault)) scanner.folder = path.parent_path() / folder;
+    if (!folder.empty() && fs::is_directory(path.parent_path() / folder, fault))
+      scanner.folder = path.parent_path() / folder;
   }
   const Index images = draft_cone(scanner, draft);
-  draft.guess("projections.flip", "[columns, rows]", "Nikon's images are upside down against our frame; this only turns the volume");
+  draft.guess("projections.flip", "[columns, rows]",
+              "Nikon's images are upside down against our frame; this only turns the volume");
   use_uneven_angles(path, scanner, images, draft);
 
   const std::optional<double> height = length("DetectorPixelSizeY");
   if (height && scanner.pixel_mm && *height != *scanner.pixel_mm) {
-    draft.set("geometry.pixel_mm", fmt::format("[{}, {}]", format_number(*scanner.pixel_mm), format_number(*height)), "DetectorPixelSizeX and Y");
+    draft.set("geometry.pixel_mm", fmt::format("[{}, {}]", format_number(*scanner.pixel_mm), format_number(*height)),
+              "DetectorPixelSizeX and Y");
   }
   const double lift = ini.number(kSection, "DetectorOffsetY").value_or(0) * *unit;
   const std::optional<Index> rows = ini.count(kSection, "DetectorPixelsY");
   if (lift != 0 && rows && height) {
-    draft.guess("geometry.central_row", format_number(0.5 * static_cast<double>(*rows - 1) - lift / *height), "from DetectorOffsetY, whose sign is unconfirmed");
+    draft.guess("geometry.central_row", format_number(0.5 * static_cast<double>(*rows - 1) - lift / *height),
+                "from DetectorOffsetY, whose sign is unconfirmed");
   }
   if (const double tilt = ini.number(kSection, "ObjectTilt").value_or(0); std::abs(tilt) > 0.05) {
-    draft.warnings.push_back(fmt::format("ObjectTilt ({} degrees toward the source) is not applied; geometry.vectors can express it", tilt));
+    draft.warnings.push_back(
+        fmt::format("ObjectTilt ({} degrees toward the source) is not applied; geometry.vectors can express it", tilt));
   }
   if (lower_case(ini.text("CTPro", "Shuttling")) == "true") {
     draft.warnings.emplace_back("Shuttling is on; the images are taken to be shifted back already");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <pugixml.hpp>
 
 #include "io/text/text_file.hpp"
@@ -18,7 +19,8 @@ class Reader {
 
   std::vector<RtkView> read() {
     pugi::xml_document document;
-    const pugi::xml_parse_result parsed = document.load_buffer(xml_.data(), xml_.size(), pugi::parse_default, pugi::encoding_utf8);
+    const pugi::xml_parse_result parsed =
+        document.load_buffer(xml_.data(), xml_.size(), pugi::parse_default, pugi::encoding_utf8);
     if (!parsed) fail(parsed.offset, fmt::format("this is not valid XML: {}", parsed.description()));
     const pugi::xml_node root = document.document_element();
     const int version = root.attribute("version").as_int();
@@ -45,13 +47,20 @@ class Reader {
   /// A value holds until it is set again.
   void take(pugi::xml_node element) {
     const std::map<std::string_view, double RtkView::*> members{
-        {"SourceToIsocenterDistance", &RtkView::source_to_axis}, {"SourceToDetectorDistance", &RtkView::source_to_detector},
-        {"GantryAngle", &RtkView::gantry}, {"Angle", &RtkView::gantry}, {"OutOfPlaneAngle", &RtkView::out_of_plane},
-        {"InPlaneAngle", &RtkView::in_plane}, {"SourceOffsetX", &RtkView::source_x}, {"SourceOffsetY", &RtkView::source_y},
-        {"ProjectionOffsetX", &RtkView::projection_x}, {"ProjectionOffsetY", &RtkView::projection_y}};
+        {"SourceToIsocenterDistance", &RtkView::source_to_axis},
+        {"SourceToDetectorDistance", &RtkView::source_to_detector},
+        {"GantryAngle", &RtkView::gantry},
+        {"Angle", &RtkView::gantry},
+        {"OutOfPlaneAngle", &RtkView::out_of_plane},
+        {"InPlaneAngle", &RtkView::in_plane},
+        {"SourceOffsetX", &RtkView::source_x},
+        {"SourceOffsetY", &RtkView::source_y},
+        {"ProjectionOffsetX", &RtkView::projection_x},
+        {"ProjectionOffsetY", &RtkView::projection_y}};
     const std::string_view key = element.name();
     if (element.type() != pugi::node_element || key == "Matrix" || key.starts_with("Collimation")) return;
-    if (!members.contains(key) && key != "RadiusCylindricalDetector") fail(element.offset_debug(), fmt::format("unknown element {}", key));
+    if (!members.contains(key) && key != "RadiusCylindricalDetector")
+      fail(element.offset_debug(), fmt::format("unknown element {}", key));
     const std::optional<double> value = parse_number(element.text().get());
     if (!value) fail(element.offset_debug(), fmt::format("{}: '{}' is not a number", key, trim(element.text().get())));
     if (members.contains(key)) {
@@ -82,12 +91,15 @@ Scan rtk_scan(const std::vector<RtkView>& views, const RtkDetector& detector) {
                       0.5 * static_cast<double>(detector.rows - 1) * detector.row_step;
   for (const RtkView& view : views) {
     const auto world = [&](Vec3 local) {
-      const Vec3 theirs = rotated(rotated(rotated(local, 2, radians(view.in_plane)), 0, radians(view.out_of_plane)), 1, radians(view.gantry));
+      const Vec3 theirs = rotated(rotated(rotated(local, 2, radians(view.in_plane)), 0, radians(view.out_of_plane)), 1,
+                                  radians(view.gantry));
       return Vec3{theirs.x, -theirs.z, theirs.y};
     };
-    const Vec3 center{view.projection_x + middle.x, view.projection_y + middle.y, cone ? view.source_to_axis - view.source_to_detector : 0};
-    scan.views.push_back({world(cone ? Vec3{view.source_x, view.source_y, view.source_to_axis} : Vec3{0, 0, -1}), world(center),
-                          world(horizontal(detector.column_step)), world(horizontal(detector.row_step))});
+    const Vec3 center{view.projection_x + middle.x, view.projection_y + middle.y,
+                      cone ? view.source_to_axis - view.source_to_detector : 0};
+    scan.views.push_back({world(cone ? Vec3{view.source_x, view.source_y, view.source_to_axis} : Vec3{0, 0, -1}),
+                          world(center), world(horizontal(detector.column_step)),
+                          world(horizontal(detector.row_step))});
   }
   return scan;
 }

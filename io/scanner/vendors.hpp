@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <optional>
+
 #include "io/scanner/draft.hpp"
 #include "io/scanner/ini.hpp"
 

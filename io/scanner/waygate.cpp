@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <optional>
+
 #include "io/scanner/vendors.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
@@ -9,7 +11,8 @@ namespace tomonest::io {
 void draft_waygate(const Ini& ini, const fs::path& path, Draft& draft) {
   draft.origin = "a Waygate .pca";
   if (!ini.has_section("Geometry")) throw InputError(path.string() + ":1: there is no [Geometry] section");
-  if (ini.number("Helixscan", "Active").value_or(0) != 0) ini.fail("Helixscan", "Active", "this is a helical scan, which is not supported");
+  if (ini.number("Helixscan", "Active").value_or(0) != 0)
+    ini.fail("Helixscan", "Active", "this is a helical scan, which is not supported");
   ConeScanner scanner{path.parent_path(),
                       path.stem().string(),
                       0,
@@ -35,11 +38,13 @@ void draft_waygate(const Ini& ini, const fs::path& path, Draft& draft) {
   draft_cone(scanner, draft);
 
   const std::optional<double> row = ini.number("Geometry", "cy");
-  if (row.value_or(0) > 0) draft.guess("geometry.central_row", format_number(row.value_or(0)), "cy, taken to count from the first row");
+  if (row.value_or(0) > 0)
+    draft.guess("geometry.central_row", format_number(row.value_or(0)), "cy, taken to count from the first row");
   if (const double type = ini.number("CT", "Type").value_or(0); type != 0) {
     draft.warnings.push_back(fmt::format("the scan's Type is {}, not 0; it is taken as a plain circular scan", type));
   }
-  if (ini.number("DetectorShift", "Enable").value_or(0) != 0 || ini.number("DetectorShift", "Active").value_or(0) != 0) {
+  if (ini.number("DetectorShift", "Enable").value_or(0) != 0 ||
+      ini.number("DetectorShift", "Active").value_or(0) != 0) {
     draft.warnings.emplace_back("DetectorShift is on; the images are taken to be shifted back already");
   }
 }

@@ -31,7 +31,8 @@ std::vector<fs::path> matches_in(const fs::path& folder, const std::string& patt
   std::vector<fs::path> found;
   for (const auto& entry : fs::directory_iterator(folder, fault)) {
     const std::string name = entry.path().filename().string();
-    const bool matches = numbered ? numbered->matches(name) : fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD | FNM_PERIOD) == 0;
+    const bool matches =
+        numbered ? numbered->matches(name) : fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD | FNM_PERIOD) == 0;
     if (matches && entry.is_directory(fault) == want_folders) found.push_back(entry.path());
   }
   return found;
@@ -43,7 +44,8 @@ std::optional<std::vector<Index>> numbers_of(const std::vector<fs::path>& files)
   std::size_t common = first.size();
   for (const fs::path& file : files) {
     const std::string& name = file.native();
-    common = std::min<std::size_t>(common, std::mismatch(first.begin(), first.end(), name.begin(), name.end()).first - first.begin());
+    common = std::min<std::size_t>(
+        common, std::mismatch(first.begin(), first.end(), name.begin(), name.end()).first - first.begin());
   }
   while (common > 0 && is_digit(first[common - 1])) --common;
   std::vector<Index> numbers;
@@ -92,7 +94,8 @@ fs::path resolve_path(std::string text, const fs::path& base) {
     const fs::path drive = fmt::format("/mnt/{:c}", std::tolower(text[0]));  // where WSL mounts it
     if (fs::is_directory(drive, fault)) return drive / text.substr(3);
     if (!fs::exists(base / text.substr(0, 2), fault)) {
-      throw InputError(fmt::format("'{}' is on a Windows drive that this machine lacks; give the path from the config's folder", text));
+      throw InputError(fmt::format(
+          "'{}' is on a Windows drive that this machine lacks; give the path from the config's folder", text));
     }
   }
   const char* home = std::getenv("HOME");
@@ -120,13 +123,15 @@ std::vector<fs::path> expand(const fs::path& pattern) {
     const bool wild = pattern.filename().string().find_first_of("*?[%") != std::string::npos;
     throw InputError(fmt::format("{} {}", wild ? "no file matches" : "there is no file", pattern.string()));
   }
-  std::sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return natural_less(a.native(), b.native()); });
+  std::sort(found.begin(), found.end(),
+            [](const auto& a, const auto& b) { return natural_less(a.native(), b.native()); });
   return found;
 }
 
 std::string escape_pattern(std::string_view name) {
   std::string pattern;
-  for (const char c : name) pattern += c == '*' || c == '?' || c == '[' || c == '%' ? std::string{'[', c, ']'} : std::string{c};
+  for (const char c : name)
+    pattern += c == '*' || c == '?' || c == '[' || c == '%' ? std::string{'[', c, ']'} : std::string{c};
   return pattern;
 }
 
@@ -159,11 +164,14 @@ std::optional<NumberedName> NumberedName::parse(const std::string& name) {
   return std::nullopt;
 }
 
-std::string NumberedName::name(Index number) const { return fmt::format("{}{:0{}}{}", before, number, std::max(digits, 1), after); }
+std::string NumberedName::name(Index number) const {
+  return fmt::format("{}{:0{}}{}", before, number, std::max(digits, 1), after);
+}
 
 bool NumberedName::matches(const std::string& name) const {
   if (name.size() <= before.size() + after.size()) return false;
-  const auto number = whole_number(std::string_view(name).substr(before.size(), name.size() - before.size() - after.size()));
+  const auto number =
+      whole_number(std::string_view(name).substr(before.size(), name.size() - before.size() - after.size()));
   return number && this->name(*number) == name;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
@@ -115,7 +116,8 @@ class Table {
       }
     }
     const bool indexed = counts_up(pairs.size(), [&](std::size_t i) { return number_in(pairs[i][0]); });
-    const bool varies = std::any_of(pairs.begin(), pairs.end(), [&](const Cells& c) { return c.back() != pairs[0].back(); });
+    const bool varies =
+        std::any_of(pairs.begin(), pairs.end(), [&](const Cells& c) { return c.back() != pairs[0].back(); });
     return indexed && varies && pairs[0].size() == 2 ? ',' : ' ';
   }
 
@@ -123,7 +125,8 @@ class Table {
   void read_rows() {
     const auto kinds = [&](std::size_t line) {
       std::vector<bool> numeric;
-      for (const std::string& cell : cells_of(lines_[line].text, separator_)) numeric.push_back(number_in(cell).has_value());
+      for (const std::string& cell : cells_of(lines_[line].text, separator_))
+        numeric.push_back(number_in(cell).has_value());
       return numeric;
     };
     const std::vector<bool> model = kinds(lines_.size() / 2);
@@ -155,7 +158,8 @@ class Table {
 };
 
 bool mentions(const std::string& text, std::initializer_list<const char*> words) {
-  return std::any_of(words.begin(), words.end(), [&](const char* word) { return text.find(word) != std::string::npos; });
+  return std::any_of(words.begin(), words.end(),
+                     [&](const char* word) { return text.find(word) != std::string::npos; });
 }
 
 std::size_t angle_column(const Table& table) {
@@ -163,14 +167,16 @@ std::size_t angle_column(const Table& table) {
   std::vector<std::size_t> numeric;
   for (std::size_t column = 0; column < table.width(); ++column) {
     const bool headed = table.header().size() == table.width();
-    if (headed && mentions(table.header()[column], {"angle", "theta", "deg", "winkel", "rotation"})) named.push_back(column);
+    if (headed && mentions(table.header()[column], {"angle", "theta", "deg", "winkel", "rotation"}))
+      named.push_back(column);
     if (table.maybe(0, column)) numeric.push_back(column);
   }
   if (named.size() == 1) return named[0];
   if (numeric.size() == 1) return numeric[0];
   const bool indexed = counts_up(table.rows().size(), [&](std::size_t row) { return table.maybe(row, numeric[0]); });
   if (numeric.size() == 2 && indexed) return numeric[1];
-  table.fail(0, fmt::format("there are {} columns of numbers; put a header above them that calls one 'angle'", numeric.size()));
+  table.fail(0, fmt::format("there are {} columns of numbers; put a header above them that calls one 'angle'",
+                            numeric.size()));
 }
 
 }  // namespace
@@ -181,7 +187,8 @@ std::vector<double> parse_angles(std::string_view text, const std::string& name)
   const std::size_t column = one_line ? 0 : angle_column(table);
   const std::string title = table.header().size() == table.width() ? table.header()[column]
                                                                    : fmt::format("{}", fmt::join(table.header(), " "));
-  const bool in_radians = (mentions(title, {"radian", "(rad)", "_rad"}) || title.ends_with("rad")) && !mentions(title, {"deg", "grad"});
+  const bool in_radians =
+      (mentions(title, {"radian", "(rad)", "_rad"}) || title.ends_with("rad")) && !mentions(title, {"deg", "grad"});
   std::vector<double> angles(one_line ? table.width() : table.rows().size());
   for (std::size_t i = 0; i < angles.size(); ++i) {
     const double value = one_line ? table.at(0, i) : table.at(i, column);
@@ -200,7 +207,8 @@ std::vector<double> parse_vectors(std::string_view text, const std::string& name
   }
   std::vector<double> numbers;
   for (std::size_t row = 0; row < table.rows().size(); ++row) {
-    for (std::size_t column = indexed ? 1 : 0; column < table.width(); ++column) numbers.push_back(table.at(row, column));
+    for (std::size_t column = indexed ? 1 : 0; column < table.width(); ++column)
+      numbers.push_back(table.at(row, column));
   }
   return numbers;
 }

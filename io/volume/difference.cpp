@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
 #include "reconstruction/parallel.hpp"
@@ -37,7 +40,8 @@ class ReorientedImage : public Image {
   void read(const Box& box, void* out) const override {
     Box theirs;
     for (int i = 0; i < 3; ++i) {
-      theirs[how_.axes[i]] = how_.flipped[i] ? Range{info().size[i] - box[i].end, info().size[i] - box[i].begin} : box[i];
+      theirs[how_.axes[i]] =
+          how_.flipped[i] ? Range{info().size[i] - box[i].end, info().size[i] - box[i].begin} : box[i];
     }
     const std::array<Index, 3> strides{1, theirs.x.size(), theirs.x.size() * theirs.y.size()};
     std::array<Index, 3> steps{};
@@ -51,7 +55,8 @@ class ReorientedImage : public Image {
     for (Index z = 0; z < box.z.size(); ++z) {
       for (Index y = 0; y < box.y.size(); ++y) {
         const Index line = start + y * steps[1] + z * steps[2];
-        for (Index x = 0; x < box.x.size(); ++x) *target++ = static_cast<float>(values[line + x * steps[0]] * how_.scale);
+        for (Index x = 0; x < box.x.size(); ++x)
+          *target++ = static_cast<float>(values[line + x * steps[0]] * how_.scale);
       }
     }
   }
@@ -81,7 +86,9 @@ CellShape part_shape(const Image& volume, const Image& reference) {
     Index& side = part.z > 1 && part.z >= part.y ? part.z : part.y;
     side = ceil_div(side, 2);
   }
-  const auto grow = [&](Index& side, Index size) { side *= std::clamp<Index>(kVoxels / (part.x * part.y * part.z), 1, ceil_div(size, side)); };
+  const auto grow = [&](Index& side, Index size) {
+    side *= std::clamp<Index>(kVoxels / (part.x * part.y * part.z), 1, ceil_div(size, side));
+  };
   grow(part.x, volume.info().size[0]);
   grow(part.y, volume.info().size[1]);
   grow(part.z, volume.info().size[2]);
@@ -112,16 +119,20 @@ std::unique_ptr<Image> reoriented(std::shared_ptr<const Image> image, const Reor
 
 void require_same_grid(const ImageInfo& volume, const ImageInfo& reference, bool geometry) {
   if (volume.size != reference.size) {
-    throw InputError(fmt::format("the volumes differ in size: {} against {}", fmt::join(volume.size, " x "), fmt::join(reference.size, " x ")));
+    throw InputError(fmt::format("the volumes differ in size: {} against {}", fmt::join(volume.size, " x "),
+                                 fmt::join(reference.size, " x ")));
   }
   if (!geometry || !volume.spacing || !reference.spacing) return;
   const auto conflict = [](const char* what, Vec3 ours, Vec3 theirs) {
-    throw InputError(fmt::format("the volumes differ in {}: {} against {}; --ignore-geometry compares them by index", what, text_of(ours), text_of(theirs)));
+    throw InputError(fmt::format("the volumes differ in {}: {} against {}; --ignore-geometry compares them by index",
+                                 what, text_of(ours), text_of(theirs)));
   };
   for (int i = 0; i < 3; ++i) {
     const double pitch = (*volume.spacing)[i];
-    if (volume.size[i] > 1 && std::abs((*reference.spacing)[i] / pitch - 1) > 1e-4) conflict("spacing", *volume.spacing, *reference.spacing);
-    if (norm(volume.axes[i] - reference.axes[i]) > 1e-4) conflict("the direction of an axis", volume.axes[i], reference.axes[i]);
+    if (volume.size[i] > 1 && std::abs((*reference.spacing)[i] / pitch - 1) > 1e-4)
+      conflict("spacing", *volume.spacing, *reference.spacing);
+    if (norm(volume.axes[i] - reference.axes[i]) > 1e-4)
+      conflict("the direction of an axis", volume.axes[i], reference.axes[i]);
     if (volume.origin && reference.origin && std::abs((*volume.origin - *reference.origin)[i]) > 0.01 * pitch) {
       conflict("origin", *volume.origin, *reference.origin);
     }
@@ -134,7 +145,8 @@ Statistics compare_images(const Image& volume, const Image& reference, const Box
   parallel_lanes(parts.count(), std::min(thread_count(), 8), [&](Index i, int /*lane*/) {
     const Box box = parts[i];
     const std::vector<float> values = volume.values(box);
-    found[i] = &volume == &reference ? reduce(values.data(), values.data(), box.count()) : reduce(values.data(), reference.values(box).data(), box.count());
+    found[i] = &volume == &reference ? reduce(values.data(), values.data(), box.count())
+                                     : reduce(values.data(), reference.values(box).data(), box.count());
     if (found[i].count == 0) return;
     const auto [x, y, z] = voxel_at(box, found[i].largest_at);
     found[i].largest_at = volume.info().box().offset(x, y, z);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 
 #include "io/image/image.hpp"
@@ -27,7 +28,8 @@ void require_same_grid(const ImageInfo& volume, const ImageInfo& reference, bool
 using Reducer = std::function<Statistics(const float* values, const float* reference, Index count)>;
 
 /// Reads a part at a time, so the volumes may be larger than memory. `largest_at` counts in the whole volume.
-Statistics compare_images(const Image& volume, const Image& reference, const Box& region, const Reducer& reduce = statistics);
+Statistics compare_images(const Image& volume, const Image& reference, const Box& region,
+                          const Reducer& reduce = statistics);
 
 /// The voxel at an offset in a volume.
 inline std::array<Index, 3> voxel_at(const Box& box, Index offset) {

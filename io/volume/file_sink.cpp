@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <mutex>
 
 #include "io/image/medical.hpp"
@@ -26,11 +28,14 @@ ImageInfo info_of(const Grid& grid, PixelType type, ValueScale scale) {
 
 std::pair<double, double> limits_of(PixelType type) {
   return visit_type(type, [](auto zero) {
-    return std::pair<double, double>{std::numeric_limits<decltype(zero)>::lowest(), std::numeric_limits<decltype(zero)>::max()};
+    return std::pair<double, double>{std::numeric_limits<decltype(zero)>::lowest(),
+                                     std::numeric_limits<decltype(zero)>::max()};
   });
 }
 
-double in_output_unit(const Output& output, double per_mm) { return output.water_per_mm ? 1000 * (per_mm / *output.water_per_mm - 1) : per_mm; }
+double in_output_unit(const Output& output, double per_mm) {
+  return output.water_per_mm ? 1000 * (per_mm / *output.water_per_mm - 1) : per_mm;
+}
 
 ValueScale scale_of(const Output& output) {
   ValueScale scale{1, 0, output.water_per_mm ? "HU" : output.unit};
@@ -43,7 +48,8 @@ ValueScale scale_of(const Output& output) {
 }
 
 /// Returns the voxels that did not fit the type.
-Index encode_and_write(Writer& writer, const Output& output, const ValueScale& scale, const Box& box, const float* voxels) {
+Index encode_and_write(Writer& writer, const Output& output, const ValueScale& scale, const Box& box,
+                       const float* voxels) {
   if (output.type == PixelType::float32 && !output.water_per_mm) {
     writer.write(box, voxels);
     return 0;
@@ -68,7 +74,8 @@ Index encode_and_write(Writer& writer, const Output& output, const ValueScale& s
 }
 
 int lanes_within(Index memory, CellShape piece, Index scratch_bytes) {
-  return static_cast<int>(std::clamp<Index>(memory / (2 * piece.x * piece.y * piece.z * kFloatBytes + scratch_bytes), 1, thread_count()));
+  return static_cast<int>(
+      std::clamp<Index>(memory / (2 * piece.x * piece.y * piece.z * kFloatBytes + scratch_bytes), 1, thread_count()));
 }
 
 }  // namespace
@@ -76,13 +83,15 @@ int lanes_within(Index memory, CellShape piece, Index scratch_bytes) {
 FileSink::FileSink(Output output, const Grid& grid, const Partial& partial)
     : output_(std::move(output)), grid_(grid), partial_(partial), clipped_by_slice_(grid.size[2]) {
   // Hounsfield units are whole numbers by custom.
-  if (output_.water_per_mm && output_.type == PixelType::int16 && !output_.range) output_.range = limits_of(output_.type);
+  if (output_.water_per_mm && output_.type == PixelType::int16 && !output_.range)
+    output_.range = limits_of(output_.type);
   scale_ = scale_of(output_);
   writer_ = staged() ? make_writer(staging_path(), info_of(grid, PixelType::float32, {}), {}) : final_writer(scale_);
 }
 
 std::unique_ptr<Writer> FileSink::final_writer(const ValueScale& scale) const {
-  return make_writer(partial_.result_folder() / output_.path.filename(), info_of(grid_, output_.type, scale), partial_.work_folder());
+  return make_writer(partial_.result_folder() / output_.path.filename(), info_of(grid_, output_.type, scale),
+                     partial_.work_folder());
 }
 
 Index FileSink::scratch_bytes() const {
@@ -112,7 +121,8 @@ std::vector<fs::path> FileSink::existing_files() const {
   for (const auto& entry : fs::directory_iterator(partial_.folder().parent_path(), fault)) {
     if (!owns(entry.path().filename().string())) continue;
     found.push_back(entry.path());
-    if (entry.is_directory() && !(has_ending(entry.path(), ".zarr") && (fs::exists(entry.path() / ".zgroup") || fs::is_empty(entry.path())))) {
+    if (entry.is_directory() &&
+        !(has_ending(entry.path(), ".zarr") && (fs::exists(entry.path() / ".zgroup") || fs::is_empty(entry.path())))) {
       throw InputError(entry.path().string() + " is a folder that is not a volume, and will not be replaced");
     }
   }
@@ -155,7 +165,8 @@ void FileSink::finish(Index memory) {
   writer->finish(lanes);
 }
 
-void save_volume(const Output& output, const Grid& grid, bool force, const std::function<void(const Box&, float*)>& fill) {
+void save_volume(const Output& output, const Grid& grid, bool force,
+                 const std::function<void(const Box&, float*)>& fill) {
   Partial partial(output.path);
   FileSink sink(output, grid, partial);
   for (const fs::path& file : sink.existing_files()) refuse_to_replace(file, force);

@@ -50,6 +50,7 @@ class FileSink : public VolumeSink {
 };
 
 /// Saves a small volume, or one that `fill` makes piece by piece, with no resuming.
-void save_volume(const Output& output, const Grid& grid, bool force, const std::function<void(const Box&, float*)>& fill);
+void save_volume(const Output& output, const Grid& grid, bool force,
+                 const std::function<void(const Box&, float*)>& fill);
 
 }  // namespace tomonest::io

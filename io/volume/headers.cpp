@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <nifti1.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 
 namespace tomonest::io {
@@ -20,10 +22,12 @@ std::string metaimage_header(const ImageInfo& info, const std::string& data_file
   const Vec3 o = origin_of(info);
   std::string text = fmt::format(
       "ObjectType = Image\nNDims = 3\nBinaryData = True\nBinaryDataByteOrderMSB = False\nCompressedData = False\n"
-      "TransformMatrix = 1 0 0 0 1 0 0 0 1\nOffset = {} {} {}\nElementSpacing = {} {} {}\nDimSize = {}\nValueUnit = {}\n",
+      "TransformMatrix = 1 0 0 0 1 0 0 0 1\nOffset = {} {} {}\nElementSpacing = {} {} {}\nDimSize = {}\nValueUnit = "
+      "{}\n",
       o.x, o.y, o.z, s.x, s.y, s.z, fmt::join(info.size, " "), info.scale.unit);
   if (!info.scale.is_identity()) {
-    text += fmt::format("ElementToIntensityFunctionSlope = {}\nElementToIntensityFunctionOffset = {}\n", info.scale.slope, info.scale.intercept);
+    text += fmt::format("ElementToIntensityFunctionSlope = {}\nElementToIntensityFunctionOffset = {}\n",
+                        info.scale.slope, info.scale.intercept);
   }
   return text + fmt::format("ElementType = MET_{}\nElementDataFile = {}\n", kTypes.at(type_index(info)), data_file);
 }
@@ -31,16 +35,21 @@ std::string metaimage_header(const ImageInfo& info, const std::string& data_file
 std::string nrrd_header(const ImageInfo& info) {
   const Vec3 s = spacing_of(info);
   const Vec3 o = origin_of(info);
-  const std::string type = is_integer(info.type) ? name_of(info.type) : info.type == PixelType::float32 ? "float" : "double";
+  const std::string type = is_integer(info.type)             ? name_of(info.type)
+                           : info.type == PixelType::float32 ? "float"
+                                                             : "double";
   return fmt::format(
       "NRRD0004\ntype: {}\ndimension: 3\nspace: left-posterior-superior\nsizes: {}\n"
       "space directions: ({},0,0) (0,{},0) (0,0,{})\nkinds: domain domain domain\nendian: little\nencoding: raw\n"
-      "space units: \"mm\" \"mm\" \"mm\"\nspace origin: ({},{},{})\nvalue_unit:={}\nvalue_slope:={}\nvalue_intercept:={}\n\n",
-      type, fmt::join(info.size, " "), s.x, s.y, s.z, o.x, o.y, o.z, info.scale.unit, info.scale.slope, info.scale.intercept);
+      "space units: \"mm\" \"mm\" \"mm\"\nspace origin: "
+      "({},{},{})\nvalue_unit:={}\nvalue_slope:={}\nvalue_intercept:={}\n\n",
+      type, fmt::join(info.size, " "), s.x, s.y, s.z, o.x, o.y, o.z, info.scale.unit, info.scale.slope,
+      info.scale.intercept);
 }
 
 std::string nifti_header(const ImageInfo& info) {
-  constexpr std::array<short, 8> kTypes{DT_UINT8, DT_INT8, DT_UINT16, DT_INT16, DT_UINT32, DT_INT32, DT_FLOAT32, DT_FLOAT64};
+  constexpr std::array<short, 8> kTypes{DT_UINT8,  DT_INT8,  DT_UINT16,  DT_INT16,
+                                        DT_UINT32, DT_INT32, DT_FLOAT32, DT_FLOAT64};
   constexpr std::size_t kBytes = sizeof(nifti_1_header) + 4;
   nifti_1_header header{};
   header.sizeof_hdr = sizeof(header);

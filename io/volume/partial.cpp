@@ -25,7 +25,8 @@ std::vector<Done> read_done(const fs::path& folder) {
     const auto first = parse_number(ends.front());
     const auto end = parse_number(ends.back());
     const auto clipped = first && end ? parse_number(read_text(entry.path())) : std::nullopt;
-    if (first && end && clipped) all.push_back({{static_cast<Index>(*first), static_cast<Index>(*end)}, static_cast<Index>(*clipped)});
+    if (first && end && clipped)
+      all.push_back({{static_cast<Index>(*first), static_cast<Index>(*end)}, static_cast<Index>(*clipped)});
   }
   std::sort(all.begin(), all.end(), [](const Done& a, const Done& b) { return a.slices.begin < b.slices.begin; });
   return all;

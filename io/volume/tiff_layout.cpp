@@ -2,6 +2,10 @@
 
 #include <tiff.h>
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+
 #include "io/image/imagej.hpp"
 
 namespace tomonest::io {
@@ -50,7 +54,8 @@ TiffLayout tiff_layout(const ImageInfo& info, Range frames) {
     entry(TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, 8 * bytes_of(info.type));
     entry(TIFFTAG_COMPRESSION, TIFF_SHORT, COMPRESSION_NONE);
     entry(TIFFTAG_PHOTOMETRIC, TIFF_SHORT, PHOTOMETRIC_MINISBLACK);
-    entry(TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, frame == 0 ? description_at : 0, frame == 0 ? std::ssize(description) : 1);
+    entry(TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, frame == 0 ? description_at : 0,
+          frame == 0 ? std::ssize(description) : 1);
     entry(TIFFTAG_STRIPOFFSETS, offset_type, pixels_at + frame * info.frame_bytes());
     entry(TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, 1);
     entry(TIFFTAG_ROWSPERSTRIP, TIFF_LONG, info.size[1]);
@@ -58,7 +63,10 @@ TiffLayout tiff_layout(const ImageInfo& info, Range frames) {
     entry(TIFFTAG_XRESOLUTION, TIFF_RATIONAL, big ? resolution[0] : resolution_at);
     entry(TIFFTAG_YRESOLUTION, TIFF_RATIONAL, big ? resolution[1] : resolution_at + 8);
     entry(TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, RESUNIT_NONE);
-    entry(TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, !is_integer(info.type) ? SAMPLEFORMAT_IEEEFP : is_signed ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT);
+    entry(TIFFTAG_SAMPLEFORMAT, TIFF_SHORT,
+          !is_integer(info.type) ? SAMPLEFORMAT_IEEEFP
+          : is_signed            ? SAMPLEFORMAT_INT
+                                 : SAMPLEFORMAT_UINT);
     append(bytes, frame + 1 < frames.size() ? tail_at + frame * directory_bytes : 0, word);
   };
 

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <array>
 #include <mutex>
+#include <optional>
 
 #include "io/text/patterns.hpp"
 #include "io/volume/headers.hpp"
@@ -21,13 +23,15 @@ enum class Format { mha, mhd, nrrd, nii, nii_gz, tiff, slices, zarr };
 Format format_of(const fs::path& path) {
   const bool tiff = has_ending(path, ".tif") || has_ending(path, ".tiff");
   if (tiff) return NumberedName::parse(path.filename().string()) ? Format::slices : Format::tiff;
-  constexpr std::array kEndings{std::pair{".mha", Format::mha}, std::pair{".mhd", Format::mhd}, std::pair{".nrrd", Format::nrrd},
-                                std::pair{".nii", Format::nii}, std::pair{".nii.gz", Format::nii_gz}, std::pair{".zarr", Format::zarr}};
+  constexpr std::array kEndings{std::pair{".mha", Format::mha},       std::pair{".mhd", Format::mhd},
+                                std::pair{".nrrd", Format::nrrd},     std::pair{".nii", Format::nii},
+                                std::pair{".nii.gz", Format::nii_gz}, std::pair{".zarr", Format::zarr}};
   for (const auto& [ending, format] : kEndings) {
     if (has_ending(path, ending) && !NumberedName::parse(path.filename().string())) return format;
   }
-  throw InputError(path.string() + ": a volume's name must end in .mha, .mhd, .nrrd, .nii, .nii.gz, .tif or .ome.zarr, or "
-                                   "number TIFF slices as in slices/slice_%04d.tif");
+  throw InputError(path.string() +
+                   ": a volume's name must end in .mha, .mhd, .nrrd, .nii, .nii.gz, .tif or .ome.zarr, or "
+                   "number TIFF slices as in slices/slice_%04d.tif");
 }
 
 /// Dense pixels between a head and a tail, in one file.
@@ -50,7 +54,8 @@ class DenseWriter : public Writer {
 
   void write(const Box& box, const void* pixels) override {
     const Index size = bytes_of(info_.type);
-    file().write(std::ssize(head_) + info_.box().offset(0, box.y.begin, box.z.begin) * size, pixels, box.count() * size);
+    file().write(std::ssize(head_) + info_.box().offset(0, box.y.begin, box.z.begin) * size, pixels,
+                 box.count() * size);
   }
 
   void sync() override { file().sync(); }
@@ -76,9 +81,13 @@ class DenseWriter : public Writer {
 class MhdWriter : public DenseWriter {
  public:
   MhdWriter(const fs::path& path, const ImageInfo& info)
-      : DenseWriter(path.parent_path() / raw_name(path), info, ""), header_path_(path), header_(metaimage_header(info, raw_name(path))) {}
+      : DenseWriter(path.parent_path() / raw_name(path), info, ""),
+        header_path_(path),
+        header_(metaimage_header(info, raw_name(path))) {}
 
-  bool owns(const std::string& name) const override { return name == header_path_.filename() || DenseWriter::owns(name); }
+  bool owns(const std::string& name) const override {
+    return name == header_path_.filename() || DenseWriter::owns(name);
+  }
   void finish(int /*lanes*/) override { save_file(header_path_, header_); }
 
  private:
@@ -124,7 +133,8 @@ class GzipWriter : public DenseWriter {
   static std::string compress(std::string plain) {
     if (plain.empty()) return plain;
     z_stream stream{};
-    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) != Z_OK) throw std::bad_alloc();
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+      throw std::bad_alloc();
     const std::unique_ptr<z_stream, int (*)(z_stream*)> owner(&stream, deflateEnd);
     std::string packed(deflateBound(&stream, plain.size()), '\0');
     stream.next_in = reinterpret_cast<Bytef*>(plain.data());
@@ -143,7 +153,9 @@ class GzipWriter : public DenseWriter {
 class SliceWriter : public Writer {
  public:
   SliceWriter(const fs::path& path, ImageInfo info)
-      : folder_(path.parent_path()), names_(NumberedName::parse(path.filename().string()).value_or(NumberedName{})), info_(std::move(info)) {}
+      : folder_(path.parent_path()),
+        names_(NumberedName::parse(path.filename().string()).value_or(NumberedName{})),
+        info_(std::move(info)) {}
 
   CellShape piece() const override { return {info_.size[0], info_.size[1], 1}; }
   Index disk_bytes() const override { return (info_.frame_bytes() + 4096) * info_.size[2]; }

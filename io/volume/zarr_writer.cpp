@@ -1,6 +1,8 @@
 #include "io/volume/zarr_writer.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "io/image/zarr.hpp"
 #include "reconstruction/parallel.hpp"
@@ -32,8 +34,9 @@ void write_halved(const ZarrArray& fine, const ZarrArray& coarse, const Box& box
         // At an odd end the last voxel stands in twice, which leaves the mean as it is.
         double sum = 0;
         for (int i = 0; i < 8; ++i) {
-          sum += voxels[from.offset(std::min(2 * x + i % 2, from.x.end - 1), std::min(2 * y + i / 2 % 2, from.y.end - 1),
-                                    std::min(2 * z + i / 4, from.z.end - 1))];
+          sum +=
+              voxels[from.offset(std::min(2 * x + i % 2, from.x.end - 1), std::min(2 * y + i / 2 % 2, from.y.end - 1),
+                                 std::min(2 * z + i / 4, from.z.end - 1))];
         }
         means[box.offset(x, y, z)] = static_cast<T>(std::is_integral_v<T> ? std::nearbyint(sum / 8) : sum / 8);
       }
@@ -68,7 +71,8 @@ class ZarrWriter : public Writer {
     for (std::size_t level = 1; level < levels_.size(); ++level) {
       const Tiling chunks(levels_[level].box(), kChunk);
       parallel_lanes(chunks.count(), lanes, [&](Index i, int /*lane*/) {
-        visit_type(info_.type, [&](auto zero) { write_halved<decltype(zero)>(levels_[level - 1], levels_[level], chunks[i]); });
+        visit_type(info_.type,
+                   [&](auto zero) { write_halved<decltype(zero)>(levels_[level - 1], levels_[level], chunks[i]); });
       });
     }
   }
@@ -81,6 +85,8 @@ class ZarrWriter : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> make_zarr_writer(const fs::path& path, const ImageInfo& info) { return std::make_unique<ZarrWriter>(path, info); }
+std::unique_ptr<Writer> make_zarr_writer(const fs::path& path, const ImageInfo& info) {
+  return std::make_unique<ZarrWriter>(path, info);
+}
 
 }  // namespace tomonest::io

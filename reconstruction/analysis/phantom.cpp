@@ -1,7 +1,10 @@
 #include "reconstruction/analysis/phantom.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <random>
+#include <span>
 
 namespace tomonest {
 namespace {
@@ -33,7 +36,8 @@ class UnitSolid {
     const double middle = along_axis ? 0 : -b / a;
     if (round_z_ > 0) return {middle - half, middle + half};
     if (d.z == 0) return std::abs(p.z) < 1 ? std::pair{middle - half, middle + half} : std::pair{0.0, 0.0};
-    return {std::max(middle - half, -p.z / d.z - 1 / std::abs(d.z)), std::min(middle + half, -p.z / d.z + 1 / std::abs(d.z))};
+    return {std::max(middle - half, -p.z / d.z - 1 / std::abs(d.z)),
+            std::min(middle + half, -p.z / d.z + 1 / std::abs(d.z))};
   }
 
   /// False if the plane through p that is spanned by `first` and `second` passes the solid by.
@@ -62,8 +66,9 @@ void project(const Phantom& phantom, const Scan& scan, Index view, int samples, 
   std::fill_n(out, scan.columns * scan.rows, 0.0F);
   for (Index fine_row = 0; fine_row < scan.rows * samples; ++fine_row) {
     const Index row = fine_row / samples;
-    const Vec3 start = scan.pixel(v, sample_offset(0, samples),
-                                  static_cast<double>(row) + sample_offset(static_cast<int>(fine_row % samples), samples));
+    const Vec3 start =
+        scan.pixel(v, sample_offset(0, samples),
+                   static_cast<double>(row) + sample_offset(static_cast<int>(fine_row % samples), samples));
     const Vec3 ray = cone ? start - v.source : v.source;
     std::fill(line.begin(), line.end(), 0);
     for (std::size_t s = 0; s < solids.size(); ++s) {

@@ -11,7 +11,8 @@ double Statistics::correlation() const {
   if (identical()) return 1;
   const auto n = static_cast<double>(count);
   const auto spread = [&](const Moments& moments) { return moments.squares - moments.sum * moments.sum / n; };
-  return std::clamp((products - values.sum * reference.sum / n) / std::sqrt(spread(values) * spread(reference)), -1.0, 1.0);
+  return std::clamp((products - values.sum * reference.sum / n) / std::sqrt(spread(values) * spread(reference)), -1.0,
+                    1.0);
 }
 
 Statistics statistics(const float* values, const float* reference, Index count) {

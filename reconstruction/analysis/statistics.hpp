@@ -60,7 +60,9 @@ struct Statistics {
   double mean() const { return values.sum / static_cast<double>(count); }
   double rmse() const { return std::sqrt(squared_difference / static_cast<double>(count)); }
   /// Over the reference's RMS.
-  double relative_rmse() const { return squared_difference == 0 ? 0 : std::sqrt(squared_difference / reference.squares); }
+  double relative_rmse() const {
+    return squared_difference == 0 ? 0 : std::sqrt(squared_difference / reference.squares);
+  }
   /// In dB, against the reference's range.
   double psnr() const { return 20 * std::log10((double{reference.maximum} - reference.minimum) / rmse()); }
   double correlation() const;

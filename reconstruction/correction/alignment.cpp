@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <limits>
 
 #include "reconstruction/correction/opposite_rays.hpp"
@@ -83,7 +85,9 @@ class Aligner {
       for (const Quadratic& part : parts) all = all.plus(part, 1);
       auto [x, y] = all.minimum(free);
       fit.error = jackknife(parts, all, step, free);
-      if (std::isinf(x)) std::tie(x, y) = std::pair{all.x == 0 ? 0 : -std::copysign(2, all.x), all.y == 0 ? 0 : -std::copysign(1, all.y)};
+      if (std::isinf(x))
+        std::tie(x, y) =
+            std::pair{all.x == 0 ? 0 : -std::copysign(2, all.x), all.y == 0 ? 0 : -std::copysign(1, all.y)};
       fit.guess.column += std::clamp(x, -3.0, 3.0) * step.column;
       fit.guess.roll_deg = std::clamp(fit.guess.roll_deg + std::clamp(y, -3.0, 3.0) * step.roll_deg, -45.0, 45.0);
       if (std::max(std::abs(x), std::abs(y)) < 0.05) return fit;
@@ -164,10 +168,11 @@ void judge(Alignment& result, const Fit& fit, Unknowns sought) {
     result.axis_error = sought.axis ? kInfinity : 0;
     result.roll_error_deg = sought.roll ? kInfinity : 0;
     result.sense = Sense::unknown;
-    result.doubt = fit.samples == 0 ? "the data cannot tell: no ray was measured from both sides, which takes an arc of "
-                                      "180 degrees and the axis on the detector"
-                                    : "the data cannot tell: opposite views agree nowhere; check the angles, transpose "
-                                      "and that the object shows";
+    result.doubt = fit.samples == 0
+                       ? "the data cannot tell: no ray was measured from both sides, which takes an arc of "
+                         "180 degrees and the axis on the detector"
+                       : "the data cannot tell: opposite views agree nowhere; check the angles, transpose "
+                         "and that the object shows";
     return;
   }
   result.axis_column = fit.guess.column;
@@ -176,13 +181,15 @@ void judge(Alignment& result, const Fit& fit, Unknowns sought) {
   result.roll_error_deg = sought.roll ? fit.error.roll_deg : 0;
   result.axis_found = sought.axis;
   result.roll_found = sought.roll && std::isfinite(fit.error.roll_deg);
-  const auto chance = [](double tolerance, double error) { return std::erf(tolerance / (std::numbers::sqrt2 * error)); };
+  const auto chance = [](double tolerance, double error) {
+    return std::erf(tolerance / (std::numbers::sqrt2 * error));
+  };
   result.confidence = chance(0.25, result.axis_error) * chance(0.1, result.roll_error_deg);
   if (sought.roll && !result.roll_found) {
     result.doubt = "the data cannot tell the roll, which stays as given";
   } else if (result.confidence < 0.95) {
-    result.doubt = fmt::format("the column is uncertain by {:.2f} pixel and the roll by {:.2f} degree", result.axis_error,
-                               result.roll_error_deg);
+    result.doubt = fmt::format("the column is uncertain by {:.2f} pixel and the roll by {:.2f} degree",
+                               result.axis_error, result.roll_error_deg);
   }
 }
 

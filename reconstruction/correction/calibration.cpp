@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "reconstruction/correction/bad_pixels.hpp"
@@ -40,8 +41,9 @@ void validate(const Corrections& c, const StackShape& shape) {
   }
   if (c.crop) require_inside(*c.crop, shape, "crop");
   if (c.air) require_inside(*c.air, shape, "white_level");
-  require(c.outlier_threshold >= 0 && c.outlier_size >= 3 && c.outlier_size <= kMaxOutlierSize && c.outlier_size % 2 == 1,
-          "outliers need a positive threshold and a size of 3, 5 or 7");
+  require(
+      c.outlier_threshold >= 0 && c.outlier_size >= 3 && c.outlier_size <= kMaxOutlierSize && c.outlier_size % 2 == 1,
+      "outliers need a positive threshold and a size of 3, 5 or 7");
   require(c.rings >= 0, "rings must not be negative");
   require(c.beam_hardening.size() >= 2 && c.beam_hardening.size() <= kMaxPolynomialTerms,
           fmt::format("beam_hardening takes 2 to {} coefficients, constant first", kMaxPolynomialTerms));
@@ -57,7 +59,8 @@ void set_gain(Calibration& calibration, std::size_t pixels, const White& white) 
     calibration.gain[i] = span > 0 ? 1 / span : std::numeric_limits<float>::quiet_NaN();
     usable += span > 0 ? 1 : 0;
   }
-  require(2 * usable > pixels, "the flats or the white_level are not above the darks in most pixels; are they swapped?");
+  require(2 * usable > pixels,
+          "the flats or the white_level are not above the darks in most pixels; are they swapped?");
 }
 
 void set_white_level(Calibration& calibration, double level) {

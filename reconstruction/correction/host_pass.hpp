@@ -29,7 +29,8 @@ class RawRows {
   void visit(const PixelRules& rules, const Use& use) const {
     visit_type(type_, [&](auto zero) {
       using Raw = decltype(zero);
-      use(CorrectedView<Raw>(rules, static_cast<const Raw*>(static_cast<const void*>(bytes_.data())), first_row_, view_));
+      use(CorrectedView<Raw>(rules, static_cast<const Raw*>(static_cast<const void*>(bytes_.data())), first_row_,
+                             view_));
     });
   }
 
@@ -56,8 +57,8 @@ void for_each_view(const ProjectionSource& source, const std::vector<Index>& vie
   });
 }
 
-/// Calls use(position in `views`, RawRows, row) for each of `rows`. Each row sees the views in order, so sums over views
-/// do not depend on the number of threads. `raw_rows` is what must be read for that.
+/// Calls use(position in `views`, RawRows, row) for each of `rows`. Each row sees the views in order, so sums over
+/// views do not depend on the number of threads. `raw_rows` is what must be read for that.
 template <class Use, class Between>
 void accumulate_views(const ProjectionSource& source, const std::vector<Index>& views, Range raw_rows, Range rows,
                       const Use& use, const Between& between_batches) {

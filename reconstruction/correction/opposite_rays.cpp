@@ -1,5 +1,7 @@
 #include "reconstruction/correction/opposite_rays.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "reconstruction/correction/host_pass.hpp"
@@ -66,7 +68,8 @@ OppositeRays::OppositeRays(const Sinogram& sinogram, const CircularGeometry& geo
     for (Index i = 0; static_cast<double>(i) * stride < kPi; ++i) {
       const double direction = angles[0] - step_ / 2 + static_cast<double>(i) * stride;
       int valid = 0;
-      for (int probe = -8; probe <= 8; ++probe) valid += pair_at(direction, half_width * probe / 8, reach).valid() ? 1 : 0;
+      for (int probe = -8; probe <= 8; ++probe)
+        valid += pair_at(direction, half_width * probe / 8, reach).valid() ? 1 : 0;
       if (valid > 2) usable.push_back(direction);
     }
     const auto most = static_cast<Index>(budget / static_cast<double>(offsets_.size()) / sinogram.bands) + 8;
@@ -81,7 +84,8 @@ OppositeRays::OppositeRays(const Sinogram& sinogram, const CircularGeometry& geo
 OppositeRays::Between OppositeRays::locate(double angle, double reach) const {
   const std::vector<double>& angles = sinogram_.angles;
   const auto count = static_cast<int>(angles.size());
-  const auto next = static_cast<int>(std::upper_bound(angles.begin(), angles.end(), wrap(angle, 2 * kPi)) - angles.begin());
+  const auto next =
+      static_cast<int>(std::upper_bound(angles.begin(), angles.end(), wrap(angle, 2 * kPi)) - angles.begin());
   // Between the two neighbours, or else beyond the pair before or the pair after.
   for (const int shift : {-1, -2, 0}) {
     const int first = (next + shift + 2 * count) % count;

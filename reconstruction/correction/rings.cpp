@@ -1,5 +1,7 @@
 #include "reconstruction/correction/rings.hpp"
 
+#include <algorithm>
+
 #include "reconstruction/correction/host_pass.hpp"
 
 namespace tomonest {

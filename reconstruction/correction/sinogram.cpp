@@ -1,5 +1,6 @@
 #include "reconstruction/correction/sinogram.hpp"
 
+#include <algorithm>
 #include <opencv2/imgproc.hpp>
 
 #include "reconstruction/correction/host_pass.hpp"
@@ -24,9 +25,10 @@ std::vector<std::pair<double, Index>> choose_views(const CircularGeometry& geome
   views.erase(std::unique(views.begin(), views.end(), same), views.end());
   if (std::ssize(views) <= kMostViews) return views;
 
-  const double fan = geometry.beam == Beam::cone ? 2 * std::atan(0.5 * static_cast<double>(columns) *
-                                                                 geometry.pixel_width_mm / geometry.source_to_detector_mm)
-                                                 : 0;
+  const double fan =
+      geometry.beam == Beam::cone
+          ? 2 * std::atan(0.5 * static_cast<double>(columns) * geometry.pixel_width_mm / geometry.source_to_detector_mm)
+          : 0;
   const Coverage coverage = cover(angles, 2 * kPi);
   const double budget = coverage.total * kMostViews / static_cast<double>(views.size());
   const double sector = std::max(budget / 4, 1.5 * fan);
@@ -74,7 +76,8 @@ Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& g
                        const Observer& observer) {
   const double half_bin = 0.5 * (rules.binning - 1);
   const auto bin = static_cast<double>(rules.binning);
-  Sinogram binned{{}, rules.columns, rules.rows, rules.first_column + half_bin, rules.first_row + half_bin, bin, bin, {}};
+  Sinogram binned{{},  rules.columns, rules.rows, rules.first_column + half_bin, rules.first_row + half_bin,
+                  bin, bin,           {}};
   std::vector<Index> views;
   for (const auto& [angle, view] : choose_views(geometry, source.shape().columns)) {
     binned.angles.push_back(angle);

@@ -1,5 +1,6 @@
 #include "reconstruction/correction/survey.hpp"
 
+#include <algorithm>
 #include <atomic>
 
 #include "reconstruction/correction/host_pass.hpp"

@@ -36,7 +36,8 @@ double estimate_white_level(const ProjectionSource& source, const PixelRegion& r
   std::vector<float> means(views.size() * patches.count());
   for_each_view(source, views, region.rows, [&](Index i, const RawRows& raw) {
     for (Index patch = 0; patch < patches.count(); ++patch) {
-      means[i * patches.count() + patch] = static_cast<float>(sound_mean(raw, counts, patches[patch].x, patches[patch].y));
+      means[i * patches.count() + patch] =
+          static_cast<float>(sound_mean(raw, counts, patches[patch].x, patches[patch].y));
     }
   });
   const double level = quantile(means, 0.98);

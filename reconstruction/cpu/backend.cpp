@@ -1,5 +1,6 @@
 #include "reconstruction/cpu/backend.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 
@@ -12,7 +13,8 @@ namespace {
 
 class CpuBackend : public Backend {
  public:
-  explicit CpuBackend(const Workload& work) : work_(work), readers_(work.plan.readers), slabs_(work.plan.slab_buffers) {}
+  explicit CpuBackend(const Workload& work)
+      : work_(work), readers_(work.plan.readers), slabs_(work.plan.slab_buffers) {}
 
   void begin(const Slab& slab) override {
     // Fresh buffers are zero, as the sums and the views' borders must be.

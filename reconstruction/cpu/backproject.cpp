@@ -3,6 +3,7 @@
 #include <hwy/aligned_allocator.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "reconstruction/parallel.hpp"
 
@@ -50,7 +51,8 @@ HWY_INLINE F look_up(const Load& load, I index) {
   return hn::IfThenElse(in_low, low, hn::TableLookupLanes(load(lanes), within));
 }
 
-/// An upright detector: all slices fall between the same two columns, and a vector of them on `kVectors` vectors of rows.
+/// An upright detector: all slices fall between the same two columns, and a vector of them on `kVectors` vectors of
+/// rows.
 template <int kVectors>
 HWY_INLINE void add_upright(const Image& image, const Line& line, float z, Index count, float* HWY_RESTRICT sums) {
   const Floats d;
@@ -88,9 +90,11 @@ HWY_INLINE void add_any(const Image& image, const Line& line, float z, Index cou
   const Ints di;
   const auto lanes = static_cast<int>(hn::Lanes(d));
   const int back = line.row_per_z < 0 ? 2 * lanes - 1 : 0;
-  const auto along = [&](F zs, float per_z, float at) HWY_ATTR { return hn::MulAdd(zs, hn::Set(d, per_z), hn::Set(d, at)); };
+  const auto along = [&](F zs, float per_z, float at)
+                         HWY_ATTR { return hn::MulAdd(zs, hn::Set(d, per_z), hn::Set(d, at)); };
   const auto index_in = [&](F floor, int first, int size) HWY_ATTR {
-    return hn::Sub(hn::Clamp(hn::NearestInt(floor), hn::Set(di, first - 2), hn::Set(di, first + size)), hn::Set(di, first));
+    return hn::Sub(hn::Clamp(hn::NearestInt(floor), hn::Set(di, first - 2), hn::Set(di, first + size)),
+                   hn::Set(di, first));
   };
   F zs = hn::Iota(d, z);
   for (Index k = 0; k < count; k += lanes, zs = hn::Add(zs, hn::Set(d, static_cast<float>(lanes)))) {
@@ -139,7 +143,8 @@ void add_view(const Image& image, const DetectorFromVoxel& view, const Grid& gri
   for (const Column& column : columns) {
     const auto at = [&](const VoxelPlane& plane) { return static_cast<float>(plane.at(column.from_center)); };
     const auto per_z = [](const VoxelPlane& plane) { return static_cast<float>(plane.slope.z); };
-    const Line line{at(view.column), at(view.row), at(view.depth), per_z(view.column), per_z(view.row), per_z(view.depth)};
+    const Line line{at(view.column),    at(view.row),    at(view.depth),
+                    per_z(view.column), per_z(view.row), per_z(view.depth)};
     const float span = std::abs(line.row_per_z) / line.depth * (lanes - 1) + 1.05F;
     if (upright && span < lanes) {
       add_upright<1>(image, line, z, slices.size(), sums);
@@ -200,10 +205,13 @@ namespace tomonest::cpu {
 HWY_EXPORT(add_cell);
 HWY_EXPORT(target_name);
 
-void backproject(const Projector& projector, const Batch& batch, const Box& slab, float* voxels, const Observer& observer) {
+void backproject(const Projector& projector, const Batch& batch, const Box& slab, float* voxels,
+                 const Observer& observer) {
   const Tiling cells(slab, kCell);
   parallel_for(cells.count(), [&](Index i) {
-  observer.check_stop(); HWY_DYNAMIC_DISPATCH(add_cell)(projector, batch, cells[i], slab, voxels); });
+    observer.check_stop();
+    HWY_DYNAMIC_DISPATCH(add_cell)(projector, batch, cells[i], slab, voxels);
+  });
 }
 
 std::string instruction_set() { return HWY_DYNAMIC_DISPATCH(target_name)(); }

@@ -1,3 +1,4 @@
+#include <array>
 #include <nvtx3/nvtx3.hpp>
 
 #include "reconstruction/cuda/backprojector.hpp"
@@ -54,7 +55,8 @@ class GpuBackend : public Backend {
                        kernels_.get()) {
     for (Stage& stage : stages_) stage.raw = device_array<std::byte>(work.plan.batch * work.plan.raw_view_bytes);
     if (work.sink.on_device() != nullptr) return;
-    for (SlabBuffer& slab : slabs_) slab.voxels = device_array<float>(work.plan.depth * work.problem.grid().slice_voxels());
+    for (SlabBuffer& slab : slabs_)
+      slab.voxels = device_array<float>(work.plan.depth * work.problem.grid().slice_voxels());
   }
 
   GpuBackend(const GpuBackend&) = delete;

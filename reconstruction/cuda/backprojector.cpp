@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "reconstruction/cuda/launch.hpp"
 #include "reconstruction/cuda/layout.hpp"
 #include "reconstruction/cuda/store.hpp"
@@ -82,13 +84,15 @@ ViewMatrix Backprojector::matrix_of(Index view, Index window_row) const {
 
 void Backprojector::add(const float* pixels, Index view_floats, Range views, const Footprint& footprint, Range slices,
                         float* voxels) {
-  if (views.size() > setup_.batch || footprint.rows > setup_.rows) throw InputError("the batch does not fit its textures");
+  if (views.size() > setup_.batch || footprint.rows > setup_.rows)
+    throw InputError("the batch does not fit its textures");
   Job job = job_;
   job.voxels = voxels;
   job.slab.z = slices;
   job.view_count = static_cast<int>(views.size());
-  job.views = matrices_.send(views.size(), stream_,
-                             [&](Index i) { return matrix_of(views.begin + i, footprint.first_rows[views.begin + i]); });
+  job.views = matrices_.send(views.size(), stream_, [&](Index i) {
+    return matrix_of(views.begin + i, footprint.first_rows[views.begin + i]);
+  });
   for (int first = 0; first < job.view_count; first += job.views_per_texture) {
     const FilteredViews filtered{pixels + first * view_floats, view_floats, static_cast<int>(projector_.columns),
                                  static_cast<int>(footprint.rows), static_cast<int>(projector_.rows)};
@@ -117,7 +121,8 @@ Index backproject(const Projector& projector, const float* views, float* volume,
   const Index count = projector.view_count();
   const Footprint whole{round_up(projector.rows, 2), std::vector<Index>(count)};
   setup.rows = whole.rows;
-  if (setup.batch == 0) setup.batch = round_up(ceil_div(count, ceil_div(count, max_batch(setup.launch.kernel))), kViewGroup);
+  if (setup.batch == 0)
+    setup.batch = round_up(ceil_div(count, ceil_div(count, max_batch(setup.launch.kernel))), kViewGroup);
   const Packing packing = plan_packing(projector);
   Backprojector backprojector(projector, packing, setup, nullptr);
   const Index view_floats = projector.rows * projector.columns;

@@ -30,7 +30,8 @@ class Backprojector {
                 cudaStream_t stream);
 
   /// Queues the work. `pixels` holds the window of each of `views`, `view_floats` apart; `voxels` holds `slices`.
-  void add(const float* pixels, Index view_floats, Range views, const Footprint& footprint, Range slices, float* voxels);
+  void add(const float* pixels, Index view_floats, Range views, const Footprint& footprint, Range slices,
+           float* voxels);
 
   /// Queues a copy of the totals so far. Pass it to `verify` once the stream has got there.
   void copy_counters(Counters* to) const { copy_async(to, counters_.get(), sizeof(Counters), stream_); }

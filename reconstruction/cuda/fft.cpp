@@ -41,8 +41,9 @@ const Cufft& cufft() {
 
 void check(cufftResult status, const char* doing) {
   if (status == CUFFT_SUCCESS) return;
-  throw MachineError(fmt::format("cuFFT failed while {}: {}", doing,
-                                 status == CUFFT_ALLOC_FAILED ? "out of GPU memory" : fmt::format("error {}", int{status})));
+  throw MachineError(
+      fmt::format("cuFFT failed while {}: {}", doing,
+                  status == CUFFT_ALLOC_FAILED ? "out of GPU memory" : fmt::format("error {}", int{status})));
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "reconstruction/cuda/filter.hpp"
 #include "reconstruction/cuda/layout.hpp"
 
@@ -17,8 +19,8 @@ struct Chunk {
 /// A thread block fills one pair.
 template <class Raw>
 __global__ void __launch_bounds__(kThreads)
-    correct_and_weight(const __grid_constant__ RowRules rules, RawViews raw, const ViewWindow* windows, Index first_view,
-                       Chunk chunk, unsigned long long* repaired) {
+    correct_and_weight(const __grid_constant__ RowRules rules, RawViews raw, const ViewWindow* windows,
+                       Index first_view, Chunk chunk, unsigned long long* repaired) {
   const Index pair = chunk.first_pair + blockIdx.x;
   const Index slot = pair / chunk.pairs_per_view;
   const ViewWindow window = windows[slot];

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "reconstruction/cuda/fft.hpp"
 #include "reconstruction/cuda/handles.hpp"
 

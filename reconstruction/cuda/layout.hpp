@@ -18,7 +18,8 @@ inline constexpr int kViewChunk = kMaxLayers / kMaxLevels;
 /// A launch costs a block far more than its work does, so it takes all the views that it can.
 constexpr Index max_batch(Kernel kernel) { return kernel == Kernel::blocks ? 16 * kViewChunk : kViewChunk; }
 
-/// The row pairs in one FFT call. cuFFT repeats bit for bit only with one batch size, so it follows from the scan alone.
+/// The row pairs in one FFT call. cuFFT repeats bit for bit only with one batch size, so it follows from the scan
+/// alone.
 inline Index fft_pairs(const Problem& problem) {
   const Index all = problem.projector.view_count() * ceil_div(problem.projector.rows, 2);
   return std::clamp<Index>(all / 64, 1, std::max<Index>(16 * kMiB / (2 * kFloatBytes * problem.layout.length), 1));

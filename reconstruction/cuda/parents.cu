@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "reconstruction/cuda/block.cuh"
 #include "reconstruction/cuda/handles.hpp"
 #include "reconstruction/cuda/launch.hpp"

@@ -5,7 +5,8 @@ namespace {
 
 /// A tail launch starts only when this whole grid has ended, so the next level sees the result of every block.
 template <class Input>
-__global__ void __launch_bounds__(kReduceThreads) reduce_level(Input input, Index count, Statistics* out, cudaError_t* error) {
+__global__ void __launch_bounds__(kReduceThreads)
+    reduce_level(Input input, Index count, Statistics* out, cudaError_t* error) {
   reduce_stretch(input, count, out);
   if (blockIdx.x != 0 || threadIdx.x != 0 || gridDim.x == 1) return;
   reduce_level<<<ceil_div(gridDim.x, Partials::kPerBlock), kReduceThreads, 0, cudaStreamTailLaunch>>>(

@@ -17,7 +17,9 @@ __device__ float pixel_at(const FilteredViews& views, const ViewMatrix& matrix, 
   return inside ? views.pixels[blockIdx.z * views.view_floats + Index{row} * views.columns + column] : 0;
 }
 
-__device__ int first_texel_row(const ViewMatrix& matrix) { return matrix.window_row - static_cast<int>(matrix.origin_row); }
+__device__ int first_texel_row(const ViewMatrix& matrix) {
+  return matrix.window_row - static_cast<int>(matrix.origin_row);
+}
 
 __global__ void __launch_bounds__(kThreads)
     store_plain(FilteredViews views, const ViewMatrix* matrices, cudaSurfaceObject_t surface, Counters* counters) {
@@ -37,7 +39,7 @@ __global__ void __launch_bounds__(kThreads)
 __global__ void __launch_bounds__(kThreads)
     store_packed(FilteredViews views, const ViewMatrix* matrices, const __grid_constant__ PackTaps taps, int levels,
                  int reach, cudaSurfaceObject_t surface, Counters* counters) {
-  constexpr int kPitch = kSide + 16;  // the warp's two rows fall in different banks
+  constexpr int kPitch = kSide + 16;       // the warp's two rows fall in different banks
   constexpr float kHalfLimit = 65504 / 2;  // the taps' sizes add up to less than 2
   __shared__ float staged[kSide + 2 * kMaxPackReach][kPitch];
   const ViewMatrix& matrix = matrices[blockIdx.z];

@@ -9,7 +9,9 @@ __host__ __device__ inline bool may_see(const Job& job, const ViewMatrix& view, 
   constexpr float kSlack = 2;
   unsigned beyond = 0xF;
   for (int corner = 0; corner < 8 && beyond != 0; ++corner) {
-    const auto end = [&](Range range, int bit) { return static_cast<float>(corner & bit ? range.end - 1 : range.begin); };
+    const auto end = [&](Range range, int bit) {
+      return static_cast<float>(corner & bit ? range.end - 1 : range.begin);
+    };
     const float3 voxel{end(box.x, 1) - job.middle.x, end(box.y, 2) - job.middle.y, end(box.z, 4) - job.middle.z};
     const auto at = [&](float4 row) { return row.x * voxel.x + row.y * voxel.y + row.z * voxel.z + row.w; };
     const float depth = at(view.depth);

@@ -11,9 +11,9 @@ namespace tomonest {
 Scan make_scan(const CircularGeometry& geometry, Index columns, Index rows) {
   const bool cone = geometry.beam == Beam::cone;
   if (cone && !(geometry.source_to_axis_mm > 0 && geometry.source_to_detector_mm >= geometry.source_to_axis_mm)) {
-    throw InputError(fmt::format(
-        "source_to_axis_mm ({}) must be positive and at most source_to_detector_mm ({}); are they swapped?",
-        geometry.source_to_axis_mm, geometry.source_to_detector_mm));
+    throw InputError(
+        fmt::format("source_to_axis_mm ({}) must be positive and at most source_to_detector_mm ({}); are they swapped?",
+                    geometry.source_to_axis_mm, geometry.source_to_detector_mm));
   }
   if (!(geometry.pixel_width_mm > 0 && geometry.pixel_height_mm > 0)) throw InputError("pixel_mm must be positive");
 

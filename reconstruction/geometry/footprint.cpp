@@ -1,6 +1,7 @@
 #include "reconstruction/geometry/footprint.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tomonest {
 namespace {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "reconstruction/error.hpp"
@@ -44,10 +45,10 @@ Pose pose_of(const View& view, Beam beam, Vec3 axis) {
 
 void require_upright(const View& view, const Pose& pose, Index index) {
   if (std::abs(dot(unit(view.column_step), pose.across)) > std::cos(radians(45))) return;
-  throw InputError(fmt::format(
-      "view {}: the detector's rows must lie across the rotation axis, which is z, within 45 degrees; "
-      "if the axis lies across the images, set projections.transpose",
-      index));
+  throw InputError(
+      fmt::format("view {}: the detector's rows must lie across the rotation axis, which is z, within 45 degrees; "
+                  "if the axis lies across the images, set projections.transpose",
+                  index));
 }
 
 void require_flat(const Scan& scan, const Orbit& orbit) {
@@ -125,7 +126,8 @@ Orbit find_orbit(const Scan& scan) {
         degrees(orbit.fan_reach)));
   }
   if (!(orbit.fan_low < 0 && orbit.fan_high > 0)) {
-    throw InputError("the rotation axis does not fall on the detector in every row; check axis_column, roll_deg and crop");
+    throw InputError(
+        "the rotation axis does not fall on the detector in every row; check axis_column, roll_deg and crop");
   }
   return orbit;
 }

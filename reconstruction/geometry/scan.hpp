@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -45,7 +46,8 @@ Scan scan_from_vectors(Beam beam, Index columns, Index rows, std::span<const dou
 /// Throws an InputError for sizes past the limits, and for views that cannot form an image.
 void validate(const Scan& scan);
 
-/// The scan as a detector would have seen it that covers only `columns` x `rows`, with `binning` pixels joined each way.
+/// The scan as a detector would have seen it that covers only `columns` x `rows`, with `binning` pixels joined each
+/// way.
 Scan cropped(const Scan& scan, Range columns, Range rows, Index binning);
 
 }  // namespace tomonest

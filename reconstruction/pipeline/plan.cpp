@@ -61,7 +61,9 @@ class Planner {
   bool on_gpu() const { return target_.device == Device::cuda; }
   Index all_workers() const { return Index{target_.workers()} * assignment_.processes; }
   Index views() const { return problem_.projector.view_count(); }
-  Index batch_step() const { return on_gpu() && problem_.settings.launch.kernel == Kernel::blocks ? cuda::kViewGroup : 1; }
+  Index batch_step() const {
+    return on_gpu() && problem_.settings.launch.kernel == Kernel::blocks ? cuda::kViewGroup : 1;
+  }
 
   /// From the whole volume down to the thinnest slab that the sink takes, in whole z runs while that is possible.
   std::vector<Index> depths() const {
@@ -116,9 +118,10 @@ class Planner {
     const Index columns = problem_.projector.columns;
     Index worker = plan.readers * reader_bytes(plan) + plan.writers * writer_bytes(plan);
     if (on_gpu()) {
-      plan.gpu_bytes = slabs + problem_.table_bytes() + 2 * cuda::fft_bytes(problem_) +
-                       plan.batch * (2 * plan.raw_view_bytes + plan.window_rows * columns * kFloatBytes +
-                                     cuda::texture_bytes(target_.sampling, problem_.packing, columns, plan.window_rows));
+      plan.gpu_bytes =
+          slabs + problem_.table_bytes() + 2 * cuda::fft_bytes(problem_) +
+          plan.batch * (2 * plan.raw_view_bytes + plan.window_rows * columns * kFloatBytes +
+                        cuda::texture_bytes(target_.sampling, problem_.packing, columns, plan.window_rows));
     } else {
       worker += slabs + plan.batch * cpu::ViewLayout{columns, plan.window_rows}.floats() * kFloatBytes;
     }
@@ -135,7 +138,8 @@ class Planner {
     if (!fits(plan)) return std::nullopt;
     const Index spare = (host_budget_ - plan.host_bytes) / target_.workers() / (on_gpu() ? 2 : 4);
     const auto lanes = [&](Index each) {
-      return static_cast<int>(std::min(1 + spare / std::max<Index>(each, 1), ceil_div(thread_count(), target_.workers())));
+      return static_cast<int>(
+          std::min(1 + spare / std::max<Index>(each, 1), ceil_div(thread_count(), target_.workers())));
     };
     plan.readers = lanes(reader_bytes(plan));
     plan.writers = lanes(writer_bytes(plan));
@@ -157,9 +161,9 @@ class Planner {
     const double pixels = real(plan.bytes_to_read) / real(bytes_of(source_.shape().type)) / slabs;
     // Batches of fewer views than threads leave threads idle while reading.
     const double idle = std::max(1.0, real(thread_count()) / real(std::min<Index>(plan.batch, plan.readers)));
-    const double compute = slice * (std::max<double>(depth, kRun) * real(views()) * costs.update +
-                                    depth * batches * costs.revisit) +
-                           pixels * costs.pixel * idle + batches * costs.batch;
+    const double compute =
+        slice * (std::max<double>(depth, kRun) * real(views()) * costs.update + depth * batches * costs.revisit) +
+        pixels * costs.pixel * idle + batches * costs.batch;
     const double write = slice * depth * costs.write;
     const double rounds = std::ceil(slabs / real(all_workers()));
     return plan.slab_buffers > 1 ? rounds * compute + write + (rounds - 1) * std::max(0.0, write - compute)
@@ -172,8 +176,8 @@ class Planner {
     const Index least = ceil_div(host ? leanest.host_bytes : leanest.gpu_bytes * target_.workers_per_gpu(), kMiB);
     const char* key = host ? "host_memory" : "gpu_memory";
     if (given > 0) {
-      throw InputError(fmt::format("{} of {} is too small for this job; it needs at least {} MiB", key,
-                                   format_bytes(given), least));
+      throw InputError(
+          fmt::format("{} of {} is too small for this job; it needs at least {} MiB", key, format_bytes(given), least));
     }
     throw MachineError(fmt::format("this job needs at least {} MiB of {}, but only {} can be spared", least, key,
                                    format_bytes(host ? host_budget_ : gpu_budget_)));

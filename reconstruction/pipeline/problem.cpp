@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "reconstruction/correction/rings.hpp"
 #include "reconstruction/correction/survey.hpp"
@@ -134,9 +136,8 @@ void set_up_orbit(Problem& problem, const Scan& scan, const Request& request, co
   const Grid grid = grid_for(request.grid, orbit, problem.redundancy.field_radius_mm);
   if (filtered) lay_out_rows(problem, scan, axis_column(scan, orbit), found, request.corrections.truncation);
   const Range columns = Range{0, problem.layout.filtered_columns}.shifted(-problem.layout.left_margin);
-  problem.projector =
-      make_projector(cropped(scan, columns, {0, scan.rows}, 1), grid, orbit.axis,
-                     settings.mask ? std::optional(problem.redundancy.field_radius_mm) : std::nullopt);
+  problem.projector = make_projector(cropped(scan, columns, {0, scan.rows}, 1), grid, orbit.axis,
+                                     settings.mask ? std::optional(problem.redundancy.field_radius_mm) : std::nullopt);
   check_grid(problem, orbit, observer);
   if (filtered) return set_up_filter(problem, scan, orbit);
   double total = 0;

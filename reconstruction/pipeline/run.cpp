@@ -1,8 +1,10 @@
 #include "reconstruction/pipeline/run.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <future>
 #include <mutex>
+#include <optional>
 
 #include "reconstruction/cpu/backend.hpp"
 #include "reconstruction/cuda/gpu.hpp"
@@ -31,7 +33,8 @@ class Queue {
   void advance(Index slice_views) {
     const std::scoped_lock lock(mutex_);
     done_ += slice_views;
-    if (work_.observer.on_progress) work_.observer.on_progress(static_cast<double>(done_) / static_cast<double>(total_));
+    if (work_.observer.on_progress)
+      work_.observer.on_progress(static_cast<double>(done_) / static_cast<double>(total_));
   }
 
   void commit(Range slices) {

@@ -1,0 +1,74 @@
+"""Times a peer's whole FDK on tomonest-bench's problem. usage: peers.py astra|rtk SIZE VIEWS"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Job = Callable[[], object]
+
+
+def noise(*shape: int) -> NDArray[np.float32]:
+    return np.random.default_rng(0).random(shape, np.float32)
+
+
+def astra_job(size: int, views: int) -> Job:
+    import astra
+
+    angles = np.linspace(0, 2 * np.pi, views, endpoint=False)
+    scan = astra.create_proj_geom("cone", 2, 2, size, size, angles, 3 * size, 3 * size)
+    projections = astra.data3d.link("-sino", scan, noise(size, views, size))
+
+    def run() -> None:
+        volume = astra.data3d.link("-vol", astra.create_vol_geom(size, size, size), np.zeros([size] * 3, np.float32))
+        algorithm = astra.algorithm.create(
+            {**astra.astra_dict("FDK_CUDA"), "ProjectionDataId": projections, "ReconstructionDataId": volume}
+        )
+        astra.algorithm.run(algorithm)
+        astra.algorithm.delete(algorithm)
+        astra.data3d.delete(volume)
+
+    return run
+
+
+def rtk_job(size: int, views: int) -> Job:
+    import itk
+
+    image = itk.Image[itk.F, 3]
+    geometry = itk.RTK.ThreeDCircularProjectionGeometry.New()
+    for view in range(views):
+        geometry.AddProjection(3 * size, 6 * size, 360 * view / views)
+    projections = itk.image_from_array(noise(views, size, size))
+    projections.SetSpacing([2, 2, 1])
+    projections.SetOrigin([1 - size, 1 - size, 0])
+
+    def run() -> None:
+        grid = itk.RTK.ConstantImageSource[image].New(Size=[size] * 3, Spacing=[1] * 3, Origin=[(1 - size) / 2] * 3)
+        fdk = itk.RTK.FDKConeBeamReconstructionFilter[image].New(Geometry=geometry)
+        fdk.SetInput(0, grid.GetOutput())
+        fdk.SetInput(1, projections)
+        fdk.Update()
+
+    return run
+
+
+def best_seconds(job: Job, runs: int) -> float:
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def main() -> None:
+    size, views = int(sys.argv[2]), int(sys.argv[3])
+    seconds = best_seconds({"astra": astra_job, "rtk": rtk_job}[sys.argv[1]](size, views), 2)
+    print(json.dumps({"seconds": seconds, "gups": size**3 * views / seconds / 1e9}))
+
+
+if __name__ == "__main__":
+    main()

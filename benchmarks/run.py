@@ -1,0 +1,147 @@
+#!/usr/bin/env python3
+"""Measures the tables of docs/performance.md, and prints them as Markdown.
+
+usage: benchmarks/run.py [--scratch FOLDER] [GROUP ...]
+Groups that this machine cannot run, and peers that are not installed, are left out with a note.
+"""
+
+import argparse
+import importlib.util
+import json
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+PROGRAMS = HERE.parent / ("bin" if (HERE.parent / "bin").is_dir() else "build")
+# A child's peak memory starts from its parent's, so this process imports nothing large.
+PEAK = "import resource as r, subprocess as s, sys, time; t = time.time(); s.run(sys.argv[1:], check=True); "
+PEAK += "print(time.time() - t, r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+CORRECTIONS = ["bad_pixels=true", "outliers={threshold: 0.1}", "rings=3", "beam_hardening=[0, 1, 0.1]", "truncation=extend"]
+
+Report = dict[str, Any]
+
+
+def output_of(*words: object) -> list[str]:
+    return subprocess.run([str(word) for word in words], check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+
+
+def report_of(*words: object) -> Report:
+    report: Report = json.loads(output_of(*words)[-1])
+    return report
+
+
+def command(*words: object, repeats: int = 3, before: Callable[[], object] = lambda: None) -> Report:
+    """The median run of the program, timed as a whole process."""
+    runs = []
+    for _ in range(repeats):
+        before()
+        text, figures = output_of(sys.executable, "-c", PEAK, PROGRAMS / "tomonest", *words, "--json", "--quiet")
+        seconds, peak = map(float, figures.split())
+        runs.append({**json.loads(text), "seconds": seconds, "peak_mib": peak, "gups": None})
+    middle = statistics.median_low(run["seconds"] for run in runs)
+    return next(run for run in runs if run["seconds"] == middle)
+
+
+def row(job: str, report: Report) -> None:
+    notes = [f"{stage} {seconds:.2f}" for stage, seconds in report.get("stage_seconds", {}).items()]
+    notes += [f"{key} {report[key]:.0f}" for key in ("slabs", "batch", "child_grids", "peak_mib") if report.get(key)]
+    gups = f"{report['gups']:.4g}" if report.get("gups") else ""
+    print(f"| {job} | {report['seconds']:.3f} | {gups} | {', '.join(notes)} |", flush=True)
+
+
+def peer(job: str, module: str, name: str, *words: object) -> None:
+    if importlib.util.find_spec(module) is None:
+        print(f"| {job} | | | {module} is not installed |")
+    else:
+        row(job, report_of(sys.executable, HERE / "peers.py", name, *words))
+
+
+def simulate(folder: Path, size: int, views: int) -> Path:
+    options = "--size", size, "--views", views, "--axis-offset", 3.3, "--oversample", 1, "--no-truth"
+    row(f"simulate {views} views of {size}^2", command("simulate", "-o", folder, *options, repeats=1))
+    return folder / "scan.yaml"
+
+
+def to_slices(config: Path, *settings: str, repeats: int = 3) -> Report:
+    slices = config.parent / "slices"
+    words = [f"--set={setting}" for setting in ("volume.mask=false", *settings)]
+    return command(
+        "reconstruct",
+        config,
+        f"--output={slices}/slice_%04d.tif",
+        *words,
+        repeats=repeats,
+        before=lambda: shutil.rmtree(slices, ignore_errors=True),
+    )
+
+
+def kernels(_scratch: Path) -> None:
+    for options in (
+        "kernel=tiles",
+        "kernel=flat",
+        "kernel=tiles roll=0.5",
+        "kernel=tiles writes=atomic",
+        "sampling=bilinear",
+        "sampling=exact",
+        "size=512 views=720 kernel=flat",
+        "size=512 views=720 kernel=tiles",
+        "size=512 views=720 kernel=blocks",
+        "size=512 views=720 kernel=blocks writes=atomic repeats=1",
+    ):
+        row(f"back-projection, {options}", report_of(PROGRAMS / "tomonest-bench", "backproject", *options.split()))
+
+
+def arrays(_scratch: Path) -> None:
+    row("host array to host array", report_of(PROGRAMS / "tomonest-bench", "arrays", "views=1200"))
+    peer("the same with ASTRA", "astra", "astra", 1024, 1200)
+
+
+def files(scratch: Path) -> None:
+    config = simulate(scratch, 1024, 1200)
+    row("uint16 TIFFs to float32 TIFF slices", to_slices(config))
+    row("the same with all corrections", to_slices(config, *(f"corrections.{key}" for key in CORRECTIONS)))
+    row("preview of one slice", command("preview", config, "-o", scratch / "slice.png"))
+    row("align", command("align", config))
+    if importlib.util.find_spec("torch") and importlib.util.find_spec("tomonest"):
+        row("fdk on a PyTorch tensor", report_of(sys.executable, HERE / "tensor.py", config))
+
+
+def large(scratch: Path) -> None:
+    budgets = "reconstruction.gpu_memory=8 GiB", "reconstruction.host_memory=8 GiB"
+    row("2048^3 from files to files, 8 GiB each", to_slices(simulate(scratch, 2048, 2401), *budgets, repeats=2))
+
+
+def cpu(_scratch: Path) -> None:
+    for roll in (0, 0.5):
+        options = "size=256", "views=360", "device=cpu", f"roll={roll}"
+        row(f"CPU, 256^3 from 360 views, roll {roll}", report_of(PROGRAMS / "tomonest-bench", "arrays", *options))
+    peer("the same with RTK, roll 0", "itk", "rtk", 256, 360)
+
+
+def main() -> None:
+    groups = {group.__name__: group for group in (kernels, arrays, files, large, cpu)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; by default all")
+    parser.add_argument("--scratch", default="/dev/shm", help="a tmpfs with room for 55 GB, or 7 GB without large")
+    arguments = parser.parse_args()
+    if set(arguments.groups) - set(groups):
+        parser.error(f"the groups are {', '.join(groups)}")
+    machine = report_of(PROGRAMS / "tomonest", "info", "--json")
+    print(*(gpu["name"] for gpu in machine["gpus"]), f"{machine['threads']} threads, {machine['instruction_set']}\n")
+    print("| job | seconds | GUPS | stages (s) and notes |\n|---|---|---|---|")
+    for name in arguments.groups or groups:
+        if name != "cpu" and not machine["gpus"]:
+            print(f"| {name} | | | needs a GPU |")
+            continue
+        with tempfile.TemporaryDirectory(dir=arguments.scratch) as scratch:
+            groups[name](Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

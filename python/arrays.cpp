@@ -1,0 +1,96 @@
+#include "python/arrays.hpp"
+
+#include <fmt/format.h>
+
+#include "python/interruptible.hpp"
+#include "reconstruction/cuda/device_arrays.hpp"
+#include "reconstruction/fdk.hpp"
+#include "reconstruction/host_buffer.hpp"
+
+namespace tomonest::python {
+namespace {
+
+namespace nb = nanobind;
+
+bool on_gpu(const AnyArray& array) {
+  return array.device_type() == nb::device::cuda::value || array.device_type() == nb::device::cuda_managed::value;
+}
+
+PixelType type_of(const AnyArray& array) {
+  for (std::size_t i = 0; i < Names<PixelType>::kAll.size(); ++i) {
+    const auto type = static_cast<PixelType>(i);
+    if (visit_type(type, [&](auto zero) { return array.dtype() == nb::dtype<decltype(zero)>(); })) return type;
+  }
+  throw nb::type_error(fmt::format("projections must be one of {}", fmt::join(Names<PixelType>::kAll, ", ")).c_str());
+}
+
+template <class Framework>
+nb::object wrap(std::shared_ptr<void> memory, const Grid& grid, int device_type, int device) {
+  void* data = memory.get();
+  auto holder = std::make_unique<std::shared_ptr<void>>(std::move(memory));
+  const nb::capsule owner(holder.get(), [](void* held) noexcept {
+    std::default_delete<std::shared_ptr<void>>()(static_cast<std::shared_ptr<void>*>(held));
+  });
+  static_cast<void>(holder.release());
+  const auto side = [&](int axis) { return static_cast<std::size_t>(grid.size[axis]); };
+  return nb::ndarray<Framework, float>(data, {side(2), side(1), side(0)}, owner, {}, nb::dtype<float>(), device_type,
+                                       device)
+      .cast();
+}
+
+}  // namespace
+
+StackShape shape_of(const AnyArray& projections) {
+  if (projections.ndim() != 3) {
+    throw InputError(
+        fmt::format("projections must have the shape (views, rows, columns), not {} dimensions", projections.ndim()));
+  }
+  if (!on_gpu(projections) && projections.device_type() != nb::device::cpu::value &&
+      projections.device_type() != nb::device::cuda_host::value) {
+    throw InputError("projections must be on the host or on a CUDA device");
+  }
+  const auto side = [&](int axis) { return static_cast<Index>(projections.shape(axis)); };
+  const StackShape shape{side(2), side(1), side(0), type_of(projections)};
+  for (Index axis = 2, dense = 1; axis >= 0; dense *= side(static_cast<int>(axis--))) {
+    if (projections.size() > 0 && projections.shape(axis) > 1 && projections.stride(axis) != dense) {
+      throw InputError("projections must be C-contiguous; see numpy.ascontiguousarray or Tensor.contiguous");
+    }
+  }
+  return shape;
+}
+
+nb::object reconstruct_array(const AnyArray& projections, Request request) {
+  const StackShape shape = shape_of(projections);
+  const Grid grid = resolve_grid(request);
+  const Index bytes = grid.voxels() * kFloatBytes;
+  if (!on_gpu(projections)) {
+    if (bytes > available_host_memory()) {
+      throw MachineError(fmt::format("a volume of {} does not fit in memory; reconstruct() streams it to a file",
+                                     format_bytes(bytes)));
+    }
+    const auto buffer = std::make_shared<HostBuffer>(bytes);
+    ArraySink sink(buffer->data<float>(), grid);
+    run_interruptibly(
+        [&](const Observer& observer) { return fdk(request, ArraySource(projections.data(), shape), sink, observer); });
+    return wrap<nb::numpy>({buffer, buffer->data()}, grid, nb::device::cpu::value, 0);
+  }
+
+  const int gpu = projections.device_id();
+  Settings& settings = request.settings;
+  if (settings.device == Device::cpu || (!settings.gpus.empty() && settings.gpus != std::vector{gpu})) {
+    throw InputError(
+        fmt::format("the projections are on GPU {}, so that is the device; move them to use another", gpu));
+  }
+  settings.device = Device::cuda;
+  settings.gpus = {gpu};
+  const std::shared_ptr<void> volume = run_interruptibly([&](const Observer& observer) {
+    wait_for_gpu(gpu);  // whichever stream is still making the projections
+    std::shared_ptr<void> memory = allocate_on_gpu(gpu, bytes);
+    DeviceSink sink(static_cast<float*>(memory.get()), grid);
+    fdk(request, DeviceSource(gpu, projections.data(), shape), sink, observer);
+    return memory;
+  });
+  return wrap<nb::array_api>(volume, grid, nb::device::cuda::value, gpu);
+}
+
+}  // namespace tomonest::python

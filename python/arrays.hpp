@@ -1,0 +1,18 @@
+#pragma once
+
+#include <nanobind/ndarray.h>
+
+#include "reconstruction/pipeline/problem.hpp"
+
+namespace tomonest::python {
+
+using AnyArray = nanobind::ndarray<nanobind::ro>;
+
+/// Raises TypeError or ValueError unless the array is views x rows x columns, dense, of a pixel type, and on the host
+/// or a CUDA device.
+StackShape shape_of(const AnyArray& projections);
+
+/// A NumPy array for projections on the host, and a DLPack array on the same GPU for projections there.
+nanobind::object reconstruct_array(const AnyArray& projections, Request request);
+
+}  // namespace tomonest::python

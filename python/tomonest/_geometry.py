@@ -1,0 +1,114 @@
+"""Descriptions of scans and grids. The library checks and uses them; docs/geometry.md has the frame."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+
+Beam = Literal["cone", "parallel"]
+
+
+def _floats(name: str, values: ArrayLike, count: int | None = None) -> tuple[float, ...]:
+    """With a count, one number stands for all."""
+    array = np.asarray(values, dtype=np.float64)
+    if count is not None and array.ndim == 0:
+        array = np.full(count, array)
+    if array.ndim != 1 or count not in (None, len(array)):
+        raise ValueError(f"{name} must be {f'one number or {count}' if count else 'a list of'} numbers")
+    return tuple(array.tolist())
+
+
+@dataclass(frozen=True)
+class CircularGeometry:
+    """A circular scan about z, with the keys of a config. `cone` and `parallel` make one."""
+
+    beam: Beam
+    angles_deg: tuple[float, ...]
+    pixel_mm: tuple[float, ...]
+    source_to_axis_mm: float
+    source_to_detector_mm: float
+    axis_column: float | None
+    central_row: float | None
+    roll_deg: float
+
+
+class VectorGeometry:
+    """ASTRA's twelve numbers a view: source (or ray direction), detector centre, column step, row step."""
+
+    def __init__(self, vectors: ArrayLike, beam: Beam = "cone", detector: tuple[int, int] | None = None) -> None:
+        """If `detector`, (rows, columns), is given, the projections must have that shape."""
+        self.vectors: NDArray[np.float64] = np.array(vectors, dtype=np.float64)
+        if self.vectors.ndim != 2 or self.vectors.shape[1] != 12:
+            raise ValueError(f"vectors must have the shape (views, 12), not {self.vectors.shape}")
+        self.beam = beam
+        self.detector = detector
+
+
+Geometry = CircularGeometry | VectorGeometry
+
+
+def cone(
+    angles_deg: ArrayLike,
+    *,
+    source_to_axis_mm: float,
+    source_to_detector_mm: float,
+    pixel_mm: float | Sequence[float],
+    axis_column: float | None = None,
+    central_row: float | None = None,
+    roll_deg: float = 0,
+) -> CircularGeometry:
+    """A circular cone-beam scan. The axis and the central row default to the detector's middle."""
+    angles, pixel = _floats("angles_deg", angles_deg), _floats("pixel_mm", pixel_mm, 2)
+    return CircularGeometry(
+        "cone", angles, pixel, source_to_axis_mm, source_to_detector_mm, axis_column, central_row, roll_deg
+    )
+
+
+def parallel(
+    angles_deg: ArrayLike,
+    *,
+    pixel_mm: float | Sequence[float] = 1,
+    axis_column: float | None = None,
+    central_row: float | None = None,
+    roll_deg: float = 0,
+) -> CircularGeometry:
+    """A parallel-beam scan."""
+    angles, pixel = _floats("angles_deg", angles_deg), _floats("pixel_mm", pixel_mm, 2)
+    return CircularGeometry("parallel", angles, pixel, 0, 0, axis_column, central_row, roll_deg)
+
+
+def from_astra(geometry: Mapping[str, Any]) -> VectorGeometry:
+    """From ASTRA's `cone_vec` or `parallel3d_vec` dictionary. `astra.geom_2vec` turns its other kinds into those."""
+    beams: dict[str, Beam] = {"cone_vec": "cone", "parallel3d_vec": "parallel"}
+    if geometry["type"] not in beams:
+        raise ValueError(f"ASTRA's {geometry['type']!r} geometry is not one of {list(beams)}; see astra.geom_2vec")
+    detector = int(geometry["DetectorRowCount"]), int(geometry["DetectorColCount"])
+    return VectorGeometry(geometry["Vectors"], beams[geometry["type"]], detector)
+
+
+class Grid:
+    """The voxels, in x, y, z order. By default: the field of view, one pixel at the axis, centred on the origin."""
+
+    def __init__(
+        self,
+        size: Sequence[int] | None = None,
+        voxel_mm: float | Sequence[float] | None = None,
+        center_mm: Sequence[float] = (0, 0, 0),
+    ) -> None:
+        self.size = None if size is None else tuple(size)
+        self.voxel_mm = None if voxel_mm is None else _floats("voxel_mm", voxel_mm, 3)
+        self.center_mm = _floats("center_mm", center_mm, 3)
+
+    def resolved(self, geometry: Geometry, rows: int, columns: int) -> Grid:
+        """With the defaults filled in as `fdk` fills them, for projections of rows x columns."""
+        size, voxel, center = _native.grid_for(geometry, self, rows, columns)
+        return Grid([int(side) for side in size], voxel, center)
+
+    def __repr__(self) -> str:
+        return f"Grid(size={self.size}, voxel_mm={self.voxel_mm}, center_mm={self.center_mm})"

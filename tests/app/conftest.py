@@ -1,0 +1,108 @@
+"""Fixtures that run the built program as a user would. TOMONEST names another build of it."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+import yaml
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("TOMONEST", ROOT / ("bin" if (ROOT / "bin").is_dir() else "build") / "tomonest"))
+PUBLIC_DATA = Path(os.environ.get("TOMONEST_DATA", ROOT.parent / "shared" / "data"))
+
+
+class Scan:
+    """A folder with a simulated scan of data/phantoms/beads.yaml, and the program run in it."""
+
+    program = PROGRAM
+    root = ROOT
+    bead_mm = (9, 4, 5)
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def run(self, *words, code=0, launcher=(), **options):
+        command = [*launcher, PROGRAM, *map(str, words)]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=600, **options)
+        assert done.returncode == code, done.stderr
+        return done
+
+    def json(self, *words, **options):
+        return json.loads(self.run(*words, "--json", **options).stdout)
+
+    def edit(self, section, **keys):
+        """None removes a key."""
+        config = yaml.safe_load((self.folder / "scan.yaml").read_text())
+        merged = {**config.get(section, {}), **keys}
+        config[section] = {key: value for key, value in merged.items() if value is not None}
+        (self.folder / "scan.yaml").write_text(yaml.safe_dump(config))
+
+    def read(self, name="volume.mha"):
+        head, _, body = (self.folder / name).read_bytes().partition(b"ElementDataFile = LOCAL\n")
+        size = next(line for line in head.decode().splitlines() if line.startswith("DimSize")).split()[2:]
+        return np.frombuffer(body, "<f4").reshape([int(side) for side in reversed(size)])
+
+    def volume(self, *words, config="scan.yaml", **options):
+        self.report = self.json("reconstruct", config, "--force", "-o", "volume.mha", *words, **options)
+        return self.read()
+
+    def refuses(self, *phrases, words=("reconstruct", "scan.yaml")):
+        """Exit 2, a message with each phrase, and nothing left behind."""
+        before = sorted(self.folder.rglob("*"))
+        message = self.run(*words, code=2).stderr
+        assert "error: " in message and all(phrase in message for phrase in phrases), message
+        assert sorted(self.folder.rglob("*")) == before
+
+    def counts(self):
+        return np.array([tifffile.imread(path) for path in sorted(self.folder.glob("projections/*.tif"))])
+
+    def resimulate(self, *words):
+        self.run("simulate", ROOT / "data/phantoms/beads.yaml", "-o", ".", "--force", *words)
+
+    def bead_position(self, volume, spacing, origin):
+        """The centroid, in mm, of what stands above water near where the largest bead should be."""
+        points = np.indices(volume.shape)[::-1].transpose(1, 2, 3, 0) * spacing + origin
+        near = np.linalg.norm(points - self.bead_mm, axis=-1) < 5.5
+        weight = np.maximum(volume[near] - 0.022, 0)
+        return weight @ points[near] / weight.sum()
+
+
+@pytest.fixture(scope="session")
+def original(tmp_path_factory):
+    scan = Scan(tmp_path_factory.mktemp("original"))
+    scan.resimulate("--size", 64, "--views", 90, "--axis-offset", 1.25)
+    scan.expected = scan.volume().copy()
+    for path in scan.folder.glob("volume.mha*"):
+        path.unlink()
+    return scan
+
+
+@pytest.fixture
+def scan(original, tmp_path):
+    """In a folder whose name has a space, accents and a pattern's brackets."""
+    scan = Scan(Path(shutil.copytree(original.folder, tmp_path / "mon échantillon [1]")))
+    scan.expected = original.expected
+    return scan
+
+
+@pytest.fixture(scope="session")
+def build(original):
+    return original.json("info")
+
+
+@pytest.fixture
+def gpu(build):
+    if not build["gpus"]:
+        pytest.skip("no GPU")
+
+
+@pytest.fixture
+def public_data():
+    if not PUBLIC_DATA.is_dir():
+        pytest.skip("TOMONEST_DATA does not name the folder of public scans")
+    return PUBLIC_DATA

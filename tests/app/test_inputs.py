@@ -1,0 +1,154 @@
+"""Every way of storing the same counts gives the same bytes, and every fault is named."""
+
+import h5py
+import numpy as np
+import pytest
+import tifffile
+import yaml
+from PIL import Image
+
+
+@pytest.mark.parametrize(
+    ("dtype", "options"),
+    [
+        ("u2", {"tile": (16, 48), "compression": "zlib", "byteorder": ">"}),
+        ("u2", {"rowsperstrip": 5, "compression": "zlib", "predictor": True}),
+        ("u2", {"imagej": True, "truncate": True}),
+        ("u4", {"bigtiff": True, "byteorder": ">", "rowsperstrip": 7}),
+        ("i4", {}),
+        ("f4", {"tile": (32, 32)}),
+        ("f8", {}),
+    ],
+)
+def test_tiff_stacks(scan, dtype, options):
+    tifffile.imwrite(scan.folder / "STACK.TIF", scan.counts().astype(dtype), **options)
+    scan.edit("projections", files="stack.tif")
+    assert np.array_equal(scan.volume(), scan.expected)
+
+
+@pytest.mark.parametrize("name", ["s.mha", "s.mhd", "s.nrrd", "s.nhdr", "s.nii", "s.nii.gz"])
+@pytest.mark.parametrize("compress", [False, True])
+def test_stacks_that_itk_wrote(scan, name, compress):
+    sitk = pytest.importorskip("SimpleITK")
+    sitk.WriteImage(sitk.GetImageFromArray(scan.counts()), str(scan.folder / name), compress)
+    scan.edit("projections", files=name)
+    assert np.array_equal(scan.volume(), scan.expected)
+
+
+def test_png_series_with_unpadded_numbers_transposed_and_flipped(scan):
+    for i, image in enumerate(scan.counts()):
+        Image.fromarray(np.ascontiguousarray(image[::-1, ::-1].T)).save(scan.folder / f"p{i}.PNG")
+    scan.edit("projections", files="p*.png", transpose=True, flip=["rows", "columns"])
+    assert np.array_equal(scan.volume("--set", "reconstruction.host_memory=4 MiB"), scan.volume())
+    assert np.array_equal(scan.read(), scan.expected)
+
+
+def test_raw_files(scan):
+    for i, half in enumerate(np.split(scan.counts(), 2)):
+        (scan.folder / f"part{i}.bin").write_bytes(b"header" + half.astype(">u2").tobytes())
+    raw = {"size": [64, 64], "type": "uint16", "byte_order": "big", "header_bytes": 6}
+    scan.edit("projections", files="part*.bin", raw=raw)
+    assert np.array_equal(scan.volume(), scan.expected)
+
+
+def test_flats_and_darks_are_averaged(scan):
+    gain = np.random.default_rng(0).uniform(0.5, 1, (64, 64))
+    with h5py.File(scan.folder / "scan.h5", "w") as file:
+        file.create_dataset("exchange/data", data=scan.counts() * gain + 100, compression="gzip")
+        file["exchange/data_white"] = [59000 * gain + 100, 61000 * gain + 100]
+        file["exchange/data_dark"] = [np.full((64, 64), level, "i2") for level in (93, 107)]
+        file["exchange/theta"] = np.radians(np.arange(0, 360, 4))
+        file["exchange/theta"].attrs["units"] = "rad"
+    scan.edit("projections", files="scan.h5", white_level=None)
+    scan.edit("geometry", angles_deg=None)
+    assert np.allclose(scan.volume(), scan.expected, atol=5e-5)
+
+
+def test_chosen_views_keep_their_angles(scan):
+    counts = scan.counts()
+    kept = [i for i in range(2, 89, 2) if i != 10]
+    tifffile.imwrite(scan.folder / "kept.tif", counts[kept])
+    chosen = scan.volume("--set", "projections.views={first: 2, last: 88, step: 2, skip: [10]}")
+    (scan.folder / "angles.csv").write_text("view;angle\n" + "".join(f"{i};{4 * i},0\n" for i in kept))
+    scan.edit("projections", files="kept.tif")
+    scan.edit("geometry", angles_deg="angles.csv")
+    assert np.array_equal(scan.volume(), chosen)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_config_saved_on_windows(scan, encoding):
+    text = (scan.folder / "scan.yaml").read_text().replace("projections/view_*.tif", r'".\projections\view_*.TIF"')
+    (scan.folder / "scan.yaml").write_bytes(text.replace("[64,", "[64.0,").replace("\n", "\r\n").encode(encoding))
+    assert np.array_equal(scan.volume(), scan.expected)
+
+
+def test_the_resolved_config_repeats_the_run_from_anywhere(scan, tmp_path):
+    first = scan.volume("--set", "geometry.axis_column=auto", "--set", "projections.white_level=auto").copy()
+    moved = (scan.folder / "volume.mha.resolved.yaml").rename(tmp_path / "moved.yaml")
+    assert yaml.safe_load(moved.read_text())["geometry"]["axis_column"] == pytest.approx(32.75, abs=0.05)
+    assert np.array_equal(scan.volume(config=moved), first)
+
+
+def test_degrees_that_look_like_radians_get_a_warning(scan):
+    scan.volume("--set", "geometry.angles_deg={start: 0, arc: 6.283}")
+    assert any("radians" in warning for warning in scan.report["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("section", "keys", "phrases"),
+    [
+        ("geometry", {"axis_colum": 3}, ["scan.yaml:", "did you mean 'axis_column'"]),
+        ("geometry", {"source_to_axis_mm": 900}, ["scan.yaml:", "source_to_axis_mm", "swapped"]),
+        ("geometry", {"angles_deg": [0, 1, 2]}, ["angles_deg", "3 angles for 90 projections"]),
+        ("geometry", {"axis_column": 400}, ["axis_column"]),
+        ("geometry", {"beam": "helical"}, ["helical", "not supported"]),
+        ("projections", {"white_level": None}, ["flats or a white_level"]),
+        ("projections", {"files": "nothing*.tif"}, ["projections.files", "no file matches"]),
+        ("projections", {"crop": {"rows": [10, 64]}}, ["scan.yaml:", "crop"]),
+        ("volume", {"size": [40000, 1, 1]}, ["volume.size", "32767"]),
+        ("reconstruction", {"host_memory": "1 KiB"}, ["host_memory", "at least"]),
+        ("output", {"volume": "new/folder/v.jpg"}, ["must end in"]),
+    ],
+)
+def test_bad_configs(scan, section, keys, phrases):
+    scan.edit(section, **keys)
+    scan.refuses(*phrases)
+
+
+def test_a_gap_in_the_numbers(scan):
+    (scan.folder / "projections/view_00017.tif").unlink()
+    scan.refuses("number 17 is missing")
+
+
+def test_a_cut_image_and_an_odd_one(scan):
+    path = scan.folder / "projections/view_00040.tif"
+    path.write_bytes(path.read_bytes()[:3000])
+    scan.refuses("view_00040.tif", "cut short")
+    tifffile.imwrite(path, np.ones((64, 63), "u2"))
+    scan.refuses("view_00040.tif", "63 x 64")
+
+
+def test_damage_that_shows_only_in_mid_run_leaves_nothing(scan):
+    path = scan.folder / "projections/view_00041.tif"
+    tifffile.imwrite(path, tifffile.imread(path), compression="zlib")
+    path.write_bytes(path.read_bytes()[:-900] + bytes(900))
+    scan.edit("output", volume="new/folder/volume.mha")
+    scan.refuses("view_00041.tif", "damaged")
+
+
+@pytest.mark.parametrize("name", ["v.mha", "v.nrrd", "v.nii", "v.nii.gz", "v.tif"])
+def test_a_header_that_claims_more_than_the_file_holds(scan, name):
+    scan.run("reconstruct", "scan.yaml", "-o", name)
+    (scan.folder / name).write_bytes((scan.folder / name).read_bytes()[:100000])
+    scan.refuses(name, "cut short", words=("info", name))
+
+
+def test_public_samples_of_one_picture_read_alike(scan, public_data):
+    tiffs = sorted(public_data.glob("formats/tiff/*.tiff"))
+    for path in tiffs:
+        if "lzw" not in path.name and "fpredict" not in path.name:
+            assert scan.json("info", path)["mean"] == pytest.approx(tifffile.imread(path).astype("f8").mean())
+        for twin in (other for other in tiffs if other.stem[-8:] == path.stem[-8:]):
+            assert scan.json("diff", path, twin)["identical"]
+    for path in public_data.glob("formats/nrrd/*.n*"):
+        assert scan.json("diff", path, public_data / "formats/nrrd/BallBinary30x30x30.nrrd")["identical"]

@@ -1,0 +1,112 @@
+"""Other programs' readers find the right value at the right place in each format."""
+
+import numpy as np
+import pytest
+import tifffile
+
+FORMATS = ["v.mha", "v.mhd", "v.nrrd", "v.nii", "v.nii.gz", "v.tif", "slices/s_%03d.tif", "v.ome.zarr"]
+SKEWED = ["--set=volume.size=[70, 61, 45]", "--set=volume.voxel_mm=[0.6, 0.7, 0.8]", "--set=volume.center_mm=[2, -1, 3]"]
+
+
+def read_itk(path):
+    sitk = pytest.importorskip("SimpleITK")
+    image = sitk.ReadImage(str(path))
+    assert np.allclose(image.GetDirection(), np.eye(3).ravel())
+    return sitk.GetArrayFromImage(image), image.GetSpacing(), image.GetOrigin()
+
+
+def read_imagej(path):
+    with tifffile.TiffFile(path) as tiff:
+        about = tiff.imagej_metadata
+        assert about["unit"] == "mm"
+        spacing = np.array([*(1 / np.array(tiff.pages[0].resolution)), about["spacing"]])
+        return tiff.asarray(), spacing, -spacing * [about[f"{axis}origin"] for axis in "xyz"]
+
+
+def read_slices(path):
+    slices = [read_imagej(each) for each in sorted(path.parent.glob("*.tif"))]
+    return np.array([pixels for pixels, _, _ in slices]), *slices[0][1:]
+
+
+def read_ome(path, level=0):
+    pytest.importorskip("ome_zarr")
+    from ome_zarr.io import parse_url
+    from ome_zarr.reader import Reader
+
+    image = next(iter(Reader(parse_url(path))()))
+    assert [(axis["name"], axis["unit"]) for axis in image.metadata["axes"]] == [(n, "millimeter") for n in "zyx"]
+    scale, translation = image.metadata["coordinateTransformations"][level]
+    return np.asarray(image.data[level]), scale["scale"][::-1], translation["translation"][::-1]
+
+
+def reader_for(name):
+    return read_slices if "%" in name else {"tif": read_imagej, "zarr": read_ome}.get(name.split(".")[-1], read_itk)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_an_off_centre_bead_is_at_its_true_position(scan, name):
+    expected = scan.volume(*SKEWED)
+    scan.run("reconstruct", "scan.yaml", "-o", name, *SKEWED, "--set", "reconstruction.host_memory=6 MiB")
+    volume, spacing, origin = reader_for(name)(scan.folder / name)
+    assert np.array_equal(volume, expected)
+    assert scan.bead_position(volume, spacing, origin) == pytest.approx(scan.bead_mm, abs=0.05)
+    assert scan.json("diff", name, "volume.mha")["identical"]
+    assert scan.json("info", name)["origin_mm"] == pytest.approx(origin)
+    scan.run("view", name, "--png", "picture.png")
+
+
+def test_coarser_zarr_levels_are_means_in_the_same_place(scan):
+    zarr = pytest.importorskip("zarr")
+    scan.run("reconstruct", "scan.yaml", "-o", "v.ome.zarr", "--set=volume.size=[270, 261, 75]", "--set=volume.voxel_mm=0.25")
+    for level in (1, 2):
+        assert scan.bead_position(*read_ome(scan.folder / "v.ome.zarr", level)) == pytest.approx(scan.bead_mm, abs=0.05)
+    group = zarr.open_group(scan.folder / "v.ome.zarr", mode="r")
+    means = group["0"][:74, :260].reshape(37, 2, 130, 2, 135, 2).mean((1, 3, 5))
+    assert np.allclose(group["1"][:37, :130], means, atol=1e-8)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("kind", ["uint8", "int16"])
+def test_integer_types_store_their_scale(scan, name, kind):
+    scan.volume()
+    scan.run("reconstruct", "scan.yaml", "-o", name, "--set", f"output.type={kind}")
+    about = scan.json("info", name)
+    limits = np.iinfo(kind)
+    assert about["slope"] == pytest.approx(np.ptp(scan.expected) / (int(limits.max) - limits.min))
+    assert scan.json("diff", name, "volume.mha", "--tolerance", 0.02)["max_abs"] < 0.51 * about["slope"]
+    stored = reader_for(name)(scan.folder / name)[0]
+    values = stored if "nii" in name else stored * about["slope"] + about["intercept"]
+    assert np.allclose(values, scan.expected, atol=0.51 * about["slope"])
+
+
+def test_hounsfield_units_and_clipping(scan):
+    scan.edit("output", water_per_mm=0.02, type="int16", volume="v.tif")
+    scan.run("reconstruct", "scan.yaml")
+    assert np.allclose(tifffile.imread(scan.folder / "v.tif"), 1000 * (scan.expected / 0.02 - 1), atol=0.501)
+    scan.edit("output", water_per_mm=None, type="uint16", range=[-1, 0.03])
+    report = scan.json("reconstruct", "scan.yaml", "--force")
+    assert report["clipped_voxels"] == np.count_nonzero(scan.expected > 0.03 + 0.5 * 1.03 / 65535) > 0
+
+
+def test_an_output_is_replaced_only_with_force_and_only_its_own_slices(scan):
+    scan.run("reconstruct", "scan.yaml", "-o", "s/%02d.tif")
+    for stranger in ("063.tif", "notes.txt"):
+        (scan.folder / "s" / stranger).write_text("mine")
+    scan.refuses("--force", words=("reconstruct", "scan.yaml", "-o", "s/%02d.tif"))
+    scan.run("reconstruct", "scan.yaml", "-o", "s/%02d.tif", "--force", "--set", "volume.size=[8, 8, 2]")
+    names = sorted(path.name for path in (scan.folder / "s").iterdir())
+    assert names == ["00.tif", "01.tif", "063.tif", "N.tif.resolved.yaml", "notes.txt"]
+    scan.refuses("is an input", words=("reconstruct", "scan.yaml", "--force", "-o", "projections/view_%05d.tif"))
+
+
+def test_a_hostile_name_stays_text_in_headers_configs_and_json(scan):
+    name = "LIST 50%: it's \"#1\"\nNDims = 2.mhd"
+    assert scan.json("reconstruct", "scan.yaml", "-o", name)["output"].endswith(name)
+    assert scan.json("info", name)["size"] == [64, 64, 64]
+    assert scan.json("reconstruct", name + ".resolved.yaml", "--dry-run")["output"].endswith(name)
+
+
+def test_a_dry_run_writes_nothing(scan):
+    report = scan.json("reconstruct", "scan.yaml", "--dry-run", "-o", "new/v.mha")
+    assert report["disk_bytes"] == pytest.approx(4 * 64**3, abs=1000)
+    assert not (scan.folder / "new").exists()

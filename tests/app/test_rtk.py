@@ -1,0 +1,61 @@
+"""Against RTK itself. These skip unless itk-rtk is installed: .venv/bin/pip install itk-rtk."""
+
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
+
+def rtk_scan(scan, **offsets):
+    """Writes RTK's XML and its projections of a ball with a bead, and returns what its FDK needs."""
+    itk = pytest.importorskip("itk")
+    rtk = itk.RTK
+    image = itk.Image[itk.F, 3]
+
+    def blank(size, spacing, origin):
+        return rtk.ConstantImageSource[image].New(Size=size, Spacing=spacing, Origin=origin, Constant=0.0)
+
+    names = "projection_x", "projection_y", "out_of_plane", "in_plane", "source_x", "source_y"
+    geometry = rtk.ThreeDCircularProjectionGeometry.New()
+    for angle in range(0, 360, 2):
+        geometry.AddProjection(200, 400, angle, *(offsets.get(name, 0) for name in names))
+    writer = rtk.ThreeDCircularProjectionGeometryXMLFileWriter.New()
+    writer.SetFilename(str(scan.folder / "geometry.xml"))
+    writer.SetObject(geometry)
+    writer.WriteFile()
+    source = blank([140, 130, 180], [0.9, 1.0, 1.0], [-61.0, -66.0, 0.0])
+    source.Update()
+    projections = source.GetOutput()
+    x, y, z = scan.bead_mm
+    for center, radius in (([0, 0, 0], 21), ([x, z, -y], 3)):
+        ball = rtk.RayEllipsoidIntersectionImageFilter[image, image].New(
+            Input=projections, Geometry=geometry, Density=0.02, Center=center, Axis=[radius] * 3
+        )
+        ball.Update()
+        projections = ball.GetOutput()
+    itk.imwrite(projections, str(scan.folder / "stack.mha"))
+    fdk = rtk.FDKConeBeamReconstructionFilter[image].New(Geometry=geometry)
+    grid = blank([72] * 3, [0.5] * 3, [-17.75] * 3)
+    grid.Update()
+    fdk.SetInput(0, grid.GetOutput())
+    fdk.SetInput(1, projections)
+    (scan.folder / "scan.yaml").write_text(
+        "projections: {files: stack.mha, values: line_integrals}\ngeometry: {rtk: geometry.xml}\n"
+        "volume: {size: [72, 72, 72], voxel_mm: 0.5}\n"
+    )
+    return itk, fdk
+
+
+def test_our_volume_is_within_one_percent_of_rtks(scan):
+    itk, fdk = rtk_scan(scan)
+    fdk.Update()
+    itk.imwrite(fdk.GetOutput(), str(scan.folder / "rtk.mha"))
+    scan.volume()
+    print(scan.json("diff", "volume.mha", "rtk.mha", "--axes", "x,-z,y", "--tolerance", 0.01)["relative_rmse"])
+
+
+def test_offsets_and_angles_reconstruct_in_the_right_place(scan):
+    rtk_scan(scan, projection_x=3, projection_y=-2, out_of_plane=3, in_plane=4, source_x=1.5, source_y=-1)
+    volume = scan.volume()
+    assert scan.bead_position(volume, 0.5, -17.75) == pytest.approx(scan.bead_mm, abs=0.05)
+    assert np.median(volume[26:46, 26:46, 26:46]) == pytest.approx(0.02, rel=0.005)

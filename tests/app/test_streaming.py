@@ -1,0 +1,133 @@
+"""Budgets, ranks, interruptions and failures never change or lose a byte."""
+
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n"]
+
+
+@pytest.fixture
+def big(scan):
+    """Many slabs, so that there is a middle to stop in."""
+    scan.edit("volume", size=[300, 300, 240], voxel_mm=0.15)
+    scan.edit("reconstruction", host_memory="12 MiB", gpu_memory="12 MiB")
+    return scan
+
+
+def start(scan, *words):
+    """Returns the running program, stopped, once a slab is on the disk and others are not."""
+    command = [scan.program, "reconstruct", "scan.yaml", *words]
+    process = subprocess.Popen(command, cwd=scan.folder, stderr=subprocess.PIPE, text=True)
+    while not any(path.suffix == "" for path in scan.folder.glob("*.partial/done/*")):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.001)
+    process.send_signal(signal.SIGSTOP)
+    return process
+
+
+def finish(process, *signals):
+    for number in (*signals, signal.SIGCONT):
+        process.send_signal(number)
+    return process.communicate()[1], process.returncode
+
+
+def test_budgets_change_no_byte(big):
+    split = big.volume()
+    assert big.report["slabs"] > 10
+    whole = big.volume("--set=reconstruction.host_memory=auto", "--set=reconstruction.gpu_memory=auto")
+    assert big.report["slabs"] == 1
+    assert np.array_equal(split, whole)
+
+
+@pytest.mark.parametrize("name", ["v.mha", "v.ome.zarr", "s%d.tif"])
+def test_ranks_change_no_byte(big, build, name):
+    if not build["mpi"]:
+        pytest.skip("built without MPI")
+    big.volume()
+    for ranks in (1, 3):
+        report = big.json("reconstruct", "scan.yaml", "-o", name, "--force", launcher=[*MPIRUN, str(ranks)])
+        assert report["processes"] == ranks
+        assert big.json("diff", name, "volume.mha")["identical"]
+
+
+def test_a_failing_rank_ends_the_job_with_no_output(big, build):
+    if not build["mpi"]:
+        pytest.skip("built without MPI")
+    starved = '[ "$OMPI_COMM_WORLD_RANK" = 1 ] && ulimit -f 20000; exec "$@"'
+    done = big.run("reconstruct", "scan.yaml", launcher=[*MPIRUN, "2", "sh", "-c", starved, "sh"], code=3)
+    assert "error: " in done.stderr
+    assert not (big.folder / "volume.mha").exists()
+
+
+@pytest.mark.parametrize(("name", "kind"), [("v.mha", "float32"), ("v.ome.zarr", "float32"), ("v.nii.gz", "uint16")])
+def test_a_run_killed_at_random_moments_resumes_to_the_same_bytes(big, name, kind):
+    big.edit("output", type=kind)
+    big.run("reconstruct", "scan.yaml", "-o", "whole-" + name)
+    finish(start(big, "-o", name), signal.SIGKILL)
+    assert not (big.folder / name).exists()
+    process = start(big, "-o", name, "--resume")
+    process.send_signal(signal.SIGCONT)
+    time.sleep(random.Random(name).uniform(0.1, 0.5))
+    finish(process, signal.SIGKILL)
+    finished = (big.folder / name).exists()
+    report = big.json("reconstruct", "scan.yaml", "-o", name, "--resume", "-f", "--set=reconstruction.host_memory=20 MiB")
+    assert finished or report["resumed_slices"] > 0
+    assert big.json("diff", name, "whole-" + name)["identical"]
+    assert not list(big.folder.glob("*.partial"))
+
+
+def test_a_signal_keeps_the_partial_and_changes_forbid_resuming(big):
+    assert finish(start(big), signal.SIGTERM)[1] == 128 + signal.SIGTERM
+    big.refuses("reconstruction.filter", words=("reconstruct", "scan.yaml", "--resume", "--set=reconstruction.filter=hann"))
+    os.utime(big.folder / "projections/view_00003.tif", (1, 1))
+    big.refuses("view_00003.tif", words=("reconstruct", "scan.yaml", "--resume"))
+
+
+def test_a_second_run_is_refused_and_the_first_goes_on(big):
+    process = start(big)
+    big.refuses("another run", words=("reconstruct", "scan.yaml", "--force"))
+    assert finish(process)[1] == 0
+
+
+def test_an_input_that_vanishes_leaves_the_older_output_whole(big):
+    (big.folder / "volume.mha").write_text("older")
+    process = start(big, "--force")
+    shutil.move(big.folder / "projections", big.folder / "away")
+    message, code = finish(process)
+    assert (code, "vanished" in message) == (3, True)
+    assert (big.folder / "volume.mha").read_text() == "older"
+    shutil.move(big.folder / "away", big.folder / "projections")
+    assert big.json("reconstruct", "scan.yaml", "--force", "--resume")["resumed_slices"] > 0
+
+
+def test_a_disk_that_takes_no_more_leaves_the_older_output_whole(scan):
+    (scan.folder / "volume.mha").write_text("older")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100000, 100000))
+
+    assert "cannot write" in scan.run("reconstruct", "scan.yaml", "--force", code=3, preexec_fn=limit).stderr
+    scan.edit("volume", size=[30000] * 3, voxel_mm=0.001)
+    scan.edit("reconstruction", device="cpu", host_memory="100 GiB")
+    assert "disk space" in scan.run("reconstruct", "scan.yaml", "--force", code=3).stderr
+    assert [path.read_text() for path in scan.folder.glob("volume*")] == ["older"]
+
+
+@pytest.mark.parametrize("name", ["v.mha", "v.nrrd", "v.nii.gz", "v.tif", "s%d.tif", "v.ome.zarr"])
+def test_peak_memory_stays_within_the_budget_and_its_constant(scan, name):
+    scan.edit("volume", size=[400, 400, 400], voxel_mm=0.1)  # 244 MiB
+    scan.edit("projections", views={"step": 10})
+    scan.edit("reconstruction", device="cpu", host_memory="32 MiB")
+    # A child's peak starts from that of its parent, so a small process stands between.
+    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(-1)[2])"
+    done = scan.run("reconstruct", "scan.yaml", "-q", "-o", name, launcher=[sys.executable, "-c", measure])
+    assert int(done.stdout) / 1024 < 32 + 64

@@ -1,0 +1,49 @@
+// Takes the place of parents.cu and reduce.cu: the same bodies, launched from the host, for the sanitizer's tools that
+// cannot follow a child grid.
+#include "reconstruction/cuda/block.cuh"
+#include "reconstruction/cuda/handles.hpp"
+#include "reconstruction/cuda/launch.hpp"
+#include "reconstruction/cuda/reduce.cuh"
+#include "reconstruction/cuda/tile.cuh"
+#include "reconstruction/cuda/visibility.cuh"
+
+namespace tomonest::cuda {
+namespace {
+
+template <class Body>
+void launch_each(const Job& job, cudaStream_t stream) {
+  std::vector<ViewMatrix> matrices(job.view_count);
+  copy_async(matrices.data(), job.views, job.view_count * sizeof(ViewMatrix), stream);
+  wait(stream);
+  const Tiling cells(job.slab, Body::cell());
+  for (Index i = 0; i < cells.count(); ++i) {
+    const Range views = views_to_sum(job, matrices.data(), cells[i]);
+    if (!views.empty())
+      sum_box<Body><<<Body::blocks(cells[i]), Body::kThreads, Body::kSharedBytes, stream>>>(job, cells[i], views);
+  }
+  check(cudaGetLastError(), "launching a child's body");
+}
+
+template <class Input>
+__global__ void reduce_once(Input input, Index count, Statistics* out) {
+  reduce_stretch(input, count, out);
+}
+
+}  // namespace
+
+void launch_parents(const Job& job, Sampling sampling, const Launch& launch, cudaStream_t stream) {
+  with_constants(sampling, launch.writes, [&]<Sampling kSampling, Writes kWrites>() {
+    if (launch.kernel == Kernel::blocks) return launch_each<BlockGrid<kSampling, kWrites>>(job, stream);
+    return launch_each<TileGrid<kSampling, kWrites>>(job, stream);
+  });
+}
+
+void launch_reduction(Voxels voxels, Index count, Statistics* partials, cudaError_t* /*error*/) {
+  Index parts = ceil_div(count, Voxels::kPerBlock);
+  reduce_once<<<parts, kReduceThreads>>>(voxels, count, partials);
+  for (; parts > 1; partials += parts, parts = ceil_div(parts, Partials::kPerBlock)) {
+    reduce_once<<<ceil_div(parts, Partials::kPerBlock), kReduceThreads>>>(Partials{partials}, parts, partials + parts);
+  }
+}
+
+}  // namespace tomonest::cuda

@@ -1,0 +1,97 @@
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+#include "io/config/config.hpp"
+#include "io/scanner/ini.hpp"
+#include "io/text/patterns.hpp"
+#include "io/text/table.hpp"
+#include "io/text/text_file.hpp"
+#include "tests/support/scenes.hpp"
+
+namespace tomonest::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(Angles, AreReadAsPeopleAndScannersSaveThem) {
+  for (const char* text :
+       {"0\n0.5\n1\n1.5\n",
+        "\xEF\xBB\xBF"
+        "angle\r\n0\r\n0.5\r\n\r\n1\r\n1.5",
+        "0, 0.5, 1, 1.5", "0;0,5;1;1,5", "0 5e-1 1.0 +1.5", "0,0\n0,5\n1,0\n1,5", "0\n0,5\n1\n1,5",
+        "Proj\tAngle(deg)\n1: 0\n2: 0.5\n3: 1\n4: 1.5", "# made today\n0 # first\n.5\n1.\n1.5",
+        "Scan of 12 May\n\nfile,angle,time\na.tif,0,3\nb.tif,0.5,4\nc.tif,1,9\nd.tif,1.5,11",
+        "\"0\"\n\"0,5\"\n\"1\"\n\"1,5\"", "[0, 0.5, 1, 1.5]", "0,\n0.5,\n1,\n1.5,", "0,0.0\n1,0.5\n2,1.0\n3,1.5"}) {
+    EXPECT_THAT(io::parse_angles(io::decode_text(text), "a"), ElementsAre(0, 0.5, 1, 1.5)) << text;
+  }
+  EXPECT_THAT(io::parse_angles("0,0\n1,2\n2,4", "a"), ElementsAre(0, 2, 4));
+  EXPECT_NEAR(io::parse_angles("angle (rad)\n0\n3.14159265", "a")[1], 180, 1e-5);
+}
+
+TEST(Angles, ThatAreMalformedOrAmbiguousGetTheirLine) {
+  EXPECT_THAT(refusal([] { io::parse_angles("angle\n0\n1\n2\n3x\n4", "a.txt"); }), HasSubstr("a.txt:5"));
+  EXPECT_THAT(refusal([] { io::parse_angles("0\n1\nnan\n3", "a.txt"); }), HasSubstr("a.txt:3"));
+  EXPECT_THAT(refusal([] { io::parse_angles("5 0\n9 1\n7 2", "a.txt"); }), HasSubstr("calls one 'angle'"));
+  EXPECT_THAT(refusal([] { io::parse_vectors("1 2 3", "v.txt"); }), HasSubstr("12 numbers"));
+}
+
+TEST(Text, OfAnyEncodingBecomesUtf8) {
+  EXPECT_EQ(io::decode_text(std::string_view("\xFF\xFE\xB5\0m\0\r\0\n\0", 10)), "\u00B5m\n");
+  EXPECT_EQ(io::decode_text("\xB5m\rx"), "\u00B5m\nx");
+}
+
+TEST(Patterns, SortNaturallyAndNoticeGaps) {
+  std::vector<std::string> names{"p10.tif", "P2.tif", "p1.5.tif", "p1.25.tif", "p1.tif"};
+  std::sort(names.begin(), names.end(), io::natural_less);
+  EXPECT_THAT(names, ElementsAre("p1.tif", "p1.25.tif", "p1.5.tif", "P2.tif", "p10.tif"));
+  EXPECT_NO_THROW(io::require_unbroken_numbers({"s3_0.png", "s3_2.png", "s3_4.png"}));
+  EXPECT_THAT(refusal([] {
+                io::require_unbroken_numbers({"s3_08.png", "s3_10.png", "s3_14.png", "s3_16.png"});
+              }),
+              HasSubstr("number 12"));
+}
+
+std::string config_refusal(const std::string& geometry) {
+  return refusal([&] {
+    io::Config(io::Document("projections: {files: a.tif}\ngeometry:\n  beam: parallel\n" + geometry, "c.yaml"));
+  });
+}
+
+TEST(Config, ErrorsNameFileLineAndKey) {
+  EXPECT_THAT(config_refusal("  pixel_size: 1"),
+              testing::AllOf(HasSubstr("c.yaml:4: geometry.pixel_size"), HasSubstr("pixel_mm")));
+  EXPECT_THAT(config_refusal("  rol_deg: 1"), HasSubstr("did you mean 'roll_deg'"));
+  EXPECT_THAT(config_refusal("  beam: cone"), HasSubstr("c.yaml:4: duplicate key 'beam'"));
+  EXPECT_THAT(config_refusal("  pixel_mm: .nan"),
+              HasSubstr("c.yaml:4: geometry.pixel_mm: '.nan' is not a finite number"));
+  EXPECT_THAT(config_refusal("  pixel_mm: FILL_IN"), HasSubstr("replace FILL_IN"));
+  EXPECT_THAT(config_refusal("  angles_deg: {step: 1, arc: 2}"), HasSubstr("exactly one"));
+  EXPECT_THAT(config_refusal("volume: {size: [1e6, 1, 1]}"), HasSubstr("32767"));
+  EXPECT_THAT(config_refusal("volume: &a [*a]"), HasSubstr("nested too deeply"));
+  EXPECT_THAT(config_refusal("---\nvolume: {}"), HasSubstr("second YAML document"));
+}
+
+TEST(Config, NumbersAndPathsAreReadAsUsersMeanThem) {
+  const io::Config config(io::Document(
+      "projections: {files: \"new\\tomo\\a*.tif\", flats: raw\\f.tif}\ngeometry: {beam: Parallel, pixel_mm: 1e-3}\n"
+      "volume: {size: [512.0, 1e2, 010]}\nreconstruction: {host_memory: 1.5GB}",
+      "/scan/c.yaml"));
+  EXPECT_EQ(config.projections.files[0], "/scan/new/tomo/a*.tif");
+  EXPECT_EQ(config.projections.flats[0], "/scan/raw/f.tif");
+  EXPECT_EQ(config.geometry.circular.pixel_width_mm, 0.001);
+  EXPECT_THAT(config.grid.size, testing::Optional(ElementsAre(512, 100, 10)));
+  EXPECT_EQ(config.settings.host_memory, 1'500'000'000);
+}
+
+TEST(Ini, KeepsSectionsApartAndIgnoresCaseAndPadding) {
+  const io::Ini ini("[A]\n  Key = 1,5 \nEmpty=\n[b]\nKEY=2\nbad=x", "s.pca");
+  EXPECT_EQ(ini.number("a", "key"), 1.5);
+  EXPECT_EQ(ini.number("B", "Key"), 2);
+  EXPECT_EQ(ini.number("a", "empty"), std::nullopt);
+  EXPECT_THAT(refusal([&] { ini.number("b", "bad"); }), HasSubstr("s.pca:6"));
+}
+
+}  // namespace
+}  // namespace tomonest::test

@@ -1,0 +1,110 @@
+#include "reconstruction/correction/alignment.hpp"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "reconstruction/parallel.hpp"
+#include "tests/support/scenes.hpp"
+
+namespace tomonest::test {
+namespace {
+
+/// Kinds in turn: cone over 360 degrees, short, half-fan; parallel over 180 and 360 degrees, half-fan.
+Rig random_scan(int seed) {
+  std::mt19937 random(seed);
+  const auto between = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
+  const int kind = seed % 6;
+  const bool cone = kind < 3;
+  const bool half_fan = kind % 3 == 2;
+  Rig rig;
+  rig.columns = static_cast<Index>(between(150, 260));
+  rig.rows = static_cast<Index>(between(90, 150));
+  const auto width = static_cast<double>(rig.columns);
+  const double source = between(2.5, 6) * width;
+  const double fan = 2 * degrees(std::atan(width / 2 / source));
+  const double arc = kind == 1 ? 180 + fan + between(0, 25) : kind == 3 ? 180 : 360;
+  const auto views = static_cast<Index>(between(240, 400));
+  const double offset =
+      half_fan ? std::copysign(between(0.25, 0.38), between(-1, 1)) * width : between(-0.04, 0.04) * width;
+  rig.geometry = {cone ? Beam::cone : Beam::parallel,
+                  source,
+                  source,
+                  1,
+                  1,
+                  even_angles(views, between(0, 360), std::copysign(arc, between(-1, 1)) / static_cast<double>(views)),
+                  (width - 1) / 2 + offset,
+                  {},
+                  between(-2, 2)};
+  const double radius = (half_fan ? 0.62 : 0.36) * width;
+  const double height = 0.45 * static_cast<double>(rig.rows);
+  rig.phantom = {{Solid::cylinder,
+                  {between(-4, 4), between(-4, 4), 0},
+                  {radius, between(0.7, 1) * radius, between(0.8, 3) * height},
+                  {between(-4, 4), between(-4, 4), between(0, 180)},
+                  0.5 / radius}};
+  for (int i = 0; i < 14; ++i) {
+    rig.phantom.push_back({Solid::ellipsoid,
+                           {between(-0.45, 0.45) * radius, between(-0.45, 0.45) * radius, between(-0.8, 0.8) * height},
+                           {between(3, 12), between(3, 12), between(3, 12)},
+                           {between(0, 180), between(0, 180), between(0, 180)},
+                           between(-0.4, 1.5) / radius});
+  }
+  return rig;
+}
+
+/// `told` is the geometry without its axis and roll.
+Alignment align_noisy(const Rig& rig, CircularGeometry told, double photons, int seed) {
+  std::vector<float> counts = rig.projections();
+  const Index pixels = rig.columns * rig.rows;
+  parallel_for(std::ssize(told.angles_deg), [&](Index view) {
+    count_photons({&counts[view * pixels], std::size_t(pixels)}, photons, seed, view);
+  });
+  told.axis_column.reset();
+  told.roll_deg = 0;
+  Corrections corrections;
+  corrections.values = Values::intensity;
+  corrections.white_level = photons;
+  return align(ArraySource(counts.data(), {rig.columns, rig.rows, std::ssize(told.angles_deg)}), told, corrections);
+}
+
+TEST(Alignment, ThirtyNoisyScansAreRightOrDoubted) {
+  int doubted = 0;
+  for (int seed = 0; seed < 30; ++seed) {
+    const Rig rig = random_scan(seed);
+    const Alignment found = align_noisy(rig, rig.geometry, 10000, seed);
+    const double column = found.axis_column - rig.geometry.axis_column.value_or(0);
+    const double roll = found.roll_deg - rig.geometry.roll_deg;
+    fmt::print("scan {:2}: {:+.3f} +- {:.3f} pixel, {:+.3f} +- {:.3f} degree, {} {}\n", seed, column, found.axis_error,
+               roll, found.roll_error_deg, name_of(found.sense), found.doubt);
+    doubted += found.doubt.empty() ? 0 : 1;
+    EXPECT_TRUE(!found.doubt.empty() || (std::abs(column) < 0.25 && std::abs(roll) < 0.1)) << seed;
+    EXPECT_NE(found.sense, Sense::reversed) << seed;
+  }
+  EXPECT_LE(doubted, 2);
+}
+
+TEST(Alignment, TellsAReversedSenseAndStillFindsTheAxis) {
+  for (const int seed : {0, 1, 2}) {
+    const Rig rig = random_scan(seed);
+    CircularGeometry told = rig.geometry;
+    for (double& angle : told.angles_deg) angle = -angle;
+    const Alignment found = align_noisy(rig, told, 10000, seed);
+    EXPECT_EQ(found.sense, Sense::reversed) << seed;
+    EXPECT_NEAR(found.axis_column, rig.geometry.axis_column.value_or(0), 0.25);
+  }
+}
+
+TEST(Alignment, SaysWhenTheDataCannotTell) {
+  Rig rig;
+  rig.phantom.clear();
+  Alignment found = align_noisy(rig, rig.geometry, 10000, 1);
+  EXPECT_FALSE(found.axis_found);
+  EXPECT_EQ(found.confidence, 0);
+  rig = {};
+  rig.geometry.angles_deg = even_angles(120, 0, 1);
+  found = align_noisy(rig, rig.geometry, 10000, 1);
+  EXPECT_THAT(found.doubt, testing::HasSubstr("180 degrees"));
+}
+
+}  // namespace
+}  // namespace tomonest::test
