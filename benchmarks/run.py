@@ -22,13 +22,21 @@ PROGRAMS = HERE.parent / ("bin" if (HERE.parent / "bin").is_dir() else "build")
 # A child's peak memory starts from its parent's, so this process imports nothing large.
 PEAK = "import resource as r, subprocess as s, sys, time; t = time.time(); s.run(sys.argv[1:], check=True); "
 PEAK += "print(time.time() - t, r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss / 1024)"
-CORRECTIONS = ["bad_pixels=true", "outliers={threshold: 0.1}", "rings=3", "beam_hardening=[0, 1, 0.1]", "truncation=extend"]
+CORRECTIONS = [
+    "bad_pixels=true",
+    "outliers={threshold: 0.1}",
+    "rings=3",
+    "beam_hardening=[0, 1, 0.1]",
+    "truncation=extend",
+]
 
 Report = dict[str, Any]
 
 
 def output_of(*words: object) -> list[str]:
-    return subprocess.run([str(word) for word in words], check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    return subprocess.run(
+        [str(word) for word in words], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout.splitlines()
 
 
 def report_of(*words: object) -> Report:

@@ -11,10 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
+import tomonest
 import torch
 import yaml
-
-import tomonest
 
 
 def main() -> None:

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
+#include <vector>
 
 namespace tomonest {
 
@@ -14,14 +16,20 @@ void parallel_for(Index count, const std::function<void(Index)>& body) { tbb::pa
 
 void parallel_lanes(Index count, int lanes, const std::function<void(Index, int)>& body) {
   std::atomic<Index> next = 0;
-  parallel_for(std::min<Index>(lanes, count), [&](Index lane) {
+  const auto work = [&](int lane) {
     try {
-      for (Index i = next++; i < count; i = next++) body(i, static_cast<int>(lane));
+      for (Index i = next++; i < count; i = next++) body(i, lane);
     } catch (...) {
       next = count;
       throw;
     }
-  });
+  };
+  // Lanes wait for disks and for the GPU. On the shared pool, a slab's writers would starve the next slab's readers.
+  std::vector<std::future<void>> others;
+  for (int lane = 1; lane < std::min<Index>(lanes, count); ++lane)
+    others.push_back(std::async(std::launch::async, work, lane));
+  work(0);
+  for (std::future<void>& other : others) other.get();
 }
 
 }  // namespace tomonest

@@ -12,7 +12,7 @@ int thread_count();
 /// Calls body(i) for each i in [0, count), on all threads. The first exception is thrown again.
 void parallel_for(Index count, const std::function<void(Index)>& body);
 
-/// Calls body(i, lane) on at most `lanes` threads. No two calls share a lane at one time, so a lane can own a buffer.
+/// Calls body(i, lane) on at most `lanes` threads of its own. A lane does one call at a time, so it can own a buffer.
 void parallel_lanes(Index count, int lanes, const std::function<void(Index, int)>& body);
 
 }  // namespace tomonest

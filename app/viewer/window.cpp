@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "app/viewer/controls.hpp"
+#include "app/viewer/wheel.hpp"
 
 namespace tomonest::app {
 namespace {
@@ -27,6 +28,8 @@ class Window {
   }
 
   void run() {
+    const std::shared_ptr<void> wheel =
+        capture_wheel([this](bool forward, bool with_control) { on_wheel(forward, with_control); });
     for (bool open = true; open;) {
       // Events only change the scene, so a burst of them costs one drawing.
       if (std::exchange(changed_, false)) cv::imshow(kWindow, controls_.draw());
@@ -58,13 +61,15 @@ class Window {
     return key != 'q' && key != kEscape;
   }
 
+  void on_wheel(bool forward, bool with_control) {
+    changed_ = true;
+    with_control ? controls_.zoom(forward ? 1.25 : 0.8) : controls_.step(forward ? 1 : -1);
+  }
+
   void on_mouse(int event, cv::Point pixel, int flags) {
     changed_ = true;
-    if (event == cv::EVENT_MOUSEWHEEL) {
-      const bool forward = cv::getMouseWheelDelta(flags) > 0;
-      return (flags & cv::EVENT_FLAG_CTRLKEY) != 0 ? controls_.zoom(forward ? 1.25 : 0.8)
-                                                   : controls_.step(forward ? 1 : -1);
-    }
+    if (event == cv::EVENT_MOUSEWHEEL)
+      return on_wheel(cv::getMouseWheelDelta(flags) > 0, (flags & cv::EVENT_FLAG_CTRLKEY) != 0);
     const auto held = [&](int button) { return event == cv::EVENT_MOUSEMOVE && (flags & button) != 0; };
     controls_.move_mouse(pixel, event == cv::EVENT_LBUTTONDOWN || held(cv::EVENT_FLAG_LBUTTON),
                          held(cv::EVENT_FLAG_RBUTTON));

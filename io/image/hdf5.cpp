@@ -124,6 +124,7 @@ class HdfImage : public Image {
     }
   }
 
+  Index scratch_bytes() const override { return info().frame_bytes(); }  // chunks are usually whole frames
   std::vector<fs::path> files() const override { return files_; }
 
  private:

@@ -42,7 +42,7 @@ std::vector<float> mean_of(const ImageSource& source) {
         sums[row * shape.columns + c] += pixels.normalized(c, static_cast<int>(row));
     });
   };
-  accumulate_views(source, spread_views(shape.views, shape.views), {0, shape.rows}, {0, shape.rows}, add, [] {});
+  accumulate_views(source, spread_views(shape.views, shape.views), {0, shape.rows}, std::identity(), add, {});
   std::vector<float> mean(sums.size());
   for (std::size_t i = 0; i < mean.size(); ++i)
     mean[i] = static_cast<float>(sums[i] / static_cast<double>(shape.views));

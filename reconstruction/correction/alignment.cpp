@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "reconstruction/correction/opposite_rays.hpp"
 
@@ -14,6 +15,8 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kMostRollDeg = 10;
+constexpr double kColumnTolerance = 0.25;
+constexpr double kRollToleranceDeg = 0.1;
 
 /// A quadratic in (column, roll), in units of the steps that it was sampled with.
 struct Quadratic {
@@ -163,6 +166,16 @@ Sense sense_of(const Fit& as_given, const Fit& reversed) {
   return as_given.ratio > margin * reversed.ratio + kFloor ? Sense::reversed : Sense::unknown;
 }
 
+/// Single rays see the most, but a cone's tilt misleads them. The mean of a turn sees less, and is not misled.
+Fit surer_of(const Fit& by_rays, Fit by_mean) {
+  // Each of its samples is compared twice, which the jackknife does not know.
+  by_mean.error = {2 * by_mean.error.column, 2 * by_mean.error.roll_deg};
+  const auto doubt = [](const Fit& fit) {
+    return std::hypot(fit.error.column / kColumnTolerance, fit.error.roll_deg / kRollToleranceDeg);
+  };
+  return by_mean.ratio < 0.5 && doubt(by_mean) < doubt(by_rays) ? by_mean : by_rays;
+}
+
 void judge(Alignment& result, const Fit& fit, Unknowns sought) {
   if (fit.samples == 0 || fit.ratio > 0.9 || !(fit.error.column < 5)) {
     result.axis_error = sought.axis ? kInfinity : 0;
@@ -184,7 +197,7 @@ void judge(Alignment& result, const Fit& fit, Unknowns sought) {
   const auto chance = [](double tolerance, double error) {
     return std::erf(tolerance / (std::numbers::sqrt2 * error));
   };
-  result.confidence = chance(0.25, result.axis_error) * chance(0.1, result.roll_error_deg);
+  result.confidence = chance(kColumnTolerance, result.axis_error) * chance(kRollToleranceDeg, result.roll_error_deg);
   if (sought.roll && !result.roll_found) {
     result.doubt = "the data cannot tell the roll, which stays as given";
   } else if (result.confidence < 0.95) {
@@ -204,7 +217,8 @@ Alignment align(const ProjectionSource& source, const CircularGeometry& geometry
   measure(calibration, corrections, source, observer);
   const std::vector<Sinogram> levels = pyramid(read_sinogram(source, geometry, calibration.host_rules(), observer));
   const AxisGuess given{geometry.axis_column.value_or(0.5 * static_cast<double>(shape.columns - 1)), geometry.roll_deg};
-  const Aligner aligner(geometry, geometry.central_row.value_or(0.5 * static_cast<double>(shape.rows - 1)), observer);
+  const double central_row = geometry.central_row.value_or(0.5 * static_cast<double>(shape.rows - 1));
+  const Aligner aligner(geometry, central_row, observer);
   // A roll moves the top of a few rows too little against their bottom, and then there is nothing to doubt.
   const Unknowns free{unknowns.axis, unknowns.roll && levels.front().bands >= 8};
 
@@ -224,6 +238,11 @@ Alignment align(const ProjectionSource& source, const CircularGeometry& geometry
   const double coarse_ratio = fit.ratio;
   for (auto level = levels.rbegin() + 1; level != levels.rend(); ++level) {
     fit = aligner.refine_what_shows(*level, result.sense == Sense::reversed ? -1 : 1, fit.guess, free, given.roll_deg);
+  }
+  if (const std::optional<Sinogram> mean = geometry.beam == Beam::cone ? mean_of_turn(levels.front()) : std::nullopt) {
+    CircularGeometry untilted = geometry;
+    untilted.beam = Beam::parallel;
+    fit = surer_of(fit, Aligner(untilted, central_row, observer).refine(*mean, 1, fit.guess, free));
   }
   fit.ratio = std::min(fit.ratio, coarse_ratio);  // noise hides agreement most at the finest level
   judge(result, fit, free);

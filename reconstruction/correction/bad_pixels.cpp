@@ -1,5 +1,6 @@
 #include "reconstruction/correction/bad_pixels.hpp"
 
+#include <future>
 #include <opencv2/imgproc.hpp>
 
 #include "reconstruction/correction/host_pass.hpp"
@@ -7,9 +8,9 @@
 namespace tomonest {
 namespace {
 
-cv::Mat1f local_median(const cv::Mat1f& image, int size) {
+cv::Mat1f local_median(const cv::Mat1f& image) {
   cv::Mat1f median;
-  cv::medianBlur(image, median, size);
+  cv::medianBlur(image, median, 5);
   return median;
 }
 
@@ -35,21 +36,22 @@ std::vector<Index> find_bad_pixels(const ProjectionSource& source, const PixelRu
       }
     });
   };
-  accumulate_views(source, views, rows, rows, add_row, [&] { observer.check_stop(); });
+  accumulate_views(source, views, rows, std::identity(), add_row, observer);
 
   // A median follows edges, so what stands out from it is narrower than any part of the object that turns.
-  const cv::Mat1f expected = local_median(mean, 5);
+  auto later = std::async(std::launch::async, [&] { return local_median(change); });
+  const cv::Mat1f expected = local_median(mean);
   cv::Mat1f excess;
   cv::absdiff(mean, expected, excess);
-  const cv::Mat1f usual_excess = local_median(excess, 5);
-  const cv::Mat1f usual_change = local_median(change, 5);
+  const cv::Mat1f usual_excess = local_median(excess);
+  const cv::Mat1f usual_change = later.get();
   const double floor = rules.logarithm ? 0 : 0.05 * cv::norm(expected, cv::NORM_INF);
 
   std::vector<Index> bad;
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x) {
       const double tolerance = (rules.logarithm ? 0.05 * expected(y, x) : floor) + 8 * usual_excess(y, x);
-      const bool stuck = change(y, x) == 0 && usual_change(y, x) > 0 && excess(y, x) > 0;
+      const bool stuck = change(y, x) == 0 && usual_change(y, x) > 0 && excess(y, x) > tolerance / 4;
       if (excess(y, x) > tolerance || stuck) {
         bad.push_back(Index{rules.first_row + y} * rules.pitch + rules.first_column + x);
       }

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "reconstruction/correction/pixel.hpp"
+#include "reconstruction/geometry/tiling.hpp"
+#include "reconstruction/observer.hpp"
 #include "reconstruction/parallel.hpp"
 #include "reconstruction/pipeline/source.hpp"
 
@@ -58,15 +60,30 @@ void for_each_view(const ProjectionSource& source, const std::vector<Index>& vie
 }
 
 /// Calls use(position in `views`, RawRows, row) for each of `rows`. Each row sees the views in order, so sums over
-/// views do not depend on the number of threads. `raw_rows` is what must be read for that.
-template <class Use, class Between>
-void accumulate_views(const ProjectionSource& source, const std::vector<Index>& views, Range raw_rows, Range rows,
-                      const Use& use, const Between& between_batches) {
-  std::vector<RawRows> batch(pass_lanes(source, raw_rows.size()));
+/// views do not depend on the number of threads. raw_rows(some rows) is what must be read for those.
+template <class RowsToRead, class Use>
+void accumulate_views(const ProjectionSource& source, const std::vector<Index>& views, Range rows,
+                      const RowsToRead& raw_rows, const Use& use, const Observer& observer) {
+  if (source.scratch_bytes() == 0) {
+    // Rows can be read alone, so a thread takes a band through all views, and its sums stay in the cache.
+    const Index bands =
+        std::clamp<Index>(rows.size() / 32, std::min<Index>(thread_count(), ceil_div(rows.size(), 4)), 1024);
+    parallel_for(bands, [&](Index number) {
+      const Range band = share_of(rows, number, bands);
+      RawRows raw;
+      for (Index i = 0; i < std::ssize(views); ++i) {
+        observer.check_stop();
+        raw.read(source, views[i], raw_rows(band));
+        for (Index row = band.begin; row < band.end; ++row) use(i, raw, row);
+      }
+    });
+    return;
+  }
+  std::vector<RawRows> batch(pass_lanes(source, raw_rows(rows).size()));
   for (Index first = 0; first < std::ssize(views); first += std::ssize(batch)) {
-    between_batches();
+    observer.check_stop();
     const Index count = std::min(std::ssize(batch), std::ssize(views) - first);
-    parallel_for(count, [&](Index i) { batch[i].read(source, views[first + i], raw_rows); });
+    parallel_for(count, [&](Index i) { batch[i].read(source, views[first + i], raw_rows(rows)); });
     parallel_for(rows.size(), [&](Index row) {
       for (Index i = 0; i < count; ++i) use(first + i, batch[i], rows.begin + row);
     });

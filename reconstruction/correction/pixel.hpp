@@ -60,7 +60,8 @@ class CorrectedView {
 
   TOMONEST_HOST_DEVICE bool is_sound(float value) const {
     constexpr float kHuge = 1e30F;
-    return value > (rules_.logarithm ? 1 / kHuge : -kHuge) && value < kHuge;
+    // With no branch, so that loops over it vectorise.
+    return (static_cast<int>(value > (rules_.logarithm ? 1 / kHuge : -kHuge)) & static_cast<int>(value < kHuge)) != 0;
   }
 
   /// After repairs and binning, before the logarithm. `repairs` counts the pixels that had no usable value.
@@ -73,6 +74,27 @@ class CorrectedView {
       for (int c = left; c < left + rules_.binning; ++c) sum += repaired(c, r, repairs);
     }
     return sum / static_cast<float>(rules_.binning * rules_.binning);
+  }
+
+  /// `binned` for a whole row, on the host. In the usual case it runs in loops that the compiler vectorises.
+  void binned_row(int row, float* __restrict out) const {
+    const int columns = rules_.columns;
+    const bool plain = rules_.binning == 1 && rules_.outlier_reach == 0;
+    int unsound = plain ? 0 : columns;
+    if (plain) {
+      const Index first = Index{rules_.first_row + row} * rules_.pitch + rules_.first_column;
+      const Raw* raw = raw_ + (first - raw_start_);
+      for (int c = 0; c < columns; ++c) out[c] = static_cast<float>(raw[c]);
+      for (int c = 0; rules_.dark != nullptr && c < columns; ++c) out[c] -= rules_.dark[first + c];
+      for (int c = 0; rules_.gain != nullptr && c < columns; ++c) out[c] *= rules_.gain[first + c];
+      for (int c = 0; c < columns; ++c) {
+        out[c] *= view_gain_;
+        unsound += is_sound(out[c]) ? 0 : 1;
+      }
+    }
+    for (int c = 0, repairs = 0; unsound > 0 && c < columns; ++c) {
+      if (!plain || !is_sound(out[c])) out[c] = binned(c, row, repairs);
+    }
   }
 
   TOMONEST_HOST_DEVICE float line_integral(int column, int row, int& repairs) const {

@@ -20,19 +20,23 @@ std::vector<float> running_median(const std::vector<float>& values, Index reach)
   return medians;
 }
 
+/// Which products move into their sums.
+enum class Settle { none, extreme, all };
+
 /// Adds one row of one view. A sum of logarithms is the logarithm of a product, which is far cheaper to keep.
 template <class View>
-void add_row(const View& view, const PixelRules& rules, int row, bool settle, double* sums, double* products) {
-  int repairs = 0;
-  for (int column = 0; column < rules.columns; ++column) {
-    const float value = view.binned(column, row, repairs);
-    if (rules.logarithm) {
-      products[column] *= value;
-    } else {
-      sums[column] += value;
-    }
+void add_row(const View& view, const PixelRules& rules, int row, Settle settle, double* sums, double* products) {
+  const int columns = rules.columns;
+  std::vector<float> values(columns);
+  view.binned_row(row, values.data());
+  if (!rules.logarithm) {
+    for (int column = 0; column < columns; ++column) sums[column] += values[column];
+    return;
   }
-  for (int column = 0; settle && column < rules.columns; ++column) {
+  for (int column = 0; column < columns; ++column) products[column] *= values[column];
+  for (int column = 0; column < columns && settle != Settle::none; ++column) {
+    // Within these bounds, eight more sound transmissions cannot leave a double's range.
+    if (settle == Settle::extreme && products[column] > 1e-60 && products[column] < 1e60) continue;
     sums[column] -= std::log(products[column]);
     products[column] = 1;
   }
@@ -62,14 +66,14 @@ std::vector<float> find_stripes(const ProjectionSource& source, PixelRules rules
   std::vector<double> sums(rows.size() * columns);
   std::vector<double> products(sums.size(), 1);
   const auto add = [&](Index view, const RawRows& raw, Index row) {
-    // Ten sound transmissions cannot leave a double's range.
-    const bool settle = rules.logarithm && (view % 10 == 9 || view == views - 1);
+    const Settle settle = view == views - 1 ? Settle::all : view % 8 == 7 ? Settle::extreme : Settle::none;
     const Index at = (row - rows.begin) * columns;
     raw.visit(rules, [&](const auto& pixels) {
       add_row(pixels, rules, static_cast<int>(row), settle, &sums[at], &products[at]);
     });
   };
-  accumulate_views(source, spread_views(views, views), rules.raw_rows(rows), rows, add, [&] { observer.check_stop(); });
+  accumulate_views(
+      source, spread_views(views, views), rows, [&](Range band) { return rules.raw_rows(band); }, add, observer);
 
   std::vector<float> stripes(rules.rows * columns);
   parallel_for(rows.size(), [&](Index row) {

@@ -12,7 +12,7 @@ namespace {
 constexpr Index kMostViews = 512;
 constexpr Index kMostSamplesPerView = Index{64} * 1024;
 
-/// Distinct angles in rising order. Neighbours are kept together, because rays are interpolated between them.
+/// Distinct angles, in rising order.
 std::vector<std::pair<double, Index>> choose_views(const CircularGeometry& geometry, Index columns) {
   std::vector<double> angles;
   std::vector<std::pair<double, Index>> views;
@@ -25,19 +25,18 @@ std::vector<std::pair<double, Index>> choose_views(const CircularGeometry& geome
   views.erase(std::unique(views.begin(), views.end(), same), views.end());
   if (std::ssize(views) <= kMostViews) return views;
 
-  const double fan =
-      geometry.beam == Beam::cone
-          ? 2 * std::atan(0.5 * static_cast<double>(columns) * geometry.pixel_width_mm / geometry.source_to_detector_mm)
-          : 0;
   const Coverage coverage = cover(angles, 2 * kPi);
-  const double budget = coverage.total * kMostViews / static_cast<double>(views.size());
-  const double sector = std::max(budget / 4, 1.5 * fan);
-  std::erase_if(views, [&](const auto& view) {
-    if (coverage.arcs.size() != 1 || coverage.total > radians(300)) return wrap(view.first, kPi / 2) > sector;
-    const double into = wrap(view.first - coverage.arcs[0].start, 2 * kPi);
-    return wrap(into + fan + radians(2), kPi) > std::min(coverage.total - kPi, 2 * sector) + 2 * fan + radians(4);
-  });
-  const Index stride = std::max<Index>(ceil_div(std::ssize(views), kMostViews + 8), 1);
+  if (coverage.arcs.size() == 1) {
+    // Only the two ends of an arc face each other.
+    const double half_width_mm = 0.5 * static_cast<double>(columns) * geometry.pixel_width_mm;
+    const double fan = geometry.beam == Beam::cone ? 2 * std::atan(half_width_mm / geometry.source_to_detector_mm) : 0;
+    const double end = std::max(coverage.total - kPi + fan, 0.0) + radians(2);
+    std::erase_if(views, [&](const auto& view) {
+      const double into = wrap(view.first - coverage.arcs[0].start, 2 * kPi);
+      return into > end && into < coverage.total - end;
+    });
+  }
+  const Index stride = std::max<Index>(ceil_div(std::ssize(views), kMostViews), 1);
   std::vector<std::pair<double, Index>> kept;
   for (Index i = 0; i < std::ssize(views); i += stride) kept.push_back(views[i]);
   return kept;
@@ -107,6 +106,21 @@ Sinogram halved(const Sinogram& sinogram, int most_bands) {
                 [&](int column, int row) { return fine[Index{row} * sinogram.columns + column]; });
   });
   return coarse;
+}
+
+std::optional<Sinogram> mean_of_turn(const Sinogram& sinogram) {
+  const Coverage coverage = cover(sinogram.angles, 2 * kPi);
+  if (!coverage.arcs.empty() || sinogram.angles.size() < 90) return std::nullopt;
+  Sinogram mean{{0, kPi},           sinogram.columns,     sinogram.bands,    sinogram.first_column,
+                sinogram.first_row, sinogram.column_step, sinogram.row_step, {}};
+  const Index samples = Index{mean.columns} * mean.bands;
+  mean.values.resize(2 * samples);
+  for (Index view = 0; view < std::ssize(sinogram.angles); ++view) {
+    const auto share = static_cast<float>(coverage.shares[view] / coverage.total);
+    for (Index i = 0; i < samples; ++i) mean.values[i] += share * sinogram.view(view)[i];
+  }
+  std::copy_n(mean.view(0), samples, mean.view(1));
+  return mean;
 }
 
 void smooth(Sinogram& sinogram) {

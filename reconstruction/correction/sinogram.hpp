@@ -22,12 +22,16 @@ struct Sinogram {
   const float* view(Index i) const { return values.data() + i * bands * columns; }
 };
 
-/// Reads the views that have others opposite them, or sectors of those if they would not fit in about 128 MiB.
+/// Reads the views that have others opposite them, thinned out until they fit in 128 MiB.
 Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& geometry, const PixelRules& rules,
                        const Observer& observer);
 
 /// With half the columns, and at most `most_bands` bands.
 Sinogram halved(const Sinogram& sinogram, int most_bands);
+
+/// The mean of a whole turn, as two equal views half a turn apart; nothing if the turn is not whole. Even in a cone, it
+/// is exactly its own mirror image about the axis.
+std::optional<Sinogram> mean_of_turn(const Sinogram& sinogram);
 
 /// Blurs each view enough that interpolation no longer changes its noise, which would pull a fit to half pixels.
 void smooth(Sinogram& sinogram);

@@ -34,7 +34,7 @@ class CpuBackend : public Backend {
       const Stopwatch watch;
       readers_[lane].read(work_.source, view, problem.calibration.layout.raw_rows(window));
       reading[lane] += watch.seconds();
-      repaired += filter_view(problem, readers_[lane], view, window, slab.counted_rows(view),
+      repaired += filter_view(problem, readers_[lane], view, window, slab.counted_rows[view],
                               filtered_.data<float>() + i * view_floats(slab));
     });
     const double read_seconds = *std::max_element(reading.begin(), reading.end());

@@ -3,6 +3,7 @@
 #include <hwy/aligned_allocator.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "reconstruction/parallel.hpp"
@@ -23,10 +24,10 @@ using Ints = hn::RebindToSigned<Floats>;
 using F = hn::Vec<Floats>;
 using I = hn::Vec<Ints>;
 
-/// One voxel column in one view. A lane is a slice, and z counts slices from the grid's centre.
+/// One line of voxels in one view: its values at the grid's middle, and their change per voxel. A lane is a voxel.
 struct Line {
   float column, row, depth;
-  float column_per_z, row_per_z, depth_per_z;
+  float column_step, row_step, depth_step;
 };
 
 struct Image {
@@ -54,7 +55,7 @@ HWY_INLINE F look_up(const Load& load, I index) {
 /// An upright detector: all slices fall between the same two columns, and a vector of them on `kVectors` vectors of
 /// rows.
 template <int kVectors>
-HWY_INLINE void add_upright(const Image& image, const Line& line, float z, Index count, float* HWY_RESTRICT sums) {
+HWY_INLINE void add_upright(const Image& image, const Line& line, float first, Index count, float* HWY_RESTRICT sums) {
   const Floats d;
   const auto lanes = static_cast<int>(hn::Lanes(d));
   const float inverse = 1 / line.depth;
@@ -64,11 +65,11 @@ HWY_INLINE void add_upright(const Image& image, const Line& line, float z, Index
   const F across = hn::Set(d, u - std::floor(u));
   const F weight = hn::Set(d, image.distance_weighted ? image.weight * inverse * inverse : image.weight);
   const F row = hn::Set(d, line.row * inverse);
-  const F row_per_z = hn::Set(d, line.row_per_z * inverse);
-  const int back = line.row_per_z < 0 ? kVectors * lanes - 1 : 0;
-  F zs = hn::Iota(d, z);
-  for (Index k = 0; k < count; k += lanes, zs = hn::Add(zs, hn::Set(d, static_cast<float>(lanes)))) {
-    const F v = hn::MulAdd(zs, row_per_z, row);
+  const F row_step = hn::Set(d, line.row_step * inverse);
+  const int back = line.row_step < 0 ? kVectors * lanes - 1 : 0;
+  F places = hn::Iota(d, first);
+  for (Index k = 0; k < count; k += lanes, places = hn::Add(places, hn::Set(d, static_cast<float>(lanes)))) {
+    const F v = hn::MulAdd(places, row_step, row);
     const F floor = hn::Floor(v);
     const I rows = hn::NearestInt(floor);
     const Index base = Index{hn::GetLane(rows)} - back;
@@ -84,23 +85,23 @@ HWY_INLINE void add_upright(const Image& image, const Line& line, float z, Index
   }
 }
 
-/// Any geometry. Where the slices still fall between two columns it shuffles, and elsewhere it gathers.
-HWY_INLINE void add_any(const Image& image, const Line& line, float z, Index count, float* HWY_RESTRICT sums) {
+/// Any geometry. Where the voxels still fall between two columns it shuffles, and elsewhere it gathers.
+HWY_INLINE void add_any(const Image& image, const Line& line, float first, Index count, float* HWY_RESTRICT sums) {
   const Floats d;
   const Ints di;
   const auto lanes = static_cast<int>(hn::Lanes(d));
-  const int back = line.row_per_z < 0 ? 2 * lanes - 1 : 0;
-  const auto along = [&](F zs, float per_z, float at)
-                         HWY_ATTR { return hn::MulAdd(zs, hn::Set(d, per_z), hn::Set(d, at)); };
-  const auto index_in = [&](F floor, int first, int size) HWY_ATTR {
-    return hn::Sub(hn::Clamp(hn::NearestInt(floor), hn::Set(di, first - 2), hn::Set(di, first + size)),
-                   hn::Set(di, first));
+  const int back = line.row_step < 0 ? 2 * lanes - 1 : 0;
+  const auto along = [&](F places, float step, float at)
+                         HWY_ATTR { return hn::MulAdd(places, hn::Set(d, step), hn::Set(d, at)); };
+  const auto index_in = [&](F floor, int start, int size) HWY_ATTR {
+    return hn::Sub(hn::Clamp(hn::NearestInt(floor), hn::Set(di, start - 2), hn::Set(di, start + size)),
+                   hn::Set(di, start));
   };
-  F zs = hn::Iota(d, z);
-  for (Index k = 0; k < count; k += lanes, zs = hn::Add(zs, hn::Set(d, static_cast<float>(lanes)))) {
-    const F inverse = hn::Div(hn::Set(d, 1), along(zs, line.depth_per_z, line.depth));
-    const F u = hn::Mul(along(zs, line.column_per_z, line.column), inverse);
-    const F v = hn::Mul(along(zs, line.row_per_z, line.row), inverse);
+  F places = hn::Iota(d, first);
+  for (Index k = 0; k < count; k += lanes, places = hn::Add(places, hn::Set(d, static_cast<float>(lanes)))) {
+    const F inverse = hn::Div(hn::Set(d, 1), along(places, line.depth_step, line.depth));
+    const F u = hn::Mul(along(places, line.column_step, line.column), inverse);
+    const F v = hn::Mul(along(places, line.row_step, line.row), inverse);
     const I columns = index_in(hn::Floor(u), 0, image.columns);
     const I rows = index_in(hn::Floor(v), image.first_row, image.rows);
     const auto interpolate = [&](const auto& fetch) HWY_ATTR {
@@ -128,54 +129,75 @@ HWY_INLINE void add_any(const Image& image, const Line& line, float z, Index cou
   }
 }
 
-/// A column of voxels that a thread sums.
-struct Column {
-  Vec3 from_center;
-  Index first_voxel;
+/// The voxels of a cell that a thread sums, as lines along one axis.
+struct Lines {
+  int axis = 2;
+  Range span;
+  /// Each line's voxel at the start of the span.
+  std::vector<std::array<Index, 3>> starts;
+  /// Where each crosses the grid's middle along `axis`, in voxels from the centre.
+  std::vector<Vec3> middles;
+
+  Index pitch() const { return round_up(span.size(), 16); }
 };
 
-void add_view(const Image& image, const DetectorFromVoxel& view, const Grid& grid, const std::vector<Column>& columns,
-              Range slices, float* sums) {
-  const auto lanes = static_cast<float>(hn::Lanes(Floats()));
-  const auto z = static_cast<float>(static_cast<double>(slices.begin) - grid.middle(2));
-  const double lean = std::abs(view.column.slope.z) + std::abs(view.depth.slope.z) * image.columns;
-  const bool upright = lean * static_cast<double>(grid.size[2]) < 1e-6;
-  for (const Column& column : columns) {
-    const auto at = [&](const VoxelPlane& plane) { return static_cast<float>(plane.at(column.from_center)); };
-    const auto per_z = [](const VoxelPlane& plane) { return static_cast<float>(plane.slope.z); };
-    const Line line{at(view.column),    at(view.row),    at(view.depth),
-                    per_z(view.column), per_z(view.row), per_z(view.depth)};
-    const float span = std::abs(line.row_per_z) / line.depth * (lanes - 1) + 1.05F;
-    if (upright && span < lanes) {
-      add_upright<1>(image, line, z, slices.size(), sums);
-    } else if (upright && span < 2 * lanes) {
-      add_upright<2>(image, line, z, slices.size(), sums);
-    } else {
-      add_any(image, line, z, slices.size(), sums);
+Lines lines_of(const Projector& projector, const Box& cell) {
+  const Grid& grid = projector.grid;
+  Lines lines;
+  lines.axis = grid.size[2] <= kThinCell.z ? 0 : 2;
+  lines.span = cell[lines.axis];
+  const int other = 2 - lines.axis;
+  for (Index y = cell.y.begin; y < cell.y.end; ++y) {
+    for (Index i = cell[other].begin; i < cell[other].end; ++i) {
+      if (!projector.mask.touches(other == 0 ? Range{i, i + 1} : cell.x, {y, y + 1})) continue;
+      std::array<Index, 3>& start = lines.starts.emplace_back(std::array{cell.x.begin, y, cell.z.begin});
+      start[other] = i;
+      Vec3& middle = lines.middles.emplace_back();
+      for (const int axis : {1, other}) middle[axis] = static_cast<double>(start[axis]) - grid.middle(axis);
     }
-    sums += round_up(slices.size(), 16);
+  }
+  return lines;
+}
+
+void add_view(const Image& image, const DetectorFromVoxel& view, const Grid& grid, const Lines& lines, float* sums) {
+  const auto lanes = static_cast<float>(hn::Lanes(Floats()));
+  const auto first = static_cast<float>(static_cast<double>(lines.span.begin) - grid.middle(lines.axis));
+  const double lean = std::abs(view.column.slope.z) + std::abs(view.depth.slope.z) * image.columns;
+  const bool upright = lines.axis == 2 && lean * static_cast<double>(grid.size[2]) < 1e-6;
+  const auto step = [&](const VoxelPlane& plane) { return static_cast<float>(plane.slope[lines.axis]); };
+  Line line{0, 0, 0, step(view.column), step(view.row), step(view.depth)};
+  for (const Vec3 middle : lines.middles) {
+    line.column = static_cast<float>(view.column.at(middle));
+    line.row = static_cast<float>(view.row.at(middle));
+    line.depth = static_cast<float>(view.depth.at(middle));
+    const float rows = std::abs(line.row_step) / line.depth * (lanes - 1) + 1.05F;
+    if (upright && rows < lanes) {
+      add_upright<1>(image, line, first, lines.span.size(), sums);
+    } else if (upright && rows < 2 * lanes) {
+      add_upright<2>(image, line, first, lines.span.size(), sums);
+    } else {
+      add_any(image, line, first, lines.span.size(), sums);
+    }
+    sums += lines.pitch();
   }
 }
 
 void add_cell(const Projector& projector, const Batch& batch, const Box& cell, const Box& slab, float* voxels) {
-  const Grid& grid = projector.grid;
-  std::vector<Column> columns;
-  for (Index y = cell.y.begin; y < cell.y.end; ++y) {
-    for (Index x = cell.x.begin; x < cell.x.end; ++x) {
-      if (!projector.mask.contains(x, y)) continue;
-      columns.push_back({{static_cast<double>(x) - grid.middle(0), static_cast<double>(y) - grid.middle(1), 0},
-                         slab.offset(x, y, cell.z.begin)});
-    }
-  }
-  if (columns.empty()) return;
-  const Index pitch = round_up(cell.z.size(), 16);
-  const auto sums = hwy::AllocateAligned<float>(columns.size() * pitch);
+  const Lines lines = lines_of(projector, cell);
+  if (lines.starts.empty()) return;
+  const auto sums = hwy::AllocateAligned<float>(lines.starts.size() * lines.pitch());
   if (!sums) throw std::bad_alloc();
-  for (Index k = 0; k < pitch; ++k) {
-    for (Index i = 0; i < std::ssize(columns); ++i) {
-      sums[i * pitch + k] = k < cell.z.size() ? voxels[columns[i].first_voxel + k * grid.slice_voxels()] : 0;
+  std::fill_n(sums.get(), lines.starts.size() * lines.pitch(), 0.0F);
+  const auto for_each_voxel = [&](const auto& use) {
+    for (Index k = 0; k < lines.span.size(); ++k) {
+      for (Index i = 0; i < std::ssize(lines.starts); ++i) {
+        const auto [x, y, z] = lines.starts[i];
+        if (lines.axis == 0 && !projector.mask.contains(x + k, y)) continue;
+        use(sums[i * lines.pitch() + k], voxels[lines.axis == 0 ? slab.offset(x + k, y, z) : slab.offset(x, y, z + k)]);
+      }
     }
-  }
+  };
+  for_each_voxel([](float& sum, const float& voxel) { sum = voxel; });
   const ViewLayout layout{projector.columns, batch.footprint->rows};
   for (Index view = batch.views.begin; view < batch.views.end; ++view) {
     const Image image{batch.pixels + (view - batch.views.begin) * layout.floats() + layout.offset(0, 0),
@@ -185,13 +207,9 @@ void add_cell(const Projector& projector, const Batch& batch, const Box& cell, c
                       static_cast<int>(layout.rows),
                       static_cast<float>(projector.views[view].weight),
                       projector.distance_weighted};
-    add_view(image, projector.views[view], grid, columns, cell.z, sums.get());
+    add_view(image, projector.views[view], projector.grid, lines, sums.get());
   }
-  for (Index k = 0; k < cell.z.size(); ++k) {
-    for (Index i = 0; i < std::ssize(columns); ++i) {
-      voxels[columns[i].first_voxel + k * grid.slice_voxels()] = sums[i * pitch + k];
-    }
-  }
+  for_each_voxel([](const float& sum, float& voxel) { voxel = sum; });
 }
 
 const char* target_name() { return hwy::TargetName(HWY_TARGET); }
@@ -207,7 +225,7 @@ HWY_EXPORT(target_name);
 
 void backproject(const Projector& projector, const Batch& batch, const Box& slab, float* voxels,
                  const Observer& observer) {
-  const Tiling cells(slab, kCell);
+  const Tiling cells(slab, projector.grid.size[2] <= kThinCell.z ? kThinCell : kCell);
   parallel_for(cells.count(), [&](Index i) {
     observer.check_stop();
     HWY_DYNAMIC_DISPATCH(add_cell)(projector, batch, cells[i], slab, voxels);

@@ -34,7 +34,7 @@ Index filter_view(const Problem& problem, const RawRows& raw, Index view, Range 
         cv::Vec2f* pair = pairs[r / 2];
         int repairs = 0;
         for (int i = 0; i < rules.length; ++i) pair[i][r % 2] = rules.input(image, view, i, row, repairs);
-        if (!counted.contains(row)) repaired += repairs;
+        if (counted.contains(row)) repaired += repairs;
       }
     });
     if (!problem.response.empty()) convolve(pairs, problem.response);

@@ -9,6 +9,8 @@ inline constexpr Index kMaxBatch = 128;
 inline constexpr int kFilterRows = 32;
 /// The voxels that a thread sums at one time.
 inline constexpr CellShape kCell{16, 8, 256};
+/// A grid of up to this many slices would leave most of a vector along z empty, so its vectors run along x.
+inline constexpr CellShape kThinCell{64, 64, 4};
 
 /// A filtered view, stored column by column so that the samples of z-neighbours are neighbours in memory.
 /// The zeros around it let a vector load cross an edge unchecked.

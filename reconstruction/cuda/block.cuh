@@ -18,8 +18,24 @@ struct BlockGrid {
   static constexpr CellShape cell() { return {kBlock.x, kBlock.y, kBlock.z}; }
   static __host__ __device__ dim3 blocks(const Box& /*box*/) { return dim3(kShares); }
 
+  static __device__ int nearest(int entry, int2 wanted) { return min(max(entry, wanted.x), wanted.y); }
+
+  /// Entries outside `wanted` (first, last) repeat a view with no weight. With no branch between them, a thread's
+  /// fetches are all in flight at once, and it is a child's latency that limits this kernel.
+  static __device__ void stage_table(const ViewMatrix* views, int2 wanted, float4* table) {
+    constexpr int kWords = sizeof(ViewMatrix) / sizeof(float4);
+#pragma unroll
+    for (int pass = 0; pass < kViewChunk * kWords / kThreads; ++pass) {
+      const int i = pass * kThreads + threadIdx.x;
+      const int entry = nearest(i / kWords, wanted);
+      float4 word = reinterpret_cast<const float4*>(views + entry)[i % kWords];
+      if (entry != i / kWords && i % kWords == offsetof(ViewMatrix, falloff) / sizeof(float4)) word.x = word.y = 0;
+      table[i] = word;
+    }
+  }
+
   /// One thread's part of a chunk of views: the two slices of its column, over its group.
-  static __device__ float2 sum_group(const Job& job, const ViewMatrix* table, int chunk, Range views, Index x, Index y,
+  static __device__ float2 sum_group(const Job& job, const ViewMatrix* table, int chunk, int2 wanted, Index x, Index y,
                                      Index z) {
     // A packed fetch holds four slices, and the block uses two of them.
     constexpr int kCount = kSampling == Sampling::packed ? 4 : 2;
@@ -31,8 +47,7 @@ struct BlockGrid {
 #pragma unroll
     for (int i = 0; i < kViewGroup; ++i) {
       const int entry = threadIdx.x / kColumns * kViewGroup + i;
-      if (!views.contains(chunk + entry)) continue;
-      add_view<kSampling>(job, table[entry], texture, first_slot + entry, anchor, first, sums);
+      add_view<kSampling>(job, table[entry], texture, first_slot + nearest(entry, wanted), anchor, first, sums);
     }
     return z % kCount == 0 ? float2{sums[0], sums[1]} : float2{sums[kCount - 2], sums[kCount - 1]};
   }
@@ -55,15 +70,18 @@ struct BlockGrid {
 
     const Range views = share_of(all_views, blockIdx.x, kShares);
     for (auto chunk = static_cast<int>(views.begin / kViewChunk * kViewChunk); chunk < views.end; chunk += kViewChunk) {
-      constexpr int kWords = sizeof(ViewMatrix) / sizeof(float4);
-      const int words = min(kViewChunk, job.view_count - chunk) * kWords;
-      for (int i = t; i < words; i += kThreads) shared[i] = reinterpret_cast<const float4*>(job.views + chunk)[i];
+      const Range here = views.shifted(-chunk) & Range{0, kViewChunk};
+      if (here.empty()) break;
+      const int2 wanted{static_cast<int>(here.begin), static_cast<int>(here.end - 1)};
+      stage_table(job.views + chunk, wanted, shared);
       __syncthreads();  // the table is whole, and the owners have read the last partial sums
-      const float2 pair = inside ? sum_group(job, table, chunk, views, x, y, z) : float2{};
+      const float2 pair = inside ? sum_group(job, table, chunk, wanted, x, y, z) : float2{};
       partial_sums[t / kColumns * kVoxels + t % kColumns] = pair.x;
       partial_sums[t / kColumns * kVoxels + kColumns + t % kColumns] = pair.y;
       __syncthreads();  // the partial sums are whole, and nobody reads the table any more
-      for (int group = 0; owner && group < kGroups; ++group) total += partial_sums[group * kVoxels + t];
+      if (!owner) continue;
+#pragma unroll
+      for (int group = 0; group < kGroups; ++group) total += partial_sums[group * kVoxels + t];
     }
     if (owner) write_voxel<kWrites>(job, voxel, total);
   }

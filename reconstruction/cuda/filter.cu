@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(kThreads)
     out[position] = {rules.input(image, first_view + slot, position, row, repairs),
                      rules.input(image, first_view + slot, position, row + 1, repairs)};
   }
-  if (repairs > 0 && !window.counted.contains(row)) atomicAdd(repaired, repairs);
+  if (repairs > 0 && window.counted.contains(row)) atomicAdd(repaired, repairs);
 }
 
 __global__ void __launch_bounds__(kThreads) multiply(float2* rows, const float* response, int length) {
@@ -67,7 +67,7 @@ ViewFilter::ViewFilter(const Problem& problem, Index batch, cudaStream_t stream)
 
 void ViewFilter::apply(const RawViews& raw, const Slab& slab, Range views, float* out) {
   const ViewWindow* windows = windows_.send(views.size(), stream_, [&](Index i) {
-    return ViewWindow{slab.footprint.window(views.begin + i), slab.counted_rows(views.begin + i)};
+    return ViewWindow{slab.footprint.window(views.begin + i), slab.counted_rows[views.begin + i]};
   });
   const auto pairs_per_view = static_cast<int>(slab.footprint.rows / 2);
   const Index pairs = views.size() * pairs_per_view;

@@ -22,18 +22,31 @@ Range rows_met(const Projector& projector, const DetectorFromVoxel& view, Range 
   return {static_cast<Index>(std::floor(low)), static_cast<Index>(std::floor(high)) + 1};
 }
 
+/// On the detector, and in whole pairs.
+Range rows_needed(const Projector& projector, const DetectorFromVoxel& view, Range slices, Index margin) {
+  const Index height = round_up(projector.rows, 2);
+  const Range met = rows_met(projector, view, slices);
+  return {std::clamp<Index>(met.begin - margin, 0, height) / 2 * 2,
+          round_up(std::clamp<Index>(met.end + margin, 0, height), 2)};
+}
+
 }  // namespace
+
+Range new_rows(const Projector& projector, Index view, Range slices) {
+  const Range so_far = rows_needed(projector, projector.views[view], {0, slices.end}, 1);
+  if (slices.begin == 0) return so_far;
+  const Range before = rows_needed(projector, projector.views[view], {0, slices.begin}, 1);
+  return so_far.end > before.end ? Range{before.end, so_far.end} : Range{so_far.begin, before.begin};
+}
 
 Footprint footprint_of(const Projector& projector, Range slices, Index margin) {
   const Index height = round_up(projector.rows, 2);
   Footprint footprint{2, {}};
   footprint.first_rows.reserve(projector.views.size());
   for (const DetectorFromVoxel& view : projector.views) {
-    const Range met = rows_met(projector, view, slices);
-    const Index first = std::clamp<Index>(met.begin - margin, 0, height) / 2 * 2;
-    const Index end = round_up(std::clamp<Index>(met.end + margin, 0, height), 2);
-    footprint.first_rows.push_back(first);
-    footprint.rows = std::max(footprint.rows, end - first);
+    const Range needed = rows_needed(projector, view, slices, margin);
+    footprint.first_rows.push_back(needed.begin);
+    footprint.rows = std::max(footprint.rows, needed.size());
   }
   for (Index& first : footprint.first_rows) first = std::min(first, height - footprint.rows);
   return footprint;

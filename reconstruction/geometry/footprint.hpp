@@ -19,6 +19,10 @@ struct Footprint {
 /// A window may end one row past a detector with an odd number of rows; that row is zero.
 Footprint footprint_of(const Projector& projector, Range slices, Index margin);
 
+/// The rows of a view that `slices` need, and the slices before them do not. A figure that is summed over these rows
+/// does not depend on how the volume is cut into slabs.
+Range new_rows(const Projector& projector, Index view, Range slices);
+
 /// False if every slice falls above or below the detector in every view, or all is masked.
 bool sees_volume(const Projector& projector);
 

@@ -99,7 +99,9 @@ void fill_taps(Packing& packing, double first_step, double spacing) {
 
 std::string inaccuracy_of(const Packing& packing, const Steps& steps, double row_error, double column_error) {
   const double step = std::abs(steps.rows_on_axis);
-  if (step < 0.45 || step > 2.2) return fmt::format("a voxel spans {:.2g} detector rows, outside 0.45 to 2.2", step);
+  // With voxels finer than rows, bilinear sampling recovers some detail beyond the rows' Nyquist frequency, and a
+  // shifted copy cannot.
+  if (step < 0.85 || step > 2.2) return fmt::format("a voxel spans {:.2g} detector rows, outside 0.85 to 2.2", step);
   if (column_error > kTolerance) return "the detector is rolled or tilted too far";
   if (row_error > 1.001 * kTolerance) return fmt::format("the cone needs more than {} depth levels", kMaxLevels);
   // With one depth a slice always falls at the same place between two rows, so the channels' noise cannot even out.

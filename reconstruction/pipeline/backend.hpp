@@ -7,12 +7,10 @@ namespace tomonest {
 struct Slab {
   Range slices;
   Footprint footprint;
-  /// That of the slab before. Repairs in its rows have been counted there.
-  Footprint counted;
+  /// For each view, the rows whose repairs this slab counts.
+  std::vector<Range> counted_rows;
   /// Which of the plan's slab buffers holds it.
   int buffer = 0;
-
-  Range counted_rows(Index view) const { return counted.rows > 0 ? counted.window(view) : Range{}; }
 };
 
 /// Stages overlap, so their seconds can add up to more than the job's.

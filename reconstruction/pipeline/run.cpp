@@ -25,8 +25,9 @@ class Queue {
     if (i >= plan.slabs.size()) return std::nullopt;
     const Range slices = plan.slabs[i];
     Slab slab{slices, footprint_of(work_.problem.projector, slices, plan.margin()), {}, 0};
-    const Range before{std::max<Index>(slices.begin - plan.depth, 0), slices.begin};
-    if (!before.empty()) slab.counted = footprint_of(work_.problem.projector, before, plan.margin());
+    for (Index view = 0; view < work_.problem.projector.view_count(); ++view) {
+      slab.counted_rows.push_back(new_rows(work_.problem.projector, view, slices));
+    }
     return slab;
   }
 

@@ -5,7 +5,11 @@ import pytest
 import tifffile
 
 FORMATS = ["v.mha", "v.mhd", "v.nrrd", "v.nii", "v.nii.gz", "v.tif", "slices/s_%03d.tif", "v.ome.zarr"]
-SKEWED = ["--set=volume.size=[70, 61, 45]", "--set=volume.voxel_mm=[0.6, 0.7, 0.8]", "--set=volume.center_mm=[2, -1, 3]"]
+SKEWED = [
+    "--set=volume.size=[70, 61, 45]",
+    "--set=volume.voxel_mm=[0.6, 0.7, 0.8]",
+    "--set=volume.center_mm=[2, -1, 3]",
+]
 
 
 def read_itk(path):
@@ -57,7 +61,9 @@ def test_an_off_centre_bead_is_at_its_true_position(scan, name):
 
 def test_coarser_zarr_levels_are_means_in_the_same_place(scan):
     zarr = pytest.importorskip("zarr")
-    scan.run("reconstruct", "scan.yaml", "-o", "v.ome.zarr", "--set=volume.size=[270, 261, 75]", "--set=volume.voxel_mm=0.25")
+    scan.run(
+        "reconstruct", "scan.yaml", "-o", "v.ome.zarr", "--set=volume.size=[270, 261, 75]", "--set=volume.voxel_mm=0.25"
+    )
     for level in (1, 2):
         assert scan.bead_position(*read_ome(scan.folder / "v.ome.zarr", level)) == pytest.approx(scan.bead_mm, abs=0.05)
     group = zarr.open_group(scan.folder / "v.ome.zarr", mode="r")
@@ -100,7 +106,7 @@ def test_an_output_is_replaced_only_with_force_and_only_its_own_slices(scan):
 
 
 def test_a_hostile_name_stays_text_in_headers_configs_and_json(scan):
-    name = "LIST 50%: it's \"#1\"\nNDims = 2.mhd"
+    name = 'LIST 50%: it\'s "#1"\nNDims = 2.mhd'
     assert scan.json("reconstruct", "scan.yaml", "-o", name)["output"].endswith(name)
     assert scan.json("info", name)["size"] == [64, 64, 64]
     assert scan.json("reconstruct", name + ".resolved.yaml", "--dry-run")["output"].endswith(name)

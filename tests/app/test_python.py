@@ -28,7 +28,9 @@ def test_astra_vectors_and_the_default_grid(scan):
     sin, cos, zero = np.sin(np.radians(ANGLES)), np.cos(np.radians(ANGLES)), 0 * ANGLES
     source, across = 150 * np.c_[sin, -cos, zero], 1.5625 * np.c_[cos, sin, zero]
     vectors = np.c_[source, -source - 1.25 * across, across, zero, zero, zero + 1.5625]
-    geometry = tomonest.from_astra({"type": "cone_vec", "Vectors": vectors, "DetectorRowCount": 64, "DetectorColCount": 64})
+    geometry = tomonest.from_astra(
+        {"type": "cone_vec", "Vectors": vectors, "DetectorRowCount": 64, "DetectorColCount": 64}
+    )
     line_integrals = -np.log(scan.counts() / 60000)
     assert np.allclose(tomonest.fdk(line_integrals, geometry, GRID), scan.expected, atol=5e-5)
     assert tomonest.fdk(line_integrals, geometry).shape[::-1] == tomonest.Grid().resolved(geometry, 64, 64).size

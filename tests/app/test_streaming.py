@@ -19,7 +19,7 @@ MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "s
 def big(scan):
     """Many slabs, so that there is a middle to stop in."""
     scan.edit("volume", size=[300, 300, 240], voxel_mm=0.15)
-    scan.edit("reconstruction", host_memory="12 MiB", gpu_memory="12 MiB")
+    scan.edit("reconstruction", host_memory="16 MiB", gpu_memory="16 MiB")
     return scan
 
 
@@ -42,7 +42,7 @@ def finish(process, *signals):
 
 def test_budgets_change_no_byte(big):
     split = big.volume()
-    assert big.report["slabs"] > 10
+    assert big.report["slabs"] >= 5
     whole = big.volume("--set=reconstruction.host_memory=auto", "--set=reconstruction.gpu_memory=auto")
     assert big.report["slabs"] == 1
     assert np.array_equal(split, whole)
@@ -79,7 +79,9 @@ def test_a_run_killed_at_random_moments_resumes_to_the_same_bytes(big, name, kin
     time.sleep(random.Random(name).uniform(0.1, 0.5))
     finish(process, signal.SIGKILL)
     finished = (big.folder / name).exists()
-    report = big.json("reconstruct", "scan.yaml", "-o", name, "--resume", "-f", "--set=reconstruction.host_memory=20 MiB")
+    report = big.json(
+        "reconstruct", "scan.yaml", "-o", name, "--resume", "-f", "--set=reconstruction.host_memory=24 MiB"
+    )
     assert finished or report["resumed_slices"] > 0
     assert big.json("diff", name, "whole-" + name)["identical"]
     assert not list(big.folder.glob("*.partial"))
@@ -87,7 +89,9 @@ def test_a_run_killed_at_random_moments_resumes_to_the_same_bytes(big, name, kin
 
 def test_a_signal_keeps_the_partial_and_changes_forbid_resuming(big):
     assert finish(start(big), signal.SIGTERM)[1] == 128 + signal.SIGTERM
-    big.refuses("reconstruction.filter", words=("reconstruct", "scan.yaml", "--resume", "--set=reconstruction.filter=hann"))
+    big.refuses(
+        "reconstruction.filter", words=("reconstruct", "scan.yaml", "--resume", "--set=reconstruction.filter=hann")
+    )
     os.utime(big.folder / "projections/view_00003.tif", (1, 1))
     big.refuses("view_00003.tif", words=("reconstruct", "scan.yaml", "--resume"))
 

@@ -40,7 +40,7 @@ double banding(const Volume& volume) {
 }
 
 TEST_F(Accuracy, TheDefaultIsAsTrueAsExactAndDoesNotBand) {
-  for (const double rows : {0.5, 0.75, 1.0, 1.25, 1.5, 2.0}) {
+  for (const double rows : {0.5, 0.75, 0.86, 1.0, 1.25, 1.5, 1.75, 2.0}) {
     for (const auto& [half_angle, roll] : {std::pair{3.0, 0.0}, {10.0, 0.5}, {20.0, 0.0}, {10.0, 1.5}, {0.0, 0.5}}) {
       const Rig rig = balls(rows, half_angle, roll);
       const std::vector<float> projections = rig.projections();
@@ -54,11 +54,17 @@ TEST_F(Accuracy, TheDefaultIsAsTrueAsExactAndDoesNotBand) {
                                 relative_rmse(fdk(on_gpu(request, Sampling::exact), projections).voxels, truth) -
                             1;
       request.corrections.truncation = Truncation::none;
-      const double bands = banding(fdk(request, white_noise(std::ssize(projections))));
+      const std::vector<float> noise = white_noise(std::ssize(projections));
+      const double bands = banding(fdk(request, noise));
       fmt::print("{:4} rows, {:2} degrees, roll {:3}: {:8} {:2} levels, RMSE {:+.2f}%, bands {:.2f}%\n", rows,
                  half_angle, roll, name_of(sampling), problem.packing.levels.count, 100 * excess, 100 * bands);
       EXPECT_LT(std::abs(excess), 0.015);
-      EXPECT_LT(bands, 0.02);
+      if (sampling == Sampling::packed) {
+        EXPECT_LT(bands, 0.02);
+      } else {
+        // Where slices fall at fixed places between rows, linear interpolation itself bands, however exact it is.
+        EXPECT_NEAR(bands, banding(fdk(on_gpu(request, Sampling::exact), noise)), 0.002);
+      }
     }
   }
 }

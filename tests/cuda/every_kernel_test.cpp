@@ -41,9 +41,7 @@ TEST_F(EveryKernel, AgreesWithTheCpuOnAnAwkwardScanWithEveryCorrection) {
                                                  : sampling == Sampling::bilinear ? 1e-3
                                                                                   : 2e-2)
           << label(sampling, launch);
-      if (sampling != Sampling::packed) {
-        EXPECT_EQ(tally.repaired_pixels, on_cpu.repaired_pixels);
-      }
+      EXPECT_EQ(tally.repaired_pixels, on_cpu.repaired_pixels);
     }
   }
 }

@@ -94,6 +94,17 @@ TEST(Alignment, TellsAReversedSenseAndStillFindsTheAxis) {
   }
 }
 
+TEST(Alignment, IsNotMisledByTheConeOnAThinShell) {
+  Rig rig;
+  rig.geometry = {Beam::cone, 300, 600, 1.25, 1.25, even_angles(600, 0, 0.6), 82.8, {}, 0.3};
+  rig.columns = rig.rows = 160;
+  rig.phantom = {{Solid::ellipsoid, {}, {34, 46, 40}, {}, 0.05},
+                 {Solid::ellipsoid, {0, -1, 0}, {33, 44, 39}, {}, -0.04}};
+  const Alignment found = align_noisy(rig, rig.geometry, 50000, 1);
+  EXPECT_EQ(found.doubt, "");
+  EXPECT_NEAR(found.roll_deg, 0.3, 0.05);
+}
+
 TEST(Alignment, SaysWhenTheDataCannotTell) {
   Rig rig;
   rig.phantom.clear();

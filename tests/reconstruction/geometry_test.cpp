@@ -98,7 +98,7 @@ Packing packing_for(double rows_per_voxel, double source_mm, double roll_deg = 0
 }
 
 TEST(Packing, TapsKeepLevelAndNoiseAndLandWithinATenthOfAVoxel) {
-  for (const double rows : {0.5, 0.8, 1.0, 1.5, 2.0}) {
+  for (const double rows : {0.9, 1.0, 1.5, 2.0}) {
     const Packing packing = packing_for(rows, 146);  // a half angle of 20 degrees
     ASSERT_EQ(packing.inaccuracy, "") << rows;
     for (const double depth : {96.0, 120.0, 146.0, 170.0, 196.0}) {
@@ -132,6 +132,7 @@ TEST(Packing, AutoTakesBilinearWherePackedWouldCostAccuracyAndSaysWhy) {
   };
   EXPECT_EQ(note(packing_for(1, 300, 1.5)), "");
   EXPECT_EQ(note(packing_for(1, 300, 0, Beam::parallel)), "");
+  EXPECT_THAT(note(packing_for(0.5, 300)), HasSubstr("0.5 detector rows"));
   EXPECT_THAT(note(packing_for(4, 300)), HasSubstr("4 detector rows"));
   EXPECT_THAT(note(packing_for(1, 300, 10)), HasSubstr("rolled"));
   EXPECT_THAT(note(packing_for(1, 60)), HasSubstr("depth levels"));
