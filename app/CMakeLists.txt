@@ -8,7 +8,7 @@ file(GLOB commands CONFIGURE_DEPENDS *.cpp)
 add_executable(tomonest ${commands} mpi/join.cpp)
 target_link_libraries(tomonest PRIVATE tomonest_pictures CLI11::CLI11 ${CMAKE_DL_LIBS})
 
-add_executable(tomonest-view viewer/wheel.cpp viewer/window.cpp)
+add_executable(tomonest-view viewer/qt_input.cpp viewer/window.cpp)
 target_link_libraries(tomonest-view PRIVATE tomonest_pictures opencv_highgui)
 get_target_property(highgui opencv_highgui LOCATION)
 file(STRINGS ${highgui} uses_qt5 REGEX "libQt5Core" LIMIT_COUNT 1)

@@ -66,8 +66,11 @@ def row(job: str, report: Report) -> None:
 def peer(job: str, module: str, name: str, *words: object) -> None:
     if importlib.util.find_spec(module) is None:
         print(f"| {job} | | | {module} is not installed |")
-    else:
+        return
+    try:
         row(job, report_of(sys.executable, HERE / "peers.py", name, *words))
+    except subprocess.CalledProcessError:
+        print(f"| {job} | | | {module} is installed, but did not run |")
 
 
 def simulate(folder: Path, size: int, views: int) -> Path:
@@ -97,8 +100,8 @@ def kernels(_scratch: Path) -> None:
         "kernel=tiles writes=atomic",
         "sampling=bilinear",
         "sampling=exact",
-        "size=512 views=720 kernel=flat",
-        "size=512 views=720 kernel=tiles",
+        "size=512 views=720 kernel=flat repeats=21",
+        "size=512 views=720 kernel=tiles repeats=21",
         "size=512 views=720 kernel=blocks",
         "size=512 views=720 kernel=blocks writes=atomic repeats=1",
     ):

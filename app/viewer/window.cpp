@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "app/viewer/controls.hpp"
-#include "app/viewer/wheel.hpp"
+#include "app/viewer/qt_input.hpp"
 
 namespace tomonest::app {
 namespace {
@@ -28,13 +28,14 @@ class Window {
   }
 
   void run() {
-    const std::shared_ptr<void> wheel =
-        capture_wheel([this](bool forward, bool with_control) { on_wheel(forward, with_control); });
-    for (bool open = true; open;) {
+    const std::shared_ptr<void> input =
+        capture_input({std::bind_front(&Window::on_key, this), std::bind_front(&Window::on_wheel, this)});
+    while (!quit_) {
       // Events only change the scene, so a burst of them costs one drawing.
       if (std::exchange(changed_, false)) cv::imshow(kWindow, controls_.draw());
       const int key = cv::waitKeyEx(15);
-      open = (key < 0 || on_key(key & 0xFFFF)) && is_open();
+      if (key >= 0) on_key(key & 0xFFFF);
+      quit_ = quit_ || !is_open();
     }
   }
 
@@ -48,8 +49,8 @@ class Window {
     }
   }
 
-  /// False to quit. Keys that are not characters come as X11's key symbols.
-  bool on_key(int key) {
+  /// Keys that are not characters come as X11's key symbols.
+  void on_key(int key) {
     constexpr int kEscape = 27;
     constexpr std::array<std::pair<int, Index>, 6> kSteps{
         {{0xFF52, 1}, {0xFF53, 1}, {0xFF54, -1}, {0xFF51, -1}, {0xFF55, 10}, {0xFF56, -10}}};
@@ -58,7 +59,7 @@ class Window {
       if (key == symbol) controls_.step(slices);
     }
     if (key < 128) controls_.press(static_cast<char>(key));
-    return key != 'q' && key != kEscape;
+    quit_ = quit_ || key == 'q' || key == kEscape;
   }
 
   void on_wheel(bool forward, bool with_control) {
@@ -78,6 +79,7 @@ class Window {
   Scene scene_;
   Controls controls_;
   bool changed_ = true;
+  bool quit_ = false;
 };
 
 }  // namespace

@@ -239,7 +239,9 @@ Alignment align(const ProjectionSource& source, const CircularGeometry& geometry
   for (auto level = levels.rbegin() + 1; level != levels.rend(); ++level) {
     fit = aligner.refine_what_shows(*level, result.sense == Sense::reversed ? -1 : 1, fit.guess, free, given.roll_deg);
   }
-  if (const std::optional<Sinogram> mean = geometry.beam == Beam::cone ? mean_of_turn(levels.front()) : std::nullopt) {
+  if (const std::optional<Sinogram> mean =
+          geometry.beam == Beam::cone ? mean_of_turn(levels.front(), geometry.pixel_height_mm / geometry.pixel_width_mm)
+                                      : std::nullopt) {
     CircularGeometry untilted = geometry;
     untilted.beam = Beam::parallel;
     fit = surer_of(fit, Aligner(untilted, central_row, observer).refine(*mean, 1, fit.guess, free));

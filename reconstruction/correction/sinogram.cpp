@@ -1,6 +1,7 @@
 #include "reconstruction/correction/sinogram.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <opencv2/imgproc.hpp>
 
 #include "reconstruction/correction/host_pass.hpp"
@@ -11,6 +12,15 @@ namespace {
 
 constexpr Index kMostViews = 512;
 constexpr Index kMostSamplesPerView = Index{64} * 1024;
+
+/// Of `smooth`, in samples.
+constexpr double kSigmaAcross = 1.2;
+constexpr double kSigmaDown = 0.9;
+
+/// The blur along a column, in bands squared: that of `smooth`, and that of joining rows.
+double variance_down(const Sinogram& sinogram) {
+  return kSigmaDown * kSigmaDown + (sinogram.row_step > sinogram.column_step ? 1.0 / 6 : 0);
+}
 
 /// Distinct angles, in rising order.
 std::vector<std::pair<double, Index>> choose_views(const CircularGeometry& geometry, Index columns) {
@@ -62,9 +72,16 @@ void fill_joined(Sinogram& coarse, Index view, int fine_bands, int across, int d
   const float share = 1.0F / static_cast<float>(across * down);
   const int spare_rows = fine_bands % down / 2;
   for (int row = 0; row < coarse.bands * down; ++row) {
-    float* band = coarse.view(view) + Index{row / down} * coarse.columns;
+    // A row is split between its two nearest bands. Plain means would alias level edges.
+    const double place = std::clamp((row + 0.5) / down - 0.5, 0.0, coarse.bands - 1.0);
+    const auto lower_share = static_cast<float>(place - std::floor(place));
+    float* upper = coarse.view(view) + static_cast<Index>(place) * coarse.columns;
+    float* lower = lower_share > 0 ? upper + coarse.columns : upper;
     for (int column = 0; column < coarse.columns; ++column) {
-      for (int i = 0; i < across; ++i) band[column] += share * sample(column * across + i, spare_rows + row);
+      float sum = 0;
+      for (int i = 0; i < across; ++i) sum += share * sample(column * across + i, spare_rows + row);
+      upper[column] += (1 - lower_share) * sum;
+      lower[column] += lower_share * sum;
     }
   }
 }
@@ -108,26 +125,39 @@ Sinogram halved(const Sinogram& sinogram, int most_bands) {
   return coarse;
 }
 
-std::optional<Sinogram> mean_of_turn(const Sinogram& sinogram) {
+std::optional<Sinogram> mean_of_turn(const Sinogram& sinogram, double pixel_aspect) {
   const Coverage coverage = cover(sinogram.angles, 2 * kPi);
   if (!coverage.arcs.empty() || sinogram.angles.size() < 90) return std::nullopt;
   Sinogram mean{{0, kPi},           sinogram.columns,     sinogram.bands,    sinogram.first_column,
                 sinogram.first_row, sinogram.column_step, sinogram.row_step, {}};
   const Index samples = Index{mean.columns} * mean.bands;
-  mean.values.resize(2 * samples);
+  mean.values.resize(samples);
   for (Index view = 0; view < std::ssize(sinogram.angles); ++view) {
     const auto share = static_cast<float>(coverage.shares[view] / coverage.total);
     for (Index i = 0; i < samples; ++i) mean.values[i] += share * sinogram.view(view)[i];
   }
-  std::copy_n(mean.view(0), samples, mean.view(1));
+  // A blur that is longer than it is wide lines round objects up with the detector, and would hide the roll.
+  const double extra = std::sqrt(std::max(
+      variance_down(mean) * std::pow(mean.row_step * pixel_aspect / mean.column_step, 2) - kSigmaAcross * kSigmaAcross,
+      1e-6));
+  cv::Mat1f image(mean.bands, mean.columns, mean.view(0));
+  cv::GaussianBlur(image, image, {2 * static_cast<int>(4 * extra) + 1, 1}, extra, 0, cv::BORDER_REPLICATE);
+  // Linear interpolation blurs the two sides alike only at no roll, which would pull toward that. Finer bands end it.
+  constexpr int kFiner = 4;
+  cv::Mat1f finer;
+  cv::resize(image, finer, {mean.columns, kFiner * mean.bands}, 0, 0, cv::INTER_LANCZOS4);
+  mean.bands *= kFiner;
+  mean.row_step /= kFiner;
+  mean.first_row -= 0.5 * (kFiner - 1) * mean.row_step;
+  mean.values.assign(finer.begin(), finer.end());
+  mean.values.insert(mean.values.end(), finer.begin(), finer.end());
   return mean;
 }
 
 void smooth(Sinogram& sinogram) {
   parallel_for(std::ssize(sinogram.angles), [&](Index view) {
     cv::Mat1f image(sinogram.bands, sinogram.columns, sinogram.view(view));
-    cv::GaussianBlur(image, image, {9, sinogram.row_step > 3 * sinogram.column_step ? 1 : 7}, 1.2, 0.9,
-                     cv::BORDER_REPLICATE);
+    cv::GaussianBlur(image, image, {9, 7}, kSigmaAcross, kSigmaDown, cv::BORDER_REPLICATE);
   });
 }
 

@@ -30,8 +30,8 @@ Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& g
 Sinogram halved(const Sinogram& sinogram, int most_bands);
 
 /// The mean of a whole turn, as two equal views half a turn apart; nothing if the turn is not whole. Even in a cone, it
-/// is exactly its own mirror image about the axis.
-std::optional<Sinogram> mean_of_turn(const Sinogram& sinogram);
+/// is exactly its own mirror image about the axis. `pixel_aspect` is a pixel's height over its width.
+std::optional<Sinogram> mean_of_turn(const Sinogram& sinogram, double pixel_aspect);
 
 /// Blurs each view enough that interpolation no longer changes its noise, which would pull a fit to half pixels.
 void smooth(Sinogram& sinogram);

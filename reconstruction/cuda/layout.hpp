@@ -22,7 +22,7 @@ constexpr Index max_batch(Kernel kernel) { return kernel == Kernel::blocks ? 16 
 /// alone.
 inline Index fft_pairs(const Problem& problem) {
   const Index all = problem.projector.view_count() * ceil_div(problem.projector.rows, 2);
-  return std::clamp<Index>(all / 64, 1, std::max<Index>(16 * kMiB / (2 * kFloatBytes * problem.layout.length), 1));
+  return std::clamp<Index>(all / 16, 1, std::max<Index>(16 * kMiB / (2 * kFloatBytes * problem.layout.length), 1));
 }
 
 inline Index fft_bytes(const Problem& problem) { return fft_pairs(problem) * problem.layout.length * 2 * kFloatBytes; }

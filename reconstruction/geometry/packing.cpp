@@ -104,8 +104,8 @@ std::string inaccuracy_of(const Packing& packing, const Steps& steps, double row
   if (step < 0.85 || step > 2.2) return fmt::format("a voxel spans {:.2g} detector rows, outside 0.85 to 2.2", step);
   if (column_error > kTolerance) return "the detector is rolled or tilted too far";
   if (row_error > 1.001 * kTolerance) return fmt::format("the cone needs more than {} depth levels", kMaxLevels);
-  // With one depth a slice always falls at the same place between two rows, so the channels' noise cannot even out.
-  if (packing.levels.count == 1 && distance_from_rows(packing.anchor, step) > 0.01) {
+  // With so little depth a slice keeps its place between two rows, so the channels' differences cannot even out.
+  if (packing.levels.count <= 2 && distance_from_rows(packing.anchor, step) > 0.01) {
     return "the rays are nearly parallel, and slices fall between detector rows";
   }
   return {};
