@@ -46,7 +46,7 @@ def report_of(*words: object) -> Report:
 
 def command(*words: object, repeats: int = 3, before: Callable[[], object] = lambda: None) -> Report:
     """The median run of the program, timed as a whole process."""
-    runs = []
+    runs: list[Report] = []
     for _ in range(repeats):
         before()
         text, figures = output_of(sys.executable, "-c", PEAK, PROGRAMS / "tomonest", *words, "--json", "--quiet")

@@ -64,7 +64,9 @@ class Converter {
     } catch (const YAML::Exception& error) {
       const std::vector<std::string_view> lines = split(text, '\n');
       const std::string_view line = lines[std::min<std::size_t>(std::max(error.mark.line, 0), lines.size() - 1)];
-      const char* hint = line.find('\t') != std::string_view::npos  ? " (indent with spaces, not tabs)"
+      const char* hint = line.find('\t') != std::string_view::npos ? " (indent with spaces, not tabs)"
+                         : text.find("\u00A0") != std::string_view::npos
+                             ? " (the file has a no-break space, which looks like a space)"
                          : line.find('*') != std::string_view::npos ? " (a pattern that starts with * needs quotes)"
                                                                     : "";
       fail(error.mark.line + 1, fmt::format("this is not valid YAML: {}{}", error.msg, hint));

@@ -172,9 +172,15 @@ std::size_t angle_column(const Table& table) {
     if (table.maybe(0, column)) numeric.push_back(column);
   }
   if (named.size() == 1) return named[0];
-  if (numeric.size() == 1) return numeric[0];
+
   const bool indexed = counts_up(table.rows().size(), [&](std::size_t row) { return table.maybe(row, numeric[0]); });
   if (numeric.size() == 2 && indexed) return numeric[1];
+  if (numeric.size() == 1) {
+    const bool counted = indexed && numeric[0] < table.header().size() &&
+                         mentions(table.header()[numeric[0]], {"index", "frame", "number"});
+    if (counted) table.fail(0, "the only column of numbers is an index; the angles are missing");
+    return numeric[0];
+  }
   table.fail(0, fmt::format("there are {} columns of numbers; put a header above them that calls one 'angle'",
                             numeric.size()));
 }

@@ -34,7 +34,7 @@ def test_two_workers_change_no_byte(scan):
 def test_a_failed_allocation_leaves_the_older_output_whole(scan, build):
     (scan.folder / "volume.mha").write_text("older")
     cupy = pytest.importorskip("cupy")
-    scan.edit("volume", size=[2048, 2048, 512], voxel_mm=0.02)
+    scan.edit("volume", size=[8192, 8192, 16], voxel_mm=0.005)
     scan.edit("reconstruction", gpu_memory="1000 GiB")
     hoard = cupy.cuda.Memory(cupy.cuda.runtime.memGetInfo()[0] - 1100 * 2**20)
     try:

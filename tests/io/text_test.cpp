@@ -34,6 +34,7 @@ TEST(Angles, ThatAreMalformedOrAmbiguousGetTheirLine) {
   EXPECT_THAT(refusal([] { io::parse_angles("angle\n0\n1\n2\n3x\n4", "a.txt"); }), HasSubstr("a.txt:5"));
   EXPECT_THAT(refusal([] { io::parse_angles("0\n1\nnan\n3", "a.txt"); }), HasSubstr("a.txt:3"));
   EXPECT_THAT(refusal([] { io::parse_angles("5 0\n9 1\n7 2", "a.txt"); }), HasSubstr("calls one 'angle'"));
+  EXPECT_THAT(refusal([] { io::parse_angles("index,angle\n0,\n1,\n2,", "a.txt"); }), HasSubstr("angles are missing"));
   EXPECT_THAT(refusal([] { io::parse_vectors("1 2 3", "v.txt"); }), HasSubstr("12 numbers"));
 }
 
