@@ -17,6 +17,11 @@ void validate(const Grid& grid) {
     }
     if (!(std::abs(grid.center_mm[axis]) < 1e12)) throw InputError("center_mm must be finite");
   }
+  constexpr Index kMaxVoxels = Index{1} << 42;
+  if (grid.voxels() > kMaxVoxels) {
+    throw InputError(fmt::format("a volume size of {} is past the limit of 2^42 voxels (16384^3); check voxel_mm too",
+                                 fmt::join(grid.size, " x ")));
+  }
 }
 
 }  // namespace tomonest

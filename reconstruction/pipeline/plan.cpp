@@ -34,7 +34,7 @@ class Planner {
         sink_scratch_(sink.scratch_bytes()),
         in_place_(sink.on_device() != nullptr),
         assignment_(assignment),
-        todo_(assignment.slices.value_or(std::vector<Range>{problem.grid().box().z})),
+        slices_(assignment.slices.value_or(std::vector<Range>{problem.grid().box().z})),
         host_budget_(problem.settings.host_memory > 0 ? problem.settings.host_memory
                                                       : target.free_host_bytes / 2 / assignment.local_processes),
         gpu_budget_((problem.settings.gpu_memory > 0 ? problem.settings.gpu_memory
@@ -84,7 +84,7 @@ class Planner {
   Plan cut(Index depth) const {
     Plan plan;
     plan.target = target_;
-    for (const Range range : todo_) {
+    for (const Range range : slices_) {
       const Tiling tiling({{0, 1}, {0, 1}, range}, {1, 1, depth});
       for (Index i = 0; i < tiling.count(); ++i) plan.slabs.push_back(tiling[i].z);
     }
@@ -190,7 +190,7 @@ class Planner {
   Index sink_scratch_;
   bool in_place_;
   const Assignment& assignment_;
-  std::vector<Range> todo_;
+  std::vector<Range> slices_;
   Index host_budget_;
   Index gpu_budget_;
 };

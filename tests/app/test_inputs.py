@@ -106,6 +106,7 @@ def test_degrees_that_look_like_radians_get_a_warning(scan):
         ("projections", {"files": "nothing*.tif"}, ["projections.files", "no file matches"]),
         ("projections", {"crop": {"rows": [10, 64]}}, ["scan.yaml:", "crop"]),
         ("volume", {"size": [40000, 1, 1]}, ["volume.size", "32767"]),
+        ("volume", {"size": [30000] * 3}, ["scan.yaml:", "size", "2^42"]),
         ("reconstruction", {"host_memory": "1 KiB"}, ["host_memory", "at least"]),
         ("output", {"volume": "new/folder/v.jpg"}, ["must end in"]),
     ],

@@ -120,7 +120,7 @@ def test_a_disk_that_takes_no_more_leaves_the_older_output_whole(scan):
         resource.setrlimit(resource.RLIMIT_FSIZE, (100000, 100000))
 
     assert "cannot write" in scan.run("reconstruct", "scan.yaml", "--force", code=3, preexec_fn=limit).stderr
-    scan.edit("volume", size=[30000] * 3, voxel_mm=0.001)
+    scan.edit("volume", size=[16000] * 3, voxel_mm=0.001)
     scan.edit("reconstruction", device="cpu", host_memory="100 GiB")
     assert "disk space" in scan.run("reconstruct", "scan.yaml", "--force", code=3).stderr
     assert [path.read_text() for path in scan.folder.glob("volume*")] == ["older"]

@@ -17,11 +17,9 @@ using testing::HasSubstr;
 
 TEST(Angles, AreReadAsPeopleAndScannersSaveThem) {
   for (const char* text :
-       {"0\n0.5\n1\n1.5\n",
-        "\xEF\xBB\xBF"
-        "angle\r\n0\r\n0.5\r\n\r\n1\r\n1.5",
-        "0, 0.5, 1, 1.5", "0;0,5;1;1,5", "0 5e-1 1.0 +1.5", "0,0\n0,5\n1,0\n1,5", "0\n0,5\n1\n1,5",
-        "Proj\tAngle(deg)\n1: 0\n2: 0.5\n3: 1\n4: 1.5", "# made today\n0 # first\n.5\n1.\n1.5",
+       {"0\n0.5\n1\n1.5\n", "\uFEFFangle\r\n0\r\n0.5\r\n\r\n1\r\n1.5", "0, 0.5, 1, 1.5", "0;0,5;1;1,5",
+        "0 5e-1 1.0 +1.5", "0,0\n0,5\n1,0\n1,5", "0\n0,5\n1\n1,5", "Proj\tAngle(deg)\n1: 0\n2: 0.5\n3: 1\n4: 1.5",
+        "# made today\n0 # first\n.5\n1.\n1.5",
         "Scan of 12 May\n\nfile,angle,time\na.tif,0,3\nb.tif,0.5,4\nc.tif,1,9\nd.tif,1.5,11",
         "\"0\"\n\"0,5\"\n\"1\"\n\"1,5\"", "[0, 0.5, 1, 1.5]", "0,\n0.5,\n1,\n1.5,", "0,0.0\n1,0.5\n2,1.0\n3,1.5"}) {
     EXPECT_THAT(io::parse_angles(io::decode_text(text), "a"), ElementsAre(0, 0.5, 1, 1.5)) << text;
