@@ -28,7 +28,7 @@ std::string summarize(const io::Json& report) {
                       word("sampling_note").empty() ? "" : " (" + word("sampling_note") + ")");
   if (!report.contains("seconds")) {
     return text + fmt::format(
-                      "plan     {} slabs in batches of {} views; {} of host and {} of GPU memory\n"
+                      "plan     slabs: {}, views a batch: {}; {} of host and {} of GPU memory\n"
                       "files    {} to read; {} of disk needed for {}\n",
                       count("slabs"), count("batch"), format_bytes(count("host_bytes")),
                       format_bytes(count("gpu_bytes")), format_bytes(count("bytes_to_read")),

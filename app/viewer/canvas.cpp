@@ -16,11 +16,14 @@ constexpr int kTop = 2 * kLine + 4;
 constexpr std::array<std::array<int, 3>, 3> kAxes{{{0, 1, 2}, {0, 2, 1}, {1, 2, 0}}};
 constexpr std::string_view kAxisNames = "xyz";
 
-constexpr std::array kHelp{
-    "click or drag    move the crosshair",      "wheel, up, down    next slice (page up, page down: ten)",
-    "+ and -, or ctrl + wheel    zoom",         "right drag    window (sideways) and level (up, down)",
-    "[ and ]    window       , and .    level", "1, 2, d    first volume, second, difference",
-    "r    reset       s    save a picture",     "h    this help       q    quit"};
+constexpr std::array<std::array<const char*, 2>, 8> kHelp{{{"click or drag", "move the crosshair"},
+                                                           {"wheel, arrows, page keys", "step through the slices"},
+                                                           {"+ and -, ctrl + wheel", "zoom"},
+                                                           {"right drag, [ and ]", "window: the range of greys"},
+                                                           {"right drag, comma and dot", "level: its middle"},
+                                                           {"1, 2, d", "first volume, second, difference"},
+                                                           {"r, s", "reset, save a picture"},
+                                                           {"h, q", "this help, quit"}}};
 
 cv::Rect panel_rect(int panel) { return {kMargin + panel * (kPanel + kMargin), kTop, kPanel, kPanel}; }
 
@@ -34,7 +37,10 @@ void draw_help(cv::Mat3b& picture) {
   const cv::Rect box(picture.cols / 2 - 250, kTop + 80, 500, kLine * static_cast<int>(kHelp.size() + 1));
   picture(box) = cv::Vec3b(70, 45, 20);
   int y = box.y + 6;
-  for (const char* line : kHelp) draw_text(picture, {box.x + 20, y += kLine}, line);
+  for (const auto& [input, effect] : kHelp) {
+    draw_text(picture, {box.x + 20, y += kLine}, input);
+    draw_text(picture, {box.x + 240, y}, effect);
+  }
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ void Draft::number(const std::string& key, std::optional<double> value, const st
 }
 
 void Draft::leave_to_alignment() {
-  set("geometry.axis_column", "auto", "found from the data; tomonest align --write puts the number here");
+  set("geometry.axis_column", "auto", "auto finds it in the data; tomonest align --write fixes it");
   set("geometry.roll_deg", "auto");
 }
 

@@ -179,8 +179,7 @@ void check_against_data(const fs::path& config, Draft& draft, const Observer& ob
     const Alignment found = job.find_alignment(settings.geometry.unknowns, quiet);
     if (!found.doubt.empty()) draft.warnings.push_back("alignment has low confidence: " + found.doubt);
     if (found.axis_found)
-      draft.set("geometry.axis_column", "auto",
-                fmt::format("the data say {:.2f}; tomonest align --write puts that here", found.axis_column));
+      draft.set("geometry.axis_column", "auto", fmt::format("init found {:.2f} in the data", found.axis_column));
     if (found.sense == Sense::unknown) return;
     const std::string angles = found.sense == Sense::reversed ? job.changes_for(found).back().second
                                                               : draft.value("geometry.angles_deg").value_or("");
