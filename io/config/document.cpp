@@ -1,11 +1,11 @@
 #include "io/config/document.hpp"
 
 #include <fmt/format.h>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <set>
 
+#include "io/config/single_yaml.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
 
@@ -58,9 +58,8 @@ class Converter {
 
   Node parse(std::string_view text) {
     budget_ = 2 * std::ssize(text) + 10000;
-    std::vector<YAML::Node> documents;
     try {
-      documents = YAML::LoadAll(protect_windows_paths(text));
+      return convert(load_single_yaml(protect_windows_paths(text)), 0);
     } catch (const YAML::Exception& error) {
       const std::vector<std::string_view> lines = split(text, '\n');
       const std::string_view line = lines[std::min<std::size_t>(std::max(error.mark.line, 0), lines.size() - 1)];
@@ -71,10 +70,6 @@ class Converter {
                                                                     : "";
       fail(error.mark.line + 1, fmt::format("this is not valid YAML: {}{}", error.msg, hint));
     }
-    std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
-    if (documents.size() > 1)
-      fail(documents[1].Mark().line + 1, "a second YAML document starts here; there must be one");
-    return documents.empty() ? Node{} : convert(documents[0], 0);
   }
 
  private:

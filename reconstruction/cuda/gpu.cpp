@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "reconstruction/cuda/fft.hpp"
 #include "reconstruction/cuda/handles.hpp"
@@ -11,6 +12,8 @@ namespace tomonest {
 
 using cuda::check;
 using cuda::DeviceScope;
+
+constexpr std::array kArchitectures{TOMONEST_CUDA_ARCHITECTURES};
 
 GpuSurvey find_gpus() {
   int driver = 0;
@@ -27,8 +30,7 @@ GpuSurvey find_gpus() {
                              static_cast<Index>(properties.totalGlobalMem)});
     }
     const auto built_for = [](const GpuInfo& gpu) {
-      const std::vector built{TOMONEST_CUDA_ARCHITECTURES};
-      return std::any_of(built.begin(), built.end(),
+      return std::any_of(kArchitectures.begin(), kArchitectures.end(),
                          [&](int code) { return code / 10 == gpu.architecture / 10 && code <= gpu.architecture; });
     };
     if (count > 0 && std::none_of(survey.gpus.begin(), survey.gpus.end(), built_for)) {
@@ -42,7 +44,7 @@ GpuSurvey find_gpus() {
 
 std::string cuda_build() {
   return fmt::format("CUDA {}.{} for sm_{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10,
-                     fmt::join(std::vector{TOMONEST_CUDA_ARCHITECTURES}, ", sm_"));
+                     fmt::join(kArchitectures, ", sm_"));
 }
 
 Index free_gpu_memory(int gpu) {

@@ -69,6 +69,7 @@ TEST(Config, ErrorsNameFileLineAndKey) {
   EXPECT_THAT(config_refusal("  angles_deg: {step: 1, arc: 2}"), HasSubstr("exactly one"));
   EXPECT_THAT(config_refusal("volume: {size: [1e6, 1, 1]}"), HasSubstr("32767"));
   EXPECT_THAT(config_refusal("volume: &a [*a]"), HasSubstr("nested too deeply"));
+  EXPECT_THAT(refusal([] { io::Document(",#\n", "c.yaml"); }), HasSubstr("c.yaml:1: this is not valid YAML"));
   EXPECT_THAT(config_refusal("---\nvolume: {}"), HasSubstr("second YAML document"));
 }
 
