@@ -15,6 +15,8 @@ namespace {
 /// How far a sample may land from its place, in pixels, and at what distance the result stops being usable.
 constexpr double kTolerance = 0.1;
 constexpr double kUnusable = 1;
+/// How many rows the outermost slice's image must cross, from nearest to farthest, to lose its place between rows.
+constexpr double kEvenSweep = 24;
 
 /// How a voxel's image moves from one slice to the next, over all voxels and views.
 struct Steps {
@@ -97,15 +99,24 @@ void fill_taps(Packing& packing, double first_step, double spacing) {
   }
 }
 
-std::string inaccuracy_of(const Packing& packing, const Steps& steps, double row_error, double column_error) {
+/// Whether slices stay at fixed places between rows. The four channels' differences then cannot even out.
+bool slices_stay_between_rows(const Packing& packing, const Steps& steps, double slices) {
+  const double step = std::abs(steps.rows_on_axis);
+  if (distance_from_rows(packing.anchor, step) <= 0.01) return false;
+  const bool places_repeat = std::abs(std::remainder(4 * step, 1.0)) * slices / 4 < 1;
+  const double sweep = (steps.rows_high - steps.rows_low) * slices / 2;
+  return packing.levels.count <= 2 || (places_repeat && sweep < kEvenSweep);
+}
+
+std::string inaccuracy_of(const Packing& packing, const Steps& steps, double slices, double row_error,
+                          double column_error) {
   const double step = std::abs(steps.rows_on_axis);
   // With voxels finer than rows, bilinear sampling recovers some detail beyond the rows' Nyquist frequency, and a
   // shifted copy cannot.
   if (step < 0.85 || step > 2.2) return fmt::format("a voxel spans {:.2g} detector rows, outside 0.85 to 2.2", step);
   if (column_error > kTolerance) return "the detector is rolled or tilted too far";
   if (row_error > 1.001 * kTolerance) return fmt::format("the cone needs more than {} depth levels", kMaxLevels);
-  // With so little depth a slice keeps its place between two rows, so the channels' differences cannot even out.
-  if (packing.levels.count <= 2 && distance_from_rows(packing.anchor, step) > 0.01) {
+  if (slices_stay_between_rows(packing, steps, slices)) {
     return "the rays are nearly parallel, and slices fall between detector rows";
   }
   return {};
@@ -140,7 +151,8 @@ Packing plan_packing(const Projector& projector) {
 
   const double row_error = lever * spacing / 2;
   const double column_error = lever * steps.columns + steps.bend;
-  packing.inaccuracy = inaccuracy_of(packing, steps, row_error / voxel_rows, column_error);
+  const auto slices = static_cast<double>(projector.grid.size[2]);
+  packing.inaccuracy = inaccuracy_of(packing, steps, slices, row_error / voxel_rows, column_error);
   packing.usable = packing.reach <= kMaxPackReach && std::max(row_error, column_error) < kUnusable;
   packing.faster = is_faster(projector, packing, std::abs(center));
   return packing;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "tests/cuda/gpu_test.hpp"
 
@@ -39,31 +42,48 @@ double banding(const Volume& volume) {
   return std::sqrt(*high / *low) - 1;
 }
 
+void expect_default_as_true_as_exact(const Rig& rig, const std::string& label) {
+  SCOPED_TRACE(label);
+  const std::vector<float> projections = rig.projections();
+  const std::vector<float> truth = rig.truth();
+  const std::vector<float> noise = white_noise(std::ssize(projections));
+  const auto error = [&](Sampling sampling) {
+    return relative_rmse(fdk(on_gpu(rig.request(), sampling), projections).voxels, truth);
+  };
+  const auto bands = [&](Sampling sampling) {
+    Request request = on_gpu(rig.request(), sampling);
+    request.corrections.truncation = Truncation::none;
+    return banding(fdk(request, noise));
+  };
+  // On a volume this small `auto` may take bilinear for its speed, and it is packed that is on trial.
+  const bool allowed =
+      prepare(rig.request(), ArraySource(projections.data(), {rig.columns, rig.rows, 300})).packing.inaccuracy.empty();
+  const double exact_error = error(Sampling::exact);
+  const double exact_bands = bands(Sampling::exact);
+  const double packed_excess = error(Sampling::packed) / exact_error - 1;
+  const double packed_bands = bands(Sampling::packed);
+  fmt::print("{}: packed is {}, RMSE {:+.2f}%, bands {:.2f}%; exact bands {:.2f}%\n", label,
+             allowed ? "allowed" : "avoided", 100 * packed_excess, 100 * packed_bands, 100 * exact_bands);
+  if (allowed) {
+    EXPECT_LT(std::abs(packed_excess), 0.015);
+    EXPECT_LT(packed_bands, 0.02);
+  } else {
+    EXPECT_NEAR(error(Sampling::bilinear) / exact_error, 1, 0.015);
+    // Where slices fall at fixed places between rows, linear interpolation itself bands, however exact it is.
+    EXPECT_NEAR(bands(Sampling::bilinear), exact_bands, 0.002);
+  }
+}
+
 TEST_F(Accuracy, TheDefaultIsAsTrueAsExactAndDoesNotBand) {
-  for (const double rows : {0.5, 0.75, 0.86, 1.0, 1.25, 1.5, 1.75, 2.0}) {
-    for (const auto& [half_angle, roll] : {std::pair{3.0, 0.0}, {10.0, 0.5}, {20.0, 0.0}, {10.0, 1.5}, {0.0, 0.5}}) {
-      const Rig rig = balls(rows, half_angle, roll);
-      const std::vector<float> projections = rig.projections();
-      const std::vector<float> truth = rig.truth();
-      const Request by_default = on_gpu(rig.request(), Sampling::automatic);
-      const Problem problem = prepare(by_default, ArraySource(projections.data(), {rig.columns, rig.rows, 300}));
-      // On a volume this small `auto` may take bilinear for its speed, and it is packed that is on trial.
-      const Sampling sampling = problem.packing.inaccuracy.empty() ? Sampling::packed : Sampling::bilinear;
-      Request request = on_gpu(rig.request(), sampling);
-      const double excess = relative_rmse(fdk(request, projections).voxels, truth) /
-                                relative_rmse(fdk(on_gpu(request, Sampling::exact), projections).voxels, truth) -
-                            1;
-      request.corrections.truncation = Truncation::none;
-      const std::vector<float> noise = white_noise(std::ssize(projections));
-      const double bands = banding(fdk(request, noise));
-      fmt::print("{:4} rows, {:2} degrees, roll {:3}: {:8} {:2} levels, RMSE {:+.2f}%, bands {:.2f}%\n", rows,
-                 half_angle, roll, name_of(sampling), problem.packing.levels.count, 100 * excess, 100 * bands);
-      EXPECT_LT(std::abs(excess), 0.015);
-      if (sampling == Sampling::packed) {
-        EXPECT_LT(bands, 0.02);
-      } else {
-        // Where slices fall at fixed places between rows, linear interpolation itself bands, however exact it is.
-        EXPECT_NEAR(bands, banding(fdk(on_gpu(request, Sampling::exact), noise)), 0.002);
+  const std::vector<std::pair<double, double>> half_angles_and_rolls{{0, 0}, {0, 0.5},  {3, 0},    {5, 0},
+                                                                     {8, 0}, {10, 0.5}, {10, 1.5}, {20, 0}};
+  for (const double rows : {0.5, 0.75, 0.86, 1.0, 1.125, 1.25, 1.5, 1.75, 2.0}) {
+    for (const auto& [half_angle, roll] : half_angles_and_rolls) {
+      for (const double shift : {0.0, 0.25, 0.5}) {
+        Rig rig = balls(rows, half_angle, roll);
+        rig.geometry.central_row = static_cast<double>(rig.rows - 1) / 2 + shift;
+        expect_default_as_true_as_exact(
+            rig, fmt::format("{:5} rows from {:4}, {:2} degrees, roll {:3}", rows, shift, half_angle, roll));
       }
     }
   }

@@ -137,6 +137,10 @@ TEST(Packing, AutoTakesBilinearWherePackedWouldCostAccuracyAndSaysWhy) {
   EXPECT_THAT(note(packing_for(1, 300, 10)), HasSubstr("rolled"));
   EXPECT_THAT(note(packing_for(1, 60)), HasSubstr("depth levels"));
   EXPECT_THAT(note(packing_for(1.5, 300, 0, Beam::parallel)), HasSubstr("parallel"));
+  // At 1.25 rows a voxel, every fourth slice has the same place between rows until a wide cone sweeps it away.
+  EXPECT_THAT(note(packing_for(1.25, 500)), HasSubstr("parallel"));
+  EXPECT_EQ(note(packing_for(1.25, 146)), "");
+  EXPECT_EQ(note(packing_for(1.1, 500)), "");
 }
 
 }  // namespace
