@@ -61,7 +61,7 @@ Json describe(const Job& job, const Problem& problem, const Plan& plan, const Fi
               {"disk_bytes", sink.disk_bytes()},
               {"bad_pixels", problem.calibration.bad_pixels}};
   if (const auto& circular = job.circular) {
-    report["axis_column"] = circular->axis_column.value_or(0.5 * static_cast<double>(shape.columns - 1));
+    report["axis_column"] = circular->axis_column_in(shape.columns);
     report["roll_deg"] = circular->roll_deg;
   }
   if (const auto level = problem.calibration.white_level) report["white_level"] = *level;

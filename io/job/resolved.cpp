@@ -15,12 +15,10 @@ namespace {
 std::string yaml_of(const std::vector<fs::path>& paths) {
   std::vector<std::string> quoted;
   for (const fs::path& path : paths) quoted.push_back(quote(path.string()));
-  return quoted.size() == 1 ? quoted[0] : fmt::format("[{}]", fmt::join(quoted, ", "));
+  return one_or_list(quoted);
 }
 
-std::string yaml_of(Vec3 v) {
-  return fmt::format("[{}, {}, {}]", format_number(v.x), format_number(v.y), format_number(v.z));
-}
+std::string yaml_of(Vec3 v) { return format_numbers({v.x, v.y, v.z}); }
 
 }  // namespace
 
@@ -44,12 +42,9 @@ Document resolved_config(const Job& job, const Problem& problem, const Target& t
     document.set("projections.white_level", format_number(*level));
   if (const auto& circular = job.circular) {
     const StackShape shape = job.source->shape();
-    document.set("geometry.pixel_mm", fmt::format("[{}, {}]", format_number(circular->pixel_width_mm),
-                                                  format_number(circular->pixel_height_mm)));
-    document.set("geometry.axis_column",
-                 format_number(circular->axis_column.value_or(0.5 * static_cast<double>(shape.columns - 1))));
-    document.set("geometry.central_row",
-                 format_number(circular->central_row.value_or(0.5 * static_cast<double>(shape.rows - 1))));
+    document.set("geometry.pixel_mm", format_numbers({circular->pixel_width_mm, circular->pixel_height_mm}));
+    document.set("geometry.axis_column", format_number(circular->axis_column_in(shape.columns)));
+    document.set("geometry.central_row", format_number(circular->central_row_in(shape.rows)));
     document.set("geometry.roll_deg", format_number(circular->roll_deg));
   }
   document.set("geometry.redundancy", name_of(problem.redundancy.kind));

@@ -10,6 +10,7 @@
 
 #include "io/image/open.hpp"
 #include "io/text/patterns.hpp"
+#include "io/text/text_file.hpp"
 #include "reconstruction/correction/host_pass.hpp"
 #include "reconstruction/error.hpp"
 
@@ -121,10 +122,6 @@ std::vector<std::string> patterns_for(const Group& group, const Draft& draft) {
   return names;
 }
 
-std::string yaml_list(const std::vector<std::string>& items) {
-  return items.size() == 1 ? items[0] : fmt::format("[{}]", fmt::join(items, ", "));
-}
-
 /// Air is brighter than the object in counts, and near zero in line integrals.
 bool holds_line_integrals(const Group& group) {
   if (is_integer(group.info.type)) return false;
@@ -167,7 +164,7 @@ Index draft_images(const std::vector<fs::path>& files, Draft& draft) {
   std::stable_sort(groups.begin(), groups.end(), [&](const Group& a, const Group& b) { return rank(a) > rank(b); });
   if (groups.empty() || groups[0].frames < 2) return 0;
   const Group& views = groups[0];
-  draft.set("projections.files", yaml_list(patterns_for(views, draft)),
+  draft.set("projections.files", one_or_list(patterns_for(views, draft)),
             fmt::format("{} views of {} x {} {}", views.frames, views.info.size[0], views.info.size[1],
                         name_of(views.info.type)));
 
@@ -182,14 +179,14 @@ Index draft_images(const std::vector<fs::path>& files, Draft& draft) {
     }
   }
   if (references.contains(Role::flats)) {
-    draft.set("projections.flats", yaml_list(references[Role::flats]));
+    draft.set("projections.flats", one_or_list(references[Role::flats]));
   } else if (holds_line_integrals(views)) {
     draft.guess("projections.values", "line_integrals", "these are floats, and air is darker than the object");
     return views.frames;
   } else {
     draft.guess("projections.white_level", "auto", "no flats were found, so air is estimated from the scan");
   }
-  if (references.contains(Role::darks)) draft.set("projections.darks", yaml_list(references[Role::darks]));
+  if (references.contains(Role::darks)) draft.set("projections.darks", one_or_list(references[Role::darks]));
   return views.frames;
 }
 

@@ -77,9 +77,7 @@ void draft_hdf(const HdfPath& path, Draft& draft) {
   if (const std::optional<double> width = read_hdf_length_mm({path.file, layout.pixel_width})) {
     const double height = read_hdf_length_mm({path.file, layout.pixel_height}).value_or(*width);
     draft.number("geometry.pixel_mm", width, layout.pixel_width, "");
-    if (height != *width)
-      draft.set("geometry.pixel_mm", fmt::format("[{}, {}]", format_number(*width), format_number(height)),
-                layout.pixel_width);
+    if (height != *width) draft.set("geometry.pixel_mm", format_numbers({*width, height}), layout.pixel_width);
   } else {
     draft.warnings.emplace_back("the file gives no pixel size; add geometry.pixel_mm, or a pixel counts as 1 mm");
   }

@@ -91,8 +91,7 @@ void draft_nikon(const Ini& ini, const fs::path& path, Draft& draft) {
 
   const std::optional<double> height = length("DetectorPixelSizeY");
   if (height && scanner.pixel_mm && *height != *scanner.pixel_mm) {
-    draft.set("geometry.pixel_mm", fmt::format("[{}, {}]", format_number(*scanner.pixel_mm), format_number(*height)),
-              "DetectorPixelSizeX and Y");
+    draft.set("geometry.pixel_mm", format_numbers({*scanner.pixel_mm, *height}), "DetectorPixelSizeX and Y");
   }
   const double lift = ini.number(kSection, "DetectorOffsetY").value_or(0) * *unit;
   const std::optional<Index> rows = ini.count(kSection, "DetectorPixelsY");

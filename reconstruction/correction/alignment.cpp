@@ -216,8 +216,8 @@ Alignment align(const ProjectionSource& source, const CircularGeometry& geometry
   Calibration calibration = lay_out(corrections, shape);
   measure(calibration, corrections, source, observer);
   const std::vector<Sinogram> levels = pyramid(read_sinogram(source, geometry, calibration.host_rules(), observer));
-  const AxisGuess given{geometry.axis_column.value_or(0.5 * static_cast<double>(shape.columns - 1)), geometry.roll_deg};
-  const double central_row = geometry.central_row.value_or(0.5 * static_cast<double>(shape.rows - 1));
+  const AxisGuess given{geometry.axis_column_in(shape.columns), geometry.roll_deg};
+  const double central_row = geometry.central_row_in(shape.rows);
   const Aligner aligner(geometry, central_row, observer);
   // A roll moves the top of a few rows too little against their bottom, and then there is nothing to doubt.
   const Unknowns free{unknowns.axis, unknowns.roll && levels.front().bands >= 8};

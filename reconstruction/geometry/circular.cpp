@@ -25,8 +25,8 @@ Scan make_scan(const CircularGeometry& geometry, Index columns, Index rows) {
   first.row_step = geometry.pixel_height_mm * Vec3{-std::sin(roll), 0, std::cos(roll)};
   first.source = {0, cone ? -geometry.source_to_axis_mm : 1, 0};
   first.detector_center = Vec3{0, cone ? geometry.source_to_detector_mm - geometry.source_to_axis_mm : 0, 0} +
-                          (middle_column - geometry.axis_column.value_or(middle_column)) * first.column_step +
-                          (middle_row - geometry.central_row.value_or(middle_row)) * first.row_step;
+                          (middle_column - geometry.axis_column_in(columns)) * first.column_step +
+                          (middle_row - geometry.central_row_in(rows)) * first.row_step;
 
   Scan scan{geometry.beam, columns, rows, {}};
   for (const double angle : geometry.angles_deg) {

@@ -19,6 +19,9 @@ struct CircularGeometry {
   std::optional<double> axis_column;
   std::optional<double> central_row;
   double roll_deg = 0;
+
+  double axis_column_in(Index columns) const { return axis_column.value_or(0.5 * static_cast<double>(columns - 1)); }
+  double central_row_in(Index rows) const { return central_row.value_or(0.5 * static_cast<double>(rows - 1)); }
 };
 
 Scan make_scan(const CircularGeometry& geometry, Index columns, Index rows);
