@@ -1,5 +1,6 @@
 """Fixtures that run the built program as a user would. TOMONEST names another build of it."""
 
+import importlib
 import json
 import os
 import shutil
@@ -12,8 +13,14 @@ import tifffile
 import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = Path(os.environ.get("TOMONEST", ROOT / ("bin" if (ROOT / "bin").is_dir() else "build") / "tomonest"))
+IN_BUNDLE = (ROOT / "bin").is_dir()
+PROGRAM = Path(os.environ.get("TOMONEST", ROOT / ("bin" if IN_BUNDLE else "build") / "tomonest"))
 PUBLIC_DATA = Path(os.environ.get("TOMONEST_DATA", ROOT.parent / "shared" / "data"))
+
+
+def need(module):
+    """scripts/test installs every module that the tests use, so a missing one is a failure. A bundle brings none."""
+    return pytest.importorskip(module) if IN_BUNDLE else importlib.import_module(module)
 
 
 class Scan:
@@ -93,6 +100,21 @@ def scan(original, tmp_path):
 @pytest.fixture(scope="session")
 def build(original):
     return original.json("info")
+
+
+@pytest.fixture(scope="session")
+def package():
+    return need("tomonest")
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """A folder into which the build has been installed."""
+    if IN_BUNDLE:
+        pytest.skip("a bundle cannot be installed")
+    folder = tmp_path_factory.mktemp("prefix")
+    subprocess.run(["cmake", "--install", PROGRAM.parent, "--prefix", folder], check=True, capture_output=True)
+    return folder
 
 
 @pytest.fixture
