@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # ITK's package needs C.
-project(tomonest VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Fast, quantitative CT reconstruction")
+project(tomonest VERSION 0.2.0 LANGUAGES C CXX DESCRIPTION "Fast, quantitative CT reconstruction")
 
 option(TOMONEST_CUDA "Use CUDA when a toolkit is found" ON)
 option(TOMONEST_MPI "Use MPI when it is found" ON)
@@ -22,6 +22,10 @@ if(TOMONEST_PYTHON)
   add_subdirectory(python)
 endif()
 if(NOT SKBUILD)
+  # Before 1.0, a minor release keeps programs compiling but may change the binary interface. A wheel holds no links,
+  # so its libraries keep their plain names.
+  set_target_properties(tomonest_reconstruction tomonest_io PROPERTIES
+                        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   include(cmake/Install.cmake)
 endif()
 if(TOMONEST_TESTS)

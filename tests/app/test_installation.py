@@ -10,3 +10,10 @@ def test_a_program_outside_the_tree_builds_against_the_installed_package(scan, p
     assert run("example/example").startswith("0.0200")
     run(prefix / "bin/tomonest", "reconstruct", scan.folder / "scan.yaml")
     assert (scan.read() == scan.expected).all()
+
+
+def test_the_library_and_the_package_carry_the_programs_version(scan, prefix, build):
+    library = next(prefix.glob("lib*/libtomonest_reconstruction.so"))
+    release = build["version"].rpartition(".")[0]
+    assert f"soname: [{library.name}.{release}]" in subprocess.check_output(["readelf", "-d", library], text=True)
+    assert f'version = "{build["version"]}"' in (scan.root / "pyproject.toml").read_text()
