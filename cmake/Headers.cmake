@@ -8,13 +8,40 @@ set(public_headers
   cpu/backend.hpp cpu/backproject.hpp cpu/filter.hpp cpu/layout.hpp
   cuda/backprojector.hpp cuda/device_arrays.hpp cuda/fft.hpp cuda/filter.hpp cuda/gpu.hpp cuda/handles.hpp cuda/job.hpp
   cuda/launch.hpp cuda/layout.hpp cuda/store.hpp cuda/texture.hpp
+  data/arrays.hpp data/sink.hpp data/source.hpp data/tiling.hpp
   geometry/circular.hpp geometry/coverage.hpp geometry/footprint.hpp geometry/grid.hpp geometry/orbit.hpp
   geometry/packing.hpp geometry/projector.hpp geometry/ramp.hpp geometry/ray_weight.hpp geometry/redundancy.hpp
-  geometry/scan.hpp geometry/tiling.hpp geometry/vec3.hpp
-  pipeline/arrays.hpp pipeline/backend.hpp pipeline/plan.hpp pipeline/problem.hpp pipeline/row_rules.hpp
-  pipeline/run.hpp pipeline/sink.hpp pipeline/source.hpp pipeline/target.hpp)
+  geometry/scan.hpp geometry/vec3.hpp
+  pipeline/backend.hpp pipeline/plan.hpp pipeline/problem.hpp pipeline/row_rules.hpp pipeline/run.hpp
+  pipeline/target.hpp)
+
+set(include_folder ${CMAKE_INSTALL_INCLUDEDIR}/tomonest/reconstruction)
+set(written_folder ${PROJECT_BINARY_DIR}/headers)
+
+# Installs a header at `path` that includes the headers named after it. If the source still has a header at that path,
+# its text comes first.
+function(forward_header path)
+  list(TRANSFORM ARGN REPLACE ".+" "#include \"reconstruction/\\0\"\n" OUTPUT_VARIABLE lines)
+  set(source ${PROJECT_SOURCE_DIR}/reconstruction/${path})
+  set(text "#pragma once\n")
+  if(path IN_LIST public_headers)
+    file(READ ${source} text)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+    list(REMOVE_ITEM public_headers ${path})
+    set(public_headers ${public_headers} PARENT_SCOPE)
+  endif()
+  file(WRITE ${written_folder}/${path} "${text}\n// What this path gave in release 0.1.\n" ${lines})
+  cmake_path(GET path PARENT_PATH folder)
+  install(FILES ${written_folder}/${path} DESTINATION ${include_folder}/${folder})
+endfunction()
+
+# The paths of release 0.1 whose names have moved.
+forward_header(geometry/tiling.hpp data/tiling.hpp)
+forward_header(pipeline/arrays.hpp data/arrays.hpp)
+forward_header(pipeline/sink.hpp data/sink.hpp)
+forward_header(pipeline/source.hpp data/source.hpp)
 
 foreach(header ${public_headers})
   cmake_path(GET header PARENT_PATH folder)
-  install(FILES reconstruction/${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tomonest/reconstruction/${folder})
+  install(FILES reconstruction/${header} DESTINATION ${include_folder}/${folder})
 endforeach()

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "reconstruction/data/arrays.hpp"
 #include "reconstruction/geometry/circular.hpp"
-#include "reconstruction/pipeline/arrays.hpp"
 #include "reconstruction/pipeline/run.hpp"
 
 namespace tomonest {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "io/file.hpp"
-#include "reconstruction/geometry/tiling.hpp"
+#include "reconstruction/data/tiling.hpp"
 #include "reconstruction/geometry/vec3.hpp"
 #include "reconstruction/pixel_type.hpp"
 

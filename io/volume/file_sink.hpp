@@ -5,7 +5,7 @@
 #include "io/volume/output.hpp"
 #include "io/volume/partial.hpp"
 #include "io/volume/writer.hpp"
-#include "reconstruction/pipeline/sink.hpp"
+#include "reconstruction/data/sink.hpp"
 
 namespace tomonest::io {
 

@@ -11,9 +11,9 @@
 #include "io/volume/headers.hpp"
 #include "io/volume/tiff_layout.hpp"
 #include "io/volume/zarr_writer.hpp"
+#include "reconstruction/data/sink.hpp"
 #include "reconstruction/error.hpp"
 #include "reconstruction/parallel.hpp"
-#include "reconstruction/pipeline/sink.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "reconstruction/correction/pixel.hpp"
-#include "reconstruction/geometry/tiling.hpp"
+#include "reconstruction/data/source.hpp"
+#include "reconstruction/data/tiling.hpp"
 #include "reconstruction/observer.hpp"
 #include "reconstruction/parallel.hpp"
-#include "reconstruction/pipeline/source.hpp"
 
 namespace tomonest {
 

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "reconstruction/correction/pixel.hpp"
+#include "reconstruction/data/source.hpp"
 #include "reconstruction/observer.hpp"
-#include "reconstruction/pipeline/source.hpp"
 
 namespace tomonest {
 

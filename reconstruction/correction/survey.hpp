@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "reconstruction/correction/pixel.hpp"
-#include "reconstruction/pipeline/source.hpp"
+#include "reconstruction/data/source.hpp"
 
 namespace tomonest {
 

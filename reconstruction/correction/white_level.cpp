@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "reconstruction/correction/host_pass.hpp"
-#include "reconstruction/geometry/tiling.hpp"
+#include "reconstruction/data/tiling.hpp"
 
 namespace tomonest {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/geometry/tiling.hpp"
+#include "reconstruction/data/tiling.hpp"
 
 namespace tomonest::cpu {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "reconstruction/cuda/gpu.hpp"
-#include "reconstruction/pipeline/arrays.hpp"
+#include "reconstruction/data/arrays.hpp"
 
 namespace tomonest {
 

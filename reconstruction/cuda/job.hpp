@@ -2,8 +2,8 @@
 
 #include <cuda_runtime.h>
 
+#include "reconstruction/data/tiling.hpp"
 #include "reconstruction/geometry/packing.hpp"
-#include "reconstruction/geometry/tiling.hpp"
 
 namespace tomonest::cuda {
 

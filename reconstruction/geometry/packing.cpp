@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-#include "reconstruction/geometry/tiling.hpp"
+#include "reconstruction/data/tiling.hpp"
 
 namespace tomonest {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "reconstruction/data/sink.hpp"
 #include "reconstruction/geometry/footprint.hpp"
 #include "reconstruction/pipeline/problem.hpp"
-#include "reconstruction/pipeline/sink.hpp"
 #include "reconstruction/pipeline/target.hpp"
 
 namespace tomonest {

@@ -1,4 +1,4 @@
-#include "reconstruction/geometry/tiling.hpp"
+#include "reconstruction/data/tiling.hpp"
 
 #include <algorithm>
 

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "reconstruction/pipeline/sink.hpp"
-#include "reconstruction/pipeline/source.hpp"
+#include "reconstruction/data/sink.hpp"
+#include "reconstruction/data/source.hpp"
 
 namespace tomonest {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "reconstruction/data/tiling.hpp"
 #include "reconstruction/geometry/grid.hpp"
-#include "reconstruction/geometry/tiling.hpp"
 
 namespace tomonest {
 
