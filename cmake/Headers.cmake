@@ -1,19 +1,18 @@
 # The installed C++ headers. Each is a promise: its path, names, fields and signatures stay in every later release.
 set(public_headers
   error.hpp fdk.hpp host_buffer.hpp index.hpp observer.hpp parallel.hpp pixel_type.hpp settings.hpp text.hpp
+  alignment/alignment.hpp alignment/opposite_rays.hpp alignment/sinogram.hpp
   analysis/phantom.hpp analysis/statistics.hpp
-  correction/alignment.hpp correction/bad_pixels.hpp correction/calibration.hpp correction/corrections.hpp
-  correction/host_pass.hpp correction/opposite_rays.hpp correction/pixel.hpp correction/rings.hpp
-  correction/sinogram.hpp correction/survey.hpp correction/white_level.hpp
+  correction/bad_pixels.hpp correction/calibration.hpp correction/corrections.hpp correction/host_pass.hpp
+  correction/pixel.hpp correction/rings.hpp correction/survey.hpp correction/white_level.hpp
   cpu/backend.hpp cpu/backproject.hpp cpu/filter.hpp cpu/layout.hpp
   cuda/backprojector.hpp cuda/device_arrays.hpp cuda/fft.hpp cuda/filter.hpp cuda/gpu.hpp cuda/handles.hpp cuda/job.hpp
-  cuda/launch.hpp cuda/layout.hpp cuda/store.hpp cuda/texture.hpp
+  cuda/launch.hpp cuda/layout.hpp cuda/packing.hpp cuda/store.hpp cuda/texture.hpp
   data/arrays.hpp data/sink.hpp data/source.hpp data/tiling.hpp
+  filtering/ramp.hpp filtering/ray_weight.hpp filtering/redundancy.hpp filtering/row_rules.hpp filtering/truncation.hpp
   geometry/circular.hpp geometry/coverage.hpp geometry/footprint.hpp geometry/grid.hpp geometry/orbit.hpp
-  geometry/packing.hpp geometry/projector.hpp geometry/ramp.hpp geometry/ray_weight.hpp geometry/redundancy.hpp
-  geometry/scan.hpp geometry/vec3.hpp
-  pipeline/backend.hpp pipeline/plan.hpp pipeline/problem.hpp pipeline/row_rules.hpp pipeline/run.hpp
-  pipeline/target.hpp)
+  geometry/projector.hpp geometry/scan.hpp geometry/vec3.hpp
+  pipeline/backend.hpp pipeline/plan.hpp pipeline/problem.hpp pipeline/run.hpp pipeline/target.hpp)
 
 set(include_folder ${CMAKE_INSTALL_INCLUDEDIR}/tomonest/reconstruction)
 set(written_folder ${PROJECT_BINARY_DIR}/headers)
@@ -36,8 +35,17 @@ function(forward_header path)
 endfunction()
 
 # The paths of release 0.1 whose names have moved.
+forward_header(correction/alignment.hpp alignment/alignment.hpp)
+forward_header(correction/opposite_rays.hpp alignment/opposite_rays.hpp)
+forward_header(correction/sinogram.hpp alignment/sinogram.hpp)
+forward_header(correction/survey.hpp filtering/truncation.hpp)
+forward_header(geometry/packing.hpp cuda/packing.hpp)
+forward_header(geometry/ramp.hpp filtering/ramp.hpp)
+forward_header(geometry/ray_weight.hpp filtering/ray_weight.hpp)
+forward_header(geometry/redundancy.hpp filtering/redundancy.hpp)
 forward_header(geometry/tiling.hpp data/tiling.hpp)
 forward_header(pipeline/arrays.hpp data/arrays.hpp)
+forward_header(pipeline/row_rules.hpp filtering/row_rules.hpp)
 forward_header(pipeline/sink.hpp data/sink.hpp)
 forward_header(pipeline/source.hpp data/source.hpp)
 

@@ -1,4 +1,6 @@
-file(GLOB host_sources CONFIGURE_DEPENDS *.cpp analysis/*.cpp correction/*.cpp cpu/*.cpp geometry/*.cpp pipeline/*.cpp)
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER host_sources EXCLUDE REGEX "cuda")
+list(APPEND host_sources cuda/packing.cpp)
 
 # All of the engine but the kernels that launch kernels. The sanitizer's test program links these objects too.
 add_library(tomonest_engine OBJECT ${host_sources})

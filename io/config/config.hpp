@@ -5,7 +5,7 @@
 #include "io/config/document.hpp"
 #include "io/image/raw.hpp"
 #include "io/volume/output.hpp"
-#include "reconstruction/correction/alignment.hpp"
+#include "reconstruction/alignment/alignment.hpp"
 #include "reconstruction/pipeline/problem.hpp"
 
 namespace tomonest::io {

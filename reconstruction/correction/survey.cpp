@@ -47,19 +47,4 @@ Survey survey(const ProjectionSource& source, const PixelRules& rules) {
   return found;
 }
 
-std::vector<float> truncation_tail(float edge_share, double half_width, Truncation mode) {
-  constexpr float kAir = 0.15F;
-  if (mode == Truncation::none || (mode == Truncation::automatic && edge_share < kAir)) return {};
-  const double share = std::clamp(edge_share, 0.0F, 0.95F);
-  const double length = std::max(half_width * (1 / std::sqrt(1 - share * share) - 1), half_width / 16 + 1);
-  const double radius = half_width + length;
-  std::vector<float> tail(static_cast<std::size_t>(length));
-  for (std::size_t i = 0; i < tail.size(); ++i) {
-    const double at = half_width + static_cast<double>(i + 1);
-    tail[i] = static_cast<float>(
-        std::sqrt(std::max(0.0, (radius * radius - at * at) / (radius * radius - half_width * half_width))));
-  }
-  return tail;
-}
-
 }  // namespace tomonest

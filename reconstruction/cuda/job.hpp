@@ -2,8 +2,8 @@
 
 #include <cuda_runtime.h>
 
+#include "reconstruction/cuda/packing.hpp"
 #include "reconstruction/data/tiling.hpp"
-#include "reconstruction/geometry/packing.hpp"
 
 namespace tomonest::cuda {
 

@@ -8,8 +8,9 @@
 
 #include "reconstruction/correction/rings.hpp"
 #include "reconstruction/correction/survey.hpp"
+#include "reconstruction/filtering/ramp.hpp"
+#include "reconstruction/filtering/truncation.hpp"
 #include "reconstruction/geometry/footprint.hpp"
-#include "reconstruction/geometry/ramp.hpp"
 
 namespace tomonest {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "reconstruction/correction/calibration.hpp"
-#include "reconstruction/geometry/packing.hpp"
-#include "reconstruction/geometry/redundancy.hpp"
-#include "reconstruction/pipeline/row_rules.hpp"
+#include "reconstruction/cuda/packing.hpp"
+#include "reconstruction/filtering/redundancy.hpp"
+#include "reconstruction/filtering/row_rules.hpp"
 
 namespace tomonest {
 

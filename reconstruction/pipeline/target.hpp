@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "reconstruction/geometry/packing.hpp"
+#include "reconstruction/cuda/packing.hpp"
 #include "reconstruction/observer.hpp"
 #include "reconstruction/settings.hpp"
 

@@ -1,4 +1,4 @@
-#include "reconstruction/correction/alignment.hpp"
+#include "reconstruction/alignment/alignment.hpp"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>

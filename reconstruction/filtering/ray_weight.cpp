@@ -1,4 +1,4 @@
-#include "reconstruction/geometry/ray_weight.hpp"
+#include "reconstruction/filtering/ray_weight.hpp"
 
 namespace tomonest {
 namespace {

@@ -1,4 +1,4 @@
-#include "reconstruction/geometry/redundancy.hpp"
+#include "reconstruction/filtering/redundancy.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "reconstruction/correction/sinogram.hpp"
+#include "reconstruction/alignment/sinogram.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "reconstruction/correction/sinogram.hpp"
+#include "reconstruction/alignment/sinogram.hpp"
 
 namespace tomonest {
 

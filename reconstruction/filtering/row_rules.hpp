@@ -1,7 +1,7 @@
 #pragma once
 
 #include "reconstruction/correction/pixel.hpp"
-#include "reconstruction/geometry/ray_weight.hpp"
+#include "reconstruction/filtering/ray_weight.hpp"
 
 namespace tomonest {
 

@@ -1,4 +1,4 @@
-#include "reconstruction/geometry/packing.hpp"
+#include "reconstruction/cuda/packing.hpp"
 
 #include <fmt/format.h>
 

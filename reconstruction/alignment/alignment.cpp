@@ -1,4 +1,4 @@
-#include "reconstruction/correction/alignment.hpp"
+#include "reconstruction/alignment/alignment.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include <limits>
 #include <optional>
 
-#include "reconstruction/correction/opposite_rays.hpp"
+#include "reconstruction/alignment/opposite_rays.hpp"
 
 namespace tomonest {
 namespace {

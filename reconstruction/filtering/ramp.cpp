@@ -1,4 +1,4 @@
-#include "reconstruction/geometry/ramp.hpp"
+#include "reconstruction/filtering/ramp.hpp"
 
 #include <algorithm>
 #include <opencv2/core.hpp>

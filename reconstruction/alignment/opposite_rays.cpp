@@ -1,4 +1,4 @@
-#include "reconstruction/correction/opposite_rays.hpp"
+#include "reconstruction/alignment/opposite_rays.hpp"
 
 #include <algorithm>
 #include <cmath>
