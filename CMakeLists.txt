@@ -15,6 +15,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(reconstruction)
 add_subdirectory(io)
+add_subdirectory(job)
 if(TOMONEST_PROGRAMS)
   add_subdirectory(app)
 endif()
@@ -24,7 +25,7 @@ endif()
 if(NOT SKBUILD)
   # Before 1.0, a minor release keeps programs compiling but may change the binary interface. A wheel holds no links,
   # so its libraries keep their plain names.
-  set_target_properties(tomonest_reconstruction tomonest_io PROPERTIES
+  set_target_properties(tomonest_reconstruction tomonest_io tomonest_job PROPERTIES
                         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   include(cmake/Install.cmake)
 endif()

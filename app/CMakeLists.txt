@@ -6,7 +6,7 @@ target_link_libraries(tomonest_pictures PUBLIC tomonest_io opencv_core opencv_im
 
 file(GLOB commands CONFIGURE_DEPENDS *.cpp)
 add_executable(tomonest ${commands} mpi/join.cpp)
-target_link_libraries(tomonest PRIVATE tomonest_pictures CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_link_libraries(tomonest PRIVATE tomonest_job tomonest_pictures CLI11::CLI11 ${CMAKE_DL_LIBS})
 
 add_executable(tomonest-view viewer/qt_input.cpp viewer/window.cpp)
 target_link_libraries(tomonest-view PRIVATE tomonest_pictures opencv_highgui)

@@ -1,6 +1,6 @@
 #include "app/command.hpp"
 #include "io/config/edit.hpp"
-#include "io/job/job.hpp"
+#include "job/job.hpp"
 
 namespace tomonest::app {
 namespace {
@@ -18,7 +18,7 @@ class Align : public Command {
   int run(Console& console) override {
     const Stopwatch watch;
     const Observer observer = console.observer();
-    const io::Job job(config_.load(), observer);
+    const Job job(config_.load(), observer);
     const Alignment found = job.find_alignment({}, observer);
     if (!found.doubt.empty()) console.warn("low confidence: " + found.doubt);
     const auto figure = [](double value, double error, bool known) {

@@ -8,8 +8,6 @@
 
 namespace tomonest::app {
 
-namespace fs = std::filesystem;
-
 inline constexpr int kDone = 0;
 inline constexpr int kVolumesDiffer = 1;
 inline constexpr int kBadInput = 2;

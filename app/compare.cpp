@@ -2,9 +2,9 @@
 
 #include "app/command.hpp"
 #include "io/image/open.hpp"
-#include "io/job/reconstruct.hpp"
 #include "io/text/patterns.hpp"
 #include "io/volume/difference.hpp"
+#include "job/reconstruct.hpp"
 #include "reconstruction/cuda/gpu.hpp"
 
 namespace tomonest::app {
@@ -69,8 +69,8 @@ class Compare : public Command {
     bool all_agree = true;
     for (const auto& [kernel, writes] : variants) {
       const fs::path path = variant_path(base, fmt::format("{}_{}", kernel, writes));
-      io::Cluster alone;
-      const Json report = io::reconstruct(
+      Cluster alone;
+      const Json report = reconstruct(
           config_.load({"reconstruction.kernel=" + kernel, "reconstruction.writes=" + writes, "output.type=float32",
                         "output.range=auto", "output.water_per_mm=", output_assignment(path)}),
           {force_, false, false}, console.observer(), alone);

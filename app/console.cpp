@@ -85,7 +85,7 @@ void Console::result(Json json, const std::string& text) {
   if (muted_) return;
   json["warnings"] = warnings_;
   if (options.json) {
-    print(stdout, io::to_text(json) + "\n");
+    print(stdout, to_text(json) + "\n");
   } else if (!options.quiet) {
     print(stdout, text);
   }
@@ -95,7 +95,7 @@ void Console::error(const std::string& message, int exit_code) {
   const std::scoped_lock lock(mutex_);
   erase_bar();
   print(stderr, "error: " + message + "\n");
-  if (options.json && !muted_) print(stdout, io::to_text({{"error", message}, {"exit_code", exit_code}}) + "\n");
+  if (options.json && !muted_) print(stdout, to_text({{"error", message}, {"exit_code", exit_code}}) + "\n");
 }
 
 }  // namespace tomonest::app

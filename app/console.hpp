@@ -3,12 +3,10 @@
 #include <mutex>
 #include <string>
 
-#include "io/job/report.hpp"
+#include "job/report.hpp"
 #include "reconstruction/observer.hpp"
 
 namespace tomonest::app {
-
-using io::Json;
 
 struct ConsoleOptions {
   bool quiet = false;

@@ -2,8 +2,8 @@
 #include "app/mpi/join.hpp"
 #include "app/summary.hpp"
 #include "io/image/open.hpp"
-#include "io/job/reconstruct.hpp"
 #include "io/volume/difference.hpp"
+#include "job/reconstruct.hpp"
 #include "reconstruction/cpu/backproject.hpp"
 #include "reconstruction/cuda/gpu.hpp"
 #include "reconstruction/host_buffer.hpp"
@@ -41,8 +41,8 @@ void describe_volume(const fs::path& path, Console& console) {
   const Json report{{"format", info.format},
                     {"size", info.size},
                     {"type", name_of(info.type)},
-                    {"voxel_mm", info.spacing ? io::json_of(*info.spacing) : Json()},
-                    {"origin_mm", info.origin ? io::json_of(*info.origin) : Json()},
+                    {"voxel_mm", info.spacing ? json_of(*info.spacing) : Json()},
+                    {"origin_mm", info.origin ? json_of(*info.origin) : Json()},
                     {"unit", info.scale.unit},
                     {"slope", info.scale.slope},
                     {"intercept", info.scale.intercept},
@@ -77,8 +77,8 @@ class Info : public Command {
     if (config_.path.empty()) {
       describe_build(console);
     } else if (io::has_ending(config_.path, ".yaml") || io::has_ending(config_.path, ".yml")) {
-      io::Cluster alone;
-      const Json report = io::reconstruct(config_.load(), {false, false, true}, console.observer(), alone);
+      Cluster alone;
+      const Json report = reconstruct(config_.load(), {false, false, true}, console.observer(), alone);
       console.result(report, summarize(report));
     } else {
       describe_volume(config_.path, console);

@@ -1,4 +1,4 @@
-#include "io/scanner/init.hpp"
+#include "job/init.hpp"
 
 #include "app/command.hpp"
 
@@ -19,7 +19,7 @@ class Init : public Command {
 
   int run(Console& console) override {
     io::refuse_to_replace(output_, force_);
-    const io::Draft draft = io::draft_config(path_, output_, assignments_, console.observer());
+    const io::Draft draft = draft_config(path_, output_, assignments_, console.observer());
     io::save_file(output_, draft.text());
     for (const std::string& warning : draft.warnings) console.warn(warning);
     const std::vector<std::string> unknown = draft.unknown_keys();

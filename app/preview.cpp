@@ -1,4 +1,4 @@
-#include "io/job/preview.hpp"
+#include "job/preview.hpp"
 
 #include <cmath>
 #include <optional>
@@ -65,13 +65,13 @@ class Preview : public Command {
     for (const std::string& assignment : config_.assignments) document.apply(assignment);
     std::vector<LabelledSlice> slices;
     for (const double value : sweep.values) {
-      io::Job job(assign(document, value), without_progress);
+      Job job(assign(document, value), without_progress);
       job.resolve_alignment(without_progress);
-      io::Slice slice = io::preview(job, row_, without_progress);
+      Slice slice = preview(job, row_, without_progress);
       // The first slice settles the alignment and the grid for the others.
       document = job.config.document;
-      document.set("volume.voxel_mm", io::to_text(io::json_of(slice.grid.voxel_mm)));
-      document.set("volume.size", io::to_text(resolve_grid(job.request).size));
+      document.set("volume.voxel_mm", to_text(json_of(slice.grid.voxel_mm)));
+      document.set("volume.size", to_text(resolve_grid(job.request).size));
       const std::string label = sweep.key.empty()
                                     ? fmt::format("z = {:.4g} mm", slice.grid.center_mm.z)
                                     : fmt::format("{} = {}", sweep.key.substr(sweep.key.find('.') + 1), value);

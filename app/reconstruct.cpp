@@ -1,4 +1,4 @@
-#include "io/job/reconstruct.hpp"
+#include "job/reconstruct.hpp"
 
 #include "app/command.hpp"
 #include "app/mpi/join.hpp"
@@ -25,7 +25,7 @@ class Reconstruct : public Command {
     cluster_ = join_cluster();
     if (cluster_->rank() != 0) console.mute();
     io::Config config = output_.empty() ? config_.load() : config_.load({output_assignment(output_)});
-    const Json report = io::reconstruct(std::move(config), options_, console.observer(), *cluster_);
+    const Json report = reconstruct(std::move(config), options_, console.observer(), *cluster_);
     console.result(report, summarize(report));
     return kDone;
   }
@@ -37,8 +37,8 @@ class Reconstruct : public Command {
  private:
   ConfigArguments config_;
   std::string output_;
-  io::RunOptions options_;
-  std::unique_ptr<io::Cluster> cluster_;
+  RunOptions options_;
+  std::unique_ptr<Cluster> cluster_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "io/job/simulate.hpp"
+#include "job/simulate.hpp"
 
 #include "app/command.hpp"
 
@@ -42,7 +42,7 @@ class Simulate : public Command {
     simulation_.oversample = static_cast<int>(oversample_);
     simulation_.truth = !no_truth_;
     const Stopwatch watch;
-    const fs::path config = io::simulate(simulation_, console.observer());
+    const fs::path config = simulate(simulation_, console.observer());
     Json report{{"config", config.string()}, {"seconds", watch.seconds()}};
     if (simulation_.truth) report["truth"] = (simulation_.folder / "truth.mha").string();
     console.result(report, fmt::format("wrote the scan; next: tomonest reconstruct {}\n", config.string()));
@@ -50,7 +50,7 @@ class Simulate : public Command {
   }
 
  private:
-  io::Simulation simulation_;
+  Simulation simulation_;
   std::string phantom_ = "shepp-logan";
   std::string folder_ = "simulated";
   std::string beam_ = "cone";

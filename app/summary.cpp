@@ -6,11 +6,11 @@
 
 namespace tomonest::app {
 
-std::string join_numbers(const io::Json& numbers, const char* separator) {
+std::string join_numbers(const Json& numbers, const char* separator) {
   return fmt::format("{:.6g}", fmt::join(numbers.get<std::vector<double>>(), separator));
 }
 
-std::string summarize(const io::Json& report) {
+std::string summarize(const Json& report) {
   const auto word = [&](const char* key) { return report.value(key, ""); };
   const auto number = [&](const char* key) { return report.value(key, 0.0); };
   const auto count = [&](const char* key) { return report.value(key, Index{0}); };

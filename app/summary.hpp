@@ -2,14 +2,14 @@
 
 #include <string>
 
-#include "io/job/report.hpp"
+#include "job/report.hpp"
 
 namespace tomonest::app {
 
 /// A reconstruction's report, or a dry run's, for people.
-std::string summarize(const io::Json& report);
+std::string summarize(const Json& report);
 
 /// The numbers of a JSON array, as in "512 x 512 x 300".
-std::string join_numbers(const io::Json& numbers, const char* separator);
+std::string join_numbers(const Json& numbers, const char* separator);
 
 }  // namespace tomonest::app

@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS tomonest_reconstruction EXPORT tomonest)
-install(TARGETS tomonest_io)
+install(TARGETS tomonest_io tomonest_job)
 foreach(target tomonest tomonest-view tomonest_mpi)
   if(TARGET ${target})
     install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -6,9 +6,11 @@
 
 #include "reconstruction/index.hpp"
 
-namespace tomonest::io {
-
+namespace tomonest {
 namespace fs = std::filesystem;
+}
+
+namespace tomonest::io {
 
 /// An open file. Reads and writes name their offset, so threads can share it.
 /// A file that cannot be read is an InputError, and one that cannot be written a MachineError.

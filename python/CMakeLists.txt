@@ -4,9 +4,9 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS arrays.cpp module.cpp)
-target_link_libraries(_native PRIVATE tomonest_io)
+target_link_libraries(_native PRIVATE tomonest_job)
 if(SKBUILD)
-  install(TARGETS _native tomonest_io tomonest_reconstruction LIBRARY DESTINATION tomonest)
+  install(TARGETS _native tomonest_job tomonest_io tomonest_reconstruction LIBRARY DESTINATION tomonest)
 else()
   # With build/python on PYTHONPATH, the package can be used without a wheel.
   set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tomonest)

@@ -8,7 +8,7 @@
 #include <array>
 #include <optional>
 
-#include "io/job/reconstruct.hpp"
+#include "job/reconstruct.hpp"
 #include "python/arrays.hpp"
 #include "python/interruptible.hpp"
 
@@ -102,12 +102,12 @@ std::array<Triple, 3> grid_for(nb::handle geometry, nb::handle grid, Index rows,
   return {Triple{side(0), side(1), side(2)}, triple(found.voxel_mm), triple(found.center_mm)};
 }
 
-std::string reconstruct(const io::fs::path& config, const std::vector<std::string>& assignments, bool force,
-                        bool resume, bool dry_run) {
+std::string reconstruct(const fs::path& config, const std::vector<std::string>& assignments, bool force, bool resume,
+                        bool dry_run) {
   return run_interruptibly([&](const Observer& observer) {
-    io::Cluster alone;
-    return io::to_text(
-        io::reconstruct(io::load_config(config, assignments), {force, resume, dry_run}, observer, alone));
+    Cluster alone;
+    return to_text(
+        tomonest::reconstruct(io::load_config(config, assignments), {force, resume, dry_run}, observer, alone));
   });
 }
 

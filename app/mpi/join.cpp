@@ -12,10 +12,10 @@ namespace tomonest::app {
 namespace {
 
 /// It lies beside the project's other libraries.
-io::fs::path module_path() {
+fs::path module_path() {
   Dl_info library{};
   dladdr(reinterpret_cast<void*>(&io::parse_number), &library);
-  return io::fs::path(library.dli_fname != nullptr ? library.dli_fname : "").replace_filename("libtomonest_mpi.so");
+  return fs::path(library.dli_fname != nullptr ? library.dli_fname : "").replace_filename("libtomonest_mpi.so");
 }
 
 bool launched_with_others() {
@@ -27,10 +27,10 @@ bool launched_with_others() {
 
 }  // namespace
 
-bool has_mpi_module() { return io::fs::exists(module_path()); }
+bool has_mpi_module() { return fs::exists(module_path()); }
 
-std::unique_ptr<io::Cluster> join_cluster() {
-  auto cluster = std::make_unique<io::Cluster>();
+std::unique_ptr<Cluster> join_cluster() {
+  auto cluster = std::make_unique<Cluster>();
   if (!launched_with_others()) return cluster;
   if (!has_mpi_module())
     throw MachineError("this program was built without MPI, so it cannot share a job between ranks");

@@ -10,7 +10,7 @@ namespace tomonest::app {
 namespace {
 
 /// MPI's default is to end the job on any error, so no call's result is checked.
-class MpiCluster : public io::Cluster {
+class MpiCluster : public Cluster {
  public:
   MpiCluster() {
     int provided = 0;
@@ -65,6 +65,6 @@ class MpiCluster : public io::Cluster {
 }  // namespace
 }  // namespace tomonest::app
 
-void tomonest_join_mpi(std::unique_ptr<tomonest::io::Cluster>& cluster) {
+void tomonest_join_mpi(std::unique_ptr<tomonest::Cluster>& cluster) {
   cluster = std::make_unique<tomonest::app::MpiCluster>();
 }

@@ -35,7 +35,7 @@ void Controls::press(char key) {
     default: return;
   }
   try {
-    const io::fs::path path = unused_picture_name(scene_.volumes[0].name);
+    const fs::path path = unused_picture_name(scene_.volumes[0].name);
     save_picture(path, draw());
     scene_.notice = "saved " + path.string();
   } catch (const std::exception& error) {

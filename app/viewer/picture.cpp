@@ -57,18 +57,18 @@ cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices) {
   return picture;
 }
 
-void save_picture(const io::fs::path& path, const cv::Mat3b& picture) {
+void save_picture(const fs::path& path, const cv::Mat3b& picture) {
   cv::Mat3b rgb;
   cv::cvtColor(picture, rgb, cv::COLOR_BGR2RGB);
   io::save_png(path, rgb.data, rgb.cols, rgb.rows);
 }
 
-io::fs::path unused_picture_name(const io::fs::path& volume) {
+fs::path unused_picture_name(const fs::path& volume) {
   std::string stem = (volume.has_filename() ? volume : volume.parent_path()).filename().string();
   stem = stem.substr(0, stem.find_first_of(".*?[%"));
   if (stem.empty()) stem = "slices";
-  io::fs::path name = stem + ".png";
-  for (int i = 2; io::fs::exists(name); ++i) name = fmt::format("{}-{}.png", stem, i);
+  fs::path name = stem + ".png";
+  for (int i = 2; fs::exists(name); ++i) name = fmt::format("{}-{}.png", stem, i);
   return name;
 }
 

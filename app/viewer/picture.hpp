@@ -17,9 +17,9 @@ struct LabelledSlice {
 /// Slices of one size side by side, on one grey scale.
 cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices);
 
-void save_picture(const io::fs::path& path, const cv::Mat3b& picture);
+void save_picture(const fs::path& path, const cv::Mat3b& picture);
 
 /// A name in the working folder, after the volume's, that no file has yet.
-io::fs::path unused_picture_name(const io::fs::path& volume);
+fs::path unused_picture_name(const fs::path& volume);
 
 }  // namespace tomonest::app

@@ -10,7 +10,7 @@
 namespace tomonest::app {
 
 /// PROGRAM X Y Z LOW HIGH VOLUME [OTHER]. Equal LOW and HIGH leave the grey range to the data.
-inline std::vector<std::string> window_command_line(const io::fs::path& program, const Scene& scene) {
+inline std::vector<std::string> window_command_line(const fs::path& program, const Scene& scene) {
   std::vector<std::string> words{program.string()};
   for (const Index index : scene.cursor) words.push_back(std::to_string(index));
   const GreyRange greys = scene.greys.value_or(GreyRange{0, 0});

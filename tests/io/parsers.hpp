@@ -29,7 +29,7 @@ inline constexpr std::array kSamples{
 /// Returns whether the bytes were accepted.
 inline bool parse(std::size_t which, std::string_view bytes) {
   const std::string text = io::decode_text(bytes);
-  const io::fs::path path = "/nonexistent/scan";
+  const fs::path path = "/nonexistent/scan";
   io::Draft draft(path);
   try {
     switch (which) {

@@ -4,7 +4,7 @@
 #include "reconstruction/observer.hpp"
 #include "reconstruction/pixel_type.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 
 struct Simulation {
   fs::path phantom = "shepp-logan";
@@ -35,4 +35,4 @@ struct Simulation {
 /// Writes projections/, truth.mha and scan.yaml into the folder. Returns the config's path.
 fs::path simulate(const Simulation& simulation, const Observer& observer = {});
 
-}  // namespace tomonest::io
+}  // namespace tomonest

@@ -5,24 +5,24 @@
 #include "io/config/config.hpp"
 #include "io/scanner/hdf_layout.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 
 /// Chosen frames of an image, transposed and flipped as a config says.
 class ImageSource : public ProjectionSource {
  public:
-  ImageSource(std::shared_ptr<const Image> image, std::vector<Index> frames, const ProjectionsConfig& config);
+  ImageSource(std::shared_ptr<const io::Image> image, std::vector<Index> frames, const io::ProjectionsConfig& config);
 
   StackShape shape() const override { return shape_; }
   /// A file that fails only now, and is gone, is the machine's fault and not the input's.
   void read(Index view, Range rows, void* out) const override;
   Index scratch_bytes() const override;
 
-  const Image& image() const { return *image_; }
+  const io::Image& image() const { return *image_; }
 
  private:
   void read_oriented(Index frame, Range rows, void* out) const;
 
-  std::shared_ptr<const Image> image_;
+  std::shared_ptr<const io::Image> image_;
   std::vector<Index> frames_;
   bool transpose_, flip_columns_, flip_rows_;
   StackShape shape_;
@@ -36,11 +36,11 @@ struct Projections {
   /// The stack's frames that are projections, and the places among those that `views` keeps.
   std::vector<Index> frames, kept;
   /// Set when the projections are in one HDF5 file.
-  std::optional<HdfLayout> layout;
+  std::optional<io::HdfLayout> layout;
   fs::path hdf_file;
   std::vector<fs::path> files;
 };
 
-Projections open_projections(const Config& config);
+Projections open_projections(const io::Config& config);
 
-}  // namespace tomonest::io
+}  // namespace tomonest

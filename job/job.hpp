@@ -2,16 +2,16 @@
 
 #include <optional>
 
-#include "io/job/projections.hpp"
+#include "job/projections.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 
 /// A config with its files opened and checked against one another.
 struct Job {
   /// It reads headers, flats and darks, but no projection.
-  Job(Config settings, const Observer& observer);
+  Job(io::Config settings, const Observer& observer);
 
-  Config config;
+  io::Config config;
   std::shared_ptr<ImageSource> source;
   Request request;
   /// Absent with `vectors` and `rtk`.
@@ -40,4 +40,4 @@ struct Job {
   }
 };
 
-}  // namespace tomonest::io
+}  // namespace tomonest

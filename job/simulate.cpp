@@ -1,4 +1,4 @@
-#include "io/job/simulate.hpp"
+#include "job/simulate.hpp"
 
 #include <fmt/format.h>
 
@@ -11,7 +11,7 @@
 #include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/parallel.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 namespace {
 
 constexpr double kWhiteLevel = 60000;
@@ -37,16 +37,16 @@ std::string config_text(const Simulation& s, const CircularGeometry& geometry, c
   const std::string values =
       s.type == PixelType::uint16 ? fmt::format("white_level: {}", kWhiteLevel) : "values: line_integrals";
   const std::string beam = s.beam == Beam::cone ? fmt::format("source_to_axis_mm: {}\n  source_to_detector_mm: {}",
-                                                              format_number(geometry.source_to_axis_mm),
-                                                              format_number(geometry.source_to_detector_mm))
+                                                              io::format_number(geometry.source_to_axis_mm),
+                                                              io::format_number(geometry.source_to_detector_mm))
                                                 : "beam: parallel";
   return fmt::format(
       "# A simulated scan.\nversion: 1\nprojections:\n  files: projections/view_*.tif\n  {}\n"
       "geometry:\n  {}\n  pixel_mm: {}\n  angles_deg: {{start: 0, arc: {}}}\n  axis_column: {}\n  roll_deg: {}\n"
       "volume:\n  size: [{}]\n  voxel_mm: {}\noutput:\n  volume: volume.mha\n",
-      values, beam, format_number(geometry.pixel_width_mm), format_number(s.arc_deg),
-      format_number(geometry.axis_column.value_or(0)), format_number(s.roll_deg), fmt::join(grid.size, ", "),
-      format_number(grid.voxel_mm.x));
+      values, beam, io::format_number(geometry.pixel_width_mm), io::format_number(s.arc_deg),
+      io::format_number(geometry.axis_column.value_or(0)), io::format_number(s.roll_deg), fmt::join(grid.size, ", "),
+      io::format_number(grid.voxel_mm.x));
 }
 
 /// From line integrals to what the files hold.
@@ -63,7 +63,7 @@ void expose(const Simulation& s, Index view, std::span<float> pixels) {
 }  // namespace
 
 fs::path simulate(const Simulation& simulation, const Observer& observer) {
-  const PhantomFile phantom = load_phantom(simulation.phantom);
+  const io::PhantomFile phantom = io::load_phantom(simulation.phantom);
   const double voxel = phantom.extent_mm / static_cast<double>(simulation.size);
   const Grid grid{{simulation.size, simulation.size, simulation.size}, {voxel, voxel, voxel}, {}};
   validate(grid);
@@ -77,15 +77,15 @@ fs::path simulate(const Simulation& simulation, const Observer& observer) {
   const Scan scan = make_scan(geometry, simulation.size, simulation.size);
   find_orbit(scan);
   fs::path config = simulation.folder / "scan.yaml";
-  for (const fs::path& file : {config, simulation.folder / "truth.mha"}) refuse_to_replace(file, simulation.force);
+  for (const fs::path& file : {config, simulation.folder / "truth.mha"}) io::refuse_to_replace(file, simulation.force);
 
-  Output projections{simulation.folder / "projections" / "view_%05d.tif", simulation.type, {}, {}};
+  io::Output projections{simulation.folder / "projections" / "view_%05d.tif", simulation.type, {}, {}};
   if (is_integer(simulation.type)) projections.range = {0, 65535};
   projections.unit = "";
   const Grid stack{
       {scan.columns, scan.rows, scan.view_count()}, {geometry.pixel_width_mm, geometry.pixel_height_mm, 1}, {}};
   std::atomic<Index> done = 0;
-  save_volume(projections, stack, simulation.force, [&](const Box& box, float* pixels) {
+  io::save_volume(projections, stack, simulation.force, [&](const Box& box, float* pixels) {
     observer.check_stop();
     project(phantom.shapes, scan, box.z.begin, simulation.oversample, pixels);
     expose(simulation, box.z.begin, {pixels, static_cast<std::size_t>(box.count())});
@@ -93,14 +93,14 @@ fs::path simulate(const Simulation& simulation, const Observer& observer) {
       observer.on_progress(static_cast<double>(++done) / static_cast<double>(scan.view_count()));
   });
   if (simulation.truth) {
-    save_volume({simulation.folder / "truth.mha", PixelType::float32, {}, {}}, grid, simulation.force,
-                [&](const Box& box, float* voxels) {
-                  observer.check_stop();
-                  voxelize(phantom.shapes, grid, box, 2, voxels);
-                });
+    io::save_volume({simulation.folder / "truth.mha", PixelType::float32, {}, {}}, grid, simulation.force,
+                    [&](const Box& box, float* voxels) {
+                      observer.check_stop();
+                      voxelize(phantom.shapes, grid, box, 2, voxels);
+                    });
   }
-  save_file(config, config_text(simulation, geometry, grid));
+  io::save_file(config, config_text(simulation, geometry, grid));
   return config;
 }
 
-}  // namespace tomonest::io
+}  // namespace tomonest

@@ -4,7 +4,7 @@
 
 #include "reconstruction/geometry/vec3.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 
 using Json = nlohmann::ordered_json;
 
@@ -13,4 +13,4 @@ inline Json json_of(Vec3 v) { return {v.x, v.y, v.z}; }
 /// UTF-8, whatever bytes the file names in it have. Numbers that are not finite become null.
 inline std::string to_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-}  // namespace tomonest::io
+}  // namespace tomonest

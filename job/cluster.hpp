@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace tomonest::io {
+namespace tomonest {
 
 /// The processes that share a job. This one is a single process; the MPI module has the other.
 class Cluster {
@@ -21,4 +21,4 @@ class Cluster {
   virtual void abort(int /*exit_code*/) {}
 };
 
-}  // namespace tomonest::io
+}  // namespace tomonest

@@ -3,11 +3,11 @@
 #include "io/scanner/draft.hpp"
 #include "reconstruction/observer.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 
 /// Drafts a config, to be saved at `config`, from a scan's folder or a scanner's file. `assignments` are
 /// "section.key=value". If nothing is left unknown and the projections are there, the data check the sense of rotation.
-Draft draft_config(const fs::path& scan, const fs::path& config, const std::vector<std::string>& assignments,
-                   const Observer& observer = {});
+io::Draft draft_config(const fs::path& scan, const fs::path& config, const std::vector<std::string>& assignments,
+                       const Observer& observer = {});
 
-}  // namespace tomonest::io
+}  // namespace tomonest

@@ -1,4 +1,4 @@
-#include "io/job/resolved.hpp"
+#include "job/resolved.hpp"
 
 #include <fmt/format.h>
 
@@ -9,24 +9,24 @@
 #include "io/text/text_file.hpp"
 #include "reconstruction/cpu/backproject.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 namespace {
 
 std::string yaml_of(const std::vector<fs::path>& paths) {
   std::vector<std::string> quoted;
-  for (const fs::path& path : paths) quoted.push_back(quote(path.string()));
-  return one_or_list(quoted);
+  for (const fs::path& path : paths) quoted.push_back(io::quote(path.string()));
+  return io::one_or_list(quoted);
 }
 
-std::string yaml_of(Vec3 v) { return format_numbers({v.x, v.y, v.z}); }
+std::string yaml_of(Vec3 v) { return io::format_numbers({v.x, v.y, v.z}); }
 
 }  // namespace
 
-Document resolved_config(const Job& job, const Problem& problem, const Target& target) {
-  const Config& config = job.config;
-  Document document = config.document;
+io::Document resolved_config(const Job& job, const Problem& problem, const Target& target) {
+  const io::Config& config = job.config;
+  io::Document document = config.document;
   document.set("version", "1");
-  const ProjectionsConfig& projections = config.projections;
+  const io::ProjectionsConfig& projections = config.projections;
   for (const auto& [key, paths] :
        {std::pair{"files", &projections.files}, {"flats", &projections.flats}, {"darks", &projections.darks}}) {
     if (!paths->empty()) document.set(std::string("projections.") + key, yaml_of(*paths));
@@ -36,16 +36,16 @@ Document resolved_config(const Job& job, const Problem& problem, const Target& t
                                   {"geometry.vectors", config.geometry.vectors},
                                   {"geometry.rtk", config.geometry.rtk},
                                   {"output.volume", config.output.path}}) {
-    if (path) document.set(key, quote(path->string()));
+    if (path) document.set(key, io::quote(path->string()));
   }
   if (const auto level = problem.calibration.white_level)
-    document.set("projections.white_level", format_number(*level));
+    document.set("projections.white_level", io::format_number(*level));
   if (const auto& circular = job.circular) {
     const StackShape shape = job.source->shape();
-    document.set("geometry.pixel_mm", format_numbers({circular->pixel_width_mm, circular->pixel_height_mm}));
-    document.set("geometry.axis_column", format_number(circular->axis_column_in(shape.columns)));
-    document.set("geometry.central_row", format_number(circular->central_row_in(shape.rows)));
-    document.set("geometry.roll_deg", format_number(circular->roll_deg));
+    document.set("geometry.pixel_mm", io::format_numbers({circular->pixel_width_mm, circular->pixel_height_mm}));
+    document.set("geometry.axis_column", io::format_number(circular->axis_column_in(shape.columns)));
+    document.set("geometry.central_row", io::format_number(circular->central_row_in(shape.rows)));
+    document.set("geometry.roll_deg", io::format_number(circular->roll_deg));
   }
   document.set("geometry.redundancy", name_of(problem.redundancy.kind));
   const Grid& grid = problem.grid();
@@ -54,7 +54,7 @@ Document resolved_config(const Job& job, const Problem& problem, const Target& t
   document.set("volume.center_mm", yaml_of(grid.center_mm));
   document.set("volume.mask", problem.settings.mask ? "true" : "false");
   document.set("reconstruction.filter", name_of(problem.settings.filter));
-  document.set("reconstruction.cutoff", format_number(problem.settings.cutoff));
+  document.set("reconstruction.cutoff", io::format_number(problem.settings.cutoff));
   document.set("reconstruction.kernel", name_of(problem.settings.launch.kernel));
   document.set("reconstruction.writes", name_of(problem.settings.launch.writes));
   document.set("reconstruction.sampling", name_of(target.sampling));
@@ -65,19 +65,19 @@ Document resolved_config(const Job& job, const Problem& problem, const Target& t
 
 std::string resolved_config_name(const fs::path& output) {
   const std::string name = output.filename().string();
-  const std::optional<NumberedName> numbered = NumberedName::parse(name);
+  const std::optional<io::NumberedName> numbered = io::NumberedName::parse(name);
   return (numbered ? numbered->before + "N" + numbered->after : name) + ".resolved.yaml";
 }
 
-std::string fingerprint(const Job& job, Document resolved, const Target& target) {
+std::string fingerprint(const Job& job, io::Document resolved, const Target& target) {
   for (const char* key :
        {"reconstruction.device", "reconstruction.gpu_memory", "reconstruction.host_memory", "output.volume"})
     resolved.set(key, "");
   // In a fixed order, however the config was written.
   std::vector<std::string> lines;
-  for (const Node& section : resolved.root().items) {
-    for (const Node& entry : section.items) {
-      if (entry.kind != Node::Kind::empty)
+  for (const io::Node& section : resolved.root().items) {
+    for (const io::Node& entry : section.items) {
+      if (entry.kind != io::Node::Kind::empty)
         lines.push_back(fmt::format("{}.{}: {}", section.key, entry.key, entry.to_flow()));
     }
   }
@@ -86,10 +86,10 @@ std::string fingerprint(const Job& job, Document resolved, const Target& target)
   lines.push_back("processor: " + (target.device == Device::cuda ? target.name : cpu::instruction_set()));
   for (const fs::path& input : job.inputs) {
     std::error_code fault;
-    lines.push_back(fmt::format("input {}: {} {}", quote(input.string()), fs::file_size(input, fault),
+    lines.push_back(fmt::format("input {}: {} {}", io::quote(input.string()), fs::file_size(input, fault),
                                 fs::last_write_time(input, fault).time_since_epoch().count()));
   }
-  return decode_text(fmt::format("{}\n", fmt::join(lines, "\n")));
+  return io::decode_text(fmt::format("{}\n", fmt::join(lines, "\n")));
 }
 
-}  // namespace tomonest::io
+}  // namespace tomonest

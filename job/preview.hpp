@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "io/job/job.hpp"
+#include "job/job.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 
 struct Slice {
   /// One voxel deep.
@@ -17,4 +17,4 @@ struct Slice {
 /// started.
 Slice preview(const Job& job, std::optional<double> row, const Observer& observer);
 
-}  // namespace tomonest::io
+}  // namespace tomonest

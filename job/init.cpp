@@ -1,4 +1,4 @@
-#include "io/scanner/init.hpp"
+#include "job/init.hpp"
 
 #include <fmt/format.h>
 
@@ -7,14 +7,14 @@
 #include <optional>
 
 #include "io/image/open.hpp"
-#include "io/job/job.hpp"
 #include "io/scanner/folder.hpp"
 #include "io/scanner/rtk.hpp"
 #include "io/scanner/vendors.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
+#include "job/job.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 namespace {
 
 enum class Kind { nikon, bruker, waygate, rtk, hdf, none };
@@ -22,14 +22,15 @@ enum class Kind { nikon, bruker, waygate, rtk, hdf, none };
 /// `.log` and `.xml` are common endings, so those files must also look the part, unless the user named them.
 Kind kind_of(const fs::path& path, bool named) {
   const auto mentions = [&](const char* word) {
-    return named || lower_case(decode_text(File::open(path).read_some(0, 65536))).find(word) != std::string::npos;
+    return named ||
+           lower_case(io::decode_text(io::File::open(path).read_some(0, 65536))).find(word) != std::string::npos;
   };
   if (lower_case(path.extension().string()).starts_with(".xtek")) return Kind::nikon;
-  if (has_ending(path, ".pca")) return Kind::waygate;
-  if (has_ending(path, ".log") && (named || !has_ending(path, "_rec.log")) && mentions("[acquisition]"))
+  if (io::has_ending(path, ".pca")) return Kind::waygate;
+  if (io::has_ending(path, ".log") && (named || !io::has_ending(path, "_rec.log")) && mentions("[acquisition]"))
     return Kind::bruker;
-  if (has_ending(path, ".xml") && mentions("rtkthreedcirculargeometry")) return Kind::rtk;
-  return HdfPath::parse(path.string()) ? Kind::hdf : Kind::none;
+  if (io::has_ending(path, ".xml") && mentions("rtkthreedcirculargeometry")) return Kind::rtk;
+  return io::HdfPath::parse(path.string()) ? Kind::hdf : Kind::none;
 }
 
 /// The scanner's file that describes a folder, or nothing. Files in the folder itself go before deeper ones.
@@ -39,7 +40,7 @@ fs::path describing_file(const fs::path& folder, const std::vector<fs::path>& fi
     const Kind kind = kind_of(file, false);
     if (kind == Kind::hdf) {
       try {
-        find_hdf_layout({file, ""});
+        io::find_hdf_layout({file, ""});
       } catch (const InputError&) {
         continue;  // such as the frames behind an NXtomo file's link
       }
@@ -54,13 +55,13 @@ fs::path describing_file(const fs::path& folder, const std::vector<fs::path>& fi
   return best[0];
 }
 
-void draft_hdf(const HdfPath& path, Draft& draft) {
-  const HdfLayout layout = find_hdf_layout(path);
+void draft_hdf(const io::HdfPath& path, io::Draft& draft) {
+  const io::HdfLayout layout = io::find_hdf_layout(path);
   draft.origin = fmt::format("an HDF5 file ({})", layout.format);
   const auto inside = [&](const std::string& dataset) {
     return draft.path(path.file.parent_path(), path.file.filename().string() + ":" + dataset);
   };
-  const ImageInfo info = open_hdf({path.file, layout.data})->info();
+  const io::ImageInfo info = io::open_hdf({path.file, layout.data})->info();
   draft.set("projections.files", inside(layout.data),
             fmt::format("{} frames of {} x {} {}", info.size[2], info.size[0], info.size[1], name_of(info.type)));
   for (const auto& [key, dataset] : {std::pair{"projections.flats", layout.flats},
@@ -69,15 +70,15 @@ void draft_hdf(const HdfPath& path, Draft& draft) {
     if (!dataset.empty()) draft.set(key, inside(dataset));
   }
   const std::vector<double> kinds =
-      layout.image_key.empty() ? std::vector<double>() : read_hdf_numbers({path.file, layout.image_key}).values;
+      layout.image_key.empty() ? std::vector<double>() : io::read_hdf_numbers({path.file, layout.image_key}).values;
   if (layout.flats.empty() && std::count(kinds.begin(), kinds.end(), 1) == 0)
     draft.guess("projections.white_level", "auto", "the file has no flats");
 
   draft.guess("geometry.beam", "parallel", "these files come from synchrotrons; a cone needs the two distances too");
-  if (const std::optional<double> width = read_hdf_length_mm({path.file, layout.pixel_width})) {
-    const double height = read_hdf_length_mm({path.file, layout.pixel_height}).value_or(*width);
+  if (const std::optional<double> width = io::read_hdf_length_mm({path.file, layout.pixel_width})) {
+    const double height = io::read_hdf_length_mm({path.file, layout.pixel_height}).value_or(*width);
     draft.number("geometry.pixel_mm", width, layout.pixel_width, "");
-    if (height != *width) draft.set("geometry.pixel_mm", format_numbers({*width, height}), layout.pixel_width);
+    if (height != *width) draft.set("geometry.pixel_mm", io::format_numbers({*width, height}), layout.pixel_width);
   } else {
     draft.warnings.emplace_back("the file gives no pixel size; add geometry.pixel_mm, or a pixel counts as 1 mm");
   }
@@ -89,27 +90,29 @@ void draft_hdf(const HdfPath& path, Draft& draft) {
   draft.leave_to_alignment();
 }
 
-void draft_rtk(const fs::path& path, Draft& draft) {
+void draft_rtk(const fs::path& path, io::Draft& draft) {
   draft.origin = "RTK's geometry XML";
-  const Index views = std::ssize(parse_rtk(read_text(path), path.string()));
-  std::vector<fs::path> files = files_near(path.parent_path());
+  const Index views = std::ssize(io::parse_rtk(io::read_text(path), path.string()));
+  std::vector<fs::path> files = io::files_near(path.parent_path());
   // RTK's own reconstruction often lies beside its projections, as another stack.
   std::erase_if(files, [&](const fs::path& file) {
-    const bool stack = has_ending(file, ".mha") || has_ending(file, ".mhd") || has_ending(file, ".nrrd");
-    const Index frames = stack ? open_image(file)->info().size[2] : 1;
+    const bool stack = io::has_ending(file, ".mha") || io::has_ending(file, ".mhd") || io::has_ending(file, ".nrrd");
+    const Index frames = stack ? io::open_image(file)->info().size[2] : 1;
     return frames > 1 && frames != views;
   });
-  if (draft_images(files, draft) != views) draft.unknown("projections.files", fmt::format("the {} projections", views));
+  if (io::draft_images(files, draft) != views)
+    draft.unknown("projections.files", fmt::format("the {} projections", views));
   draft.set("geometry.rtk", draft.path(path.parent_path(), path.filename().string()), fmt::format("{} views", views));
   const bool has_pitch = std::any_of(files.begin(), files.end(), [](const fs::path& file) {
-    return is_image_name(file) && !has_ending(file, ".tif") && !has_ending(file, ".tiff") && !has_ending(file, ".png");
+    return io::is_image_name(file) && !io::has_ending(file, ".tif") && !io::has_ending(file, ".tiff") &&
+           !io::has_ending(file, ".png");
   });
   if (!has_pitch) draft.unknown("geometry.pixel_mm", "a pixel's size on the detector");
 }
 
-void draft_plain(const fs::path& path, const std::vector<fs::path>& files, Draft& draft) {
+void draft_plain(const fs::path& path, const std::vector<fs::path>& files, io::Draft& draft) {
   draft.origin = "a folder of images";
-  const Index views = draft_images(files, draft);
+  const Index views = io::draft_images(files, draft);
   if (views == 0)
     throw InputError(path.string() + " holds no series of projections and no scanner's file that is known");
   draft.guess("geometry.beam", "cone", "for a parallel beam write parallel, and delete the two distances");
@@ -119,11 +122,11 @@ void draft_plain(const fs::path& path, const std::vector<fs::path>& files, Draft
   draft.unknown("geometry.angles_deg", "for a full turn: {start: 0, arc: 360}");
   for (const fs::path& file : files) {
     const std::string name = lower_case(file.filename().string());
-    if (is_image_name(file) || (name.find("angle") == std::string::npos && name.find("theta") == std::string::npos &&
-                                !has_ending(file, ".ang")))
+    if (io::is_image_name(file) || (name.find("angle") == std::string::npos &&
+                                    name.find("theta") == std::string::npos && !io::has_ending(file, ".ang")))
       continue;
     try {
-      if (std::ssize(parse_angles(read_text(file), name)) != views)
+      if (std::ssize(io::parse_angles(io::read_text(file), name)) != views)
         throw InputError(name + " does not hold one angle for each view");
       draft.set("geometry.angles_deg", draft.path(file.parent_path(), file.filename().string()));
     } catch (const InputError& error) {
@@ -133,29 +136,29 @@ void draft_plain(const fs::path& path, const std::vector<fs::path>& files, Draft
   draft.leave_to_alignment();
 }
 
-void draft_file(const fs::path& path, Draft& draft) {
-  const auto ini = [&] { return Ini(read_text(path, 16 * kMiB), path.string()); };
+void draft_file(const fs::path& path, io::Draft& draft) {
+  const auto ini = [&] { return io::Ini(io::read_text(path, 16 * kMiB), path.string()); };
   switch (kind_of(path, true)) {
-    case Kind::nikon: return draft_nikon(ini(), path, draft);
-    case Kind::bruker: return draft_bruker(ini(), path, draft);
-    case Kind::waygate: return draft_waygate(ini(), path, draft);
+    case Kind::nikon: return io::draft_nikon(ini(), path, draft);
+    case Kind::bruker: return io::draft_bruker(ini(), path, draft);
+    case Kind::waygate: return io::draft_waygate(ini(), path, draft);
     case Kind::rtk: return draft_rtk(path, draft);
-    case Kind::hdf: return draft_hdf(HdfPath::parse(path.string()).value_or(HdfPath{}), draft);
+    case Kind::hdf: return draft_hdf(io::HdfPath::parse(path.string()).value_or(io::HdfPath{}), draft);
     case Kind::none: break;
   }
-  File::open(path);
+  io::File::open(path);
   draft_plain(path, {path}, draft);
 }
 
-void apply(const std::vector<std::string>& assignments, const fs::path& config, Draft& draft) {
+void apply(const std::vector<std::string>& assignments, const fs::path& config, io::Draft& draft) {
   for (const std::string& assignment : assignments) {
-    Document document(draft.text(), config);
+    io::Document document(draft.text(), config);
     document.apply(assignment);
-    const std::vector<std::string_view> parts = split(trim(split(assignment, '=')[0]), '.');
+    const std::vector<std::string_view> parts = io::split(io::trim(io::split(assignment, '=')[0]), '.');
     if (parts.size() < 2) throw InputError(fmt::format("--set takes section.key=value, not '{}'", assignment));
     choose("--set", parts[0], {"projections", "geometry", "corrections", "volume", "reconstruction", "output"});
     const std::string key = fmt::format("{}.{}", parts[0], parts[1]);
-    if (const Node* value = document.find(key)) {
+    if (const io::Node* value = document.find(key)) {
       draft.set(key, value->to_flow());
     } else {
       draft.erase(key);
@@ -168,8 +171,8 @@ void apply(const std::vector<std::string>& assignments, const fs::path& config, 
 }
 
 /// Tries the draft on the data, and notes what that shows.
-void check_against_data(const fs::path& config, Draft& draft, const Observer& observer) {
-  const Config settings(Document(draft.text(), config));
+void check_against_data(const fs::path& config, io::Draft& draft, const Observer& observer) {
+  const io::Config settings(io::Document(draft.text(), config));
   const Observer quiet{{}, {}, observer.should_stop};
   try {
     const Job job(settings, quiet);
@@ -189,12 +192,12 @@ void check_against_data(const fs::path& config, Draft& draft, const Observer& ob
 
 }  // namespace
 
-Draft draft_config(const fs::path& scan, const fs::path& config, const std::vector<std::string>& assignments,
-                   const Observer& observer) {
-  Draft draft(config);
+io::Draft draft_config(const fs::path& scan, const fs::path& config, const std::vector<std::string>& assignments,
+                       const Observer& observer) {
+  io::Draft draft(config);
   if (fs::is_directory(scan)) {
     const fs::path folder = fs::canonical(scan);
-    const std::vector<fs::path> files = files_near(folder);
+    const std::vector<fs::path> files = io::files_near(folder);
     const fs::path described = describing_file(folder, files);
     if (described.empty()) {
       draft_plain(scan, files, draft);
@@ -210,4 +213,4 @@ Draft draft_config(const fs::path& scan, const fs::path& config, const std::vect
   return draft;
 }
 
-}  // namespace tomonest::io
+}  // namespace tomonest

@@ -1,4 +1,4 @@
-#include "io/job/preview.hpp"
+#include "job/preview.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 
 #include "reconstruction/fdk.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 namespace {
 
 double height_of_row(const Scan& scan, double row) {
@@ -39,4 +39,4 @@ Slice preview(const Job& job, std::optional<double> row, const Observer& observe
   return slice;
 }
 
-}  // namespace tomonest::io
+}  // namespace tomonest

@@ -1,4 +1,4 @@
-#include "io/job/projections.hpp"
+#include "job/projections.hpp"
 
 #include <fmt/format.h>
 
@@ -14,19 +14,21 @@
 #include "io/text/patterns.hpp"
 #include "reconstruction/correction/host_pass.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 namespace {
 
-std::vector<Index> all_frames(const Image& image) { return spread_views(image.info().size[2], image.info().size[2]); }
+std::vector<Index> all_frames(const io::Image& image) {
+  return spread_views(image.info().size[2], image.info().size[2]);
+}
 
 std::vector<fs::path> expand_all(const std::vector<fs::path>& patterns, bool numbered) {
   std::vector<fs::path> files;
   for (const fs::path& pattern : patterns) {
-    const std::optional<HdfPath> hdf = HdfPath::parse(pattern.string());
-    const std::vector<fs::path> found = expand(hdf ? hdf->file : pattern);
-    if (numbered) require_unbroken_numbers(found);
+    const std::optional<io::HdfPath> hdf = io::HdfPath::parse(pattern.string());
+    const std::vector<fs::path> found = io::expand(hdf ? hdf->file : pattern);
+    if (numbered) io::require_unbroken_numbers(found);
     for (const fs::path& file : found)
-      files.push_back(hdf && !hdf->dataset.empty() ? fs::path(HdfPath{file, hdf->dataset}.text()) : file);
+      files.push_back(hdf && !hdf->dataset.empty() ? fs::path(io::HdfPath{file, hdf->dataset}.text()) : file);
   }
   return files;
 }
@@ -50,11 +52,11 @@ std::vector<float> mean_of(const ImageSource& source) {
 }
 
 /// The frames of each kind: projections, flats and darks. Invalid frames are dropped.
-std::array<std::vector<Index>, 3> sort_frames(const Image& stack, const fs::path& key) {
+std::array<std::vector<Index>, 3> sort_frames(const io::Image& stack, const fs::path& key) {
   if (key.empty()) return {all_frames(stack), {}, {}};
-  const std::optional<HdfPath> path = HdfPath::parse(key.string());
+  const std::optional<io::HdfPath> path = io::HdfPath::parse(key.string());
   if (!path || path->dataset.empty()) throw InputError("it must be a dataset, as in file.h5:/entry/image_key");
-  const std::vector<double> kinds = read_hdf_numbers(*path).values;
+  const std::vector<double> kinds = io::read_hdf_numbers(*path).values;
   if (std::ssize(kinds) != stack.info().size[2]) {
     throw InputError(fmt::format("it has {} entries for {} frames", kinds.size(), stack.info().size[2]));
   }
@@ -66,7 +68,7 @@ std::array<std::vector<Index>, 3> sort_frames(const Image& stack, const fs::path
   return frames;
 }
 
-std::vector<Index> choose_views(const ViewChoice& choice, Index count) {
+std::vector<Index> choose_views(const io::ViewChoice& choice, Index count) {
   const std::set<Index> skipped(choice.skip.begin(), choice.skip.end());
   const Index highest = std::max({choice.first, choice.last.value_or(0), skipped.empty() ? 0 : *skipped.rbegin()});
   if (highest >= count)
@@ -80,8 +82,8 @@ std::vector<Index> choose_views(const ViewChoice& choice, Index count) {
 }
 
 /// The mean of the flats or the darks: from their own files, else from the stack's own frames, else none.
-std::vector<float> reference_image(Projections& scan, const ProjectionsConfig& config,
-                                   const std::vector<fs::path>& patterns, const std::shared_ptr<const Image>& stack,
+std::vector<float> reference_image(Projections& scan, const io::ProjectionsConfig& config,
+                                   const std::vector<fs::path>& patterns, const std::shared_ptr<const io::Image>& stack,
                                    const std::vector<Index>& frames) {
   if (patterns.empty()) return frames.empty() ? std::vector<float>() : mean_of({stack, frames, config});
   const std::vector<fs::path> files = expand_all(patterns, false);
@@ -90,7 +92,7 @@ std::vector<float> reference_image(Projections& scan, const ProjectionsConfig& c
   if (shared != own.end() && scan.kept.size() == scan.frames.size()) {
     throw InputError(shared->string() + " is among the projections too; narrow projections.files, or skip it in views");
   }
-  const std::shared_ptr<const Image> image = open_stack(files, config.raw);
+  const std::shared_ptr<const io::Image> image = io::open_stack(files, config.raw);
   const auto [columns, rows, count] = image->info().size;
   if (columns != stack->info().size[0] || rows != stack->info().size[1]) {
     throw InputError(fmt::format("{} is {} x {}, but the projections are {} x {}", files[0].string(), columns, rows,
@@ -102,13 +104,14 @@ std::vector<float> reference_image(Projections& scan, const ProjectionsConfig& c
 
 }  // namespace
 
-ImageSource::ImageSource(std::shared_ptr<const Image> image, std::vector<Index> frames, const ProjectionsConfig& config)
+ImageSource::ImageSource(std::shared_ptr<const io::Image> image, std::vector<Index> frames,
+                         const io::ProjectionsConfig& config)
     : image_(std::move(image)),
       frames_(std::move(frames)),
       transpose_(config.transpose),
       flip_columns_(config.flip_columns),
       flip_rows_(config.flip_rows) {
-  const ImageInfo& info = image_->info();
+  const io::ImageInfo& info = image_->info();
   shape_ = {info.size[transpose_ ? 1 : 0], info.size[transpose_ ? 0 : 1], std::ssize(frames_),
             info.scale.is_identity() ? info.type : PixelType::float32};
 }
@@ -158,26 +161,27 @@ void ImageSource::read_oriented(Index frame, Range rows, void* out) const {
   });
 }
 
-Projections open_projections(const Config& config) {
-  const Field section = Field(config.document)["projections"];
-  ProjectionsConfig wanted = config.projections;
+Projections open_projections(const io::Config& config) {
+  const io::Field section = io::Field(config.document)["projections"];
+  io::ProjectionsConfig wanted = config.projections;
   const bool counts = config.corrections.values == Values::intensity;
   const bool wants_flats = counts && !config.corrections.white_level && !config.corrections.estimate_white_level;
   Projections scan;
-  const std::shared_ptr<const Image> stack = section["files"].blame([&] {
+  const std::shared_ptr<const io::Image> stack = section["files"].blame([&] {
     std::vector<fs::path> files = expand_all(wanted.files, true);
-    if (const std::optional<HdfPath> hdf = files.size() == 1 ? HdfPath::parse(files[0].string()) : std::nullopt) {
-      const HdfLayout& layout = scan.layout.emplace(find_hdf_layout(*hdf));
+    if (const std::optional<io::HdfPath> hdf =
+            files.size() == 1 ? io::HdfPath::parse(files[0].string()) : std::nullopt) {
+      const io::HdfLayout& layout = scan.layout.emplace(io::find_hdf_layout(*hdf));
       scan.hdf_file = hdf->file;
-      const auto inside = [&](const std::string& dataset) { return fs::path(HdfPath{hdf->file, dataset}.text()); };
+      const auto inside = [&](const std::string& dataset) { return fs::path(io::HdfPath{hdf->file, dataset}.text()); };
       files = {inside(layout.data)};
       if (wants_flats && wanted.flats.empty() && !layout.flats.empty()) wanted.flats = {inside(layout.flats)};
       if (counts && wanted.darks.empty() && !layout.darks.empty()) wanted.darks = {inside(layout.darks)};
       if (!wanted.image_key && !layout.image_key.empty()) wanted.image_key = inside(layout.image_key);
     }
-    if (wanted.raw && is_image_name(files[0]))
+    if (wanted.raw && io::is_image_name(files[0]))
       throw InputError("these files have a header of their own; remove the key raw");
-    return open_stack(files, wanted.raw);
+    return io::open_stack(files, wanted.raw);
   });
   scan.files = stack->files();
 
@@ -194,4 +198,4 @@ Projections open_projections(const Config& config) {
   return scan;
 }
 
-}  // namespace tomonest::io
+}  // namespace tomonest

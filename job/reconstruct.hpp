@@ -1,10 +1,10 @@
 #pragma once
 
-#include "io/job/cluster.hpp"
-#include "io/job/job.hpp"
-#include "io/job/report.hpp"
+#include "job/cluster.hpp"
+#include "job/job.hpp"
+#include "job/report.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 
 struct RunOptions {
   /// Replace an existing output.
@@ -17,6 +17,6 @@ struct RunOptions {
 
 /// Reconstructs a config's scan into its output. Returns the report that docs/commands.md describes.
 /// All processes of `cluster` call it alike; the report is whole on rank 0.
-Json reconstruct(Config config, const RunOptions& options, const Observer& observer, Cluster& cluster);
+Json reconstruct(io::Config config, const RunOptions& options, const Observer& observer, Cluster& cluster);
 
-}  // namespace tomonest::io
+}  // namespace tomonest

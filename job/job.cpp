@@ -1,4 +1,4 @@
-#include "io/job/job.hpp"
+#include "job/job.hpp"
 
 #include <fmt/format.h>
 
@@ -11,7 +11,7 @@
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 namespace {
 
 template <class T>
@@ -30,7 +30,8 @@ std::vector<T> for_projections(const std::vector<T>& all, const Projections& sca
   throw InputError(fmt::format("there are {} {} for {} projections", all.size(), what, scan.frames.size()));
 }
 
-std::vector<double> read_angles(const AnglesConfig& angles, const Projections& scan, std::vector<fs::path>& inputs) {
+std::vector<double> read_angles(const io::AnglesConfig& angles, const Projections& scan,
+                                std::vector<fs::path>& inputs) {
   const Index count = std::ssize(scan.frames);
   if (angles.step) return even_angles(count, angles.start, *angles.step);
   if (angles.arc) return even_angles(count, angles.start, *angles.arc / static_cast<double>(count));
@@ -41,14 +42,15 @@ std::vector<double> read_angles(const AnglesConfig& angles, const Projections& s
   if (!angles.file && (!scan.layout || scan.layout->angles.empty())) {
     throw InputError("this key is required, as in {start: 0, arc: 360}");
   }
-  const std::optional<HdfPath> hdf =
-      angles.file ? HdfPath::parse(angles.file->string()) : HdfPath{scan.hdf_file, scan.layout->angles};
+  const std::optional<io::HdfPath> hdf =
+      angles.file ? io::HdfPath::parse(angles.file->string()) : io::HdfPath{scan.hdf_file, scan.layout->angles};
   inputs.push_back(hdf ? hdf->file : *angles.file);
-  return for_projections(hdf ? read_hdf_angles(*hdf) : parse_angles(read_text(*angles.file), angles.file->string()),
-                         scan, "angles");
+  return for_projections(
+      hdf ? io::read_hdf_angles(*hdf) : io::parse_angles(io::read_text(*angles.file), angles.file->string()), scan,
+      "angles");
 }
 
-void check_angles(const std::vector<double>& angles, const Field& field, const Observer& observer) {
+void check_angles(const std::vector<double>& angles, const io::Field& field, const Observer& observer) {
   if (!std::all_of(angles.begin(), angles.end(), [](double angle) { return std::abs(angle) < 1e9; })) {
     field.fail("an angle is not finite, or is past 1e9 degrees");
   }
@@ -61,16 +63,16 @@ void check_angles(const std::vector<double>& angles, const Field& field, const O
 }
 
 void find_pixel_size(CircularGeometry& circular, const Projections& scan, bool transposed, const Observer& observer) {
-  const auto width = scan.layout ? read_hdf_length_mm({scan.hdf_file, scan.layout->pixel_width}) : std::nullopt;
+  const auto width = scan.layout ? io::read_hdf_length_mm({scan.hdf_file, scan.layout->pixel_width}) : std::nullopt;
   if (!width)
     return observer.warn("geometry.pixel_mm is not given, so a pixel counts as 1 mm and values are per pixel");
   circular.pixel_width_mm = *width;
-  circular.pixel_height_mm = read_hdf_length_mm({scan.hdf_file, scan.layout->pixel_height}).value_or(*width);
+  circular.pixel_height_mm = io::read_hdf_length_mm({scan.hdf_file, scan.layout->pixel_height}).value_or(*width);
   if (transposed) std::swap(circular.pixel_width_mm, circular.pixel_height_mm);
 }
 
-RtkDetector rtk_detector(const Config& config, const ImageSource& source, const Observer& observer) {
-  const ImageInfo& info = source.image().info();
+io::RtkDetector rtk_detector(const io::Config& config, const ImageSource& source, const Observer& observer) {
+  const io::ImageInfo& info = source.image().info();
   const StackShape shape = source.shape();
   const CircularGeometry& given = config.geometry.circular;
   const bool turned = config.projections.transpose || config.projections.flip_columns || config.projections.flip_rows;
@@ -82,19 +84,20 @@ RtkDetector rtk_detector(const Config& config, const ImageSource& source, const 
   if (config.geometry.has_pixel_size && std::abs(pitch.x / given.pixel_width_mm - 1) > 1e-4) {
     observer.warn(fmt::format("with rtk, the images' own pixel size of {} mm is used, and not pixel_mm", pitch.x));
   }
-  RtkDetector detector{shape.columns, shape.rows, {}, pitch.x * info.axes[0], pitch.y * info.axes[1]};
+  io::RtkDetector detector{shape.columns, shape.rows, {}, pitch.x * info.axes[0], pitch.y * info.axes[1]};
   detector.first_pixel = info.origin.value_or(-0.5 * static_cast<double>(shape.columns - 1) * detector.column_step -
                                               0.5 * static_cast<double>(shape.rows - 1) * detector.row_step);
   return detector;
 }
 
-Scan listed_scan(const Config& config, const Projections& projections, const fs::path& path, const Observer& observer) {
+Scan listed_scan(const io::Config& config, const Projections& projections, const fs::path& path,
+                 const Observer& observer) {
   const StackShape shape = projections.source->shape();
   const Beam beam = config.geometry.circular.beam;
-  Scan scan =
-      config.geometry.rtk
-          ? rtk_scan(parse_rtk(read_text(path), path.string()), rtk_detector(config, *projections.source, observer))
-          : scan_from_vectors(beam, shape.columns, shape.rows, parse_vectors(read_text(path), path.string()));
+  Scan scan = config.geometry.rtk ? io::rtk_scan(io::parse_rtk(io::read_text(path), path.string()),
+                                                 rtk_detector(config, *projections.source, observer))
+                                  : scan_from_vectors(beam, shape.columns, shape.rows,
+                                                      io::parse_vectors(io::read_text(path), path.string()));
   if (config.document.find("geometry.beam") != nullptr && scan.beam != beam)
     throw InputError("its beam is not that of geometry.beam");
   scan.views = pick(for_projections(scan.views, projections, "views"), projections.kept);
@@ -111,7 +114,7 @@ void close_region(std::optional<PixelRegion>& region, const StackShape& shape) {
 
 }  // namespace
 
-Job::Job(Config settings, const Observer& observer) : config(std::move(settings)) {
+Job::Job(io::Config settings, const Observer& observer) : config(std::move(settings)) {
   Projections projections = open_projections(config);
   source = projections.source;
   inputs = projections.files;
@@ -122,7 +125,7 @@ Job::Job(Config settings, const Observer& observer) : config(std::move(settings)
   close_region(request.corrections.crop, shape);
   close_region(request.corrections.air, shape);
 
-  const Field geometry = Field(config.document)["geometry"];
+  const io::Field geometry = io::Field(config.document)["geometry"];
   if (const std::optional<fs::path>& listed = config.geometry.rtk ? config.geometry.rtk : config.geometry.vectors) {
     inputs.push_back(*listed);
     request.scan = geometry[config.geometry.rtk ? "rtk" : "vectors"].blame(
@@ -147,16 +150,17 @@ Alignment Job::find_alignment(Unknowns unknowns, const Observer& observer) const
 
 std::vector<std::pair<std::string, std::string>> Job::changes_for(const Alignment& found) const {
   std::vector<std::pair<std::string, std::string>> changes;
-  const auto rounded = [](double value) { return format_number(std::round(value * 1000) / 1000); };
+  const auto rounded = [](double value) { return io::format_number(std::round(value * 1000) / 1000); };
   if (found.axis_found) changes.emplace_back("axis_column", rounded(found.axis_column));
   if (found.roll_found) changes.emplace_back("roll_deg", rounded(found.roll_deg));
   if (found.sense != Sense::reversed) return changes;
-  const AnglesConfig& given = config.geometry.angles;
+  const io::AnglesConfig& given = config.geometry.angles;
   std::vector<std::string> negated;
-  for (const double angle : all_angles_deg) negated.push_back(format_number(-angle));
+  for (const double angle : all_angles_deg) negated.push_back(io::format_number(-angle));
   std::string angles = fmt::format("[{}]", fmt::join(negated, ", "));
   for (const auto& [key, value] : {std::pair{"step", given.step}, {"arc", given.arc}, {"last", given.last}}) {
-    if (value) angles = fmt::format("{{start: {}, {}: {}}}", format_number(-given.start), key, format_number(-*value));
+    if (value)
+      angles = fmt::format("{{start: {}, {}: {}}}", io::format_number(-given.start), key, io::format_number(-*value));
   }
   changes.emplace_back("angles_deg", angles);
   return changes;
@@ -167,8 +171,8 @@ void Job::resolve_alignment(const Observer& observer) {
   if (!circular || (!unknowns.axis && !unknowns.roll)) return;
   const Alignment found = find_alignment(unknowns, observer);
   if (unknowns.axis && !found.axis_found) {
-    Field(config.document)["geometry"]["axis_column"].fail(found.doubt +
-                                                           ". Give a number; preview --sweep helps to find it");
+    io::Field(config.document)["geometry"]["axis_column"].fail(found.doubt +
+                                                               ". Give a number; preview --sweep helps to find it");
   }
   if (!found.doubt.empty()) observer.warn("alignment has low confidence: " + found.doubt);
   if (found.sense == Sense::reversed) {
@@ -179,7 +183,7 @@ void Job::resolve_alignment(const Observer& observer) {
   if (unknowns.roll) config.document.set("geometry.roll_deg", "0");
   for (const auto& [key, value] : changes_for(found)) config.document.set("geometry." + key, value);
   // The rounded values are used, so that the resolved config gives the same bytes.
-  config = Config(config.document);
+  config = io::Config(config.document);
   circular->axis_column = config.geometry.circular.axis_column;
   circular->roll_deg = config.geometry.circular.roll_deg;
   request.scan = make_scan(*circular, request.scan.columns, request.scan.rows);
@@ -189,4 +193,4 @@ Problem Job::prepare(const Observer& observer, std::optional<Range> slices) cons
   return traced([&] { return tomonest::prepare(request, *source, observer, slices); });
 }
 
-}  // namespace tomonest::io
+}  // namespace tomonest

@@ -1,4 +1,4 @@
-#include "io/job/reconstruct.hpp"
+#include "job/reconstruct.hpp"
 
 #include <fmt/format.h>
 
@@ -8,29 +8,28 @@
 #include <optional>
 
 #include "io/config/field.hpp"
-#include "io/job/resolved.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volume/file_sink.hpp"
+#include "job/resolved.hpp"
 #include "reconstruction/cuda/gpu.hpp"
 #include "reconstruction/pipeline/run.hpp"
 
 namespace tomonest {
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, read_seconds, filter_seconds, backproject_seconds, write_seconds, child_grids,
                                    repaired_pixels)
-}  // namespace tomonest
 
-namespace tomonest::io {
 namespace {
 
 Index count_from_environment(const char* name) {
   const char* text = std::getenv(name);
   if (text == nullptr) return 0;
-  const double value = parse_number(text).value_or(0);
+  const double value = io::parse_number(text).value_or(0);
   if (value < 1 || value > 1e9) throw InputError(fmt::format("{} must be a count from 1 to 1e9", name));
   return static_cast<Index>(value);
 }
 
-Json describe(const Job& job, const Problem& problem, const Plan& plan, const FileSink& sink) {
+Json describe(const Job& job, const Problem& problem, const Plan& plan, const io::FileSink& sink) {
   const StackShape shape = job.source->shape();
   const Grid& grid = problem.grid();
   const Target& target = plan.target;
@@ -69,8 +68,8 @@ Json describe(const Job& job, const Problem& problem, const Plan& plan, const Fi
 }
 
 std::string first_difference(const std::string& before, const std::string& now) {
-  const std::vector<std::string_view> old_lines = split(before, '\n');
-  const std::vector<std::string_view> new_lines = split(now, '\n');
+  const std::vector<std::string_view> old_lines = io::split(before, '\n');
+  const std::vector<std::string_view> new_lines = io::split(now, '\n');
   const auto [old_line, new_line] =
       std::mismatch(old_lines.begin(), old_lines.end(), new_lines.begin(), new_lines.end());
   const bool removed =
@@ -147,7 +146,7 @@ class Reconstruction {
       };
       if (std::any_of(job_.inputs.begin(), job_.inputs.end(), same))
         throw InputError(file.string() + " is an input; choose another output");
-      refuse_to_replace(file, options_.force);
+      io::refuse_to_replace(file, options_.force);
     }
   }
 
@@ -194,7 +193,7 @@ class Reconstruction {
       throw MachineError(partial_.folder().string() + " lost some slices; try --resume");
     sink_.finish(plan.host_bytes);
     observer_.check_stop();
-    save_file(partial_.result_folder() / resolved_config_name(job_.config.output.path), resolved_.to_yaml());
+    io::save_file(partial_.result_folder() / resolved_config_name(job_.config.output.path), resolved_.to_yaml());
     const Index clipped = partial_.clipped();
     if (clipped > 0) observer_.warn(fmt::format("{} voxels lie outside output.range and were clipped", clipped));
     require_free_name();
@@ -234,22 +233,22 @@ class Reconstruction {
   Cluster& cluster_;
   Problem problem_;
   Target target_;
-  Partial partial_;
-  FileSink sink_;
-  Document resolved_;
+  io::Partial partial_;
+  io::FileSink sink_;
+  io::Document resolved_;
 };
 
 }  // namespace
 
-Json reconstruct(Config config, const RunOptions& options, const Observer& observer, Cluster& cluster) {
+Json reconstruct(io::Config config, const RunOptions& options, const Observer& observer, Cluster& cluster) {
   const Stopwatch watch;
   if (config.output.path.empty()) {
     if (!options.dry_run)
-      Field(config.document)["output"]["volume"].fail("this key is required, unless -o names the volume");
+      io::Field(config.document)["output"]["volume"].fail("this key is required, unless -o names the volume");
     config.output.path = config.document.folder() / "volume.mha";
   }
-  require_volume_name(config.output.path);
-  if (!options.dry_run && cluster.rank() == 0) refuse_to_replace(config.output.path, options.force);
+  io::require_volume_name(config.output.path);
+  if (!options.dry_run && cluster.rank() == 0) io::refuse_to_replace(config.output.path, options.force);
   // The driver and cuFFT take long to start, and meanwhile the files can be opened and surveyed.
   std::future<void> warming;
   if (config.settings.device != Device::cpu && cluster.size() == 1) {
@@ -262,4 +261,4 @@ Json reconstruct(Config config, const RunOptions& options, const Observer& obser
   return Reconstruction(job, options, observer, cluster).run(watch);
 }
 
-}  // namespace tomonest::io
+}  // namespace tomonest
