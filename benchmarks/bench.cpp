@@ -95,9 +95,9 @@ Json time_arrays(const Request& request, int repeats) {
 /// Back-projection alone, with the packing of textures, from views on the GPU to a volume there.
 Json time_backprojection(const Request& request, int repeats) {
   const Grid grid = resolve_grid(request);
-  Projector projector = make_projector(request.scan, grid);
-  projector.distance_weighted = true;
-  const Packing packing = plan_packing(projector);
+  SystemGeometry geometry = make_system_geometry(request.scan, grid);
+  geometry.distance_weighted = true;
+  const Packing packing = plan_packing(geometry);
   Target target;
   choose_sampling(target, request.settings.sampling, packing, {});
   const HostBuffer host = noise(request.scan);
@@ -108,7 +108,7 @@ Json time_backprojection(const Request& request, int repeats) {
     const Stopwatch watch;
     cuda::clear_async(volume.get(), grid.voxels() * kFloatBytes, nullptr);
     const Index children =
-        cuda::backproject(projector, views.get(), volume.get(), {target.sampling, request.settings.launch});
+        cuda::backproject(geometry, views.get(), volume.get(), {target.sampling, request.settings.launch});
     return Json{{"seconds", watch.seconds()},
                 {"sampling", name_of(target.sampling)},
                 {"levels", packing.levels.count},

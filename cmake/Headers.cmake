@@ -3,6 +3,7 @@ set(public_headers
   error.hpp fdk.hpp host_buffer.hpp index.hpp observer.hpp parallel.hpp pixel_type.hpp settings.hpp text.hpp
   alignment/alignment.hpp alignment/opposite_rays.hpp alignment/sinogram.hpp
   analysis/phantom.hpp analysis/statistics.hpp
+  compat/projector.hpp
   correction/bad_pixels.hpp correction/calibration.hpp correction/corrections.hpp correction/host_pass.hpp
   correction/pixel.hpp correction/rings.hpp correction/survey.hpp correction/white_level.hpp
   cpu/backend.hpp cpu/backproject.hpp cpu/filter.hpp cpu/layout.hpp
@@ -11,7 +12,7 @@ set(public_headers
   data/arrays.hpp data/sink.hpp data/source.hpp data/tiling.hpp
   filtering/ramp.hpp filtering/ray_weight.hpp filtering/redundancy.hpp filtering/row_rules.hpp filtering/truncation.hpp
   geometry/circular.hpp geometry/coverage.hpp geometry/footprint.hpp geometry/grid.hpp geometry/orbit.hpp
-  geometry/projector.hpp geometry/scan.hpp geometry/vec3.hpp
+  geometry/scan.hpp geometry/system_geometry.hpp geometry/vec3.hpp
   pipeline/backend.hpp pipeline/plan.hpp pipeline/problem.hpp pipeline/run.hpp pipeline/target.hpp)
 
 set(include_folder ${CMAKE_INSTALL_INCLUDEDIR}/tomonest/reconstruction)
@@ -39,7 +40,9 @@ forward_header(correction/alignment.hpp alignment/alignment.hpp)
 forward_header(correction/opposite_rays.hpp alignment/opposite_rays.hpp)
 forward_header(correction/sinogram.hpp alignment/sinogram.hpp)
 forward_header(correction/survey.hpp filtering/truncation.hpp)
-forward_header(geometry/packing.hpp cuda/packing.hpp)
+forward_header(geometry/footprint.hpp compat/projector.hpp)
+forward_header(geometry/packing.hpp cuda/packing.hpp compat/projector.hpp)
+forward_header(geometry/projector.hpp compat/projector.hpp)
 forward_header(geometry/ramp.hpp filtering/ramp.hpp)
 forward_header(geometry/ray_weight.hpp filtering/ray_weight.hpp)
 forward_header(geometry/redundancy.hpp filtering/redundancy.hpp)

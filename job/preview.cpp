@@ -14,7 +14,7 @@ double height_of_row(const Scan& scan, double row) {
     throw InputError(fmt::format("--row {} is not among the rows 0 to {}", row, scan.rows - 1));
   }
   const Vec3 axis = find_orbit(scan).axis;
-  const DetectorFromVoxel view = make_projector(scan, {{1, 1, 1}, {1, 1, 1}, axis}, axis).views[0];
+  const DetectorFromVoxel view = make_system_geometry(scan, {{1, 1, 1}, {1, 1, 1}, axis}, axis).views[0];
   return (row * view.depth.at_center - view.row.at_center) / (view.row.slope.z - row * view.depth.slope.z);
 }
 

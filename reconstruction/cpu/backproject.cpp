@@ -141,15 +141,15 @@ struct Lines {
   Index pitch() const { return round_up(span.size(), 16); }
 };
 
-Lines lines_of(const Projector& projector, const Box& cell) {
-  const Grid& grid = projector.grid;
+Lines lines_of(const SystemGeometry& geometry, const Box& cell) {
+  const Grid& grid = geometry.grid;
   Lines lines;
   lines.axis = grid.size[2] <= kThinCell.z ? 0 : 2;
   lines.span = cell[lines.axis];
   const int other = 2 - lines.axis;
   for (Index y = cell.y.begin; y < cell.y.end; ++y) {
     for (Index i = cell[other].begin; i < cell[other].end; ++i) {
-      if (!projector.mask.touches(other == 0 ? Range{i, i + 1} : cell.x, {y, y + 1})) continue;
+      if (!geometry.mask.touches(other == 0 ? Range{i, i + 1} : cell.x, {y, y + 1})) continue;
       std::array<Index, 3>& start = lines.starts.emplace_back(std::array{cell.x.begin, y, cell.z.begin});
       start[other] = i;
       Vec3& middle = lines.middles.emplace_back();
@@ -182,8 +182,8 @@ void add_view(const Image& image, const DetectorFromVoxel& view, const Grid& gri
   }
 }
 
-void add_cell(const Projector& projector, const Batch& batch, const Box& cell, const Box& slab, float* voxels) {
-  const Lines lines = lines_of(projector, cell);
+void add_cell(const SystemGeometry& geometry, const Batch& batch, const Box& cell, const Box& slab, float* voxels) {
+  const Lines lines = lines_of(geometry, cell);
   if (lines.starts.empty()) return;
   const auto sums = hwy::AllocateAligned<float>(lines.starts.size() * lines.pitch());
   if (!sums) throw std::bad_alloc();
@@ -192,22 +192,22 @@ void add_cell(const Projector& projector, const Batch& batch, const Box& cell, c
     for (Index k = 0; k < lines.span.size(); ++k) {
       for (Index i = 0; i < std::ssize(lines.starts); ++i) {
         const auto [x, y, z] = lines.starts[i];
-        if (lines.axis == 0 && !projector.mask.contains(x + k, y)) continue;
+        if (lines.axis == 0 && !geometry.mask.contains(x + k, y)) continue;
         use(sums[i * lines.pitch() + k], voxels[lines.axis == 0 ? slab.offset(x + k, y, z) : slab.offset(x, y, z + k)]);
       }
     }
   };
   for_each_voxel([](float& sum, const float& voxel) { sum = voxel; });
-  const ViewLayout layout{projector.columns, batch.footprint->rows};
+  const ViewLayout layout{geometry.columns, batch.footprint->rows};
   for (Index view = batch.views.begin; view < batch.views.end; ++view) {
     const Image image{batch.pixels + (view - batch.views.begin) * layout.floats() + layout.offset(0, 0),
                       layout.pitch(),
                       static_cast<int>(layout.columns),
                       static_cast<int>(batch.footprint->first_rows[view]),
                       static_cast<int>(layout.rows),
-                      static_cast<float>(projector.views[view].weight),
-                      projector.distance_weighted};
-    add_view(image, projector.views[view], projector.grid, lines, sums.get());
+                      static_cast<float>(geometry.views[view].weight),
+                      geometry.distance_weighted};
+    add_view(image, geometry.views[view], geometry.grid, lines, sums.get());
   }
   for_each_voxel([](const float& sum, float& voxel) { voxel = sum; });
 }
@@ -223,12 +223,12 @@ namespace tomonest::cpu {
 HWY_EXPORT(add_cell);
 HWY_EXPORT(target_name);
 
-void backproject(const Projector& projector, const Batch& batch, const Box& slab, float* voxels,
+void backproject(const SystemGeometry& geometry, const Batch& batch, const Box& slab, float* voxels,
                  const Observer& observer) {
-  const Tiling cells(slab, projector.grid.size[2] <= kThinCell.z ? kThinCell : kCell);
+  const Tiling cells(slab, geometry.grid.size[2] <= kThinCell.z ? kThinCell : kCell);
   parallel_for(cells.count(), [&](Index i) {
     observer.check_stop();
-    HWY_DYNAMIC_DISPATCH(add_cell)(projector, batch, cells[i], slab, voxels);
+    HWY_DYNAMIC_DISPATCH(add_cell)(geometry, batch, cells[i], slab, voxels);
   });
 }
 

@@ -16,7 +16,7 @@ struct Batch {
 };
 
 /// Adds the batch to `voxels`, a dense array of `slab`, on all threads.
-void backproject(const Projector& projector, const Batch& batch, const Box& slab, float* voxels,
+void backproject(const SystemGeometry& geometry, const Batch& batch, const Box& slab, float* voxels,
                  const Observer& observer);
 
 /// The vector instructions that were chosen for this processor.

@@ -31,9 +31,9 @@ float4 matrix_row(const VoxelPlane& plane, const VoxelPlane& depth, double offse
 
 }  // namespace
 
-Backprojector::Backprojector(const Projector& projector, const Packing& packing, const BackprojectorSetup& setup,
+Backprojector::Backprojector(const SystemGeometry& geometry, const Packing& packing, const BackprojectorSetup& setup,
                              cudaStream_t stream)
-    : projector_(projector),
+    : geometry_(geometry),
       packing_(setup.sampling == Sampling::packed ? &packing : nullptr),
       setup_(setup),
       stream_(stream),
@@ -46,21 +46,21 @@ Backprojector::Backprojector(const Projector& projector, const Packing& packing,
   const Index per_texture = kMaxLayers / levels / kViewChunk * kViewChunk;
   std::vector<cudaTextureObject_t> handles;
   for (Index first = 0; first < setup.batch; first += per_texture) {
-    textures_.emplace_back(packing_ != nullptr, projector.columns, setup.rows + added_rows,
+    textures_.emplace_back(packing_ != nullptr, geometry.columns, setup.rows + added_rows,
                            std::min(per_texture, setup.batch - first) * levels);
     handles.push_back(textures_.back().texture());
   }
   clear_async(counters_.get(), sizeof(Counters), stream);
 
-  const Grid& grid = projector.grid;
+  const Grid& grid = geometry.grid;
   job_.slab = grid.box();
   job_.middle = {static_cast<float>(grid.middle(0)), static_cast<float>(grid.middle(1)),
                  static_cast<float>(grid.middle(2))};
-  job_.mask = projector.mask;
+  job_.mask = geometry.mask;
   job_.first_texture = handles.at(0);
   job_.textures = tables_.add(handles, stream);
   job_.views_per_texture = static_cast<int>(per_texture);
-  job_.extent = {static_cast<float>(projector.columns), static_cast<float>(projector.rows + added_rows)};
+  job_.extent = {static_cast<float>(geometry.columns), static_cast<float>(geometry.rows + added_rows)};
   job_.levels = packing.levels;
   job_.anchor = packing.anchor;
   job_.counters = counters_.get();
@@ -68,16 +68,16 @@ Backprojector::Backprojector(const Projector& projector, const Packing& packing,
 }
 
 ViewMatrix Backprojector::matrix_of(Index view, Index window_row) const {
-  const DetectorFromVoxel& from = projector_.views[view];
+  const DetectorFromVoxel& from = geometry_.views[view];
   const auto weight = static_cast<float>(from.weight);
   // A window that ends with the detector ends with the texture too, so that samples beyond it meet the zero border and
   // not the rows of an earlier slab.
-  const Index origin_row = std::min(window_row, round_up(projector_.rows, 2) - setup_.rows);
+  const Index origin_row = std::min(window_row, round_up(geometry_.rows, 2) - setup_.rows);
   return {matrix_row(from.column, from.depth, 0.5),
           matrix_row(from.row, from.depth, 0.5 + (packing_ != nullptr ? packing_->reach : 0)),
           matrix_row(from.depth, from.depth, 0),
-          projector_.distance_weighted ? weight : 0,
-          projector_.distance_weighted ? 0 : weight,
+          geometry_.distance_weighted ? weight : 0,
+          geometry_.distance_weighted ? 0 : weight,
           static_cast<float>(origin_row),
           static_cast<int>(window_row)};
 }
@@ -94,8 +94,8 @@ void Backprojector::add(const float* pixels, Index view_floats, Range views, con
     return matrix_of(views.begin + i, footprint.first_rows[views.begin + i]);
   });
   for (int first = 0; first < job.view_count; first += job.views_per_texture) {
-    const FilteredViews filtered{pixels + first * view_floats, view_floats, static_cast<int>(projector_.columns),
-                                 static_cast<int>(footprint.rows), static_cast<int>(projector_.rows)};
+    const FilteredViews filtered{pixels + first * view_floats, view_floats, static_cast<int>(geometry_.columns),
+                                 static_cast<int>(footprint.rows), static_cast<int>(geometry_.rows)};
     store_views(filtered, job.views + first, std::min(job.views_per_texture, job.view_count - first), packing_,
                 textures_[first / job.views_per_texture].surface(), job.counters, stream_);
   }
@@ -117,18 +117,18 @@ void Backprojector::verify(const Counters& counters) const {
   }
 }
 
-Index backproject(const Projector& projector, const float* views, float* volume, BackprojectorSetup setup) {
-  const Index count = projector.view_count();
-  const Footprint whole{round_up(projector.rows, 2), std::vector<Index>(count)};
+Index backproject(const SystemGeometry& geometry, const float* views, float* volume, BackprojectorSetup setup) {
+  const Index count = geometry.view_count();
+  const Footprint whole{round_up(geometry.rows, 2), std::vector<Index>(count)};
   setup.rows = whole.rows;
   if (setup.batch == 0)
     setup.batch = round_up(ceil_div(count, ceil_div(count, max_batch(setup.launch.kernel))), kViewGroup);
-  const Packing packing = plan_packing(projector);
-  Backprojector backprojector(projector, packing, setup, nullptr);
-  const Index view_floats = projector.rows * projector.columns;
+  const Packing packing = plan_packing(geometry);
+  Backprojector backprojector(geometry, packing, setup, nullptr);
+  const Index view_floats = geometry.rows * geometry.columns;
   for (Index first = 0; first < count; first += setup.batch) {
     backprojector.add(views + first * view_floats, view_floats, {first, std::min(first + setup.batch, count)}, whole,
-                      projector.grid.box().z, volume);
+                      geometry.grid.box().z, volume);
   }
   Counters counters;
   backprojector.copy_counters(&counters);

@@ -25,8 +25,8 @@ struct BackprojectorSetup {
 /// Adds batches of views to slabs, all on the current GPU. It knows nothing of filters, sources or sinks.
 class Backprojector {
  public:
-  /// `projector` and `packing` must outlive it.
-  Backprojector(const Projector& projector, const Packing& packing, const BackprojectorSetup& setup,
+  /// `geometry` and `packing` must outlive it.
+  Backprojector(const SystemGeometry& geometry, const Packing& packing, const BackprojectorSetup& setup,
                 cudaStream_t stream);
 
   /// Queues the work. `pixels` holds the window of each of `views`, `view_floats` apart; `voxels` holds `slices`.
@@ -41,7 +41,7 @@ class Backprojector {
  private:
   ViewMatrix matrix_of(Index view, Index window_row) const;
 
-  const Projector& projector_;
+  const SystemGeometry& geometry_;
   /// Null unless the sampling is packed.
   const Packing* packing_;
   BackprojectorSetup setup_;
@@ -56,6 +56,6 @@ class Backprojector {
 
 /// Adds `views` (views x rows x columns) to `volume`, both on the current GPU, and waits. Returns the child grids
 /// launched. With packed sampling, values must lie within half floats' range.
-Index backproject(const Projector& projector, const float* views, float* volume, BackprojectorSetup setup = {});
+Index backproject(const SystemGeometry& geometry, const float* views, float* volume, BackprojectorSetup setup = {});
 
 }  // namespace tomonest::cuda

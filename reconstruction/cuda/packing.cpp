@@ -28,11 +28,11 @@ struct Steps {
   double bend = 0;
 };
 
-Steps measure_steps(const Projector& projector) {
+Steps measure_steps(const SystemGeometry& geometry) {
   Steps steps;
-  for (const DetectorFromVoxel& view : projector.views) {
-    for (Vec3 corner : projector.outline) {
-      for (const double z : {-projector.grid.middle(2), projector.grid.middle(2)}) {
+  for (const DetectorFromVoxel& view : geometry.views) {
+    for (Vec3 corner : geometry.outline) {
+      for (const double z : {-geometry.grid.middle(2), geometry.grid.middle(2)}) {
         corner.z = z;
         const double depth = view.depth.at(corner);
         const auto step = [&](const VoxelPlane& plane) {
@@ -44,9 +44,9 @@ Steps measure_steps(const Projector& projector) {
         steps.bend = std::max(steps.bend, std::abs(step(view.row) * view.depth.slope.z / depth) * kRun * kRun / 4);
       }
     }
-    steps.rows_on_axis += view.row.slope.z / static_cast<double>(projector.view_count());
+    steps.rows_on_axis += view.row.slope.z / static_cast<double>(geometry.view_count());
   }
-  if (projector.outline.empty()) steps.rows_low = steps.rows_high = steps.rows_on_axis;
+  if (geometry.outline.empty()) steps.rows_low = steps.rows_high = steps.rows_on_axis;
   steps.rows_on_axis = std::clamp(steps.rows_on_axis, steps.rows_low, steps.rows_high);
   return steps;
 }
@@ -123,17 +123,17 @@ std::string inaccuracy_of(const Packing& packing, const Steps& steps, double sli
 }
 
 /// In units of one texture fetch. Packing a texel costs about four.
-bool is_faster(const Projector& projector, const Packing& packing, double rows_per_voxel) {
-  const auto slices = static_cast<double>(round_up(projector.grid.size[2], kRun));
-  const double rows = std::min(static_cast<double>(projector.rows), slices * rows_per_voxel) + 2 * packing.reach;
-  const double packing_cost = 4 * rows * static_cast<double>(projector.columns) * (packing.levels.count - 1);
-  return packing_cost < 0.68 * slices * static_cast<double>(projector.grid.slice_voxels());
+bool is_faster(const SystemGeometry& geometry, const Packing& packing, double rows_per_voxel) {
+  const auto slices = static_cast<double>(round_up(geometry.grid.size[2], kRun));
+  const double rows = std::min(static_cast<double>(geometry.rows), slices * rows_per_voxel) + 2 * packing.reach;
+  const double packing_cost = 4 * rows * static_cast<double>(geometry.columns) * (packing.levels.count - 1);
+  return packing_cost < 0.68 * slices * static_cast<double>(geometry.grid.slice_voxels());
 }
 
 }  // namespace
 
-Packing plan_packing(const Projector& projector) {
-  const Steps steps = measure_steps(projector);
+Packing plan_packing(const SystemGeometry& geometry) {
+  const Steps steps = measure_steps(geometry);
   const double center = steps.rows_on_axis;
   Packing packing;
   packing.anchor = distance_from_rows(1, center) < distance_from_rows(1.5, center) - 1e-6 ? 1.0F : 1.5F;
@@ -151,10 +151,10 @@ Packing plan_packing(const Projector& projector) {
 
   const double row_error = lever * spacing / 2;
   const double column_error = lever * steps.columns + steps.bend;
-  const auto slices = static_cast<double>(projector.grid.size[2]);
+  const auto slices = static_cast<double>(geometry.grid.size[2]);
   packing.inaccuracy = inaccuracy_of(packing, steps, slices, row_error / voxel_rows, column_error);
   packing.usable = packing.reach <= kMaxPackReach && std::max(row_error, column_error) < kUnusable;
-  packing.faster = is_faster(projector, packing, std::abs(center));
+  packing.faster = is_faster(geometry, packing, std::abs(center));
   return packing;
 }
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include "reconstruction/geometry/projector.hpp"
+#include "reconstruction/geometry/system_geometry.hpp"
 
 namespace tomonest {
 
@@ -48,6 +48,6 @@ struct Packing {
 };
 
 /// It depends on the whole scan and the whole grid, never on a slab.
-Packing plan_packing(const Projector& projector);
+Packing plan_packing(const SystemGeometry& geometry);
 
 }  // namespace tomonest

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "reconstruction/geometry/projector.hpp"
+#include "reconstruction/geometry/system_geometry.hpp"
 
 namespace tomonest {
 
@@ -17,13 +17,13 @@ struct Footprint {
 
 /// `margin` is how many rows a sample may reach beyond the row that it falls in.
 /// A window may end one row past a detector with an odd number of rows; that row is zero.
-Footprint footprint_of(const Projector& projector, Range slices, Index margin);
+Footprint footprint_of(const SystemGeometry& geometry, Range slices, Index margin);
 
 /// The rows of a view that `slices` need, and the slices before them do not. A figure that is summed over these rows
 /// does not depend on how the volume is cut into slabs.
-Range new_rows(const Projector& projector, Index view, Range slices);
+Range new_rows(const SystemGeometry& geometry, Index view, Range slices);
 
 /// False if every slice falls above or below the detector in every view, or all is masked.
-bool sees_volume(const Projector& projector);
+bool sees_volume(const SystemGeometry& geometry);
 
 }  // namespace tomonest

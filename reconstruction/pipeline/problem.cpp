@@ -41,7 +41,7 @@ double axis_column(const Scan& scan, const Orbit& orbit) {
   Grid point{{1, 1, 1}, {1, 1, 1}, orbit.axis};
   point.center_mm.z = (orbit.z_low_mm + orbit.z_high_mm) / 2;
   double sum = 0;
-  for (const DetectorFromVoxel& view : make_projector(scan, point, orbit.axis).views) {
+  for (const DetectorFromVoxel& view : make_system_geometry(scan, point, orbit.axis).views) {
     sum += view.column.at_center / view.depth.at_center;
   }
   return sum / static_cast<double>(scan.view_count());
@@ -137,8 +137,9 @@ void set_up_orbit(Problem& problem, const Scan& scan, const Request& request, co
   const Grid grid = grid_for(request.grid, orbit, problem.redundancy.field_radius_mm);
   if (filtered) lay_out_rows(problem, scan, axis_column(scan, orbit), found, request.corrections.truncation);
   const Range columns = Range{0, problem.layout.filtered_columns}.shifted(-problem.layout.left_margin);
-  problem.projector = make_projector(cropped(scan, columns, {0, scan.rows}, 1), grid, orbit.axis,
-                                     settings.mask ? std::optional(problem.redundancy.field_radius_mm) : std::nullopt);
+  problem.projector =
+      make_system_geometry(cropped(scan, columns, {0, scan.rows}, 1), grid, orbit.axis,
+                           settings.mask ? std::optional(problem.redundancy.field_radius_mm) : std::nullopt);
   check_grid(problem, orbit, observer);
   if (filtered) return set_up_filter(problem, scan, orbit);
   double total = 0;
@@ -188,7 +189,8 @@ Problem prepare(const Request& request, const ProjectionSource& source, const Ob
   const Scan scan = binned_scan(request, problem.calibration.crop());
   problem.layout.length = problem.layout.filtered_columns = static_cast<int>(scan.columns);
   if (request.settings.filter == Filter::none && request.settings.sum_views) {
-    problem.projector = make_projector(scan, resolve_grid(request));  // it needs no orbit, so any trajectory will do
+    problem.projector =
+        make_system_geometry(scan, resolve_grid(request));  // it needs no orbit, so any trajectory will do
   } else {
     set_up_orbit(problem, scan, request, found, observer);
   }

@@ -30,7 +30,7 @@ struct Request {
 struct Problem {
   Settings settings;
   Calibration calibration;
-  Projector projector;
+  SystemGeometry projector;
   RedundancyWeights redundancy;
   /// Empty with `Filter::none`, as is `response`.
   std::vector<ViewRays> rays;

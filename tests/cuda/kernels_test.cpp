@@ -40,7 +40,7 @@ TEST_F(Kernels, EachVoxelIsWrittenOnceOrOnceByEachSharer) {
   rig.geometry.central_row.reset();
   for (const std::array<Index, 3> size : {std::array<Index, 3>{1, 1, 1}, {5, 3, 3}, {261, 259, 70}}) {
     rig.grid = {size, {0.1, 0.1, 0.5}, {}};
-    const Projector projector = make_projector(rig.scan(), rig.grid);
+    const SystemGeometry geometry = make_system_geometry(rig.scan(), rig.grid);
     const auto views = upload(std::vector(rig.columns * rig.rows * 8, 1.0F));
     const Index voxels = rig.grid.voxels();
     for (const Sampling sampling : kSamplings) {
@@ -48,7 +48,7 @@ TEST_F(Kernels, EachVoxelIsWrittenOnceOrOnceByEachSharer) {
         const auto volume = upload(std::vector(voxels, 2.0F));
         const auto counts = upload(std::vector(voxels, 0U));
         const Index children =
-            cuda::backproject(projector, views.get(), volume.get(), {sampling, launch, 0, 0, 1, counts.get()});
+            cuda::backproject(geometry, views.get(), volume.get(), {sampling, launch, 0, 0, 1, counts.get()});
         const unsigned sharers = launch.writes == Writes::partitioned ? 1 : launch.kernel == Kernel::blocks ? 2 : 4;
         EXPECT_TRUE(download(counts.get(), voxels) == std::vector(voxels, sharers)) << label(sampling, launch);
         EXPECT_LT(largest_share(download(volume.get(), voxels), std::vector(voxels, 10.0F)), 1e-6)

@@ -41,14 +41,14 @@ TEST(Ramp, WindowsHaveTheirTextbookValuesAtHalfNyquist) {
   EXPECT_EQ(gain(Filter::ramp, 0.4), 0);
 }
 
-TEST(Projector, SendsAPointOnAPixelsRayToThatPixel) {
+TEST(SystemGeometry, SendsAPointOnAPixelsRayToThatPixel) {
   Rig rig;
   rig.geometry = {Beam::cone, 90, 310, 0.7, 1.3, {17, 140, 250}, 60.25, 20.5, 3};
   const Scan scan = rig.scan();
   for (Index i = 0; i < 3; ++i) {
     const View& view = scan.views[i];
     const Grid point{{1, 1, 1}, {1, 1, 1}, view.source + 0.31 * (scan.pixel(view, 11, 40) - view.source)};
-    const DetectorFromVoxel map = make_projector(scan, point).views[i];
+    const DetectorFromVoxel map = make_system_geometry(scan, point).views[i];
     EXPECT_NEAR(map.column.at_center / map.depth.at_center, 11, 1e-9);
     EXPECT_NEAR(map.row.at_center / map.depth.at_center, 40, 1e-9);
   }
@@ -94,7 +94,7 @@ Packing packing_for(double rows_per_voxel, double source_mm, double roll_deg = 0
   Rig rig;
   rig.geometry = {beam, source_mm, source_mm, 1, 1 / rows_per_voxel, even_angles(36, 0, 10), {}, {}, roll_deg};
   rig.grid = {{100, 100, 64}, {1, 1, 1}, {}};
-  return plan_packing(make_projector(rig.scan(), rig.grid, {}, 50));
+  return plan_packing(make_system_geometry(rig.scan(), rig.grid, {}, 50));
 }
 
 TEST(Packing, TapsKeepLevelAndNoiseAndLandWithinATenthOfAVoxel) {

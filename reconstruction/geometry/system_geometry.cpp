@@ -1,4 +1,4 @@
-#include "reconstruction/geometry/projector.hpp"
+#include "reconstruction/geometry/system_geometry.hpp"
 
 #include <fmt/format.h>
 
@@ -44,24 +44,24 @@ DetectorFromVoxel detector_from_voxel(const Scan& scan, const View& view, const 
           cone ? voxel_plane(grid, from, normal / divisor) : VoxelPlane{{}, 1}};
 }
 
-void apply_mask(Projector& projector, Vec3 axis, double radius_mm) {
-  const Grid& grid = projector.grid;
+void apply_mask(SystemGeometry& geometry, Vec3 axis, double radius_mm) {
+  const Grid& grid = geometry.grid;
   const Vec3 from_origin = axis - grid.origin();
-  projector.mask = {static_cast<float>(from_origin.x / grid.voxel_mm.x),
-                    static_cast<float>(from_origin.y / grid.voxel_mm.y),
-                    static_cast<float>(grid.voxel_mm.x / radius_mm), static_cast<float>(grid.voxel_mm.y / radius_mm)};
+  geometry.mask = {static_cast<float>(from_origin.x / grid.voxel_mm.x),
+                   static_cast<float>(from_origin.y / grid.voxel_mm.y), static_cast<float>(grid.voxel_mm.x / radius_mm),
+                   static_cast<float>(grid.voxel_mm.y / radius_mm)};
   constexpr int kSides = 16;
   for (int side = 0; side < kSides; ++side) {
     const Vec3 outward = rotated({1, 0, 0}, 2, 2 * kPi * side / kSides);
-    projector.outline = clip(projector.outline, voxel_plane(grid, axis + 1.0001 * radius_mm * outward, outward));
+    geometry.outline = clip(geometry.outline, voxel_plane(grid, axis + 1.0001 * radius_mm * outward, outward));
   }
 }
 
-void require_clear_of_sources(const Projector& projector) {
-  for (Index i = 0; i < projector.view_count(); ++i) {
-    for (const Vec3 corner : projector.outline) {
-      const VoxelPlane& depth = projector.views[i].depth;
-      if (depth.at(corner) - std::abs(depth.slope.z) * projector.grid.middle(2) > 0.01) continue;
+void require_clear_of_sources(const SystemGeometry& geometry) {
+  for (Index i = 0; i < geometry.view_count(); ++i) {
+    for (const Vec3 corner : geometry.outline) {
+      const VoxelPlane& depth = geometry.views[i].depth;
+      if (depth.at(corner) - std::abs(depth.slope.z) * geometry.grid.middle(2) > 0.01) continue;
       throw InputError(fmt::format(
           "the volume reaches the source of view {}; check volume.size, volume.voxel_mm and source_to_axis_mm", i));
     }
@@ -70,19 +70,20 @@ void require_clear_of_sources(const Projector& projector) {
 
 }  // namespace
 
-Projector make_projector(const Scan& scan, const Grid& grid, Vec3 axis, std::optional<double> mask_radius_mm) {
+SystemGeometry make_system_geometry(const Scan& scan, const Grid& grid, Vec3 axis,
+                                    std::optional<double> mask_radius_mm) {
   validate(grid);
-  Projector projector;
-  projector.grid = grid;
-  projector.columns = scan.columns;
-  projector.rows = scan.rows;
-  for (const View& view : scan.views) projector.views.push_back(detector_from_voxel(scan, view, grid, axis));
+  SystemGeometry geometry;
+  geometry.grid = grid;
+  geometry.columns = scan.columns;
+  geometry.rows = scan.rows;
+  for (const View& view : scan.views) geometry.views.push_back(detector_from_voxel(scan, view, grid, axis));
   const double x = grid.middle(0);
   const double y = grid.middle(1);
-  projector.outline = {{-x, -y, 0}, {x, -y, 0}, {x, y, 0}, {-x, y, 0}};
-  if (mask_radius_mm) apply_mask(projector, axis, *mask_radius_mm);
-  require_clear_of_sources(projector);
-  return projector;
+  geometry.outline = {{-x, -y, 0}, {x, -y, 0}, {x, y, 0}, {-x, y, 0}};
+  if (mask_radius_mm) apply_mask(geometry, axis, *mask_radius_mm);
+  require_clear_of_sources(geometry);
+  return geometry;
 }
 
 }  // namespace tomonest

@@ -38,7 +38,7 @@ struct VoxelMask {
 };
 
 /// All that back-projection needs to know: where each voxel meets each view, and with what weight.
-struct Projector {
+struct SystemGeometry {
   Grid grid;
   /// The size of the views that are sampled.
   Index columns = 0;
@@ -55,7 +55,7 @@ struct Projector {
 
 /// Plain back-projection, every weight 1. Throws an InputError if an unmasked voxel reaches a source.
 /// `axis` is the point of a slice whose depth is 1.
-Projector make_projector(const Scan& scan, const Grid& grid, Vec3 axis = {},
-                         std::optional<double> mask_radius_mm = std::nullopt);
+SystemGeometry make_system_geometry(const Scan& scan, const Grid& grid, Vec3 axis = {},
+                                    std::optional<double> mask_radius_mm = std::nullopt);
 
 }  // namespace tomonest
