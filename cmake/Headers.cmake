@@ -3,12 +3,12 @@ set(public_headers
   error.hpp fdk.hpp host_buffer.hpp index.hpp observer.hpp parallel.hpp pixel_type.hpp settings.hpp text.hpp
   alignment/alignment.hpp alignment/opposite_rays.hpp alignment/sinogram.hpp
   analysis/phantom.hpp analysis/statistics.hpp
-  compat/projector.hpp
+  compat/cuda_job.hpp compat/projector.hpp
   correction/bad_pixels.hpp correction/calibration.hpp correction/corrections.hpp correction/host_pass.hpp
   correction/pixel.hpp correction/rings.hpp correction/survey.hpp correction/white_level.hpp
-  cpu/backend.hpp cpu/backproject.hpp cpu/filter.hpp cpu/layout.hpp
-  cuda/backprojector.hpp cuda/device_arrays.hpp cuda/fft.hpp cuda/filter.hpp cuda/gpu.hpp cuda/handles.hpp cuda/job.hpp
-  cuda/launch.hpp cuda/layout.hpp cuda/packing.hpp cuda/store.hpp cuda/texture.hpp
+  cpu/backend.hpp cpu/backproject.hpp cpu/filter.hpp cpu/sizes.hpp
+  cuda/backprojector.hpp cuda/device_arrays.hpp cuda/fft.hpp cuda/filter.hpp cuda/gpu.hpp cuda/handles.hpp
+  cuda/kernel_task.hpp cuda/launch.hpp cuda/packing.hpp cuda/sizes.hpp cuda/store.hpp cuda/texture.hpp
   data/arrays.hpp data/sink.hpp data/source.hpp data/tiling.hpp
   filtering/ramp.hpp filtering/ray_weight.hpp filtering/redundancy.hpp filtering/row_rules.hpp filtering/truncation.hpp
   geometry/circular.hpp geometry/coverage.hpp geometry/footprint.hpp geometry/grid.hpp geometry/orbit.hpp
@@ -40,6 +40,12 @@ forward_header(correction/alignment.hpp alignment/alignment.hpp)
 forward_header(correction/opposite_rays.hpp alignment/opposite_rays.hpp)
 forward_header(correction/sinogram.hpp alignment/sinogram.hpp)
 forward_header(correction/survey.hpp filtering/truncation.hpp)
+forward_header(cpu/layout.hpp cpu/sizes.hpp)
+forward_header(cuda/backprojector.hpp cuda/job.hpp)
+forward_header(cuda/job.hpp compat/cuda_job.hpp geometry/packing.hpp geometry/tiling.hpp)
+forward_header(cuda/launch.hpp cuda/job.hpp)
+forward_header(cuda/layout.hpp cuda/sizes.hpp)
+forward_header(cuda/store.hpp cuda/job.hpp)
 forward_header(geometry/footprint.hpp compat/projector.hpp)
 forward_header(geometry/packing.hpp cuda/packing.hpp compat/projector.hpp)
 forward_header(geometry/projector.hpp compat/projector.hpp)

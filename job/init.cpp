@@ -40,7 +40,7 @@ fs::path describing_file(const fs::path& folder, const std::vector<fs::path>& fi
     const Kind kind = kind_of(file, false);
     if (kind == Kind::hdf) {
       try {
-        io::find_hdf_layout({file, ""});
+        io::find_hdf_scan({file, ""});
       } catch (const InputError&) {
         continue;  // such as the frames behind an NXtomo file's link
       }
@@ -56,36 +56,36 @@ fs::path describing_file(const fs::path& folder, const std::vector<fs::path>& fi
 }
 
 void draft_hdf(const io::HdfPath& path, io::Draft& draft) {
-  const io::HdfLayout layout = io::find_hdf_layout(path);
-  draft.origin = fmt::format("an HDF5 file ({})", layout.format);
+  const io::HdfScan datasets = io::find_hdf_scan(path);
+  draft.origin = fmt::format("an HDF5 file ({})", datasets.format);
   const auto inside = [&](const std::string& dataset) {
     return draft.path(path.file.parent_path(), path.file.filename().string() + ":" + dataset);
   };
-  const io::ImageInfo info = io::open_hdf({path.file, layout.data})->info();
-  draft.set("projections.files", inside(layout.data),
+  const io::ImageInfo info = io::open_hdf({path.file, datasets.data})->info();
+  draft.set("projections.files", inside(datasets.data),
             fmt::format("{} frames of {} x {} {}", info.size[2], info.size[0], info.size[1], name_of(info.type)));
-  for (const auto& [key, dataset] : {std::pair{"projections.flats", layout.flats},
-                                     {"projections.darks", layout.darks},
-                                     {"projections.image_key", layout.image_key}}) {
+  for (const auto& [key, dataset] : {std::pair{"projections.flats", datasets.flats},
+                                     {"projections.darks", datasets.darks},
+                                     {"projections.image_key", datasets.image_key}}) {
     if (!dataset.empty()) draft.set(key, inside(dataset));
   }
   const std::vector<double> kinds =
-      layout.image_key.empty() ? std::vector<double>() : io::read_hdf_numbers({path.file, layout.image_key}).values;
-  if (layout.flats.empty() && std::count(kinds.begin(), kinds.end(), 1) == 0)
+      datasets.image_key.empty() ? std::vector<double>() : io::read_hdf_numbers({path.file, datasets.image_key}).values;
+  if (datasets.flats.empty() && std::count(kinds.begin(), kinds.end(), 1) == 0)
     draft.guess("projections.white_level", "auto", "the file has no flats");
 
   draft.guess("geometry.beam", "parallel", "these files come from synchrotrons; a cone needs the two distances too");
-  if (const std::optional<double> width = io::read_hdf_length_mm({path.file, layout.pixel_width})) {
-    const double height = io::read_hdf_length_mm({path.file, layout.pixel_height}).value_or(*width);
-    draft.number("geometry.pixel_mm", width, layout.pixel_width, "");
-    if (height != *width) draft.set("geometry.pixel_mm", io::format_numbers({*width, height}), layout.pixel_width);
+  if (const std::optional<double> width = io::read_hdf_length_mm({path.file, datasets.pixel_width})) {
+    const double height = io::read_hdf_length_mm({path.file, datasets.pixel_height}).value_or(*width);
+    draft.number("geometry.pixel_mm", width, datasets.pixel_width, "");
+    if (height != *width) draft.set("geometry.pixel_mm", io::format_numbers({*width, height}), datasets.pixel_width);
   } else {
     draft.warnings.emplace_back("the file gives no pixel size; add geometry.pixel_mm, or a pixel counts as 1 mm");
   }
-  if (layout.angles.empty()) {
+  if (datasets.angles.empty()) {
     draft.unknown("geometry.angles_deg", "as in {start: 0, arc: 180}");
   } else {
-    draft.set("geometry.angles_deg", inside(layout.angles));
+    draft.set("geometry.angles_deg", inside(datasets.angles));
   }
   draft.leave_to_alignment();
 }

@@ -39,11 +39,11 @@ std::vector<double> read_angles(const io::AnglesConfig& angles, const Projection
     return even_angles(count, angles.start,
                        (*angles.last - angles.start) / static_cast<double>(std::max<Index>(count - 1, 1)));
   if (!angles.list.empty()) return for_projections(angles.list, scan, "angles");
-  if (!angles.file && (!scan.layout || scan.layout->angles.empty())) {
+  if (!angles.file && (!scan.datasets || scan.datasets->angles.empty())) {
     throw InputError("this key is required, as in {start: 0, arc: 360}");
   }
   const std::optional<io::HdfPath> hdf =
-      angles.file ? io::HdfPath::parse(angles.file->string()) : io::HdfPath{scan.hdf_file, scan.layout->angles};
+      angles.file ? io::HdfPath::parse(angles.file->string()) : io::HdfPath{scan.hdf_file, scan.datasets->angles};
   inputs.push_back(hdf ? hdf->file : *angles.file);
   return for_projections(
       hdf ? io::read_hdf_angles(*hdf) : io::parse_angles(io::read_text(*angles.file), angles.file->string()), scan,
@@ -63,11 +63,11 @@ void check_angles(const std::vector<double>& angles, const io::Field& field, con
 }
 
 void find_pixel_size(CircularGeometry& circular, const Projections& scan, bool transposed, const Observer& observer) {
-  const auto width = scan.layout ? io::read_hdf_length_mm({scan.hdf_file, scan.layout->pixel_width}) : std::nullopt;
+  const auto width = scan.datasets ? io::read_hdf_length_mm({scan.hdf_file, scan.datasets->pixel_width}) : std::nullopt;
   if (!width)
     return observer.warn("geometry.pixel_mm is not given, so a pixel counts as 1 mm and values are per pixel");
   circular.pixel_width_mm = *width;
-  circular.pixel_height_mm = io::read_hdf_length_mm({scan.hdf_file, scan.layout->pixel_height}).value_or(*width);
+  circular.pixel_height_mm = io::read_hdf_length_mm({scan.hdf_file, scan.datasets->pixel_height}).value_or(*width);
   if (transposed) std::swap(circular.pixel_width_mm, circular.pixel_height_mm);
 }
 

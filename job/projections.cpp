@@ -171,13 +171,13 @@ Projections open_projections(const io::Config& config) {
     std::vector<fs::path> files = expand_all(wanted.files, true);
     if (const std::optional<io::HdfPath> hdf =
             files.size() == 1 ? io::HdfPath::parse(files[0].string()) : std::nullopt) {
-      const io::HdfLayout& layout = scan.layout.emplace(io::find_hdf_layout(*hdf));
+      const io::HdfScan& datasets = scan.datasets.emplace(io::find_hdf_scan(*hdf));
       scan.hdf_file = hdf->file;
       const auto inside = [&](const std::string& dataset) { return fs::path(io::HdfPath{hdf->file, dataset}.text()); };
-      files = {inside(layout.data)};
-      if (wants_flats && wanted.flats.empty() && !layout.flats.empty()) wanted.flats = {inside(layout.flats)};
-      if (counts && wanted.darks.empty() && !layout.darks.empty()) wanted.darks = {inside(layout.darks)};
-      if (!wanted.image_key && !layout.image_key.empty()) wanted.image_key = inside(layout.image_key);
+      files = {inside(datasets.data)};
+      if (wants_flats && wanted.flats.empty() && !datasets.flats.empty()) wanted.flats = {inside(datasets.flats)};
+      if (counts && wanted.darks.empty() && !datasets.darks.empty()) wanted.darks = {inside(datasets.darks)};
+      if (!wanted.image_key && !datasets.image_key.empty()) wanted.image_key = inside(datasets.image_key);
     }
     if (wanted.raw && io::is_image_name(files[0]))
       throw InputError("these files have a header of their own; remove the key raw");

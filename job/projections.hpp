@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "io/config/config.hpp"
-#include "io/scanner/hdf_layout.hpp"
+#include "io/scanner/hdf_scan.hpp"
 
 namespace tomonest {
 
@@ -36,7 +36,7 @@ struct Projections {
   /// The stack's frames that are projections, and the places among those that `views` keeps.
   std::vector<Index> frames, kept;
   /// Set when the projections are in one HDF5 file.
-  std::optional<io::HdfLayout> layout;
+  std::optional<io::HdfScan> datasets;
   fs::path hdf_file;
   std::vector<fs::path> files;
 };

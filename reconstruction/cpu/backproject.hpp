@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "reconstruction/cpu/layout.hpp"
+#include "reconstruction/cpu/sizes.hpp"
 #include "reconstruction/geometry/footprint.hpp"
 #include "reconstruction/observer.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "reconstruction/correction/host_pass.hpp"
-#include "reconstruction/cpu/layout.hpp"
+#include "reconstruction/cpu/sizes.hpp"
 #include "reconstruction/pipeline/problem.hpp"
 
 namespace tomonest::cpu {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "reconstruction/cuda/launch.hpp"
-#include "reconstruction/cuda/layout.hpp"
+#include "reconstruction/cuda/sizes.hpp"
 #include "reconstruction/cuda/store.hpp"
 
 namespace tomonest::cuda {
@@ -53,18 +53,18 @@ Backprojector::Backprojector(const SystemGeometry& geometry, const Packing& pack
   clear_async(counters_.get(), sizeof(Counters), stream);
 
   const Grid& grid = geometry.grid;
-  job_.slab = grid.box();
-  job_.middle = {static_cast<float>(grid.middle(0)), static_cast<float>(grid.middle(1)),
-                 static_cast<float>(grid.middle(2))};
-  job_.mask = geometry.mask;
-  job_.first_texture = handles.at(0);
-  job_.textures = tables_.add(handles, stream);
-  job_.views_per_texture = static_cast<int>(per_texture);
-  job_.extent = {static_cast<float>(geometry.columns), static_cast<float>(geometry.rows + added_rows)};
-  job_.levels = packing.levels;
-  job_.anchor = packing.anchor;
-  job_.counters = counters_.get();
-  job_.write_counts = setup.write_counts;
+  task_.slab = grid.box();
+  task_.middle = {static_cast<float>(grid.middle(0)), static_cast<float>(grid.middle(1)),
+                  static_cast<float>(grid.middle(2))};
+  task_.mask = geometry.mask;
+  task_.first_texture = handles.at(0);
+  task_.textures = tables_.add(handles, stream);
+  task_.views_per_texture = static_cast<int>(per_texture);
+  task_.extent = {static_cast<float>(geometry.columns), static_cast<float>(geometry.rows + added_rows)};
+  task_.levels = packing.levels;
+  task_.anchor = packing.anchor;
+  task_.counters = counters_.get();
+  task_.write_counts = setup.write_counts;
 }
 
 ViewMatrix Backprojector::matrix_of(Index view, Index window_row) const {
@@ -86,21 +86,21 @@ void Backprojector::add(const float* pixels, Index view_floats, Range views, con
                         float* voxels) {
   if (views.size() > setup_.batch || footprint.rows > setup_.rows)
     throw InputError("the batch does not fit its textures");
-  Job job = job_;
-  job.voxels = voxels;
-  job.slab.z = slices;
-  job.view_count = static_cast<int>(views.size());
-  job.views = matrices_.send(views.size(), stream_, [&](Index i) {
+  KernelTask task = task_;
+  task.voxels = voxels;
+  task.slab.z = slices;
+  task.view_count = static_cast<int>(views.size());
+  task.views = matrices_.send(views.size(), stream_, [&](Index i) {
     return matrix_of(views.begin + i, footprint.first_rows[views.begin + i]);
   });
-  for (int first = 0; first < job.view_count; first += job.views_per_texture) {
+  for (int first = 0; first < task.view_count; first += task.views_per_texture) {
     const FilteredViews filtered{pixels + first * view_floats, view_floats, static_cast<int>(geometry_.columns),
                                  static_cast<int>(footprint.rows), static_cast<int>(geometry_.rows)};
-    store_views(filtered, job.views + first, std::min(job.views_per_texture, job.view_count - first), packing_,
-                textures_[first / job.views_per_texture].surface(), job.counters, stream_);
+    store_views(filtered, task.views + first, std::min(task.views_per_texture, task.view_count - first), packing_,
+                textures_[first / task.views_per_texture].surface(), task.counters, stream_);
   }
-  if (setup_.launch.kernel == Kernel::flat) return launch_flat(job, setup_.sampling, setup_.launch.writes, stream_);
-  launch_parents(job, setup_.sampling, setup_.launch, stream_);
+  if (setup_.launch.kernel == Kernel::flat) return launch_flat(task, setup_.sampling, setup_.launch.writes, stream_);
+  launch_parents(task, setup_.sampling, setup_.launch, stream_);
 }
 
 void Backprojector::verify(const Counters& counters) const {

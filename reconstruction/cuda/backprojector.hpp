@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "reconstruction/cuda/job.hpp"
+#include "reconstruction/cuda/kernel_task.hpp"
 #include "reconstruction/cuda/texture.hpp"
 #include "reconstruction/geometry/footprint.hpp"
 #include "reconstruction/settings.hpp"
@@ -51,7 +51,7 @@ class Backprojector {
   StagedTable<ViewMatrix> matrices_;
   DeviceArray<Counters> counters_ = device_array<Counters>(1);
   /// All but the batch and the slab.
-  Job job_{};
+  KernelTask task_{};
 };
 
 /// Adds `views` (views x rows x columns) to `volume`, both on the current GPU, and waits. Returns the child grids

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "reconstruction/cuda/layout.hpp"
 #include "reconstruction/cuda/sample.cuh"
+#include "reconstruction/cuda/sizes.hpp"
 
 namespace tomonest::cuda {
 
@@ -35,24 +35,24 @@ struct BlockGrid {
   }
 
   /// One thread's part of a chunk of views: the two slices of its column, over its group.
-  static __device__ float2 sum_group(const Job& job, const ViewMatrix* table, int chunk, int2 wanted, Index x, Index y,
-                                     Index z) {
+  static __device__ float2 sum_group(const KernelTask& task, const ViewMatrix* table, int chunk, int2 wanted, Index x,
+                                     Index y, Index z) {
     // A packed fetch holds four slices, and the block uses two of them.
     constexpr int kCount = kSampling == Sampling::packed ? 4 : 2;
-    const float3 anchor = run_anchor<kSampling>(job, x, y, z / kRun * kRun);
+    const float3 anchor = run_anchor<kSampling>(task, x, y, z / kRun * kRun);
     const auto first = static_cast<int>(z % kRun / kCount * kCount);
-    const cudaTextureObject_t texture = job.textures[chunk / job.views_per_texture];
-    const int first_slot = chunk % job.views_per_texture;
+    const cudaTextureObject_t texture = task.textures[chunk / task.views_per_texture];
+    const int first_slot = chunk % task.views_per_texture;
     float sums[kCount] = {};
 #pragma unroll
     for (int i = 0; i < kViewGroup; ++i) {
       const int entry = threadIdx.x / kColumns * kViewGroup + i;
-      add_view<kSampling>(job, table[entry], texture, first_slot + nearest(entry, wanted), anchor, first, sums);
+      add_view<kSampling>(task, table[entry], texture, first_slot + nearest(entry, wanted), anchor, first, sums);
     }
     return z % kCount == 0 ? float2{sums[0], sums[1]} : float2{sums[kCount - 2], sums[kCount - 1]};
   }
 
-  static __device__ void sum(const Job& job, const Box& box, Range all_views) {
+  static __device__ void sum(const KernelTask& task, const Box& box, Range all_views) {
     // A kernel has one dynamic shared buffer. The array with the stricter alignment comes first.
     extern __shared__ float4 shared[];
     const auto* table = reinterpret_cast<const ViewMatrix*>(shared);
@@ -62,20 +62,20 @@ struct BlockGrid {
     const Index x = box.x.begin / kBlock.x * kBlock.x + t % kBlock.x;
     const Index y = box.y.begin / kBlock.y * kBlock.y + t / kBlock.x % kBlock.y;
     const Index z = box.z.begin / kBlock.z * kBlock.z;
-    const bool inside = box.x.contains(x) && box.y.contains(y) && job.mask.contains(x, y);
+    const bool inside = box.x.contains(x) && box.y.contains(y) && task.mask.contains(x, y);
     // Each thread of the first warp owns one voxel.
     const bool owner = t < kVoxels && inside && box.z.contains(z + t / kColumns);
-    const Index voxel = job.slab.offset(x, y, z + t / kColumns);
-    float total = owner ? first_value<kWrites>(job, voxel) : 0;
+    const Index voxel = task.slab.offset(x, y, z + t / kColumns);
+    float total = owner ? first_value<kWrites>(task, voxel) : 0;
 
     const Range views = share_of(all_views, blockIdx.x, kShares);
     for (auto chunk = static_cast<int>(views.begin / kViewChunk * kViewChunk); chunk < views.end; chunk += kViewChunk) {
       const Range here = views.shifted(-chunk) & Range{0, kViewChunk};
       if (here.empty()) break;
       const int2 wanted{static_cast<int>(here.begin), static_cast<int>(here.end - 1)};
-      stage_table(job.views + chunk, wanted, shared);
+      stage_table(task.views + chunk, wanted, shared);
       __syncthreads();  // the table is whole, and the owners have read the last partial sums
-      const float2 pair = inside ? sum_group(job, table, chunk, wanted, x, y, z) : float2{};
+      const float2 pair = inside ? sum_group(task, table, chunk, wanted, x, y, z) : float2{};
       partial_sums[t / kColumns * kVoxels + t % kColumns] = pair.x;
       partial_sums[t / kColumns * kVoxels + kColumns + t % kColumns] = pair.y;
       __syncthreads();  // the partial sums are whole, and nobody reads the table any more
@@ -83,7 +83,7 @@ struct BlockGrid {
 #pragma unroll
       for (int group = 0; group < kGroups; ++group) total += partial_sums[group * kVoxels + t];
     }
-    if (owner) write_voxel<kWrites>(job, voxel, total);
+    if (owner) write_voxel<kWrites>(task, voxel, total);
   }
 };
 

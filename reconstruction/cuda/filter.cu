@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "reconstruction/cuda/filter.hpp"
-#include "reconstruction/cuda/layout.hpp"
+#include "reconstruction/cuda/sizes.hpp"
 
 namespace tomonest::cuda {
 namespace {

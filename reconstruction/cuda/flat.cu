@@ -11,10 +11,10 @@ struct FlatGrid : TileGrid<kSampling, kWrites> {};
 
 }  // namespace
 
-void launch_flat(const Job& job, Sampling sampling, Writes writes, cudaStream_t stream) {
+void launch_flat(const KernelTask& task, Sampling sampling, Writes writes, cudaStream_t stream) {
   with_constants(sampling, writes, [&]<Sampling kSampling, Writes kWrites>() {
-    using Body = FlatGrid<kSampling, kWrites>;
-    sum_box<Body><<<Body::blocks(job.slab), Body::kThreads, 0, stream>>>(job, job.slab, {0, job.view_count});
+    using Flat = FlatGrid<kSampling, kWrites>;
+    sum_box<Flat><<<Flat::blocks(task.slab), Flat::kThreads, 0, stream>>>(task, task.slab, {0, task.view_count});
   });
   check(cudaGetLastError(), "launching the flat kernel");
 }

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "reconstruction/cuda/job.hpp"
+#include "reconstruction/cuda/kernel_task.hpp"
 #include "reconstruction/settings.hpp"
 
 namespace tomonest::cuda {
 
 /// Queues one grid for the whole slab.
-void launch_flat(const Job& job, Sampling sampling, Writes writes, cudaStream_t stream);
+void launch_flat(const KernelTask& task, Sampling sampling, Writes writes, cudaStream_t stream);
 
 /// Queues parent kernels that spawn one child grid per tile or block, `launch.wave` at a time.
-void launch_parents(const Job& job, Sampling sampling, const Launch& launch, cudaStream_t stream);
+void launch_parents(const KernelTask& task, Sampling sampling, const Launch& launch, cudaStream_t stream);
 
 }  // namespace tomonest::cuda

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "reconstruction/cuda/job.hpp"
+#include "reconstruction/cuda/kernel_task.hpp"
 #include "reconstruction/settings.hpp"
 
-// The one body of back-projection. Every kernel calls `add_view`, and every product in it is spelt out, so that the
+// Every kernel sums a view by calling `add_view`. Each product in it is spelt out, so that the
 // compiler cannot contract it one way in one kernel and another way in the next: the texture unit rounds coordinates to
 // 1/256 texel, and a last bit that differed would show.
 namespace tomonest::cuda {
@@ -42,17 +42,17 @@ inline constexpr int kRunMiddle = kRun / 2 - 2;
 
 /// The point that the coordinates of a whole run are computed from.
 template <Sampling kSampling>
-__device__ float3 run_anchor(const Job& job, Index x, Index y, Index run_start) {
-  const float z = static_cast<float>(run_start) - job.middle.z;
-  return {static_cast<float>(x) - job.middle.x, static_cast<float>(y) - job.middle.y,
-          kSampling == Sampling::packed ? z + (kRunMiddle + job.anchor) : z};
+__device__ float3 run_anchor(const KernelTask& task, Index x, Index y, Index run_start) {
+  const float z = static_cast<float>(run_start) - task.middle.z;
+  return {static_cast<float>(x) - task.middle.x, static_cast<float>(y) - task.middle.y,
+          kSampling == Sampling::packed ? z + (kRunMiddle + task.anchor) : z};
 }
 
 /// Adds one view to slices `first` to `first + kCount - 1` of a run. `slot` is the view's place in `texture`.
 /// Packed, `first` and `kCount` are multiples of four.
 template <Sampling kSampling, int kCount>
-__device__ __forceinline__ void add_view(const Job& job, const ViewMatrix& view, cudaTextureObject_t texture, int slot,
-                                         float3 anchor, int first, float (&sums)[kCount]) {
+__device__ __forceinline__ void add_view(const KernelTask& task, const ViewMatrix& view, cudaTextureObject_t texture,
+                                         int slot, float3 anchor, int first, float (&sums)[kCount]) {
   const float depth = apply(view.depth, anchor);
   const float u_depth = apply(view.u, anchor);
   const float v_depth = apply(view.v, anchor);
@@ -63,7 +63,7 @@ __device__ __forceinline__ void add_view(const Job& job, const ViewMatrix& view,
     const float u_step = __fmul_rn(fmaf(-u, view.depth.z, view.u.z), inverse);
     const float v_step = __fmul_rn(fmaf(-v, view.depth.z, view.v.z), inverse);
     const float weight = weight_at(view, inverse);
-    const int layer = slot * job.levels.count + job.levels.level(v_step);
+    const int layer = slot * task.levels.count + task.levels.level(v_step);
 #pragma unroll
     for (int k = 0; k < kCount; k += 4) {
       const auto z = static_cast<float>(first + k - kRunMiddle);
@@ -89,18 +89,18 @@ __device__ __forceinline__ void add_view(const Job& job, const ViewMatrix& view,
 
 /// Partitioned, a sum starts from the stored value, and its one owner stores it. Atomic, it starts from zero.
 template <Writes kWrites>
-__device__ float first_value(const Job& job, Index voxel) {
-  return kWrites == Writes::partitioned ? __ldcs(job.voxels + voxel) : 0.0F;
+__device__ float first_value(const KernelTask& task, Index voxel) {
+  return kWrites == Writes::partitioned ? __ldcs(task.voxels + voxel) : 0.0F;
 }
 
 template <Writes kWrites>
-__device__ void write_voxel(const Job& job, Index voxel, float sum) {
+__device__ void write_voxel(const KernelTask& task, Index voxel, float sum) {
   if constexpr (kWrites == Writes::partitioned) {
-    __stcs(job.voxels + voxel, sum);
+    __stcs(task.voxels + voxel, sum);
   } else {
-    atomicAdd(job.voxels + voxel, sum);
+    atomicAdd(task.voxels + voxel, sum);
   }
-  if (job.write_counts != nullptr) atomicAdd(job.write_counts + voxel, 1U);
+  if (task.write_counts != nullptr) atomicAdd(task.write_counts + voxel, 1U);
 }
 
 /// Calls launch.operator()<sampling, writes>() with the two as constants.

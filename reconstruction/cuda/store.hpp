@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/cuda/job.hpp"
+#include "reconstruction/cuda/kernel_task.hpp"
 
 namespace tomonest::cuda {
 

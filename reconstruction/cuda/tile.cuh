@@ -21,40 +21,40 @@ struct TileGrid {
     return dim3(cells.x.size(), cells.y.size(), cells.z.size() * kShares);
   }
 
-  static __device__ void sum(const Job& job, const Box& box, Range views) {
+  static __device__ void sum(const KernelTask& task, const Box& box, Range views) {
     // Morton order: the texture unit serves four threads at once, and is fastest when they are a 2 x 2 square.
     const unsigned t = threadIdx.x;
     const Index x = (box.x.begin / kSide + blockIdx.x) * kSide + ((t & 1) | (t >> 1 & 2) | (t >> 2 & 4) | (t >> 3 & 8));
     const Index y =
         (box.y.begin / kSide + blockIdx.y) * kSide + ((t >> 1 & 1) | (t >> 2 & 2) | (t >> 3 & 4) | (t >> 4 & 8));
     const Index z = (box.z.begin / kRun + blockIdx.z / kShares) * kRun;
-    if (!box.x.contains(x) || !box.y.contains(y) || !job.mask.contains(x, y)) return;
+    if (!box.x.contains(x) || !box.y.contains(y) || !task.mask.contains(x, y)) return;
 
-    const Index first_voxel = job.slab.offset(x, y, z);
-    const Index slice = job.slab.x.size() * job.slab.y.size();
+    const Index first_voxel = task.slab.offset(x, y, z);
+    const Index slice = task.slab.x.size() * task.slab.y.size();
     float sums[kRun];
 #pragma unroll
     for (int k = 0; k < kRun; ++k) {
-      sums[k] = box.z.contains(z + k) ? first_value<kWrites>(job, first_voxel + k * slice) : 0;
+      sums[k] = box.z.contains(z + k) ? first_value<kWrites>(task, first_voxel + k * slice) : 0;
     }
-    const float3 anchor = run_anchor<kSampling>(job, x, y, z);
+    const float3 anchor = run_anchor<kSampling>(task, x, y, z);
     const Range mine = share_of(views, blockIdx.z % kShares, kShares);
 #pragma unroll 1
     for (auto slot = static_cast<int>(mine.begin); slot < static_cast<int>(mine.end); ++slot) {
-      const ViewMatrix view = job.views[slot];
-      add_view<kSampling>(job, view, job.first_texture, slot, anchor, 0, sums);
+      const ViewMatrix view = task.views[slot];
+      add_view<kSampling>(task, view, task.first_texture, slot, anchor, 0, sums);
     }
 #pragma unroll
     for (int k = 0; k < kRun; ++k) {
-      if (box.z.contains(z + k)) write_voxel<kWrites>(job, first_voxel + k * slice, sums[k]);
+      if (box.z.contains(z + k)) write_voxel<kWrites>(task, first_voxel + k * slice, sums[k]);
     }
   }
 };
 
-/// Runs `Body::sum`, whoever launches it.
-template <class Body>
-__global__ void __launch_bounds__(Body::kThreads, 4) sum_box(Job job, Box box, Range views) {
-  Body::sum(job, box, views);
+/// Runs `ChildGrid::sum`, whoever launches it.
+template <class ChildGrid>
+__global__ void __launch_bounds__(ChildGrid::kThreads, 4) sum_box(KernelTask task, Box box, Range views) {
+  ChildGrid::sum(task, box, views);
 }
 
 }  // namespace tomonest::cuda

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "reconstruction/cpu/layout.hpp"
-#include "reconstruction/cuda/layout.hpp"
+#include "reconstruction/cpu/sizes.hpp"
+#include "reconstruction/cuda/sizes.hpp"
 #include "reconstruction/parallel.hpp"
 
 namespace tomonest {

@@ -10,16 +10,17 @@
 namespace tomonest::cuda {
 namespace {
 
-template <class Body>
-void launch_each(const Job& job, cudaStream_t stream) {
-  std::vector<ViewMatrix> matrices(job.view_count);
-  copy_async(matrices.data(), job.views, job.view_count * sizeof(ViewMatrix), stream);
+template <class ChildGrid>
+void launch_each(const KernelTask& task, cudaStream_t stream) {
+  std::vector<ViewMatrix> matrices(task.view_count);
+  copy_async(matrices.data(), task.views, task.view_count * sizeof(ViewMatrix), stream);
   wait(stream);
-  const Tiling cells(job.slab, Body::cell());
+  const Tiling cells(task.slab, ChildGrid::cell());
   for (Index i = 0; i < cells.count(); ++i) {
-    const Range views = views_to_sum(job, matrices.data(), cells[i]);
+    const Range views = views_to_sum(task, matrices.data(), cells[i]);
     if (!views.empty())
-      sum_box<Body><<<Body::blocks(cells[i]), Body::kThreads, Body::kSharedBytes, stream>>>(job, cells[i], views);
+      sum_box<ChildGrid><<<ChildGrid::blocks(cells[i]), ChildGrid::kThreads, ChildGrid::kSharedBytes, stream>>>(
+          task, cells[i], views);
   }
   check(cudaGetLastError(), "launching a child's body");
 }
@@ -31,10 +32,10 @@ __global__ void reduce_once(Input input, Index count, Statistics* out) {
 
 }  // namespace
 
-void launch_parents(const Job& job, Sampling sampling, const Launch& launch, cudaStream_t stream) {
+void launch_parents(const KernelTask& task, Sampling sampling, const Launch& launch, cudaStream_t stream) {
   with_constants(sampling, launch.writes, [&]<Sampling kSampling, Writes kWrites>() {
-    if (launch.kernel == Kernel::blocks) return launch_each<BlockGrid<kSampling, kWrites>>(job, stream);
-    return launch_each<TileGrid<kSampling, kWrites>>(job, stream);
+    if (launch.kernel == Kernel::blocks) return launch_each<BlockGrid<kSampling, kWrites>>(task, stream);
+    return launch_each<TileGrid<kSampling, kWrites>>(task, stream);
   });
 }
 

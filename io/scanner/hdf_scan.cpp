@@ -1,4 +1,4 @@
-#include "io/scanner/hdf_layout.hpp"
+#include "io/scanner/hdf_scan.hpp"
 
 #include <fmt/format.h>
 
@@ -17,7 +17,7 @@ std::string first_existing(const fs::path& file, std::initializer_list<std::stri
   return "";
 }
 
-HdfLayout exchange_layout(const fs::path& file, const std::string& group) {
+HdfScan exchange_datasets(const fs::path& file, const std::string& group) {
   const auto in_group = [&](const char* name) { return first_existing(file, {group + "/" + name}); };
   const auto pixel = [&](const std::string& axis) {
     const std::string detector = "/measurement/instrument/detector/";
@@ -27,7 +27,7 @@ HdfLayout exchange_layout(const fs::path& file, const std::string& group) {
           pixel("x"),      pixel("y")};
 }
 
-HdfLayout nexus_layout(const fs::path& file, const std::string& entry) {
+HdfScan nexus_datasets(const fs::path& file, const std::string& entry) {
   const auto find = [&](const std::string& name, const char* group) {
     return first_existing(file, {entry + group + name, entry + "/data/" + name});
   };
@@ -42,12 +42,12 @@ HdfLayout nexus_layout(const fs::path& file, const std::string& entry) {
           find("y_pixel_size", detector)};
 }
 
-std::vector<HdfLayout> nexus_entries(const fs::path& file) {
-  std::vector<HdfLayout> found;
+std::vector<HdfScan> nexus_entries(const fs::path& file) {
+  std::vector<HdfScan> found;
   const auto consider = [&](const std::string& entry) {
-    const HdfLayout layout = nexus_layout(file, entry);
-    if (!layout.image_key.empty() || !layout.angles.empty()) found.push_back(layout);
-    return !layout.image_key.empty() && !layout.angles.empty();
+    const HdfScan datasets = nexus_datasets(file, entry);
+    if (!datasets.image_key.empty() || !datasets.angles.empty()) found.push_back(datasets);
+    return !datasets.image_key.empty() && !datasets.angles.empty();
   };
   for (const std::string& entry : list_hdf_group({file, "/"})) {
     if (consider("/" + entry)) continue;
@@ -58,25 +58,25 @@ std::vector<HdfLayout> nexus_entries(const fs::path& file) {
 
 }  // namespace
 
-HdfLayout find_hdf_layout(const HdfPath& path) {
+HdfScan find_hdf_scan(const HdfPath& path) {
   const std::string named = path.dataset.empty() || path.dataset.starts_with('/') ? path.dataset : "/" + path.dataset;
-  const std::vector<HdfLayout> entries = nexus_entries(path.file);
+  const std::vector<HdfScan> entries = nexus_entries(path.file);
   if (!named.empty()) {
-    HdfLayout layout = exchange_layout(path.file, named.substr(0, named.rfind('/')));
-    for (const HdfLayout& entry : entries) {
+    HdfScan datasets = exchange_datasets(path.file, named.substr(0, named.rfind('/')));
+    for (const HdfScan& entry : entries) {
       const std::string& known = entry.image_key.empty() ? entry.angles : entry.image_key;
       const std::string root = known.substr(0, known.find('/', 1) + 1);
-      if (named.starts_with(root)) layout = entry;
+      if (named.starts_with(root)) datasets = entry;
     }
-    layout.data = named;
-    return layout;
+    datasets.data = named;
+    return datasets;
   }
-  if (HdfLayout layout = exchange_layout(path.file, "/exchange"); !layout.data.empty()) return layout;
+  if (HdfScan datasets = exchange_datasets(path.file, "/exchange"); !datasets.data.empty()) return datasets;
   std::vector<std::string> stacks;
-  for (const HdfLayout& entry : entries) {
+  for (const HdfScan& entry : entries) {
     if (!entry.data.empty()) stacks.push_back(entry.data);
   }
-  if (stacks.size() == 1) return find_hdf_layout({path.file, stacks[0]});
+  if (stacks.size() == 1) return find_hdf_scan({path.file, stacks[0]});
   if (stacks.size() > 1) {
     throw InputError(fmt::format("{} holds several scans ({}); name one, as in file.h5:{}", path.file.string(),
                                  fmt::join(stacks, ", "), stacks[0]));

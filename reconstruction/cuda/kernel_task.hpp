@@ -28,7 +28,7 @@ struct Counters {
 };
 
 /// One batch of views and one slab. Kernels, parents and children alike, take it by value.
-struct Job {
+struct KernelTask {
   float* voxels;
   Box slab;
   float3 middle;

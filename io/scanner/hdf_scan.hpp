@@ -7,13 +7,13 @@
 namespace tomonest::io {
 
 /// Where a Data Exchange or NXtomo file keeps a scan's parts. Each is a dataset's name, or empty.
-struct HdfLayout {
+struct HdfScan {
   std::string format;
   std::string data, flats, darks, image_key, angles, pixel_width, pixel_height;
 };
 
 /// If `path` names a dataset, that is `data`, and the rest is looked for around it.
-HdfLayout find_hdf_layout(const HdfPath& path);
+HdfScan find_hdf_scan(const HdfPath& path);
 
 /// In degrees, whatever the dataset's `units`.
 std::vector<double> read_hdf_angles(const HdfPath& path);

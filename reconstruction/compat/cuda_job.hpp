@@ -1,0 +1,9 @@
+#pragma once
+
+#include "reconstruction/cuda/kernel_task.hpp"
+
+namespace tomonest::cuda {
+
+using Job = KernelTask;
+
+}  // namespace tomonest::cuda
