@@ -142,9 +142,10 @@ Job::Job(io::Config settings, const Observer& observer) : config(std::move(setti
 }
 
 Alignment Job::find_alignment(Unknowns unknowns, const Observer& observer) const {
-  if (!circular)
-    throw InputError(
-        config.document.locate("a geometry from vectors or rtk cannot be aligned; only the circular keys can"));
+  if (!circular) {
+    throw config.document.locate({config.geometry.rtk ? "geometry.rtk" : "geometry.vectors",
+                                  "a geometry from vectors or rtk cannot be aligned; only the circular keys can"});
+  }
   return traced([&] { return align(*source, *circular, request.corrections, unknowns, observer); });
 }
 

@@ -29,13 +29,14 @@ struct Job {
   /// `tomonest::prepare`, with errors traced to the config's lines.
   Problem prepare(const Observer& observer, std::optional<Range> slices = std::nullopt) const;
 
-  /// Runs `call`, and traces its InputError to the config's lines.
+  /// Runs `call`, and puts the config's line before an InputError that has a key.
   template <class Call>
   auto traced(const Call& call) const {
     try {
       return call();
     } catch (const InputError& error) {
-      throw InputError(config.document.locate(error.what()));
+      if (error.key().empty()) throw;
+      throw config.document.locate(error);
     }
   }
 };

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
+#include <utility>
 
 namespace tomonest {
 
@@ -8,6 +10,13 @@ namespace tomonest {
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+  InputError(std::string key, const std::string& message) : std::runtime_error(message), key_(std::move(key)) {}
+
+  /// The config key to change, as in "projections.crop". Empty if the fault lies elsewhere, such as in a file.
+  const std::string& key() const { return key_; }
+
+ private:
+  std::string key_;
 };
 
 /// A device, the memory or a disk failed. The same request may succeed later.

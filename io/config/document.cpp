@@ -111,17 +111,6 @@ class Converter {
   Index budget_ = 0;
 };
 
-/// Where `word` stands on its own in `text`.
-std::size_t find_word(const std::string& text, const std::string& word) {
-  const auto joins = [&](std::size_t at) {
-    return at < text.size() &&
-           (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_' || text[at] == '/');
-  };
-  std::size_t at = text.find(word);
-  while (at != std::string::npos && (joins(at - 1) || joins(at + word.size()))) at = text.find(word, at + 1);
-  return at;
-}
-
 }  // namespace
 
 std::string quote(std::string_view text) {
@@ -204,22 +193,14 @@ std::string Document::place(const Node& node) const {
   return node.line > 0 ? fmt::format("{}:{}", path_.string(), node.line) : "--set";
 }
 
-std::string Document::locate(const std::string& message) const {
-  if (message.starts_with(path_.string()) || message.starts_with('/') || message.starts_with("--set")) return message;
-  std::size_t first = std::string::npos;
-  std::string where = path_.string();
-  for (const Node& section : root_.items) {
-    for (const Node& entry : section.items) {
-      // These two are also everyday words of the messages.
-      const std::size_t at = entry.key == "volume" || entry.key == "views" || entry.key.empty()
-                                 ? std::string::npos
-                                 : find_word(message, entry.key);
-      if (at >= first) continue;
-      first = at;
-      where = place(entry);
-    }
+ConfigError Document::locate(const InputError& error) const {
+  const Node* nearest = &root_;
+  for (const std::string_view key : split(error.key(), '.')) {
+    const Node* inner = nearest->find(key);
+    if (inner == nullptr) break;
+    nearest = inner;
   }
-  return where + ": " + message;
+  return {error.key(), fmt::format("{}: {}", place(*nearest), error.what())};
 }
 
 std::string Document::to_yaml() const {

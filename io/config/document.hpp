@@ -4,8 +4,15 @@
 #include <vector>
 
 #include "io/file.hpp"
+#include "reconstruction/error.hpp"
 
 namespace tomonest::io {
+
+/// An InputError whose message already names its place in a config.
+class ConfigError : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 /// A YAML value that remembers where it was written.
 struct Node {
@@ -45,8 +52,8 @@ class Document {
 
   /// "file:line", or "--set".
   std::string place(const Node& node) const;
-  /// Puts the place of the first key that `message` mentions before it, unless the message names a place already.
-  std::string locate(const std::string& message) const;
+  /// The error with the place of its key before it. An absent key has the place of its section.
+  ConfigError locate(const InputError& error) const;
 
   std::string to_yaml() const;
 

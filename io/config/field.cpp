@@ -114,6 +114,6 @@ fs::path Field::path() const {
 
 std::string Field::where() const { return document_->place(*anchor_) + (name_.empty() ? "" : ": " + name_); }
 
-void Field::fail(const std::string& message) const { throw InputError(where() + ": " + message); }
+void Field::fail(const std::string& message) const { throw ConfigError(name_, where() + ": " + message); }
 
 }  // namespace tomonest::io

@@ -56,8 +56,9 @@ class Field {
   auto blame(const Call& call) const {
     try {
       return call();
+    } catch (const ConfigError&) {
+      throw;
     } catch (const InputError& error) {
-      if (std::string_view(error.what()).starts_with(where())) throw;
       fail(error.what());
     }
   }

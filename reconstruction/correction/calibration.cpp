@@ -12,13 +12,13 @@
 namespace tomonest {
 namespace {
 
-void require(bool holds, const std::string& message) {
-  if (!holds) throw InputError(message);
+void require(const std::string& key, bool holds, const std::string& message) {
+  if (!holds) throw InputError(key, message);
 }
 
-void require_inside(const PixelRegion& region, const StackShape& shape, const char* key) {
+void require_inside(const PixelRegion& region, const StackShape& shape, const std::string& key) {
   const auto inside = [](Range range, Index size) { return !range.empty() && range.begin >= 0 && range.end <= size; };
-  require(inside(region.columns, shape.columns) && inside(region.rows, shape.rows),
+  require("projections." + key, inside(region.columns, shape.columns) && inside(region.rows, shape.rows),
           fmt::format("{}: columns {} to {} and rows {} to {} are not inside the images of {} x {} pixels", key,
                       region.columns.begin, region.columns.end - 1, region.rows.begin, region.rows.end - 1,
                       shape.columns, shape.rows));
@@ -27,25 +27,29 @@ void require_inside(const PixelRegion& region, const StackShape& shape, const ch
 void validate(const Corrections& c, const StackShape& shape) {
   const bool has_level = c.white_level || c.estimate_white_level;
   if (c.values == Values::intensity) {
-    require(!c.flat.empty() || has_level || c.air,
+    require("projections.white_level", !c.flat.empty() || has_level || c.air,
             "intensity images need flats or a white_level; if they hold line integrals, set values: line_integrals");
-    require(c.flat.empty() || !has_level, "give flats or a white_level, not both (a region of air may go with flats)");
-    require(c.white_level.value_or(1) > 0 && std::isfinite(c.white_level.value_or(1)), "white_level must be positive");
+    require("projections.white_level", c.flat.empty() || !has_level,
+            "give flats or a white_level, not both (a region of air may go with flats)");
+    require("projections.white_level", c.white_level.value_or(1) > 0 && std::isfinite(c.white_level.value_or(1)),
+            "white_level must be positive");
   } else {
-    require(c.flat.empty() && c.dark.empty() && !has_level && !c.air,
+    require("projections.values", c.flat.empty() && c.dark.empty() && !has_level && !c.air,
             "flats, darks and white_level apply to intensity, but values is line_integrals");
   }
   for (const auto* image : {&c.flat, &c.dark}) {
-    require(image->empty() || std::ssize(*image) == shape.columns * shape.rows,
+    require(image == &c.flat ? "projections.flats" : "projections.darks",
+            image->empty() || std::ssize(*image) == shape.columns * shape.rows,
             "flats and darks must have the projections' size");
   }
   if (c.crop) require_inside(*c.crop, shape, "crop");
   if (c.air) require_inside(*c.air, shape, "white_level");
   require(
+      "corrections.outliers",
       c.outlier_threshold >= 0 && c.outlier_size >= 3 && c.outlier_size <= kMaxOutlierSize && c.outlier_size % 2 == 1,
       "outliers need a positive threshold and a size of 3, 5 or 7");
-  require(c.rings >= 0, "rings must not be negative");
-  require(c.beam_hardening.size() >= 2 && c.beam_hardening.size() <= kMaxPolynomialTerms,
+  require("corrections.rings", c.rings >= 0, "rings must not be negative");
+  require("corrections.beam_hardening", c.beam_hardening.size() >= 2 && c.beam_hardening.size() <= kMaxPolynomialTerms,
           fmt::format("beam_hardening takes 2 to {} coefficients, constant first", kMaxPolynomialTerms));
 }
 
@@ -59,7 +63,7 @@ void set_gain(Calibration& calibration, std::size_t pixels, const White& white) 
     calibration.gain[i] = span > 0 ? 1 / span : std::numeric_limits<float>::quiet_NaN();
     usable += span > 0 ? 1 : 0;
   }
-  require(2 * usable > pixels,
+  require(calibration.white_level ? "projections.white_level" : "projections.flats", 2 * usable > pixels,
           "the flats or the white_level are not above the darks in most pixels; are they swapped?");
 }
 
@@ -77,7 +81,8 @@ void set_white_level(Calibration& calibration, double level) {
 Calibration lay_out(const Corrections& corrections, const StackShape& shape) {
   validate(corrections, shape);
   const PixelRegion crop = corrections.crop.value_or(PixelRegion{{0, shape.columns}, {0, shape.rows}});
-  require(corrections.binning >= 1 && corrections.binning <= std::min(crop.columns.size(), crop.rows.size()),
+  require("projections.binning",
+          corrections.binning >= 1 && corrections.binning <= std::min(crop.columns.size(), crop.rows.size()),
           fmt::format("binning must lie between 1 and the image's shorter side, {}",
                       std::min(crop.columns.size(), crop.rows.size())));
   Calibration calibration;

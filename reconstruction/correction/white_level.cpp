@@ -41,7 +41,8 @@ double estimate_white_level(const ProjectionSource& source, const PixelRegion& r
     }
   });
   const double level = quantile(means, 0.98);
-  if (level <= 0) throw InputError("white_level: auto found no positive counts in the projections");
+  if (level <= 0)
+    throw InputError("projections.white_level", "white_level: auto found no positive counts in the projections");
   return level;
 }
 
@@ -52,7 +53,9 @@ std::vector<float> air_gains(const ProjectionSource& source, const PixelRules& r
   for_each_view(source, spread_views(count, count), air.rows, [&](Index view, const RawRows& raw) {
     observer.check_stop();
     const double mean = sound_mean(raw, rules, air.columns, air.rows);
-    if (mean <= 0) throw InputError(fmt::format("white_level: the region of air holds no counts in view {}", view));
+    if (mean <= 0)
+      throw InputError("projections.white_level",
+                       fmt::format("white_level: the region of air holds no counts in view {}", view));
     gains[view] = static_cast<float>(1 / mean);
   });
   return gains;

@@ -9,7 +9,8 @@ namespace tomonest::cuda {
 LayeredTexture::LayeredTexture(bool packed, Index columns, Index rows, Index layers) {
   constexpr Index kMaxTexels = 32768;
   if (columns > kMaxTexels || rows > kMaxTexels) {
-    throw InputError(fmt::format("a filtered view of {} x {} is past the GPU's limit of {} a side; bin, or use the CPU",
+    throw InputError("projections.binning",
+                     fmt::format("a filtered view of {} x {} is past the GPU's limit of {} a side; bin, or use the CPU",
                                  columns, rows, kMaxTexels));
   }
   const cudaChannelFormatDesc format = packed ? cudaCreateChannelDescHalf4() : cudaCreateChannelDesc<float>();

@@ -12,10 +12,12 @@ Scan make_scan(const CircularGeometry& geometry, Index columns, Index rows) {
   const bool cone = geometry.beam == Beam::cone;
   if (cone && !(geometry.source_to_axis_mm > 0 && geometry.source_to_detector_mm >= geometry.source_to_axis_mm)) {
     throw InputError(
+        "geometry.source_to_axis_mm",
         fmt::format("source_to_axis_mm ({}) must be positive and at most source_to_detector_mm ({}); are they swapped?",
                     geometry.source_to_axis_mm, geometry.source_to_detector_mm));
   }
-  if (!(geometry.pixel_width_mm > 0 && geometry.pixel_height_mm > 0)) throw InputError("pixel_mm must be positive");
+  if (!(geometry.pixel_width_mm > 0 && geometry.pixel_height_mm > 0))
+    throw InputError("geometry.pixel_mm", "pixel_mm must be positive");
 
   const double middle_column = 0.5 * static_cast<double>(columns - 1);
   const double middle_row = 0.5 * static_cast<double>(rows - 1);

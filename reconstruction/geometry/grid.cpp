@@ -9,17 +9,18 @@ namespace tomonest {
 void validate(const Grid& grid) {
   for (int axis = 0; axis < 3; ++axis) {
     if (grid.size[axis] < 1 || grid.size[axis] > kMaxSide) {
-      throw InputError(fmt::format("a volume size of {} is outside the limit of 1 to {} voxels a side",
-                                   fmt::join(grid.size, " x "), kMaxSide));
+      throw InputError("volume.size", fmt::format("a volume size of {} is outside the limit of 1 to {} voxels a side",
+                                                  fmt::join(grid.size, " x "), kMaxSide));
     }
     if (!(grid.voxel_mm[axis] >= 1e-12 && grid.voxel_mm[axis] < 1e12)) {
-      throw InputError("voxel_mm must lie between 1e-12 and 1e12");
+      throw InputError("volume.voxel_mm", "voxel_mm must lie between 1e-12 and 1e12");
     }
-    if (!(std::abs(grid.center_mm[axis]) < 1e12)) throw InputError("center_mm must be finite");
+    if (!(std::abs(grid.center_mm[axis]) < 1e12)) throw InputError("volume.center_mm", "center_mm must be finite");
   }
   constexpr Index kMaxVoxels = Index{1} << 42;
   if (grid.voxels() > kMaxVoxels) {
-    throw InputError(fmt::format("a volume size of {} is past the limit of 2^42 voxels (16384^3); check voxel_mm too",
+    throw InputError("volume.size",
+                     fmt::format("a volume size of {} is past the limit of 2^42 voxels (16384^3); check voxel_mm too",
                                  fmt::join(grid.size, " x ")));
   }
 }

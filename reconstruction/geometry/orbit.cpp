@@ -46,6 +46,7 @@ Pose pose_of(const View& view, Beam beam, Vec3 axis) {
 void require_upright(const View& view, const Pose& pose, Index index) {
   if (std::abs(dot(unit(view.column_step), pose.across)) > std::cos(radians(45))) return;
   throw InputError(
+      "geometry.roll_deg",
       fmt::format("view {}: the detector's rows must lie across the rotation axis, which is z, within 45 degrees; "
                   "if the axis lies across the images, set projections.transpose",
                   index));
@@ -94,6 +95,15 @@ void measure_view(const Scan& scan, const View& view, const Pose& pose, Orbit& o
   orbit.pixel_height_mm += shrink * norm(view.row_step) / count;
 }
 
+/// If the axis misses some rows but not the middle one, it is the roll that takes it off the detector.
+bool misses_middle_row(const Scan& scan, const Orbit& orbit) {
+  const View& view = scan.views[0];
+  const auto side = [&](double column) {
+    return dot(scan.pixel(view, column, 0.5 * static_cast<double>(scan.rows - 1)) - orbit.axis, orbit.poses[0].across);
+  };
+  return side(-0.5) * side(static_cast<double>(scan.columns) - 0.5) >= 0;
+}
+
 }  // namespace
 
 std::vector<double> Orbit::angles() const {
@@ -121,12 +131,15 @@ Orbit find_orbit(const Scan& scan) {
   }
   require_flat(scan, orbit);
   if (scan.beam == Beam::cone && orbit.fan_reach > radians(75)) {
-    throw InputError(fmt::format(
-        "the fan's half angle is {:.0f} degrees, past the limit of 75; are pixel_mm and the distances all in mm?",
-        degrees(orbit.fan_reach)));
+    throw InputError(
+        "geometry.pixel_mm",
+        fmt::format(
+            "the fan's half angle is {:.0f} degrees, past the limit of 75; are pixel_mm and the distances all in mm?",
+            degrees(orbit.fan_reach)));
   }
   if (!(orbit.fan_low < 0 && orbit.fan_high > 0)) {
     throw InputError(
+        misses_middle_row(scan, orbit) ? "geometry.axis_column" : "geometry.roll_deg",
         "the rotation axis does not fall on the detector in every row; check axis_column, roll_deg and crop");
   }
   return orbit;

@@ -41,7 +41,7 @@ void validate(const Scan& scan) {
   }
   for (Index i = 0; i < scan.view_count(); ++i) {
     if (const char* fault = fault_of(scan.views[i], scan.beam)) {
-      throw InputError(fmt::format("the geometry of view {} is impossible: {}", i, fault));
+      throw InputError("geometry", fmt::format("the geometry of view {} is impossible: {}", i, fault));
     }
   }
 }

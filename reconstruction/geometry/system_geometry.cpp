@@ -62,8 +62,10 @@ void require_clear_of_sources(const SystemGeometry& geometry) {
     for (const Vec3 corner : geometry.outline) {
       const VoxelPlane& depth = geometry.views[i].depth;
       if (depth.at(corner) - std::abs(depth.slope.z) * geometry.grid.middle(2) > 0.01) continue;
-      throw InputError(fmt::format(
-          "the volume reaches the source of view {}; check volume.size, volume.voxel_mm and source_to_axis_mm", i));
+      throw InputError(
+          "volume.size",
+          fmt::format(
+              "the volume reaches the source of view {}; check volume.size, volume.voxel_mm and source_to_axis_mm", i));
     }
   }
 }

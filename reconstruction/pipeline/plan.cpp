@@ -177,6 +177,7 @@ class Planner {
     const char* key = host ? "host_memory" : "gpu_memory";
     if (given > 0) {
       throw InputError(
+          fmt::format("reconstruction.{}", key),
           fmt::format("{} of {} is too small for this job; it needs at least {} MiB", key, format_bytes(given), least));
     }
     throw MachineError(fmt::format("this job needs at least {} MiB of {}, but only {} can be spared", least, key,

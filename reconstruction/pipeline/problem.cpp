@@ -19,6 +19,17 @@ Scan binned_scan(const Request& request, const PixelRegion& crop) {
   return cropped(request.scan, crop.columns, crop.rows, request.corrections.binning);
 }
 
+/// `scan` is the request's, cropped. What is wrong with it and not with the whole detector's is the crop's fault.
+Orbit find_cropped_orbit(const Request& request, const Scan& scan) {
+  try {
+    return find_orbit(scan);
+  } catch (const InputError& error) {
+    if (!request.corrections.crop) throw;
+    find_orbit(request.scan);
+    throw InputError("projections.crop", fmt::format("with this crop, {}", error.what()));
+  }
+}
+
 StackShape shape_of(const Scan& scan) { return {scan.columns, scan.rows, scan.view_count()}; }
 
 Grid grid_for(const GridRequest& wanted, const Orbit& orbit, double field_radius_mm) {
@@ -97,7 +108,8 @@ void scale_for_half_floats(Problem& problem, float peak) {
 void check_data(const Survey& found, const Corrections& corrections, const Observer& observer) {
   const bool counts = corrections.values == Values::intensity;
   if (found.repaired_share > 0.5) {
-    throw InputError(counts ? "most pixels are not above the dark level, so they have no logarithm; check darks, flats "
+    throw InputError("projections.values",
+                     counts ? "most pixels are not above the dark level, so they have no logarithm; check darks, flats "
                               "and values"
                             : "most pixels are not finite");
   }
@@ -106,9 +118,16 @@ void check_data(const Survey& found, const Corrections& corrections, const Obser
   }
 }
 
-void check_grid(const Problem& problem, const Orbit& orbit, const Observer& observer) {
+/// The key that most likely took the volume out of the detector's sight.
+const char* off_view_key(const Request& request) {
+  if (request.grid.center_mm != Vec3{}) return "volume.center_mm";
+  return request.corrections.crop ? "projections.crop" : "geometry.central_row";
+}
+
+void check_grid(const Request& request, const Problem& problem, const Orbit& orbit, const Observer& observer) {
   if (!sees_volume(problem.projector)) {
-    throw InputError("the volume lies outside the field of view; check volume.center_mm and central_row");
+    throw InputError(off_view_key(request),
+                     "the volume lies outside the field of view; check volume.center_mm and central_row");
   }
   const Vec3 voxel = problem.grid().voxel_mm;
   const double coarseness =
@@ -130,7 +149,7 @@ void remove_rings(Problem& problem, const ProjectionSource& source, Index width,
 
 void set_up_orbit(Problem& problem, const Scan& scan, const Request& request, const Survey& found,
                   const Observer& observer) {
-  const Orbit orbit = find_orbit(scan);
+  const Orbit orbit = find_cropped_orbit(request, scan);
   const Settings& settings = problem.settings;
   const bool filtered = settings.filter != Filter::none;
   problem.redundancy = redundancy_weights(orbit, scan.columns, settings.redundancy, filtered ? observer : Observer{});
@@ -140,7 +159,7 @@ void set_up_orbit(Problem& problem, const Scan& scan, const Request& request, co
   problem.projector =
       make_system_geometry(cropped(scan, columns, {0, scan.rows}, 1), grid, orbit.axis,
                            settings.mask ? std::optional(problem.redundancy.field_radius_mm) : std::nullopt);
-  check_grid(problem, orbit, observer);
+  check_grid(request, problem, orbit, observer);
   if (filtered) return set_up_filter(problem, scan, orbit);
   double total = 0;
   for (const double weight : problem.redundancy.view_weights) total += weight;
@@ -161,7 +180,7 @@ Grid resolve_grid(const Request& request) {
   validate(request.scan);
   if (request.grid.size && request.grid.voxel_mm) return grid_for(request.grid, {}, 0);
   const Scan scan = binned_scan(request, lay_out(request.corrections, shape_of(request.scan)).crop());
-  const Orbit orbit = find_orbit(scan);
+  const Orbit orbit = find_cropped_orbit(request, scan);
   return grid_for(request.grid, orbit,
                   redundancy_weights(orbit, scan.columns, request.settings.redundancy, {}).field_radius_mm);
 }
@@ -177,7 +196,7 @@ Problem prepare(const Request& request, const ProjectionSource& source, const Ob
                                  request.scan.columns, request.scan.rows));
   }
   if (!(request.settings.cutoff > 0 && request.settings.cutoff <= 1)) {
-    throw InputError("cutoff is a share of the Nyquist frequency: above 0 and at most 1");
+    throw InputError("reconstruction.cutoff", "cutoff is a share of the Nyquist frequency: above 0 and at most 1");
   }
   Problem problem;
   problem.settings = request.settings;

@@ -19,7 +19,8 @@ void choose_sampling(Target& target, Sampling wanted, const Packing& packing, co
                                                        : "packed would be slower for a volume this small";
     target.sampling = target.sampling_note.empty() ? Sampling::packed : Sampling::bilinear;
   } else if (wanted == Sampling::packed && !packing.usable) {
-    throw InputError("sampling: packed cannot serve this geometry (" + packing.inaccuracy + "); use auto or bilinear");
+    throw InputError("reconstruction.sampling",
+                     "sampling: packed cannot serve this geometry (" + packing.inaccuracy + "); use auto or bilinear");
   } else if (wanted == Sampling::packed && !packing.inaccuracy.empty()) {
     observer.warn("sampling: packed is less accurate than bilinear here: " + packing.inaccuracy);
   }

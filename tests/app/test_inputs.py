@@ -116,6 +116,31 @@ def test_bad_configs(scan, section, keys, phrases):
     scan.refuses(*phrases)
 
 
+@pytest.mark.parametrize(
+    ("section", "keys", "blamed"),
+    [
+        ("projections", {"crop": {"columns": [0, 20]}}, "crop"),
+        ("projections", {"crop": {"rows": [10, 64]}}, "crop"),
+        ("projections", {"crop": {"columns": [30, 35]}, "binning": 8}, "binning"),
+        ("projections", {"values": "line_integrals"}, "values"),
+        ("projections", {"white_level": {"columns": [70, 80]}}, "white_level"),
+        ("geometry", {"axis_column": 400}, "axis_column"),
+        ("geometry", {"axis_column": 10, "roll_deg": 30}, "roll_deg"),
+        ("geometry", {"roll_deg": 90}, "roll_deg"),
+        ("geometry", {"central_row": 900}, "central_row"),
+        ("geometry", {"pixel_mm": 100}, "pixel_mm"),
+        ("volume", {"center_mm": [0, 0, 900]}, "center_mm"),
+        ("volume", {"voxel_mm": 9, "mask": False}, "size"),
+        ("reconstruction", {"host_memory": "1 KiB"}, "host_memory"),
+    ],
+)
+def test_a_fault_that_the_engine_finds_gets_the_line_of_its_key(scan, section, keys, blamed):
+    scan.edit(section, **keys)
+    lines = (scan.folder / "scan.yaml").read_text().splitlines()
+    line = next(number for number, text in enumerate(lines, 1) if text.startswith(f"  {blamed}:"))
+    scan.refuses(f"error: scan.yaml:{line}: ")
+
+
 def test_a_gap_in_the_numbers(scan):
     (scan.folder / "projections/view_00017.tif").unlink()
     scan.refuses("number 17 is missing")
