@@ -1,39 +1,10 @@
 #pragma once
 
+#include "reconstruction/data/slab.hpp"
+#include "reconstruction/interfaces/tally.hpp"
 #include "reconstruction/pipeline/plan.hpp"
 
 namespace tomonest {
-
-struct Slab {
-  Range slices;
-  Footprint footprint;
-  /// For each view, the rows whose repairs this slab counts.
-  std::vector<Range> counted_rows;
-  /// Which of the plan's slab buffers holds it.
-  int buffer = 0;
-};
-
-/// Stages overlap, so their seconds can add up to more than the job's.
-struct Tally {
-  double read_seconds = 0;
-  double filter_seconds = 0;
-  /// With the packing of textures.
-  double backproject_seconds = 0;
-  double write_seconds = 0;
-  /// Counted on the device.
-  Index child_grids = 0;
-  Index repaired_pixels = 0;
-
-  Tally& operator+=(const Tally& other) {
-    read_seconds += other.read_seconds;
-    filter_seconds += other.filter_seconds;
-    backproject_seconds += other.backproject_seconds;
-    write_seconds += other.write_seconds;
-    child_grids += other.child_grids;
-    repaired_pixels += other.repaired_pixels;
-    return *this;
-  }
-};
 
 /// One worker's means of turning views into slabs. `begin`, `add` and `end` come from one thread. `drain` may run on
 /// another, while the next slab is begun in the other buffer.

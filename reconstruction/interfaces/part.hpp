@@ -1,0 +1,57 @@
+#pragma once
+
+#include "reconstruction/interfaces/tally.hpp"
+
+struct CUstream_st;
+
+namespace tomonest {
+
+/// The queue on which a GPU's parts do their work. Null on the CPU.
+using DeviceStream = CUstream_st*;
+
+/// In bytes. All that a CPU holds counts as `host`.
+struct Memory {
+  Index host = 0;
+  Index gpu = 0;
+
+  Memory& operator+=(Memory other) {
+    host += other.host;
+    gpu += other.gpu;
+    return *this;
+  }
+};
+
+/// The most that a part is given at one time.
+struct Capacity {
+  /// Of the batch that a worker loads, that a stage makes, or that a body takes.
+  Index views = 1;
+  Index rows = 0;
+  /// Of a slab.
+  Index slices = 0;
+  /// As in Plan.
+  int slab_buffers = 1;
+  int readers = 1;
+  int writers = 1;
+};
+
+/// What a worker, a stage and a body share: each tells the planner what it needs, so that the planner knows none of
+/// them. Constructing a part touches no device and allocates no buffer.
+class Part {
+ public:
+  Part() = default;
+  Part(const Part&) = delete;
+  Part& operator=(const Part&) = delete;
+  virtual ~Part() = default;
+
+  /// What it holds after `allocate`. It grows with each member of `capacity`.
+  virtual Memory memory(const Capacity& capacity) const = 0;
+  /// The time for one batch and one slab that fill `capacity`. It only ranks plans, so it may be rough.
+  virtual double seconds(const Capacity& capacity) const = 0;
+
+  /// Once, on the thread that will use it.
+  virtual void allocate(const Capacity& capacity, DeviceStream stream) = 0;
+  /// Adds what it counted, after the last slab.
+  virtual void report(Tally& /*tally*/) {}
+};
+
+}  // namespace tomonest
