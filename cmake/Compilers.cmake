@@ -13,7 +13,8 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 add_link_options(LINKER:--as-needed)
 
 # Without contraction, a voxel's value does not depend on which of its code paths the compiler fused.
-set(host_flags -Wall -Wextra -fno-math-errno -fno-semantic-interposition -ffp-contract=off)
+# Designated initialisers name only the members that differ from their defaults.
+set(host_flags -Wall -Wextra -Wno-missing-field-initializers -fno-math-errno -fno-semantic-interposition -ffp-contract=off)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>")
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${TOMONEST_WERROR})
 

@@ -14,7 +14,7 @@ set(public_headers
   geometry/circular.hpp geometry/coverage.hpp geometry/footprint.hpp geometry/grid.hpp geometry/orbit.hpp
   geometry/scan.hpp geometry/system_geometry.hpp geometry/vec3.hpp
   interfaces/tally.hpp
-  pipeline/backend.hpp pipeline/plan.hpp pipeline/problem.hpp pipeline/run.hpp pipeline/target.hpp)
+  pipeline/backend.hpp pipeline/plan.hpp pipeline/problem.hpp pipeline/request.hpp pipeline/run.hpp pipeline/target.hpp)
 
 set(include_folder ${CMAKE_INSTALL_INCLUDEDIR}/tomonest/reconstruction)
 set(written_folder ${PROJECT_BINARY_DIR}/headers)

@@ -7,24 +7,9 @@
 #include "reconstruction/cuda/packing.hpp"
 #include "reconstruction/filtering/redundancy.hpp"
 #include "reconstruction/filtering/row_rules.hpp"
+#include "reconstruction/pipeline/request.hpp"
 
 namespace tomonest {
-
-/// What is not given follows from the scan: the field of view, one pixel at the axis, and the origin.
-struct GridRequest {
-  std::optional<std::array<Index, 3>> size;
-  std::optional<Vec3> voxel_mm;
-  Vec3 center_mm;
-};
-
-/// A reconstruction, as a caller states it.
-struct Request {
-  /// For the full detector, before any crop or binning.
-  Scan scan;
-  GridRequest grid;
-  Corrections corrections;
-  Settings settings;
-};
 
 /// A request with everything worked out that depends on the whole scan. No slab changes any of it.
 struct Problem {
@@ -63,8 +48,5 @@ struct Problem {
 /// passes over all views read only the rows that those need.
 Problem prepare(const Request& request, const ProjectionSource& source, const Observer& observer = {},
                 std::optional<Range> slices = std::nullopt);
-
-/// The grid that `prepare` will choose. It reads no pixel.
-Grid resolve_grid(const Request& request);
 
 }  // namespace tomonest

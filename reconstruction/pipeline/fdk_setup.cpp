@@ -1,0 +1,158 @@
+#include "reconstruction/pipeline/fdk_setup.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "reconstruction/correction/rings.hpp"
+#include "reconstruction/cuda/packing.hpp"
+#include "reconstruction/geometry/footprint.hpp"
+#include "reconstruction/pipeline/request_geometry.hpp"
+
+namespace tomonest {
+namespace {
+
+/// The data's peak is brought to 2^6. That is the middle of half floats' range, and leaves a factor of 500 for views
+/// that the survey did not read.
+constexpr int kPeakExponent = 6;
+/// Scaled by at most 2^100, the views' weights stay within float32.
+constexpr int kMostExponent = 100;
+/// A median line integral under this is a transmission over 1.2, which noise in air cannot give.
+constexpr float kBrighterThanAir = -0.2F;
+/// So that a voxel of two pixels, less a rounding error, counts as two.
+constexpr double kPixelSlack = 0.01;
+
+void check_request(const Request& request, const StackShape& shape) {
+  const Scan& scan = request.scan;
+  validate(scan);
+  if (shape.columns != scan.columns || shape.rows != scan.rows || shape.views != scan.view_count()) {
+    throw InputError(fmt::format("there are {} projections of {} x {} pixels, but the geometry has {} views of {} x {}",
+                                 shape.views, shape.columns, shape.rows, scan.view_count(), scan.columns, scan.rows));
+  }
+  if (!(request.settings.cutoff > 0 && request.settings.cutoff <= 1)) {
+    throw InputError("reconstruction.cutoff", "cutoff is a share of the Nyquist frequency: above 0 and at most 1");
+  }
+}
+
+void check_data(const Survey& found, Values values, const Observer& observer) {
+  const bool counts = values == Values::intensity;
+  const bool mostly_repaired = found.repaired_share > 0.5;
+  if (mostly_repaired && counts) {
+    throw InputError(
+        "projections.values",
+        "most pixels are not above the dark level, so they have no logarithm; check darks, flats and values");
+  }
+  if (mostly_repaired) throw InputError("projections.files", "most pixels are not finite");
+  if (counts && found.typical < kBrighterThanAir) {
+    observer.warn("most pixels are brighter than the flats or the white_level, which gives negative attenuation");
+  }
+}
+
+/// The key that most likely took the volume out of the detector's sight.
+const char* off_view_key(const Request& request) {
+  if (request.grid.center_mm != Vec3{}) return "volume.center_mm";
+  return request.corrections.crop ? "projections.crop" : "geometry.central_row";
+}
+
+void check_grid(const Request& request, const SystemGeometry& geometry, const Orbit& orbit, const Observer& observer) {
+  if (!sees_volume(geometry)) {
+    throw InputError(off_view_key(request),
+                     "the volume lies outside the field of view; check volume.center_mm, crop and central_row");
+  }
+  const Vec3 voxel = geometry.grid.voxel_mm;
+  const double pixels = std::min(std::min(voxel.x, voxel.y) / orbit.pixel_width_mm, voxel.z / orbit.pixel_height_mm);
+  const auto whole_pixels = static_cast<Index>(pixels + kPixelSlack);
+  if (whole_pixels >= 2) {
+    observer.warn(fmt::format(
+        "a voxel spans {:.1f} pixels, so most pixels go unused; 'binning: {}' under projections gives less noise",
+        pixels, whole_pixels * request.corrections.binning));
+  }
+}
+
+/// The two parts that must agree on the filtered views' columns and on their scale.
+struct Weighting {
+  RowFilter filter;
+  SystemGeometry geometry;
+};
+
+/// It needs no orbit, so any trajectory will do.
+Weighting plain_sum(const Request& request, const Scan& scan) {
+  return {.filter = no_filter(scan.columns), .geometry = make_system_geometry(scan, resolve_grid(request))};
+}
+
+/// Feldkamp's weights, or with `Filter::none` the mean over angle.
+Weighting over_orbit(const Request& request, const Scan& scan, const Survey& found, const Observer& observer) {
+  const Settings& settings = request.settings;
+  const bool filtered = settings.filter != Filter::none;
+  const Orbit orbit = binned_orbit(request, scan);
+  const RedundancyWeights redundancy =
+      redundancy_weights(orbit, scan.columns, settings.redundancy, filtered ? observer : Observer{});
+  const Grid grid = grid_for(request.grid, orbit, redundancy.field_radius_mm);
+  RowFilter filter = filtered ? ramp_filter(scan, orbit, redundancy, settings, found, request.corrections.truncation)
+                              : no_filter(scan.columns, redundancy);
+
+  std::optional<double> mask_radius_mm;
+  if (settings.mask) mask_radius_mm = redundancy.field_radius_mm;
+  SystemGeometry geometry =
+      make_system_geometry(cropped(scan, filter.columns(), {0, scan.rows}, 1), grid, orbit.axis, mask_radius_mm);
+  check_grid(request, geometry, orbit, observer);
+  geometry.distance_weighted = filtered && scan.beam == Beam::cone;
+  const std::vector<double>& shares = redundancy.view_weights;
+  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (Index view = 0; view < scan.view_count(); ++view) {
+    geometry.views[view].weight = filtered ? shares[view] * view_gain(scan, orbit, view) : shares[view] / total;
+  }
+  return {.filter = std::move(filter), .geometry = std::move(geometry)};
+}
+
+/// The filter multiplies by a power of two and the views' weights divide by it, so the data's unit does not matter.
+Weighting scaled_for_half_floats(Weighting weighting, float peak) {
+  const bool has_peak = peak > 0 && std::isfinite(peak);
+  const int exponent = has_peak ? std::clamp(kPeakExponent - std::ilogb(peak), -kMostExponent, kMostExponent) : 0;
+  weighting.filter.sizes.weights.scale = std::ldexp(1.0F, exponent);
+  for (DetectorFromVoxel& view : weighting.geometry.views) view.weight = std::ldexp(view.weight, -exponent);
+  return weighting;
+}
+
+/// The rows that any view gives to `slices`, under the sampling that reaches farthest.
+Range rows_used(const SystemGeometry& geometry, Range slices) {
+  const Footprint footprint = footprint_of(geometry, slices, kPackedMargin);
+  const auto [first, last] = std::minmax_element(footprint.first_rows.begin(), footprint.first_rows.end());
+  return Range{*first, *last + footprint.rows} & Range{0, geometry.rows};
+}
+
+}  // namespace
+
+Index FdkSetup::bytes() const {
+  // A slab under way has a first row and a range of counted rows for each view, and the redundancy a weight.
+  constexpr auto kPerView = Index{sizeof(DetectorFromVoxel) + sizeof(Index) + sizeof(Range) + sizeof(double)};
+  return calibration.bytes() + filter.bytes() + geometry.view_count() * kPerView;
+}
+
+FdkSetup set_up_fdk(const Request& request, const ProjectionSource& source, const Observer& observer,
+                    std::optional<Range> slices) {
+  const Settings& settings = request.settings;
+  const Corrections& corrections = request.corrections;
+  check_request(request, source.shape());
+  Calibration calibration = lay_out(corrections, source.shape());
+  measure(calibration, corrections, source, observer);
+  const Survey found = survey(source, calibration.host_rules());
+  check_data(found, corrections.values, observer);
+
+  const Scan scan = binned_scan(request, calibration.crop());
+  const bool plain = settings.filter == Filter::none && settings.sum_views;
+  auto [filter, geometry] =
+      scaled_for_half_floats(plain ? plain_sum(request, scan) : over_orbit(request, scan, found, observer), found.peak);
+  if (corrections.rings > 0) {
+    const Range rows = rows_used(geometry, slices.value_or(geometry.grid.box().z));
+    calibration.stripes = find_stripes(source, calibration.host_rules(), rows, corrections.rings, observer);
+  }
+  return {.settings = settings,
+          .calibration = std::move(calibration),
+          .filter = std::move(filter),
+          .geometry = std::move(geometry)};
+}
+
+}  // namespace tomonest

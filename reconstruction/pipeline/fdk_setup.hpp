@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "reconstruction/filtering/row_filter.hpp"
+#include "reconstruction/geometry/system_geometry.hpp"
+#include "reconstruction/pipeline/request.hpp"
+
+namespace tomonest {
+
+/// A request with everything worked out that depends on the whole scan. No slab changes any of it.
+struct FdkSetup {
+  Settings settings;
+  /// From raw pixels to line integrals.
+  Calibration calibration;
+  /// From line integrals to filtered views.
+  RowFilter filter;
+  /// From filtered views to voxels.
+  SystemGeometry geometry;
+
+  /// What its tables take of the host's memory.
+  Index bytes() const;
+};
+
+/// Checks the request and runs the passes over the data that it needs. If only some `slices` will be reconstructed,
+/// passes over all views read only the rows that those need.
+FdkSetup set_up_fdk(const Request& request, const ProjectionSource& source, const Observer& observer = {},
+                    std::optional<Range> slices = std::nullopt);
+
+}  // namespace tomonest

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "reconstruction/correction/corrections.hpp"
+#include "reconstruction/geometry/grid.hpp"
+#include "reconstruction/geometry/scan.hpp"
+#include "reconstruction/settings.hpp"
+
+namespace tomonest {
+
+/// What is not given follows from the scan: the field of view, one pixel at the axis, and the origin.
+struct GridRequest {
+  std::optional<std::array<Index, 3>> size;
+  std::optional<Vec3> voxel_mm;
+  Vec3 center_mm;
+};
+
+/// A reconstruction, as a caller states it.
+struct Request {
+  /// For the full detector, before any crop or binning.
+  Scan scan;
+  GridRequest grid;
+  Corrections corrections;
+  Settings settings;
+};
+
+/// The grid that the request will be reconstructed on. It reads no pixel.
+Grid resolve_grid(const Request& request);
+
+}  // namespace tomonest

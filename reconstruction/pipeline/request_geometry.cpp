@@ -1,0 +1,65 @@
+#include "reconstruction/pipeline/request_geometry.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "reconstruction/correction/calibration.hpp"
+#include "reconstruction/filtering/redundancy.hpp"
+
+namespace tomonest {
+namespace {
+
+/// In voxels. A field that is this much wider than a whole number of voxels gets no extra one.
+constexpr double kOverhang = 0.25;
+/// It keeps an absurd size within an Index, for `validate` to refuse.
+constexpr double kMostVoxels = 1e15;
+
+Index voxels_across(double width_mm, double voxel_mm) {
+  const double voxels = std::ceil(width_mm / voxel_mm - kOverhang);
+  return voxels > 1 ? static_cast<Index>(std::min(voxels, kMostVoxels)) : 1;
+}
+
+}  // namespace
+
+Scan binned_scan(const Request& request, const PixelRegion& crop) {
+  return cropped(request.scan, crop.columns, crop.rows, request.corrections.binning);
+}
+
+Orbit binned_orbit(const Request& request, const Scan& binned) {
+  try {
+    return find_orbit(binned);
+  } catch (const InputError& error) {
+    if (!request.corrections.crop) throw;
+    find_orbit(request.scan);
+    throw InputError("projections.crop", fmt::format("with this crop, {}", error.what()));
+  }
+}
+
+Grid grid_for(const GridRequest& wanted, const Orbit& orbit, double field_radius_mm) {
+  Grid grid;
+  grid.center_mm = wanted.center_mm;
+  grid.voxel_mm = wanted.voxel_mm.value_or(Vec3{orbit.pixel_width_mm, orbit.pixel_width_mm, orbit.pixel_height_mm});
+  const Vec3 to_axis = orbit.axis - grid.center_mm;
+  const Vec3 half{.x = field_radius_mm + std::abs(to_axis.x),
+                  .y = field_radius_mm + std::abs(to_axis.y),
+                  .z = std::max(orbit.z_high_mm - grid.center_mm.z, grid.center_mm.z - orbit.z_low_mm)};
+  for (int axis = 0; axis < 3; ++axis) grid.size[axis] = voxels_across(2 * half[axis], grid.voxel_mm[axis]);
+  if (wanted.size) grid.size = *wanted.size;
+  validate(grid);
+  return grid;
+}
+
+Grid resolve_grid(const Request& request) {
+  validate(request.scan);
+  if (request.grid.size && request.grid.voxel_mm) return grid_for(request.grid, {}, 0);
+  const StackShape shape{
+      .columns = request.scan.columns, .rows = request.scan.rows, .views = request.scan.view_count()};
+  const Scan scan = binned_scan(request, lay_out(request.corrections, shape).crop());
+  const Orbit orbit = binned_orbit(request, scan);
+  return grid_for(request.grid, orbit,
+                  redundancy_weights(orbit, scan.columns, request.settings.redundancy, {}).field_radius_mm);
+}
+
+}  // namespace tomonest
