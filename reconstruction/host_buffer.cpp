@@ -61,6 +61,11 @@ HostBuffer::~HostBuffer() {
   if (data_ != nullptr) munmap(data_, bytes_);
 }
 
+void HostBuffer::clear() {
+  // The system refuses for pages that the caller has locked.
+  if (data_ != nullptr && madvise(data_, bytes_, MADV_DONTNEED) != 0) std::fill_n(data(), bytes_, std::byte{});
+}
+
 Index available_host_memory() {
   const auto kibibytes = read_figure("/proc/meminfo", "MemAvailable:");
   Index least = kibibytes ? *kibibytes * 1024 : sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);

@@ -20,6 +20,8 @@ class HostBuffer {
     return static_cast<T*>(data_);
   }
   Index bytes() const { return bytes_; }
+  /// Makes it zero again, and gives its pages back until they are next touched.
+  void clear();
 
  private:
   void* data_ = nullptr;

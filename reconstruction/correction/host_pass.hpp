@@ -14,7 +14,24 @@ namespace tomonest {
 /// What the passes that look at the data before a job may hold at one time.
 inline constexpr Index kPassBytes = 64 * kMiB;
 
-/// Raw rows of one view in host memory.
+/// Raw rows of one view in host memory that another owns.
+struct RawWindow {
+  const void* pixels = nullptr;
+  PixelType type = PixelType::float32;
+  Index view = 0;
+  Index first_row = 0;
+
+  /// Calls `use` with the CorrectedView of the rows' own type.
+  template <class Use>
+  void visit(const PixelRules& rules, const Use& use) const {
+    visit_type(type, [&](auto zero) {
+      using Raw = decltype(zero);
+      use(CorrectedView<Raw>(rules, static_cast<const Raw*>(pixels), first_row, view));
+    });
+  }
+};
+
+/// The same, with its own buffer.
 class RawRows {
  public:
   void read(const ProjectionSource& source, Index view, Range rows) {
@@ -26,14 +43,10 @@ class RawRows {
     first_row_ = rows.begin;
   }
 
-  /// Calls `use` with the CorrectedView of the rows' own type.
+  RawWindow window() const { return {.pixels = bytes_.data(), .type = type_, .view = view_, .first_row = first_row_}; }
   template <class Use>
   void visit(const PixelRules& rules, const Use& use) const {
-    visit_type(type_, [&](auto zero) {
-      using Raw = decltype(zero);
-      use(CorrectedView<Raw>(rules, static_cast<const Raw*>(static_cast<const void*>(bytes_.data())), first_row_,
-                             view_));
-    });
+    window().visit(rules, use);
   }
 
  private:

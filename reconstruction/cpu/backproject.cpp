@@ -213,6 +213,7 @@ void add_cell(const SystemGeometry& geometry, const Batch& batch, const Box& cel
 }
 
 const char* target_name() { return hwy::TargetName(HWY_TARGET); }
+Index target_lanes() { return static_cast<Index>(hn::Lanes(Floats())); }
 
 }  // namespace tomonest::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -222,6 +223,7 @@ namespace tomonest::cpu {
 
 HWY_EXPORT(add_cell);
 HWY_EXPORT(target_name);
+HWY_EXPORT(target_lanes);
 
 void backproject(const SystemGeometry& geometry, const Batch& batch, const Box& slab, float* voxels,
                  const Observer& observer) {
@@ -233,6 +235,7 @@ void backproject(const SystemGeometry& geometry, const Batch& batch, const Box& 
 }
 
 std::string instruction_set() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
+Index vector_lanes() { return HWY_DYNAMIC_DISPATCH(target_lanes)(); }
 
 }  // namespace tomonest::cpu
 #endif

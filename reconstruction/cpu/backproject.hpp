@@ -21,5 +21,7 @@ void backproject(const SystemGeometry& geometry, const Batch& batch, const Box& 
 
 /// The vector instructions that were chosen for this processor.
 std::string instruction_set();
+/// The voxels that one of them sums.
+Index vector_lanes();
 
 }  // namespace tomonest::cpu

@@ -6,6 +6,9 @@
 
 namespace tomonest {
 
+/// The margin of bilinear interpolation: the next row, and one for float32's rounding of the coordinate.
+inline constexpr Index kBilinearMargin = 2;
+
 /// The detector rows that a slab needs: the same number in each view, from a first row of the view's own.
 /// First rows are even, so that the rows that share an FFT are the same in every slab.
 struct Footprint {

@@ -16,6 +16,7 @@ struct Grid {
   Index slice_voxels() const { return size[0] * size[1]; }
   Index voxels() const { return slice_voxels() * size[2]; }
   Box box() const { return {{0, size[0]}, {0, size[1]}, {0, size[2]}}; }
+  Box box_of(Range slices) const { return {{0, size[0]}, {0, size[1]}, slices}; }
   /// The index, along `axis`, that lies at the centre.
   double middle(int axis) const { return 0.5 * static_cast<double>(size[axis] - 1); }
   double position(int axis, double index) const { return center_mm[axis] + (index - middle(axis)) * voxel_mm[axis]; }

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "reconstruction/data/sink.hpp"
+#include "reconstruction/data/source.hpp"
+
+namespace tomonest {
+
+/// The two ends of a sweep. They outlive its workers.
+struct Traffic {
+  const ProjectionSource& source;
+  VolumeSink& sink;
+  const Grid& grid;
+
+  Index piece_bytes() const {
+    const CellShape piece = sink.piece();
+    return piece.x * piece.y * piece.z * kFloatBytes;
+  }
+  /// What the source and the sink take for themselves, on the host.
+  Index scratch_bytes(int readers, int writers) const {
+    return readers * source.scratch_bytes() + writers * sink.scratch_bytes();
+  }
+};
+
+}  // namespace tomonest
