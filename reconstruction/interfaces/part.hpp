@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reconstruction/interfaces/tally.hpp"
+#include "reconstruction/memory.hpp"
 
 struct CUstream_st;
 
@@ -8,18 +9,6 @@ namespace tomonest {
 
 /// The queue on which a GPU's parts do their work. Null on the CPU.
 using DeviceStream = CUstream_st*;
-
-/// In bytes. All that a CPU holds counts as `host`.
-struct Memory {
-  Index host = 0;
-  Index gpu = 0;
-
-  Memory& operator+=(Memory other) {
-    host += other.host;
-    gpu += other.gpu;
-    return *this;
-  }
-};
 
 /// The most that a part is given at one time.
 struct Capacity {

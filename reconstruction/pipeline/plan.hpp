@@ -42,6 +42,8 @@ struct Plan {
   Index host_bytes = 0;
   Index gpu_bytes = 0;
   Index bytes_to_read = 0;
+  /// For each stage, the most rows that it reads of a view.
+  std::vector<Index> stage_rows;
 
   /// Rows that a sample may reach beyond the row that it falls in.
   Index margin() const { return target.sampling == Sampling::packed ? kPackedMargin : 2; }
