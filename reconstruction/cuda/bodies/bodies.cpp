@@ -1,0 +1,18 @@
+#include "reconstruction/cuda/bodies/packed.hpp"
+#include "reconstruction/cuda/bodies/texture.hpp"
+
+namespace tomonest::cuda {
+
+std::unique_ptr<Body> make_body(Sampling sampling, const SystemGeometry& geometry, const Launch& launch,
+                                const GpuShare& share) {
+  switch (sampling) {
+    case Sampling::packed: return make_packed_body(geometry, launch, share);
+    case Sampling::bilinear: return make_bilinear_body(geometry, launch, share);
+    case Sampling::exact: return make_exact_body(geometry, launch, share);
+    case Sampling::automatic: break;
+  }
+  throw InputError("reconstruction.sampling",
+                   "a GPU's sampling must be chosen before it is planned; see choose_target");
+}
+
+}  // namespace tomonest::cuda

@@ -1,0 +1,30 @@
+#include "reconstruction/cuda/bodies/packed.hpp"
+
+#include "reconstruction/cuda/bodies/texture.hpp"
+#include "reconstruction/cuda/sizes.hpp"
+
+namespace tomonest::cuda {
+namespace {
+
+/// An H100's, measured like the other samplings' in texture.cpp.
+constexpr TextureCosts kPackedCosts{.update_seconds = 3.3e-13, .chunk_seconds = 4e-8};
+
+class PackedBody : public TextureBody {
+ public:
+  PackedBody(const SystemGeometry& geometry, const Launch& launch, const GpuShare& share)
+      : TextureBody(Sampling::packed, kPackedCosts, geometry, launch, share) {
+    packing_ = plan_packing(geometry);
+  }
+
+ private:
+  Index texture_bytes(Index rows) const override { return packed_view_bytes(packing_, geometry_.columns, rows); }
+  Index margin() const override { return kPackedMargin; }
+};
+
+}  // namespace
+
+std::unique_ptr<Body> make_packed_body(const SystemGeometry& geometry, const Launch& launch, const GpuShare& share) {
+  return std::make_unique<PackedBody>(geometry, launch, share);
+}
+
+}  // namespace tomonest::cuda

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+
+#include "reconstruction/cuda/backprojector.hpp"
+#include "reconstruction/cuda/parts.hpp"
+
+namespace tomonest::cuda {
+
+/// The H100's times for one way to sample textures.
+struct TextureCosts {
+  /// To add one view to one voxel, in a tile or in the flat kernel.
+  double update_seconds = 0;
+  /// For a block's child to add one chunk of views.
+  double chunk_seconds = 0;
+};
+
+/// Copies each batch into textures, one float a pixel, and samples those: `bilinear` and `exact`.
+class TextureBody : public Body {
+ public:
+  TextureBody(Sampling sampling, TextureCosts costs, const SystemGeometry& geometry, const Launch& launch,
+              const GpuShare& share);
+
+  Limits limits() const override;
+  Memory memory(const Capacity& capacity) const override;
+  double seconds(const Capacity& capacity) const override;
+
+  void allocate(const Capacity& capacity, DeviceStream stream) override;
+  Views input(Windows windows) override;
+  void backproject(const Slab& slab, Range views, float* voxels) override;
+  void end(const Slab& slab) override;
+  void verify(const Slab& slab) const override;
+  void report(Tally& tally) override;
+
+ protected:
+  /// What one view takes of the textures, with windows of `rows`.
+  virtual Index texture_bytes(Index rows) const;
+  virtual Index margin() const { return kBilinearMargin; }
+
+  const SystemGeometry& geometry_;
+  /// It matters only to the packed body.
+  Packing packing_;
+
+ private:
+  double tiles_seconds(const Capacity& capacity) const;
+  double blocks_seconds(const Capacity& capacity) const;
+
+  Sampling sampling_;
+  TextureCosts costs_;
+  Launch launch_;
+  GpuShare share_;
+  DeviceArray<float> filtered_;
+  std::optional<Backprojector> backprojector_;
+  /// For each slab buffer, the device's totals at the end of its slab.
+  PinnedArray<Counters> counters_;
+  int last_buffer_ = -1;
+};
+
+std::unique_ptr<Body> make_bilinear_body(const SystemGeometry& geometry, const Launch& launch, const GpuShare& share);
+std::unique_ptr<Body> make_exact_body(const SystemGeometry& geometry, const Launch& launch, const GpuShare& share);
+
+}  // namespace tomonest::cuda
