@@ -14,6 +14,7 @@
 #include "reconstruction/parallel.hpp"
 #ifdef TOMONEST_HAS_CUDA
 #include "reconstruction/cuda/backprojector.hpp"
+#include "reconstruction/pipeline/target.hpp"
 #endif
 
 namespace tomonest {

@@ -10,6 +10,7 @@
 #include "io/scanner/rtk.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
+#include "reconstruction/geometry/orbit.hpp"
 
 namespace tomonest {
 namespace {
@@ -188,10 +189,6 @@ void Job::resolve_alignment(const Observer& observer) {
   circular->axis_column = config.geometry.circular.axis_column;
   circular->roll_deg = config.geometry.circular.roll_deg;
   request.scan = make_scan(*circular, request.scan.columns, request.scan.rows);
-}
-
-Problem Job::prepare(const Observer& observer, std::optional<Range> slices) const {
-  return traced([&] { return tomonest::prepare(request, *source, observer, slices); });
 }
 
 }  // namespace tomonest

@@ -26,8 +26,6 @@ struct Job {
   std::vector<std::pair<std::string, std::string>> changes_for(const Alignment& found) const;
   /// Settles each `auto` of the geometry, in the request and in the config's document.
   void resolve_alignment(const Observer& observer);
-  /// `tomonest::prepare`, with errors traced to the config's lines.
-  Problem prepare(const Observer& observer, std::optional<Range> slices = std::nullopt) const;
 
   /// Runs `call`, and puts the config's line before an InputError that has a key.
   template <class Call>

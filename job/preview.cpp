@@ -5,6 +5,8 @@
 #include <optional>
 
 #include "reconstruction/fdk.hpp"
+#include "reconstruction/geometry/orbit.hpp"
+#include "reconstruction/geometry/system_geometry.hpp"
 
 namespace tomonest {
 namespace {

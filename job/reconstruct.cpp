@@ -12,7 +12,7 @@
 #include "io/volume/file_sink.hpp"
 #include "job/resolved.hpp"
 #include "reconstruction/cuda/gpu.hpp"
-#include "reconstruction/pipeline/run.hpp"
+#include "reconstruction/pipeline/fdk_sweep.hpp"
 
 namespace tomonest {
 
@@ -29,26 +29,26 @@ Index count_from_environment(const char* name) {
   return static_cast<Index>(value);
 }
 
-Json describe(const Job& job, const Problem& problem, const Plan& plan, const io::FileSink& sink) {
+Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, const io::FileSink& sink) {
   const StackShape shape = job.source->shape();
-  const Grid& grid = problem.grid();
+  const Grid& grid = setup.geometry.grid;
   const Target& target = plan.target;
   const bool gpu = target.device == Device::cuda;
   Json report{{"output", job.config.output.path.string()},
               {"device", name_of(target.device)},
               {"device_name", target.name},
-              {"kernel", gpu ? name_of(problem.settings.launch.kernel) : "cpu"},
-              {"writes", name_of(gpu ? problem.settings.launch.writes : Writes::partitioned)},
+              {"kernel", gpu ? name_of(setup.settings.launch.kernel) : "cpu"},
+              {"writes", name_of(gpu ? setup.settings.launch.writes : Writes::partitioned)},
               {"sampling", name_of(target.sampling)},
               {"sampling_note", target.sampling_note},
-              {"filter", name_of(problem.settings.filter)},
+              {"filter", name_of(setup.settings.filter)},
               {"beam", name_of(job.request.scan.beam)},
               {"views", shape.views},
               {"detector", {shape.columns, shape.rows}},
-              {"arc_deg", problem.redundancy.arc_deg},
-              {"redundancy", name_of(problem.redundancy.kind)},
-              {"truncation", problem.tails[0].empty() && problem.tails[1].empty() ? "none" : "extend"},
-              {"field_radius_mm", problem.redundancy.field_radius_mm},
+              {"arc_deg", setup.filter.redundancy.arc_deg},
+              {"redundancy", name_of(setup.filter.redundancy.kind)},
+              {"truncation", setup.filter.tails[0].empty() && setup.filter.tails[1].empty() ? "none" : "extend"},
+              {"field_radius_mm", setup.filter.redundancy.field_radius_mm},
               {"size", grid.size},
               {"voxel_mm", json_of(grid.voxel_mm)},
               {"origin_mm", json_of(grid.origin())},
@@ -58,12 +58,12 @@ Json describe(const Job& job, const Problem& problem, const Plan& plan, const io
               {"gpu_bytes", plan.gpu_bytes},
               {"bytes_to_read", plan.bytes_to_read},
               {"disk_bytes", sink.disk_bytes()},
-              {"bad_pixels", problem.calibration.bad_pixels}};
+              {"bad_pixels", setup.calibration.bad_pixels}};
   if (const auto& circular = job.circular) {
     report["axis_column"] = circular->axis_column_in(shape.columns);
     report["roll_deg"] = circular->roll_deg;
   }
-  if (const auto level = problem.calibration.white_level) report["white_level"] = *level;
+  if (const auto level = setup.calibration.white_level) report["white_level"] = *level;
   return report;
 }
 
@@ -86,15 +86,15 @@ class Reconstruction {
         options_(options),
         observer_(observer),
         cluster_(cluster),
-        problem_(job.prepare(observer)),
-        target_(choose_target(problem_.settings, problem_.packing, observer, cluster.local_rank())),
+        setup_(job.traced([&] { return set_up_fdk(job.request, *job.source, observer); })),
+        target_(job.traced([&] { return choose_target(setup_, observer, cluster.local_rank()); })),
         partial_(job.config.output.path),
-        sink_(job.config.output, problem_.grid(), partial_),
-        resolved_(resolved_config(job, problem_, target_)) {}
+        sink_(job.config.output, grid(), partial_),
+        resolved_(resolved_config(job, setup_, target_)) {}
 
   Json run(const Stopwatch& watch) {
     Plan plan = make(std::nullopt, 0);
-    if (options_.dry_run) return describe(job_, problem_, plan, sink_);
+    if (options_.dry_run) return describe(job_, setup_, plan, sink_);
     const std::string identity = fingerprint(job_, resolved_, target_);
     const std::vector<std::string> identities = cluster_.exchange(identity);
     if (identities[0] != identity)
@@ -104,10 +104,10 @@ class Reconstruction {
       cluster_.exchange("");
       if (partial_.job() != identity)
         throw MachineError(partial_.folder().string() + " is not on a file system that all processes share");
-      const std::vector<Range> remaining = partial_.remaining(problem_.grid().box().z);
-      if (remaining != std::vector{problem_.grid().box().z}) plan = make(remaining, 0);
+      const std::vector<Range> remaining = partial_.remaining(grid().box().z);
+      if (remaining != std::vector{grid().box().z}) plan = make(remaining, 0);
       plan = agree_on(std::move(plan), remaining);
-      Json report = describe(job_, problem_, plan, sink_);
+      Json report = describe(job_, setup_, plan, sink_);
       const double setup_seconds = watch.seconds();
       const Tally tally = run_share(plan);
       if (!leads()) return report;
@@ -122,12 +122,16 @@ class Reconstruction {
   }
 
  private:
+  const Grid& grid() const { return setup_.geometry.grid; }
   bool leads() const { return cluster_.rank() == 0; }
 
   Plan make(std::optional<std::vector<Range>> slices, Index depth) {
     return job_.traced([&] {
-      return make_plan(problem_, target_, *job_.source, sink_,
-                       {std::move(slices), cluster_.size(), cluster_.local_size(), depth});
+      return plan_fdk(setup_, target_, *job_.source, sink_,
+                      {.slices = std::move(slices),
+                       .processes = cluster_.size(),
+                       .local_processes = cluster_.local_size(),
+                       .depth = depth});
     });
   }
 
@@ -161,8 +165,8 @@ class Reconstruction {
                         partial_.folder().string(), first_difference(earlier, identity)));
       }
       Index left = 0;
-      for (const Range range : partial_.remaining(problem_.grid().box().z)) left += range.size();
-      return sink_.require_space(static_cast<double>(left) / static_cast<double>(problem_.grid().size[2]));
+      for (const Range range : partial_.remaining(grid().box().z)) left += range.size();
+      return sink_.require_space(static_cast<double>(left) / static_cast<double>(grid().size[2]));
     }
     if (!earlier.empty()) observer_.warn("starting again over an unfinished run; --resume would have continued it");
     try {
@@ -182,14 +186,14 @@ class Reconstruction {
     for (std::size_t i = cluster_.rank(); i < plan.slabs.size(); i += cluster_.size()) mine.push_back(plan.slabs[i]);
     plan.slabs = mine;
     Tally total;
-    const nlohmann::json own = tomonest::run(problem_, plan, *job_.source, sink_, observer_);
+    const nlohmann::json own = run_fdk(setup_, plan, *job_.source, sink_, observer_);
     for (const std::string& other : cluster_.exchange(own.dump())) total += nlohmann::json::parse(other).get<Tally>();
     return total;
   }
 
   /// Returns the voxels that were clipped.
   Index publish(const Plan& plan) {
-    if (!partial_.remaining(problem_.grid().box().z).empty())
+    if (!partial_.remaining(grid().box().z).empty())
       throw MachineError(partial_.folder().string() + " lost some slices; try --resume");
     sink_.finish(plan.host_bytes);
     observer_.check_stop();
@@ -204,9 +208,9 @@ class Reconstruction {
   void add_figures(Json& report, const Tally& tally, const Plan& plan, double setup_seconds, double seconds) const {
     Index slices = 0;
     for (const Range slab : plan.slabs) slices += slab.size();
-    const double giga_updates = static_cast<double>(slices * problem_.grid().slice_voxels()) *
-                                static_cast<double>(problem_.projector.view_count()) / 1e9;
-    report.update({{"resumed_slices", problem_.grid().size[2] - slices},
+    const double giga_updates =
+        static_cast<double>(slices * grid().slice_voxels()) * static_cast<double>(setup_.geometry.view_count()) / 1e9;
+    report.update({{"resumed_slices", grid().size[2] - slices},
                    {"processes", cluster_.size()},
                    {"child_grids", tally.child_grids},
                    {"repaired_pixels", tally.repaired_pixels},
@@ -231,7 +235,7 @@ class Reconstruction {
   const RunOptions& options_;
   const Observer& observer_;
   Cluster& cluster_;
-  Problem problem_;
+  FdkSetup setup_;
   Target target_;
   io::Partial partial_;
   io::FileSink sink_;

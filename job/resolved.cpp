@@ -22,7 +22,7 @@ std::string yaml_of(Vec3 v) { return io::format_numbers({v.x, v.y, v.z}); }
 
 }  // namespace
 
-io::Document resolved_config(const Job& job, const Problem& problem, const Target& target) {
+io::Document resolved_config(const Job& job, const FdkSetup& setup, const Target& target) {
   const io::Config& config = job.config;
   io::Document document = config.document;
   document.set("version", "1");
@@ -38,7 +38,7 @@ io::Document resolved_config(const Job& job, const Problem& problem, const Targe
                                   {"output.volume", config.output.path}}) {
     if (path) document.set(key, io::quote(path->string()));
   }
-  if (const auto level = problem.calibration.white_level)
+  if (const auto level = setup.calibration.white_level)
     document.set("projections.white_level", io::format_number(*level));
   if (const auto& circular = job.circular) {
     const StackShape shape = job.source->shape();
@@ -47,18 +47,18 @@ io::Document resolved_config(const Job& job, const Problem& problem, const Targe
     document.set("geometry.central_row", io::format_number(circular->central_row_in(shape.rows)));
     document.set("geometry.roll_deg", io::format_number(circular->roll_deg));
   }
-  document.set("geometry.redundancy", name_of(problem.redundancy.kind));
-  const Grid& grid = problem.grid();
+  document.set("geometry.redundancy", name_of(setup.filter.redundancy.kind));
+  const Grid& grid = setup.geometry.grid;
   document.set("volume.size", fmt::format("[{}]", fmt::join(grid.size, ", ")));
   document.set("volume.voxel_mm", yaml_of(grid.voxel_mm));
   document.set("volume.center_mm", yaml_of(grid.center_mm));
-  document.set("volume.mask", problem.settings.mask ? "true" : "false");
-  document.set("reconstruction.filter", name_of(problem.settings.filter));
-  document.set("reconstruction.cutoff", io::format_number(problem.settings.cutoff));
-  document.set("reconstruction.kernel", name_of(problem.settings.launch.kernel));
-  document.set("reconstruction.writes", name_of(problem.settings.launch.writes));
+  document.set("volume.mask", setup.settings.mask ? "true" : "false");
+  document.set("reconstruction.filter", name_of(setup.settings.filter));
+  document.set("reconstruction.cutoff", io::format_number(setup.settings.cutoff));
+  document.set("reconstruction.kernel", name_of(setup.settings.launch.kernel));
+  document.set("reconstruction.writes", name_of(setup.settings.launch.writes));
   document.set("reconstruction.sampling", name_of(target.sampling));
-  if (problem.settings.gpus.empty()) document.set("reconstruction.device", name_of(target.device));
+  if (setup.settings.gpus.empty()) document.set("reconstruction.device", name_of(target.device));
   document.set("output.type", name_of(config.output.type));
   return document;
 }

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "job/job.hpp"
+#include "reconstruction/pipeline/fdk_setup.hpp"
 #include "reconstruction/pipeline/target.hpp"
 
 namespace tomonest {
 
 /// The job's config with absolute paths, and with what was worked out written down. It runs as it is, from any folder.
-io::Document resolved_config(const Job& job, const Problem& problem, const Target& target);
+io::Document resolved_config(const Job& job, const FdkSetup& setup, const Target& target);
 
 /// The name of the file, beside the volume, that holds it.
 std::string resolved_config_name(const fs::path& output);

@@ -2,7 +2,8 @@
 
 #include <nanobind/ndarray.h>
 
-#include "reconstruction/pipeline/problem.hpp"
+#include "reconstruction/data/source.hpp"
+#include "reconstruction/pipeline/request.hpp"
 
 namespace tomonest::python {
 

@@ -16,8 +16,9 @@ target_include_directories(tomonest_reconstruction PUBLIC $<BUILD_INTERFACE:${PR
 target_link_libraries(tomonest_reconstruction PRIVATE $<BUILD_INTERFACE:tomonest_engine>)
 
 if(TOMONEST_HAS_CUDA)
-  target_sources(tomonest_engine PRIVATE cuda/backend.cpp cuda/backprojector.cpp cuda/fft.cpp cuda/gpu.cpp
-                 cuda/handles.cpp cuda/texture.cpp cuda/filter.cu cuda/flat.cu cuda/statistics.cu cuda/store.cu)
+  file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/*.cpp cuda/*.cu)
+  list(REMOVE_ITEM cuda_sources cuda/absent.cpp cuda/parents.cu cuda/reduce.cu)
+  target_sources(tomonest_engine PRIVATE ${cuda_sources} compat/cuda_filter.cpp)
   target_link_libraries(tomonest_engine PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
   string(REGEX MATCHALL "[0-9]+" numbers "${CMAKE_CUDA_ARCHITECTURES}")
   if(NOT numbers)

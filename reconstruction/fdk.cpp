@@ -1,11 +1,13 @@
 #include "reconstruction/fdk.hpp"
 
+#include "reconstruction/pipeline/fdk_sweep.hpp"
+
 namespace tomonest {
 
 Tally fdk(const Request& request, const ProjectionSource& source, VolumeSink& sink, const Observer& observer) {
-  const Problem problem = prepare(request, source, observer);
-  const Target target = choose_target(problem.settings, problem.packing, observer);
-  return run(problem, make_plan(problem, target, source, sink), source, sink, observer);
+  const FdkSetup setup = set_up_fdk(request, source, observer);
+  const Plan plan = plan_fdk(setup, choose_target(setup, observer), source, sink);
+  return run_fdk(setup, plan, source, sink, observer);
 }
 
 Volume fdk(const Request& request, std::span<const float> projections, const Observer& observer) {

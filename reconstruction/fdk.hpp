@@ -5,12 +5,13 @@
 
 #include "reconstruction/data/arrays.hpp"
 #include "reconstruction/geometry/circular.hpp"
-#include "reconstruction/pipeline/run.hpp"
+#include "reconstruction/interfaces/tally.hpp"
+#include "reconstruction/observer.hpp"
+#include "reconstruction/pipeline/request.hpp"
 
 namespace tomonest {
 
-/// Filtered back-projection from any source to any sink: `prepare`, `choose_target`, `make_plan` and `run` in one call.
-/// The sink holds `resolve_grid(request)`.
+/// Filtered back-projection from any source to any sink. The sink holds `resolve_grid(request)`.
 Tally fdk(const Request& request, const ProjectionSource& source, VolumeSink& sink, const Observer& observer = {});
 
 struct Volume {

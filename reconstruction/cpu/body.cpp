@@ -9,13 +9,13 @@
 namespace tomonest::cpu {
 namespace {
 
-// One core's times.
+// One core's times, fitted to runs of 256^3 voxels in slabs of 4 to 256 slices and batches of 4 to 128 views.
 /// To add one view to one voxel.
-constexpr double kUpdateSeconds = 0.5e-9;
+constexpr double kUpdateSeconds = 0.7e-9;
 /// To find where a line of voxels meets a view.
-constexpr double kLineSeconds = 15e-9;
+constexpr double kLineSeconds = 16e-9;
 /// To fetch a voxel from the slab before a batch and to put it back after. Neighbours in z lie a slice apart.
-constexpr double kRevisitSeconds = 20e-9;
+constexpr double kRevisitSeconds = 8e-9;
 
 /// Each thread also holds one cell of sums. Like its stack, that is part of the memory that no budget counts.
 class CpuBody : public Body {

@@ -14,7 +14,7 @@ namespace tomonest::cpu {
 namespace {
 
 /// One core's time for one sample of the FFT's row, from its correction to its place in the filtered view.
-constexpr double kSampleSeconds = 1e-8;
+constexpr double kSampleSeconds = 1.8e-8;
 
 void convolve(cv::Mat2f& pairs, const std::vector<float>& response) {
   cv::dft(pairs, pairs, cv::DFT_ROWS);

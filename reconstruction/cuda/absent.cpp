@@ -1,5 +1,6 @@
 // Stands in for the rest of this folder in a build without CUDA.
 #include "reconstruction/cuda/gpu.hpp"
+#include "reconstruction/cuda/parts.hpp"
 
 namespace tomonest {
 namespace {
@@ -15,9 +16,23 @@ Index free_gpu_memory(int /*gpu*/) { throw MachineError(kAbsent); }
 void wait_for_gpu(int /*gpu*/) { throw MachineError(kAbsent); }
 std::shared_ptr<void> allocate_on_gpu(int /*gpu*/, Index /*bytes*/) { throw MachineError(kAbsent); }
 void copy_with_gpu(int /*gpu*/, void* /*to*/, const void* /*from*/, Index /*bytes*/) { throw MachineError(kAbsent); }
-std::unique_ptr<Backend> make_gpu_backend(const Workload& /*work*/, int /*gpu*/) { throw MachineError(kAbsent); }
 Statistics gpu_statistics(int /*gpu*/, const float* /*values*/, const float* /*reference*/, Index /*count*/) {
   throw MachineError(kAbsent);
 }
 
+namespace cuda {
+
+std::unique_ptr<Worker> make_worker(const Traffic& /*traffic*/, const GpuShare& /*share*/) {
+  throw MachineError(kAbsent);
+}
+std::unique_ptr<ViewStage> make_row_filter(const Calibration& /*calibration*/, const RowFilter& /*filter*/,
+                                           Index /*views*/, const GpuShare& /*share*/) {
+  throw MachineError(kAbsent);
+}
+std::unique_ptr<Body> make_body(Sampling /*sampling*/, const SystemGeometry& /*geometry*/, const Launch& /*launch*/,
+                                const GpuShare& /*share*/) {
+  throw MachineError(kAbsent);
+}
+
+}  // namespace cuda
 }  // namespace tomonest

@@ -7,6 +7,7 @@
 #include "reconstruction/cuda/launch.hpp"
 #include "reconstruction/cuda/sizes.hpp"
 #include "reconstruction/cuda/store.hpp"
+#include "reconstruction/error.hpp"
 
 namespace tomonest::cuda {
 namespace {

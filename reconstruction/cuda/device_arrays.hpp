@@ -5,7 +5,7 @@
 
 namespace tomonest {
 
-/// Projections in a GPU's memory. Only the passes that `prepare` makes copy any of them to the host.
+/// Projections in a GPU's memory. Only the passes that come before the sweep copy any of them to the host.
 class DeviceSource : public ArraySource {
  public:
   DeviceSource(int gpu, const void* pixels, StackShape shape) : ArraySource(pixels, shape), gpu_(gpu) {}

@@ -26,8 +26,10 @@ GpuSurvey find_gpus() {
     for (int gpu = 0; gpu < count; ++gpu) {
       cudaDeviceProp properties{};
       check(cudaGetDeviceProperties(&properties, gpu), "asking for a GPU's properties");
-      survey.gpus.push_back({static_cast<const char*>(properties.name), 10 * properties.major + properties.minor,
-                             static_cast<Index>(properties.totalGlobalMem)});
+      survey.gpus.push_back({.name = static_cast<const char*>(properties.name),
+                             .architecture = 10 * properties.major + properties.minor,
+                             .memory_bytes = static_cast<Index>(properties.totalGlobalMem),
+                             .multiprocessors = properties.multiProcessorCount});
     }
     const auto built_for = [](const GpuInfo& gpu) {
       return std::any_of(kArchitectures.begin(), kArchitectures.end(),

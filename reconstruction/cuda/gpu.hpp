@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "reconstruction/analysis/statistics.hpp"
-#include "reconstruction/pipeline/backend.hpp"
+#include "reconstruction/error.hpp"
 
 // The door to the GPU for code that does not include CUDA. In a build without CUDA there are no GPUs.
 namespace tomonest {
@@ -16,6 +16,7 @@ struct GpuInfo {
   /// As in 90 for sm_90.
   int architecture = 0;
   Index memory_bytes = 0;
+  int multiprocessors = 0;
 };
 
 struct GpuSurvey {
@@ -40,8 +41,6 @@ std::shared_ptr<void> allocate_on_gpu(int gpu, Index bytes);
 
 /// Either end may be on the host or on the GPU.
 void copy_with_gpu(int gpu, void* to, const void* from, Index bytes);
-
-std::unique_ptr<Backend> make_gpu_backend(const Workload& work, int gpu);
 
 /// Reduces arrays that lie on the GPU, level by level through tail launches. `reference` may be `values`.
 Statistics gpu_statistics(int gpu, const float* values, const float* reference, Index count);

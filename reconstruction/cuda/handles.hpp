@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reconstruction/index.hpp"
+#include "reconstruction/memory.hpp"
 
 // Owners of CUDA's handles.
 namespace tomonest::cuda {
@@ -99,6 +99,10 @@ class StagedTable {
  public:
   explicit StagedTable(Index capacity)
       : capacity_(capacity), host_(pinned_array<T>(2 * capacity)), device_(device_array<T>(capacity)) {}
+
+  static Memory memory(Index capacity) {
+    return {.host = 2 * capacity * Index{sizeof(T)}, .gpu = capacity * Index{sizeof(T)}};
+  }
 
   /// Sends entry(0) to entry(count - 1), in the stream's order.
   template <class Entry>

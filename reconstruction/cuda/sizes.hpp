@@ -3,11 +3,25 @@
 #include <algorithm>
 #include <bit>
 
-#include "reconstruction/pipeline/problem.hpp"
+#include "reconstruction/cuda/packing.hpp"
+#include "reconstruction/data/tiling.hpp"
+#include "reconstruction/settings.hpp"
 
-// The sizes of the GPU's buffers, free of CUDA so that plans can be made and tested anywhere.
+// The sizes of the GPU's cells and buffers. They need no CUDA header.
+namespace tomonest {
+
+/// What one child grid owns with `kernel: tiles`, and with `kernel: blocks`.
+inline constexpr CellShape kTile{256, 256, Index{4} * kRun};
+inline constexpr CellShape kBlock{4, 4, 2};
+
+/// Those of the H100, on which the parts' costs were measured. Other GPUs' costs are scaled by their own count.
+inline constexpr int kH100Multiprocessors = 132;
+
+}  // namespace tomonest
+
 namespace tomonest::cuda {
 
+/// The most layers that CUDA allows a texture.
 inline constexpr Index kMaxLayers = 2048;
 /// A block's child sums the views in groups of this many, counted from the scan's first view, and then adds the groups
 /// in order. Its batches are multiples of it.
@@ -20,19 +34,25 @@ constexpr Index max_batch(Kernel kernel) { return kernel == Kernel::blocks ? 16 
 
 /// The row pairs in one FFT call. cuFFT repeats bit for bit only with one batch size, so it follows from the scan
 /// alone.
-inline Index fft_pairs(const Problem& problem) {
-  const Index all = problem.projector.view_count() * ceil_div(problem.projector.rows, 2);
-  return std::clamp<Index>(all / 16, 1, std::max<Index>(16 * kMiB / (2 * kFloatBytes * problem.layout.length), 1));
+inline Index fft_pairs(Index views, Index rows, Index length) {
+  // A call's rows stay in the L2 cache from one kernel to the next.
+  constexpr Index kMostBytes = 16 * kMiB;
+  // A call always takes all of its rows, so a small scan is cut into this many calls to waste little on the last.
+  constexpr Index kFewestCalls = 16;
+  const Index most = std::max<Index>(kMostBytes / (2 * kFloatBytes * length), 1);
+  return std::clamp<Index>(views * ceil_div(rows, 2) / kFewestCalls, 1, most);
 }
 
-inline Index fft_bytes(const Problem& problem) { return fft_pairs(problem) * problem.layout.length * 2 * kFloatBytes; }
+/// One layer of a texture. Arrays are stored in blocks of 64 bytes by 8 to 128 rows.
+inline Index layer_bytes(Index row_bytes, Index rows) {
+  const Index block = std::clamp<Index>(static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(rows))), 8, 128);
+  return round_up(row_bytes, 64) * round_up(rows, block);
+}
 
-/// One view's texture memory. Arrays are stored in blocks of 64 bytes by up to 128 rows.
-inline Index texture_bytes(Sampling sampling, const Packing& packing, Index columns, Index rows) {
-  const bool packed = sampling == Sampling::packed;
-  const Index height = packed ? rows + 2 * Index{packing.reach} : rows;
-  const Index block = std::clamp<Index>(static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(height))), 8, 128);
-  return round_up(columns * (packed ? 8 : 4), 64) * round_up(height, block) * (packed ? packing.levels.count : 1);
+/// The layers of one packed view, whose texels are four half floats.
+inline Index packed_view_bytes(const Packing& packing, Index columns, Index rows) {
+  constexpr Index kTexelBytes = 8;
+  return packing.levels.count * layer_bytes(columns * kTexelBytes, rows + 2 * Index{packing.reach});
 }
 
 }  // namespace tomonest::cuda

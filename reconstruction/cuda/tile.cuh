@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reconstruction/cuda/sample.cuh"
+#include "reconstruction/cuda/sizes.hpp"
 
 namespace tomonest::cuda {
 

@@ -10,9 +10,6 @@ struct CellShape {
 
 /// Slices that one GPU thread sums together. Runs start at multiples of this in the whole grid.
 inline constexpr int kRun = 16;
-/// What one child grid owns with `kernel: tiles`, and with `kernel: blocks`.
-inline constexpr CellShape kTile{256, 256, Index{4} * kRun};
-inline constexpr CellShape kBlock{4, 4, 2};
 
 /// Cuts a box into numbered cells that hold each of its voxels once. Cell walls lie at multiples of the shape in the
 /// whole grid, wherever the box starts. Numbers run along x first.

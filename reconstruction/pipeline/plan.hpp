@@ -4,14 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "reconstruction/data/sink.hpp"
 #include "reconstruction/geometry/footprint.hpp"
-#include "reconstruction/pipeline/problem.hpp"
 #include "reconstruction/pipeline/target.hpp"
 
 namespace tomonest {
 
-/// The part of a job that one call of `run` does, and who else is at work.
+/// The part of a job that one sweep does, and who else is at work.
 struct Assignment {
   /// The slices still to do. All of them when absent.
   std::optional<std::vector<Range>> slices;
@@ -22,7 +20,7 @@ struct Assignment {
   Index depth = 0;
 };
 
-/// How a problem is cut up to fit the budgets. No choice here changes a voxel.
+/// How a job is cut up to fit the budgets. No choice here changes a voxel.
 struct Plan {
   Target target;
   std::vector<Range> slabs;
@@ -35,7 +33,7 @@ struct Plan {
   /// Threads of each worker that hold a buffer for reading, and for writing.
   int readers = 1;
   int writers = 1;
-  /// The sizes of those buffers.
+  /// The sizes of a view's raw rows and of a sink's piece.
   Index raw_view_bytes = 0;
   Index piece_bytes = 0;
   /// For all workers of the process on the host, and for one worker on its GPU.
@@ -45,12 +43,8 @@ struct Plan {
   /// For each stage, the most rows that it reads of a view.
   std::vector<Index> stage_rows;
 
-  /// Rows that a sample may reach beyond the row that it falls in.
-  Index margin() const { return target.sampling == Sampling::packed ? kPackedMargin : 2; }
+  /// Rows that a sample may reach beyond the row that it falls in. The sweep asks its body instead.
+  Index margin() const { return target.sampling == Sampling::packed ? kPackedMargin : kBilinearMargin; }
 };
-
-/// Picks the fastest plan that fits. If none does, throws an error that gives the least budget that would.
-Plan make_plan(const Problem& problem, const Target& target, const ProjectionSource& source, VolumeSink& sink,
-               const Assignment& assignment = {});
 
 }  // namespace tomonest

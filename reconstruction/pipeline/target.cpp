@@ -10,13 +10,19 @@
 #include "reconstruction/parallel.hpp"
 
 namespace tomonest {
+namespace {
+
+std::string why_not_packed(const Packing& packing) {
+  if (!packing.inaccuracy.empty()) return "packed would be less accurate: " + packing.inaccuracy;
+  return packing.faster ? "" : "packed would be slower for a volume this small";
+}
+
+}  // namespace
 
 void choose_sampling(Target& target, Sampling wanted, const Packing& packing, const Observer& observer) {
   target.sampling = wanted;
   if (wanted == Sampling::automatic) {
-    target.sampling_note = !packing.inaccuracy.empty() ? "packed would be less accurate: " + packing.inaccuracy
-                           : packing.faster            ? ""
-                                                       : "packed would be slower for a volume this small";
+    target.sampling_note = why_not_packed(packing);
     target.sampling = target.sampling_note.empty() ? Sampling::packed : Sampling::bilinear;
   } else if (wanted == Sampling::packed && !packing.usable) {
     throw InputError("reconstruction.sampling",
@@ -54,6 +60,7 @@ Target choose_target(const Settings& settings, const Packing& packing, const Obs
     target.free_gpu_bytes = std::min(target.free_gpu_bytes, free_gpu_memory(gpu));
   }
   target.name = found.gpus[target.gpus[0]].name;
+  target.multiprocessors = found.gpus[target.gpus[0]].multiprocessors;
   choose_sampling(target, settings.sampling, packing, observer);
   return target;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "reconstruction/cuda/packing.hpp"
+#include "reconstruction/cuda/sizes.hpp"
 #include "reconstruction/observer.hpp"
 #include "reconstruction/settings.hpp"
 
@@ -22,6 +23,8 @@ struct Target {
   Index free_host_bytes = 0;
   /// On the fullest of the GPUs.
   Index free_gpu_bytes = 0;
+  /// Of the first of the GPUs.
+  int multiprocessors = kH100Multiprocessors;
 
   int workers() const { return device == Device::cuda ? static_cast<int>(gpus.size()) : 1; }
   Index workers_per_gpu() const {

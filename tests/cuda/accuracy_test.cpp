@@ -57,7 +57,8 @@ void expect_default_as_true_as_exact(const Rig& rig, const std::string& label) {
   };
   // On a volume this small `auto` may take bilinear for its speed, and it is packed that is on trial.
   const bool allowed =
-      prepare(rig.request(), ArraySource(projections.data(), {rig.columns, rig.rows, 300})).packing.inaccuracy.empty();
+      plan_packing(set_up_fdk(rig.request(), ArraySource(projections.data(), {rig.columns, rig.rows, 300})).geometry)
+          .inaccuracy.empty();
   const double exact_error = error(Sampling::exact);
   const double exact_bands = bands(Sampling::exact);
   const double packed_excess = error(Sampling::packed) / exact_error - 1;

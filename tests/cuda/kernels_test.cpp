@@ -4,6 +4,7 @@
 
 #include "reconstruction/cuda/backprojector.hpp"
 #include "reconstruction/cuda/device_arrays.hpp"
+#include "reconstruction/cuda/sizes.hpp"
 #include "tests/cuda/gpu_test.hpp"
 #include "tests/support/reference.hpp"
 

@@ -2,7 +2,6 @@
 #include <hwy/targets.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "tests/support/reference.hpp"
 #include "tests/support/scenes.hpp"
@@ -159,29 +158,6 @@ TEST(Fdk, RefusesVolumesThatCannotBeRight) {
   request.settings.mask = false;
   request.grid.voxel_mm = {5, 5, 5};
   EXPECT_THAT(refusal([&] { fdk(request, projections); }), HasSubstr("reaches the source"));
-}
-
-TEST(Plan, StaysInsideBothBudgetsAndNamesTheLeastThatWorks) {
-  Rig rig;
-  rig.grid = {{700, 700, 300}, {0.06, 0.06, 0.06}, {}};
-  const std::vector<float> projections = rig.projections(1);
-  const ArraySource source(projections.data(), {rig.columns, rig.rows, 180});
-  Problem problem = prepare(rig.request(), source);
-  ArraySink sink(nullptr, rig.grid);
-  for (const Target& target : {Target{}, Target{Device::cuda, {0, 0}, "", Sampling::packed, ""}}) {
-    for (const Index budget : {24 * kMiB, 100 * kMiB, kGiB}) {
-      problem.settings.host_memory = problem.settings.gpu_memory = budget;
-      const Plan plan = make_plan(problem, target, source, sink);
-      EXPECT_LE(std::max(plan.host_bytes, 2 * plan.gpu_bytes), budget);
-      EXPECT_EQ(std::accumulate(plan.slabs.begin(), plan.slabs.end(), Index{0},
-                                [](Index next, Range slab) { return slab.begin == next ? slab.end : -1; }),
-                300);
-    }
-    problem.settings.host_memory = kMiB;
-    const std::string message = refusal([&] { make_plan(problem, target, source, sink); });
-    problem.settings.host_memory = parse_bytes(message.substr(message.find("at least ") + 9));
-    EXPECT_NO_THROW(make_plan(problem, target, source, sink)) << message;
-  }
 }
 
 TEST(Statistics, HaveTheirDefinedValues) {

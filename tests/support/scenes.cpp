@@ -53,12 +53,12 @@ double relative_rmse(const std::vector<float>& values, const std::vector<float>&
 std::vector<float> fdk_in_parts(const Request& request, const std::vector<float>& projections, Index depth, Index batch,
                                 Tally* tally) {
   const ArraySource source(projections.data(), {request.scan.columns, request.scan.rows, request.scan.view_count()});
-  const Problem problem = prepare(request, source);
-  std::vector<float> voxels(problem.grid().voxels(), NAN);
-  ArraySink sink(voxels.data(), problem.grid());
-  Plan plan = make_plan(problem, choose_target(problem.settings, problem.packing), source, sink, {{}, 1, 1, depth});
+  const FdkSetup setup = set_up_fdk(request, source);
+  std::vector<float> voxels(setup.geometry.grid.voxels(), NAN);
+  ArraySink sink(voxels.data(), setup.geometry.grid);
+  Plan plan = plan_fdk(setup, choose_target(setup), source, sink, {.depth = depth});
   plan.batch = batch;
-  const Tally done = run(problem, plan, source, sink);
+  const Tally done = run_fdk(setup, plan, source, sink);
   if (tally != nullptr) *tally = done;
   return voxels;
 }

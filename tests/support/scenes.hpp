@@ -7,6 +7,7 @@
 #include "reconstruction/analysis/phantom.hpp"
 #include "reconstruction/analysis/statistics.hpp"
 #include "reconstruction/fdk.hpp"
+#include "reconstruction/pipeline/fdk_sweep.hpp"
 
 namespace tomonest::test {
 

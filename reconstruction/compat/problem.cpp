@@ -1,14 +1,10 @@
-#include "reconstruction/pipeline/problem.hpp"
+#include "reconstruction/compat/problem.hpp"
 
 #include "reconstruction/pipeline/fdk_setup.hpp"
 
 namespace tomonest {
 
-Index Problem::table_bytes() const {
-  const auto per_view = Index{sizeof(ViewRays) + sizeof(DetectorFromVoxel) + 4 * sizeof(Index)};
-  return calibration.bytes() + kFloatBytes * Index(redundancy.table.size() + response.size()) +
-         projector.view_count() * per_view;
-}
+Index Problem::table_bytes() const { return setup_of(*this).bytes(); }
 
 Problem prepare(const Request& request, const ProjectionSource& source, const Observer& observer,
                 std::optional<Range> slices) {
@@ -23,6 +19,17 @@ Problem prepare(const Request& request, const ProjectionSource& source, const Ob
           .tails = std::move(setup.filter.tails),
           .layout = setup.filter.sizes,
           .packing = packing};
+}
+
+FdkSetup setup_of(const Problem& problem) {
+  return {.settings = problem.settings,
+          .calibration = problem.calibration,
+          .filter = {.redundancy = problem.redundancy,
+                     .rays = problem.rays,
+                     .response = problem.response,
+                     .tails = problem.tails,
+                     .sizes = problem.layout},
+          .geometry = problem.projector};
 }
 
 }  // namespace tomonest

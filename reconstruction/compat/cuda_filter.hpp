@@ -1,10 +1,9 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
-#include "reconstruction/cuda/fft.hpp"
+#include "reconstruction/compat/backend.hpp"
 #include "reconstruction/cuda/handles.hpp"
-#include "reconstruction/pipeline/backend.hpp"
 
 namespace tomonest::cuda {
 
@@ -27,6 +26,7 @@ struct ViewWindow {
 class ViewFilter {
  public:
   ViewFilter(const Problem& problem, Index batch, cudaStream_t stream);
+  ~ViewFilter();
 
   /// Queues the work. `out` gets views x window rows x filtered columns.
   void apply(const RawViews& raw, const Slab& slab, Range views, float* out);
@@ -34,15 +34,8 @@ class ViewFilter {
   Index repaired_pixels() const;
 
  private:
-  cudaStream_t stream_;
-  Tables tables_;
-  RowRules rules_;
-  const float* response_;
-  Index pairs_;
-  DeviceArray<float2> rows_;
-  std::optional<FftPlan> plan_;
-  StagedTable<ViewWindow> windows_;
-  DeviceArray<unsigned long long> repaired_ = device_array<unsigned long long>(1);
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace tomonest::cuda

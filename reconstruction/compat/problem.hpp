@@ -11,7 +11,7 @@
 
 namespace tomonest {
 
-/// A request with everything worked out that depends on the whole scan. No slab changes any of it.
+/// A request with everything worked out that depends on the whole scan: an FdkSetup, as release 0.1 had it.
 struct Problem {
   Settings settings;
   Calibration calibration;
@@ -48,5 +48,10 @@ struct Problem {
 /// passes over all views read only the rows that those need.
 Problem prepare(const Request& request, const ProjectionSource& source, const Observer& observer = {},
                 std::optional<Range> slices = std::nullopt);
+
+struct FdkSetup;
+
+/// The engine's own form of the problem, with copies of its tables.
+FdkSetup setup_of(const Problem& problem);
 
 }  // namespace tomonest

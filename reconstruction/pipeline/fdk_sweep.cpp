@@ -1,0 +1,51 @@
+#include "reconstruction/pipeline/fdk_sweep.hpp"
+
+#include "reconstruction/cpu/body.hpp"
+#include "reconstruction/cpu/row_filter.hpp"
+#include "reconstruction/cpu/worker.hpp"
+#include "reconstruction/cuda/parts.hpp"
+#include "reconstruction/pipeline/planner.hpp"
+#include "reconstruction/pipeline/sweep.hpp"
+
+namespace tomonest {
+
+Target choose_target(const FdkSetup& setup, const Observer& observer, int local_rank) {
+  return choose_target(setup.settings, plan_packing(setup.geometry), observer, local_rank);
+}
+
+std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& target, int worker,
+                                       const ProjectionSource& source, VolumeSink& sink, const Observer& observer) {
+  const SystemGeometry& geometry = setup.geometry;
+  const Traffic traffic{.source = source, .sink = sink, .grid = geometry.grid};
+  std::vector<std::unique_ptr<ViewStage>> stages;
+  if (target.device != Device::cuda) {
+    stages.push_back(cpu::make_row_filter(setup.calibration, setup.filter));
+    return std::make_unique<Pipeline>(geometry, cpu::make_worker(traffic), std::move(stages),
+                                      cpu::make_body(geometry, observer));
+  }
+  const cuda::GpuShare share{
+      .gpu = target.gpus.at(worker), .multiprocessors = target.multiprocessors, .workers = target.workers_per_gpu()};
+  stages.push_back(cuda::make_row_filter(setup.calibration, setup.filter, geometry.view_count(), share));
+  return std::make_unique<Pipeline>(geometry, cuda::make_worker(traffic, share), std::move(stages),
+                                    cuda::make_body(target.sampling, geometry, setup.settings.launch, share));
+}
+
+Plan plan_fdk(const FdkSetup& setup, const Target& target, const ProjectionSource& source, VolumeSink& sink,
+              const Assignment& assignment) {
+  const Observer nobody;
+  const Traffic traffic{.source = source, .sink = sink, .grid = setup.geometry.grid};
+  const Budgets budgets{.host_memory = setup.settings.host_memory,
+                        .gpu_memory = setup.settings.gpu_memory,
+                        .shared_bytes = setup.bytes()};
+  return plan_sweep(*fdk_pipeline(setup, target, 0, source, sink, nobody), traffic, target, budgets, assignment);
+}
+
+Tally run_fdk(const FdkSetup& setup, const Plan& plan, const ProjectionSource& source, VolumeSink& sink,
+              const Observer& observer) {
+  const auto make_pipeline = [&](int worker) {
+    return fdk_pipeline(setup, plan.target, worker, source, sink, observer);
+  };
+  return sweep(plan, make_pipeline, sink, observer);
+}
+
+}  // namespace tomonest

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "reconstruction/data/sink.hpp"
+#include "reconstruction/pipeline/fdk_setup.hpp"
+#include "reconstruction/pipeline/pipeline.hpp"
+
+namespace tomonest {
+
+/// `choose_target` for the setup's settings and geometry.
+Target choose_target(const FdkSetup& setup, const Observer& observer = {}, int local_rank = 0);
+
+/// FDK on one of the target's workers: the row filter, and the body of the target's sampling.
+/// `setup`, `source`, `sink` and `observer` must outlive it.
+std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& target, int worker,
+                                       const ProjectionSource& source, VolumeSink& sink, const Observer& observer);
+
+/// `plan_sweep` and `sweep` with that pipeline.
+Plan plan_fdk(const FdkSetup& setup, const Target& target, const ProjectionSource& source, VolumeSink& sink,
+              const Assignment& assignment = {});
+Tally run_fdk(const FdkSetup& setup, const Plan& plan, const ProjectionSource& source, VolumeSink& sink,
+              const Observer& observer = {});
+
+}  // namespace tomonest

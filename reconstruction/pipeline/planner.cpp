@@ -1,0 +1,215 @@
+#include "reconstruction/pipeline/planner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "reconstruction/parallel.hpp"
+
+namespace tomonest {
+namespace {
+
+/// Of the free memory, for a budget that is not given. The host also needs room for the page cache, and a GPU for
+/// CUDA's own allocations.
+constexpr double kHostShare = 0.5;
+constexpr double kGpuShare = 0.8;
+
+/// A volume up to this size is written in a moment, so nothing is gained by writing one slab while summing the next.
+constexpr Index kSmallVolume = 256 * kMiB;
+
+/// Each depth that is tried makes about a sixth more slabs than the one before. Time varies slowly with depth.
+constexpr Index kSlabGrowth = 6;
+/// The search ends at this fraction of the best depth so far, once it has tried at least `kFewestSlabs`. Thinner slabs
+/// only read more rows twice.
+constexpr Index kThinnest = 3;
+constexpr Index kFewestSlabs = 8;
+
+Index budget_of(Index given, Index free, double share, int processes) {
+  return given > 0 ? given : static_cast<Index>(share * static_cast<double>(free)) / processes;
+}
+
+/// The slabs of one depth, with the least of everything else.
+struct Cut {
+  Plan plan;
+  Pipeline::Rows rows;
+};
+
+class Planner {
+ public:
+  Planner(const Pipeline& pipeline, const Traffic& traffic, const Target& target, const Budgets& budgets,
+          const Assignment& assignment)
+      : pipeline_(pipeline),
+        traffic_(traffic),
+        target_(target),
+        budgets_(budgets),
+        assignment_(assignment),
+        host_budget_(budget_of(budgets.host_memory, target.free_host_bytes, kHostShare, assignment.local_processes)),
+        gpu_budget_(budget_of(budgets.gpu_memory, target.free_gpu_bytes, kGpuShare, assignment.local_processes) /
+                    target.workers_per_gpu()) {}
+
+  Plan best() const {
+    std::optional<Plan> best;
+    double best_seconds = 0;
+    Cut thinnest;
+    for (const Index depth : depths()) {
+      thinnest = cut(depth);
+      for (const int buffers : {2, 1}) {
+        const std::optional<Plan> plan = fit(thinnest.plan, buffers);
+        if (!plan) continue;
+        const double time = seconds(*plan, thinnest.rows);
+        if (best && time >= best_seconds) continue;
+        best = plan;
+        best_seconds = time;
+      }
+      if (best && ends_search(*best, depth)) break;
+    }
+    if (!best) refuse(thinnest.plan);
+    return *best;
+  }
+
+ private:
+  Index all_workers() const { return Index{target_.workers()} * assignment_.processes; }
+  Index slices() const { return traffic_.grid.size[2]; }
+  Index views() const { return pipeline_.geometry().view_count(); }
+  int most_threads() const { return static_cast<int>(ceil_div(thread_count(), target_.workers())); }
+
+  /// The body's largest batch, evened out so that the last is not much smaller than the others.
+  Index full_batch() const {
+    const Body::Limits limits = pipeline_.limits();
+    return round_up(ceil_div(views(), ceil_div(views(), limits.most_views)), limits.view_step);
+  }
+
+  /// From the whole volume down to the thinnest slab that the sink takes, in whole z runs while that is possible.
+  std::vector<Index> depths() const {
+    if (assignment_.depth > 0) return {assignment_.depth};
+    if (traffic_.sink.on_device() != nullptr) return {slices()};
+    const Index least = traffic_.sink.piece().z;
+    const Index run = round_up(kRun, least);
+    std::vector<Index> all{round_up(slices(), run)};
+    Index slabs = 1;
+    while (all.back() > run) {
+      slabs += 1 + slabs / kSlabGrowth;
+      const Index depth = round_up(ceil_div(slices(), slabs), run);
+      if (depth < all.back()) all.push_back(depth);
+    }
+    while (all.back() / 2 >= least) all.push_back(all.back() / 2);
+    return all;
+  }
+
+  bool ends_search(const Plan& best, Index depth) const {
+    // A budget that only just holds the volume leaves too little for the batch, so thinner slabs may be much faster.
+    const bool unhindered = best.batch == full_batch() && best.readers == most_threads();
+    if (unhindered && all_workers() == 1 && traffic_.grid.voxels() * kFloatBytes <= kSmallVolume) return true;
+    return best.depth > kThinnest * depth && depth <= slices() / kFewestSlabs;
+  }
+
+  Cut cut(Index depth) const {
+    Plan plan{.target = target_, .depth = std::min(depth, slices()), .batch = pipeline_.limits().view_step};
+    for (const Range range : assignment_.slices.value_or(std::vector{traffic_.grid.box().z})) {
+      const Tiling tiling({{0, 1}, {0, 1}, range}, {.z = depth});
+      for (Index i = 0; i < tiling.count(); ++i) plan.slabs.push_back(tiling[i].z);
+    }
+    Pipeline::Rows rows = pipeline_.rows_for(plan.slabs);
+    set_rows(plan, rows.most);
+    const Index row_bytes = traffic_.source.shape().row_bytes();
+    plan.raw_view_bytes = rows.most[0] * row_bytes;
+    plan.piece_bytes = traffic_.piece_bytes();
+    plan.bytes_to_read = std::llround(rows.mean[0] * static_cast<double>(views() * std::ssize(plan.slabs))) * row_bytes;
+    count_bytes(plan);
+    return {.plan = std::move(plan), .rows = std::move(rows)};
+  }
+
+  static void set_rows(Plan& plan, const std::vector<Index>& rows) {
+    plan.stage_rows.assign(rows.begin(), rows.end() - 1);
+    plan.window_rows = rows.back();
+  }
+
+  void count_bytes(Plan& plan) const {
+    const Memory worker = pipeline_.memory(plan);
+    plan.host_bytes = budgets_.shared_bytes + worker.host * target_.workers();
+    plan.gpu_bytes = worker.gpu;
+  }
+
+  bool fits(const Plan& plan) const { return plan.host_bytes <= host_budget_ && plan.gpu_bytes <= gpu_budget_; }
+
+  /// What one worker would take of the host, beyond what it takes now, with another value of one member.
+  template <class T>
+  Index host_bytes_for(const Plan& plan, T Plan::*member, T value) const {
+    Plan changed = plan;
+    changed.*member = value;
+    return pipeline_.memory(changed).host - pipeline_.memory(plan).host;
+  }
+
+  /// Spends the budgets. Up to half of the host's spare memory is kept for the batch. Readers and writers may each
+  /// take half of the rest, and the batch then gets all that is left.
+  std::optional<Plan> fit(Plan plan, int buffers) const {
+    if (buffers > 1 && plan.slabs.size() < 2) return std::nullopt;
+    plan.slab_buffers = buffers;
+    count_bytes(plan);
+    if (!fits(plan)) return std::nullopt;
+
+    const Index spare = (host_budget_ - plan.host_bytes) / target_.workers();
+    const Index for_threads = spare - std::min(spare / 2, host_bytes_for(plan, &Plan::batch, full_batch()));
+    for (int Plan::*threads : {&Plan::readers, &Plan::writers}) {
+      const Index each = std::max<Index>(host_bytes_for(plan, threads, 2), 1);
+      plan.*threads = static_cast<int>(std::min<Index>(1 + for_threads / 2 / each, most_threads()));
+    }
+    plan.batch = full_batch();
+    count_bytes(plan);
+    while (!fits(plan)) {
+      plan.batch -= pipeline_.limits().view_step;
+      count_bytes(plan);
+    }
+    return plan;
+  }
+
+  /// `typical` starts as the plan, and is made to describe its mean slab.
+  double seconds(Plan typical, const Pipeline::Rows& rows) const {
+    const Index slabs = std::max<Index>(std::ssize(typical.slabs), 1);
+    // A last slab that is thinner than the others lowers the mean. Half a run is what a body rounds up on average.
+    typical.depth = std::min(typical.depth, slices() / slabs + kRun / 2);
+    set_rows(typical, {rows.mean.begin(), rows.mean.end()});
+    const Index full_batches = views() / typical.batch;
+    double sum = static_cast<double>(full_batches) * pipeline_.batch_seconds(typical);
+    typical.batch = views() % typical.batch;
+    if (typical.batch > 0) sum += pipeline_.batch_seconds(typical);
+
+    const double write = pipeline_.write_seconds(typical);
+    const auto rounds = static_cast<double>(ceil_div(slabs, all_workers()));
+    if (typical.slab_buffers == 1) return rounds * (sum + write);
+    return sum + (rounds - 1) * std::max(sum, write) + write;
+  }
+
+  [[noreturn]] void refuse(const Plan& leanest) const {
+    const bool host = leanest.host_bytes > host_budget_;
+    const Index given = host ? budgets_.host_memory : budgets_.gpu_memory;
+    const Index least = ceil_div(host ? leanest.host_bytes : leanest.gpu_bytes * target_.workers_per_gpu(), kMiB);
+    const std::string key = host ? "host_memory" : "gpu_memory";
+    if (given > 0) {
+      throw InputError(
+          "reconstruction." + key,
+          fmt::format("{} of {} is too small for this job; it needs at least {} MiB", key, format_bytes(given), least));
+    }
+    throw MachineError(fmt::format("this job needs at least {} MiB of {}, but only {} can be spared", least, key,
+                                   format_bytes(host ? host_budget_ : gpu_budget_)));
+  }
+
+  const Pipeline& pipeline_;
+  const Traffic& traffic_;
+  const Target& target_;
+  const Budgets& budgets_;
+  const Assignment& assignment_;
+  Index host_budget_;
+  /// For one worker.
+  Index gpu_budget_;
+};
+
+}  // namespace
+
+Plan plan_sweep(const Pipeline& pipeline, const Traffic& traffic, const Target& target, const Budgets& budgets,
+                const Assignment& assignment) {
+  return Planner(pipeline, traffic, target, budgets, assignment).best();
+}
+
+}  // namespace tomonest
