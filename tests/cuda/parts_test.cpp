@@ -1,0 +1,61 @@
+#include "reconstruction/cuda/parts.hpp"
+
+#include <fmt/format.h>
+
+#include "tests/cuda/gpu_test.hpp"
+#include "tests/support/parts.hpp"
+
+namespace tomonest::test {
+namespace {
+
+using Parts = GpuTest;
+
+/// The driver hands out GPU memory in steps of this size, to each buffer.
+constexpr Index kStep = 2 * kMiB;
+constexpr Capacity kCapacity{.views = 120, .rows = 410, .slices = 48, .slab_buffers = 2, .readers = 16, .writers = 8};
+
+/// `make` is called twice, so that kernels and libraries are loaded before anything is measured. The part may state up
+/// to `reserve` that it does not take.
+template <class Make>
+void expect_truthful(const std::string& name, const Capacity& capacity, Index buffers, Index reserve,
+                     const Make& make) {
+  make()->allocate(capacity, nullptr);
+  const auto part = make();
+  const Index free = free_gpu_memory(0);
+  part->allocate(capacity, nullptr);
+  const Index taken = free - free_gpu_memory(0);
+  const Index stated = part->memory(capacity).gpu;
+  fmt::print("{}: states {}, takes {}\n", name, format_bytes(stated), format_bytes(taken));
+  EXPECT_LE(taken, stated + buffers * kStep) << name;
+  EXPECT_GE(taken, stated - reserve - kStep) << name;
+}
+
+TEST_F(Parts, BodiesAllocateWhatTheyState) {
+  const LargeScan scan;
+  for (const Sampling sampling : kSamplings) {
+    for (const auto& [kernel, views, rows] :
+         {std::tuple{Kernel::tiles, 120, 410}, {Kernel::flat, 128, 22}, {Kernel::blocks, 600, 70}}) {
+      expect_truthful(label(sampling, {kernel}), {.views = views, .rows = rows}, 4, 0,
+                      [&, kernel = kernel] { return cuda::make_body(sampling, scan.setup.geometry, {kernel}, {}); });
+    }
+  }
+}
+
+TEST_F(Parts, TheRowFilterAndTheWorkerAllocateWhatTheyState) {
+  const LargeScan scan;
+  DeepSink sink;
+  constexpr Index kFftWorkArea = 16 * kMiB;  // cuFFT takes it for some lengths only
+  expect_truthful("row filter", kCapacity, 4, kFftWorkArea,
+                  [&] { return cuda::make_row_filter(scan.setup.calibration, scan.setup.filter, 600, {}); });
+  const auto make_worker = [&] { return cuda::make_worker({.source = scan, .sink = sink, .grid = scan.rig.grid}, {}); };
+  expect_truthful("worker", kCapacity, 4, 0, make_worker);
+
+  const std::unique_ptr<Worker> worker = make_worker();
+  const Index before = resident_bytes();
+  worker->allocate(kCapacity, nullptr);
+  EXPECT_NEAR(resident_bytes() - before, worker->memory(kCapacity).host, 4 * kStep);
+}
+
+}  // namespace
+
+}  // namespace tomonest::test
