@@ -9,8 +9,11 @@
 namespace tomonest::cuda {
 namespace {
 
-/// What loading a pixel adds to a job when every thread reads. The rest hides behind the kernels of the batch before.
-constexpr double kPixelSeconds = 2e-11;
+// Measured with 16 threads on files in the page cache.
+/// To read a byte and to upload it.
+constexpr double kByteSeconds = 6e-11;
+/// To open a view and to queue its copy.
+constexpr double kViewSeconds = 2.5e-5;
 /// Starting a batch's threads and launching its kernels.
 constexpr double kBatchSeconds = 2e-4;
 /// From the GPU to the page cache.
@@ -74,12 +77,12 @@ class GpuWorker : public Worker {
   Memory memory_to_hold(Index bytes) const override { return {.gpu = bytes}; }
 
   double seconds(const Capacity& capacity) const override {
-    // With few views or few readers, threads stay idle and less of the loading is hidden.
-    const double idleness =
-        static_cast<double>(threads_) / static_cast<double>(std::min<Index>(capacity.views, capacity.readers));
-    const Index pixels = capacity.views * capacity.rows * shape_.columns;
-    return kBatchSeconds + kPixelSeconds * idleness * static_cast<double>(pixels);
+    // With few views or few readers, some threads stay idle.
+    const auto busy = static_cast<double>(std::min<Index>(capacity.views, capacity.readers));
+    const double copying = kByteSeconds * static_cast<double>(view_bytes(capacity)) * threads_ / busy;
+    return kBatchSeconds + static_cast<double>(capacity.views) * (kViewSeconds + copying);
   }
+  bool loads_ahead() const override { return true; }
   double write_seconds(const Capacity& capacity) const override {
     return kVoxelSeconds * static_cast<double>(slab_voxels(capacity));
   }

@@ -15,6 +15,8 @@ class Worker : public Part {
  public:
   /// The time to write a slab. `seconds` is the time to load a batch.
   virtual double write_seconds(const Capacity& capacity) const = 0;
+  /// It loads a batch while the device still works on the one before.
+  virtual bool loads_ahead() const { return false; }
   /// What `hold` takes.
   virtual Memory memory_to_hold(Index bytes) const = 0;
 

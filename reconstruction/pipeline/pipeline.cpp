@@ -101,9 +101,11 @@ Memory Pipeline::memory(const Plan& plan) const {
 }
 
 double Pipeline::batch_seconds(const Plan& plan) const {
-  double total = worker_->seconds(capacity_of(0, plan));
-  for (std::size_t link = 1; link <= last_link(); ++link) total += stages_[link - 1]->seconds(capacity_of(link, plan));
-  return total + body_->seconds(capacity_of(last_link(), plan));
+  const double loading = worker_->seconds(capacity_of(0, plan));
+  double working = body_->seconds(capacity_of(last_link(), plan));
+  for (std::size_t link = 1; link <= last_link(); ++link)
+    working += stages_[link - 1]->seconds(capacity_of(link, plan));
+  return worker_->loads_ahead() ? std::max(loading, working) : loading + working;
 }
 
 double Pipeline::write_seconds(const Plan& plan) const { return worker_->write_seconds(capacity_of(0, plan)); }

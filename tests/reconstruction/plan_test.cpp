@@ -111,6 +111,10 @@ TEST_F(Planning, MoreMemoryIsNeverMuchSlower) {
 
 TEST_F(Planning, TheCostFollowsTheSamplingTheKernelAndTheDevice) {
   if (cuda_build().empty()) GTEST_SKIP() << "built without CUDA";
+  // With voxels this many, the body takes longer than the loading that it hides.
+  rig.grid = {.size = {4 * kSide, 4 * kSide, kSide / 2}, .voxel_mm = {0.25, 0.25, 1}};
+  setup = set_up_fdk(rig.request(), *this);
+  sink = {nullptr, rig.grid};
   const auto cost = [&](Sampling sampling, Kernel kernel, int multiprocessors) {
     setup.settings.launch.kernel = kernel;
     return seconds(plan({.device = Device::cuda, .gpus = {0}, .sampling = sampling, .multiprocessors = multiprocessors},

@@ -6,13 +6,13 @@
 namespace tomonest::cuda {
 namespace {
 
-/// An H100's, measured like the other samplings' in texture.cpp.
-constexpr TextureCosts kPackedCosts{.update_seconds = 3.3e-13, .chunk_seconds = 4e-8};
+/// An H100's, from `tomonest-bench backproject`, without the packing.
+constexpr double kUpdateSeconds = 3.3e-13;
 
 class PackedBody : public TextureBody {
  public:
   PackedBody(const SystemGeometry& geometry, const Launch& launch, const GpuShare& share)
-      : TextureBody(Sampling::packed, kPackedCosts, geometry, launch, share) {
+      : TextureBody(Sampling::packed, kUpdateSeconds, geometry, launch, share) {
     packing_ = plan_packing(geometry);
   }
 

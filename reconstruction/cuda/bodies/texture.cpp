@@ -7,12 +7,13 @@
 namespace tomonest::cuda {
 namespace {
 
-// All times are an H100's, from the back-projection table of docs/performance.md and from the same benchmark with fewer
-// views.
-constexpr TextureCosts kBilinearCosts{.update_seconds = 1.02e-12, .chunk_seconds = 4e-8};
-constexpr TextureCosts kExactCosts{.update_seconds = 1.9e-12, .chunk_seconds = 4e-8};
-/// To start and to end a block's child.
-constexpr double kChildSeconds = 1.5e-7;
+// All times are an H100's, from `tomonest-bench backproject`.
+constexpr double kBilinearUpdateSeconds = 1.02e-12;
+constexpr double kExactUpdateSeconds = 1.9e-12;
+/// To start and to end a block's child, and for it to add a chunk of views. It waits for its fetches, so the sampling
+/// makes no difference.
+constexpr double kChildSeconds = 2.2e-7;
+constexpr double kChunkSeconds = 3.7e-8;
 /// To load a voxel before a batch and to store it after.
 constexpr double kRevisitSeconds = 1.5e-12;
 /// To fill a byte of texture.
@@ -22,9 +23,9 @@ constexpr Index kResidentThreads = 1024;
 
 }  // namespace
 
-TextureBody::TextureBody(Sampling sampling, TextureCosts costs, const SystemGeometry& geometry, const Launch& launch,
+TextureBody::TextureBody(Sampling sampling, double update_seconds, const SystemGeometry& geometry, const Launch& launch,
                          const GpuShare& share)
-    : geometry_(geometry), sampling_(sampling), costs_(costs), launch_(launch), share_(share) {}
+    : geometry_(geometry), sampling_(sampling), update_seconds_(update_seconds), launch_(launch), share_(share) {}
 
 Body::Limits TextureBody::limits() const {
   return {.margin = margin(),
@@ -45,13 +46,13 @@ double TextureBody::tiles_seconds(const Capacity& capacity) const {
   const Index threads = geometry_.grid.slice_voxels() * ceil_div(capacity.slices, kRun);
   const Index updates = std::max(threads, share_.multiprocessors * kResidentThreads) * kRun * capacity.views;
   const Index voxels = geometry_.grid.slice_voxels() * capacity.slices;
-  return costs_.update_seconds * static_cast<double>(updates) + kRevisitSeconds * static_cast<double>(voxels);
+  return update_seconds_ * static_cast<double>(updates) + kRevisitSeconds * static_cast<double>(voxels);
 }
 
 double TextureBody::blocks_seconds(const Capacity& capacity) const {
   const Index children = Tiling(geometry_.grid.box_of({0, capacity.slices}), kBlock).count();
   const auto chunks = static_cast<double>(ceil_div(capacity.views, kViewChunk));
-  return static_cast<double>(children) * (kChildSeconds + chunks * costs_.chunk_seconds);
+  return static_cast<double>(children) * (kChildSeconds + chunks * kChunkSeconds);
 }
 
 double TextureBody::seconds(const Capacity& capacity) const {
@@ -96,11 +97,11 @@ void TextureBody::report(Tally& tally) {
 }
 
 std::unique_ptr<Body> make_bilinear_body(const SystemGeometry& geometry, const Launch& launch, const GpuShare& share) {
-  return std::make_unique<TextureBody>(Sampling::bilinear, kBilinearCosts, geometry, launch, share);
+  return std::make_unique<TextureBody>(Sampling::bilinear, kBilinearUpdateSeconds, geometry, launch, share);
 }
 
 std::unique_ptr<Body> make_exact_body(const SystemGeometry& geometry, const Launch& launch, const GpuShare& share) {
-  return std::make_unique<TextureBody>(Sampling::exact, kExactCosts, geometry, launch, share);
+  return std::make_unique<TextureBody>(Sampling::exact, kExactUpdateSeconds, geometry, launch, share);
 }
 
 }  // namespace tomonest::cuda

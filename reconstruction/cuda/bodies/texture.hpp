@@ -7,18 +7,11 @@
 
 namespace tomonest::cuda {
 
-/// The H100's times for one way to sample textures.
-struct TextureCosts {
-  /// To add one view to one voxel, in a tile or in the flat kernel.
-  double update_seconds = 0;
-  /// For a block's child to add one chunk of views.
-  double chunk_seconds = 0;
-};
-
 /// Copies each batch into textures, one float a pixel, and samples those: `bilinear` and `exact`.
 class TextureBody : public Body {
  public:
-  TextureBody(Sampling sampling, TextureCosts costs, const SystemGeometry& geometry, const Launch& launch,
+  /// `update_seconds` is the time that an H100 takes to add one view to one voxel of a tile.
+  TextureBody(Sampling sampling, double update_seconds, const SystemGeometry& geometry, const Launch& launch,
               const GpuShare& share);
 
   Limits limits() const override;
@@ -46,7 +39,7 @@ class TextureBody : public Body {
   double blocks_seconds(const Capacity& capacity) const;
 
   Sampling sampling_;
-  TextureCosts costs_;
+  double update_seconds_;
   Launch launch_;
   GpuShare share_;
   DeviceArray<float> filtered_;
