@@ -1,7 +1,8 @@
 #include <algorithm>
 
 #include "app/command.hpp"
-#include "io/image/open.hpp"
+#include "io/formats/formats.hpp"
+#include "io/formats/open.hpp"
 #include "io/text/patterns.hpp"
 #include "io/volume/difference.hpp"
 #include "job/reconstruct.hpp"
@@ -17,9 +18,8 @@ constexpr double kRounding = 1e-5;
 fs::path variant_path(const fs::path& output, const std::string& variant) {
   const std::string name = output.filename().string();
   if (io::NumberedName::parse(name)) return output.parent_path() / variant / name;
-  std::size_t ending = name.rfind('.');
-  if (io::has_ending(output, ".nii.gz") || io::has_ending(output, ".ome.zarr")) ending = name.rfind('.', ending - 1);
-  return output.parent_path() / (name.substr(0, ending) + "_" + variant + name.substr(std::min(ending, name.size())));
+  const std::size_t ending = name.size() - io::ending_length(output);
+  return output.parent_path() / (name.substr(0, ending) + "_" + variant + name.substr(ending));
 }
 
 Statistics difference_on_gpu(int gpu, const fs::path& volume, const fs::path& reference) {

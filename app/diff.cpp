@@ -3,7 +3,7 @@
 
 #include "app/command.hpp"
 #include "app/viewer/picture.hpp"
-#include "io/image/open.hpp"
+#include "io/formats/open.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volume/difference.hpp"
 

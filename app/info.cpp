@@ -1,7 +1,7 @@
 #include "app/command.hpp"
 #include "app/mpi/join.hpp"
 #include "app/summary.hpp"
-#include "io/image/open.hpp"
+#include "io/formats/open.hpp"
 #include "io/volume/difference.hpp"
 #include "job/reconstruct.hpp"
 #include "reconstruction/cpu/backproject.hpp"

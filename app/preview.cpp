@@ -5,6 +5,7 @@
 
 #include "app/command.hpp"
 #include "app/viewer/picture.hpp"
+#include "io/formats/formats.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volume/file_sink.hpp"
 
@@ -53,7 +54,7 @@ class Preview : public Command {
     const Observer without_progress{observer.on_warning, {}, observer.should_stop};
     const bool picture = io::has_ending(output_, ".png");
     if (!picture) {
-      io::require_volume_name(output_);
+      io::writer_for(output_);
       io::refuse_to_replace(output_, force_);
     }
     const Sweep sweep = sweep_.empty() ? Sweep{"", {0}} : parse_sweep(sweep_);

@@ -6,7 +6,8 @@
 #include <map>
 #include <optional>
 
-#include "io/image/open.hpp"
+#include "io/formats/formats.hpp"
+#include "io/formats/open.hpp"
 #include "io/scanner/folder.hpp"
 #include "io/scanner/rtk.hpp"
 #include "io/scanner/vendors.hpp"

@@ -10,7 +10,7 @@
 #include <set>
 
 #include "io/config/field.hpp"
-#include "io/image/open.hpp"
+#include "io/formats/open.hpp"
 #include "io/text/patterns.hpp"
 #include "reconstruction/correction/host_pass.hpp"
 

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "io/config/field.hpp"
+#include "io/formats/formats.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volume/file_sink.hpp"
 #include "job/resolved.hpp"
@@ -251,7 +252,7 @@ Json reconstruct(io::Config config, const RunOptions& options, const Observer& o
       io::Field(config.document)["output"]["volume"].fail("this key is required, unless -o names the volume");
     config.output.path = config.document.folder() / "volume.mha";
   }
-  io::require_volume_name(config.output.path);
+  io::writer_for(config.output.path);
   if (!options.dry_run && cluster.rank() == 0) io::refuse_to_replace(config.output.path, options.force);
   // The driver and cuFFT take long to start, and meanwhile the files can be opened and surveyed.
   std::future<void> warming;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <opencv2/imgproc.hpp>
 
-#include "io/image/png.hpp"
+#include "io/formats/png.hpp"
 
 namespace tomonest::app {
 

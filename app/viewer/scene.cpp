@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "io/image/open.hpp"
+#include "io/formats/open.hpp"
 #include "io/volume/difference.hpp"
 #include "reconstruction/correction/host_pass.hpp"
 

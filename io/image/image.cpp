@@ -27,7 +27,7 @@ std::vector<Range> runs_of(const std::vector<Index>& picks, Index cell) {
 Vec3 ImageInfo::position(std::array<Index, 3> voxel) const {
   Vec3 at = origin.value_or(Vec3{});
   for (int axis = 0; axis < 3; ++axis) {
-    at = at + static_cast<double>(voxel[axis]) * spacing.value_or(Vec3{1, 1, 1})[axis] * axes[axis];
+    at = at + static_cast<double>(voxel[axis]) * spacing_or_one()[axis] * axes[axis];
   }
   return at;
 }
@@ -38,7 +38,7 @@ Image::Image(ImageInfo info, const fs::path& path) : info_(std::move(info)) {
     throw InputError(fmt::format("{}: a size of {} x {} x {} is outside the limits of {} pixels a side and {} frames",
                                  path.string(), columns, rows, frames, kMaxSide, kMaxViews));
   }
-  const Vec3 pitch = info_.spacing.value_or(Vec3{1, 1, 1});
+  const Vec3 pitch = info_.spacing_or_one();
   if (!(std::min({pitch.x, pitch.y, pitch.z}) > 0 && norm(pitch) < 1e15)) info_.spacing.reset();
 }
 

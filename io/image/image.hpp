@@ -36,6 +36,7 @@ struct ImageInfo {
 
   Box box() const { return {{0, size[0]}, {0, size[1]}, {0, size[2]}}; }
   Index frame_bytes() const { return size[0] * size[1] * bytes_of(type); }
+  Vec3 spacing_or_one() const { return spacing.value_or(Vec3{1, 1, 1}); }
   Vec3 position(std::array<Index, 3> voxel) const;
 };
 

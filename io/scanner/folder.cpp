@@ -8,7 +8,8 @@
 #include <optional>
 #include <set>
 
-#include "io/image/open.hpp"
+#include "io/formats/formats.hpp"
+#include "io/formats/open.hpp"
 #include "io/text/patterns.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/correction/host_pass.hpp"
@@ -144,8 +145,9 @@ std::vector<fs::path> files_near(const fs::path& folder) {
       folder, fs::directory_options::skip_permission_denied | fs::directory_options::follow_directory_symlink);
   for (; entry != fs::recursive_directory_iterator(); ++entry) {
     const fs::path& path = entry->path();
-    const bool hidden =
-        path.filename().string().starts_with('.') || has_ending(path, ".partial") || has_ending(path, ".zarr");
+    const Format* format = format_of(path);
+    const bool volume_folder = has_ending(path, ".partial") || (format != nullptr && !format->folder_markers.empty());
+    const bool hidden = path.filename().string().starts_with('.') || volume_folder;
     if (hidden || entry.depth() > 0) entry.disable_recursion_pending();
     std::error_code fault;
     if (!hidden && entry->is_regular_file(fault)) files.push_back(path);

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "io/image/imagej.hpp"
+#include "io/formats/imagej.hpp"
 #include "reconstruction/error.hpp"
 
 namespace tomonest::io {

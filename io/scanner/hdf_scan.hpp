@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "io/image/hdf5.hpp"
+#include "io/formats/hdf5.hpp"
 
 namespace tomonest::io {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include "io/image/imagej.hpp"
+#include "io/formats/imagej.hpp"
 #include "io/scanner/vendors.hpp"
 #include "io/text/patterns.hpp"
 #include "io/text/table.hpp"

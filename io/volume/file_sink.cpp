@@ -7,7 +7,8 @@
 #include <limits>
 #include <mutex>
 
-#include "io/image/medical.hpp"
+#include "io/formats/formats.hpp"
+#include "io/formats/open.hpp"
 #include "reconstruction/analysis/statistics.hpp"
 #include "reconstruction/error.hpp"
 #include "reconstruction/host_buffer.hpp"
@@ -73,6 +74,13 @@ Index encode_and_write(Writer& writer, const Output& output, const ValueScale& s
   });
 }
 
+/// It is named as a format that is a folder, and is empty or holds a volume of that format.
+bool is_replaceable_folder(const fs::path& folder) {
+  const Format* format = format_of(folder);
+  if (format == nullptr || format->folder_markers.empty()) return false;
+  return fs::exists(folder / format->folder_markers[0]) || fs::is_empty(folder);
+}
+
 int lanes_within(Index memory, CellShape piece, Index scratch_bytes) {
   return static_cast<int>(
       std::clamp<Index>(memory / (2 * piece.x * piece.y * piece.z * kFloatBytes + scratch_bytes), 1, thread_count()));
@@ -86,12 +94,13 @@ FileSink::FileSink(Output output, const Grid& grid, const Partial& partial)
   if (output_.water_per_mm && output_.type == PixelType::int16 && !output_.range)
     output_.range = limits_of(output_.type);
   scale_ = scale_of(output_);
-  writer_ = staged() ? make_writer(staging_path(), info_of(grid, PixelType::float32, {}), {}) : final_writer(scale_);
+  writer_ = staged() ? writer_for(staging_path())(staging_path(), info_of(grid, PixelType::float32, {}), {})
+                     : final_writer(scale_);
 }
 
 std::unique_ptr<Writer> FileSink::final_writer(const ValueScale& scale) const {
-  return make_writer(partial_.result_folder() / output_.path.filename(), info_of(grid_, output_.type, scale),
-                     partial_.work_folder());
+  return writer_for(output_.path)(partial_.result_folder() / output_.path.filename(),
+                                  info_of(grid_, output_.type, scale), partial_.work_folder());
 }
 
 Index FileSink::scratch_bytes() const {
@@ -121,8 +130,7 @@ std::vector<fs::path> FileSink::existing_files() const {
   for (const auto& entry : fs::directory_iterator(partial_.folder().parent_path(), fault)) {
     if (!owns(entry.path().filename().string())) continue;
     found.push_back(entry.path());
-    if (entry.is_directory() &&
-        !(has_ending(entry.path(), ".zarr") && (fs::exists(entry.path() / ".zgroup") || fs::is_empty(entry.path())))) {
+    if (entry.is_directory() && !is_replaceable_folder(entry.path())) {
       throw InputError(entry.path().string() + " is a folder that is not a volume, and will not be replaced");
     }
   }
@@ -141,7 +149,7 @@ void FileSink::require_space(double share) const {
 
 void FileSink::finish(Index memory) {
   if (!staged()) return writer_->finish(lanes_within(memory, piece(), writer_->scratch_bytes()));
-  const std::unique_ptr<Image> floats = open_metaimage(staging_path());
+  const std::unique_ptr<Image> floats = open_image(staging_path());
   const Tiling bands(grid_.box(), piece());
   Moments extremes;
   std::mutex mutex;

@@ -2,9 +2,9 @@
 
 #include <atomic>
 
+#include "io/image/writer.hpp"
 #include "io/volume/output.hpp"
 #include "io/volume/partial.hpp"
-#include "io/volume/writer.hpp"
 #include "reconstruction/data/sink.hpp"
 
 namespace tomonest::io {

@@ -1,4 +1,4 @@
-#include "io/image/hdf5.hpp"
+#include "io/formats/hdf5.hpp"
 
 #include <fmt/format.h>
 #include <hdf5.h>

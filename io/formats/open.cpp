@@ -1,16 +1,12 @@
-#include "io/image/open.hpp"
+#include "io/formats/open.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <optional>
 
-#include "io/image/hdf5.hpp"
-#include "io/image/medical.hpp"
-#include "io/image/png.hpp"
-#include "io/image/tiff.hpp"
-#include "io/image/zarr.hpp"
+#include "io/formats/formats.hpp"
+#include "io/formats/hdf5.hpp"
 #include "io/text/patterns.hpp"
 #include "reconstruction/error.hpp"
 #include "reconstruction/parallel.hpp"
@@ -18,25 +14,8 @@
 namespace tomonest::io {
 namespace {
 
-using Opener = std::unique_ptr<Image> (*)(const fs::path&);
-
-Opener opener_for(const fs::path& path) {
-  constexpr std::array<std::pair<const char*, Opener>, 11> kOpeners{{{".tif", open_tiff},
-                                                                     {".tiff", open_tiff},
-                                                                     {".btf", open_tiff},
-                                                                     {".png", open_png},
-                                                                     {".mha", open_metaimage},
-                                                                     {".mhd", open_metaimage},
-                                                                     {".nrrd", open_nrrd},
-                                                                     {".nhdr", open_nrrd},
-                                                                     {".nii", open_nifti},
-                                                                     {".nii.gz", open_nifti},
-                                                                     {".zarr", open_ome_zarr}}};
-  for (const auto& [ending, opener] : kOpeners) {
-    if (has_ending(path, ending)) return opener;
-  }
-  return nullptr;
-}
+/// Up to this many stacks of a series stay open. It is a quarter of the usual limit on descriptors.
+constexpr std::size_t kMostOpenStacks = 256;
 
 struct Member {
   fs::path path;
@@ -99,7 +78,7 @@ std::string describe(const ImageInfo& info) {
 
 }  // namespace
 
-bool is_image_name(const fs::path& path) { return opener_for(path) != nullptr; }
+bool is_image_name(const fs::path& path) { return format_of(path) != nullptr; }
 
 std::unique_ptr<Image> open_image(const fs::path& path, const std::optional<RawFormat>& raw) {
   if (raw && !is_image_name(path)) return open_raw(path, *raw);
@@ -107,10 +86,9 @@ std::unique_ptr<Image> open_image(const fs::path& path, const std::optional<RawF
     if (hdf->dataset.empty()) throw InputError(path.string() + ": name the dataset too, as in file.h5:/exchange/data");
     return open_hdf(*hdf);
   }
-  if (const Opener opener = opener_for(path)) return opener(path);
-  throw InputError(path.string() +
-                   ": the ending is not that of TIFF, PNG, MetaImage, NRRD, NIfTI, HDF5 or OME-Zarr; "
-                   "headerless projections need the key raw");
+  if (const Format* format = format_of(path)) return format->open(path);
+  throw InputError(fmt::format("{}: the ending is not that of {} or HDF5; headerless projections need the key raw",
+                               path.string(), format_names()));
 }
 
 std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files, const std::optional<RawFormat>& raw) {
@@ -118,10 +96,14 @@ std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files, const std:
   std::vector<Member> members(files.size());
   parallel_for(std::ssize(files), [&](Index i) {
     std::unique_ptr<Image> image = open_image(files[i], raw);
-    members[i] = {files[i], image->info(), 0, image->scratch_bytes(), image->grain(), image->files(), nullptr};
-    const std::string& format = image->info().format;
-    if (format == "TIFF" || format == "PNG" || (image->info().size[2] > 1 && files.size() <= 256))
-      members[i].image = std::move(image);
+    members[i] = {.path = files[i],
+                  .info = image->info(),
+                  .scratch_bytes = image->scratch_bytes(),
+                  .grain = image->grain(),
+                  .files = image->files()};
+    const Format* format = format_of(files[i]);
+    const bool one_of_few_stacks = image->info().size[2] > 1 && files.size() <= kMostOpenStacks;
+    if ((format != nullptr && format->holds_no_file) || one_of_few_stacks) members[i].image = std::move(image);
   });
   // The middle one is the model, so that a stray first file is the one that gets named.
   const Member& model = members[members.size() / 2];
@@ -143,7 +125,7 @@ std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files, const std:
 std::unique_ptr<Image> open_volume(const fs::path& path) {
   const fs::path name = path.has_filename() ? path : path.parent_path();
   if (HdfPath::parse(name.string())) return open_image(name);
-  if (fs::exists(name / ".zattrs")) return open_ome_zarr(name);
+  if (const Format* format = format_of_folder(name)) return format->open(name);
   std::vector<fs::path> files = expand(fs::is_directory(name) ? name / "*.tif*" : name);
   if (files.size() > 1) std::erase_if(files, [](const fs::path& file) { return has_ending(file, ".resolved.yaml"); });
   require_unbroken_numbers(files);

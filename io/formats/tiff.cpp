@@ -1,5 +1,3 @@
-#include "io/image/tiff.hpp"
-
 #include <fmt/format.h>
 #include <tiffio.h>
 
@@ -7,7 +5,7 @@
 #include <array>
 #include <cstdarg>
 
-#include "io/image/imagej.hpp"
+#include "io/formats/imagej.hpp"
 #include "io/image/raw.hpp"
 #include "reconstruction/error.hpp"
 

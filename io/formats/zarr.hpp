@@ -28,9 +28,6 @@ struct ZarrArray {
   void write(const Box& box, const void* voxels) const;
 };
 
-/// The finest level of an OME-Zarr 0.4 image.
-std::unique_ptr<Image> open_ome_zarr(const fs::path& path);
-
 /// Writes the group's own files. Level n is the folder "n", averaged by 2^n.
 void write_ome_metadata(const fs::path& path, const ImageInfo& info, int levels);
 

@@ -3,6 +3,7 @@
 #include <itkImageIOBase.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "io/image/image.hpp"
 #include "reconstruction/error.hpp"
@@ -25,5 +26,17 @@ void with_itk(const fs::path& path, const Call& call) {
 
 /// Has `reader` read the header, and translates what it found.
 ImageInfo read_itk_header(itk::ImageIOBase& reader, const fs::path& path, const std::string& format);
+
+/// The same for a format whose pixels are then read here, part by part, which ITK cannot do for most formats.
+ImageInfo read_grey_header(itk::ImageIOBase& reader, const fs::path& path, const std::string& format);
+
+/// A header's entry that ITK has no field for, or nothing.
+std::string extra_entry(const itk::ImageIOBase& reader, const std::string& key);
+
+/// The libraries under ITK's readers keep their errors and settings in globals, so hold this while they read a header.
+std::unique_lock<std::mutex> enter_itk();
+
+/// For a header that names a list or a pattern of data files.
+[[noreturn]] void refuse_split_pixels(const fs::path& header);
 
 }  // namespace tomonest::io

@@ -1,17 +1,18 @@
-#include "io/volume/zarr_writer.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "io/image/zarr.hpp"
+#include "io/formats/zarr.hpp"
+#include "io/image/writer.hpp"
 #include "reconstruction/parallel.hpp"
 
 namespace tomonest::io {
 namespace {
 
-/// As deep as a z run, so that a slab is whole chunks whatever the budget.
-constexpr CellShape kChunk{128, 128, kRun};
+/// A MiB of float32, which a viewer fetches quickly. It is shallow, because no slab can be thinner than a chunk.
+constexpr CellShape kChunk{.x = 128, .y = 128, .z = 16};
+/// Levels are halved until no side is longer than this.
+constexpr Index kCoarsestSide = 64;
 
 /// Each voxel of `box` is the mean of the up to eight of `fine` that it covers.
 template <class T>
@@ -45,12 +46,16 @@ void write_halved(const ZarrArray& fine, const ZarrArray& coarse, const Box& box
   coarse.write(box, means.data());
 }
 
+/// The finest level is written slab by slab, and each coarser one from the one before, at the end.
 class ZarrWriter : public Writer {
  public:
   ZarrWriter(fs::path path, ImageInfo info) : path_(std::move(path)), info_(std::move(info)) {
-    for (std::array size = info_.size;; size = {ceil_div(size[0], 2), ceil_div(size[1], 2), ceil_div(size[2], 2)}) {
-      levels_.push_back({path_ / std::to_string(levels_.size()), size, kChunk, info_.type});
-      if (std::max({size[0], size[1], size[2]}) <= 64) break;
+    std::array size = info_.size;
+    while (true) {
+      levels_.push_back(
+          {.folder = path_ / std::to_string(levels_.size()), .size = size, .chunk = kChunk, .type = info_.type});
+      if (std::max({size[0], size[1], size[2]}) <= kCoarsestSide) break;
+      for (Index& side : size) side = ceil_div(side, 2);
     }
   }
 
@@ -85,7 +90,7 @@ class ZarrWriter : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> make_zarr_writer(const fs::path& path, const ImageInfo& info) {
+std::unique_ptr<Writer> write_ome_zarr(const fs::path& path, const ImageInfo& info, const fs::path& /*work_folder*/) {
   return std::make_unique<ZarrWriter>(path, info);
 }
 

@@ -1,11 +1,11 @@
-#include "io/image/png.hpp"
+#include "io/formats/png.hpp"
 
 #include <itkPNGImageIO.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "io/image/itk.hpp"
+#include "io/formats/itk.hpp"
 
 namespace tomonest::io {
 namespace {
@@ -45,6 +45,7 @@ class PngImage : public Image {
 
 }  // namespace
 
+/// A grey picture of 8 or 16 bits. Colour channels are accepted where they are equal.
 std::unique_ptr<Image> open_png(const fs::path& path) {
   const File file = File::open(path);
   if (file.read_some(0, 4) != "\x89PNG") throw InputError(path.string() + ": it is not a PNG");

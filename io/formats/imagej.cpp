@@ -1,4 +1,4 @@
-#include "io/image/imagej.hpp"
+#include "io/formats/imagej.hpp"
 
 #include <fmt/format.h>
 
@@ -23,7 +23,7 @@ std::optional<double> millimetres_in(std::string_view unit) {
 }
 
 std::string imagej_description(const ImageInfo& info, Index first_frame, Index frames) {
-  const Vec3 spacing = info.spacing.value_or(Vec3{1, 1, 1});
+  const Vec3 spacing = info.spacing_or_one();
   const Vec3 origin = info.position({0, 0, first_frame});
   std::string text = fmt::format(
       "ImageJ=1.53t\nimages={0}\nslices={0}\nunit=mm\nspacing={1}\nloop=false\nxorigin={2}\nyorigin={3}\nzorigin={4}\n"

@@ -1,4 +1,6 @@
-#include "io/image/itk.hpp"
+#include "io/formats/itk.hpp"
+
+#include <itkMetaDataObject.h>
 
 #include <algorithm>
 #include <optional>
@@ -51,6 +53,28 @@ ImageInfo read_itk_header(itk::ImageIOBase& reader, const fs::path& path, const 
   info.spacing = spacing;
   info.origin = origin;
   return info;
+}
+
+ImageInfo read_grey_header(itk::ImageIOBase& reader, const fs::path& path, const std::string& format) {
+  File::open(path);
+  ImageInfo info = read_itk_header(reader, path, format);
+  if (reader.GetNumberOfComponents() != 1) throw InputError(path.string() + ": it has more than one value in a voxel");
+  return info;
+}
+
+std::string extra_entry(const itk::ImageIOBase& reader, const std::string& key) {
+  std::string text;
+  itk::ExposeMetaData(reader.GetMetaDataDictionary(), key, text);
+  return text;
+}
+
+std::unique_lock<std::mutex> enter_itk() {
+  static std::mutex mutex;
+  return std::unique_lock(mutex);
+}
+
+void refuse_split_pixels(const fs::path& header) {
+  throw InputError(header.string() + ": its pixels are spread over several files; name those by a pattern instead");
 }
 
 }  // namespace tomonest::io

@@ -1,4 +1,4 @@
-#include "io/image/zarr.hpp"
+#include "io/formats/zarr.hpp"
 
 #include <blosc.h>
 #include <fmt/format.h>
@@ -9,7 +9,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "io/image/imagej.hpp"
+#include "io/formats/imagej.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
 
@@ -139,6 +139,7 @@ void ZarrArray::write(const Box& box, const void* voxels) const {
   }
 }
 
+/// The finest level of an OME-Zarr 0.4 image.
 std::unique_ptr<Image> open_ome_zarr(const fs::path& path) {
   return with_json(path / ".zattrs", [&](const Json& attributes) -> std::unique_ptr<Image> {
     const Json& image = attributes.at("multiscales").at(0);
@@ -162,7 +163,7 @@ std::unique_ptr<Image> open_ome_zarr(const fs::path& path) {
 }
 
 void write_ome_metadata(const fs::path& path, const ImageInfo& info, int levels) {
-  const Vec3 spacing = info.spacing.value_or(Vec3{1, 1, 1});
+  const Vec3 spacing = info.spacing_or_one();
   Json datasets = Json::array();
   for (int level = 0; level < levels; ++level) {
     const double factor = std::ldexp(1.0, level);

@@ -27,10 +27,4 @@ class Writer {
   virtual void finish(int /*lanes*/) {}
 };
 
-/// The format follows from the ending of `path`. Files that are not part of the result go in `work_folder`.
-std::unique_ptr<Writer> make_writer(const fs::path& path, const ImageInfo& info, const fs::path& work_folder);
-
-/// Throws an InputError unless `make_writer` knows the ending.
-void require_volume_name(const fs::path& path);
-
 }  // namespace tomonest::io

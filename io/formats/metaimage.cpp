@@ -1,0 +1,124 @@
+#include <fmt/format.h>
+#include <itkMetaImageIO.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include "io/formats/itk.hpp"
+#include "io/image/dense_writer.hpp"
+#include "io/image/raw.hpp"
+#include "reconstruction/text.hpp"
+
+namespace tomonest::io {
+namespace {
+
+/// What ITK's MetaIO knows of a header and its ImageIO does not pass on: which keys it has, and where it ends.
+class MetaHeader : public MetaImage {
+ public:
+  explicit MetaHeader(const fs::path& path) {
+    File::open(path);
+    std::ifstream stream(path, std::ios::binary);
+    if (!ReadStream(0, &stream, false))
+      throw InputError(path.string() + ": it is not a MetaImage, or its header is cut short");
+    bytes_ = stream.good() ? static_cast<Index>(stream.tellg()) : static_cast<Index>(fs::file_size(path));
+  }
+
+  Index bytes() const { return bytes_; }
+  bool has_any(std::initializer_list<const char*> keys) {
+    return std::any_of(keys.begin(), keys.end(), [&](const char* key) {
+      const MET_FieldRecordType* field = MET_GetFieldRecord(key, &m_Fields);
+      return field != nullptr && field->defined;
+    });
+  }
+
+ private:
+  Index bytes_ = 0;
+};
+
+Payload payload_of(const MetaHeader& header, const fs::path& path) {
+  if (!header.BinaryData()) throw InputError(path.string() + ": its pixels are text; save them as binary");
+  Payload payload{.path = path,
+                  .offset = header.bytes(),
+                  .big_endian = header.BinaryDataByteOrderMSB(),
+                  .compressed = header.CompressedData()};
+  const std::string name = header.ElementDataFileName();
+  if (lower_case(name) != "local") {
+    payload.path = path.parent_path() / name;
+    payload.offset = 0;
+    std::error_code fault;
+    const bool list = name.starts_with("LIST") || name.find('%') != std::string::npos;
+    if (list && !fs::exists(payload.path, fault)) refuse_split_pixels(path);
+  }
+  if (header.HeaderSize() != 0) payload.offset = header.HeaderSize();
+  return payload;
+}
+
+/// `data_file` is "LOCAL" if the pixels follow the header.
+std::string metaimage_header(const ImageInfo& info, const std::string& data_file) {
+  constexpr std::array kTypes{"UCHAR", "CHAR", "USHORT", "SHORT", "UINT", "INT", "FLOAT", "DOUBLE"};
+  const Vec3 s = info.spacing_or_one();
+  const Vec3 o = info.origin.value_or(Vec3{});
+  std::string text = fmt::format(
+      "ObjectType = Image\nNDims = 3\nBinaryData = True\nBinaryDataByteOrderMSB = False\nCompressedData = False\n"
+      "TransformMatrix = 1 0 0 0 1 0 0 0 1\nOffset = {} {} {}\nElementSpacing = {} {} {}\nDimSize = {}\n"
+      "ValueUnit = {}\n",
+      o.x, o.y, o.z, s.x, s.y, s.z, fmt::join(info.size, " "), info.scale.unit);
+  if (!info.scale.is_identity()) {
+    text += fmt::format("ElementToIntensityFunctionSlope = {}\nElementToIntensityFunctionOffset = {}\n",
+                        info.scale.slope, info.scale.intercept);
+  }
+  return text + fmt::format("ElementType = MET_{}\nElementDataFile = {}\n",
+                            kTypes.at(static_cast<std::size_t>(info.type)), data_file);
+}
+
+/// A header file, and the pixels in another beside it.
+class MhdWriter : public DenseWriter {
+ public:
+  MhdWriter(const fs::path& path, const ImageInfo& info)
+      : DenseWriter(path.parent_path() / raw_name(path), info, ""),
+        header_path_(path),
+        header_(metaimage_header(info, raw_name(path))) {}
+
+  bool owns(const std::string& name) const override {
+    return name == header_path_.filename() || DenseWriter::owns(name);
+  }
+  void finish(int /*lanes*/) override { save_file(header_path_, header_); }
+
+ private:
+  /// The header's reader gives a meaning to line breaks, to %, to leading blanks and to names that start with LIST.
+  static std::string raw_name(const fs::path& path) {
+    std::string name = path.stem().string() + ".raw";
+    for (char& c : name) c = (c >= 0 && c < ' ') || c == '%' ? '_' : c;
+    const bool odd_start = name.starts_with("LIST") || std::string_view(" =:~").find(name[0]) != std::string_view::npos;
+    return odd_start ? "_" + name : name;
+  }
+
+  fs::path header_path_;
+  std::string header_;
+};
+
+}  // namespace
+
+std::unique_ptr<Image> open_metaimage(const fs::path& path) {
+  const auto lock = enter_itk();
+  MetaHeader header(path);
+  const auto reader = itk::MetaImageIO::New();
+  ImageInfo info = read_grey_header(*reader, path, "MetaImage");
+  if (!header.has_any({"ElementSpacing", "ElementSize"})) info.spacing.reset();
+  if (!header.has_any({"Offset", "Position", "Origin"})) info.origin.reset();
+  info.scale = {.slope = header.ElementToIntensityFunctionSlope(),
+                .intercept = header.ElementToIntensityFunctionOffset(),
+                .unit = extra_entry(*reader, "ValueUnit")};
+  return open_payload(info, payload_of(header, path), path);
+}
+
+std::unique_ptr<Writer> write_mha(const fs::path& path, const ImageInfo& info, const fs::path& /*work_folder*/) {
+  return std::make_unique<DenseWriter>(path, info, metaimage_header(info, "LOCAL"));
+}
+
+std::unique_ptr<Writer> write_mhd(const fs::path& path, const ImageInfo& info, const fs::path& /*work_folder*/) {
+  return std::make_unique<MhdWriter>(path, info);
+}
+
+}  // namespace tomonest::io

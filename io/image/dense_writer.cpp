@@ -1,0 +1,28 @@
+#include "io/image/dense_writer.hpp"
+
+#include "reconstruction/data/sink.hpp"
+
+namespace tomonest::io {
+
+CellShape DenseWriter::piece() const { return band_of_rows({.size = info_.size}); }
+
+void DenseWriter::create() {
+  const File file = File::create(path_);
+  file.resize(file_bytes());
+  file.write(0, head_);
+  file.write(file_bytes() - std::ssize(tail_), tail_);
+  file.sync();
+}
+
+void DenseWriter::write(const Box& box, const void* pixels) {
+  const Index size = bytes_of(info_.type);
+  file().write(std::ssize(head_) + info_.box().offset(0, box.y.begin, box.z.begin) * size, pixels, box.count() * size);
+}
+
+const File& DenseWriter::file() {
+  const std::scoped_lock lock(mutex_);
+  if (!file_) file_ = File::update(path_);
+  return *file_;
+}
+
+}  // namespace tomonest::io
