@@ -29,8 +29,6 @@ class File {
   ~File();
 
   const fs::path& path() const { return path_; }
-  /// A name for libraries that must open the file themselves. It works even if the file has no other.
-  fs::path alias() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
   Index size() const;
   void read(Index offset, void* out, Index bytes) const;
   /// At most `bytes`: fewer where the file ends.

@@ -1,6 +1,7 @@
 #include "io/formats/png.hpp"
 
 #include <itkPNGImageIO.h>
+#include <png.h>
 
 #include <algorithm>
 #include <cstring>
@@ -61,20 +62,16 @@ std::unique_ptr<Image> open_png(const fs::path& path) {
 
 void save_png(const fs::path& path, const std::uint8_t* rgb, Index columns, Index rows) {
   if (!has_ending(path, ".png")) throw InputError(path.string() + ": a picture's name must end in .png");
-  // ITK writes only to a named file, and does not notice a full disk.
-  const File staged = File::temporary();
-  const auto writer = itk::PNGImageIO::New();
-  writer->SetNumberOfDimensions(2);
-  writer->SetDimensions(0, columns);
-  writer->SetDimensions(1, rows);
-  writer->SetPixelType(itk::IOPixelEnum::RGB);
-  writer->SetNumberOfComponents(3);
-  writer->SetComponentType(itk::IOComponentEnum::UCHAR);
-  writer->SetUseCompression(true);
-  writer->SetFileName(staged.alias().string());
-  with_itk(path, [&] { writer->Write(rgb); });
-  const std::string bytes = staged.read_some(0, staged.size());
-  if (bytes.rfind("IEND") != bytes.size() - 8) throw MachineError(path.string() + ": no room for a temporary copy");
+  png_image image{.version = PNG_IMAGE_VERSION,
+                  .width = static_cast<png_uint_32>(columns),
+                  .height = static_cast<png_uint_32>(rows),
+                  .format = PNG_FORMAT_RGB};
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::string bytes(size, '\0');
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, rgb, 0, nullptr) == 0) {
+    throw MachineError(path.string() + ": the picture cannot be encoded: " + static_cast<const char*>(image.message));
+  }
+  bytes.resize(size);
   save_file(path, bytes);
 }
 
