@@ -1,6 +1,7 @@
 #include "job/init.hpp"
 
 #include "app/command.hpp"
+#include "io/scanner/scanners.hpp"
 
 namespace tomonest::app {
 namespace {
@@ -10,7 +11,7 @@ class Init : public Command {
   Init() : Command("init", "Write a config from a scan's folder or a scanner's file") {}
 
   void declare(Arguments& arguments) override {
-    arguments.required("path", path_, "A folder, or a .xtekct, .log, .pca, RTK .xml or HDF5 file");
+    arguments.required("path", path_, "A folder, or a scanner's file: " + io::scanner_files());
     arguments.option("-o,--output", output_, "The config to write");
     arguments.option("--set", assignments_, "Give a key's value, as in --set geometry.pixel_mm=0.2");
     arguments.flag("-f,--force", force_, "Replace an existing config");

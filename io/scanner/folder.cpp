@@ -11,6 +11,7 @@
 #include "io/formats/formats.hpp"
 #include "io/formats/open.hpp"
 #include "io/text/patterns.hpp"
+#include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/correction/host_pass.hpp"
 #include "reconstruction/error.hpp"
@@ -190,6 +191,32 @@ Index draft_images(const std::vector<fs::path>& files, Draft& draft) {
   }
   if (references.contains(Role::darks)) draft.set("projections.darks", one_or_list(references[Role::darks]));
   return views.frames;
+}
+
+void draft_plain(const fs::path& path, const std::vector<fs::path>& files, Draft& draft) {
+  draft.origin = "a folder of images";
+  const Index views = draft_images(files, draft);
+  if (views == 0)
+    throw InputError(path.string() + " holds no series of projections and no scanner's file that is known");
+  draft.guess("geometry.beam", "cone", "for a parallel beam write parallel, and delete the two distances");
+  draft.unknown("geometry.source_to_axis_mm", "from the source to the rotation axis");
+  draft.unknown("geometry.source_to_detector_mm", "from the source to the detector");
+  draft.unknown("geometry.pixel_mm", "a pixel's size on the detector");
+  draft.unknown("geometry.angles_deg", "for a full turn: {start: 0, arc: 360}");
+  for (const fs::path& file : files) {
+    const std::string name = lower_case(file.filename().string());
+    if (is_image_name(file) || (name.find("angle") == std::string::npos && name.find("theta") == std::string::npos &&
+                                !has_ending(file, ".ang")))
+      continue;
+    try {
+      if (std::ssize(parse_angles(read_text(file), name)) != views)
+        throw InputError(name + " does not hold one angle for each view");
+      draft.set("geometry.angles_deg", draft.path(file.parent_path(), file.filename().string()));
+    } catch (const InputError& error) {
+      draft.warnings.emplace_back(error.what());
+    }
+  }
+  draft.leave_to_alignment();
 }
 
 }  // namespace tomonest::io

@@ -11,4 +11,7 @@ std::vector<fs::path> files_near(const fs::path& folder);
 /// Returns the number of projections.
 Index draft_images(const std::vector<fs::path>& files, Draft& draft);
 
+/// For images with no scanner's file. `path` is for messages.
+void draft_plain(const fs::path& path, const std::vector<fs::path>& files, Draft& draft);
+
 }  // namespace tomonest::io

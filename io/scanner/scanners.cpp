@@ -1,0 +1,124 @@
+#include "io/scanner/scanners.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <map>
+
+#include "io/scanner/folder.hpp"
+#include "io/scanner/hdf_scan.hpp"
+#include "io/scanner/vendors.hpp"
+#include "io/text/text_file.hpp"
+#include "reconstruction/error.hpp"
+
+namespace tomonest::io {
+
+// Each is defined in the file of its scanner.
+void draft_rtk(const fs::path& path, Draft& draft);
+void draft_hdf(const fs::path& file, Draft& draft);
+
+namespace {
+
+constexpr Index kMaxScannerBytes = 16 * kMiB;
+/// A file says what it is within this many bytes.
+constexpr Index kOpeningBytes = 65536;
+
+struct Scanner {
+  /// For --help.
+  const char* file;
+  bool (*has_name)(const fs::path& path);
+  /// Some endings are common, so a file that the user did not name must also pass this, if it is set.
+  bool (*confirms)(const fs::path& path) = nullptr;
+  void (*draft)(const fs::path& path, Draft& draft);
+};
+
+template <auto kDraft>
+void from_ini(const fs::path& path, Draft& draft) {
+  kDraft(Ini(read_text(path, kMaxScannerBytes), path.string()), path, draft);
+}
+
+bool opens_with(const fs::path& path, const char* word) {
+  return lower_case(decode_text(File::open(path).read_some(0, kOpeningBytes))).find(word) != std::string::npos;
+}
+
+/// False, for one, for the frames behind an NXtomo file's link.
+bool holds_hdf_scan(const fs::path& path) {
+  try {
+    find_hdf_scan({.file = path});
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+/// Where a folder has the files of several, the first is taken.
+constexpr std::array kScanners{
+    Scanner{.file = "Nikon .xtekct",
+            .has_name = [](const fs::path& path) { return lower_case(path.extension().string()).starts_with(".xtek"); },
+            .draft = from_ini<draft_nikon>},
+    Scanner{.file = "Bruker .log",
+            .has_name = [](const fs::path& path) { return has_ending(path, ".log"); },
+            .confirms =
+                [](const fs::path& path) { return !has_ending(path, "_rec.log") && opens_with(path, "[acquisition]"); },
+            .draft = from_ini<draft_bruker>},
+    Scanner{.file = "Waygate .pca",
+            .has_name = [](const fs::path& path) { return has_ending(path, ".pca"); },
+            .draft = from_ini<draft_waygate>},
+    Scanner{.file = "RTK .xml",
+            .has_name = [](const fs::path& path) { return has_ending(path, ".xml"); },
+            .confirms = [](const fs::path& path) { return opens_with(path, "rtkthreedcirculargeometry"); },
+            .draft = draft_rtk},
+    Scanner{.file = "HDF5",
+            .has_name = [](const fs::path& path) { return HdfPath::parse(path.string()).has_value(); },
+            .confirms = holds_hdf_scan,
+            .draft = draft_hdf},
+};
+
+const Scanner* scanner_of(const fs::path& path) {
+  for (const Scanner& scanner : kScanners) {
+    if (scanner.has_name(path)) return &scanner;
+  }
+  return nullptr;
+}
+
+/// The scanner's file that describes a folder, or nothing. Files in the folder itself go before deeper ones.
+fs::path describing_file(const fs::path& folder, const std::vector<fs::path>& files) {
+  std::map<std::pair<bool, const Scanner*>, std::vector<std::string>> found;
+  for (const fs::path& file : files) {
+    const Scanner* scanner = scanner_of(file);
+    if (scanner == nullptr || (scanner->confirms != nullptr && !scanner->confirms(file))) continue;
+    found[{file.parent_path() != folder, scanner}].push_back(file.string());
+  }
+  if (found.empty()) return {};
+  const std::vector<std::string>& best = found.begin()->second;
+  if (best.size() > 1) {
+    throw InputError(fmt::format("{} holds several scans, which are not stitched; name one of {}", folder.string(),
+                                 fmt::join(best, ", ")));
+  }
+  return best[0];
+}
+
+void draft_file(const fs::path& path, Draft& draft) {
+  if (const Scanner* scanner = scanner_of(path)) return scanner->draft(path, draft);
+  File::open(path);
+  draft_plain(path, {path}, draft);
+}
+
+}  // namespace
+
+void draft_scan(const fs::path& scan, Draft& draft) {
+  if (!fs::is_directory(scan)) return draft_file(fs::absolute(scan), draft);
+  const fs::path folder = fs::canonical(scan);
+  const std::vector<fs::path> files = files_near(folder);
+  const fs::path described = describing_file(folder, files);
+  if (described.empty()) return draft_plain(scan, files, draft);
+  draft_file(described, draft);
+}
+
+std::string scanner_files() {
+  std::vector<std::string> names;
+  for (const Scanner& scanner : kScanners) names.emplace_back(scanner.file);
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+}  // namespace tomonest::io
