@@ -31,7 +31,7 @@ class Align : public Command {
     if (write_ && !found.axis_found) throw InputError("nothing was written, because the axis was not found");
     if (write_) {
       auto changes = job.changes_for(found);
-      if (!found.roll_found && job.config.geometry.unknowns.roll) changes.emplace_back("roll_deg", "0");
+      if (!found.roll_found && job.config.geometry.unknowns.roll) changes.emplace_back("roll_deg", io::Node::number(0));
       const fs::path backup = io::edit_config(config_.path, "geometry", changes);
       if (!backup.empty())
         console.warn(fmt::format("the config's layout could not be kept; the old one is {}", backup.string()));

@@ -49,7 +49,7 @@ struct ConfigArguments {
 
 /// The assignment that sends the volume to `path`, which is taken from the working folder.
 inline std::string output_assignment(const fs::path& path) {
-  return "output.volume=" + io::quote(fs::absolute(path).string());
+  return "output.volume=" + io::Node::string(fs::absolute(path).string()).to_flow();
 }
 
 std::unique_ptr<Command> make_init();

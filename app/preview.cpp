@@ -59,7 +59,7 @@ class Preview : public Command {
     }
     const Sweep sweep = sweep_.empty() ? Sweep{"", {0}} : parse_sweep(sweep_);
     const auto assign = [&](io::Document document, double value) {
-      if (!sweep.key.empty()) document.set(sweep.key, io::format_number(value));
+      if (!sweep.key.empty()) document.set(sweep.key, io::Node::number(value));
       return io::Config(std::move(document));
     };
     io::Document document = io::Document::load(config_.path);
@@ -71,8 +71,8 @@ class Preview : public Command {
       Slice slice = preview(job, row_, without_progress);
       // The first slice settles the alignment and the grid for the others.
       document = job.config.document;
-      document.set("volume.voxel_mm", to_text(json_of(slice.grid.voxel_mm)));
-      document.set("volume.size", to_text(resolve_grid(job.request).size));
+      document.set("volume.voxel_mm", io::node_of(slice.grid.voxel_mm));
+      document.set("volume.size", io::node_of(resolve_grid(job.request).size));
       const std::string label = sweep.key.empty()
                                     ? fmt::format("z = {:.4g} mm", slice.grid.center_mm.z)
                                     : fmt::format("{} = {}", sweep.key.substr(sweep.key.find('.') + 1), value);

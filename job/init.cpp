@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "io/config/keys.hpp"
 #include "io/scanner/scanners.hpp"
 #include "io/text/text_file.hpp"
 #include "job/job.hpp"
@@ -15,15 +16,16 @@ void apply(const std::vector<std::string>& assignments, const fs::path& config, 
     document.apply(assignment);
     const std::vector<std::string_view> parts = io::split(io::trim(io::split(assignment, '=')[0]), '.');
     if (parts.size() < 2) throw InputError(fmt::format("--set takes section.key=value, not '{}'", assignment));
-    choose("--set", parts[0], {"projections", "geometry", "corrections", "volume", "reconstruction", "output"});
+    choose("--set", parts[0], io::config_sections());
     const std::string key = fmt::format("{}.{}", parts[0], parts[1]);
     if (const io::Node* value = document.find(key)) {
-      draft.set(key, value->to_flow());
+      draft.set(key, *value);
     } else {
       draft.erase(key);
     }
   }
-  if (draft.value("geometry.beam") != "parallel") return;
+  const io::Node* beam = draft.value("geometry.beam");
+  if (beam == nullptr || lower_case(beam->text) != name_of(Beam::parallel)) return;
   for (const std::string& key : draft.unknown_keys()) {
     if (key.starts_with("geometry.source_to")) draft.erase(key);
   }
@@ -32,18 +34,20 @@ void apply(const std::vector<std::string>& assignments, const fs::path& config, 
 /// Tries the draft on the data, and notes what that shows.
 void check_against_data(const fs::path& config, io::Draft& draft, const Observer& observer) {
   const io::Config settings(io::Document(draft.text(), config));
-  const Observer quiet{{}, {}, observer.should_stop};
+  const Observer quiet{.should_stop = observer.should_stop};
   try {
     const Job job(settings, quiet);
     if (!job.circular || !settings.geometry.unknowns.axis) return;
     const Alignment found = job.find_alignment(settings.geometry.unknowns, quiet);
     if (!found.doubt.empty()) draft.warnings.push_back("alignment has low confidence: " + found.doubt);
     if (found.axis_found)
-      draft.set("geometry.axis_column", "auto", fmt::format("init found {:.2f} in the data", found.axis_column));
-    if (found.sense == Sense::unknown) return;
-    const std::string angles = found.sense == Sense::reversed ? job.changes_for(found).back().second
-                                                              : draft.value("geometry.angles_deg").value_or("");
-    draft.set("geometry.angles_deg", angles, "the data confirm this sense of rotation");
+      draft.set("geometry.axis_column", io::Node::word("auto"),
+                fmt::format("init found {:.2f} in the data", found.axis_column));
+    const char* confirmed = "the data confirm this sense of rotation";
+    const io::Node* angles = draft.value("geometry.angles_deg");
+    if (found.sense == Sense::reversed)
+      draft.set("geometry.angles_deg", job.changes_for(found).back().second, confirmed);
+    if (found.sense == Sense::as_given && angles != nullptr) draft.set("geometry.angles_deg", *angles, confirmed);
   } catch (const InputError& error) {
     draft.warnings.push_back(fmt::format("the config does not run yet: {}", error.what()));
   }
@@ -55,7 +59,7 @@ io::Draft draft_config(const fs::path& scan, const fs::path& config, const std::
                        const Observer& observer) {
   io::Draft draft(config);
   io::draft_scan(scan, draft);
-  draft.set("output.volume", "volume.mha");
+  draft.set("output.volume", io::Node::string("volume.mha"));
   apply(assignments, config, draft);
   if (draft.unknown_keys().empty()) check_against_data(config, draft, observer);
   return draft;

@@ -107,6 +107,15 @@ Scan listed_scan(const io::Config& config, const Projections& projections, const
   return scan;
 }
 
+/// In the form that the config has, or else as a list.
+io::Node negated(const io::AnglesConfig& given, std::vector<double> angles) {
+  for (const auto& [key, value] : {std::pair{"step", given.step}, {"arc", given.arc}, {"last", given.last}}) {
+    if (value) return io::Node::map({{"start", io::Node::number(-given.start)}, {key, io::Node::number(-*value)}});
+  }
+  for (double& angle : angles) angle = -angle;
+  return io::Node::numbers(angles);
+}
+
 /// A region with no bounds along a direction takes the whole image.
 void close_region(std::optional<PixelRegion>& region, const StackShape& shape) {
   if (region && region->columns.end > kMaxSide) region->columns.end = shape.columns;
@@ -150,21 +159,14 @@ Alignment Job::find_alignment(Unknowns unknowns, const Observer& observer) const
   return traced([&] { return align(*source, *circular, request.corrections, unknowns, observer); });
 }
 
-std::vector<std::pair<std::string, std::string>> Job::changes_for(const Alignment& found) const {
-  std::vector<std::pair<std::string, std::string>> changes;
-  const auto rounded = [](double value) { return io::format_number(std::round(value * 1000) / 1000); };
+std::vector<std::pair<std::string, io::Node>> Job::changes_for(const Alignment& found) const {
+  // A thousandth of a pixel or of a degree is well under what the data can tell.
+  const auto rounded = [](double value) { return io::Node::number(std::round(value * 1000) / 1000); };
+  std::vector<std::pair<std::string, io::Node>> changes;
   if (found.axis_found) changes.emplace_back("axis_column", rounded(found.axis_column));
   if (found.roll_found) changes.emplace_back("roll_deg", rounded(found.roll_deg));
-  if (found.sense != Sense::reversed) return changes;
-  const io::AnglesConfig& given = config.geometry.angles;
-  std::vector<std::string> negated;
-  for (const double angle : all_angles_deg) negated.push_back(io::format_number(-angle));
-  std::string angles = fmt::format("[{}]", fmt::join(negated, ", "));
-  for (const auto& [key, value] : {std::pair{"step", given.step}, {"arc", given.arc}, {"last", given.last}}) {
-    if (value)
-      angles = fmt::format("{{start: {}, {}: {}}}", io::format_number(-given.start), key, io::format_number(-*value));
-  }
-  changes.emplace_back("angles_deg", angles);
+  if (found.sense == Sense::reversed)
+    changes.emplace_back("angles_deg", negated(config.geometry.angles, all_angles_deg));
   return changes;
 }
 
@@ -182,7 +184,7 @@ void Job::resolve_alignment(const Observer& observer) {
         "the data turn the other way than angles_deg says, so the angles were negated; align --write records that");
     for (double& angle : circular->angles_deg) angle = -angle;
   }
-  if (unknowns.roll) config.document.set("geometry.roll_deg", "0");
+  if (unknowns.roll) config.document.set("geometry.roll_deg", io::Node::number(0));
   for (const auto& [key, value] : changes_for(found)) config.document.set("geometry." + key, value);
   // The rounded values are used, so that the resolved config gives the same bytes.
   config = io::Config(config.document);

@@ -22,8 +22,8 @@ struct Job {
 
   /// Looks for `unknowns` in the data. The job is not changed.
   Alignment find_alignment(Unknowns unknowns, const Observer& observer) const;
-  /// The geometry keys, with their values in YAML, that would apply `found` to the config.
-  std::vector<std::pair<std::string, std::string>> changes_for(const Alignment& found) const;
+  /// The geometry keys, with their values, that would apply `found` to the config.
+  std::vector<std::pair<std::string, io::Node>> changes_for(const Alignment& found) const;
   /// Settles each `auto` of the geometry, in the request and in the config's document.
   void resolve_alignment(const Observer& observer);
 

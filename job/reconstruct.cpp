@@ -198,7 +198,7 @@ class Reconstruction {
       throw MachineError(partial_.folder().string() + " lost some slices; try --resume");
     sink_.finish(plan.host_bytes);
     observer_.check_stop();
-    io::save_file(partial_.result_folder() / resolved_config_name(job_.config.output.path), resolved_.to_yaml());
+    io::save_file(partial_.result_folder() / resolved_config_name(job_.config.output.path), resolved_.root().to_yaml());
     const Index clipped = partial_.clipped();
     if (clipped > 0) observer_.warn(fmt::format("{} voxels lie outside output.range and were clipped", clipped));
     require_free_name();

@@ -5,8 +5,10 @@
 #include <atomic>
 #include <span>
 
+#include "io/config/document.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volume/file_sink.hpp"
+#include "reconstruction/correction/corrections.hpp"
 #include "reconstruction/geometry/circular.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/parallel.hpp"
@@ -16,37 +18,49 @@ namespace {
 
 constexpr double kWhiteLevel = 60000;
 
+/// The detector is as far behind the axis as the source is before it.
+constexpr double kMagnification = 2;
+
 CircularGeometry geometry_of(const Simulation& s, double extent_mm) {
   const bool cone = s.beam == Beam::cone;
   const Index views = s.views > 0 ? s.views : s.size * 3 / 2;
   if (views > kMaxViews) throw InputError(fmt::format("{} views are past the limit of {}", views, kMaxViews));
-  const double pixel = (cone ? 2 : 1) * extent_mm / static_cast<double>(s.size);
+  const double pixel = (cone ? kMagnification : 1) * extent_mm / static_cast<double>(s.size);
   const double source = cone ? s.source_distance * extent_mm : 0;
-  return {s.beam,
-          source,
-          2 * source,
-          pixel,
-          pixel,
-          even_angles(views, 0, s.arc_deg / static_cast<double>(views)),
-          0.5 * static_cast<double>(s.size - 1) + s.axis_offset,
-          std::nullopt,
-          s.roll_deg};
+  return {.beam = s.beam,
+          .source_to_axis_mm = source,
+          .source_to_detector_mm = kMagnification * source,
+          .pixel_width_mm = pixel,
+          .pixel_height_mm = pixel,
+          .angles_deg = even_angles(views, 0, s.arc_deg / static_cast<double>(views)),
+          .axis_column = 0.5 * static_cast<double>(s.size - 1) + s.axis_offset,
+          .roll_deg = s.roll_deg};
 }
 
 std::string config_text(const Simulation& s, const CircularGeometry& geometry, const Grid& grid) {
-  const std::string values =
-      s.type == PixelType::uint16 ? fmt::format("white_level: {}", kWhiteLevel) : "values: line_integrals";
-  const std::string beam = s.beam == Beam::cone ? fmt::format("source_to_axis_mm: {}\n  source_to_detector_mm: {}",
-                                                              io::format_number(geometry.source_to_axis_mm),
-                                                              io::format_number(geometry.source_to_detector_mm))
-                                                : "beam: parallel";
-  return fmt::format(
-      "# A simulated scan.\nversion: 1\nprojections:\n  files: projections/view_*.tif\n  {}\n"
-      "geometry:\n  {}\n  pixel_mm: {}\n  angles_deg: {{start: 0, arc: {}}}\n  axis_column: {}\n  roll_deg: {}\n"
-      "volume:\n  size: [{}]\n  voxel_mm: {}\noutput:\n  volume: volume.mha\n",
-      values, beam, io::format_number(geometry.pixel_width_mm), io::format_number(s.arc_deg),
-      io::format_number(geometry.axis_column.value_or(0)), io::format_number(s.roll_deg), fmt::join(grid.size, ", "),
-      io::format_number(grid.voxel_mm.x));
+  using io::Node;
+  io::Document config;
+  config.set("version", Node::number(1));
+  config.set("projections.files", Node::string("projections/view_*.tif"));
+  if (s.type == PixelType::uint16) {
+    config.set("projections.white_level", Node::number(kWhiteLevel));
+  } else {
+    config.set("projections.values", Node::word(name_of(Values::line_integrals)));
+  }
+  if (s.beam == Beam::cone) {
+    config.set("geometry.source_to_axis_mm", Node::number(geometry.source_to_axis_mm));
+    config.set("geometry.source_to_detector_mm", Node::number(geometry.source_to_detector_mm));
+  } else {
+    config.set("geometry.beam", Node::word(name_of(s.beam)));
+  }
+  config.set("geometry.pixel_mm", Node::number(geometry.pixel_width_mm));
+  config.set("geometry.angles_deg", Node::map({{"start", Node::number(0)}, {"arc", Node::number(s.arc_deg)}}));
+  config.set("geometry.axis_column", Node::number(geometry.axis_column_in(s.size)));
+  config.set("geometry.roll_deg", Node::number(s.roll_deg));
+  config.set("volume.size", io::node_of(grid.size));
+  config.set("volume.voxel_mm", Node::number(grid.voxel_mm.x));
+  config.set("output.volume", Node::string("volume.mha"));
+  return config.root().to_yaml({"A simulated scan."});
 }
 
 /// From line integrals to what the files hold.
@@ -79,9 +93,9 @@ fs::path simulate(const Simulation& simulation, const Observer& observer) {
   fs::path config = simulation.folder / "scan.yaml";
   for (const fs::path& file : {config, simulation.folder / "truth.mha"}) io::refuse_to_replace(file, simulation.force);
 
-  io::Output projections{simulation.folder / "projections" / "view_%05d.tif", simulation.type, {}, {}};
+  io::Output projections{
+      .path = simulation.folder / "projections" / "view_%05d.tif", .type = simulation.type, .unit = ""};
   if (is_integer(simulation.type)) projections.range = {0, 65535};
-  projections.unit = "";
   const Grid stack{
       {scan.columns, scan.rows, scan.view_count()}, {geometry.pixel_width_mm, geometry.pixel_height_mm, 1}, {}};
   std::atomic<Index> done = 0;
@@ -93,7 +107,7 @@ fs::path simulate(const Simulation& simulation, const Observer& observer) {
       observer.on_progress(static_cast<double>(++done) / static_cast<double>(scan.view_count()));
   });
   if (simulation.truth) {
-    io::save_volume({simulation.folder / "truth.mha", PixelType::float32, {}, {}}, grid, simulation.force,
+    io::save_volume({.path = simulation.folder / "truth.mha"}, grid, simulation.force,
                     [&](const Box& box, float* voxels) {
                       observer.check_stop();
                       voxelize(phantom.shapes, grid, box, 2, voxels);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "io/config/node.hpp"
 #include "io/file.hpp"
 #include "reconstruction/error.hpp"
 
@@ -14,28 +15,11 @@ class ConfigError : public InputError {
   using InputError::InputError;
 };
 
-/// A YAML value that remembers where it was written.
-struct Node {
-  enum class Kind { empty, scalar, list, map };
-
-  Kind kind = Kind::empty;
-  std::string text;
-  /// A quoted scalar is always text.
-  bool quoted = false;
-  /// The key that this value has in its map.
-  std::string key;
-  /// Counted from 1. 0 for values that came from the command line.
-  int line = 0;
-  std::vector<Node> items;
-
-  const Node* find(std::string_view name) const;
-  /// On one line.
-  std::string to_flow() const;
-};
-
 /// A YAML file, read strictly: no duplicate keys, no second document, and no unbounded aliases.
 class Document {
  public:
+  /// It has no key, and no file.
+  Document() = default;
   /// `path` is for messages, and for resolving relative paths.
   Document(std::string_view text, fs::path path);
   static Document load(const fs::path& path);
@@ -44,25 +28,23 @@ class Document {
   const fs::path& path() const { return path_; }
   fs::path folder() const { return fs::absolute(path_).parent_path(); }
 
-  /// Sets "section.key" to a value written in YAML. An empty value or null removes the key.
-  void set(std::string_view dotted_key, std::string_view yaml);
-  /// The same, from "section.key=value".
+  /// Sets "section.key". An empty value removes the key.
+  void set(std::string_view dotted_key, Node value);
+  /// The same, from "section.key=value", where the value is YAML.
   void apply(std::string_view assignment);
   const Node* find(std::string_view dotted_key) const;
 
-  /// "file:line", or "--set".
+  /// "file:line", or "--set". Empty if the document has no file.
   std::string place(const Node& node) const;
   /// The error with the place of its key before it. An absent key has the place of its section.
   ConfigError locate(const InputError& error) const;
 
-  std::string to_yaml() const;
-
  private:
-  Node root_;
+  Node root_ = Node::map({});
   fs::path path_;
 };
 
-/// A YAML scalar that reads back as exactly this text.
-std::string quote(std::string_view text);
+/// One value, written in YAML on the command line.
+Node parse_value(std::string_view yaml);
 
 }  // namespace tomonest::io

@@ -37,16 +37,16 @@ std::string edit_lines(const std::string& text, const fs::path& path, const std:
 }  // namespace
 
 fs::path edit_config(const fs::path& path, const std::string& section,
-                     const std::vector<std::pair<std::string, std::string>>& yaml_values) {
+                     const std::vector<std::pair<std::string, Node>>& values) {
   const File file = File::open(path);
   const std::string original = file.read_some(0, file.size());
   std::string text = decode_text(original);
   Document wanted(text, path);
-  for (const auto& [key, value] : yaml_values) wanted.set(fmt::format("{}.{}", section, key), value);
+  for (const auto& [key, value] : values) wanted.set(fmt::format("{}.{}", section, key), value);
   bool kept_layout = false;
   try {
-    for (const auto& [key, value] : yaml_values) text = edit_lines(text, path, section, key, value);
-    kept_layout = Document(text, path).to_yaml() == wanted.to_yaml();
+    for (const auto& [key, value] : values) text = edit_lines(text, path, section, key, value.to_flow());
+    kept_layout = Document(text, path).root().to_yaml() == wanted.root().to_yaml();
   } catch (const InputError&) {
     kept_layout = false;
   }
@@ -55,7 +55,7 @@ fs::path edit_config(const fs::path& path, const std::string& section,
     backup = path.string() + ".bak";
     for (int i = 2; fs::exists(backup); ++i) backup = fmt::format("{}.bak{}", path.string(), i);
     save_file(backup, original);
-    text = wanted.to_yaml();
+    text = wanted.root().to_yaml();
   }
   if (original.find("\r\n") != std::string::npos) text = fmt::format("{}", fmt::join(split(text, '\n'), "\r\n"));
   save_file(fs::canonical(path), text);

@@ -37,18 +37,16 @@ void draft_bruker(const Ini& ini, const fs::path& path, Draft& draft) {
   if (!ini.has_section(kSection)) throw InputError(path.string() + ":1: there is no [Acquisition] section");
   refuse_other_trajectories(ini);
   const std::string prefix = ini.text(kSection, "Filename Prefix");
-  ConeScanner scanner{path.parent_path(),
-                      prefix.empty() ? path.stem().string() : prefix,
-                      std::min<Index>(ini.count(kSection, "Filename Index Length").value_or(0), 16),
-                      ini.count(kSection, "Number Of Files"),
-                      ini.number(kSection, "Reference Intensity"),
-                      ini.positive(kSection, "Object to Source (mm)"),
-                      ini.positive(kSection, "Camera to Source (mm)"),
-                      std::nullopt,
-                      ini.number(kSection, "Rotation Step (deg)"),
-                      0,
-                      {"Reference Intensity", "Object to Source", "Camera to Source", "Image Pixel Size, magnified",
-                       "Rotation Step and Rotation Direction"}};
+  ConeScanner scanner{.folder = path.parent_path(),
+                      .prefix = prefix.empty() ? path.stem().string() : prefix,
+                      .digits = std::min<Index>(ini.count(kSection, "Filename Index Length").value_or(0), 16),
+                      .images = ini.count(kSection, "Number Of Files"),
+                      .white_level = ini.number(kSection, "Reference Intensity"),
+                      .source_to_axis_mm = ini.positive(kSection, "Object to Source (mm)"),
+                      .source_to_detector_mm = ini.positive(kSection, "Camera to Source (mm)"),
+                      .step_deg = ini.number(kSection, "Rotation Step (deg)"),
+                      .keys = {"Reference Intensity", "Object to Source", "Camera to Source",
+                               "Image Pixel Size, magnified", "Rotation Step and Rotation Direction"}};
   const std::optional<double> at_object = ini.positive(kSection, "Image Pixel Size (um)");
   if (at_object && scanner.source_to_axis_mm && scanner.source_to_detector_mm) {
     scanner.pixel_mm = *at_object / 1000 * *scanner.source_to_detector_mm / *scanner.source_to_axis_mm;
@@ -57,11 +55,11 @@ void draft_bruker(const Ini& ini, const fs::path& path, Draft& draft) {
     scanner.step_deg = -*scanner.step_deg;
   draft_cone(scanner, draft);
   if (scanner.white_level.value_or(0) > 0) {
-    draft.guess("projections.white_level", format_number(scanner.white_level.value_or(0)),
+    draft.guess("projections.white_level", Node::number(scanner.white_level.value_or(0)),
                 "Reference Intensity is probably the level of air");
   }
   if (const std::optional<double> line = ini.number(kSection, "Optical Axis (line)")) {
-    draft.guess("geometry.central_row", format_number(*line), "Optical Axis, taken to count from the first row");
+    draft.guess("geometry.central_row", Node::number(*line), "Optical Axis, taken to count from the first row");
   }
   if (scanner.prefix.find("~0") != std::string::npos) {
     draft.warnings.emplace_back(

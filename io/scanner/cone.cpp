@@ -46,7 +46,7 @@ Index draft_cone(const ConeScanner& scanner, Draft& draft) {
   if (scanner.white_level.value_or(0) > 0) {
     draft.number("projections.white_level", scanner.white_level, white, "");
   } else {
-    draft.guess("projections.white_level", "auto", "the file gives no level of air");
+    draft.guess("projections.white_level", Node::word("auto"), "the file gives no level of air");
   }
   draft.number("geometry.source_to_axis_mm", scanner.source_to_axis_mm, to_axis,
                "from the source to the rotation axis");
@@ -55,8 +55,7 @@ Index draft_cone(const ConeScanner& scanner, Draft& draft) {
   draft.number("geometry.pixel_mm", scanner.pixel_mm, pixel, "a pixel's size on the detector");
   if (scanner.step_deg.value_or(0) != 0) {
     draft.guess("geometry.angles_deg",
-                fmt::format("{{start: {}, step: {}}}", format_number(scanner.start_deg),
-                            format_number(scanner.step_deg.value_or(0))),
+                Node::map({{"start", Node::number(scanner.start_deg)}, {"step", Node::number(*scanner.step_deg)}}),
                 fmt::format("from {}; the sense of rotation is unconfirmed", step));
   } else {
     draft.unknown("geometry.angles_deg", "as in {start: 0, arc: 360}");

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/file.hpp"
+#include "io/config/document.hpp"
 
 namespace tomonest::io {
 
@@ -19,9 +19,9 @@ class Draft {
   std::vector<std::string> warnings;
 
   /// `key` is "section.key". Setting a key again replaces it.
-  void set(const std::string& key, std::string yaml, std::string comment = "");
+  void set(const std::string& key, Node value, std::string comment = "");
   /// Marks the value as a guess.
-  void guess(const std::string& key, std::string yaml, const std::string& reason);
+  void guess(const std::string& key, Node value, const std::string& reason);
   /// Marks the value as one that the user must give.
   void unknown(const std::string& key, const std::string& what);
   /// The value with its `source` as the comment, or if it is absent, a mark that asks for `what`.
@@ -30,17 +30,19 @@ class Draft {
   void leave_to_alignment();
   void erase(const std::string& key);
 
-  /// YAML for `name`, a file or a pattern in `folder`, as seen from the config.
-  std::string path(const fs::path& folder, const std::string& name) const;
+  /// `name`, a file or a pattern in `folder`, as seen from the config.
+  Node path(const fs::path& folder, const std::string& name) const;
 
-  std::optional<std::string> value(const std::string& key) const;
+  /// Null if the key is not set.
+  const Node* value(const std::string& key) const;
   std::vector<std::string> guessed_keys() const;
   std::vector<std::string> unknown_keys() const;
   std::string text() const;
 
  private:
   struct Entry {
-    std::string key, yaml, comment;
+    std::string key;
+    Node value;
   };
 
   fs::path folder_;

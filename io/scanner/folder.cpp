@@ -103,7 +103,7 @@ std::vector<Group> group_images(const std::vector<fs::path>& files) {
 }
 
 /// The simplest pattern that matches the group and nothing else, or else its files one by one.
-std::vector<std::string> patterns_for(const Group& group, const Draft& draft) {
+std::vector<Node> patterns_for(const Group& group, const Draft& draft) {
   const fs::path folder = group.files[0].parent_path();
   const std::string first = escape_pattern(group.files[0].filename().string());
   const std::size_t end = first.find_last_of("0123456789") + 1;
@@ -119,7 +119,7 @@ std::vector<std::string> patterns_for(const Group& group, const Draft& draft) {
       continue;
     }
   }
-  std::vector<std::string> names;
+  std::vector<Node> names;
   for (const fs::path& file : group.files) names.push_back(draft.path(folder, file.filename().string()));
   return names;
 }
@@ -167,29 +167,31 @@ Index draft_images(const std::vector<fs::path>& files, Draft& draft) {
   std::stable_sort(groups.begin(), groups.end(), [&](const Group& a, const Group& b) { return rank(a) > rank(b); });
   if (groups.empty() || groups[0].frames < 2) return 0;
   const Group& views = groups[0];
-  draft.set("projections.files", one_or_list(patterns_for(views, draft)),
+  draft.set("projections.files", Node::one_or_list(patterns_for(views, draft)),
             fmt::format("{} views of {} x {} {}", views.frames, views.info.size[0], views.info.size[1],
                         name_of(views.info.type)));
 
-  std::map<Role, std::vector<std::string>> references;
+  std::map<Role, std::vector<Node>> references;
   for (auto group = groups.begin() + 1; group != groups.end(); ++group) {
     const bool fits = group->info.size[0] == views.info.size[0] && group->info.size[1] == views.info.size[1];
     if (fits && (group->role == Role::flats || group->role == Role::darks)) {
-      for (std::string& pattern : patterns_for(*group, draft)) references[group->role].push_back(std::move(pattern));
+      for (Node& pattern : patterns_for(*group, draft)) references[group->role].push_back(std::move(pattern));
     } else if (group->role != Role::other && (group->frames > 2 || group->role != Role::projections)) {
       draft.warnings.push_back(
           fmt::format("{} and the {} files like it are not used", group->files[0].string(), group->files.size() - 1));
     }
   }
   if (references.contains(Role::flats)) {
-    draft.set("projections.flats", one_or_list(references[Role::flats]));
+    draft.set("projections.flats", Node::one_or_list(references[Role::flats]));
   } else if (holds_line_integrals(views)) {
-    draft.guess("projections.values", "line_integrals", "these are floats, and air is darker than the object");
+    draft.guess("projections.values", Node::word("line_integrals"),
+                "these are floats, and air is darker than the object");
     return views.frames;
   } else {
-    draft.guess("projections.white_level", "auto", "no flats were found, so air is estimated from the scan");
+    draft.guess("projections.white_level", Node::word("auto"),
+                "no flats were found, so air is estimated from the scan");
   }
-  if (references.contains(Role::darks)) draft.set("projections.darks", one_or_list(references[Role::darks]));
+  if (references.contains(Role::darks)) draft.set("projections.darks", Node::one_or_list(references[Role::darks]));
   return views.frames;
 }
 
@@ -198,7 +200,7 @@ void draft_plain(const fs::path& path, const std::vector<fs::path>& files, Draft
   const Index views = draft_images(files, draft);
   if (views == 0)
     throw InputError(path.string() + " holds no series of projections and no scanner's file that is known");
-  draft.guess("geometry.beam", "cone", "for a parallel beam write parallel, and delete the two distances");
+  draft.guess("geometry.beam", Node::word("cone"), "for a parallel beam write parallel, and delete the two distances");
   draft.unknown("geometry.source_to_axis_mm", "from the source to the rotation axis");
   draft.unknown("geometry.source_to_detector_mm", "from the source to the detector");
   draft.unknown("geometry.pixel_mm", "a pixel's size on the detector");

@@ -26,13 +26,14 @@ void draft_hdf(const fs::path& file, Draft& draft) {
   const std::vector<double> kinds =
       datasets.image_key.empty() ? std::vector<double>() : read_hdf_numbers({path.file, datasets.image_key}).values;
   if (datasets.flats.empty() && std::count(kinds.begin(), kinds.end(), 1) == 0)
-    draft.guess("projections.white_level", "auto", "the file has no flats");
+    draft.guess("projections.white_level", Node::word("auto"), "the file has no flats");
 
-  draft.guess("geometry.beam", "parallel", "these files come from synchrotrons; a cone needs the two distances too");
+  draft.guess("geometry.beam", Node::word("parallel"),
+              "these files come from synchrotrons; a cone needs the two distances too");
   if (const std::optional<double> width = read_hdf_length_mm({path.file, datasets.pixel_width})) {
     const double height = read_hdf_length_mm({path.file, datasets.pixel_height}).value_or(*width);
     draft.number("geometry.pixel_mm", width, datasets.pixel_width, "");
-    if (height != *width) draft.set("geometry.pixel_mm", format_numbers({*width, height}), datasets.pixel_width);
+    if (height != *width) draft.set("geometry.pixel_mm", Node::numbers({*width, height}), datasets.pixel_width);
   } else {
     draft.warnings.emplace_back("the file gives no pixel size; add geometry.pixel_mm, or a pixel counts as 1 mm");
   }

@@ -23,8 +23,13 @@ HdfScan exchange_datasets(const fs::path& file, const std::string& group) {
     const std::string detector = "/measurement/instrument/detector/";
     return first_existing(file, {detector + "actual_pixel_size_" + axis, detector + axis + "_actual_pixel_size"});
   };
-  return {"Data Exchange", in_group("data"), in_group("data_white"), in_group("data_dark"), "", in_group("theta"),
-          pixel("x"),      pixel("y")};
+  return {.format = "Data Exchange",
+          .data = in_group("data"),
+          .flats = in_group("data_white"),
+          .darks = in_group("data_dark"),
+          .angles = in_group("theta"),
+          .pixel_width = pixel("x"),
+          .pixel_height = pixel("y")};
 }
 
 HdfScan nexus_datasets(const fs::path& file, const std::string& entry) {
@@ -32,14 +37,12 @@ HdfScan nexus_datasets(const fs::path& file, const std::string& entry) {
     return first_existing(file, {entry + group + name, entry + "/data/" + name});
   };
   const char* detector = "/instrument/detector/";
-  return {"NXtomo",
-          find("data", detector),
-          "",
-          "",
-          find("image_key", detector),
-          find("rotation_angle", "/sample/"),
-          find("x_pixel_size", detector),
-          find("y_pixel_size", detector)};
+  return {.format = "NXtomo",
+          .data = find("data", detector),
+          .image_key = find("image_key", detector),
+          .angles = find("rotation_angle", "/sample/"),
+          .pixel_width = find("x_pixel_size", detector),
+          .pixel_height = find("y_pixel_size", detector)};
 }
 
 std::vector<HdfScan> nexus_entries(const fs::path& file) {

@@ -30,16 +30,16 @@ void use_uneven_angles(const fs::path& path, const ConeScanner& scanner, Index i
         std::string(skipped, '\n') + std::string(lines[skipped].data(), text.data() + text.size()), list.string());
     if (std::ssize(listed) < images) return;
     const double sign = std::remainder(listed[1] - listed[0], 360) * *scanner.step_deg < 0 ? -1 : 1;
-    std::vector<std::string> angles;
+    std::vector<Node> angles;
     bool uneven = false;
     for (Index i = 0; i < images; ++i) {
       const double turned = sign * (listed[i] - listed[0]);
       uneven = uneven || std::abs(std::remainder(turned - static_cast<double>(i) * *scanner.step_deg, 360)) >
                              0.25 * std::abs(*scanner.step_deg);
-      angles.push_back(fmt::format("{:.5f}", scanner.start_deg + turned));
+      angles.push_back(Node::word(fmt::format("{:.5f}", scanner.start_deg + turned)));
     }
     if (uneven)
-      draft.guess("geometry.angles_deg", fmt::format("[{}]", fmt::join(angles, ", ")),
+      draft.guess("geometry.angles_deg", Node::list(angles),
                   "from " + list.filename().string() + ", whose steps differ from AngularStep");
     return;
   }
@@ -64,17 +64,16 @@ void draft_nikon(const Ini& ini, const fs::path& path, Draft& draft) {
   const std::string name =
       ini.text(kSection, "InputName").empty() ? ini.text(kSection, "Name") : ini.text(kSection, "InputName");
   ConeScanner scanner{
-      path.parent_path(),
-      (name.empty() ? path.stem().string() : name) + ini.text(kSection, "InputSeparator"),
-      0,
-      ini.count(kSection, "Projections"),
-      ini.number(kSection, "WhiteLevel"),
-      length("SrcToObject"),
-      length("SrcToDetector"),
-      length("DetectorPixelSizeX"),
-      ini.number(kSection, "AngularStep"),
-      ini.number(kSection, "InitialAngle").value_or(0) - 180,
-      {"WhiteLevel", "SrcToObject", "SrcToDetector", "DetectorPixelSizeX", "InitialAngle and AngularStep"}};
+      .folder = path.parent_path(),
+      .prefix = (name.empty() ? path.stem().string() : name) + ini.text(kSection, "InputSeparator"),
+      .images = ini.count(kSection, "Projections"),
+      .white_level = ini.number(kSection, "WhiteLevel"),
+      .source_to_axis_mm = length("SrcToObject"),
+      .source_to_detector_mm = length("SrcToDetector"),
+      .pixel_mm = length("DetectorPixelSizeX"),
+      .step_deg = ini.number(kSection, "AngularStep"),
+      .start_deg = ini.number(kSection, "InitialAngle").value_or(0) - 180,
+      .keys = {"WhiteLevel", "SrcToObject", "SrcToDetector", "DetectorPixelSizeX", "InitialAngle and AngularStep"}};
   // The folder is often a path on the scanner's own PC, of which only the last part can still be true.
   std::string inner = ini.text(kSection, "InputFolderName");
   std::replace(inner.begin(), inner.end(), '\\', '/');
@@ -85,18 +84,18 @@ void draft_nikon(const Ini& ini, const fs::path& path, Draft& draft) {
       scanner.folder = path.parent_path() / folder;
   }
   const Index images = draft_cone(scanner, draft);
-  draft.guess("projections.flip", "[columns, rows]",
+  draft.guess("projections.flip", Node::list({Node::word("columns"), Node::word("rows")}),
               "Nikon's images are upside down against our frame; this only turns the volume");
   use_uneven_angles(path, scanner, images, draft);
 
   const std::optional<double> height = length("DetectorPixelSizeY");
   if (height && scanner.pixel_mm && *height != *scanner.pixel_mm) {
-    draft.set("geometry.pixel_mm", format_numbers({*scanner.pixel_mm, *height}), "DetectorPixelSizeX and Y");
+    draft.set("geometry.pixel_mm", Node::numbers({*scanner.pixel_mm, *height}), "DetectorPixelSizeX and Y");
   }
   const double lift = ini.number(kSection, "DetectorOffsetY").value_or(0) * *unit;
   const std::optional<Index> rows = ini.count(kSection, "DetectorPixelsY");
   if (lift != 0 && rows && height) {
-    draft.guess("geometry.central_row", format_number(0.5 * static_cast<double>(*rows - 1) - lift / *height),
+    draft.guess("geometry.central_row", Node::number(0.5 * static_cast<double>(*rows - 1) - lift / *height),
                 "from DetectorOffsetY, whose sign is unconfirmed");
   }
   if (const double tilt = ini.number(kSection, "ObjectTilt").value_or(0); std::abs(tilt) > 0.05) {

@@ -13,17 +13,13 @@ void draft_waygate(const Ini& ini, const fs::path& path, Draft& draft) {
   if (!ini.has_section("Geometry")) throw InputError(path.string() + ":1: there is no [Geometry] section");
   if (ini.number("Helixscan", "Active").value_or(0) != 0)
     ini.fail("Helixscan", "Active", "this is a helical scan, which is not supported");
-  ConeScanner scanner{path.parent_path(),
-                      path.stem().string(),
-                      0,
-                      ini.count("CT", "NumberImages"),
-                      ini.number("Image", "FreeRay"),
-                      ini.positive("Geometry", "FOD"),
-                      ini.positive("Geometry", "FDD"),
-                      std::nullopt,
-                      std::nullopt,
-                      0,
-                      {"FreeRay", "FOD", "FDD", "VoxelSizeX, magnified", "RotationSector and NumberImages"}};
+  ConeScanner scanner{.folder = path.parent_path(),
+                      .prefix = path.stem().string(),
+                      .images = ini.count("CT", "NumberImages"),
+                      .white_level = ini.number("Image", "FreeRay"),
+                      .source_to_axis_mm = ini.positive("Geometry", "FOD"),
+                      .source_to_detector_mm = ini.positive("Geometry", "FDD"),
+                      .keys = {"FreeRay", "FOD", "FDD", "VoxelSizeX, magnified", "RotationSector and NumberImages"}};
   const std::optional<double> voxel = ini.positive("Geometry", "VoxelSizeX");
   if (voxel && scanner.source_to_axis_mm && scanner.source_to_detector_mm) {
     scanner.pixel_mm = *voxel * *scanner.source_to_detector_mm / *scanner.source_to_axis_mm;
@@ -39,7 +35,7 @@ void draft_waygate(const Ini& ini, const fs::path& path, Draft& draft) {
 
   const std::optional<double> row = ini.number("Geometry", "cy");
   if (row.value_or(0) > 0)
-    draft.guess("geometry.central_row", format_number(row.value_or(0)), "cy, taken to count from the first row");
+    draft.guess("geometry.central_row", Node::number(row.value_or(0)), "cy, taken to count from the first row");
   if (const double type = ini.number("CT", "Type").value_or(0); type != 0) {
     draft.warnings.push_back(fmt::format("the scan's Type is {}, not 0; it is taken as a plain circular scan", type));
   }

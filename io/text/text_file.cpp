@@ -107,14 +107,4 @@ std::string format_number(double value) {
   return text;
 }
 
-std::string format_numbers(std::initializer_list<double> values) {
-  std::vector<std::string> items;
-  for (const double value : values) items.push_back(format_number(value));
-  return fmt::format("[{}]", fmt::join(items, ", "));
-}
-
-std::string one_or_list(const std::vector<std::string>& items) {
-  return items.size() == 1 ? items[0] : fmt::format("[{}]", fmt::join(items, ", "));
-}
-
 }  // namespace tomonest::io

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,11 +24,5 @@ std::optional<double> parse_number(std::string_view text);
 
 /// The shortest text that reads back as `value`, in a form that every YAML reader takes for a number.
 std::string format_number(double value);
-
-/// A YAML list of numbers, each as `format_number` writes it.
-std::string format_numbers(std::initializer_list<double> values);
-
-/// A YAML list of values that are YAML already. A single one stands without brackets.
-std::string one_or_list(const std::vector<std::string>& items);
 
 }  // namespace tomonest::io

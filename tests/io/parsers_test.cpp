@@ -1,5 +1,7 @@
 #include "tests/io/parsers.hpp"
 
+#include <fmt/format.h>
+
 #include "tests/support/properties.hpp"
 
 namespace tomonest::test {
@@ -23,11 +25,22 @@ TEST(Parsers, AnswerDamagedFilesWithAResultOrAnInputError) {
   }));
 }
 
-TEST(Parsers, AnyTextSurvivesQuoting) {
+TEST(Parsers, AnyBytesSurviveAsValuesAndStayInsideComments) {
   EXPECT_TRUE(holds(2000, [] {
-    const std::string text = *rc::gen::container<std::string>(rc::gen::inRange<char>(1, 127));
-    const io::Document document("key: " + io::quote(text) + "  # note", "c.yaml");
-    RC_ASSERT(document.root().items.size() == 1U && document.root().items[0].text == text);
+    const auto any_text = [] {
+      const auto piece = rc::gen::oneOf(rc::gen::arbitrary<std::string>(),
+                                        rc::gen::element<std::string>("\\", "\"", "'", ", ", ": ", "\n", "\u00E9",
+                                                                      "\u0085", "\u00A0", "\uFFFE", "\xE9", " #"));
+      return fmt::format("{}", fmt::join(*rc::gen::resize(6, rc::gen::container<std::vector<std::string>>(piece)), ""));
+    };
+    io::Node pair = io::Node::list({io::Node::string(any_text()), io::Node::string(any_text())});
+    pair.comment = any_text();
+    io::Document written;
+    written.set("section.key", pair);
+    const io::Document read(written.root().to_yaml({any_text()}), "c.yaml");
+    RC_ASSERT(read.root().items.size() == 1U && read.root().items[0].items.size() == 1U);
+    const std::vector<io::Node>& found = read.find("section.key")->items;
+    RC_ASSERT(found.size() == 2U && found[0].text == pair.items[0].text && found[1].text == pair.items[1].text);
   }));
 }
 
