@@ -87,7 +87,7 @@ std::string fingerprint(const Job& job, io::Document resolved, const Target& tar
     lines.push_back(fmt::format("input {:?}: {} {}", input.string(), fs::file_size(input, fault),
                                 fs::last_write_time(input, fault).time_since_epoch().count()));
   }
-  return io::decode_text(fmt::format("{}\n", fmt::join(lines, "\n")));
+  return fmt::format("{}\n", fmt::join(lines, "\n"));
 }
 
 }  // namespace tomonest

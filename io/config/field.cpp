@@ -109,7 +109,11 @@ Vec3 Field::lengths() const {
 fs::path Field::path() const {
   const std::string written = text();
   if (written.empty() || written.find('\0') != std::string::npos) fail("this is not a path");
-  return blame([&] { return resolve_path(written, document_->folder()); });
+  const bool from_text_file = node_->line > 0 && !node_->binary;
+  return blame([&] {
+    const fs::path path = resolve_path(written, document_->folder());
+    return from_text_file && as_utf8(written) != written ? spelt_as_on_disk(path) : path;
+  });
 }
 
 std::string Field::where() const { return document_->place(*anchor_) + (name_.empty() ? "" : ": " + name_); }

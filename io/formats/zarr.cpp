@@ -25,7 +25,7 @@ constexpr std::array kDtypes{"|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<f4", "<
 template <class Use>
 auto with_json(const fs::path& path, const Use& use) {
   try {
-    return use(Json::parse(read_text(path, 16 * kMiB)));
+    return use(Json::parse(read_file(path, 16 * kMiB)));
   } catch (const Json::exception& error) {
     throw InputError(fmt::format("{}: it is not OME-Zarr 0.4 metadata ({})", path.string(), error.what()));
   }

@@ -19,8 +19,8 @@ class Reader {
 
   std::vector<RtkView> read() {
     pugi::xml_document document;
-    const pugi::xml_parse_result parsed =
-        document.load_buffer(xml_.data(), xml_.size(), pugi::parse_default, pugi::encoding_utf8);
+    const pugi::xml_parse_result parsed = document.load_buffer(xml_.data(), xml_.size());
+    if (parsed.encoding == pugi::encoding_utf16_le || parsed.encoding == pugi::encoding_utf16_be) character_bytes_ = 2;
     if (!parsed) fail(parsed.offset, fmt::format("this is not valid XML: {}", parsed.description()));
     const pugi::xml_node root = document.document_element();
     const int version = root.attribute("version").as_int();
@@ -71,12 +71,15 @@ class Reader {
   }
 
   [[noreturn]] void fail(Index offset, const std::string& message) const {
-    const auto line = std::count(xml_.begin(), xml_.begin() + std::clamp<Index>(offset, 0, std::ssize(xml_)), '\n') + 1;
+    const Index byte = std::clamp<Index>(offset * character_bytes_, 0, std::ssize(xml_));
+    const auto line = std::count(xml_.begin(), xml_.begin() + byte, '\n') + 1;
     throw InputError(fmt::format("{}:{}: {}", name_, line, message));
   }
 
   const std::string& xml_;
   const std::string& name_;
+  /// pugixml counts offsets in the text that it has decoded.
+  Index character_bytes_ = 1;
   RtkView current_;
 };
 

@@ -14,7 +14,7 @@ struct RtkView {
   double source_x = 0, source_y = 0, projection_x = 0, projection_y = 0;
 };
 
-/// `name` is for messages.
+/// `xml` is the file's bytes. `name` is for messages.
 std::vector<RtkView> parse_rtk(const std::string& xml, const std::string& name);
 
 /// The pixels in RTK's detector coordinates.

@@ -12,7 +12,7 @@ namespace tomonest::io {
 
 void draft_rtk(const fs::path& path, Draft& draft) {
   draft.origin = "RTK's geometry XML";
-  const Index views = std::ssize(parse_rtk(read_text(path), path.string()));
+  const Index views = std::ssize(parse_rtk(read_file(path), path.string()));
   std::vector<fs::path> files = files_near(path.parent_path());
   // RTK's own reconstruction often lies beside its projections, as another stack.
   std::erase_if(files, [&](const fs::path& file) {

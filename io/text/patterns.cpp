@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
 
 namespace tomonest::io {
@@ -34,6 +35,22 @@ std::vector<fs::path> matches_in(const fs::path& folder, const std::string& patt
     const bool matches =
         numbered ? numbered->matches(name) : fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD | FNM_PERIOD) == 0;
     if (matches && entry.is_directory(fault) == want_folders) found.push_back(entry.path());
+  }
+  return found;
+}
+
+std::vector<fs::path> matches_of(const fs::path& pattern, bool want_folders) {
+  const fs::path whole = fs::absolute(pattern);
+  std::vector<fs::path> found{whole.root_path()};
+  const fs::path parts = whole.relative_path();
+  for (auto part = parts.begin(); part != parts.end(); ++part) {
+    std::vector<fs::path> deeper;
+    for (const fs::path& folder : found) {
+      const std::vector<fs::path> matches =
+          matches_in(folder, part->string(), want_folders || std::next(part) != parts.end());
+      deeper.insert(deeper.end(), matches.begin(), matches.end());
+    }
+    found = std::move(deeper);
   }
   return found;
 }
@@ -107,18 +124,29 @@ fs::path resolve_path(std::string text, const fs::path& base) {
   return whole;
 }
 
-std::vector<fs::path> expand(const fs::path& pattern) {
-  const fs::path whole = fs::absolute(pattern);
-  std::vector<fs::path> found{whole.root_path()};
-  const fs::path parts = whole.relative_path();
-  for (auto part = parts.begin(); part != parts.end(); ++part) {
-    std::vector<fs::path> deeper;
-    for (const fs::path& folder : found) {
-      const std::vector<fs::path> matches = matches_in(folder, part->string(), std::next(part) != parts.end());
-      deeper.insert(deeper.end(), matches.begin(), matches.end());
+fs::path spelt_as_on_disk(const fs::path& path) {
+  if (as_utf8(path.string()) == path.string()) return path;
+  fs::path spelt;
+  for (const fs::path& part : path) {
+    const auto on_disk = [&](const std::string& name) {
+      // A colon ends the name of a file whose dataset follows.
+      const std::string file = name.substr(0, name.find(':'));
+      return !matches_of(spelt / name, true).empty() || !matches_of(spelt / file, false).empty();
+    };
+    const std::string bytes = part.string();
+    const std::string text = as_utf8(bytes);
+    const bool has_bytes = text != bytes && on_disk(bytes);
+    if (has_bytes && on_disk(text)) {
+      throw InputError(
+          fmt::format("{} holds both a Latin-1 and a UTF-8 spelling of '{}'; rename one", spelt.string(), text));
     }
-    found = std::move(deeper);
+    spelt /= has_bytes ? bytes : text;
   }
+  return spelt;
+}
+
+std::vector<fs::path> expand(const fs::path& pattern) {
+  std::vector<fs::path> found = matches_of(pattern, false);
   if (found.empty()) {
     const bool wild = pattern.filename().string().find_first_of("*?[%") != std::string::npos;
     throw InputError(fmt::format("{} {}", wild ? "no file matches" : "there is no file", pattern.string()));

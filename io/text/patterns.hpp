@@ -14,6 +14,10 @@ bool natural_less(std::string_view a, std::string_view b);
 /// A path as a user wrote it, made absolute. Windows' backslashes separate folders, and "~/" is the home folder.
 fs::path resolve_path(std::string text, const fs::path& base);
 
+/// A path from a text file, whose names may be Latin-1 where those on the disk are UTF-8. A name that is not UTF-8
+/// stays as it is if the disk has it, and is otherwise read as Latin-1. Throws if the disk has both.
+fs::path spelt_as_on_disk(const fs::path& path);
+
 /// The files that match, in natural order. Any part of the path may hold *, ? or [...], and the name may hold a number
 /// field such as %04d. Case is ignored, and a name that exists as written is never a pattern. Throws if none match.
 std::vector<fs::path> expand(const fs::path& pattern);

@@ -14,12 +14,12 @@ namespace tomonest::io {
 namespace {
 
 /// Nothing if `bytes` are not valid in `encoding`.
-std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
+std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding) {
   iconv_t opened = iconv_open("UTF-8", encoding);
   if (reinterpret_cast<std::intptr_t>(opened) == -1) return std::nullopt;
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
   std::string text(3 * bytes.size(), '\0');
-  char* from = bytes.data();
+  char* from = const_cast<char*>(bytes.data());  // iconv only reads it
   char* to = text.data();
   std::size_t unread = bytes.size();
   std::size_t room = text.size();
@@ -28,38 +28,47 @@ std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
   return text;
 }
 
+/// By YAML's rule: a byte-order mark, or a first character that is ASCII. Null if the text is not UTF-16.
+const char* utf16_order(std::string_view bytes) {
+  if (bytes.size() < 2) return nullptr;
+  if (bytes.starts_with("\xFF\xFE") || bytes[1] == 0) return "UTF-16LE";
+  if (bytes.starts_with("\xFE\xFF") || bytes[0] == 0) return "UTF-16BE";
+  return nullptr;
+}
+
 }  // namespace
 
 std::string decode_text(std::string_view bytes) {
-  const bool little = bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[0] != 0 && bytes[1] == 0);
-  const bool big = bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && bytes[0] == 0 && bytes[1] != 0);
-  std::optional<std::string> text;
-  for (const char* encoding : {little ? "UTF-16LE" : big ? "UTF-16BE" : "UTF-8", "WINDOWS-1252", "ISO-8859-1"}) {
-    if (!text) text = to_utf8(std::string(bytes), encoding);
-  }
-  std::string_view rest = text ? *text : bytes;
-  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
+  const char* utf16 = utf16_order(bytes);
+  const std::string text = utf16 != nullptr ? to_utf8(bytes, utf16).value_or(std::string(bytes)) : std::string(bytes);
+  std::string_view rest = text;
+  if (rest.starts_with("\uFEFF")) rest.remove_prefix(std::string_view("\uFEFF").size());
   // DOS and some scanners pad a file's end.
   while (rest.ends_with('\x1A') || rest.ends_with('\0')) rest.remove_suffix(1);
   std::string lines;
   lines.reserve(rest.size());
   for (std::size_t i = 0; i < rest.size(); ++i) {
-    if (rest[i] != '\r') {
-      lines += rest[i];
-    } else if (i + 1 == rest.size() || rest[i + 1] != '\n') {
-      lines += '\n';
-    }
+    if (!rest.substr(i).starts_with("\r\n")) lines += rest[i] == '\r' ? '\n' : rest[i];
   }
   return lines;
 }
 
-std::string read_text(const fs::path& path, Index limit) {
+std::string as_utf8(std::string text) {
+  if (to_utf8(text, "UTF-8")) return text;
+  return to_utf8(text, "WINDOWS-1252").value_or(text);
+}
+
+std::string read_file(const fs::path& path, Index limit) {
   const File file = File::open(path);
   if (file.size() > limit) {
     throw InputError(fmt::format("{}: at {} it is past the limit of {} for this kind of text file", path.string(),
                                  format_bytes(file.size()), format_bytes(limit)));
   }
-  std::string text = decode_text(file.read_some(0, limit));
+  return file.read_some(0, limit);
+}
+
+std::string read_text(const fs::path& path, Index limit) {
+  std::string text = decode_text(read_file(path, limit));
   if (text.find('\0') != std::string::npos) throw InputError(path.string() + " is not a text file");
   return text;
 }

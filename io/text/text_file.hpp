@@ -10,11 +10,18 @@ namespace tomonest::io {
 
 inline constexpr Index kMaxTextBytes = 512 * kMiB;
 
-/// UTF-8 with "\n" line ends, from UTF-8, UTF-16 or Latin-1 with any line ends and with or without a byte-order mark.
-std::string decode_text(std::string_view bytes);
+/// The file's bytes, for a library that decodes its own format. Files past `limit` are refused.
+std::string read_file(const fs::path& path, Index limit = kMaxTextBytes);
 
-/// The decoded text. Files past `limit`, and binary ones, are refused.
+// The next three keep the manual's promise that text files may be UTF-8, UTF-16 or Latin-1, with any line ends. They
+// serve only formats that have no library, and configs, whose Windows paths must be found before yaml-cpp sees them.
+
+/// With "\n" line ends and no byte-order mark. UTF-16 becomes UTF-8, and all other bytes stay as they are.
+std::string decode_text(std::string_view bytes);
+/// `decode_text` of `read_file`. A binary file is refused.
 std::string read_text(const fs::path& path, Index limit = kMaxTextBytes);
+/// `text` itself if it is UTF-8, and otherwise its reading as Latin-1.
+std::string as_utf8(std::string text);
 
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view trim(std::string_view text);

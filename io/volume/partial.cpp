@@ -24,7 +24,7 @@ std::vector<Done> read_done(const fs::path& folder) {
     const std::vector<std::string_view> ends = split(name, '-');
     const auto first = parse_number(ends.front());
     const auto end = parse_number(ends.back());
-    const auto clipped = first && end ? parse_number(read_text(entry.path())) : std::nullopt;
+    const auto clipped = first && end ? parse_number(read_file(entry.path())) : std::nullopt;
     if (first && end && clipped)
       all.push_back({{static_cast<Index>(*first), static_cast<Index>(*end)}, static_cast<Index>(*clipped)});
   }
@@ -47,7 +47,7 @@ void Partial::lock() {
   lock_ = std::move(file);
 }
 
-std::string Partial::job() const { return fs::exists(folder_ / "job") ? read_text(folder_ / "job") : ""; }
+std::string Partial::job() const { return fs::exists(folder_ / "job") ? read_file(folder_ / "job") : ""; }
 
 void Partial::clear() const {
   for (const char* name : {"job", "done", "result", "work", "replaced"}) fs::remove_all(folder_ / name);

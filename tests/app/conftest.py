@@ -35,7 +35,7 @@ class Scan:
 
     def run(self, *words, code=0, launcher=(), **options):
         command = [*launcher, PROGRAM, *map(str, words)]
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=600, **options)
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, errors="replace", timeout=600, **options)
         assert done.returncode == code, done.stderr
         return done
 

@@ -1,5 +1,7 @@
 """Every way of storing the same counts gives the same bytes, and every fault is named."""
 
+import os
+
 import h5py
 import numpy as np
 import pytest
@@ -77,9 +79,46 @@ def test_chosen_views_keep_their_angles(scan):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_config_saved_on_windows(scan, encoding):
-    text = (scan.folder / "scan.yaml").read_text().replace("projections/view_*.tif", r'".\projections\view_*.TIF"')
+    text = (scan.folder / "scan.yaml").read_text().replace("'projections/view_*.tif'", r'".\projections\view_*.TIF"')
+    assert "TIF" in text
     (scan.folder / "scan.yaml").write_bytes(text.replace("[64,", "[64.0,").replace("\n", "\r\n").encode(encoding))
     assert np.array_equal(scan.volume(), scan.expected)
+
+
+@pytest.mark.parametrize("on_disk", ["utf-8", "latin-1"])
+@pytest.mark.parametrize("written", ["données/vué_*.tif", r'".\données\vué_*.tif"'])
+def test_a_latin_1_config_finds_its_files_however_the_disk_spells_them(scan, on_disk, written):
+    folder = (scan.folder / "projections").rename(scan.folder / os.fsdecode("données".encode(on_disk)))
+    for path in list(folder.iterdir()):
+        path.rename(folder / os.fsdecode(path.name.replace("view", "vué").encode(on_disk)))
+    text = (scan.folder / "scan.yaml").read_text().replace("'projections/view_*.tif'", written)
+    (scan.folder / "scan.yaml").write_bytes(text.replace("\n", "\r").encode("latin-1"))
+    assert np.array_equal(scan.volume(), scan.expected)
+    assert yaml.safe_load((scan.folder / "volume.mha.resolved.yaml").read_text())["version"] == 1
+    assert np.array_equal(scan.volume(config="volume.mha.resolved.yaml"), scan.expected)
+    (scan.folder / os.fsdecode("données".encode("latin-1" if on_disk == "utf-8" else "utf-8"))).mkdir()
+    scan.refuses("projections.files", "both", words=("reconstruct", "scan.yaml", "--force"))
+
+
+def test_a_folder_and_an_output_whose_names_are_not_utf_8(scan):
+    name = os.fsdecode(b"m\xe9sure")
+    scan.folder = scan.folder.rename(scan.folder.with_name(name))
+    scan.run("reconstruct", "scan.yaml", "-o", f"{name}.mha")
+    (scan.folder / f"{name}.mha").unlink()
+    scan.run("reconstruct", f"{name}.mha.resolved.yaml")
+    assert np.array_equal(scan.read(f"{name}.mha"), scan.expected)
+    scan.run("init", ".", "-o", scan.folder.parent / "new.yaml")
+    files = yaml.safe_load((scan.folder.parent / "new.yaml").read_text())["projections"]["files"]
+    assert files == b"m\xe9sure/projections/view_*.tif"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "latin-1"])
+def test_angle_files_and_rtks_xml_in_each_encoding(scan, encoding):
+    (scan.folder / "angles.txt").write_bytes("".join(f"{4 * i}°\r\n" for i in range(90)).encode(encoding))
+    assert np.array_equal(scan.volume("--set", "geometry.angles_deg=angles.txt"), scan.expected)
+    xml = '<RTKThreeDCircularGeometry version="3">\n<!-- é -->\n\n<Angle>x</Angle>\n\n</RTKThreeDCircularGeometry>'
+    (scan.folder / "geometry.xml").write_bytes(xml.encode(encoding))
+    scan.refuses("geometry.xml:4: Angle: 'x' is not a number", words=("init", "geometry.xml", "-o", "new.yaml"))
 
 
 def test_the_resolved_config_repeats_the_run_from_anywhere(scan, tmp_path):

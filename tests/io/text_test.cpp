@@ -36,9 +36,12 @@ TEST(Angles, ThatAreMalformedOrAmbiguousGetTheirLine) {
   EXPECT_THAT(refusal([] { io::parse_vectors("1 2 3", "v.txt"); }), HasSubstr("12 numbers"));
 }
 
-TEST(Text, OfAnyEncodingBecomesUtf8) {
+TEST(Text, KeepsItsBytesUnlessItIsUtf16OrIsAskedToBeUtf8) {
   EXPECT_EQ(io::decode_text(std::string_view("\xFF\xFE\xB5\0m\0\r\0\n\0", 10)), "\u00B5m\n");
-  EXPECT_EQ(io::decode_text("\xB5m\rx"), "\u00B5m\nx");
+  EXPECT_EQ(io::decode_text(std::string_view("\0m\0\xB5", 4)), "m\u00B5");
+  EXPECT_EQ(io::decode_text("\xB5m\rx"), "\xB5m\nx");
+  EXPECT_EQ(io::as_utf8("\xB5m"), "\u00B5m");
+  EXPECT_EQ(io::as_utf8("\u00B5m"), "\u00B5m");
 }
 
 TEST(Patterns, SortNaturallyAndNoticeGaps) {
