@@ -22,8 +22,9 @@ const Field& Field::keys(const std::vector<std::string>& known) const {
   }
   for (const Node& item : node_->items) {
     if (std::find(known.begin(), known.end(), item.key) != known.end()) continue;
-    (*this)[item.key].fail(
-        fmt::format("unknown key; the keys here are [{}]{}", fmt::join(known, ", "), did_you_mean(item.key, known)));
+    child(&item, name_.empty() ? item.key : name_ + "." + item.key)
+        .fail(fmt::format("unknown key; the keys here are [{}]{}", fmt::join(known, ", "),
+                          did_you_mean(item.key, known)));
   }
   return *this;
 }
@@ -37,6 +38,8 @@ Field Field::child(const Node* node, std::string name) const {
 }
 
 Field Field::operator[](const std::string& key) const {
+  if (const std::size_t dot = key.find('.'); dot != std::string::npos)
+    return (*this)[key.substr(0, dot)][key.substr(dot + 1)];
   return child(node_ != nullptr ? node_->find(key) : nullptr, name_.empty() ? key : name_ + "." + key);
 }
 
@@ -88,6 +91,19 @@ Index Field::integer(Index least, Index most) const {
   return static_cast<Index>(value);
 }
 
+std::size_t Field::one_of(const std::vector<std::string>& choices) const {
+  const std::string word = text();
+  try {
+    return choose(where(), word, choices);
+  } catch (const InputError& error) {
+    throw ConfigError(name_, error.what());
+  }
+}
+
+Index Field::bytes() const {
+  return blame([&] { return parse_bytes(text()); });
+}
+
 bool Field::boolean() const { return one_of({"false", "true", "no", "yes", "off", "on"}) % 2 == 1; }
 
 std::vector<double> Field::numbers() const {
@@ -116,7 +132,10 @@ fs::path Field::path() const {
   });
 }
 
-std::string Field::where() const { return document_->place(*anchor_) + (name_.empty() ? "" : ": " + name_); }
+std::string Field::where() const {
+  const std::string place = document_->place(*anchor_);
+  return place + (place.empty() || name_.empty() ? "" : ": ") + name_;
+}
 
 void Field::fail(const std::string& message) const { throw ConfigError(name_, where() + ": " + message); }
 

@@ -27,6 +27,7 @@ class Field {
 
   /// Requires a map, if anything, that has no keys but these.
   const Field& keys(const std::vector<std::string>& known) const;
+  /// `key` may be dotted, as in "geometry.beam".
   Field operator[](const std::string& key) const;
   /// The items of a list; anything else is a list of itself.
   std::vector<Field> items() const;
@@ -36,6 +37,10 @@ class Field {
   double number() const;
   double positive() const;
   Index integer(Index least, Index most) const;
+  /// One that has been checked already.
+  Index integer() const { return static_cast<Index>(number()); }
+  /// As in "8 GiB".
+  Index bytes() const;
   bool boolean() const;
   std::vector<double> numbers() const;
   /// Three numbers, x, y and z.
@@ -45,10 +50,10 @@ class Field {
   /// From the document's folder.
   fs::path path() const;
 
-  std::size_t one_of(const std::vector<std::string>& choices) const { return choose(where(), text(), choices); }
+  std::size_t one_of(const std::vector<std::string>& choices) const;
   template <class Enum>
-  Enum choice(Enum otherwise) const {
-    return *this ? parse_name<Enum>(where(), text()) : otherwise;
+  Enum choice() const {
+    return static_cast<Enum>(one_of({Names<Enum>::kAll.begin(), Names<Enum>::kAll.end()}));
   }
 
   /// Runs `call`, and blames this field for its InputError.

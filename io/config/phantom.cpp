@@ -12,10 +12,12 @@ PhantomFile load_phantom(const fs::path& path) {
   PhantomFile phantom{{}, root["extent_mm"].positive()};
   for (const Field& shape : root["shapes"].items()) {
     shape.keys({"solid", "center_mm", "radii_mm", "rotation_deg", "per_mm"});
-    phantom.shapes.push_back({shape["solid"].choice(Solid::ellipsoid),
-                              shape["center_mm"] ? shape["center_mm"].vector() : Vec3{}, shape["radii_mm"].lengths(),
-                              shape["rotation_deg"] ? shape["rotation_deg"].vector() : Vec3{},
-                              shape["per_mm"].number()});
+    Shape& added = phantom.shapes.emplace_back();
+    if (shape["solid"]) added.solid = shape["solid"].choice<Solid>();
+    if (shape["center_mm"]) added.center_mm = shape["center_mm"].vector();
+    added.radii_mm = shape["radii_mm"].lengths();
+    if (shape["rotation_deg"]) added.rotation_deg = shape["rotation_deg"].vector();
+    added.per_mm = shape["per_mm"].number();
   }
   if (phantom.shapes.empty()) root["shapes"].fail("list at least one shape");
   return phantom;
