@@ -117,39 +117,32 @@ io::Node negated(const io::AnglesConfig& given, std::vector<double> angles) {
   return io::Node::numbers(angles);
 }
 
-/// A region with no bounds along a direction takes the whole image.
-void close_region(std::optional<PixelRegion>& region, const StackShape& shape) {
-  if (region && region->columns.end > kMaxSide) region->columns.end = shape.columns;
-  if (region && region->rows.end > kMaxSide) region->rows.end = shape.rows;
-}
-
 }  // namespace
 
 Job::Job(io::Config settings, const Observer& observer) : config(std::move(settings)) {
   Projections projections = open_projections(config);
   source = projections.source;
   inputs = projections.files;
-  const StackShape shape = source->shape();
-  request = {{}, config.grid, config.corrections, config.settings};
-  request.corrections.flat = std::move(projections.flat);
-  request.corrections.dark = std::move(projections.dark);
-  close_region(request.corrections.crop, shape);
-  close_region(request.corrections.air, shape);
 
   const io::Field geometry = io::Field(config.document)["geometry"];
-  if (const std::optional<fs::path>& listed = config.geometry.rtk ? config.geometry.rtk : config.geometry.vectors) {
-    inputs.push_back(*listed);
-    request.scan = geometry[config.geometry.rtk ? "rtk" : "vectors"].blame(
-        [&] { return listed_scan(config, projections, *listed, observer); });
-    return;
+  Scan scan;
+  if (config.geometry.is_circular()) {
+    all_angles_deg =
+        geometry["angles_deg"].blame([&] { return read_angles(config.geometry.angles, projections, inputs); });
+    CircularGeometry& orbit = circular.emplace(config.geometry.circular);
+    orbit.angles_deg = pick(all_angles_deg, projections.kept);
+    check_angles(orbit.angles_deg, geometry["angles_deg"], observer);
+    if (!config.geometry.has_pixel_size) find_pixel_size(orbit, projections, config.projections.transpose, observer);
+    scan = traced([&] { return make_scan(orbit, source->shape().columns, source->shape().rows); });
+  } else {
+    const fs::path listed = config.geometry.rtk ? *config.geometry.rtk : *config.geometry.vectors;
+    inputs.push_back(listed);
+    scan = geometry[config.geometry.rtk ? "rtk" : "vectors"].blame(
+        [&] { return listed_scan(config, projections, listed, observer); });
   }
-  all_angles_deg =
-      geometry["angles_deg"].blame([&] { return read_angles(config.geometry.angles, projections, inputs); });
-  CircularGeometry& orbit = circular.emplace(config.geometry.circular);
-  orbit.angles_deg = pick(all_angles_deg, projections.kept);
-  check_angles(orbit.angles_deg, geometry["angles_deg"], observer);
-  if (!config.geometry.has_pixel_size) find_pixel_size(orbit, projections, config.projections.transpose, observer);
-  request.scan = traced([&] { return make_scan(orbit, shape.columns, shape.rows); });
+  request = io::make_request(config, std::move(scan));
+  request.corrections.flat = std::move(projections.flat);
+  request.corrections.dark = std::move(projections.dark);
 }
 
 Alignment Job::find_alignment(Unknowns unknowns, const Observer& observer) const {

@@ -6,59 +6,25 @@
 #include <optional>
 
 #include "io/text/patterns.hpp"
-#include "io/text/text_file.hpp"
 #include "reconstruction/cpu/backproject.hpp"
 
 namespace tomonest {
-namespace {
-
-io::Node node_of(const std::vector<fs::path>& paths) {
-  std::vector<io::Node> names;
-  for (const fs::path& path : paths) names.push_back(io::Node::string(path.string()));
-  return io::Node::one_or_list(names);
-}
-
-}  // namespace
 
 io::Document resolved_config(const Job& job, const FdkSetup& setup, const Target& target) {
-  const io::Config& config = job.config;
-  io::Document document = config.document;
-  document.set("version", io::Node::number(1));
-  const io::ProjectionsConfig& projections = config.projections;
-  for (const auto& [key, paths] :
-       {std::pair{"files", &projections.files}, {"flats", &projections.flats}, {"darks", &projections.darks}}) {
-    if (!paths->empty()) document.set(std::string("projections.") + key, node_of(*paths));
+  io::Config config = job.config;
+  if (job.circular) {
+    CircularGeometry& circular = config.geometry.circular;
+    circular = *job.circular;
+    circular.axis_column = circular.axis_column_in(job.request.scan.columns);
+    circular.central_row = circular.central_row_in(job.request.scan.rows);
   }
-  for (const auto& [key, path] : {std::pair{"projections.image_key", projections.image_key},
-                                  {"geometry.angles_deg", config.geometry.angles.file},
-                                  {"geometry.vectors", config.geometry.vectors},
-                                  {"geometry.rtk", config.geometry.rtk},
-                                  {"output.volume", config.output.path}}) {
-    if (path) document.set(key, io::Node::string(path->string()));
-  }
-  if (const auto level = setup.calibration.white_level)
-    document.set("projections.white_level", io::Node::number(*level));
-  if (const auto& circular = job.circular) {
-    const StackShape shape = job.source->shape();
-    document.set("geometry.pixel_mm", io::Node::numbers({circular->pixel_width_mm, circular->pixel_height_mm}));
-    document.set("geometry.axis_column", io::Node::number(circular->axis_column_in(shape.columns)));
-    document.set("geometry.central_row", io::Node::number(circular->central_row_in(shape.rows)));
-    document.set("geometry.roll_deg", io::Node::number(circular->roll_deg));
-  }
-  document.set("geometry.redundancy", io::Node::word(name_of(setup.filter.redundancy.kind)));
+  config.corrections.white_level = setup.calibration.white_level;
   const Grid& grid = setup.geometry.grid;
-  document.set("volume.size", io::node_of(grid.size));
-  document.set("volume.voxel_mm", io::node_of(grid.voxel_mm));
-  document.set("volume.center_mm", io::node_of(grid.center_mm));
-  document.set("volume.mask", io::Node::word(setup.settings.mask ? "true" : "false"));
-  document.set("reconstruction.filter", io::Node::word(name_of(setup.settings.filter)));
-  document.set("reconstruction.cutoff", io::Node::number(setup.settings.cutoff));
-  document.set("reconstruction.kernel", io::Node::word(name_of(setup.settings.launch.kernel)));
-  document.set("reconstruction.writes", io::Node::word(name_of(setup.settings.launch.writes)));
-  document.set("reconstruction.sampling", io::Node::word(name_of(target.sampling)));
-  if (setup.settings.gpus.empty()) document.set("reconstruction.device", io::Node::word(name_of(target.device)));
-  document.set("output.type", io::Node::word(name_of(config.output.type)));
-  return document;
+  config.grid = {.size = grid.size, .voxel_mm = grid.voxel_mm, .center_mm = grid.center_mm};
+  config.settings.redundancy = setup.filter.redundancy.kind;
+  config.settings.device = target.device;
+  config.settings.sampling = target.sampling;
+  return io::resolved_document(config);
 }
 
 std::string resolved_config_name(const fs::path& output) {

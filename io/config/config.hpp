@@ -10,6 +10,10 @@
 
 namespace tomonest::io {
 
+inline constexpr Index kConfigVersion = 1;
+/// The end of a region's columns or rows that a config leaves open.
+inline constexpr Index kOpenEnd = kMaxSide + 1;
+
 struct ViewChoice {
   Index first = 0;
   std::optional<Index> last;
@@ -42,12 +46,16 @@ struct GeometryConfig {
   bool has_pixel_size = false;
   AnglesConfig angles;
   /// The keys that say `auto`.
-  Unknowns unknowns{false, false};
+  Unknowns unknowns{.axis = false, .roll = false};
   std::optional<fs::path> vectors, rtk;
+
+  bool is_circular() const { return !vectors && !rtk; }
 };
 
 /// A config's values, each checked on its own. No file but the config has been opened.
 struct Config {
+  /// No key has been read, not even its default.
+  Config() = default;
   explicit Config(Document source);
 
   Document document;
@@ -59,6 +67,15 @@ struct Config {
   Settings settings;
   Output output;
 };
+
+/// From Python's keywords, given as a map of the keys' short names. The other keys are not read.
+Config config_of_keywords(const Document& keywords);
+
+/// The config as it was written, with the values that `config` now has for the keys that are resolved.
+Document resolved_document(const Config& config);
+
+/// What the config asks of the engine for `scan`, without flats and darks.
+Request make_request(const Config& config, Scan scan);
 
 /// `assignments` are "section.key=value".
 Config load_config(const fs::path& path, const std::vector<std::string>& assignments = {});

@@ -1,0 +1,120 @@
+#include "io/config/compound_values.hpp"
+
+namespace tomonest::io {
+namespace {
+
+/// [first, last]. If it is absent, it ends past any image, until `make_request` knows the images' size.
+Range pixel_range(const Field& field) {
+  if (!field) return {0, kOpenEnd};
+  const std::vector<Field> ends = field.items();
+  const Index first = ends[0].integer();
+  return {first, ends[1].integer(first, kMaxSide - 1) + 1};
+}
+
+PixelRegion region_of(const Field& field) {
+  return {.columns = pixel_range(field["columns"]), .rows = pixel_range(field["rows"])};
+}
+
+}  // namespace
+
+void read_white_level(const Field& field, Config& config) {
+  if (field.is_map()) {
+    config.corrections.air = region_of(field);
+  } else if (field.is("auto")) {
+    config.corrections.estimate_white_level = true;
+  } else {
+    config.corrections.white_level = field.number();
+  }
+}
+
+void read_raw(const Field& field, Config& config) {
+  const std::vector<Field> size = field["size"].items();
+  config.projections.raw = RawFormat{.columns = size[0].integer(),
+                                     .rows = size[1].integer(),
+                                     .type = field["type"].choice<PixelType>(),
+                                     .big_endian = field["byte_order"].is("big"),
+                                     .header_bytes = field["header_bytes"] ? field["header_bytes"].integer() : 0};
+}
+
+void read_flip(const Field& field, Config& config) {
+  for (const Field& axis : field.items()) {
+    if (axis.is("columns")) config.projections.flip_columns = true;
+    if (axis.is("rows")) config.projections.flip_rows = true;
+  }
+}
+
+void read_crop(const Field& field, Config& config) { config.corrections.crop = region_of(field); }
+
+void read_views(const Field& field, Config& config) {
+  ViewChoice& views = config.projections.views;
+  if (field["first"]) views.first = field["first"].integer();
+  if (field["last"]) views.last = field["last"].integer(views.first, kMaxViews);
+  if (field["step"]) views.step = field["step"].integer();
+  read_value(field["skip"], views.skip);
+}
+
+void read_pixel(const Field& field, Config& config) {
+  const std::vector<double> sides = field.numbers();
+  config.geometry.circular.pixel_width_mm = sides.front();
+  config.geometry.circular.pixel_height_mm = sides.back();
+  config.geometry.has_pixel_size = true;
+}
+
+void read_angles(const Field& field, Config& config) {
+  AnglesConfig& angles = config.geometry.angles;
+  if (field.is_list()) return read_value(field, angles.list);
+  if (!field.is_map()) return read_value(field, angles.file);
+  if (field["start"]) angles.start = field["start"].number();
+  int given = 0;
+  for (const auto& [key, value] : {std::pair{"step", &angles.step}, {"arc", &angles.arc}, {"last", &angles.last}}) {
+    if (!field[key]) continue;
+    *value = field[key].number();
+    ++given;
+  }
+  if (given != 1) field.fail("give exactly one of step, arc and last");
+}
+
+void read_axis(const Field& field, Config& config) {
+  config.geometry.unknowns.axis = field.is("auto");
+  read_value(field, config.geometry.circular.axis_column);
+}
+
+void read_roll(const Field& field, Config& config) {
+  config.geometry.unknowns.roll = field.is("auto");
+  if (!field.is("auto")) config.geometry.circular.roll_deg = field.number();
+}
+
+void read_outliers(const Field& field, Config& config) {
+  if (!field.is_map()) return;
+  config.corrections.outlier_threshold = field["threshold"].number();
+  if (field["size"]) config.corrections.outlier_size = static_cast<int>(field["size"].integer());
+}
+
+void read_device(const Field& field, Config& config) {
+  if (!field.is_list()) return read_value(field, config.settings.device);
+  config.settings.device = Device::cuda;
+  for (const Field& gpu : field.items()) config.settings.gpus.push_back(static_cast<int>(gpu.integer()));
+}
+
+void read_range(const Field& field, Config& config) {
+  if (field.is("auto")) return;
+  const std::vector<double> ends = field.numbers();
+  if (!(ends[0] < ends[1])) field.fail("the first value must be below the second");
+  if (!is_integer(config.output.type)) field.fail("it applies to integer types; set output.type too");
+  config.output.range = {ends[0], ends[1]};
+}
+
+Node write_pixel(const Config& config) {
+  const CircularGeometry& circular = config.geometry.circular;
+  return config.geometry.is_circular() ? Node::numbers({circular.pixel_width_mm, circular.pixel_height_mm}) : Node{};
+}
+
+Node write_roll(const Config& config) {
+  return config.geometry.is_circular() ? Node::number(config.geometry.circular.roll_deg) : Node{};
+}
+
+Node write_device(const Config& config) {
+  return config.settings.gpus.empty() ? node_of(config.settings.device) : Node{};
+}
+
+}  // namespace tomonest::io

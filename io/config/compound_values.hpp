@@ -1,0 +1,32 @@
+#pragma once
+
+#include "io/config/binding.hpp"
+
+namespace tomonest::io {
+
+// How the keys that fill more than one plain member are read and written. Each field has been checked against its type.
+
+void read_white_level(const Field& field, Config& config);
+void read_raw(const Field& field, Config& config);
+void read_flip(const Field& field, Config& config);
+void read_crop(const Field& field, Config& config);
+void read_views(const Field& field, Config& config);
+void read_pixel(const Field& field, Config& config);
+void read_angles(const Field& field, Config& config);
+void read_axis(const Field& field, Config& config);
+void read_roll(const Field& field, Config& config);
+void read_outliers(const Field& field, Config& config);
+void read_device(const Field& field, Config& config);
+void read_range(const Field& field, Config& config);
+
+/// `auto` is 0.
+template <Index Settings::*kBudget>
+void read_budget(const Field& field, Config& config) {
+  config.settings.*kBudget = field.is("auto") ? 0 : field.bytes();
+}
+
+Node write_pixel(const Config& config);
+Node write_roll(const Config& config);
+Node write_device(const Config& config);
+
+}  // namespace tomonest::io
