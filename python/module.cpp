@@ -8,6 +8,7 @@
 #include <array>
 #include <optional>
 
+#include "io/config/keys.hpp"
 #include "job/reconstruct.hpp"
 #include "python/arrays.hpp"
 #include "python/interruptible.hpp"
@@ -41,15 +42,15 @@ Scan scan_of(nb::handle geometry, Index columns, Index rows) {
                              nb::cast<std::vector<double>>(geometry.attr("vectors").attr("ravel")().attr("tolist")()));
   }
   const auto pixel = get<std::array<double, 2>>(geometry, "pixel_mm");
-  const CircularGeometry circular{beam,
-                                  get<double>(geometry, "source_to_axis_mm"),
-                                  get<double>(geometry, "source_to_detector_mm"),
-                                  pixel[0],
-                                  pixel[1],
-                                  get<std::vector<double>>(geometry, "angles_deg"),
-                                  get<std::optional<double>>(geometry, "axis_column"),
-                                  get<std::optional<double>>(geometry, "central_row"),
-                                  get<double>(geometry, "roll_deg")};
+  const CircularGeometry circular{.beam = beam,
+                                  .source_to_axis_mm = get<double>(geometry, "source_to_axis_mm"),
+                                  .source_to_detector_mm = get<double>(geometry, "source_to_detector_mm"),
+                                  .pixel_width_mm = pixel[0],
+                                  .pixel_height_mm = pixel[1],
+                                  .angles_deg = get<std::vector<double>>(geometry, "angles_deg"),
+                                  .axis_column = get<std::optional<double>>(geometry, "axis_column"),
+                                  .central_row = get<std::optional<double>>(geometry, "central_row"),
+                                  .roll_deg = get<double>(geometry, "roll_deg")};
   if (looks_like_radians(circular.angles_deg) &&
       PyErr_WarnEx(PyExc_UserWarning, "angles_deg span under 7 degrees; are they in radians?", 3) != 0) {
     throw nb::python_error();
@@ -63,52 +64,65 @@ GridRequest grid_of(nb::handle grid) {
           to_vec3(get<Triple>(grid, "center_mm"))};
 }
 
-std::vector<float> image_of(nb::handle options, const char* name, const StackShape& shape) {
-  if (options.attr(name).is_none()) return {};
-  const auto image = get<nb::ndarray<const float, nb::ndim<2>, nb::c_contig, nb::device::cpu>>(options, name);
+using HostImage = nb::ndarray<const float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+
+std::vector<float> pixels_of(nb::handle object, const std::string& name, const StackShape& shape) {
+  if (object.is_none()) return {};
+  HostImage image;
+  if (!nb::try_cast(object, image)) throw nb::type_error((name + " has the wrong type or length").c_str());
   if (static_cast<Index>(image.shape(0)) != shape.rows || static_cast<Index>(image.shape(1)) != shape.columns) {
-    throw InputError(std::string(name) + " must have the shape (rows, columns) of one projection");
+    throw InputError(name + " must have the shape (rows, columns) of one projection");
   }
   return {image.data(), image.data() + image.size()};
 }
 
-nb::object run(const AnyArray& projections, nb::handle geometry, nb::handle grid, nb::handle options) {
+/// `keywords` is a JSON object of config keys.
+nb::object run(const AnyArray& projections, nb::handle geometry, nb::handle grid, const std::string& keywords,
+               nb::handle flat, nb::handle dark, bool sum_views) {
   const StackShape shape = shape_of(projections);
-  Request request{scan_of(geometry, shape.columns, shape.rows), grid_of(grid), {}, {}};
+  Request request =
+      io::make_request(io::config_of_keywords({keywords, {}}), scan_of(geometry, shape.columns, shape.rows));
+  request.grid = grid_of(grid);
+  request.settings.sum_views = sum_views;
   Corrections& corrections = request.corrections;
-  corrections.flat = image_of(options, "flat", shape);
-  corrections.dark = image_of(options, "dark", shape);
-  corrections.white_level = get<std::optional<double>>(options, "white_level");
-  if (!corrections.flat.empty() || !corrections.dark.empty() || corrections.white_level)
-    corrections.values = Values::intensity;
-  corrections.truncation = named<Truncation>(options, "truncation");
-  Settings& settings = request.settings;
-  settings.filter = named<Filter>(options, "filter");
-  settings.cutoff = get<double>(options, "cutoff");
-  settings.redundancy = named<Redundancy>(options, "redundancy");
-  settings.mask = get<bool>(options, "mask");
-  settings.device = named<Device>(options, "device");
-  settings.gpus = get<std::vector<int>>(options, "gpus");
-  settings.launch = {named<Kernel>(options, "kernel"), named<Writes>(options, "writes")};
-  settings.sampling = named<Sampling>(options, "sampling");
-  settings.sum_views = get<bool>(options, "sum_views");
+  corrections.flat = pixels_of(flat, "flat", shape);
+  corrections.dark = pixels_of(dark, "dark", shape);
+  const bool has_white = corrections.white_level || corrections.estimate_white_level || corrections.air;
+  if (has_white || !flat.is_none() || !dark.is_none()) corrections.values = Values::intensity;
   return reconstruct_array(projections, std::move(request));
 }
 
 std::array<Triple, 3> grid_for(nb::handle geometry, nb::handle grid, Index rows, Index columns) {
-  const Grid found = resolve_grid({scan_of(geometry, columns, rows), grid_of(grid), {}, {}});
+  const Grid found = resolve_grid({.scan = scan_of(geometry, columns, rows), .grid = grid_of(grid)});
   const auto triple = [](Vec3 v) { return Triple{v.x, v.y, v.z}; };
   const auto side = [&](int axis) { return static_cast<double>(found.size[axis]); };
   return {Triple{side(0), side(1), side(2)}, triple(found.voxel_mm), triple(found.center_mm)};
 }
 
-std::string reconstruct(const fs::path& config, const std::vector<std::string>& assignments, bool force, bool resume,
+/// `assignments` are bytes, as the paths in them are.
+std::string reconstruct(const fs::path& config, const std::vector<nb::bytes>& assignments, bool force, bool resume,
                         bool dry_run) {
+  std::vector<std::string> texts;
+  for (const nb::bytes& bytes : assignments) texts.emplace_back(bytes.c_str(), bytes.size());
   return run_interruptibly([&](const Observer& observer) {
     Cluster alone;
-    return to_text(
-        tomonest::reconstruct(io::load_config(config, assignments), {force, resume, dry_run}, observer, alone));
+    const RunOptions options{.force = force, .resume = resume, .dry_run = dry_run};
+    return to_text(tomonest::reconstruct(io::load_config(config, texts), options, observer, alone));
   });
+}
+
+/// A message may name a path that is not UTF-8, which nanobind's own translation cannot carry.
+template <class Error>
+void define_exception(nb::module_& module, const char* name, nb::handle base) {
+  const nb::exception<Error> type(module, name, base);
+  const auto translate = [](const std::exception_ptr& thrown, void* python_type) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Error& error) {
+      PyErr_SetObject(static_cast<PyObject*>(python_type), nb::steal(PyUnicode_DecodeFSDefault(error.what())).ptr());
+    }
+  };
+  nb::register_exception_translator(translate, type.ptr());
 }
 
 }  // namespace
@@ -117,10 +131,11 @@ std::string reconstruct(const fs::path& config, const std::vector<std::string>& 
 NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): nanobind's macro
   namespace nb = nanobind;
   module.attr("version") = TOMONEST_VERSION;
-  const nb::exception<tomonest::InputError> input_error(module, "InputError", PyExc_ValueError);
-  const nb::exception<tomonest::MachineError> machine_error(module, "MachineError", PyExc_RuntimeError);
+  tomonest::python::define_exception<tomonest::InputError>(module, "InputError", PyExc_ValueError);
+  tomonest::python::define_exception<tomonest::MachineError>(module, "MachineError", PyExc_RuntimeError);
+  module.def("describe_keys", [] { return tomonest::to_text(tomonest::io::describe_keys()); });
   module.def("run", tomonest::python::run, nb::arg("projections").noconvert(), nb::arg("geometry"), nb::arg("grid"),
-             nb::arg("options"));
+             nb::arg("keywords"), nb::arg("flat").none(), nb::arg("dark").none(), nb::arg("sum_views"));
   module.def("grid_for", tomonest::python::grid_for);
   module.def("reconstruct", tomonest::python::reconstruct);
 }

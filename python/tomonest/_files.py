@@ -8,11 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _native
-
-
-def _plain(value: Any) -> Any:
-    """Paths and NumPy's numbers, as JSON knows them."""
-    return value.tolist() if hasattr(value, "tolist") else os.fspath(value)
+from ._keys import to_json
 
 
 def reconstruct(
@@ -31,6 +27,6 @@ def reconstruct(
     keys = dict(overrides or {})
     if output is not None:
         keys["output.volume"] = os.path.abspath(output)
-    assignments = [f"{key}={json.dumps(value, default=_plain, ensure_ascii=False)}" for key, value in keys.items()]
+    assignments = [os.fsencode(f"{key}={to_json(value)}") for key, value in keys.items()]
     report: dict[str, Any] = json.loads(_native.reconstruct(config, assignments, force, resume, dry_run))
     return report

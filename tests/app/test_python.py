@@ -24,6 +24,15 @@ def test_fdk_and_reconstruct_equal_the_command(scan):
     assert np.array_equal(scan.read(), scan.expected)
 
 
+def test_a_path_that_is_not_utf_8_stays_as_it_is(scan):
+    name = os.fsdecode(b"m\xe9sure.mha")
+    tomonest.reconstruct(scan.folder / "scan.yaml", scan.folder / name)
+    assert np.array_equal(scan.read(name), scan.expected)
+    with pytest.raises(tomonest.InputError) as refusal:
+        tomonest.reconstruct(scan.folder / "scan.yaml", scan.folder / name)
+    assert f"{name} exists already" in str(refusal.value)
+
+
 def test_astra_vectors_and_the_default_grid(scan):
     sin, cos, zero = np.sin(np.radians(ANGLES)), np.cos(np.radians(ANGLES)), 0 * ANGLES
     source, across = 150 * np.c_[sin, -cos, zero], 1.5625 * np.c_[cos, sin, zero]

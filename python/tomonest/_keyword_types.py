@@ -1,0 +1,24 @@
+"""For type checkers. tools/write_key_files.py writes this file from the table of config keys."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+
+class FdkKeywords(TypedDict, total=False):
+    white_level: Literal["auto"] | float | Mapping[str, Any] | None
+    redundancy: Literal["auto", "full", "short", "offset"]
+    truncation: Literal["auto", "extend", "none"]
+    mask: bool
+    filter: Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "none"]
+    cutoff: float
+    device: Literal["auto", "cpu", "cuda"] | Sequence[int]
+    kernel: Literal["tiles", "blocks", "flat"]
+    writes: Literal["partitioned", "atomic"]
+    sampling: Literal["auto", "packed", "bilinear", "exact"]
+
+
+class BackprojectKeywords(TypedDict, total=False):
+    device: Literal["auto", "cpu", "cuda"] | Sequence[int]
+    kernel: Literal["tiles", "blocks", "flat"]
+    writes: Literal["partitioned", "atomic"]
+    sampling: Literal["auto", "packed", "bilinear", "exact"]
