@@ -28,15 +28,14 @@ Request standard_problem(const Options& options) {
   const Index size = std::stoll(options.at("size"));
   const Index views = std::stoll(options.at("views"));
   const auto width = static_cast<double>(size);
-  const CircularGeometry geometry{Beam::cone,
-                                  3 * width,
-                                  6 * width,
-                                  2,
-                                  2,
-                                  even_angles(views, 0, 360.0 / static_cast<double>(views)),
-                                  (width - 1) / 2 + 3.3,
-                                  std::nullopt,
-                                  std::stod(options.at("roll"))};
+  const CircularGeometry geometry{.beam = Beam::cone,
+                                  .source_to_axis_mm = 3 * width,
+                                  .source_to_detector_mm = 6 * width,
+                                  .pixel_width_mm = 2,
+                                  .pixel_height_mm = 2,
+                                  .angles_deg = even_angles(views, 0, 360.0 / static_cast<double>(views)),
+                                  .axis_column = (width - 1) / 2 + 3.3,
+                                  .roll_deg = std::stod(options.at("roll"))};
   Request request{make_scan(geometry, size, size), {std::array{size, size, size}, Vec3{1, 1, 1}, {}}, {}, {}};
   request.corrections.truncation = Truncation::none;  // noise has no air at its edges
   request.settings.mask = false;

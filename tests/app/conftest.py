@@ -23,6 +23,13 @@ def need(module):
     return pytest.importorskip(module) if IN_BUNDLE else importlib.import_module(module)
 
 
+def matches(folder, pattern):
+    """Sorted. A loop over none would pass without checking anything."""
+    found = sorted(folder.glob(pattern))
+    assert found, f"nothing in {folder} matches {pattern}"
+    return found
+
+
 class Scan:
     """A folder with a simulated scan of data/phantoms/beads.yaml, and the program run in it."""
 
@@ -66,7 +73,7 @@ class Scan:
         assert sorted(self.folder.rglob("*")) == before
 
     def counts(self):
-        return np.array([tifffile.imread(path) for path in sorted(self.folder.glob("projections/*.tif"))])
+        return np.array([tifffile.imread(path) for path in matches(self.folder, "projections/*.tif")])
 
     def resimulate(self, *words):
         self.run("simulate", ROOT / "data/phantoms/beads.yaml", "-o", ".", "--force", *words)
@@ -84,7 +91,7 @@ def original(tmp_path_factory):
     scan = Scan(tmp_path_factory.mktemp("original"))
     scan.resimulate("--size", 64, "--views", 90, "--axis-offset", 1.25)
     scan.expected = scan.volume().copy()
-    for path in scan.folder.glob("volume.mha*"):
+    for path in matches(scan.folder, "volume.mha*"):
         path.unlink()
     return scan
 

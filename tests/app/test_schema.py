@@ -2,11 +2,14 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 import yaml
+from conftest import matches, need
 
-jsonschema = pytest.importorskip("jsonschema")
+jsonschema = need("jsonschema")
 
 
 @pytest.fixture
@@ -43,23 +46,72 @@ def test_keys_and_words_are_the_same(scan, schema):
             listed = re.search(r"the keys here are \[(.*?)\]", complaint(scan, f"{path}.zzz".lstrip("."), 1))
             assert listed[1].split(", ") == list(form["properties"]), path
         words = form.get("enum") or form.get("items", {}).get("enum")
-        if words and len(words) > 1 and isinstance(words[0], str):
+        if words and len(words) > 1 and all(isinstance(word, str) for word in words):
             assert re.search(r"one of \[(.*?)\]", complaint(scan, path, "zzz"))[1].split(", ") == words, path
 
 
-def test_defaults_and_limits_are_the_same(scan, schema):
+def test_limits_are_the_same(scan, schema):
     for path, form in walk(schema):
-        if "default" in form:
-            assert complaint(scan, path, form["default"]) == "", path
         for bound, step in (("minimum", -1), ("maximum", 1), ("exclusiveMinimum", 0)):
             if bound in form:
                 assert path in complaint(scan, path, form[bound] + step)
                 assert step == 0 or complaint(scan, path, form[bound]) == "", path
 
 
+DEFAULTS = {
+    "version": 1,
+    "projections.values": "intensity",
+    "projections.transpose": False,
+    "projections.flip": [],
+    "projections.binning": 1,
+    "geometry.beam": "cone",
+    "geometry.roll_deg": 0,
+    "geometry.redundancy": "auto",
+    "corrections.bad_pixels": False,
+    "corrections.outliers": "off",
+    "corrections.rings": 0,
+    "corrections.beam_hardening": [0, 1],
+    "corrections.truncation": "auto",
+    "volume.center_mm": [0, 0, 0],
+    "volume.mask": True,
+    "reconstruction.filter": "ramp",
+    "reconstruction.cutoff": 1,
+    "reconstruction.device": "auto",
+    "reconstruction.kernel": "tiles",
+    "reconstruction.writes": "partitioned",
+    "reconstruction.sampling": "auto",
+    "reconstruction.gpu_memory": "auto",
+    "reconstruction.host_memory": "auto",
+    "output.type": "float32",
+    "output.range": "auto",
+}
+
+
+def test_the_schemas_defaults_are_those_that_a_run_takes(scan, schema):
+    """DEFAULTS is what configs of version 1 rely on. A new key with a default need not be added to it."""
+    defaults = {path: form["default"] for path, form in walk(schema) if "default" in form}
+    assert {path: defaults[path] for path in DEFAULTS} == DEFAULTS
+
+    # Noise, and an object that overfills the crop, give every correction something to change.
+    scan.resimulate("--size", 48, "--views", 60, "--photons", 5000)
+    scan.edit("projections", crop={"columns": [9, 38]})
+
+    def outcome(values):
+        volume = scan.volume(*(f"--set={path}={json.dumps(value)}" for path, value in values.items()))
+        return volume.tobytes(), {key: scan.report[key] for key in ("kernel", "writes", "sampling", "slabs", "batch")}
+
+    assert outcome(defaults) == outcome(dict.fromkeys(defaults))
+
+
+def test_the_files_that_follow_from_the_table_of_keys_are_current(scan, package):
+    if not (scan.root / "tools").is_dir():
+        pytest.skip("a bundle has no tools")
+    subprocess.run([sys.executable, scan.root / "tools/write_key_files.py", "--check"], check=True)
+
+
 def test_shipped_and_written_configs_satisfy_both(scan, schema):
     scan.volume()
-    for path in [*scan.root.glob("data/examples/*.yaml"), *scan.folder.glob("*.yaml")]:
+    for path in [*matches(scan.root, "data/examples/*.yaml"), *matches(scan.folder, "*.yaml")]:
         jsonschema.validate(yaml.safe_load(path.read_text()), schema)
         assert "there is no file" in scan.run("info", path, "--set=projections.files=absent.tif", code=2).stderr
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "io/config/config.hpp"
+#include "io/config/keys.hpp"
 #include "io/scanner/ini.hpp"
 #include "io/text/patterns.hpp"
 #include "io/text/table.hpp"
@@ -86,6 +86,28 @@ TEST(Config, NumbersAndPathsAreReadAsUsersMeanThem) {
   EXPECT_EQ(config.geometry.circular.pixel_width_mm, 0.001);
   EXPECT_THAT(config.grid.size, testing::Optional(ElementsAre(512, 100, 10)));
   EXPECT_EQ(config.settings.host_memory, 1'500'000'000);
+}
+
+TEST(Config, HasTheDefaultsThatTheLibraryHas) {
+  const io::Config read(io::Document("projections: {files: a.tif}\ngeometry: {vectors: v.txt}", "c.yaml"));
+  io::Config library;
+  library.geometry.vectors = read.geometry.vectors;
+  library.corrections.values = Values::intensity;  // files hold counts, and the library's arrays line integrals
+  int compared = 0;
+  for (const io::Key& key : io::config_keys()) {
+    if (key.fallback.empty() || key.binding.write == nullptr) continue;
+    EXPECT_EQ(key.binding.write(read).to_flow(), key.binding.write(library).to_flow()) << key.name;
+    ++compared;
+  }
+  EXPECT_GE(compared, 18);
+}
+
+TEST(Config, EachDefaultIsOfItsKeysType) {
+  for (const io::Key& key : io::config_keys()) {
+    if (key.fallback.empty()) continue;
+    const io::Document document("value: " + key.fallback, "table");
+    EXPECT_NO_THROW(check(io::Field(document)["value"], key.type)) << key.name;
+  }
 }
 
 TEST(Ini, KeepsSectionsApartAndIgnoresCaseAndPadding) {
