@@ -1,7 +1,6 @@
 #include "app/arguments.hpp"
 
 #include <CLI/CLI.hpp>
-#include <cmath>
 
 #include "app/command.hpp"
 #include "io/text/text_file.hpp"
@@ -9,10 +8,15 @@
 namespace tomonest::app {
 namespace {
 
-double number_of(const std::string& name, const std::string& text) {
-  const std::optional<double> value = io::parse_number(text);
-  if (!value) throw InputError(fmt::format("{}: '{}' is not a number", name, text));
-  return *value;
+/// Spells a number as CLI11 must have it to read what a config would: 010 is ten, 1e2 is whole, and nan is no number.
+CLI::Validator decimal() {
+  const auto respell = [](std::string& text) {
+    const std::optional<double> value = io::parse_number(text);
+    if (!value) return fmt::format("'{}' is not a number", text);
+    text = fmt::format("{}", *value);
+    return std::string();
+  };
+  return {respell, ""};
 }
 
 }  // namespace
@@ -26,29 +30,25 @@ void Arguments::option(const std::string& name, std::string& value, const std::s
 }
 
 void Arguments::option(const std::string& name, double& value, const std::string& help) {
-  app_->add_option_function<std::string>(
-          name, [name, &value](const std::string& text) { value = number_of(name, text); }, help)
-      ->type_name("NUMBER")
-      ->default_str(fmt::format("{}", value));
+  app_->add_option(name, value, help)->transform(decimal())->capture_default_str();
 }
 
 void Arguments::option(const std::string& name, std::optional<double>& value, const std::string& help) {
-  app_->add_option_function<std::string>(
-          name, [name, &value](const std::string& text) { value = number_of(name, text); }, help)
-      ->type_name("NUMBER");
+  app_->add_option(name, value, help)->transform(decimal());
+}
+
+void Arguments::option(const std::string& name, double& value, double least, double most, const std::string& help) {
+  app_->add_option(name, value, help)->transform(decimal())->check(CLI::Range(least, most))->capture_default_str();
 }
 
 void Arguments::option(const std::string& name, Index& value, Index least, Index most, const std::string& help) {
-  const auto take = [name, least, most, &value](const std::string& text) {
-    const double number = number_of(name, text);
-    if (number != std::floor(number) || number < static_cast<double>(least) || number > static_cast<double>(most)) {
-      throw InputError(fmt::format("{} takes a whole number from {} to {}, not {}", name, least, most, text));
-    }
-    value = static_cast<Index>(number);
-  };
-  app_->add_option_function<std::string>(name, take, help)
-      ->type_name("N")
-      ->default_str(value >= least ? std::to_string(value) : "");
+  CLI::Option* option = app_->add_option(name, value, help)->transform(decimal());
+  option->check(CLI::TypeValidator<Index>(""))->check(CLI::Range(least, most));
+  if (value >= least) option->capture_default_str();
+}
+
+void Arguments::list(const std::string& name, std::vector<double>& values, int count, const std::string& help) {
+  app_->add_option(name, values, help)->delimiter(',')->expected(count)->allow_extra_args(false)->transform(decimal());
 }
 
 void Arguments::option(const std::string& name, std::vector<std::string>& values, const std::string& help) {

@@ -23,9 +23,12 @@ class Arguments {
   void option(const std::string& name, std::string& value, const std::string& help);
   void option(const std::string& name, double& value, const std::string& help);
   void option(const std::string& name, std::optional<double>& value, const std::string& help);
+  void option(const std::string& name, double& value, double least, double most, const std::string& help);
   void option(const std::string& name, Index& value, Index least, Index most, const std::string& help);
   /// It may be given many times.
   void option(const std::string& name, std::vector<std::string>& values, const std::string& help);
+  /// `count` numbers with commas between them. `values` stays empty if it is not given.
+  void list(const std::string& name, std::vector<double>& values, int count, const std::string& help);
   void flag(const std::string& name, bool& value, const std::string& help);
   void example(const std::string& command_line);
 

@@ -73,7 +73,7 @@ class Compare : public Command {
       const Json report = reconstruct(
           config_.load({"reconstruction.kernel=" + kernel, "reconstruction.writes=" + writes, "output.type=float32",
                         "output.range=auto", "output.water_per_mm=", output_assignment(path)}),
-          {force_, false, false}, console.observer(), alone);
+          {.force = force_}, console.observer(), alone);
       const Statistics found = difference_on_gpu(gpu, path, variant_path(base, "flat_partitioned"));
       const double peak = std::max(std::abs(found.reference.minimum), std::abs(found.reference.maximum));
       const double difference = found.largest_difference == 0 ? 0 : found.largest_difference / peak;

@@ -41,7 +41,7 @@ class Diff : public Command {
   void declare(Arguments& arguments) override {
     arguments.required("volume", volume_, "A volume, or a pattern of slices");
     arguments.required("reference", reference_, "The volume that is taken to be right");
-    arguments.option("--tolerance", tolerance_, "The relative RMSE that still passes");
+    arguments.option("--tolerance", tolerance_, 0, INFINITY, "The relative RMSE that still passes");
     arguments.option("--png", png_, "Save both volumes and their difference, through the worst voxel");
     arguments.option("--axes", axes_, "The reference's axes that are our x, y and z, as in x,-z,y");
     arguments.option("--scale", scale_, "Multiply the reference by a number, or by the one that fits best: fit");
@@ -51,7 +51,6 @@ class Diff : public Command {
   }
 
   int run(Console& console) override {
-    if (tolerance_ < 0) throw InputError("--tolerance must not be negative");
     const std::shared_ptr<const io::Image> volume = io::open_volume(volume_);
     const std::shared_ptr<const io::Image> stored = io::open_volume(reference_);
     io::Reorientation how = io::Reorientation::parse(axes_);

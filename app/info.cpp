@@ -78,7 +78,7 @@ class Info : public Command {
       describe_build(console);
     } else if (io::has_ending(config_.path, ".yaml") || io::has_ending(config_.path, ".yml")) {
       Cluster alone;
-      const Json report = reconstruct(config_.load(), {false, false, true}, console.observer(), alone);
+      const Json report = reconstruct(config_.load(), {.dry_run = true}, console.observer(), alone);
       console.result(report, summarize(report));
     } else {
       describe_volume(config_.path, console);

@@ -94,7 +94,7 @@ class Preview : public Command {
   void save_stack(const std::vector<LabelledSlice>& slices) const {
     Grid grid = slices[0].grid;
     grid.size[2] = std::ssize(slices);
-    io::save_volume({output_, PixelType::float32, {}, {}}, grid, force_, [&](const Box& box, float* voxels) {
+    io::save_volume({.path = output_}, grid, force_, [&](const Box& box, float* voxels) {
       for (Index z = box.z.begin; z < box.z.end; ++z) {
         io::copy_overlap({grid.box().x, grid.box().y, {z, z + 1}}, slices[z].voxels.data(), box, voxels, kFloatBytes);
       }

@@ -1,9 +1,16 @@
 #include "job/simulate.hpp"
 
+#include <cmath>
+
 #include "app/command.hpp"
 
 namespace tomonest::app {
 namespace {
+
+/// In volume widths. The volume's corners are 0.71 from the axis, so a nearer source would pass through it.
+constexpr double kNearestSource = 0.75;
+/// Far past where float32 can still show the noise.
+constexpr double kMostPhotons = 1e12;
 
 class Simulate : public Command {
  public:
@@ -16,11 +23,13 @@ class Simulate : public Command {
     arguments.option("--views", simulation_.views, 1, kMaxViews, "Projections; by default 1.5 times the size");
     arguments.option("--beam", beam_, "cone or parallel");
     arguments.option("--arc", simulation_.arc_deg, "Degrees that the views cover");
-    arguments.option("--source-distance", simulation_.source_distance, "From the source to the axis, in volume widths");
+    arguments.option("--source-distance", simulation_.source_distance, kNearestSource, INFINITY,
+                     "From the source to the axis, in volume widths");
     arguments.option("--axis-offset", simulation_.axis_offset, "Pixels from the middle column to the axis");
     arguments.option("--roll", simulation_.roll_deg, "The detector's roll, in degrees");
     arguments.option("--type", type_, "uint16 for counts, or float32 for line integrals");
-    arguments.option("--photons", simulation_.photons, "Add the noise of this many photons in a pixel of air");
+    arguments.option("--photons", simulation_.photons, 0, kMostPhotons,
+                     "Add the noise of this many photons in a pixel of air");
     arguments.option("--seed", seed_, 0, Index{1} << 53, "Of the noise");
     arguments.option("--oversample", oversample_, 1, 8, "Rays along each side of a pixel");
     arguments.flag("--no-truth", no_truth_, "Do not write the true volume");
@@ -29,11 +38,7 @@ class Simulate : public Command {
   }
 
   int run(Console& console) override {
-    if (simulation_.photons < 0 || simulation_.photons > 1e12)
-      throw InputError("--photons must lie between 0 and 1e12");
     if (simulation_.arc_deg == 0) throw InputError("--arc must not be 0");
-    if (simulation_.source_distance < 0.75)
-      throw InputError("--source-distance must be at least 0.75, or the source is in the volume");
     simulation_.phantom = phantom_;
     simulation_.folder = folder_;
     simulation_.beam = parse_name<Beam>("--beam", beam_);

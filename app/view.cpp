@@ -8,21 +8,9 @@
 #include "app/command.hpp"
 #include "app/viewer/picture.hpp"
 #include "app/viewer/window.hpp"
-#include "io/text/text_file.hpp"
 
 namespace tomonest::app {
 namespace {
-
-std::vector<double> parse_list(const std::string& flag, const std::string& text, std::size_t count) {
-  std::vector<double> values;
-  for (const std::string_view word : io::split(text, ',')) {
-    if (const std::optional<double> value = io::parse_number(word)) values.push_back(*value);
-  }
-  if (values.size() != count || io::split(text, ',').size() != count) {
-    throw InputError(fmt::format("{} takes {} numbers with commas between them, not '{}'", flag, count, text));
-  }
-  return values;
-}
 
 /// Runs the viewer until it is closed. Returns why it could not open a window, or nothing.
 std::string show_in_window(const Scene& scene) {
@@ -50,27 +38,25 @@ class ViewCommand : public Command {
     arguments.required("volume", volume_, "A volume, or a pattern of slices");
     arguments.option("other", other_, "A second volume, to switch to or to subtract");
     arguments.option("--png", png_, "Save a picture and open no window");
-    arguments.option("--at", at_, "The voxel that the slices pass through, as in 80,80,55; by default the middle");
-    arguments.option("--range", range_, "The values of black and white, as in 0,0.05; by default from the data");
+    arguments.list("--at", at_, 3, "The voxel that the slices pass through, as in 80,80,55; by default the middle");
+    arguments.list("--range", range_, 2, "The values of black and white, as in 0,0.05; by default from the data");
     arguments.example("tomonest view volume.mha --png slices.png --range 0,0.02");
   }
 
   int run(Console& console) override {
     Scene scene = open_scene(other_.empty() ? std::vector{volume_} : std::vector{volume_, other_});
     if (!at_.empty()) {
-      const std::vector<double> at = parse_list("--at", at_, 3);
       for (int axis = 0; axis < 3; ++axis) {
-        if (at[axis] < 0 || at[axis] >= static_cast<double>(scene.info().size[axis])) {
-          throw InputError(
-              fmt::format("--at {} lies outside the volume of {}", at_, fmt::join(scene.info().size, " x ")));
+        if (at_[axis] < 0 || at_[axis] >= static_cast<double>(scene.info().size[axis])) {
+          throw InputError(fmt::format("--at {} lies outside the volume of {}", fmt::join(at_, ","),
+                                       fmt::join(scene.info().size, " x ")));
         }
-        scene.cursor[axis] = static_cast<Index>(at[axis]);
+        scene.cursor[axis] = static_cast<Index>(at_[axis]);
       }
     }
     if (!range_.empty()) {
-      const std::vector<double> range = parse_list("--range", range_, 2);
-      if (range[0] >= range[1]) throw InputError("--range takes the lower value first");
-      scene.greys = {range[0], range[1]};
+      if (range_[0] >= range_[1]) throw InputError("--range takes the lower value first");
+      scene.greys = {range_[0], range_[1]};
     }
     if (png_.empty()) {
       const std::string obstacle = show_in_window(scene);
@@ -87,7 +73,8 @@ class ViewCommand : public Command {
   }
 
  private:
-  std::string volume_, other_, png_, at_, range_;
+  std::string volume_, other_, png_;
+  std::vector<double> at_, range_;
 };
 
 }  // namespace
