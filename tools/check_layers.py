@@ -1,0 +1,73 @@
+#!/usr/bin/env python3
+"""Fails if a source file includes one that lies above it. docs/architecture.md explains the layers."""
+
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+# From the top down. A file belongs to the longest name that its path starts with. It may include its own layer and
+# those on later lines; layers on one line do not know each other.
+LAYERS = [
+    ["app/", "python/"],
+    ["job/"],
+    ["io/scanner/"],
+    ["io/config/"],
+    ["io/volume/"],
+    ["io/formats/"],
+    ["io/image/"],
+    ["io/text/"],
+    ["io/file."],
+    ["reconstruction/fdk.", "reconstruction/compat/"],
+    ["reconstruction/pipeline/"],
+    ["reconstruction/cuda/bodies/"],
+    ["reconstruction/cpu/", "reconstruction/cuda/"],
+    ["reconstruction/filtering/", "reconstruction/alignment/"],
+    ["reconstruction/correction/", "reconstruction/analysis/"],
+    ["reconstruction/interfaces/"],
+    ["reconstruction/data/"],
+    ["reconstruction/geometry/"],
+]
+# The lowest layer: the files directly in this folder that no line above names.
+BASE = "reconstruction"
+LEVELS = {layer: level for level, line in enumerate([*LAYERS, [BASE]]) for layer in line}
+SOURCE_ENDINGS = {".cpp", ".hpp", ".cu", ".cuh"}
+
+
+def layer_of(path: str) -> str | None:
+    named = [layer for layer in LEVELS if layer != BASE and path.startswith(layer)]
+    if named:
+        return max(named, key=len)
+    return BASE if path.rpartition("/")[0] == BASE else None
+
+
+def faults_of(path: str, text: str) -> list[str]:
+    own = layer_of(path)
+    if own is None:
+        return [f"{path}: its folder has no place in tools/check_layers.py"]
+    faults = []
+    pattern = r'^\s*#\s*include\s*(?:"(.*?)"|<((?:app|python|job|io|reconstruction)/.*?)>)'
+    for quoted, bracketed in re.findall(pattern, text, re.MULTILINE):
+        included = quoted or bracketed
+        other = None if ".." in included else layer_of(included)
+        if other is None:
+            faults.append(f"{path}: name {included} by its path from the repository's root")
+        elif other != own and LEVELS[other] <= LEVELS[own]:
+            faults.append(f"{path} includes {included}, which is not below it")
+    return faults
+
+
+def main() -> None:
+    root = Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT
+    folders = {layer.partition("/")[0] for layer in LEVELS}
+    sources = sorted(path for name in folders for path in (root / name).rglob("*") if path.suffix in SOURCE_ENDINGS)
+    if not sources:
+        sys.exit(f"{root} holds no source files")
+    faults = [fault for path in sources for fault in faults_of(path.relative_to(root).as_posix(), path.read_text())]
+    if faults:
+        sys.exit("\n".join(faults))
+
+
+if __name__ == "__main__":
+    main()
