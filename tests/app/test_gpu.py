@@ -22,7 +22,7 @@ def test_an_overflowing_launch_pool_gives_exit_3_and_no_volume(scan):
     done = scan.run("reconstruct", "scan.yaml", code=3, env={**small_pool, "TOMONEST_LAUNCH_WAVE": "1000000"})
     assert "failed to launch" in done.stderr
     assert not (scan.folder / "volume.mha").exists()
-    assert not list(scan.folder.glob("*.partial/done/*"))
+    assert list((scan.folder / "volume.mha.partial/done").iterdir()) == []
     assert np.allclose(scan.volume(env=small_pool), scan.expected, atol=1e-6)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tifffile
 import yaml
+from conftest import matches, need
 from PIL import Image
 
 
@@ -31,7 +32,7 @@ def test_tiff_stacks(scan, dtype, options):
 @pytest.mark.parametrize("name", ["s.mha", "s.mhd", "s.nrrd", "s.nhdr", "s.nii", "s.nii.gz"])
 @pytest.mark.parametrize("compress", [False, True])
 def test_stacks_that_itk_wrote(scan, name, compress):
-    sitk = pytest.importorskip("SimpleITK")
+    sitk = need("SimpleITK")
     sitk.WriteImage(sitk.GetImageFromArray(scan.counts()), str(scan.folder / name), compress)
     scan.edit("projections", files=name)
     assert np.array_equal(scan.volume(), scan.expected)
@@ -209,11 +210,11 @@ def test_a_header_that_claims_more_than_the_file_holds(scan, name):
 
 
 def test_public_samples_of_one_picture_read_alike(scan, public_data):
-    tiffs = sorted(public_data.glob("formats/tiff/*.tiff"))
+    tiffs = matches(public_data, "formats/tiff/*.tiff")
     for path in tiffs:
         if "lzw" not in path.name and "fpredict" not in path.name:
             assert scan.json("info", path)["mean"] == pytest.approx(tifffile.imread(path).astype("f8").mean())
         for twin in (other for other in tiffs if other.stem[-8:] == path.stem[-8:]):
             assert scan.json("diff", path, twin)["identical"]
-    for path in public_data.glob("formats/nrrd/*.n*"):
+    for path in matches(public_data, "formats/nrrd/*.n*"):
         assert scan.json("diff", path, public_data / "formats/nrrd/BallBinary30x30x30.nrrd")["identical"]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import tifffile
+from conftest import matches, need
 
 FORMATS = ["v.mha", "v.mhd", "v.nrrd", "v.nii", "v.nii.gz", "v.tif", "slices/s_%03d.tif", "v.ome.zarr"]
 SKEWED = [
@@ -13,7 +14,7 @@ SKEWED = [
 
 
 def read_itk(path):
-    sitk = pytest.importorskip("SimpleITK")
+    sitk = need("SimpleITK")
     image = sitk.ReadImage(str(path))
     assert np.allclose(image.GetDirection(), np.eye(3).ravel())
     return sitk.GetArrayFromImage(image), image.GetSpacing(), image.GetOrigin()
@@ -28,12 +29,12 @@ def read_imagej(path):
 
 
 def read_slices(path):
-    slices = [read_imagej(each) for each in sorted(path.parent.glob("*.tif"))]
+    slices = [read_imagej(each) for each in matches(path.parent, "*.tif")]
     return np.array([pixels for pixels, _, _ in slices]), *slices[0][1:]
 
 
 def read_ome(path, level=0):
-    pytest.importorskip("ome_zarr")
+    need("ome_zarr")
     from ome_zarr.io import parse_url
     from ome_zarr.reader import Reader
 
@@ -60,7 +61,7 @@ def test_an_off_centre_bead_is_at_its_true_position(scan, name):
 
 
 def test_coarser_zarr_levels_are_means_in_the_same_place(scan):
-    zarr = pytest.importorskip("zarr")
+    zarr = need("zarr")
     scan.run(
         "reconstruct", "scan.yaml", "-o", "v.ome.zarr", "--set=volume.size=[270, 261, 75]", "--set=volume.voxel_mm=0.25"
     )

@@ -7,8 +7,9 @@ import time
 
 import numpy as np
 import pytest
+from conftest import need
 
-tomonest = pytest.importorskip("tomonest")
+tomonest = need("tomonest")
 pytestmark = pytest.mark.filterwarnings("ignore:running on the CPU")
 
 ANGLES = np.arange(0, 360, 4)

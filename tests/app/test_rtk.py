@@ -1,14 +1,15 @@
-"""Against RTK itself. These skip unless itk-rtk is installed: .venv/bin/pip install itk-rtk."""
+"""Against RTK itself."""
 
 import numpy as np
 import pytest
+from conftest import need
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
 
 def rtk_scan(scan, **offsets):
     """Writes RTK's XML and its projections of a ball with a bead, and returns what its FDK needs."""
-    itk = pytest.importorskip("itk")
+    itk = need("itk")
     rtk = itk.RTK
     image = itk.Image[itk.F, 3]
 
