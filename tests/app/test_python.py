@@ -71,6 +71,17 @@ def test_wrong_arrays_raise_ordinary_exceptions(projections, error, phrase):
         tomonest.fdk(projections, GEOMETRY, GRID)
 
 
+@pytest.fixture
+def ctrl_c():
+    """A background job inherits a SIGINT that is ignored, and Python then leaves it so."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    blocked = signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    yield
+    signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+    signal.signal(signal.SIGINT, handler)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 def test_other_threads_run_and_ctrl_c_stops_a_long_job():
     geometry = tomonest.parallel(np.linspace(0, 180, 200000))
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()

@@ -28,7 +28,9 @@ def test_with_no_display_it_writes_a_picture_and_says_so(scan):
 def display():
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1400x700x24"]
+    # Two things would break the test on a busy machine. By default the server resets whenever its last client leaves,
+    # and refuses the viewer if that starts just then. And it repeats a key that xdotool is late to release (-r).
+    command = ["Xvfb", "-displayfd", "1", "-noreset", "-r", "-nolisten", "tcp", "-screen", "0", "1400x700x24"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         yield ":" + server.stdout.readline().strip()
         server.terminate()
