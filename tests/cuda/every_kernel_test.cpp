@@ -16,20 +16,18 @@ TEST_F(EveryKernel, AgreesWithTheCpuOnAnAwkwardScanWithEveryCorrection) {
   for (std::size_t i = 0; i < counts.size(); ++i)
     counts[i] = i % 211 == 0 ? 0 : i % 307 == 0 ? 3000 : 10 + 1000 * std::exp(-counts[i]);
   Request request = rig.request();
-  request.corrections = {Values::intensity,
-                         std::vector(Index{67} * 39, 1010.0F),
-                         std::vector(Index{67} * 39, 10.0F),
-                         {},
-                         false,
-                         PixelRegion{{0, 2}, {0, 39}},
-                         PixelRegion{{1, 67}, {0, 39}},
-                         2,
-                         true,
-                         0.2,
-                         3,
-                         2,
-                         {0, 1, 0.1},
-                         Truncation::extend};
+  request.corrections = {.values = Values::intensity,
+                         .flat = std::vector(Index{67} * 39, 1010.0F),
+                         .dark = std::vector(Index{67} * 39, 10.0F),
+                         .air = PixelRegion{{0, 2}, {0, 39}},
+                         .crop = PixelRegion{{1, 67}, {0, 39}},
+                         .binning = 2,
+                         .bad_pixels = true,
+                         .outlier_threshold = 0.2,
+                         .outlier_size = 3,
+                         .rings = 2,
+                         .beam_hardening = {0, 1, 0.1},
+                         .truncation = Truncation::extend};
   Tally on_cpu;
   const std::vector<float> expected = fdk_in_parts(request, counts, 21, 150, &on_cpu);
   for (const Sampling sampling : kSamplings) {

@@ -108,9 +108,16 @@ TEST(Fdk, SlabsAndBatchesChangeNoByteWithEveryCorrectionOn) {
   for (std::size_t i = 0; i < counts.size(); ++i)
     counts[i] = i % 997 == 0 ? 0 : 1000 * std::exp(-counts[i]) + 20 * noise[i];
   Request request = rig.request();
-  request.corrections = {
-      Values::intensity, {}, {}, {}, true, {}, PixelRegion{{1, 111}, {2, 60}}, 2, true, 0.02, 5, 3, {0, 1, 0.1},
-      Truncation::extend};
+  request.corrections = {.values = Values::intensity,
+                         .estimate_white_level = true,
+                         .crop = PixelRegion{{1, 111}, {2, 60}},
+                         .binning = 2,
+                         .bad_pixels = true,
+                         .outlier_threshold = 0.02,
+                         .outlier_size = 5,
+                         .rings = 3,
+                         .beam_hardening = {0, 1, 0.1},
+                         .truncation = Truncation::extend};
   Tally whole;
   const std::vector<float> expected = fdk_in_parts(request, counts, 71, 180, &whole);
   for (const auto& [depth, batch] : {std::pair{16, 7}, {5, 64}, {1, 180}}) {

@@ -2,6 +2,7 @@
 
 #include "reconstruction/filtering/ramp.hpp"
 #include "reconstruction/geometry/coverage.hpp"
+#include "tests/support/accuracy_cases.hpp"
 #include "tests/support/scenes.hpp"
 
 namespace tomonest::test {
@@ -120,6 +121,18 @@ TEST(Packing, TapsKeepLevelAndNoiseAndLandWithinATenthOfAVoxel) {
         EXPECT_NEAR(place, (k - double{packing.anchor}) * step, 0.1 * rows + 0.021);
       }
     }
+  }
+}
+
+TEST(Packing, AutoTakesItInJustTheListedGeometries) {
+  const std::vector<AccuracyCase> cases = accuracy_cases();
+  ASSERT_EQ(cases.size(), 216);
+  for (const auto& [label, rig, packed] : cases) {
+    const std::vector<float> blank(rig.columns * rig.rows * 300);
+    const FdkSetup setup = set_up_fdk(rig.request(), ArraySource(blank.data(), {rig.columns, rig.rows, 300}));
+    Target target;
+    choose_sampling(target, Sampling::automatic, plan_packing(setup.geometry), {});
+    EXPECT_EQ(target.sampling, packed ? Sampling::packed : Sampling::bilinear) << label;
   }
 }
 
