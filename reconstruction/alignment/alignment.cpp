@@ -14,9 +14,62 @@ namespace tomonest {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kMostRollDeg = 10;
+/// What `confidence` is the chance of: an error that doubles no edge visibly.
 constexpr double kColumnTolerance = 0.25;
 constexpr double kRollToleranceDeg = 0.1;
+/// Under this confidence the result is doubted.
+constexpr double kSure = 0.95;
+
+// The limits below are empirical. tests/reconstruction/alignment_test.cpp tries them on noisy scans of every kind.
+
+/// The search tries whole degrees of roll up to this. A fit that ends far beyond it has followed something else.
+constexpr int kSearchedRollDeg = 8;
+constexpr double kMostRollDeg = 10;
+/// Past this, rows and columns would change roles.
+constexpr double kRollLimitDeg = 45;
+/// A roll moves the top of fewer bands too little against their bottom.
+constexpr int kFewestBandsForRoll = 8;
+
+/// The samples of one comparison. The search makes hundreds of them, and a fit tens.
+constexpr double kSearchSamples = 1e5;
+constexpr double kFitSamples = 1e6;
+/// By chance, the agreement of n unrelated samples scatters by 1 / sqrt(n). A guess loses this many times that.
+constexpr double kChanceSigmas = 3;
+/// Over a narrow overlap, one smooth feature agrees with itself. A guess loses this over the overlap's width in
+/// samples.
+constexpr double kNarrowPenalty = 0.3;
+constexpr double kLeastWidth = 0.1;
+
+/// A fit's finite differences, in samples: of the column, and of the outermost sample under the roll. The mismatch is
+/// still a parabola over them.
+constexpr double kColumnStep = 0.25;
+constexpr double kRollStep = 0.35;
+constexpr double kMostRollStepDeg = 0.5;
+/// In those steps: the farthest that one round may move, and a move so small that the fit has ended.
+constexpr double kLongestMove = 3;
+constexpr double kSettledMove = 0.05;
+constexpr int kMostRounds = 10;
+/// The roll shows if its error is under this many degrees for each pixel of a sample's width, or under a third of the
+/// distance that it has moved.
+constexpr double kRollErrorPerPixel = 0.3;
+
+/// Past this mismatch, of 1 for unrelated rays, nothing agrees.
+constexpr double kNoAgreement = 0.9;
+/// The mean of a turn is trusted only under this mismatch.
+constexpr double kGoodAgreement = 0.5;
+/// In pixels. A column with a larger error was not found.
+constexpr double kMostColumnError = 5;
+
+/// One sense wins if the other's mismatch is this many times its own, and more for few samples. The floor is for data
+/// without noise, where both are near 0.
+constexpr double kSenseMargin = 1.03;
+constexpr double kSenseSigmas = 12;
+constexpr double kSenseFloor = 1e-4;
+
+/// The search tries every column of a level at most this wide. It has few bands, and the finer levels more.
+constexpr int kCoarsestColumns = 200;
+constexpr int kCoarsestBands = 32;
+constexpr int kFineBands = 96;
 
 /// A quadratic in (column, roll), in units of the steps that it was sampled with.
 struct Quadratic {
@@ -51,49 +104,59 @@ class Aligner {
 
   /// Tries every column, and then every roll. A roll of a few degrees leaves the central bands in agreement.
   AxisGuess search(const Sinogram& level, int sense, AxisGuess start, Unknowns free) const {
-    const OppositeRays rays(level, geometry_, central_row_, sense, 0.5 * level.columns * level.column_step, 1e5);
+    const OppositeRays rays(level, geometry_, central_row_, sense, 0.5 * level.columns * level.column_step,
+                            kSearchSamples);
     AxisGuess best = start;
     double best_score = -kInfinity;
     const auto consider = [&](AxisGuess guess) {
       observer_.check_stop();
       const Mismatch mismatch = rays.compare(guess, guess);
-      // A few samples can agree by chance, or because they see one smooth feature.
       const double width = overlap_of(level, geometry_, central_row_, guess) / level.column_step;
-      const double score = 1 - mismatch.ratio() - 3 / std::sqrt(mismatch.samples + 1) - 0.3 / std::max(width, 0.1);
+      const double score = 1 - mismatch.ratio() - kChanceSigmas / std::sqrt(mismatch.samples + 1) -
+                           kNarrowPenalty / std::max(width, kLeastWidth);
       if (mismatch.samples == 0 || score <= best_score) return;
       best_score = score;
       best = guess;
     };
     consider(start);
-    for (int column = 0; free.axis && column < level.columns; ++column) {
-      consider({level.first_column + column * level.column_step, start.roll_deg});
+    if (free.axis) {
+      for (int column = 0; column < level.columns; ++column) {
+        consider({.column = level.first_column + column * level.column_step, .roll_deg = start.roll_deg});
+      }
     }
-    const double column = best.column;
-    for (int roll = -8; free.roll && roll <= 8; ++roll) consider({column, start.roll_deg + roll});
+    if (free.roll) {
+      const double column = best.column;
+      for (int roll = -kSearchedRollDeg; roll <= kSearchedRollDeg; ++roll)
+        consider({.column = column, .roll_deg = start.roll_deg + roll});
+    }
     return best;
   }
 
   /// Newton's method on the squared mismatch, with the errors by jackknife.
   Fit refine(const Sinogram& level, int sense, AxisGuess start, Unknowns free) const {
     const double overlap = overlap_of(level, geometry_, central_row_, start);
-    const OppositeRays rays(level, geometry_, central_row_, sense, overlap, 1e6);
+    const OppositeRays rays(level, geometry_, central_row_, sense, overlap, kFitSamples);
     const double lever = std::max(0.5 * level.bands * level.row_step, 0.25 * overlap);
-    const AxisGuess step{0.25 * level.column_step, std::min(degrees(0.35 * level.column_step / lever), 0.5)};
+    const AxisGuess step{.column = kColumnStep * level.column_step,
+                         .roll_deg = std::min(degrees(kRollStep * level.column_step / lever), kMostRollStepDeg)};
     Fit fit{start};
     AxisGuess window = start;
-    for (int round = 0; round < 10; ++round) {
+    for (int round = 0; round < kMostRounds; ++round) {
       observer_.check_stop();
       const std::vector<Quadratic> parts = sample(rays, fit, window, step, free);
       Quadratic all;
       for (const Quadratic& part : parts) all = all.plus(part, 1);
       auto [x, y] = all.minimum(free);
       fit.error = jackknife(parts, all, step, free);
-      if (std::isinf(x))
-        std::tie(x, y) =
-            std::pair{all.x == 0 ? 0 : -std::copysign(2, all.x), all.y == 0 ? 0 : -std::copysign(1, all.y)};
-      fit.guess.column += std::clamp(x, -3.0, 3.0) * step.column;
-      fit.guess.roll_deg = std::clamp(fit.guess.roll_deg + std::clamp(y, -3.0, 3.0) * step.roll_deg, -45.0, 45.0);
-      if (std::max(std::abs(x), std::abs(y)) < 0.05) return fit;
+      if (std::isinf(x)) {
+        // There is no minimum near here, so walk downhill.
+        x = all.x == 0 ? 0 : -std::copysign(2, all.x);
+        y = all.y == 0 ? 0 : -std::copysign(1, all.y);
+      }
+      fit.guess.column += std::clamp(x, -kLongestMove, kLongestMove) * step.column;
+      fit.guess.roll_deg = std::clamp(fit.guess.roll_deg + std::clamp(y, -kLongestMove, kLongestMove) * step.roll_deg,
+                                      -kRollLimitDeg, kRollLimitDeg);
+      if (std::max(std::abs(x), std::abs(y)) < kSettledMove) return fit;
       if (std::max(std::abs(x), std::abs(y)) > 1) window = fit.guess;
     }
     fit.error = {kInfinity, kInfinity};
@@ -104,9 +167,9 @@ class Aligner {
   Fit refine_what_shows(const Sinogram& level, int sense, AxisGuess start, Unknowns free, double given_roll) const {
     const Fit both = refine(level, sense, start, free);
     const double moved = std::abs(both.guess.roll_deg - given_roll);
-    const double allowed = std::max(0.3 * level.column_step, moved / 3);
+    const double allowed = std::max(kRollErrorPerPixel * level.column_step, moved / 3);
     if (!free.roll || (both.error.roll_deg < allowed && moved < kMostRollDeg)) return both;
-    Fit column_only = refine(level, sense, {start.column, given_roll}, {free.axis, false});
+    Fit column_only = refine(level, sense, {start.column, given_roll}, {.axis = free.axis, .roll = false});
     column_only.error.roll_deg = kInfinity;
     return column_only;
   }
@@ -125,8 +188,11 @@ class Aligner {
     std::vector<Quadratic> parts(center.parts.size());
     for (std::size_t i = 0; i < parts.size(); ++i) {
       const auto bend = [&](int first) { return around[first][i] + around[first + 1][i] - 2 * center.parts[i]; };
-      parts[i] = {(around[0][i] - around[1][i]) / 2, (around[2][i] - around[3][i]) / 2, bend(0),
-                  free.axis && free.roll ? (bend(4) - bend(0) - bend(2)) / 2 : 0, bend(2)};
+      parts[i] = {.x = (around[0][i] - around[1][i]) / 2,
+                  .y = (around[2][i] - around[3][i]) / 2,
+                  .xx = bend(0),
+                  .xy = free.axis && free.roll ? (bend(4) - bend(0) - bend(2)) / 2 : 0,
+                  .yy = bend(2)};
     }
     return parts;
   }
@@ -152,18 +218,20 @@ class Aligner {
 std::vector<Sinogram> pyramid(Sinogram finest) {
   std::vector<Sinogram> levels;
   levels.push_back(std::move(finest));
-  while (levels.back().columns > 200) levels.push_back(halved(levels.back(), levels.back().columns > 400 ? 96 : 32));
+  while (levels.back().columns > kCoarsestColumns) {
+    const bool makes_coarsest = levels.back().columns <= 2 * kCoarsestColumns;
+    levels.push_back(halved(levels.back(), makes_coarsest ? kCoarsestBands : kFineBands));
+  }
   for (Sinogram& level : levels) smooth(level);
   return levels;
 }
 
 /// In a cone, the view opposite a ray lies ahead or behind by twice the fan angle, and the sense says which.
 Sense sense_of(const Fit& as_given, const Fit& reversed) {
-  const double margin = 1.03 + 12 / std::sqrt(std::min(as_given.samples, reversed.samples) + 1);
-  constexpr double kFloor = 1e-4;
-  if (std::min(as_given.ratio, reversed.ratio) > 0.9) return Sense::unknown;
-  if (reversed.ratio > margin * as_given.ratio + kFloor) return Sense::as_given;
-  return as_given.ratio > margin * reversed.ratio + kFloor ? Sense::reversed : Sense::unknown;
+  const double margin = kSenseMargin + kSenseSigmas / std::sqrt(std::min(as_given.samples, reversed.samples) + 1);
+  if (std::min(as_given.ratio, reversed.ratio) > kNoAgreement) return Sense::unknown;
+  if (reversed.ratio > margin * as_given.ratio + kSenseFloor) return Sense::as_given;
+  return as_given.ratio > margin * reversed.ratio + kSenseFloor ? Sense::reversed : Sense::unknown;
 }
 
 /// Single rays see the most, but a cone's tilt misleads them. The mean of a turn sees less, and is not misled.
@@ -173,11 +241,11 @@ Fit surer_of(const Fit& by_rays, Fit by_mean) {
   const auto doubt = [](const Fit& fit) {
     return std::hypot(fit.error.column / kColumnTolerance, fit.error.roll_deg / kRollToleranceDeg);
   };
-  return by_mean.ratio < 0.5 && doubt(by_mean) < doubt(by_rays) ? by_mean : by_rays;
+  return by_mean.ratio < kGoodAgreement && doubt(by_mean) < doubt(by_rays) ? by_mean : by_rays;
 }
 
 void judge(Alignment& result, const Fit& fit, Unknowns sought) {
-  if (fit.samples == 0 || fit.ratio > 0.9 || !(fit.error.column < 5)) {
+  if (fit.samples == 0 || fit.ratio > kNoAgreement || !(fit.error.column < kMostColumnError)) {
     result.axis_error = sought.axis ? kInfinity : 0;
     result.roll_error_deg = sought.roll ? kInfinity : 0;
     result.sense = Sense::unknown;
@@ -200,7 +268,7 @@ void judge(Alignment& result, const Fit& fit, Unknowns sought) {
   result.confidence = chance(kColumnTolerance, result.axis_error) * chance(kRollToleranceDeg, result.roll_error_deg);
   if (sought.roll && !result.roll_found) {
     result.doubt = "the data cannot tell the roll, which stays as given";
-  } else if (result.confidence < 0.95) {
+  } else if (result.confidence < kSure) {
     result.doubt = fmt::format("the column is uncertain by {:.2f} pixel and the roll by {:.2f} degree",
                                result.axis_error, result.roll_error_deg);
   }
@@ -219,8 +287,7 @@ Alignment align(const ProjectionSource& source, const CircularGeometry& geometry
   const AxisGuess given{geometry.axis_column_in(shape.columns), geometry.roll_deg};
   const double central_row = geometry.central_row_in(shape.rows);
   const Aligner aligner(geometry, central_row, observer);
-  // A roll moves the top of a few rows too little against their bottom, and then there is nothing to doubt.
-  const Unknowns free{unknowns.axis, unknowns.roll && levels.front().bands >= 8};
+  const Unknowns free{.axis = unknowns.axis, .roll = unknowns.roll && levels.front().bands >= kFewestBandsForRoll};
 
   const auto coarse_fit = [&](int sense) {
     return aligner.refine_what_shows(levels.back(), sense, aligner.search(levels.back(), sense, given, free), free,
@@ -239,9 +306,10 @@ Alignment align(const ProjectionSource& source, const CircularGeometry& geometry
   for (auto level = levels.rbegin() + 1; level != levels.rend(); ++level) {
     fit = aligner.refine_what_shows(*level, result.sense == Sense::reversed ? -1 : 1, fit.guess, free, given.roll_deg);
   }
-  if (const std::optional<Sinogram> mean =
-          geometry.beam == Beam::cone ? mean_of_turn(levels.front(), geometry.pixel_height_mm / geometry.pixel_width_mm)
-                                      : std::nullopt) {
+  std::optional<Sinogram> mean;
+  if (geometry.beam == Beam::cone)
+    mean = mean_of_turn(levels.front(), geometry.pixel_height_mm / geometry.pixel_width_mm);
+  if (mean) {
     CircularGeometry untilted = geometry;
     untilted.beam = Beam::parallel;
     fit = surer_of(fit, Aligner(untilted, central_row, observer).refine(*mean, 1, fit.guess, free));

@@ -15,6 +15,21 @@ constexpr double kSpacing = 0.9273;
 constexpr int kLag = 3;
 /// Parts along each of direction, height and offset.
 constexpr int kSplit = 4;
+/// In steps: views farther apart than this have a hole between them. It lets one view be missing.
+constexpr double kWidestGap = 2.51;
+/// In radians. It keeps the count of directions finite when many views share an angle.
+constexpr double kLeastStep = 1e-4;
+/// A direction is probed at this many places on each side of the axis, and used if more than two have both rays.
+constexpr int kProbes = 8;
+/// However small the budget.
+constexpr Index kFewestDirections = 8;
+/// A fit tries rolls this far from its window's, and they too must stay on the detector.
+constexpr double kRollSlackDeg = 0.2;
+/// The blur's width over its height: 1.5 times the slope of the outermost ray, up to a limit that leaves some detail.
+constexpr double kBlurPerSlope = 1.5;
+constexpr double kWidestBlur = 0.4;
+/// In samples. A narrower Gaussian would fall between them.
+constexpr double kNarrowestSigma = 0.3;
 
 double last_row(const Sinogram& sinogram) { return sinogram.first_row + (sinogram.bands - 1) * sinogram.row_step; }
 
@@ -22,7 +37,7 @@ double last_row(const Sinogram& sinogram) { return sinogram.first_row + (sinogra
 std::vector<std::vector<float>> blur_weights(const std::vector<double>& heights, double spacing, double spread) {
   std::vector<std::vector<float>> lines;
   for (double at = heights.front(); at <= heights.back() + 1e-6;) {
-    const double sigma = std::max(spread * std::abs(at), 0.3 * spacing);
+    const double sigma = std::max(spread * std::abs(at), kNarrowestSigma * spacing);
     std::vector<float>& line = lines.emplace_back();
     double sum = 0;
     for (const double height : heights) {
@@ -58,7 +73,7 @@ OppositeRays::OppositeRays(const Sinogram& sinogram, const CircularGeometry& geo
   if (angles.size() < 2 || half < kLag) return;
   std::vector<double> gaps(angles.size() - 1);
   for (std::size_t i = 0; i < gaps.size(); ++i) gaps[i] = angles[i + 1] - angles[i];
-  step_ = std::max(quantile(gaps, 0.75), 1e-4);
+  step_ = std::max(quantile(gaps, 0.75), kLeastStep);
   for (int i = -half; i <= half; ++i) offsets_.push_back(i * kSpacing * sinogram.column_step);
 
   // A half turn has opposite rays only where its two ends meet, so views are extrapolated as little as gives any.
@@ -68,11 +83,13 @@ OppositeRays::OppositeRays(const Sinogram& sinogram, const CircularGeometry& geo
     for (Index i = 0; static_cast<double>(i) * stride < kPi; ++i) {
       const double direction = angles[0] - step_ / 2 + static_cast<double>(i) * stride;
       int valid = 0;
-      for (int probe = -8; probe <= 8; ++probe)
-        valid += pair_at(direction, half_width * probe / 8, reach).valid() ? 1 : 0;
+      for (int probe = -kProbes; probe <= kProbes; ++probe) {
+        if (pair_at(direction, half_width * probe / kProbes, reach).valid()) ++valid;
+      }
       if (valid > 2) usable.push_back(direction);
     }
-    const auto most = static_cast<Index>(budget / static_cast<double>(offsets_.size()) / sinogram.bands) + 8;
+    const auto most =
+        static_cast<Index>(budget / static_cast<double>(offsets_.size()) / sinogram.bands) + kFewestDirections;
     for (const Index i : spread_views(std::ssize(usable), most)) {
       for (const double offset : offsets_) pairs_.push_back(pair_at(usable[i], offset, reach));
       ++directions_;
@@ -92,7 +109,8 @@ OppositeRays::Between OppositeRays::locate(double angle, double reach) const {
     const int second = (first + 1) % count;
     const double gap = wrap(angles[second] - angles[first], 2 * kPi);
     const double share = std::remainder(angle - angles[first], 2 * kPi) / gap;
-    if (gap < 2.51 * step_ && share > -reach && share < 1 + reach) return {first, second, static_cast<float>(share)};
+    if (gap < kWidestGap * step_ && share > -reach && share < 1 + reach)
+      return {first, second, static_cast<float>(share)};
   }
   return {};
 }
@@ -122,8 +140,8 @@ OppositeRays::Frame OppositeRays::frame_for(AxisGuess guess, AxisGuess window) c
   frame.offsets = {std::lower_bound(offsets_.begin(), offsets_.end(), -overlap) - offsets_.begin(),
                    std::upper_bound(offsets_.begin(), offsets_.end(), overlap) - offsets_.begin()};
   const double span = last_row(s) - s.first_row;
-  const double margin =
-      std::min(std::max(overlap, 0.0) * std::sin(radians(std::abs(window.roll_deg) + 0.2)) / aspect, span / 2);
+  const double margin = std::min(
+      std::max(overlap, 0.0) * std::sin(radians(std::abs(window.roll_deg) + kRollSlackDeg)) / aspect, span / 2);
   const auto lines = static_cast<int>((span - 2 * margin) / (kSpacing * s.row_step)) + 1;
   for (int i = 0; i < lines; ++i) {
     frame.heights.push_back(s.first_row + span / 2 - central_row_ + (i - 0.5 * (lines - 1)) * kSpacing * s.row_step);
@@ -131,7 +149,7 @@ OppositeRays::Frame OppositeRays::frame_for(AxisGuess guess, AxisGuess window) c
   const double tilt = geometry_.beam == Beam::cone
                           ? 0.5 * s.columns * s.column_step * geometry_.pixel_width_mm / geometry_.source_to_detector_mm
                           : 0;
-  frame.blur = blur_weights(frame.heights, kSpacing * s.row_step, std::min(1.5 * tilt, 0.4));
+  frame.blur = blur_weights(frame.heights, kSpacing * s.row_step, std::min(kBlurPerSlope * tilt, kWidestBlur));
 
   const double cosine = std::cos(radians(guess.roll_deg));
   const double sine = std::sin(radians(guess.roll_deg));
@@ -177,7 +195,8 @@ void OppositeRays::compare_direction(const Frame& frame, Index direction, Mismat
     }
     for (Index line = 0; line < std::ssize(frame.blur); ++line) {
       const float weight = frame.blur[line][h];
-      for (Index i = 0; weight > 0 && i < width; ++i) {
+      if (!(weight > 0)) continue;
+      for (Index i = 0; i < width; ++i) {
         there[line * width + i] += weight * row_there[i];
         back[line * width + i] += weight * row_back[i];
       }

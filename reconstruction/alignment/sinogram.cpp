@@ -10,8 +10,18 @@
 namespace tomonest {
 namespace {
 
+/// Together they make 128 MiB. Columns tell the axis, so they are joined only past `kMostColumns`, and rows much
+/// sooner.
 constexpr Index kMostViews = 512;
 constexpr Index kMostSamplesPerView = Index{64} * 1024;
+constexpr Index kMostColumns = 2048;
+constexpr Index kMostBands = 96;
+/// In radians. Views nearer than this are repeats.
+constexpr double kSameAngle = 1e-5;
+/// Kept at each end of an arc beyond the part that has opposite rays, for views to be extrapolated from.
+constexpr double kSpareArcDeg = 2;
+/// With fewer views, their mean still shows each one and is not its own mirror image.
+constexpr std::size_t kFewestViewsForMean = 90;
 
 /// Of `smooth`, in samples.
 constexpr double kSigmaAcross = 1.2;
@@ -31,7 +41,7 @@ std::vector<std::pair<double, Index>> choose_views(const CircularGeometry& geome
     views.emplace_back(angles.back(), std::ssize(views));
   }
   std::sort(views.begin(), views.end());
-  const auto same = [](const auto& a, const auto& b) { return b.first - a.first < 1e-5; };
+  const auto same = [](const auto& a, const auto& b) { return b.first - a.first < kSameAngle; };
   views.erase(std::unique(views.begin(), views.end(), same), views.end());
   if (std::ssize(views) <= kMostViews) return views;
 
@@ -40,7 +50,7 @@ std::vector<std::pair<double, Index>> choose_views(const CircularGeometry& geome
     // Only the two ends of an arc face each other.
     const double half_width_mm = 0.5 * static_cast<double>(columns) * geometry.pixel_width_mm;
     const double fan = geometry.beam == Beam::cone ? 2 * std::atan(half_width_mm / geometry.source_to_detector_mm) : 0;
-    const double end = std::max(coverage.total - kPi + fan, 0.0) + radians(2);
+    const double end = std::max(coverage.total - kPi + fan, 0.0) + radians(kSpareArcDeg);
     std::erase_if(views, [&](const auto& view) {
       const double into = wrap(view.first - coverage.arcs[0].start, 2 * kPi);
       return into > end && into < coverage.total - end;
@@ -55,14 +65,13 @@ std::vector<std::pair<double, Index>> choose_views(const CircularGeometry& geome
 /// An empty sinogram whose samples each join `across` x `down` of another's. Rows left over are split between the ends.
 Sinogram joined(const Sinogram& fine, int across, int down) {
   const int spare_rows = fine.bands % down / 2;
-  Sinogram coarse{fine.angles,
-                  fine.columns / across,
-                  fine.bands / down,
-                  fine.first_column + 0.5 * (across - 1) * fine.column_step,
-                  fine.first_row + (spare_rows + 0.5 * (down - 1)) * fine.row_step,
-                  across * fine.column_step,
-                  down * fine.row_step,
-                  {}};
+  Sinogram coarse{.angles = fine.angles,
+                  .columns = fine.columns / across,
+                  .bands = fine.bands / down,
+                  .first_column = fine.first_column + 0.5 * (across - 1) * fine.column_step,
+                  .first_row = fine.first_row + (spare_rows + 0.5 * (down - 1)) * fine.row_step,
+                  .column_step = across * fine.column_step,
+                  .row_step = down * fine.row_step};
   coarse.values.resize(coarse.angles.size() * coarse.columns * coarse.bands);
   return coarse;
 }
@@ -92,16 +101,20 @@ Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& g
                        const Observer& observer) {
   const double half_bin = 0.5 * (rules.binning - 1);
   const auto bin = static_cast<double>(rules.binning);
-  Sinogram binned{{},  rules.columns, rules.rows, rules.first_column + half_bin, rules.first_row + half_bin,
-                  bin, bin,           {}};
+  Sinogram binned{.columns = rules.columns,
+                  .bands = rules.rows,
+                  .first_column = rules.first_column + half_bin,
+                  .first_row = rules.first_row + half_bin,
+                  .column_step = bin,
+                  .row_step = bin};
   std::vector<Index> views;
   for (const auto& [angle, view] : choose_views(geometry, source.shape().columns)) {
     binned.angles.push_back(angle);
     views.push_back(view);
   }
-  const auto across = static_cast<int>(ceil_div(rules.columns, 2048));
+  const auto across = static_cast<int>(ceil_div(rules.columns, kMostColumns));
   const auto down =
-      static_cast<int>(ceil_div(rules.rows, std::min<Index>(kMostSamplesPerView * across / rules.columns, 96)));
+      static_cast<int>(ceil_div(rules.rows, std::min<Index>(kMostSamplesPerView * across / rules.columns, kMostBands)));
   Sinogram sinogram = joined(binned, across, down);
   for_each_view(source, views, rules.raw_rows({0, rules.rows}), [&](Index i, const RawRows& raw) {
     observer.check_stop();
@@ -127,9 +140,14 @@ Sinogram halved(const Sinogram& sinogram, int most_bands) {
 
 std::optional<Sinogram> mean_of_turn(const Sinogram& sinogram, double pixel_aspect) {
   const Coverage coverage = cover(sinogram.angles, 2 * kPi);
-  if (!coverage.arcs.empty() || sinogram.angles.size() < 90) return std::nullopt;
-  Sinogram mean{{0, kPi},           sinogram.columns,     sinogram.bands,    sinogram.first_column,
-                sinogram.first_row, sinogram.column_step, sinogram.row_step, {}};
+  if (!coverage.arcs.empty() || sinogram.angles.size() < kFewestViewsForMean) return std::nullopt;
+  Sinogram mean{.angles = {0, kPi},
+                .columns = sinogram.columns,
+                .bands = sinogram.bands,
+                .first_column = sinogram.first_column,
+                .first_row = sinogram.first_row,
+                .column_step = sinogram.column_step,
+                .row_step = sinogram.row_step};
   const Index samples = Index{mean.columns} * mean.bands;
   mean.values.resize(samples);
   for (Index view = 0; view < std::ssize(sinogram.angles); ++view) {
