@@ -16,7 +16,7 @@ double height_of_row(const Scan& scan, double row) {
     throw InputError(fmt::format("--row {} is not among the rows 0 to {}", row, scan.rows - 1));
   }
   const Vec3 axis = find_orbit(scan).axis;
-  const DetectorFromVoxel view = make_system_geometry(scan, {{1, 1, 1}, {1, 1, 1}, axis}, axis).views[0];
+  const DetectorFromVoxel view = make_system_geometry(scan, {.size = {1, 1, 1}, .center_mm = axis}, axis).views[0];
   return (row * view.depth.at_center - view.row.at_center) / (view.row.slope.z - row * view.depth.slope.z);
 }
 
@@ -29,7 +29,7 @@ Slice preview(const Job& job, std::optional<double> row, const Observer& observe
   slice.grid.center_mm.z =
       row ? height_of_row(request.scan, *row) : slice.grid.position(2, static_cast<double>(middle));
   slice.grid.size[2] = 1;
-  request.grid = {slice.grid.size, slice.grid.voxel_mm, slice.grid.center_mm};
+  request.grid = {.size = slice.grid.size, .voxel_mm = slice.grid.voxel_mm, .center_mm = slice.grid.center_mm};
   if (request.settings.device == Device::automatic) {
     request.settings.device = Device::cpu;
     request.settings.launch = {};

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <numeric>
 #include <optional>
@@ -16,6 +15,17 @@
 
 namespace tomonest {
 namespace {
+
+/// `out` gets `height` rows of `width`.
+template <class Pixel>
+void transpose(const Pixel* stored, Index width, Index height, Pixel* out) {
+  constexpr Index kBand = 32;  // keeps both sides in the cache
+  for (Index band = 0; band < width; band += kBand) {
+    for (Index r = 0; r < height; ++r) {
+      for (Index c = band; c < std::min(band + kBand, width); ++c) out[r * width + c] = stored[c * height + r];
+    }
+  }
+}
 
 std::vector<Index> all_frames(const io::Image& image) {
   return spread_views(image.info().size[2], image.info().size[2]);
@@ -51,20 +61,26 @@ std::vector<float> mean_of(const ImageSource& source) {
   return mean;
 }
 
-/// The frames of each kind: projections, flats and darks. Invalid frames are dropped.
-std::array<std::vector<Index>, 3> sort_frames(const io::Image& stack, const fs::path& key) {
-  if (key.empty()) return {all_frames(stack), {}, {}};
+struct Frames {
+  std::vector<Index> projections, flats, darks;
+};
+
+/// By NXtomo's image_key. Invalid frames are dropped.
+Frames sort_frames(const io::Image& stack, const fs::path& key) {
+  if (key.empty()) return {.projections = all_frames(stack)};
   const std::optional<io::HdfPath> path = io::HdfPath::parse(key.string());
   if (!path || path->dataset.empty()) throw InputError("it must be a dataset, as in file.h5:/entry/image_key");
   const std::vector<double> kinds = io::read_hdf_numbers(*path).values;
   if (std::ssize(kinds) != stack.info().size[2]) {
     throw InputError(fmt::format("it has {} entries for {} frames", kinds.size(), stack.info().size[2]));
   }
-  std::array<std::vector<Index>, 3> frames;
+  Frames frames;
   for (Index i = 0; i < std::ssize(kinds); ++i) {
-    if (kinds[i] == 0 || kinds[i] == 1 || kinds[i] == 2) frames.at(static_cast<std::size_t>(kinds[i])).push_back(i);
+    if (kinds[i] == 0) frames.projections.push_back(i);
+    if (kinds[i] == 1) frames.flats.push_back(i);
+    if (kinds[i] == 2) frames.darks.push_back(i);
   }
-  if (frames[0].empty()) throw InputError("it marks no frame as a projection");
+  if (frames.projections.empty()) throw InputError("it marks no frame as a projection");
   return frames;
 }
 
@@ -148,15 +164,14 @@ void ImageSource::read_oriented(Index frame, Range rows, void* out) const {
     }
     const Index width = columns.size();
     const Index height = rows.size();
-    constexpr Index kBand = 32;  // keeps both sides of the transposition in the cache
-    for (Index band = 0; transpose_ && band < width; band += kBand) {
-      for (Index r = 0; r < height; ++r) {
-        for (Index c = band; c < std::min(band + kBand, width); ++c) pixels[r * width + c] = stored[c * height + r];
-      }
+    if (transpose_) transpose(stored.data(), width, height, pixels);
+    if (flip_columns_) {
+      for (Index r = 0; r < height; ++r) std::reverse(pixels + r * width, pixels + (r + 1) * width);
     }
-    for (Index r = 0; flip_columns_ && r < height; ++r) std::reverse(pixels + r * width, pixels + (r + 1) * width);
-    for (Index r = 0; flip_rows_ && r < height / 2; ++r) {
-      std::swap_ranges(pixels + r * width, pixels + (r + 1) * width, pixels + (height - 1 - r) * width);
+    if (flip_rows_) {
+      for (Index r = 0; r < height / 2; ++r) {
+        std::swap_ranges(pixels + r * width, pixels + (r + 1) * width, pixels + (height - 1 - r) * width);
+      }
     }
   });
 }
@@ -186,15 +201,15 @@ Projections open_projections(const io::Config& config) {
   scan.files = stack->files();
 
   auto frames = section["image_key"].blame([&] { return sort_frames(*stack, wanted.image_key.value_or("")); });
-  if (!wants_flats) frames[1].clear();
-  if (!counts) frames[2].clear();
-  scan.frames = frames[0];
+  if (!wants_flats) frames.flats.clear();
+  if (!counts) frames.darks.clear();
+  scan.frames = frames.projections;
   scan.kept = section["views"].blame([&] { return choose_views(wanted.views, std::ssize(scan.frames)); });
   std::vector<Index> chosen;
   for (const Index place : scan.kept) chosen.push_back(scan.frames[place]);
   scan.source = std::make_shared<ImageSource>(stack, chosen, wanted);
-  scan.flat = section["flats"].blame([&] { return reference_image(scan, wanted, wanted.flats, stack, frames[1]); });
-  scan.dark = section["darks"].blame([&] { return reference_image(scan, wanted, wanted.darks, stack, frames[2]); });
+  scan.flat = section["flats"].blame([&] { return reference_image(scan, wanted, wanted.flats, stack, frames.flats); });
+  scan.dark = section["darks"].blame([&] { return reference_image(scan, wanted, wanted.darks, stack, frames.darks); });
   return scan;
 }
 

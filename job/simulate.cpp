@@ -16,7 +16,9 @@
 namespace tomonest {
 namespace {
 
+/// The counts of air. With fewer photons than the second, its noise would pass the top of 16 bits within five sigmas.
 constexpr double kWhiteLevel = 60000;
+constexpr double kFewestPhotons = 3000;
 
 /// The detector is as far behind the axis as the source is before it.
 constexpr double kMagnification = 2;
@@ -83,9 +85,9 @@ fs::path simulate(const Simulation& simulation, const Observer& observer) {
   validate(grid);
   if (simulation.type != PixelType::uint16 && simulation.type != PixelType::float32)
     throw InputError("--type is uint16 or float32");
-  // Air must stay five standard deviations below the top of 16 bits.
-  if (simulation.type == PixelType::uint16 && simulation.photons > 0 && simulation.photons < 3000) {
-    throw InputError("with fewer than 3000 photons the noise of air would overflow uint16; add --type float32");
+  if (simulation.type == PixelType::uint16 && simulation.photons > 0 && simulation.photons < kFewestPhotons) {
+    throw InputError(fmt::format(
+        "with fewer than {} photons the noise of air would overflow uint16; add --type float32", kFewestPhotons));
   }
   const CircularGeometry geometry = geometry_of(simulation, phantom.extent_mm);
   const Scan scan = make_scan(geometry, simulation.size, simulation.size);

@@ -26,7 +26,8 @@ class PngImage : public Image {
     std::vector<std::byte> pixels(scratch_bytes());
     with_itk(path_, [&] { reader->Read(pixels.data()); });
     const Index size = bytes_of(info().type);
-    for (Index i = 0, count = info().box().count(); channels_ > 1 && i < count; ++i) {
+    const Index to_compact = channels_ > 1 ? info().box().count() : 0;
+    for (Index i = 0; i < to_compact; ++i) {
       const std::byte* pixel = &pixels[i * channels_ * size];
       if (channels_ >= 3 && std::memcmp(pixel, pixel + size, 2 * size) != 0) {
         throw InputError(path_.string() + ": it is a colour image; save it with one grey channel");

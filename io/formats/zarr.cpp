@@ -85,13 +85,13 @@ ZarrArray ZarrArray::open(const fs::path& folder) {
     }
     const std::size_t type =
         choose(folder.string() + ": dtype", about.at("dtype").get<std::string>(), {kDtypes.begin(), kDtypes.end()});
-    return ZarrArray{folder,
-                     {shape[2], shape[1], shape[0]},
-                     {chunks[2], chunks[1], chunks[0]},
-                     static_cast<PixelType>(type),
-                     !compressor.is_null(),
-                     about.value("dimension_separator", ".") == "/" ? '/' : '.',
-                     about.at("fill_value").is_number() ? about.at("fill_value").get<double>() : 0};
+    return ZarrArray{.folder = folder,
+                     .size = {shape[2], shape[1], shape[0]},
+                     .chunk = {chunks[2], chunks[1], chunks[0]},
+                     .type = static_cast<PixelType>(type),
+                     .compressed = !compressor.is_null(),
+                     .separator = about.value("dimension_separator", ".") == "/" ? '/' : '.',
+                     .fill = about.at("fill_value").is_number() ? about.at("fill_value").get<double>() : 0};
   });
 }
 
@@ -154,7 +154,9 @@ std::unique_ptr<Image> open_ome_zarr(const fs::path& path) {
       const std::string kind = step.at("type");
       if (!mm || (kind != "scale" && kind != "translation")) continue;
       const auto zyx = step.at(kind).get<std::array<double, 3>>();
-      (kind == "scale" ? info.spacing : info.origin) = *mm * Vec3{zyx[2], zyx[1], zyx[0]};
+      const Vec3 xyz = *mm * Vec3{zyx[2], zyx[1], zyx[0]};
+      if (kind == "scale") info.spacing = xyz;
+      if (kind == "translation") info.origin = xyz;
     }
     const Json values = attributes.value("values", Json::object());
     info.scale = {values.value("slope", 1.0), values.value("intercept", 0.0), values.value("unit", "")};

@@ -200,13 +200,13 @@ void add_cell(const SystemGeometry& geometry, const Batch& batch, const Box& cel
   for_each_voxel([](float& sum, const float& voxel) { sum = voxel; });
   const ViewLayout layout{geometry.columns, batch.footprint->rows};
   for (Index view = batch.views.begin; view < batch.views.end; ++view) {
-    const Image image{batch.pixels + (view - batch.views.begin) * layout.floats() + layout.offset(0, 0),
-                      layout.pitch(),
-                      static_cast<int>(layout.columns),
-                      static_cast<int>(batch.footprint->first_rows[view]),
-                      static_cast<int>(layout.rows),
-                      static_cast<float>(geometry.views[view].weight),
-                      geometry.distance_weighted};
+    const Image image{.pixels = batch.pixels + (view - batch.views.begin) * layout.floats() + layout.offset(0, 0),
+                      .pitch = layout.pitch(),
+                      .columns = static_cast<int>(layout.columns),
+                      .first_row = static_cast<int>(batch.footprint->first_rows[view]),
+                      .rows = static_cast<int>(layout.rows),
+                      .weight = static_cast<float>(geometry.views[view].weight),
+                      .distance_weighted = geometry.distance_weighted};
     add_view(image, geometry.views[view], geometry.grid, lines, sums.get());
   }
   for_each_voxel([](const float& sum, float& voxel) { voxel = sum; });

@@ -74,13 +74,13 @@ ViewMatrix Backprojector::matrix_of(Index view, Index window_row) const {
   // A window that ends with the detector ends with the texture too, so that samples beyond it meet the zero border and
   // not the rows of an earlier slab.
   const Index origin_row = std::min(window_row, round_up(geometry_.rows, 2) - setup_.rows);
-  return {matrix_row(from.column, from.depth, 0.5),
-          matrix_row(from.row, from.depth, 0.5 + (packing_ != nullptr ? packing_->reach : 0)),
-          matrix_row(from.depth, from.depth, 0),
-          geometry_.distance_weighted ? weight : 0,
-          geometry_.distance_weighted ? 0 : weight,
-          static_cast<float>(origin_row),
-          static_cast<int>(window_row)};
+  return {.u = matrix_row(from.column, from.depth, 0.5),
+          .v = matrix_row(from.row, from.depth, 0.5 + (packing_ != nullptr ? packing_->reach : 0)),
+          .depth = matrix_row(from.depth, from.depth, 0),
+          .falloff = geometry_.distance_weighted ? weight : 0,
+          .constant = geometry_.distance_weighted ? 0 : weight,
+          .origin_row = static_cast<float>(origin_row),
+          .window_row = static_cast<int>(window_row)};
 }
 
 void Backprojector::add(const float* pixels, Index view_floats, Range views, const Footprint& footprint, Range slices,

@@ -15,8 +15,31 @@ namespace {
 /// How far a sample may land from its place, in pixels, and at what distance the result stops being usable.
 constexpr double kTolerance = 0.1;
 constexpr double kUnusable = 1;
+
+// Where packed is as accurate as bilinear. These limits are empirical: tests/cuda/accuracy_test.cpp measures both sides
+// of them.
+/// Rows a voxel. With finer voxels, bilinear sampling recovers some detail beyond the rows' Nyquist frequency, and a
+/// shifted copy cannot. Coarser ones than the second were not measured.
+constexpr double kFewestRows = 0.85;
+constexpr double kMostRows = 2.2;
 /// How many rows the outermost slice's image must cross, from nearest to farthest, to lose its place between rows.
 constexpr double kEvenSweep = 24;
+/// The four channels are on whole rows if their squared distances from them add up to less than one channel's at
+/// `kTolerance`.
+constexpr double kOnRows = 0.01;
+
+/// The tolerance is meant in voxels, so in rows it is scaled by the rows a voxel, within these bounds.
+constexpr double kLeastScale = 0.5;
+constexpr double kMostScale = 1.5;
+/// Levels are spread by this factor at a time, until they are few enough.
+constexpr double kSpread = 1.05;
+/// Rounding must not take a spacing that was made for the tolerance past it.
+constexpr double kRounding = 1.001;
+
+/// In texture fetches: what packing a texel costs, and what packed sampling saves for each voxel. The saving is one
+/// less the ratio of the two samplings' speeds.
+constexpr double kPackingFetches = 4;
+constexpr double kSavedFetches = 0.68;
 
 /// How a voxel's image moves from one slice to the next, over all voxels and views.
 struct Steps {
@@ -73,15 +96,23 @@ Taps shift_taps(double fraction) {
   const auto sinc = [](double x) { return x == 0 ? 1 : std::sin(kPi * x) / (kPi * x); };
   Taps lanczos{};
   double sum = 0;
-  for (int i = 1; i + 1 < kPackTaps; ++i) sum += lanczos[i] = sinc(i - 3 - fraction) * sinc((i - 3 - fraction) / 3);
+  for (int i = 1; i + 1 < kPackTaps; ++i) {
+    lanczos[i] = sinc(i - 3 - fraction) * sinc((i - 3 - fraction) / 3);
+    sum += lanczos[i];
+  }
   const auto at = [&](int i) { return i < 0 || i >= kPackTaps ? 0 : lanczos[i] / sum; };
   Taps taps{};
   double low = 0;
-  double high = 0.25;
-  for (int round = 0; round < 40; ++round) {
+  double high = 0.25;  // more than any fraction needs
+  constexpr int kBisections = 40;
+  for (int round = 0; round < kBisections; ++round) {
     const double amount = (low + high) / 2;
     for (int i = 0; i < kPackTaps; ++i) taps[i] = at(i) + amount * (2 * at(i) - at(i - 1) - at(i + 1));
-    (noise_gain(taps) < 1 ? low : high) = amount;
+    if (noise_gain(taps) < 1) {
+      low = amount;
+    } else {
+      high = amount;
+    }
   }
   return taps;
 }
@@ -102,7 +133,7 @@ void fill_taps(Packing& packing, double first_step, double spacing) {
 /// Whether slices stay at fixed places between rows. The four channels' differences then cannot even out.
 bool slices_stay_between_rows(const Packing& packing, const Steps& steps, double slices) {
   const double step = std::abs(steps.rows_on_axis);
-  if (distance_from_rows(packing.anchor, step) <= 0.01) return false;
+  if (distance_from_rows(packing.anchor, step) <= kOnRows) return false;
   const bool places_repeat = std::abs(std::remainder(4 * step, 1.0)) * slices / 4 < 1;
   const double sweep = (steps.rows_high - steps.rows_low) * slices / 2;
   return packing.levels.count <= 2 || (places_repeat && sweep < kEvenSweep);
@@ -111,23 +142,23 @@ bool slices_stay_between_rows(const Packing& packing, const Steps& steps, double
 std::string inaccuracy_of(const Packing& packing, const Steps& steps, double slices, double row_error,
                           double column_error) {
   const double step = std::abs(steps.rows_on_axis);
-  // With voxels finer than rows, bilinear sampling recovers some detail beyond the rows' Nyquist frequency, and a
-  // shifted copy cannot.
-  if (step < 0.85 || step > 2.2) return fmt::format("a voxel spans {:.2g} detector rows, outside 0.85 to 2.2", step);
+  if (step < kFewestRows || step > kMostRows) {
+    return fmt::format("a voxel spans {:.2g} detector rows, outside {} to {}", step, kFewestRows, kMostRows);
+  }
   if (column_error > kTolerance) return "the detector is rolled or tilted too far";
-  if (row_error > 1.001 * kTolerance) return fmt::format("the cone needs more than {} depth levels", kMaxLevels);
+  if (row_error > kRounding * kTolerance) return fmt::format("the cone needs more than {} depth levels", kMaxLevels);
   if (slices_stay_between_rows(packing, steps, slices)) {
     return "the rays are nearly parallel, and slices fall between detector rows";
   }
   return {};
 }
 
-/// In units of one texture fetch. Packing a texel costs about four.
 bool is_faster(const SystemGeometry& geometry, const Packing& packing, double rows_per_voxel) {
   const auto slices = static_cast<double>(round_up(geometry.grid.size[2], kRun));
   const double rows = std::min(static_cast<double>(geometry.rows), slices * rows_per_voxel) + 2 * packing.reach;
-  const double packing_cost = 4 * rows * static_cast<double>(geometry.columns) * (packing.levels.count - 1);
-  return packing_cost < 0.68 * slices * static_cast<double>(geometry.grid.slice_voxels());
+  const double packing_cost =
+      kPackingFetches * rows * static_cast<double>(geometry.columns) * (packing.levels.count - 1);
+  return packing_cost < kSavedFetches * slices * static_cast<double>(geometry.grid.slice_voxels());
 }
 
 }  // namespace
@@ -140,13 +171,14 @@ Packing plan_packing(const SystemGeometry& geometry) {
   const double lever = 3 - packing.anchor;
 
   // One level lies exactly on the axis, where depth does not vary and an error would not average out.
-  const double voxel_rows = std::clamp(std::abs(center), 0.5, 1.5);
+  const double voxel_rows = std::clamp(std::abs(center), kLeastScale, kMostScale);
   double spacing = 2 * kTolerance * voxel_rows / lever;
   const auto levels_to = [&](double end) { return std::ceil(std::abs(end - center) / spacing - 0.5); };
-  while (levels_to(steps.rows_low) + levels_to(steps.rows_high) >= kMaxLevels) spacing *= 1.05;
+  while (levels_to(steps.rows_low) + levels_to(steps.rows_high) >= kMaxLevels) spacing *= kSpread;
   const double first_step = center - levels_to(steps.rows_low) * spacing;
-  packing.levels = {static_cast<int>(levels_to(steps.rows_low) + levels_to(steps.rows_high)) + 1,
-                    static_cast<float>(1 / spacing), static_cast<float>(0.5 - first_step / spacing)};
+  packing.levels = {.count = static_cast<int>(levels_to(steps.rows_low) + levels_to(steps.rows_high)) + 1,
+                    .per_step = static_cast<float>(1 / spacing),
+                    .at_zero = static_cast<float>(0.5 - first_step / spacing)};
   fill_taps(packing, first_step, spacing);
 
   const double row_error = lever * spacing / 2;

@@ -8,6 +8,12 @@
 namespace tomonest {
 namespace {
 
+/// Ramachandran and Lakshminarayanan's band-limited ramp, `lag` pixels from its centre.
+double ram_lak(Index lag) {
+  if (lag == 0) return 0.25;
+  return lag % 2 == 0 ? 0 : -1 / std::pow(kPi * static_cast<double>(lag), 2);
+}
+
 /// `x` is the frequency as a share of the cutoff.
 double window(Filter filter, double x) {
   if (x > 1) return 0;
@@ -35,7 +41,7 @@ std::vector<float> filter_response(Filter filter, double cutoff, Index length) {
   std::vector<std::complex<double>> spectrum(length);
   for (Index i = 0; i < length; ++i) {
     const Index lag = std::min(i, length - i);
-    spectrum[i] = lag == 0 ? 0.25 : lag % 2 == 0 ? 0 : -1 / std::pow(kPi * static_cast<double>(lag), 2);
+    spectrum[i] = ram_lak(lag);
   }
   cv::Mat row(1, static_cast<int>(length), CV_64FC2, spectrum.data());
   cv::dft(row, row);

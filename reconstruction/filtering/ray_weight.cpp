@@ -23,15 +23,18 @@ ViewRays view_rays(const Scan& scan, const Orbit& orbit, Index view) {
   if (scan.beam == Beam::parallel) {
     const Vec3 ray = unit(v.source);
     const double along = dot(ray, pose.along);
-    return {component(scan, v, orbit.axis, along * pose.across),
-            {static_cast<float>(along)},
-            {static_cast<float>(ray.z)},
-            {1}};
+    return {.across = component(scan, v, orbit.axis, along * pose.across),
+            .along = {static_cast<float>(along)},
+            .up = {static_cast<float>(ray.z)},
+            .upright_depth = {1}};
   }
   const Vec3 normal = normal_of(v);
   const double distance = dot(v.detector_center - v.source, normal);
   const auto plane = [&](Vec3 direction) { return component(scan, v, v.source, direction / distance); };
-  return {plane(pose.across), plane(pose.along), plane({0, 0, 1}), plane(unit(horizontal(normal)))};
+  return {.across = plane(pose.across),
+          .along = plane(pose.along),
+          .up = plane({0, 0, 1}),
+          .upright_depth = plane(unit(horizontal(normal)))};
 }
 
 double view_gain(const Scan& scan, const Orbit& orbit, Index view) {

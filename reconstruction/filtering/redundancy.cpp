@@ -12,6 +12,27 @@ namespace {
 
 /// A panel counts as offset when its long side is this many times its short one.
 constexpr double kOffsetRatio = 1.2;
+/// From this ratio on, a short scan loses so much of the field that the user is told.
+constexpr double kWarnedOffsetRatio = 1.5;
+/// From this ratio on, a panel keeps its half-fan weights through a hole in the turn, if the arc is at least this long.
+/// Parker's weights would give up three quarters of its field.
+constexpr double kFarOffsetRatio = 2;
+constexpr double kNearlyClosedDeg = 330;
+
+/// An arc's ends fade over its excess beyond 180 degrees, within these bounds. A sharper fade streaks, and a longer one
+/// wastes rays that lower the noise.
+constexpr double kShortestTaperDeg = 10;
+constexpr double kLongestTaperDeg = 45;
+/// The same for a half-fan's edge, over the width of the short side. 2 is the whole overlap.
+constexpr double kNarrowestFade = 0.2;
+constexpr double kWidestFade = 2;
+
+/// Parker's weights change slowly along a row, but differ in each view. A half fan's one row may fade within a few
+/// pixels. Both counts are made odd, to put a bin on the axis.
+constexpr Index kParkerBins = 257;
+constexpr Index kHalfFanBinsPerColumn = 8;
+/// Fewer missing directions than this are the rounding of an arc that was meant to be just enough.
+constexpr double kLeastMissingDeg = 0.5;
 
 /// Rises from 0 at x = 0 to 1 at x = 1, with no slope at either end.
 double smooth_step(double x) {
@@ -20,6 +41,7 @@ double smooth_step(double x) {
 }
 
 /// How far to trust the ray at (angle, fan). Its weight is its trust over the trust of all rays on the same line.
+/// By angle that gives weights like Parker's for a short scan, and by fan those of a half-fan scan.
 class Trust {
  public:
   Trust(const Orbit& orbit, const Coverage& coverage, bool by_angle, bool by_fan)
@@ -35,7 +57,7 @@ class Trust {
   double of_angle(double angle) const {
     for (const Arc& arc : arcs_) {
       const double into = wrap(angle - arc.start, 2 * kPi);
-      const double taper = std::clamp(arc.length - kPi, radians(10), radians(45));
+      const double taper = std::clamp(arc.length - kPi, radians(kShortestTaperDeg), radians(kLongestTaperDeg));
       if (into < arc.length) return smooth_step(std::min(into, arc.length - into) / taper);
     }
     return arcs_.empty() ? 1 : 0;
@@ -47,7 +69,7 @@ class Trust {
     const double near = std::min(-orbit_.fan_low, orbit_.fan_high);
     const double far = std::max(-orbit_.fan_low, orbit_.fan_high);
     const double from_edge = near + (orbit_.fan_high == far ? fan : -fan);
-    return smooth_step(from_edge / std::clamp(far - near, 0.2 * near, 2 * near));
+    return smooth_step(from_edge / std::clamp(far - near, kNarrowestFade * near, kWidestFade * near));
   }
 
   const Orbit& orbit_;
@@ -89,7 +111,7 @@ void warn_of_missing_data(const Orbit& orbit, const Coverage& coverage, bool far
   const bool open = !coverage.arcs.empty();
   const double half_fan = orbit.beam == Beam::cone ? std::min(-orbit.fan_low, orbit.fan_high) : 0;
   const double arc = degrees(coverage.total);
-  if (open && missing_directions(coverage, half_fan) > radians(0.5)) {
+  if (open && missing_directions(coverage, half_fan) > radians(kLeastMissingDeg)) {
     const double needed = 180 + 2 * degrees(half_fan);
     observer.warn(arc < needed
                       ? fmt::format("the views cover an arc of {:.1f} degrees, but {:.1f} are needed (180 plus the "
@@ -108,31 +130,33 @@ void warn_of_missing_data(const Orbit& orbit, const Coverage& coverage, bool far
   }
 }
 
+/// `near` and `far` are the fan coordinates of the detector's short and long side.
+Redundancy choose_kind(Beam beam, const Coverage& coverage, double near, double far) {
+  if (coverage.arcs.empty()) return far > kOffsetRatio * near ? Redundancy::offset : Redundancy::full;
+  if (far > kFarOffsetRatio * near && coverage.total > radians(kNearlyClosedDeg)) return Redundancy::offset;
+  return beam == Beam::cone ? Redundancy::short_scan : Redundancy::full;
+}
+
 }  // namespace
 
 RedundancyWeights redundancy_weights(const Orbit& orbit, Index columns, Redundancy wanted, const Observer& observer) {
   const Coverage coverage = cover(orbit.angles(), 2 * kPi);
   const double near = std::min(-orbit.fan_low, orbit.fan_high);
   const double far = std::max(-orbit.fan_low, orbit.fan_high);
-  const bool open = !coverage.arcs.empty();
   const bool cone = orbit.beam == Beam::cone;
 
   RedundancyWeights weights;
   weights.kind = wanted;
-  if (wanted == Redundancy::automatic) {
-    // A far-offset panel keeps its wide field through a small hole in the turn.
-    const bool offset = far > kOffsetRatio * near && (!open || (far > 2 * near && coverage.total > radians(330)));
-    weights.kind = offset ? Redundancy::offset : open && cone ? Redundancy::short_scan : Redundancy::full;
-  }
-  warn_of_missing_data(orbit, coverage, far > 1.5 * near, weights.kind, observer);
+  if (wanted == Redundancy::automatic) weights.kind = choose_kind(orbit.beam, coverage, near, far);
+  warn_of_missing_data(orbit, coverage, far > kWarnedOffsetRatio * near, weights.kind, observer);
   weights.arc_deg = degrees(coverage.total);
   weights.field_radius_mm = orbit.radius_at(weights.kind == Redundancy::offset ? far : near);
   weights.view_weights = coverage.shares;
 
   if (weights.kind == Redundancy::offset) {
-    tabulate(orbit, Trust(orbit, coverage, false, true), 1, 8 * columns + 1, weights);
+    tabulate(orbit, Trust(orbit, coverage, false, true), 1, kHalfFanBinsPerColumn * columns + 1, weights);
   } else if (weights.kind == Redundancy::short_scan) {
-    tabulate(orbit, Trust(orbit, coverage, true, false), std::ssize(orbit.poses), 257, weights);
+    tabulate(orbit, Trust(orbit, coverage, true, false), std::ssize(orbit.poses), kParkerBins, weights);
   } else if (cone) {
     for (double& weight : weights.view_weights) weight *= kPi / coverage.total;
   } else {

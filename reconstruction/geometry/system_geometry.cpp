@@ -7,6 +7,11 @@
 namespace tomonest {
 namespace {
 
+/// Of the axis's depth. A voxel nearer to a source would have over 10,000 times the weight of one on the axis.
+constexpr double kLeastDepth = 0.01;
+/// The outline is this much wider than the mask, which is evaluated in float32.
+constexpr double kOutlineSlack = 1.0001;
+
 /// The part of a convex polygon where `plane` is not positive.
 std::vector<Vec3> clip(const std::vector<Vec3>& polygon, const VoxelPlane& plane) {
   std::vector<Vec3> kept;
@@ -39,21 +44,22 @@ DetectorFromVoxel detector_from_voxel(const Scan& scan, const View& view, const 
     const double axis_depth = dot(normal, horizontal(axis - view.source)) / divisor;
     if (axis_depth > 1e-9) divisor *= axis_depth;
   }
-  return {voxel_plane(grid, from, cross(view.row_step, third) / divisor),
-          voxel_plane(grid, from, cross(third, view.column_step) / divisor),
-          cone ? voxel_plane(grid, from, normal / divisor) : VoxelPlane{{}, 1}};
+  return {.column = voxel_plane(grid, from, cross(view.row_step, third) / divisor),
+          .row = voxel_plane(grid, from, cross(third, view.column_step) / divisor),
+          .depth = cone ? voxel_plane(grid, from, normal / divisor) : VoxelPlane{.at_center = 1}};
 }
 
 void apply_mask(SystemGeometry& geometry, Vec3 axis, double radius_mm) {
   const Grid& grid = geometry.grid;
   const Vec3 from_origin = axis - grid.origin();
-  geometry.mask = {static_cast<float>(from_origin.x / grid.voxel_mm.x),
-                   static_cast<float>(from_origin.y / grid.voxel_mm.y), static_cast<float>(grid.voxel_mm.x / radius_mm),
-                   static_cast<float>(grid.voxel_mm.y / radius_mm)};
-  constexpr int kSides = 16;
+  geometry.mask = {.center_x = static_cast<float>(from_origin.x / grid.voxel_mm.x),
+                   .center_y = static_cast<float>(from_origin.y / grid.voxel_mm.y),
+                   .scale_x = static_cast<float>(grid.voxel_mm.x / radius_mm),
+                   .scale_y = static_cast<float>(grid.voxel_mm.y / radius_mm)};
+  constexpr int kSides = 16;  // its corners are then 2% beyond the circle
   for (int side = 0; side < kSides; ++side) {
     const Vec3 outward = rotated({1, 0, 0}, 2, 2 * kPi * side / kSides);
-    geometry.outline = clip(geometry.outline, voxel_plane(grid, axis + 1.0001 * radius_mm * outward, outward));
+    geometry.outline = clip(geometry.outline, voxel_plane(grid, axis + kOutlineSlack * radius_mm * outward, outward));
   }
 }
 
@@ -61,7 +67,7 @@ void require_clear_of_sources(const SystemGeometry& geometry) {
   for (Index i = 0; i < geometry.view_count(); ++i) {
     for (const Vec3 corner : geometry.outline) {
       const VoxelPlane& depth = geometry.views[i].depth;
-      if (depth.at(corner) - std::abs(depth.slope.z) * geometry.grid.middle(2) > 0.01) continue;
+      if (depth.at(corner) - std::abs(depth.slope.z) * geometry.grid.middle(2) > kLeastDepth) continue;
       throw InputError(
           "volume.size",
           fmt::format(
