@@ -1,9 +1,11 @@
 #pragma once
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <string>
 #include <vector>
+
 #include "tests/support/scenes.hpp"
 
 namespace tomonest::test {
@@ -35,7 +37,9 @@ inline Rig balls(double rows_per_voxel, double half_angle_deg, double roll_deg, 
   const std::vector<float> random = white_noise(160, 7);
   for (std::size_t i = 0; i < random.size(); i += 4) {
     const double radius = 7 + 5 * random[i + 3];
-    rig.phantom.push_back({.center_mm = {46 * random[i], 46 * random[i + 1], 45 * random[i + 2]}, .radii_mm = {radius, radius, radius}, .per_mm = 1});
+    rig.phantom.push_back({.center_mm = {46 * random[i], 46 * random[i + 1], 45 * random[i + 2]},
+                           .radii_mm = {radius, radius, radius},
+                           .per_mm = 1});
   }
   return rig;
 }
@@ -61,9 +65,10 @@ inline std::vector<AccuracyCase> accuracy_cases() {
   for (const auto& [rows, packed] : heights) {
     for (const auto& [half_angle, roll] : half_angles_and_rolls) {
       for (const double shift : {0.0, 0.25, 0.5}) {
-        cases.push_back({.label = fmt::format("{:5} rows from {:4}, {:2} degrees, roll {:3}", rows, shift, half_angle, roll),
-                         .rig = balls(rows, half_angle, roll, shift),
-                         .packed = std::count(packed.begin(), packed.end(), half_angle) > 0});
+        cases.push_back(
+            {.label = fmt::format("{:5} rows from {:4}, {:2} degrees, roll {:3}", rows, shift, half_angle, roll),
+             .rig = balls(rows, half_angle, roll, shift),
+             .packed = std::count(packed.begin(), packed.end(), half_angle) > 0});
       }
     }
   }
