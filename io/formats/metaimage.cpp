@@ -1,40 +1,16 @@
 #include <fmt/format.h>
 #include <itkMetaImageIO.h>
 
-#include <algorithm>
 #include <array>
-#include <fstream>
 
 #include "io/formats/itk.hpp"
+#include "io/formats/meta_header.hpp"
 #include "io/image/dense_writer.hpp"
 #include "io/image/raw.hpp"
 #include "reconstruction/text.hpp"
 
 namespace tomonest::io {
 namespace {
-
-/// What ITK's MetaIO knows of a header and its ImageIO does not pass on: which keys it has, and where it ends.
-class MetaHeader : public MetaImage {
- public:
-  explicit MetaHeader(const fs::path& path) {
-    File::open(path);
-    std::ifstream stream(path, std::ios::binary);
-    if (!ReadStream(0, &stream, false))
-      throw InputError(path.string() + ": it is not a MetaImage, or its header is cut short");
-    bytes_ = stream.good() ? static_cast<Index>(stream.tellg()) : static_cast<Index>(fs::file_size(path));
-  }
-
-  Index bytes() const { return bytes_; }
-  bool has_any(std::initializer_list<const char*> keys) {
-    return std::any_of(keys.begin(), keys.end(), [&](const char* key) {
-      const MET_FieldRecordType* field = MET_GetFieldRecord(key, &m_Fields);
-      return field != nullptr && field->defined;
-    });
-  }
-
- private:
-  Index bytes_ = 0;
-};
 
 Payload payload_of(const MetaHeader& header, const fs::path& path) {
   if (!header.BinaryData()) throw InputError(path.string() + ": its pixels are text; save them as binary");
