@@ -63,10 +63,12 @@ std::unique_ptr<Image> open_png(const fs::path& path) {
 
 void save_png(const fs::path& path, const std::uint8_t* rgb, Index columns, Index rows) {
   if (!has_ending(path, ".png")) throw InputError(path.string() + ": a picture's name must end in .png");
+  // With libpng's default compression, the picture would take a quarter of a preview's time.
   png_image image{.version = PNG_IMAGE_VERSION,
                   .width = static_cast<png_uint_32>(columns),
                   .height = static_cast<png_uint_32>(rows),
-                  .format = PNG_FORMAT_RGB};
+                  .format = PNG_FORMAT_RGB,
+                  .flags = PNG_IMAGE_FLAG_FAST};
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string bytes(size, '\0');
   if (png_image_write_to_memory(&image, bytes.data(), &size, 0, rgb, 0, nullptr) == 0) {
