@@ -5,6 +5,7 @@
 #include <atomic>
 #include <span>
 
+#include "io/config/config.hpp"
 #include "io/config/document.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volume/file_sink.hpp"
@@ -42,7 +43,7 @@ CircularGeometry geometry_of(const Simulation& s, double extent_mm) {
 std::string config_text(const Simulation& s, const CircularGeometry& geometry, const Grid& grid) {
   using io::Node;
   io::Document config;
-  config.set("version", Node::number(1));
+  config.set("version", Node::number(io::kConfigVersion));
   config.set("projections.files", Node::string("projections/view_*.tif"));
   if (s.type == PixelType::uint16) {
     config.set("projections.white_level", Node::number(kWhiteLevel));

@@ -52,7 +52,7 @@ Config::Config(Document source) : document(std::move(source)) {
   const Field root(document);
   // Another version may have other keys, so this comes first.
   if (root["version"] && root["version"].number() != kConfigVersion)
-    root["version"].fail("this program reads version 1");
+    root["version"].fail("this program reads version " + std::to_string(kConfigVersion));
   refuse_conflicts(root["geometry"]);
   check(root, config_type());
   for (const Key& key : config_keys()) read_key(key, root[key.name], *this);

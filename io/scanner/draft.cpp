@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "io/config/config.hpp"
 #include "io/config/field.hpp"
 #include "io/config/keys.hpp"
 #include "io/text/text_file.hpp"
@@ -85,7 +86,7 @@ std::string Draft::text() const {
   }
   for (const std::string& warning : warnings) comments.push_back("Note: " + warning);
   Document document;
-  document.set("version", Node::number(1));
+  document.set("version", Node::number(kConfigVersion));
   for (const std::string& section : config_sections()) {
     for (const Entry& entry : entries_) {
       if (entry.key.starts_with(section + ".")) document.set(entry.key, entry.value);
