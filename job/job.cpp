@@ -46,9 +46,9 @@ std::vector<double> read_angles(const io::AnglesConfig& angles, const Projection
   const std::optional<io::HdfPath> hdf =
       angles.file ? io::HdfPath::parse(angles.file->string()) : io::HdfPath{scan.hdf_file, scan.datasets->angles};
   inputs.push_back(hdf ? hdf->file : *angles.file);
-  return for_projections(hdf ? io::read_hdf_angles(*hdf)
-                             : io::parse_angles(io::as_utf8(io::read_text(*angles.file)), angles.file->string()),
-                         scan, "angles");
+  return for_projections(
+      hdf ? io::read_hdf_angles(*hdf) : io::parse_angles(io::read_utf8(*angles.file), angles.file->string()), scan,
+      "angles");
 }
 
 void check_angles(const std::vector<double>& angles, const io::Field& field, const Observer& observer) {
@@ -95,11 +95,10 @@ Scan listed_scan(const io::Config& config, const Projections& projections, const
                  const Observer& observer) {
   const StackShape shape = projections.source->shape();
   const Beam beam = config.geometry.circular.beam;
-  Scan scan = config.geometry.rtk
-                  ? io::rtk_scan(io::parse_rtk(io::read_file(path), path.string()),
-                                 rtk_detector(config, *projections.source, observer))
-                  : scan_from_vectors(beam, shape.columns, shape.rows,
-                                      io::parse_vectors(io::as_utf8(io::read_text(path)), path.string()));
+  Scan scan = config.geometry.rtk ? io::rtk_scan(io::parse_rtk(io::read_file(path), path.string()),
+                                                 rtk_detector(config, *projections.source, observer))
+                                  : scan_from_vectors(beam, shape.columns, shape.rows,
+                                                      io::parse_vectors(io::read_utf8(path), path.string()));
   if (config.document.find("geometry.beam") != nullptr && scan.beam != beam)
     throw InputError("its beam is not that of geometry.beam");
   scan.views = pick(for_projections(scan.views, projections, "views"), projections.kept);

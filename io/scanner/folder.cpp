@@ -211,7 +211,7 @@ void draft_plain(const fs::path& path, const std::vector<fs::path>& files, Draft
                                 !has_ending(file, ".ang")))
       continue;
     try {
-      if (std::ssize(parse_angles(as_utf8(read_text(file)), name)) != views)
+      if (std::ssize(parse_angles(read_utf8(file), name)) != views)
         throw InputError(name + " does not hold one angle for each view");
       draft.set("geometry.angles_deg", draft.path(file.parent_path(), file.filename().string()));
     } catch (const InputError& error) {

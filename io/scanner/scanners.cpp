@@ -34,7 +34,7 @@ struct Scanner {
 
 template <auto kDraft>
 void from_ini(const fs::path& path, Draft& draft) {
-  kDraft(Ini(as_utf8(read_text(path, kMaxScannerBytes)), path.string()), path, draft);
+  kDraft(Ini(read_utf8(path, kMaxScannerBytes), path.string()), path, draft);
 }
 
 bool opens_with(const fs::path& path, const char* word) {

@@ -73,6 +73,8 @@ std::string read_text(const fs::path& path, Index limit) {
   return text;
 }
 
+std::string read_utf8(const fs::path& path, Index limit) { return as_utf8(read_text(path, limit)); }
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {

@@ -13,7 +13,7 @@ inline constexpr Index kMaxTextBytes = 512 * kMiB;
 /// The file's bytes, for a library that decodes its own format. Files past `limit` are refused.
 std::string read_file(const fs::path& path, Index limit = kMaxTextBytes);
 
-// The next three keep the manual's promise that text files may be UTF-8, UTF-16 or Latin-1, with any line ends. They
+// The next four keep the manual's promise that text files may be UTF-8, UTF-16 or Latin-1, with any line ends. They
 // serve only formats that have no library, and configs, whose Windows paths must be found before yaml-cpp sees them.
 
 /// With "\n" line ends and no byte-order mark. UTF-16 becomes UTF-8, and all other bytes stay as they are.
@@ -22,6 +22,8 @@ std::string decode_text(std::string_view bytes);
 std::string read_text(const fs::path& path, Index limit = kMaxTextBytes);
 /// `text` itself if it is UTF-8, and otherwise its reading as Latin-1.
 std::string as_utf8(std::string text);
+/// `as_utf8` of `read_text`, for tables and scanners' files. A config's paths must keep their bytes.
+std::string read_utf8(const fs::path& path, Index limit = kMaxTextBytes);
 
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view trim(std::string_view text);
