@@ -1,4 +1,5 @@
-
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "app/command.hpp"
 
@@ -21,9 +22,17 @@ std::pair<int, std::string> explain_failure() {
   }
 }
 
+/// The next file that a library opened would take a closed stream's descriptor, and get all that is printed.
+void fill_closed_streams() {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
 }  // namespace
 
 int main(int count, char** words) {
+  fill_closed_streams();
   Console console;
   std::vector<std::unique_ptr<Command>> commands;
   Command* command = nullptr;

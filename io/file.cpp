@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <random>
 #include <system_error>
 #include <utility>
 
@@ -32,10 +33,28 @@ namespace {
   throw MachineError(message);
 }
 
-int open_to_write(const fs::path& path, int flags) {
-  const int descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | flags, 0666);
+/// If a standard stream is closed, a new file gets its descriptor, and with it all that the process prints.
+int above_standard_streams(int descriptor, const fs::path& path) {
   if (descriptor < 0) fail_to_write(path);
-  return descriptor;
+  if (descriptor > STDERR_FILENO) return descriptor;
+  const int higher = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  const int code = errno;
+  close(descriptor);
+  if (higher < 0) fail_to_write(path, code);
+  return higher;
+}
+
+/// Write-only, because Linux's NFS client otherwise writes back whole pages, and with them stale copies of the bytes
+/// that another machine has written.
+int open_to_write(const fs::path& path, int flags) {
+  return above_standard_streams(::open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666), path);
+}
+
+/// False if only the old file can have its owner, or its other names.
+bool take_over(const fs::path& staged, const struct stat& old) {
+  const bool owned = chown(staged.c_str(), old.st_uid, old.st_gid) == 0;
+  chmod(staged.c_str(), old.st_mode & ALLPERMS);  // some file systems have no modes
+  return owned && old.st_nlink == 1;
 }
 
 }  // namespace
@@ -51,7 +70,8 @@ File File::open(const fs::path& path) {
   return file;
 }
 
-File File::create(const fs::path& path) { return {open_to_write(path, O_TRUNC), path}; }
+File File::create(const fs::path& path) { return {open_to_write(path, O_CREAT | O_TRUNC), path}; }
+File File::touch(const fs::path& path) { return {open_to_write(path, O_CREAT), path}; }
 File File::update(const fs::path& path) { return {open_to_write(path, 0), path}; }
 
 File File::temporary() {
@@ -59,7 +79,7 @@ File File::temporary() {
   const int descriptor = mkostemp(name.data(), O_CLOEXEC);
   if (descriptor < 0) fail_to_write(name);
   unlink(name.c_str());
-  return {descriptor, name};
+  return {above_standard_streams(descriptor, name), name};
 }
 
 File::File(File&& other) noexcept { *this = std::move(other); }
@@ -137,14 +157,39 @@ fs::path make_folders(const fs::path& folder) {
   return topmost;
 }
 
-void save_file(const fs::path& path, std::string_view contents) {
+fs::path without_detours(const fs::path& path) {
+  fs::path direct;
+  for (const fs::path& part : fs::absolute(path)) {
+    std::error_code fault;
+    if (part == "..") {
+      // Behind a link, ".." leads to the parent of its target.
+      direct = (fs::is_symlink(direct, fault) ? fs::weakly_canonical(direct, fault) : direct).parent_path();
+    } else if (part != "." && !part.empty()) {
+      direct /= part;
+    }
+  }
+  return direct;
+}
+
+void write_file(const fs::path& path, std::string_view contents) {
   make_folders(path.parent_path());
-  const fs::path staged = fmt::format("{}.{}.tmp", path.string(), getpid());
+  const File file = File::create(path);
+  file.write(0, contents);
+  file.sync();
+}
+
+void save_file(const fs::path& path, std::string_view contents) {
+  const fs::path target = without_detours(path);
+  const fs::path staged = fmt::format("{}.{:08x}.tmp", target.string(), std::random_device()());
   try {
-    const File file = File::create(staged);
-    file.write(0, contents);
-    file.sync();
-    if (rename(staged.c_str(), path.c_str()) != 0) fail_to_write(path);
+    write_file(staged, contents);
+    struct stat old {};
+    const bool replaces = lstat(target.c_str(), &old) == 0 && S_ISREG(old.st_mode);
+    if (replaces && !take_over(staged, old) && access(target.c_str(), W_OK) == 0) {
+      unlink(staged.c_str());  // it has shown that the disk has room
+      return write_file(target, contents);
+    }
+    if (rename(staged.c_str(), target.c_str()) != 0) fail_to_write(path);
   } catch (...) {
     unlink(staged.c_str());
     throw;

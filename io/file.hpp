@@ -12,15 +12,17 @@ namespace fs = std::filesystem;
 
 namespace tomonest::io {
 
-/// An open file. Reads and writes name their offset, so threads can share it.
+/// An open file. Reads and writes name their offset, so threads can share it. Only a temporary file serves for both.
 /// A file that cannot be read is an InputError, and one that cannot be written a MachineError.
 class File {
  public:
   static File open(const fs::path& path);
   /// Empties the file if it exists.
   static File create(const fs::path& path);
-  /// Keeps what the file holds, and creates it if need be.
+  /// Keeps what the file holds. It must exist.
   static File update(const fs::path& path);
+  /// Keeps what the file holds, and creates it if need be.
+  static File touch(const fs::path& path);
   /// A file with no name, in the folder for temporary files.
   static File temporary();
 
@@ -54,7 +56,13 @@ void sync_folder(const fs::path& folder);
 /// Creates the folder and its parents. Returns the topmost one that was new, or nothing.
 fs::path make_folders(const fs::path& folder);
 
-/// Replaces a small file in one step, so that it is never seen half written.
+/// The absolute path that `path` will mean once its folders exist, with no "..".
+fs::path without_detours(const fs::path& path);
+
+/// It is on the disk when this returns. For files in a folder that is not yet published.
+void write_file(const fs::path& path, std::string_view contents);
+
+/// Replaces a small file in one step, so that it is never seen half written. It keeps the old one's mode and owner.
 void save_file(const fs::path& path, std::string_view contents);
 
 /// Throws an InputError if `path` exists and `force` is not set.

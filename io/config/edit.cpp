@@ -55,6 +55,7 @@ fs::path edit_config(const fs::path& path, const std::string& section,
     backup = path.string() + ".bak";
     for (int i = 2; fs::exists(backup); ++i) backup = fmt::format("{}.bak{}", path.string(), i);
     save_file(backup, original);
+    fs::permissions(backup, fs::status(path).permissions());
     text = wanted.root().to_yaml();
   }
   if (original.find("\r\n") != std::string::npos) text = fmt::format("{}", fmt::join(split(text, '\n'), "\r\n"));

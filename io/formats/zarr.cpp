@@ -106,7 +106,7 @@ void ZarrArray::create() const {
       {"filters", nullptr},
       {"dimension_separator", "/"},
       {"compressor", {{"id", "blosc"}, {"cname", "lz4"}, {"clevel", 5}, {"shuffle", 1}, {"blocksize", 0}}}};
-  save_file(folder / ".zarray", about.dump(2) + "\n");
+  write_file(folder / ".zarray", about.dump(2) + "\n");
 }
 
 void ZarrArray::read(const Box& box, void* out) const {
@@ -182,8 +182,8 @@ void write_ome_metadata(const fs::path& path, const ImageInfo& info, int levels)
   const Json attributes{
       {"multiscales", Json::array({image})},
       {"values", {{"slope", info.scale.slope}, {"intercept", info.scale.intercept}, {"unit", info.scale.unit}}}};
-  save_file(path / ".zgroup", "{\"zarr_format\": 2}\n");
-  save_file(path / ".zattrs", attributes.dump(2) + "\n");
+  write_file(path / ".zgroup", "{\"zarr_format\": 2}\n");
+  write_file(path / ".zattrs", attributes.dump(2) + "\n");
 }
 
 }  // namespace tomonest::io

@@ -24,9 +24,11 @@ class DenseWriter : public Writer {
 
  protected:
   Index file_bytes() const { return std::ssize(head_) + info_.frame_bytes() * info_.size[2] + std::ssize(tail_); }
-  const File& file();
+  const fs::path& file_path() const { return path_; }
 
  private:
+  const File& file();
+
   fs::path path_;
   ImageInfo info_;
   std::string head_, tail_;

@@ -42,7 +42,7 @@ void Partial::lock() {
     throw InputError(folder_.string() + " is in the way, and is not an unfinished output; move it");
   }
   created_ = make_folders(folder_);
-  File file = File::update(folder_ / "lock");
+  File file = File::touch(folder_ / "lock");
   if (!file.try_lock()) throw InputError(folder_.string() + " is locked: another run is writing this output");
   lock_ = std::move(file);
 }
