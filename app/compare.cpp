@@ -5,6 +5,7 @@
 #include "io/formats/open.hpp"
 #include "io/text/patterns.hpp"
 #include "io/volume/difference.hpp"
+#include "io/volume/replace.hpp"
 #include "job/reconstruct.hpp"
 #include "reconstruction/cuda/gpu.hpp"
 
@@ -55,11 +56,12 @@ class Compare : public Command {
     const int gpu = config.settings.gpus.empty() ? 0 : config.settings.gpus[0];
     fs::path base = output_.empty() ? config.output.path : fs::path(output_);
     if (base.empty() || fs::is_directory(base)) base = (base.empty() ? config.document.folder() : base) / "volume.mha";
+    const io::Guard guard = Job(config, console.observer()).guard;
     std::vector<std::pair<std::string, std::string>> variants;
     for (const char* kernel : {"flat", "tiles", "blocks"}) {
       for (const char* writes : Names<Writes>::kAll) {
         variants.emplace_back(kernel, writes);
-        io::refuse_to_replace(variant_path(base, fmt::format("{}_{}", kernel, writes)), force_);
+        io::require_free_volume(variant_path(base, fmt::format("{}_{}", kernel, writes)), guard, force_);
       }
     }
 

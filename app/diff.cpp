@@ -47,12 +47,14 @@ class Diff : public Command {
     arguments.option("--scale", scale_, "Multiply the reference by a number, or by the one that fits best: fit");
     arguments.option("--region", region_, "Compare only these voxels, as in 10:99,10:99,0:49 (both ends count)");
     arguments.flag("--ignore-geometry", ignore_geometry_, "Compare by index, even if spacing or origin differ");
+    arguments.flag("-f,--force", force_, "Replace a grey picture");
     arguments.example("tomonest diff volume.mha truth.mha --tolerance 0.05 --png difference.png");
   }
 
   int run(Console& console) override {
     const std::shared_ptr<const io::Image> volume = io::open_volume(volume_);
     const std::shared_ptr<const io::Image> stored = io::open_volume(reference_);
+    if (!png_.empty()) require_free_picture(png_, {.volumes = {{volume, volume_}, {stored, reference_}}}, force_);
     io::Reorientation how = io::Reorientation::parse(axes_);
     const bool fit = scale_ == "fit";
     how.scale = fit ? 1 : io::parse_number(scale_).value_or(0);
@@ -107,6 +109,7 @@ class Diff : public Command {
   std::string scale_ = "1";
   double tolerance_ = 1e-4;
   bool ignore_geometry_ = false;
+  bool force_ = false;
 };
 
 }  // namespace

@@ -19,8 +19,8 @@ class Init : public Command {
   }
 
   int run(Console& console) override {
-    io::refuse_to_replace(output_, force_);
-    const io::Draft draft = draft_config(path_, output_, assignments_, console.observer());
+    const io::Draft draft = draft_config(path_, io::without_detours(output_), assignments_, console.observer());
+    draft.guard.require_free(output_, force_);
     io::save_file(output_, draft.text());
     for (const std::string& warning : draft.warnings) console.warn(warning);
     const std::vector<std::string> unknown = draft.unknown_keys();

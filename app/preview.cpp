@@ -8,6 +8,7 @@
 #include "io/formats/formats.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volume/file_sink.hpp"
+#include "io/volume/replace.hpp"
 
 namespace tomonest::app {
 namespace {
@@ -44,7 +45,7 @@ class Preview : public Command {
     arguments.required("-o,--output", output_, "A labelled .png sheet, or a .tif stack of the values");
     arguments.option("--row", row_, "The detector row whose slice to show; by default the volume's middle");
     arguments.option("--sweep", sweep_, "KEY=FROM:TO:STEP, for any key that takes a number");
-    arguments.flag("-f,--force", force_, "Replace an existing stack");
+    arguments.flag("-f,--force", force_, "Replace an existing stack, or a grey picture");
     arguments.example("tomonest preview scan.yaml --sweep geometry.axis_column=60:68:1 -o sweep.png");
   }
 
@@ -53,10 +54,7 @@ class Preview : public Command {
     const Observer observer = console.observer();
     const Observer without_progress{observer.on_warning, {}, observer.should_stop};
     const bool picture = io::has_ending(output_, ".png");
-    if (!picture) {
-      io::writer_for(output_);
-      io::refuse_to_replace(output_, force_);
-    }
+    if (!picture) io::writer_for(output_);
     const Sweep sweep = sweep_.empty() ? Sweep{"", {0}} : parse_sweep(sweep_);
     const auto assign = [&](io::Document document, double value) {
       if (!sweep.key.empty()) document.set(sweep.key, io::Node::number(value));
@@ -65,8 +63,11 @@ class Preview : public Command {
     io::Document document = io::Document::load(config_.path);
     for (const std::string& assignment : config_.assignments) document.apply(assignment);
     std::vector<LabelledSlice> slices;
+    io::Guard guard;
     for (const double value : sweep.values) {
       Job job(assign(document, value), without_progress);
+      guard = job.guard;
+      (picture ? io::require_free_picture : io::require_free_volume)(output_, guard, force_);
       job.resolve_alignment(without_progress);
       Slice slice = preview(job, row_, without_progress);
       // The first slice settles the alignment and the grid for the others.
@@ -79,7 +80,7 @@ class Preview : public Command {
       slices.push_back({slice.grid, std::move(slice.voxels), label});
       observer.on_progress(static_cast<double>(slices.size()) / static_cast<double>(sweep.values.size()));
     }
-    picture ? save_picture(output_, draw_sheet(slices)) : save_stack(slices);
+    picture ? save_picture(output_, draw_sheet(slices)) : save_stack(slices, guard);
 
     Json report{{"output", output_},
                 {"z_mm", slices[0].grid.center_mm.z},
@@ -91,10 +92,10 @@ class Preview : public Command {
   }
 
  private:
-  void save_stack(const std::vector<LabelledSlice>& slices) const {
+  void save_stack(const std::vector<LabelledSlice>& slices, const io::Guard& guard) const {
     Grid grid = slices[0].grid;
     grid.size[2] = std::ssize(slices);
-    io::save_volume({.path = output_}, grid, force_, [&](const Box& box, float* voxels) {
+    io::save_volume({.path = output_}, grid, guard, force_, [&](const Box& box, float* voxels) {
       for (Index z = box.z.begin; z < box.z.end; ++z) {
         io::copy_overlap({grid.box().x, grid.box().y, {z, z + 1}}, slices[z].voxels.data(), box, voxels, kFloatBytes);
       }

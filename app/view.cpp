@@ -40,6 +40,7 @@ class ViewCommand : public Command {
     arguments.option("--png", png_, "Save a picture and open no window");
     arguments.list("--at", at_, 3, "The voxel that the slices pass through, as in 80,80,55; by default the middle");
     arguments.list("--range", range_, 2, "The values of black and white, as in 0,0.05; by default from the data");
+    arguments.flag("-f,--force", force_, "Replace a grey picture");
     arguments.example("tomonest view volume.mha --png slices.png --range 0,0.02");
   }
 
@@ -67,6 +68,7 @@ class ViewCommand : public Command {
       png_ = unused_picture_name(volume_).string();
       console.warn(fmt::format("{}, so the slices go to {}", obstacle, png_));
     }
+    require_free_picture(png_, scene, force_);
     save_picture(png_, other_.empty() ? Canvas(scene).draw() : draw_comparison(scene));
     console.result({{"png", png_}, {"at", scene.cursor}}, fmt::format("wrote {}\n", png_));
     return kDone;
@@ -75,6 +77,7 @@ class ViewCommand : public Command {
  private:
   std::string volume_, other_, png_;
   std::vector<double> at_, range_;
+  bool force_ = false;
 };
 
 }  // namespace

@@ -196,12 +196,6 @@ void save_file(const fs::path& path, std::string_view contents) {
   }
 }
 
-void refuse_to_replace(const fs::path& path, bool force) {
-  std::error_code fault;
-  if (!force && fs::exists(path, fault))
-    throw InputError(path.string() + " exists already; pass --force to replace it");
-}
-
 bool has_ending(const fs::path& path, std::string_view ending) {
   return lower_case(path.filename().string()).ends_with(ending);
 }

@@ -65,9 +65,6 @@ void write_file(const fs::path& path, std::string_view contents);
 /// Replaces a small file in one step, so that it is never seen half written. It keeps the old one's mode and owner.
 void save_file(const fs::path& path, std::string_view contents);
 
-/// Throws an InputError if `path` exists and `force` is not set.
-void refuse_to_replace(const fs::path& path, bool force);
-
 /// The file's name ends in `ending`, which is lower case, in any case.
 bool has_ending(const fs::path& path, std::string_view ending);
 

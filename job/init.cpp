@@ -4,6 +4,7 @@
 
 #include "io/config/keys.hpp"
 #include "io/scanner/scanners.hpp"
+#include "io/text/patterns.hpp"
 #include "io/text/text_file.hpp"
 #include "job/job.hpp"
 
@@ -31,12 +32,25 @@ void apply(const std::vector<std::string>& assignments, const fs::path& config, 
   }
 }
 
+void protect_files_named(const io::Node& value, const fs::path& folder, io::Guard& guard) {
+  for (const io::Node& item : value.items) protect_files_named(item, folder, guard);
+  if (value.kind != io::Node::Kind::scalar || io::parse_number(value.text)) return;
+  try {
+    const fs::path path = io::resolve_path(value.text, folder);
+    const std::optional<io::HdfPath> hdf = io::HdfPath::parse(path.string());
+    for (const fs::path& file : io::expand(hdf ? hdf->file : path)) guard.protect(file);
+  } catch (const InputError&) {
+    return;  // it is a word, or names no file yet
+  }
+}
+
 /// Tries the draft on the data, and notes what that shows.
 void check_against_data(const fs::path& config, io::Draft& draft, const Observer& observer) {
   const io::Config settings(io::Document(draft.text(), config));
   const Observer quiet{.should_stop = observer.should_stop};
   try {
     const Job job(settings, quiet);
+    for (const auto& [path, stamp] : job.guard.stamps()) draft.guard.protect(path);
     if (!job.circular || !settings.geometry.unknowns.axis) return;
     const Alignment found = job.find_alignment(settings.geometry.unknowns, quiet);
     if (!found.doubt.empty()) draft.warnings.push_back("alignment has low confidence: " + found.doubt);
@@ -61,6 +75,10 @@ io::Draft draft_config(const fs::path& scan, const fs::path& config, const std::
   io::draft_scan(scan, draft);
   draft.set("output.volume", io::Node::string("volume.mha"));
   apply(assignments, config, draft);
+  const io::Document document(draft.text(), config);
+  for (const io::Node& section : document.root().items) {
+    if (section.key != "output") protect_files_named(section, io::without_detours(config).parent_path(), draft.guard);
+  }
   if (draft.unknown_keys().empty()) check_against_data(config, draft, observer);
   return draft;
 }

@@ -31,8 +31,7 @@ std::vector<T> for_projections(const std::vector<T>& all, const Projections& sca
   throw InputError(fmt::format("there are {} {} for {} projections", all.size(), what, scan.frames.size()));
 }
 
-std::vector<double> read_angles(const io::AnglesConfig& angles, const Projections& scan,
-                                std::vector<fs::path>& inputs) {
+std::vector<double> read_angles(const io::AnglesConfig& angles, const Projections& scan, io::Guard& guard) {
   const Index count = std::ssize(scan.frames);
   if (angles.step) return even_angles(count, angles.start, *angles.step);
   if (angles.arc) return even_angles(count, angles.start, *angles.arc / static_cast<double>(count));
@@ -45,7 +44,7 @@ std::vector<double> read_angles(const io::AnglesConfig& angles, const Projection
   }
   const std::optional<io::HdfPath> hdf =
       angles.file ? io::HdfPath::parse(angles.file->string()) : io::HdfPath{scan.hdf_file, scan.datasets->angles};
-  inputs.push_back(hdf ? hdf->file : *angles.file);
+  guard.watch(hdf ? hdf->file : *angles.file);
   return for_projections(
       hdf ? io::read_hdf_angles(*hdf) : io::parse_angles(io::read_utf8(*angles.file), angles.file->string()), scan,
       "angles");
@@ -119,15 +118,15 @@ io::Node negated(const io::AnglesConfig& given, std::vector<double> angles) {
 }  // namespace
 
 Job::Job(io::Config settings, const Observer& observer) : config(std::move(settings)) {
-  Projections projections = open_projections(config);
+  guard.protect(config.document.path());
+  Projections projections = open_projections(config, guard);
   source = projections.source;
-  inputs = projections.files;
 
   const io::Field geometry = io::Field(config.document)["geometry"];
   Scan scan;
   if (config.geometry.is_circular()) {
     all_angles_deg =
-        geometry["angles_deg"].blame([&] { return read_angles(config.geometry.angles, projections, inputs); });
+        geometry["angles_deg"].blame([&] { return read_angles(config.geometry.angles, projections, guard); });
     CircularGeometry& orbit = circular.emplace(config.geometry.circular);
     orbit.angles_deg = pick(all_angles_deg, projections.kept);
     check_angles(orbit.angles_deg, geometry["angles_deg"], observer);
@@ -135,7 +134,7 @@ Job::Job(io::Config settings, const Observer& observer) : config(std::move(setti
     scan = traced([&] { return make_scan(orbit, source->shape().columns, source->shape().rows); });
   } else {
     const fs::path listed = config.geometry.rtk ? *config.geometry.rtk : *config.geometry.vectors;
-    inputs.push_back(listed);
+    guard.watch(listed);
     scan = geometry[config.geometry.rtk ? "rtk" : "vectors"].blame(
         [&] { return listed_scan(config, projections, listed, observer); });
   }

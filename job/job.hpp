@@ -18,7 +18,8 @@ struct Job {
   std::optional<CircularGeometry> circular;
   /// Of all projections, before `views` chooses among them.
   std::vector<double> all_angles_deg;
-  std::vector<fs::path> inputs;
+  /// It knows the config and every file that the config names.
+  io::Guard guard;
 
   /// Looks for `unknowns` in the data. The job is not changed.
   Alignment find_alignment(Unknowns unknowns, const Observer& observer) const;
@@ -27,12 +28,14 @@ struct Job {
   /// Settles each `auto` of the geometry, in the request and in the config's document.
   void resolve_alignment(const Observer& observer);
 
-  /// Runs `call`, and puts the config's line before an InputError that has a key.
+  /// Runs `call`, and puts the config's line before an InputError that has a key. A file that fails because it has
+  /// changed meanwhile is the machine's fault, and not the input's.
   template <class Call>
   auto traced(const Call& call) const {
     try {
       return call();
     } catch (const InputError& error) {
+      guard.require_unchanged();
       if (error.key().empty()) throw;
       throw config.document.locate(error);
     }

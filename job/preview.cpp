@@ -38,6 +38,7 @@ Slice preview(const Job& job, std::optional<double> row, const Observer& observe
   slice.voxels.resize(slice.grid.voxels());
   ArraySink sink(slice.voxels.data(), slice.grid);
   job.traced([&] { return fdk(request, *job.source, sink, observer); });
+  job.guard.require_unchanged();
   return slice;
 }
 

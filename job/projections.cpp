@@ -43,6 +43,18 @@ std::vector<fs::path> expand_all(const std::vector<fs::path>& patterns, bool num
   return files;
 }
 
+/// The files are stamped before their headers are read, and those that the headers name after it.
+std::shared_ptr<const io::Image> open_watched(const std::vector<fs::path>& files,
+                                              const std::optional<io::RawFormat>& raw, io::Guard& guard) {
+  for (const fs::path& file : files) {
+    const std::optional<io::HdfPath> hdf = io::HdfPath::parse(file.string());
+    guard.watch(hdf ? hdf->file : file);
+  }
+  std::shared_ptr<const io::Image> image = io::open_stack(files, raw);
+  guard.watch(image->files());
+  return image;
+}
+
 std::vector<float> mean_of(const ImageSource& source) {
   const StackShape shape = source.shape();
   std::vector<double> sums(shape.columns * shape.rows);
@@ -100,21 +112,22 @@ std::vector<Index> choose_views(const io::ViewChoice& choice, Index count) {
 /// The mean of the flats or the darks: from their own files, else from the stack's own frames, else none.
 std::vector<float> reference_image(Projections& scan, const io::ProjectionsConfig& config,
                                    const std::vector<fs::path>& patterns, const std::shared_ptr<const io::Image>& stack,
-                                   const std::vector<Index>& frames) {
+                                   const std::vector<Index>& frames, io::Guard& guard) {
   if (patterns.empty()) return frames.empty() ? std::vector<float>() : mean_of({stack, frames, config});
   const std::vector<fs::path> files = expand_all(patterns, false);
-  const std::vector<fs::path> own = stack->files();
-  const auto shared = std::find_first_of(own.begin(), own.end(), files.begin(), files.end());
-  if (shared != own.end() && scan.kept.size() == scan.frames.size()) {
+  io::Guard projections;
+  projections.protect(stack->files());
+  const auto shared =
+      std::find_if(files.begin(), files.end(), [&](const fs::path& file) { return projections.covers(file); });
+  if (shared != files.end() && scan.kept.size() == scan.frames.size()) {
     throw InputError(shared->string() + " is among the projections too; narrow projections.files, or skip it in views");
   }
-  const std::shared_ptr<const io::Image> image = io::open_stack(files, config.raw);
+  const std::shared_ptr<const io::Image> image = open_watched(files, config.raw, guard);
   const auto [columns, rows, count] = image->info().size;
   if (columns != stack->info().size[0] || rows != stack->info().size[1]) {
     throw InputError(fmt::format("{} is {} x {}, but the projections are {} x {}", files[0].string(), columns, rows,
                                  stack->info().size[0], stack->info().size[1]));
   }
-  for (const fs::path& file : image->files()) scan.files.push_back(file);
   return mean_of({image, all_frames(*image), config});
 }
 
@@ -138,18 +151,8 @@ Index ImageSource::scratch_bytes() const {
 }
 
 void ImageSource::read(Index view, Range rows, void* out) const {
-  try {
-    read_oriented(frames_[view], flip_rows_ ? Range{shape_.rows - rows.end, shape_.rows - rows.begin} : rows, out);
-  } catch (const InputError&) {
-    for (const fs::path& file : image_->files()) {
-      std::error_code fault;
-      if (!fs::exists(file, fault)) throw MachineError(file.string() + " vanished while it was being read");
-    }
-    throw;
-  }
-}
-
-void ImageSource::read_oriented(Index frame, Range rows, void* out) const {
+  const Index frame = frames_[view];
+  if (flip_rows_) rows = {shape_.rows - rows.end, shape_.rows - rows.begin};
   const Range columns{0, shape_.columns};
   const Box box{transpose_ ? rows : columns, transpose_ ? columns : rows, {frame, frame + 1}};
   visit_type(shape_.type, [&](auto zero) {
@@ -176,7 +179,7 @@ void ImageSource::read_oriented(Index frame, Range rows, void* out) const {
   });
 }
 
-Projections open_projections(const io::Config& config) {
+Projections open_projections(const io::Config& config, io::Guard& guard) {
   const io::Field section = io::Field(config.document)["projections"];
   io::ProjectionsConfig wanted = config.projections;
   const bool counts = config.corrections.values == Values::intensity;
@@ -196,9 +199,9 @@ Projections open_projections(const io::Config& config) {
     }
     if (wanted.raw && io::is_image_name(files[0]))
       throw InputError("these files have a header of their own; remove the key raw");
-    return io::open_stack(files, wanted.raw);
+    return open_watched(files, wanted.raw, guard);
   });
-  scan.files = stack->files();
+  if (wanted.image_key) guard.watch(io::HdfPath::parse(wanted.image_key->string()).value_or(io::HdfPath{}).file);
 
   auto frames = section["image_key"].blame([&] { return sort_frames(*stack, wanted.image_key.value_or("")); });
   if (!wants_flats) frames.flats.clear();
@@ -208,8 +211,10 @@ Projections open_projections(const io::Config& config) {
   std::vector<Index> chosen;
   for (const Index place : scan.kept) chosen.push_back(scan.frames[place]);
   scan.source = std::make_shared<ImageSource>(stack, chosen, wanted);
-  scan.flat = section["flats"].blame([&] { return reference_image(scan, wanted, wanted.flats, stack, frames.flats); });
-  scan.dark = section["darks"].blame([&] { return reference_image(scan, wanted, wanted.darks, stack, frames.darks); });
+  scan.flat =
+      section["flats"].blame([&] { return reference_image(scan, wanted, wanted.flats, stack, frames.flats, guard); });
+  scan.dark =
+      section["darks"].blame([&] { return reference_image(scan, wanted, wanted.darks, stack, frames.darks, guard); });
   return scan;
 }
 

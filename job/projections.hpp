@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "io/config/config.hpp"
+#include "io/guard/guard.hpp"
 #include "io/scanner/hdf_scan.hpp"
 
 namespace tomonest {
@@ -13,15 +14,12 @@ class ImageSource : public ProjectionSource {
   ImageSource(std::shared_ptr<const io::Image> image, std::vector<Index> frames, const io::ProjectionsConfig& config);
 
   StackShape shape() const override { return shape_; }
-  /// A file that fails only now, and is gone, is the machine's fault and not the input's.
   void read(Index view, Range rows, void* out) const override;
   Index scratch_bytes() const override;
 
   const io::Image& image() const { return *image_; }
 
  private:
-  void read_oriented(Index frame, Range rows, void* out) const;
-
   std::shared_ptr<const io::Image> image_;
   std::vector<Index> frames_;
   bool transpose_, flip_columns_, flip_rows_;
@@ -38,9 +36,9 @@ struct Projections {
   /// Set when the projections are in one HDF5 file.
   std::optional<io::HdfScan> datasets;
   fs::path hdf_file;
-  std::vector<fs::path> files;
 };
 
-Projections open_projections(const io::Config& config);
+/// `guard` is told of each file.
+Projections open_projections(const io::Config& config, io::Guard& guard);
 
 }  // namespace tomonest

@@ -11,6 +11,7 @@
 #include "io/formats/formats.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volume/file_sink.hpp"
+#include "io/volume/replace.hpp"
 #include "job/resolved.hpp"
 #include "reconstruction/cuda/gpu.hpp"
 #include "reconstruction/pipeline/fdk_sweep.hpp"
@@ -90,7 +91,7 @@ class Reconstruction {
         setup_(job.traced([&] { return set_up_fdk(job.request, *job.source, observer); })),
         target_(job.traced([&] { return choose_target(setup_, observer, cluster.local_rank()); })),
         partial_(job.config.output.path),
-        sink_(job.config.output, grid(), partial_),
+        sink_(job.config.output, grid(), partial_, job.guard),
         resolved_(resolved_config(job, setup_, target_)) {}
 
   Json run(const Stopwatch& watch) {
@@ -144,19 +145,7 @@ class Reconstruction {
     return depth == plan.depth ? std::move(plan) : make(remaining, depth);
   }
 
-  void require_free_name() const {
-    for (const fs::path& file : sink_.existing_files()) {
-      const auto same = [&](const fs::path& input) {
-        return input.filename() == file.filename() && fs::equivalent(input, file);
-      };
-      if (std::any_of(job_.inputs.begin(), job_.inputs.end(), same))
-        throw InputError(file.string() + " is an input; choose another output");
-      io::refuse_to_replace(file, options_.force);
-    }
-  }
-
   void open_partial(const std::string& identity) {
-    require_free_name();
     partial_.lock();
     const std::string earlier = partial_.job();
     if (options_.resume && !earlier.empty()) {
@@ -187,7 +176,7 @@ class Reconstruction {
     for (std::size_t i = cluster_.rank(); i < plan.slabs.size(); i += cluster_.size()) mine.push_back(plan.slabs[i]);
     plan.slabs = mine;
     Tally total;
-    const nlohmann::json own = run_fdk(setup_, plan, *job_.source, sink_, observer_);
+    const nlohmann::json own = job_.traced([&] { return run_fdk(setup_, plan, *job_.source, sink_, observer_); });
     for (const std::string& other : cluster_.exchange(own.dump())) total += nlohmann::json::parse(other).get<Tally>();
     return total;
   }
@@ -198,10 +187,11 @@ class Reconstruction {
       throw MachineError(partial_.folder().string() + " lost some slices; try --resume");
     sink_.finish(plan.host_bytes);
     observer_.check_stop();
-    io::save_file(partial_.result_folder() / resolved_config_name(job_.config.output.path), resolved_.root().to_yaml());
+    io::write_file(partial_.result_folder() / resolved_config_path(job_).filename(),
+                   resolved_.root().to_yaml({"Resolved by tomonest " TOMONEST_VERSION "."}));
     const Index clipped = partial_.clipped();
     if (clipped > 0) observer_.warn(fmt::format("{} voxels lie outside output.range and were clipped", clipped));
-    require_free_name();
+    io::require_free_volume(job_.config.output.path, job_.guard, options_.force);
     partial_.publish(sink_.owner());
     return clipped;
   }
@@ -253,13 +243,14 @@ Json reconstruct(io::Config config, const RunOptions& options, const Observer& o
     config.output.path = config.document.folder() / "volume.mha";
   }
   io::writer_for(config.output.path);
-  if (!options.dry_run && cluster.rank() == 0) io::refuse_to_replace(config.output.path, options.force);
   // The driver and cuFFT take long to start, and meanwhile the files can be opened and surveyed.
   std::future<void> warming;
   if (config.settings.device != Device::cpu && cluster.size() == 1) {
     warming = std::async(std::launch::async, warm_up_gpu, config.settings.gpus.empty() ? 0 : config.settings.gpus[0]);
   }
   Job job(std::move(config), observer);
+  if (!options.dry_run && cluster.rank() == 0)
+    io::require_free_volume(job.config.output.path, job.guard, options.force);
   job.request.settings.launch.pool = count_from_environment("TOMONEST_LAUNCH_POOL");
   job.request.settings.launch.wave = count_from_environment("TOMONEST_LAUNCH_WAVE");
   job.resolve_alignment(observer);

@@ -6,9 +6,22 @@
 #include <optional>
 
 #include "io/text/patterns.hpp"
+#include "io/volume/replace.hpp"
 #include "reconstruction/cpu/backproject.hpp"
 
 namespace tomonest {
+namespace {
+
+/// It starts as ours do, or as those of release 0.1 did, which had no comments and lay beside their volume.
+bool is_resolved_config(const fs::path& path, const fs::path& output) {
+  if (!fs::is_regular_file(path)) return false;
+  const std::string start = io::File::open(path).read_some(0, kMiB);
+  if (start.starts_with("# Resolved by tomonest")) return true;
+  return !start.starts_with('#') && start.find("\n  sampling: ") != std::string::npos &&
+         !io::files_of_output(output).empty();
+}
+
+}  // namespace
 
 io::Document resolved_config(const Job& job, const FdkSetup& setup, const Target& target) {
   io::Config config = job.config;
@@ -27,10 +40,14 @@ io::Document resolved_config(const Job& job, const FdkSetup& setup, const Target
   return io::resolved_document(config);
 }
 
-std::string resolved_config_name(const fs::path& output) {
-  const std::string name = output.filename().string();
-  const std::optional<io::NumberedName> numbered = io::NumberedName::parse(name);
-  return (numbered ? numbered->before + "N" + numbered->after : name) + ".resolved.yaml";
+fs::path resolved_config_path(const Job& job) {
+  const fs::path output = io::without_detours(job.config.output.path);
+  const std::optional<io::NumberedName> numbered = io::NumberedName::parse(output.filename().string());
+  const std::string stem = numbered ? output.parent_path() / (numbered->before + "N" + numbered->after) : output;
+  fs::path path = stem + ".resolved.yaml";
+  for (int i = 2; job.guard.covers(path) || (fs::exists(path) && !is_resolved_config(path, output)); ++i)
+    path = fmt::format("{}.{}.resolved.yaml", stem, i);
+  return path;
 }
 
 std::string fingerprint(const Job& job, io::Document resolved, const Target& target) {
@@ -48,11 +65,8 @@ std::string fingerprint(const Job& job, io::Document resolved, const Target& tar
   std::sort(lines.begin(), lines.end());
   lines.emplace_back("version: " TOMONEST_VERSION);
   lines.push_back("processor: " + (target.device == Device::cuda ? target.name : cpu::instruction_set()));
-  for (const fs::path& input : job.inputs) {
-    std::error_code fault;
-    lines.push_back(fmt::format("input {:?}: {} {}", input.string(), fs::file_size(input, fault),
-                                fs::last_write_time(input, fault).time_since_epoch().count()));
-  }
+  for (const auto& [path, stamp] : job.guard.stamps())
+    lines.push_back(fmt::format("input {:?}: {} {}", path, stamp.bytes, stamp.nanoseconds));
   return fmt::format("{}\n", fmt::join(lines, "\n"));
 }
 

@@ -9,6 +9,7 @@
 #include "io/config/document.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volume/file_sink.hpp"
+#include "io/volume/replace.hpp"
 #include "reconstruction/correction/corrections.hpp"
 #include "reconstruction/geometry/circular.hpp"
 #include "reconstruction/geometry/orbit.hpp"
@@ -20,6 +21,8 @@ namespace {
 /// The counts of air. With fewer photons than the second, its noise would pass the top of 16 bits within five sigmas.
 constexpr double kWhiteLevel = 60000;
 constexpr double kFewestPhotons = 3000;
+
+constexpr const char* kTitle = "A simulated scan.";
 
 /// The detector is as far behind the axis as the source is before it.
 constexpr double kMagnification = 2;
@@ -63,7 +66,7 @@ std::string config_text(const Simulation& s, const CircularGeometry& geometry, c
   config.set("volume.size", io::node_of(grid.size));
   config.set("volume.voxel_mm", Node::number(grid.voxel_mm.x));
   config.set("output.volume", Node::string("volume.mha"));
-  return config.root().to_yaml({"A simulated scan."});
+  return config.root().to_yaml({kTitle});
 }
 
 /// From line integrals to what the files hold.
@@ -74,6 +77,21 @@ void expose(const Simulation& s, Index view, std::span<float> pixels) {
   for (float& pixel : pixels) {
     const float transmission = s.photons > 0 ? pixel / static_cast<float>(s.photons) : std::exp(-pixel);
     pixel = counts ? static_cast<float>(kWhiteLevel) * transmission : -std::log(transmission);
+  }
+}
+
+/// The user names only the folder, so its config and its true volume go only if they are a simulation's.
+void require_free_folder(const Simulation& s, const fs::path& views, const io::Guard& guard) {
+  io::require_free_volume(views, guard, s.force);
+  const bool simulated = !io::files_of_output(views).empty();
+  for (const char* name : {"scan.yaml", "truth.mha"}) {
+    const fs::path file = io::without_detours(s.folder / name);
+    guard.require_free(file, s.force);
+    const fs::path config = file.parent_path() / "scan.yaml";
+    if (simulated || !fs::exists(file) ||
+        (fs::exists(config) && io::read_text(config).starts_with(fmt::format("# {}", kTitle))))
+      continue;
+    throw InputError(file.string() + " is not part of a simulation, so even --force does not replace it");
   }
 }
 
@@ -94,15 +112,17 @@ fs::path simulate(const Simulation& simulation, const Observer& observer) {
   const Scan scan = make_scan(geometry, simulation.size, simulation.size);
   find_orbit(scan);
   fs::path config = simulation.folder / "scan.yaml";
-  for (const fs::path& file : {config, simulation.folder / "truth.mha"}) io::refuse_to_replace(file, simulation.force);
-
   io::Output projections{
       .path = simulation.folder / "projections" / "view_%05d.tif", .type = simulation.type, .unit = ""};
+  io::Guard guard;
+  if (simulation.phantom != "shepp-logan") guard.protect(simulation.phantom);
+  require_free_folder(simulation, projections.path, guard);
+
   if (is_integer(simulation.type)) projections.range = {0, 65535};
   const Grid stack{
       {scan.columns, scan.rows, scan.view_count()}, {geometry.pixel_width_mm, geometry.pixel_height_mm, 1}, {}};
   std::atomic<Index> done = 0;
-  io::save_volume(projections, stack, simulation.force, [&](const Box& box, float* pixels) {
+  io::save_volume(projections, stack, guard, simulation.force, [&](const Box& box, float* pixels) {
     observer.check_stop();
     project(phantom.shapes, scan, box.z.begin, simulation.oversample, pixels);
     expose(simulation, box.z.begin, {pixels, static_cast<std::size_t>(box.count())});
@@ -110,7 +130,7 @@ fs::path simulate(const Simulation& simulation, const Observer& observer) {
       observer.on_progress(static_cast<double>(++done) / static_cast<double>(scan.view_count()));
   });
   if (simulation.truth) {
-    io::save_volume({.path = simulation.folder / "truth.mha"}, grid, simulation.force,
+    io::save_volume({.path = simulation.folder / "truth.mha"}, grid, guard, simulation.force,
                     [&](const Box& box, float* voxels) {
                       observer.check_stop();
                       voxelize(phantom.shapes, grid, box, 2, voxels);

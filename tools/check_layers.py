@@ -16,7 +16,7 @@ LAYERS = [
     ["io/config/"],
     ["io/volume/"],
     ["io/formats/"],
-    ["io/image/"],
+    ["io/image/", "io/guard/"],
     ["io/text/"],
     ["io/file."],
     ["reconstruction/fdk.", "reconstruction/compat/"],

@@ -6,6 +6,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "io/formats/png.hpp"
+#include "io/volume/replace.hpp"
 
 namespace tomonest::app {
 
@@ -61,6 +62,12 @@ void save_picture(const fs::path& path, const cv::Mat3b& picture) {
   cv::Mat3b rgb;
   cv::cvtColor(picture, rgb, cv::COLOR_BGR2RGB);
   io::save_png(path, rgb.data, rgb.cols, rgb.rows);
+}
+
+void require_free_picture(const fs::path& path, const Scene& scene, bool force) {
+  io::Guard guard;
+  for (const NamedVolume& volume : scene.volumes) guard.protect(volume.image->files());
+  io::require_free_picture(path, guard, force);
 }
 
 fs::path unused_picture_name(const fs::path& volume) {

@@ -19,6 +19,9 @@ cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices);
 
 void save_picture(const fs::path& path, const cv::Mat3b& picture);
 
+/// Throws an InputError unless a picture of `scene` may be saved at `path`.
+void require_free_picture(const fs::path& path, const Scene& scene, bool force);
+
 /// A name in the working folder, after the volume's, that no file has yet.
 fs::path unused_picture_name(const fs::path& volume);
 

@@ -24,8 +24,7 @@ struct Format {
   bool has_spacing = false;
   /// An opened image holds no file open, so a series of any length may keep them all.
   bool holds_no_file = false;
-  /// For a format that is a folder: the files of which each such folder has at least one. Only a folder that has the
-  /// first may be replaced.
+  /// For a format that is a folder: the files of which each such folder has at least one.
   std::vector<std::string> folder_markers;
 };
 

@@ -56,7 +56,8 @@ Index read_imagej_description(std::string_view text, double x_per_unit, double y
   if (number("cf", -1) == 0 && info.type != PixelType::int16) {
     info.scale = {number("c1", 1), number("c0", 0), std::string(keys["vunit"])};
   }
-  if (keys.contains("value_unit")) {
+  info.ours = keys.contains("value_unit");
+  if (info.ours) {
     info.scale = {number("value_slope", 1), number("value_intercept", 0), std::string(keys["value_unit"])};
   }
   return static_cast<Index>(std::clamp(number("images", 0), 0.0, 1e12));

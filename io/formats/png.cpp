@@ -61,8 +61,15 @@ std::unique_ptr<Image> open_png(const fs::path& path) {
   return std::make_unique<PngImage>(info, reader->GetNumberOfComponents(), path);
 }
 
+bool is_grey_png(const fs::path& path) {
+  png_image image{.version = PNG_IMAGE_VERSION};
+  std::error_code fault;
+  const bool read = fs::is_regular_file(path, fault) && png_image_begin_read_from_file(&image, path.c_str()) != 0;
+  png_image_free(&image);
+  return read && (image.format & PNG_FORMAT_FLAG_COLOR) == 0;
+}
+
 void save_png(const fs::path& path, const std::uint8_t* rgb, Index columns, Index rows) {
-  if (!has_ending(path, ".png")) throw InputError(path.string() + ": a picture's name must end in .png");
   // With libpng's default compression, the picture would take a quarter of a preview's time.
   png_image image{.version = PNG_IMAGE_VERSION,
                   .width = static_cast<png_uint_32>(columns),

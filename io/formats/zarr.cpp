@@ -56,6 +56,15 @@ void read_chunk(const ZarrArray& array, const fs::path& path, std::vector<std::b
   }
 }
 
+/// A volume of ours holds its numbered levels, and hidden files.
+bool holds_only_levels(const fs::path& folder) {
+  const auto belongs = [](const fs::directory_entry& entry) {
+    const std::string name = entry.path().filename().string();
+    return name.starts_with('.') ? !entry.is_directory() : parse_number(name) && fs::exists(entry.path() / ".zarray");
+  };
+  return std::all_of(fs::directory_iterator(folder), {}, belongs);
+}
+
 class ZarrImage : public Image {
  public:
   ZarrImage(ImageInfo info, ZarrArray array) : Image(std::move(info), array.folder), array_(std::move(array)) {}
@@ -160,6 +169,7 @@ std::unique_ptr<Image> open_ome_zarr(const fs::path& path) {
     }
     const Json values = attributes.value("values", Json::object());
     info.scale = {values.value("slope", 1.0), values.value("intercept", 0.0), values.value("unit", "")};
+    info.ours = values.contains("slope") && holds_only_levels(path);
     return std::make_unique<ZarrImage>(info, array);
   });
 }

@@ -33,6 +33,8 @@ struct ImageInfo {
   /// The direction of each index.
   std::array<Vec3, 3> axes{Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}};
   ValueScale scale;
+  /// This program wrote it. Only the formats that have several files say.
+  bool ours = false;
 
   Box box() const { return {{0, size[0]}, {0, size[1]}, {0, size[2]}}; }
   Index frame_bytes() const { return size[0] * size[1] * bytes_of(type); }

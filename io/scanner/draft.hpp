@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "io/config/document.hpp"
+#include "io/guard/guard.hpp"
 
 namespace tomonest::io {
 
@@ -17,6 +18,8 @@ class Draft {
   /// What was read, as in "Nikon .xtekct".
   std::string origin;
   std::vector<std::string> warnings;
+  /// It knows the scan's images and the scanner's files.
+  Guard guard;
 
   /// `key` is "section.key". Setting a key again replaces it.
   void set(const std::string& key, Node value, std::string comment = "");

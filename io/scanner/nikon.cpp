@@ -22,6 +22,7 @@ void use_uneven_angles(const fs::path& path, const ConeScanner& scanner, Index i
   for (const fs::path& list : {fs::path(stem.string() + ".ang"), fs::path(stem.string() + "_ctdata.txt"),
                                path.parent_path() / "_ctdata.txt"}) {
     if (!fs::is_regular_file(list) || !scanner.step_deg || images < 2) continue;
+    draft.guard.protect(list);
     const std::string text = read_utf8(list);
     const std::vector<std::string_view> lines = split(text, '\n');
     // Blank lines stand in for the headings above the last, so that errors keep their line numbers.

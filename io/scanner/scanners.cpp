@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 
+#include "io/formats/open.hpp"
 #include "io/scanner/folder.hpp"
 #include "io/scanner/hdf_scan.hpp"
 #include "io/scanner/vendors.hpp"
@@ -107,9 +108,15 @@ void draft_file(const fs::path& path, Draft& draft) {
 }  // namespace
 
 void draft_scan(const fs::path& scan, Draft& draft) {
-  if (!fs::is_directory(scan)) return draft_file(fs::absolute(scan), draft);
+  if (!fs::is_directory(scan)) {
+    draft.guard.protect(scan);
+    return draft_file(fs::absolute(scan), draft);
+  }
   const fs::path folder = fs::canonical(scan);
   const std::vector<fs::path> files = files_near(folder);
+  for (const fs::path& file : files) {
+    if (is_image_name(file) || scanner_of(file) != nullptr) draft.guard.protect(file);
+  }
   const fs::path described = describing_file(folder, files);
   if (described.empty()) return draft_plain(scan, files, draft);
   draft_file(described, draft);

@@ -9,6 +9,7 @@
 
 #include "io/formats/formats.hpp"
 #include "io/formats/open.hpp"
+#include "io/volume/replace.hpp"
 #include "reconstruction/analysis/statistics.hpp"
 #include "reconstruction/error.hpp"
 #include "reconstruction/host_buffer.hpp"
@@ -74,13 +75,6 @@ Index encode_and_write(Writer& writer, const Output& output, const ValueScale& s
   });
 }
 
-/// It is named as a format that is a folder, and is empty or holds a volume of that format.
-bool is_replaceable_folder(const fs::path& folder) {
-  const Format* format = format_of(folder);
-  if (format == nullptr || format->folder_markers.empty()) return false;
-  return fs::exists(folder / format->folder_markers[0]) || fs::is_empty(folder);
-}
-
 int lanes_within(Index memory, CellShape piece, Index scratch_bytes) {
   return static_cast<int>(
       std::clamp<Index>(memory / (2 * piece.x * piece.y * piece.z * kFloatBytes + scratch_bytes), 1, thread_count()));
@@ -88,8 +82,8 @@ int lanes_within(Index memory, CellShape piece, Index scratch_bytes) {
 
 }  // namespace
 
-FileSink::FileSink(Output output, const Grid& grid, const Partial& partial)
-    : output_(std::move(output)), grid_(grid), partial_(partial), clipped_by_slice_(grid.size[2]) {
+FileSink::FileSink(Output output, const Grid& grid, const Partial& partial, const Guard& guard)
+    : output_(std::move(output)), grid_(grid), partial_(partial), guard_(guard), clipped_by_slice_(grid.size[2]) {
   // Hounsfield units are whole numbers by custom.
   if (output_.water_per_mm && output_.type == PixelType::int16 && !output_.range)
     output_.range = limits_of(output_.type);
@@ -115,6 +109,7 @@ void FileSink::write(const Box& box, const float* voxels) {
 }
 
 void FileSink::commit(Range slices) {
+  guard_.require_unchanged();
   writer_->sync();
   Index clipped = 0;
   for (Index z = slices.begin; z < slices.end; ++z) clipped += clipped_by_slice_[z];
@@ -122,21 +117,6 @@ void FileSink::commit(Range slices) {
 }
 
 Index FileSink::disk_bytes() const { return writer_->disk_bytes() + (staged() ? final_writer({})->disk_bytes() : 0); }
-
-std::vector<fs::path> FileSink::existing_files() const {
-  const auto owns = owner();
-  std::vector<fs::path> found;
-  std::error_code fault;
-  for (const auto& entry : fs::directory_iterator(partial_.folder().parent_path(), fault)) {
-    if (!owns(entry.path().filename().string())) continue;
-    found.push_back(entry.path());
-    if (entry.is_directory() && !is_replaceable_folder(entry.path())) {
-      throw InputError(entry.path().string() + " is a folder that is not a volume, and will not be replaced");
-    }
-  }
-  std::sort(found.begin(), found.end());
-  return found;
-}
 
 void FileSink::require_space(double share) const {
   std::error_code fault;
@@ -173,11 +153,11 @@ void FileSink::finish(Index memory) {
   writer->finish(lanes);
 }
 
-void save_volume(const Output& output, const Grid& grid, bool force,
+void save_volume(const Output& output, const Grid& grid, const Guard& guard, bool force,
                  const std::function<void(const Box&, float*)>& fill) {
   Partial partial(output.path);
-  FileSink sink(output, grid, partial);
-  for (const fs::path& file : sink.existing_files()) refuse_to_replace(file, force);
+  FileSink sink(output, grid, partial, guard);
+  require_free_volume(output.path, guard, force);
   partial.lock();
   try {
     partial.clear();

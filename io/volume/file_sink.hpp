@@ -2,9 +2,10 @@
 
 #include <atomic>
 
+#include "io/guard/guard.hpp"
+#include "io/guard/partial.hpp"
 #include "io/image/writer.hpp"
 #include "io/volume/output.hpp"
-#include "io/volume/partial.hpp"
 #include "reconstruction/data/sink.hpp"
 
 namespace tomonest::io {
@@ -15,16 +16,16 @@ namespace tomonest::io {
 /// `finish`.
 class FileSink : public VolumeSink {
  public:
-  FileSink(Output output, const Grid& grid, const Partial& partial);
+  /// `partial` and `guard` must outlive it.
+  FileSink(Output output, const Grid& grid, const Partial& partial, const Guard& guard);
 
   CellShape piece() const override { return writer_->piece(); }
   Index scratch_bytes() const override;
   void write(const Box& box, const float* voxels) override;
+  /// Slices do not count as done if an input has changed meanwhile.
   void commit(Range slices) override;
 
   Index disk_bytes() const;
-  /// The files in the output's folder that this output would replace.
-  std::vector<fs::path> existing_files() const;
   /// Tells whether a name in the output's folder belongs to this output.
   std::function<bool(const std::string&)> owner() const {
     return [writer = std::shared_ptr(final_writer({}))](const std::string& name) { return writer->owns(name); };
@@ -44,13 +45,14 @@ class FileSink : public VolumeSink {
   Output output_;
   Grid grid_;
   const Partial& partial_;
+  const Guard& guard_;
   ValueScale scale_;
   std::unique_ptr<Writer> writer_;
   std::vector<std::atomic<Index>> clipped_by_slice_;
 };
 
 /// Saves a small volume, or one that `fill` makes piece by piece, with no resuming.
-void save_volume(const Output& output, const Grid& grid, bool force,
+void save_volume(const Output& output, const Grid& grid, const Guard& guard, bool force,
                  const std::function<void(const Box&, float*)>& fill);
 
 }  // namespace tomonest::io

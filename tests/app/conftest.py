@@ -72,6 +72,16 @@ class Scan:
         assert "error: " in message and all(phrase in message for phrase in phrases), message
         assert sorted(self.folder.rglob("*")) == before
 
+    def keeps(self, *words, phrase):
+        """Exit 2 with the phrase, and every file as it was."""
+
+        def contents():
+            return {path: path.read_bytes() for path in self.folder.rglob("*") if path.is_file()}
+
+        before = contents()
+        self.refuses(phrase, words=words)
+        assert contents() == before
+
     def counts(self):
         return np.array([tifffile.imread(path) for path in matches(self.folder, "projections/*.tif")])
 

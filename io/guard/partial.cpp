@@ -1,4 +1,4 @@
-#include "io/volume/partial.hpp"
+#include "io/guard/partial.hpp"
 
 #include <fmt/format.h>
 
@@ -34,7 +34,7 @@ std::vector<Done> read_done(const fs::path& folder) {
 
 }  // namespace
 
-Partial::Partial(const fs::path& output) : folder_(fs::absolute(output).string() + ".partial") {}
+Partial::Partial(const fs::path& output) : folder_(without_detours(output).string() + ".partial") {}
 
 void Partial::lock() {
   std::error_code fault;
