@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <csignal>
+#include <utility>
 
 namespace tomonest::app {
 namespace {
@@ -46,10 +48,28 @@ int Console::stop_signal() { return caught_signal(); }
 
 Observer Console::observer() {
   catch_signals();
+  if (!enforcer_.joinable()) enforcer_ = std::jthread([this](const std::stop_token& ended) { enforce_stop(ended); });
   watch_ = {};
   last_shown_ = 0;
   return {[this](const std::string& message) { warn(message); }, [this](double share) { progress(share); },
           [] { return stop_signal() != 0; }};
+}
+
+/// A job may be deep in a library, or wait for a disk or for other ranks. Its files are made to survive a kill.
+void Console::enforce_stop(const std::stop_token& ended) {
+  using namespace std::chrono_literals;
+  std::mutex unused;
+  std::unique_lock lock(unused);
+  std::condition_variable_any sleeper;
+  const auto ends_within = [&](auto time) {
+    return sleeper.wait_for(lock, ended, time, [&] { return ended.stop_requested(); });
+  };
+  while (stop_signal() == 0) {
+    if (ends_within(50ms)) return;
+  }
+  if (ends_within(450ms)) return;
+  error(kInterrupted, 128 + stop_signal());
+  _exit(128 + stop_signal());
 }
 
 void Console::progress(double share) {
@@ -82,6 +102,7 @@ void Console::warn(const std::string& message) {
 void Console::result(Json json, const std::string& text) {
   const std::scoped_lock lock(mutex_);
   erase_bar();
+  concluded_ = true;
   if (muted_) return;
   json["warnings"] = warnings_;
   if (options.json) {
@@ -93,6 +114,7 @@ void Console::result(Json json, const std::string& text) {
 
 void Console::error(const std::string& message, int exit_code) {
   const std::scoped_lock lock(mutex_);
+  if (std::exchange(concluded_, true)) return;
   erase_bar();
   print(stderr, "error: " + message + "\n");
   if (options.json && !muted_) print(stdout, to_text({{"error", message}, {"exit_code", exit_code}}) + "\n");

@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <string>
+#include <thread>
 
 #include "job/report.hpp"
 #include "reconstruction/observer.hpp"
@@ -18,10 +19,12 @@ class Console {
  public:
   ConsoleOptions options;
 
-  /// From here on, SIGINT, SIGTERM and SIGHUP ask the observed job to stop. A second one ends the process.
+  /// From here on, SIGINT, SIGTERM and SIGHUP ask the observed job to stop. A second one ends the process, and so does
+  /// the first if the job has not stopped within half a second.
   Observer observer();
   /// The signal that asked, or 0.
   static int stop_signal();
+  static constexpr const char* kInterrupted = "interrupted; reconstruct --resume continues an unfinished volume";
 
   /// Each different warning is printed once.
   void warn(const std::string& message);
@@ -34,6 +37,7 @@ class Console {
  private:
   void progress(double share);
   void erase_bar();
+  void enforce_stop(const std::stop_token& ended);
 
   std::mutex mutex_;
   std::vector<std::string> warnings_;
@@ -41,6 +45,9 @@ class Console {
   double last_shown_ = 0;
   bool bar_visible_ = false;
   bool muted_ = false;
+  /// A result or an error has been printed.
+  bool concluded_ = false;
+  std::jthread enforcer_;
 };
 
 }  // namespace tomonest::app

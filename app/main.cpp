@@ -12,7 +12,7 @@ std::pair<int, std::string> explain_failure() {
   try {
     throw;
   } catch (const Interrupted&) {
-    return {128 + Console::stop_signal(), "interrupted; reconstruct --resume continues an unfinished volume"};
+    return {128 + Console::stop_signal(), Console::kInterrupted};
   } catch (const InputError& error) {
     return {kBadInput, error.what()};
   } catch (const std::bad_alloc&) {
