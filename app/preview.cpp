@@ -80,7 +80,7 @@ class Preview : public Command {
       slices.push_back({slice.grid, std::move(slice.voxels), label});
       observer.on_progress(static_cast<double>(slices.size()) / static_cast<double>(sweep.values.size()));
     }
-    picture ? save_picture(output_, draw_sheet(slices)) : save_stack(slices, guard);
+    picture ? save_picture(output_, draw_sheet(slices)) : save_stack(slices, guard, observer);
 
     Json report{{"output", output_},
                 {"z_mm", slices[0].grid.center_mm.z},
@@ -92,10 +92,10 @@ class Preview : public Command {
   }
 
  private:
-  void save_stack(const std::vector<LabelledSlice>& slices, const io::Guard& guard) const {
+  void save_stack(const std::vector<LabelledSlice>& slices, const io::Guard& guard, const Observer& observer) const {
     Grid grid = slices[0].grid;
     grid.size[2] = std::ssize(slices);
-    io::save_volume({.path = output_}, grid, guard, force_, [&](const Box& box, float* voxels) {
+    io::save_volume({.path = output_}, grid, guard, force_, observer, [&](const Box& box, float* voxels) {
       for (Index z = box.z.begin; z < box.z.end; ++z) {
         io::copy_overlap({grid.box().x, grid.box().y, {z, z + 1}}, slices[z].voxels.data(), box, voxels, kFloatBytes);
       }

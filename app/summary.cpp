@@ -39,6 +39,8 @@ std::string summarize(const Json& report) {
         fmt::format("repairs  {} pixels over all views{}\n", count("repaired_pixels"),
                     count("bad_pixels") > 0 ? fmt::format(", from {} bad ones and others", count("bad_pixels")) : "");
   }
+  if (report.value("finished_before", false))
+    return text + fmt::format("kept     {} is finished already\n", word("output"));
   if (count("resumed_slices") > 0)
     text += fmt::format("resumed  {} slices were done already\n", count("resumed_slices"));
   return text + fmt::format("time     {:.2f} s, {:.4g} GUPS; {} slab{}, {} child grids\nwrote    {}\n",

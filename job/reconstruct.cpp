@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <future>
+#include <mutex>
 #include <optional>
 
 #include "io/config/field.hpp"
@@ -12,7 +13,10 @@
 #include "io/text/text_file.hpp"
 #include "io/volume/file_sink.hpp"
 #include "io/volume/replace.hpp"
+#include "job/figures.hpp"
+#include "job/record.hpp"
 #include "job/resolved.hpp"
+#include "reconstruction/cpu/backproject.hpp"
 #include "reconstruction/cuda/gpu.hpp"
 #include "reconstruction/pipeline/fdk_sweep.hpp"
 
@@ -31,73 +35,51 @@ Index count_from_environment(const char* name) {
   return static_cast<Index>(value);
 }
 
-Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, const io::FileSink& sink) {
-  const StackShape shape = job.source->shape();
-  const Grid& grid = setup.geometry.grid;
-  const Target& target = plan.target;
-  const bool gpu = target.device == Device::cuda;
-  Json report{{"output", job.config.output.path.string()},
-              {"device", name_of(target.device)},
-              {"device_name", target.name},
-              {"kernel", gpu ? name_of(setup.settings.launch.kernel) : "cpu"},
-              {"writes", name_of(gpu ? setup.settings.launch.writes : Writes::partitioned)},
-              {"sampling", name_of(target.sampling)},
-              {"sampling_note", target.sampling_note},
-              {"filter", name_of(setup.settings.filter)},
-              {"beam", name_of(job.request.scan.beam)},
-              {"views", shape.views},
-              {"detector", {shape.columns, shape.rows}},
-              {"arc_deg", setup.filter.redundancy.arc_deg},
-              {"redundancy", name_of(setup.filter.redundancy.kind)},
-              {"truncation", setup.filter.tails[0].empty() && setup.filter.tails[1].empty() ? "none" : "extend"},
-              {"field_radius_mm", setup.filter.redundancy.field_radius_mm},
-              {"size", grid.size},
-              {"voxel_mm", json_of(grid.voxel_mm)},
-              {"origin_mm", json_of(grid.origin())},
-              {"slabs", plan.slabs.size()},
-              {"batch", plan.batch},
-              {"host_bytes", plan.host_bytes},
-              {"gpu_bytes", plan.gpu_bytes},
-              {"bytes_to_read", plan.bytes_to_read},
-              {"disk_bytes", sink.disk_bytes()},
-              {"bad_pixels", setup.calibration.bad_pixels}};
-  if (const auto& circular = job.circular) {
-    report["axis_column"] = circular->axis_column_in(shape.columns);
-    report["roll_deg"] = circular->roll_deg;
+/// Passes warnings on, and keeps them for the resolved config.
+class WarningLog {
+ public:
+  explicit WarningLog(const Observer& caller) : observer_(caller) {
+    observer_.on_warning = [this, &caller](const std::string& message) {
+      caller.warn(message);
+      const std::scoped_lock lock(mutex_);
+      if (std::find(warnings_.begin(), warnings_.end(), message) == warnings_.end()) warnings_.push_back(message);
+    };
   }
-  if (const auto level = setup.calibration.white_level) report["white_level"] = *level;
-  return report;
-}
 
-std::string first_difference(const std::string& before, const std::string& now) {
-  const std::vector<std::string_view> old_lines = io::split(before, '\n');
-  const std::vector<std::string_view> new_lines = io::split(now, '\n');
-  const auto [old_line, new_line] =
-      std::mismatch(old_lines.begin(), old_lines.end(), new_lines.begin(), new_lines.end());
-  const bool removed =
-      old_line != old_lines.end() && (new_line == new_lines.end() || old_lines.size() > new_lines.size());
-  const std::string_view line = removed ? *old_line : new_line != new_lines.end() ? *new_line : "";
-  return std::string(line.substr(0, line.rfind(": ", line.starts_with("input") ? line.size() : line.find(": "))));
-}
+  const Observer& observer() const { return observer_; }
+  std::vector<std::string> warnings() const {
+    const std::scoped_lock lock(mutex_);
+    return warnings_;
+  }
+
+ private:
+  Observer observer_;
+  mutable std::mutex mutex_;
+  std::vector<std::string> warnings_;
+};
 
 /// One reconstruction, from opened files to a published output. Rank 0 alone creates, locks and publishes.
 class Reconstruction {
  public:
-  Reconstruction(const Job& job, const RunOptions& options, const Observer& observer, Cluster& cluster)
+  Reconstruction(const Job& job, const RunOptions& options, const WarningLog& log, Cluster& cluster)
       : job_(job),
         options_(options),
-        observer_(observer),
+        log_(log),
+        observer_(log.observer()),
         cluster_(cluster),
-        setup_(job.traced([&] { return set_up_fdk(job.request, *job.source, observer); })),
-        target_(job.traced([&] { return choose_target(setup_, observer, cluster.local_rank()); })),
+        setup_(job.traced([&] { return set_up_fdk(job.request, *job.source, observer_); })),
+        target_(job.traced([&] { return choose_target(setup_, observer_, cluster.local_rank()); })),
         partial_(job.config.output.path),
         sink_(job.config.output, grid(), partial_, job.guard),
         resolved_(resolved_config(job, setup_, target_)) {}
 
-  Json run(const Stopwatch& watch) {
+  /// `request` is the fingerprint of the config as it was given.
+  Json run(const std::string& request, const Stopwatch& watch) {
     Plan plan = make(std::nullopt, 0);
-    if (options_.dry_run) return describe(job_, setup_, plan, sink_);
-    const std::string identity = fingerprint(job_, resolved_, target_);
+    if (options_.dry_run) return describe(job_, setup_, plan, sink_.disk_bytes());
+    const std::string settings = fingerprint(job_, resolved_);
+    const std::string identity = fmt::format("{}processor: {}\n", settings,
+                                             target_.device == Device::cuda ? target_.name : cpu::instruction_set());
     const std::vector<std::string> identities = cluster_.exchange(identity);
     if (identities[0] != identity)
       throw InputError("the processes differ in " + first_difference(identities[0], identity));
@@ -109,16 +91,18 @@ class Reconstruction {
       const std::vector<Range> remaining = partial_.remaining(grid().box().z);
       if (remaining != std::vector{grid().box().z}) plan = make(remaining, 0);
       plan = agree_on(std::move(plan), remaining);
-      Json report = describe(job_, setup_, plan, sink_);
-      const double setup_seconds = watch.seconds();
-      const Tally tally = run_share(plan);
+      Json report = describe(job_, setup_, plan, sink_.disk_bytes());
+      Effort effort{.processes = cluster_.size(), .setup_seconds = watch.seconds()};
+      for (const Range slab : plan.slabs) effort.slices += slab.size();
+      effort.tally = run_share(plan);
       if (!leads()) return report;
-      const Index clipped = publish(plan);
-      add_figures(report, tally, plan, setup_seconds, watch.seconds());
-      report["clipped_voxels"] = clipped;
-      return report;
+      report["clipped_voxels"] = partial_.clipped();
+      warn_of_losses(effort.tally);
+      publish(plan, {.fingerprints = {request, settings}, .warnings = log_.warnings(), .report = report});
+      effort.seconds = watch.seconds();
+      return with_figures(std::move(report), effort);
     } catch (const InputError&) {
-      partial_.discard();
+      partial_.abandon();
       throw;
     }
   }
@@ -154,20 +138,20 @@ class Reconstruction {
             fmt::format("{} cannot be resumed, because this has changed: {}. Run without --resume to start again",
                         partial_.folder().string(), first_difference(earlier, identity)));
       }
-      Index left = 0;
-      for (const Range range : partial_.remaining(grid().box().z)) left += range.size();
-      return sink_.require_space(static_cast<double>(left) / static_cast<double>(grid().size[2]));
+      if (const Index lost = sink_.resume(); lost > 0) {
+        observer_.warn(fmt::format("the files of {} finished slices have gone from {}, so those are done again", lost,
+                                   partial_.folder().string()));
+      }
+      return;
     }
-    if (!earlier.empty()) observer_.warn("starting again over an unfinished run; --resume would have continued it");
     try {
-      partial_.clear();
-      sink_.require_space(1);
-      sink_.create();
+      sink_.start();
       partial_.start(identity);
     } catch (...) {
-      partial_.discard();
+      partial_.abandon();
       throw;
     }
+    if (!earlier.empty()) observer_.warn("starting again over an unfinished run; --resume would have continued it");
   }
 
   /// The sum over all processes.
@@ -181,39 +165,17 @@ class Reconstruction {
     return total;
   }
 
-  /// Returns the voxels that were clipped.
-  Index publish(const Plan& plan) {
-    if (!partial_.remaining(grid().box().z).empty())
-      throw MachineError(partial_.folder().string() + " lost some slices; try --resume");
-    sink_.finish(plan.host_bytes);
+  void publish(const Plan& plan, const Record& record) {
+    std::vector<fs::path> results = sink_.finish(plan.host_bytes, observer_);
+    results.push_back(write_record(job_, resolved_, record, results));
     observer_.check_stop();
-    io::write_file(partial_.result_folder() / resolved_config_path(job_).filename(),
-                   resolved_.root().to_yaml({"Resolved by tomonest " TOMONEST_VERSION "."}));
-    const Index clipped = partial_.clipped();
-    if (clipped > 0) observer_.warn(fmt::format("{} voxels lie outside output.range and were clipped", clipped));
     io::require_free_volume(job_.config.output.path, job_.guard, options_.force);
-    partial_.publish(sink_.owner());
-    return clipped;
+    partial_.publish(results, io::files_of_output(job_.config.output.path));
   }
 
-  void add_figures(Json& report, const Tally& tally, const Plan& plan, double setup_seconds, double seconds) const {
-    Index slices = 0;
-    for (const Range slab : plan.slabs) slices += slab.size();
-    const double giga_updates =
-        static_cast<double>(slices * grid().slice_voxels()) * static_cast<double>(setup_.geometry.view_count()) / 1e9;
-    report.update({{"resumed_slices", grid().size[2] - slices},
-                   {"processes", cluster_.size()},
-                   {"child_grids", tally.child_grids},
-                   {"repaired_pixels", tally.repaired_pixels},
-                   {"seconds", seconds},
-                   {"gups", giga_updates / seconds},
-                   {"backprojection_gups", slices > 0 ? giga_updates / tally.backproject_seconds : 0},
-                   {"stage_seconds",
-                    {{"setup", setup_seconds},
-                     {"read", tally.read_seconds},
-                     {"filter", tally.filter_seconds},
-                     {"backproject", tally.backproject_seconds},
-                     {"write", tally.write_seconds}}}});
+  void warn_of_losses(const Tally& tally) const {
+    if (const Index clipped = partial_.clipped(); clipped > 0)
+      observer_.warn(fmt::format("{} voxels lie outside output.range and were clipped", clipped));
     const StackShape shape = job_.source->shape();
     if (100 * tally.repaired_pixels > shape.columns * shape.rows * shape.views) {
       observer_.warn(
@@ -224,6 +186,7 @@ class Reconstruction {
 
   const Job& job_;
   const RunOptions& options_;
+  const WarningLog& log_;
   const Observer& observer_;
   Cluster& cluster_;
   FdkSetup setup_;
@@ -232,6 +195,20 @@ class Reconstruction {
   io::FileSink sink_;
   io::Document resolved_;
 };
+
+/// The report of the run that made the output, if it had these settings and inputs. Rank 0 decides for all.
+std::optional<Json> finished_before(const Job& job, const std::string& request, const Observer& observer,
+                                    Cluster& cluster) {
+  const std::optional<Record> record = cluster.rank() == 0 ? find_record(job, request) : std::nullopt;
+  const std::string report = cluster.exchange(record ? to_text(record->report) : "")[0];
+  if (report.empty()) return std::nullopt;
+  if (record) {
+    for (const std::string& warning : record->warnings) observer.warn(warning);
+  }
+  Json found = Json::parse(report);
+  found["finished_before"] = true;
+  return found;
+}
 
 }  // namespace
 
@@ -248,13 +225,20 @@ Json reconstruct(io::Config config, const RunOptions& options, const Observer& o
   if (config.settings.device != Device::cpu && cluster.size() == 1) {
     warming = std::async(std::launch::async, warm_up_gpu, config.settings.gpus.empty() ? 0 : config.settings.gpus[0]);
   }
-  Job job(std::move(config), observer);
-  if (!options.dry_run && cluster.rank() == 0)
-    io::require_free_volume(job.config.output.path, job.guard, options.force);
+  const WarningLog log(observer);
+  Job job(std::move(config), log.observer());
+  const std::string request = fingerprint(job, io::resolved_document(job.config));
+  const bool writes = !options.dry_run && cluster.rank() == 0;
+  if (writes) io::Partial(job.config.output.path).complete_publishing();
+  if (options.resume && !options.dry_run) {
+    if (const std::optional<Json> report = finished_before(job, request, observer, cluster))
+      return with_figures(*report, {.processes = cluster.size(), .seconds = watch.seconds()});
+  }
+  if (writes) io::require_free_volume(job.config.output.path, job.guard, options.force);
   job.request.settings.launch.pool = count_from_environment("TOMONEST_LAUNCH_POOL");
   job.request.settings.launch.wave = count_from_environment("TOMONEST_LAUNCH_WAVE");
-  job.resolve_alignment(observer);
-  return Reconstruction(job, options, observer, cluster).run(watch);
+  job.resolve_alignment(log.observer());
+  return Reconstruction(job, options, log, cluster).run(request, watch);
 }
 
 }  // namespace tomonest

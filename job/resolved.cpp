@@ -5,24 +5,9 @@
 #include <algorithm>
 #include <optional>
 
-#include "io/text/patterns.hpp"
-#include "io/volume/replace.hpp"
-#include "reconstruction/cpu/backproject.hpp"
+#include "io/text/text_file.hpp"
 
 namespace tomonest {
-namespace {
-
-/// It starts as ours do, or as those of release 0.1 did, which had no comments and lay beside their volume.
-bool is_resolved_config(const fs::path& path, const fs::path& output) {
-  if (!fs::is_regular_file(path)) return false;
-  const std::string start = io::File::open(path).read_some(0, kMiB);
-  if (start.starts_with("# Resolved by tomonest")) return true;
-  return !start.starts_with('#') && start.find("\n  sampling: ") != std::string::npos &&
-         !io::files_of_output(output).empty();
-}
-
-}  // namespace
-
 io::Document resolved_config(const Job& job, const FdkSetup& setup, const Target& target) {
   io::Config config = job.config;
   if (job.circular) {
@@ -40,17 +25,7 @@ io::Document resolved_config(const Job& job, const FdkSetup& setup, const Target
   return io::resolved_document(config);
 }
 
-fs::path resolved_config_path(const Job& job) {
-  const fs::path output = io::without_detours(job.config.output.path);
-  const std::optional<io::NumberedName> numbered = io::NumberedName::parse(output.filename().string());
-  const std::string stem = numbered ? output.parent_path() / (numbered->before + "N" + numbered->after) : output;
-  fs::path path = stem + ".resolved.yaml";
-  for (int i = 2; job.guard.covers(path) || (fs::exists(path) && !is_resolved_config(path, output)); ++i)
-    path = fmt::format("{}.{}.resolved.yaml", stem, i);
-  return path;
-}
-
-std::string fingerprint(const Job& job, io::Document resolved, const Target& target) {
+std::string fingerprint(const Job& job, io::Document resolved) {
   for (const char* key :
        {"reconstruction.device", "reconstruction.gpu_memory", "reconstruction.host_memory", "output.volume"})
     resolved.set(key, {});
@@ -64,10 +39,20 @@ std::string fingerprint(const Job& job, io::Document resolved, const Target& tar
   }
   std::sort(lines.begin(), lines.end());
   lines.emplace_back("version: " TOMONEST_VERSION);
-  lines.push_back("processor: " + (target.device == Device::cuda ? target.name : cpu::instruction_set()));
   for (const auto& [path, stamp] : job.guard.stamps())
     lines.push_back(fmt::format("input {:?}: {} {}", path, stamp.bytes, stamp.nanoseconds));
   return fmt::format("{}\n", fmt::join(lines, "\n"));
+}
+
+std::string first_difference(const std::string& before, const std::string& now) {
+  const std::vector<std::string_view> old_lines = io::split(before, '\n');
+  const std::vector<std::string_view> new_lines = io::split(now, '\n');
+  const auto [old_line, new_line] =
+      std::mismatch(old_lines.begin(), old_lines.end(), new_lines.begin(), new_lines.end());
+  const bool removed =
+      old_line != old_lines.end() && (new_line == new_lines.end() || old_lines.size() > new_lines.size());
+  const std::string_view line = removed ? *old_line : new_line != new_lines.end() ? *new_line : "";
+  return std::string(line.substr(0, line.rfind(": ", line.starts_with("input") ? line.size() : line.find(": "))));
 }
 
 }  // namespace tomonest

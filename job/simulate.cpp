@@ -122,19 +122,15 @@ fs::path simulate(const Simulation& simulation, const Observer& observer) {
   const Grid stack{
       {scan.columns, scan.rows, scan.view_count()}, {geometry.pixel_width_mm, geometry.pixel_height_mm, 1}, {}};
   std::atomic<Index> done = 0;
-  io::save_volume(projections, stack, guard, simulation.force, [&](const Box& box, float* pixels) {
-    observer.check_stop();
+  io::save_volume(projections, stack, guard, simulation.force, observer, [&](const Box& box, float* pixels) {
     project(phantom.shapes, scan, box.z.begin, simulation.oversample, pixels);
     expose(simulation, box.z.begin, {pixels, static_cast<std::size_t>(box.count())});
     if (observer.on_progress)
       observer.on_progress(static_cast<double>(++done) / static_cast<double>(scan.view_count()));
   });
   if (simulation.truth) {
-    io::save_volume({.path = simulation.folder / "truth.mha"}, grid, guard, simulation.force,
-                    [&](const Box& box, float* voxels) {
-                      observer.check_stop();
-                      voxelize(phantom.shapes, grid, box, 2, voxels);
-                    });
+    io::save_volume({.path = simulation.folder / "truth.mha"}, grid, guard, simulation.force, observer,
+                    [&](const Box& box, float* voxels) { voxelize(phantom.shapes, grid, box, 2, voxels); });
   }
   io::save_file(config, config_text(simulation, geometry, grid));
   return config;

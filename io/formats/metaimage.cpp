@@ -59,7 +59,7 @@ class MhdWriter : public DenseWriter {
   bool owns(const std::string& name) const override {
     return name == header_path_.filename() || DenseWriter::owns(name);
   }
-  void finish(int /*lanes*/) override { write_file(header_path_, header_); }
+  void finish(int /*lanes*/, const Observer& /*observer*/) override { write_file(header_path_, header_); }
 
  private:
   /// The header's reader gives a meaning to line breaks, to %, to leading blanks and to names that start with LIST.

@@ -63,12 +63,13 @@ class GzipWriter : public DenseWriter {
   Index disk_bytes() const override { return 2 * file_bytes(); }
   bool owns(const std::string& name) const override { return name == path_.filename(); }
 
-  void finish(int lanes) override {
+  void finish(int lanes, const Observer& observer) override {
     const File plain = File::open(file_path());
     const File out = File::create(path_);
     std::vector<std::string> members(lanes);
     Index written = 0;
     for (Index first = 0; first < file_bytes(); first += lanes * kMember) {
+      observer.check_stop();
       parallel_for(lanes, [&](Index i) { members[i] = compress(plain.read_some(first + i * kMember, kMember)); });
       for (const std::string& member : members) {
         out.write(written, member);

@@ -7,6 +7,7 @@
 
 #include "io/formats/formats.hpp"
 #include "io/formats/hdf5.hpp"
+#include "io/guard/partial.hpp"
 #include "io/text/patterns.hpp"
 #include "reconstruction/error.hpp"
 #include "reconstruction/parallel.hpp"
@@ -128,6 +129,8 @@ std::unique_ptr<Image> open_volume(const fs::path& path) {
   if (const Format* format = format_of_folder(name)) return format->open(name);
   std::vector<fs::path> files = expand(fs::is_directory(name) ? name / "*.tif*" : name);
   if (files.size() > 1) std::erase_if(files, [](const fs::path& file) { return has_ending(file, ".resolved.yaml"); });
+  if (files.empty()) throw InputError("no volume matches " + name.string());
+  if (files[0] != fs::absolute(name)) require_published(files[0]);
   require_unbroken_numbers(files);
   return open_stack(files);
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "io/formats/imagej.hpp"
+#include "io/guard/guard.hpp"
 #include "io/image/dense_writer.hpp"
 #include "io/text/patterns.hpp"
 
@@ -103,6 +104,14 @@ class SliceWriter : public Writer {
   Index disk_bytes() const override { return (info_.frame_bytes() + kMostHeadBytes) * info_.size[2]; }
   bool owns(const std::string& name) const override { return names_.matches(name); }
   void create() override {}
+
+  bool holds(Range slices) const override {
+    for (Index z = slices.begin; z < slices.end; ++z) {
+      const Index bytes = std::ssize(tiff_ends(info_, {z, z + 1}).head) + info_.frame_bytes();
+      if (Stamp::of(folder_ / names_.name(z)).bytes != bytes) return false;
+    }
+    return true;
+  }
 
   void write(const Box& box, const void* pixels) override {
     const TiffEnds ends = tiff_ends(info_, box.z);

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "io/formats/imagej.hpp"
+#include "io/guard/guard.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
 
@@ -116,6 +117,14 @@ void ZarrArray::create() const {
       {"dimension_separator", "/"},
       {"compressor", {{"id", "blosc"}, {"cname", "lz4"}, {"clevel", 5}, {"shuffle", 1}, {"blocksize", 0}}}};
   write_file(folder / ".zarray", about.dump(2) + "\n");
+}
+
+bool ZarrArray::holds(const Box& box) const {
+  const Tiling parts(box, chunk);
+  for (Index i = 0; i < parts.count(); ++i) {
+    if (Stamp::of(chunk_of(*this, parts[i]).second).bytes <= 0) return false;
+  }
+  return true;
 }
 
 void ZarrArray::read(const Box& box, void* out) const {

@@ -23,6 +23,8 @@ struct ZarrArray {
   static ZarrArray open(const fs::path& folder);
   /// Makes the folder and its `.zarray`.
   void create() const;
+  /// Every chunk that `box` meets has a file, and none is empty.
+  bool holds(const Box& box) const;
   void read(const Box& box, void* out) const;
   /// `box` is whole chunks, clipped by the array's end. They are on the disk when this returns.
   void write(const Box& box, const void* voxels) const;

@@ -64,6 +64,12 @@ class ZarrWriter : public Writer {
   Index disk_bytes() const override { return info_.frame_bytes() * info_.size[2] / 3 * 4 + kMiB; }
   bool owns(const std::string& name) const override { return name == path_.filename(); }
 
+  bool holds(Range slices) const override {
+    const auto described = [](const ZarrArray& level) { return fs::exists(level.folder / ".zarray"); };
+    return fs::exists(path_ / ".zattrs") && std::all_of(levels_.begin(), levels_.end(), described) &&
+           levels_[0].holds({info_.box().x, info_.box().y, slices});
+  }
+
   void create() override {
     for (const ZarrArray& level : levels_) level.create();
     write_ome_metadata(path_, info_, static_cast<int>(levels_.size()));
@@ -72,10 +78,11 @@ class ZarrWriter : public Writer {
   void write(const Box& box, const void* pixels) override { levels_[0].write(box, pixels); }
   void sync() override { sync_folder(path_); }
 
-  void finish(int lanes) override {
+  void finish(int lanes, const Observer& observer) override {
     for (std::size_t level = 1; level < levels_.size(); ++level) {
       const Tiling chunks(levels_[level].box(), kChunk);
       parallel_lanes(chunks.count(), lanes, [&](Index i, int /*lane*/) {
+        observer.check_stop();
         visit_type(info_.type,
                    [&](auto zero) { write_halved<decltype(zero)>(levels_[level - 1], levels_[level], chunks[i]); });
       });

@@ -1,15 +1,22 @@
 #include "io/guard/partial.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
+#include "io/text/patterns.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
 
 namespace tomonest::io {
 namespace {
+
+/// In the order in which they are removed, so that what a kill leaves of them is never taken for finished slices.
+constexpr std::array kContents{"job", "done", "result", "work", "replaced", "arriving"};
 
 struct Done {
   Range slices;
@@ -32,6 +39,13 @@ std::vector<Done> read_done(const fs::path& folder) {
   return all;
 }
 
+fs::path done_name(Range slices) { return fs::path("done") / fmt::format("{}-{}", slices.begin, slices.end); }
+
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::error_code fault;
+  return {fs::directory_iterator(folder, fault), {}};
+}
+
 }  // namespace
 
 Partial::Partial(const fs::path& output) : folder_(without_detours(output).string() + ".partial") {}
@@ -45,12 +59,24 @@ void Partial::lock() {
   File file = File::touch(folder_ / "lock");
   if (!file.try_lock()) throw InputError(folder_.string() + " is locked: another run is writing this output");
   lock_ = std::move(file);
+  if (!is_publishing()) return;
+  move_into_place();
+  clear();
 }
 
 std::string Partial::job() const { return fs::exists(folder_ / "job") ? read_file(folder_ / "job") : ""; }
 
+Index Partial::disk_bytes() const {
+  Index bytes = 0;
+  for (const auto& entry : fs::recursive_directory_iterator(folder_)) {
+    struct stat status {};
+    if (lstat(entry.path().c_str(), &status) == 0) bytes += status.st_blocks * S_BLKSIZE;
+  }
+  return bytes;
+}
+
 void Partial::clear() const {
-  for (const char* name : {"job", "done", "result", "work", "replaced"}) fs::remove_all(folder_ / name);
+  for (const char* name : kContents) fs::remove_all(folder_ / name);
   for (const char* name : {"done", "result", "work"}) make_folders(folder_ / name);
 }
 
@@ -61,7 +87,18 @@ void Partial::start(const std::string& job) const {
 }
 
 void Partial::mark_done(Range slices, Index clipped) const {
-  save_file(folder_ / "done" / fmt::format("{}-{}", slices.begin, slices.end), fmt::format("{}\n", clipped));
+  save_file(folder_ / done_name(slices), fmt::format("{}\n", clipped));
+}
+
+void Partial::mark_undone(Range slices) const {
+  fs::remove(folder_ / done_name(slices));
+  sync_folder(folder_ / "done");
+}
+
+std::vector<Range> Partial::done() const {
+  std::vector<Range> slabs;
+  for (const Done& done : read_done(folder_ / "done")) slabs.push_back(done.slices);
+  return slabs;
 }
 
 std::vector<Range> Partial::remaining(Range slices) const {
@@ -81,31 +118,80 @@ Index Partial::clipped() const {
   return total;
 }
 
-void Partial::publish(const std::function<bool(const std::string&)>& is_stale) {
-  const fs::path home = folder_.parent_path();
-  // Once files start to move, the record no longer describes this folder.
-  fs::remove(folder_ / "job");
-  std::set<std::string> names;
-  for (const auto& entry : fs::directory_iterator(result_folder())) names.insert(entry.path().filename().string());
-  for (const std::string& name : names) {
-    if (fs::is_directory(home / name)) fs::rename(home / name, folder_ / "replaced");
-    fs::rename(result_folder() / name, home / name);
+void Partial::publish(const std::vector<fs::path>& results, const std::vector<fs::path>& old) {
+  const std::set<fs::path> wanted(results.begin(), results.end());
+  for (const fs::path& file : entries_of(result_folder())) {
+    if (!wanted.contains(file)) fs::remove_all(file);
   }
-  for (const auto& entry : fs::directory_iterator(home)) {
-    const std::string name = entry.path().filename().string();
-    if (!names.contains(name) && is_stale(name)) fs::remove(entry.path());
-  }
-  sync_folder(home);
+  // A single file is replaced in one step. Several go first, so that no reader ever finds old and new ones together.
+  const bool single = old.size() == 1 && fs::is_regular_file(result_folder() / old[0].filename());
+  std::string names;
+  for (const fs::path& file : old) names += file.filename().string() + '/';
+  sync_folder(result_folder());
+  save_file(folder_ / "leaving", single ? "" : names);
+  sync_folder(folder_);
+  move_into_place();
   discard();
 }
 
-void Partial::discard() noexcept {
+bool Partial::is_publishing() const {
   std::error_code fault;
-  fs::remove_all(folder_, fault);
+  return fs::exists(folder_ / "leaving", fault) || fs::exists(folder_ / "arriving", fault);
+}
+
+void Partial::move_into_place() const {
+  const fs::path home = folder_.parent_path();
+  if (fs::exists(folder_ / "leaving")) {
+    make_folders(folder_ / "replaced");
+    const std::string names = read_file(folder_ / "leaving");
+    for (const std::string_view name : split(names, '/')) {
+      if (!name.empty() && fs::exists(fs::symlink_status(home / name)))
+        fs::rename(home / name, folder_ / "replaced" / name);
+    }
+    sync_folder(home);
+    fs::rename(folder_ / "leaving", folder_ / "arriving");
+    sync_folder(folder_);
+  }
+  for (const fs::path& file : entries_of(result_folder())) fs::rename(file, home / file.filename());
+  sync_folder(home);
+}
+
+void Partial::complete_publishing() {
+  if (!is_publishing()) return;
+  lock();
+  discard();
+}
+
+void Partial::abandon() noexcept {
+  if (entries_of(folder_ / "done").empty() && !is_publishing()) discard();
+}
+
+void Partial::discard() noexcept {
+  if (!lock_) return;
+  std::error_code fault;
+  for (const char* name : kContents) fs::remove_all(folder_ / name, fault);
+  for (const fs::path& file : entries_of(folder_)) {
+    if (file.filename() != "lock") fs::remove_all(file, fault);
+  }
+  fs::remove(folder_ / "lock", fault);
+  // A network file system keeps an open file, under another name, until it is closed. From here on another run may
+  // have begun, so only empty folders are removed.
   lock_.reset();
-  // A network file system keeps an open file, under another name, until it is closed.
-  if (fault) fs::remove_all(folder_, fault);
-  for (fs::path at = folder_; !created_.empty() && at != created_;) fs::remove(at = at.parent_path(), fault);
+  fs::path at = folder_;
+  while (rmdir(at.c_str()) == 0 && !created_.empty() && at != created_) at = at.parent_path();
+}
+
+void require_published(const fs::path& slice) {
+  for (const fs::path& entry : entries_of(slice.parent_path())) {
+    if (entry.extension() != ".partial") continue;
+    const std::optional<NumberedName> series = NumberedName::parse(entry.stem().string());
+    if (!series || !series->matches(slice.filename().string())) continue;
+    if (!Partial(entry.parent_path() / entry.stem()).is_publishing()) continue;
+    throw InputError(
+        fmt::format("{} is not whole, because its slices are still being moved out of {}; if that run has "
+                    "ended, reconstruct --resume completes it",
+                    entry.stem().string(), entry.string()));
+  }
 }
 
 }  // namespace tomonest::io

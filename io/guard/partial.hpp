@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <vector>
 
@@ -15,6 +14,10 @@ namespace tomonest::io {
 ///     done/A-B       slices A to B - 1 are on the disk; it holds the count of their clipped voxels
 ///     result/        the files that will be moved into place
 ///     work/          files that will not
+///     leaving        the result is whole, and the old files that this lists are moving to replaced/
+///     arriving       they have gone, and the result is moving into place
+///
+/// A process may be killed at any moment. Whoever takes the lock next completes the two moves.
 class Partial {
  public:
   explicit Partial(const fs::path& output);
@@ -27,26 +30,39 @@ class Partial {
   void lock();
   /// Empty if no job has been started here.
   std::string job() const;
+  /// What `clear` would give back of the disk.
+  Index disk_bytes() const;
   /// Forgets all that was done.
   void clear() const;
   /// From here on, the folder can be resumed.
   void start(const std::string& job) const;
 
   void mark_done(Range slices, Index clipped) const;
+  void mark_undone(Range slices) const;
+  std::vector<Range> done() const;
   /// The parts of `slices` that are not done.
   std::vector<Range> remaining(Range slices) const;
   Index clipped() const;
 
-  /// Moves the results into the output's folder, removes the files there that `is_stale` and were not replaced, and
-  /// removes this folder.
-  void publish(const std::function<bool(const std::string&)>& is_stale);
-  /// Removes this folder, and the folders above it that `lock` created.
+  /// Replaces the `old` files by `results`, which lie in the result folder, and removes this folder.
+  void publish(const std::vector<fs::path>& results, const std::vector<fs::path>& old);
+  bool is_publishing() const;
+  /// Completes what a run that was killed in `publish` has left, if anything.
+  void complete_publishing();
+  /// After a failure: removes this folder if this process holds it, and no finished work is in it.
+  void abandon() noexcept;
+  /// Removes this folder if this process holds it, and the folders above it that `lock` created.
   void discard() noexcept;
 
  private:
+  void move_into_place() const;
+
   fs::path folder_;
   fs::path created_;
   std::optional<File> lock_;
 };
+
+/// Throws an InputError if `slice` belongs to a series whose files are being replaced.
+void require_published(const fs::path& slice);
 
 }  // namespace tomonest::io

@@ -1,10 +1,15 @@
 #include "io/image/dense_writer.hpp"
 
+#include "io/guard/guard.hpp"
 #include "reconstruction/data/sink.hpp"
 
 namespace tomonest::io {
 
 CellShape DenseWriter::piece() const { return band_of_rows({.size = info_.size}); }
+
+bool DenseWriter::holds(Range /*slices*/) const {
+  return Stamp::of(path_).bytes == file_bytes() && File::open(path_).read_some(0, std::ssize(head_)) == head_;
+}
 
 void DenseWriter::create() {
   const File file = File::create(path_);

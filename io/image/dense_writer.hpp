@@ -18,6 +18,8 @@ class DenseWriter : public Writer {
   Index disk_bytes() const override { return file_bytes(); }
   bool owns(const std::string& name) const override { return name == path_.filename(); }
 
+  bool holds(Range slices) const override;
+
   void create() override;
   void write(const Box& box, const void* pixels) override;
   void sync() override { file().sync(); }

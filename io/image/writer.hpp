@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/image/image.hpp"
+#include "reconstruction/observer.hpp"
 
 namespace tomonest::io {
 
@@ -18,13 +19,16 @@ class Writer {
   /// True for each name, in the output's folder, that this output owns.
   virtual bool owns(const std::string& name) const = 0;
 
-  /// Once, before any piece.
+  /// The files that `create` made and that `slices` were written to are still there, and whole.
+  virtual bool holds(Range slices) const = 0;
+
+  /// Before any piece. It may be repeated for as long as `holds` finds something missing.
   virtual void create() = 0;
   virtual void write(const Box& box, const void* pixels) = 0;
   /// What has been written is on the disk when this returns.
   virtual void sync() = 0;
   /// Once, after all pieces, on at most `lanes` threads. It may be repeated if it was cut off.
-  virtual void finish(int /*lanes*/) {}
+  virtual void finish(int /*lanes*/, const Observer& /*observer*/) {}
 };
 
 }  // namespace tomonest::io

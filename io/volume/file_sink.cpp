@@ -118,22 +118,51 @@ void FileSink::commit(Range slices) {
 
 Index FileSink::disk_bytes() const { return writer_->disk_bytes() + (staged() ? final_writer({})->disk_bytes() : 0); }
 
-void FileSink::require_space(double share) const {
+void FileSink::require_space(Index needed) const {
   std::error_code fault;
   const fs::space_info space = fs::space(partial_.folder(), fault);
-  const auto needed = static_cast<Index>(share * static_cast<double>(disk_bytes()));
-  if (fault || space.capacity == 0 || space.available >= static_cast<std::uintmax_t>(needed)) return;
+  if (fault || space.capacity == 0 || static_cast<Index>(space.available) >= needed) return;
   throw MachineError(fmt::format("not enough disk space for {}: it needs {}, and {} is free", output_.path.string(),
                                  format_bytes(needed), format_bytes(static_cast<Index>(space.available))));
 }
 
-void FileSink::finish(Index memory) {
-  if (!staged()) return writer_->finish(lanes_within(memory, piece(), writer_->scratch_bytes()));
+void FileSink::start() {
+  require_space(disk_bytes() - partial_.disk_bytes());
+  partial_.clear();
+  writer_->create();
+}
+
+Index FileSink::resume() {
+  Index lost = 0;
+  for (const Range slab : partial_.done()) {
+    if (writer_->holds(slab)) continue;
+    partial_.mark_undone(slab);
+    lost += slab.size();
+  }
+  require_space(disk_bytes() - partial_.disk_bytes());
+  for (const fs::path& folder : {partial_.result_folder(), partial_.work_folder()}) make_folders(folder);
+  if (!writer_->holds({})) writer_->create();
+  return lost;
+}
+
+std::vector<fs::path> FileSink::finish(Index memory, const Observer& observer) {
+  if (!partial_.remaining(grid_.box().z).empty() || !writer_->holds(grid_.box().z))
+    throw MachineError(partial_.folder().string() + " lost some slices; try --resume");
+  if (staged()) {
+    convert_floats(memory, observer);
+  } else {
+    writer_->finish(lanes_within(memory, piece(), writer_->scratch_bytes()), observer);
+  }
+  return files_of_output(partial_.result_folder() / output_.path.filename());
+}
+
+void FileSink::convert_floats(Index memory, const Observer& observer) {
   const std::unique_ptr<Image> floats = open_image(staging_path());
   const Tiling bands(grid_.box(), piece());
   Moments extremes;
   std::mutex mutex;
   parallel_lanes(bands.count(), lanes_within(memory, piece(), 0), [&](Index i, int /*lane*/) {
+    observer.check_stop();
     const std::vector<float> voxels = floats->values(bands[i]);
     const auto [low, high] = std::minmax_element(voxels.begin(), voxels.end());
     const std::scoped_lock lock(mutex);
@@ -147,33 +176,36 @@ void FileSink::finish(Index memory) {
   const int lanes = lanes_within(memory, writer->piece(), writer->scratch_bytes());
   writer->create();
   parallel_lanes(pieces.count(), lanes, [&](Index i, int /*lane*/) {
+    observer.check_stop();
     encode_and_write(*writer, ranged, scale, pieces[i], floats->values(pieces[i]).data());
   });
   writer->sync();
-  writer->finish(lanes);
+  writer->finish(lanes, observer);
 }
 
-void save_volume(const Output& output, const Grid& grid, const Guard& guard, bool force,
+void save_volume(const Output& output, const Grid& grid, const Guard& guard, bool force, const Observer& observer,
                  const std::function<void(const Box&, float*)>& fill) {
   Partial partial(output.path);
   FileSink sink(output, grid, partial, guard);
+  partial.complete_publishing();
   require_free_volume(output.path, guard, force);
   partial.lock();
+  if (!partial.job().empty())
+    throw InputError(partial.folder().string() + " holds an unfinished reconstruction; choose another output");
   try {
-    partial.clear();
-    sink.require_space(1);
-    sink.create();
+    sink.start();
     const Tiling pieces(grid.box(), sink.piece());
     parallel_for(pieces.count(), [&](Index i) {
+      observer.check_stop();
       std::vector<float> voxels(pieces[i].count());
       fill(pieces[i], voxels.data());
       sink.write(pieces[i], voxels.data());
     });
     sink.commit(grid.box().z);
-    sink.finish(available_host_memory() / 2);
-    partial.publish(sink.owner());
+    const std::vector<fs::path> results = sink.finish(available_host_memory() / 2, observer);
+    partial.publish(results, files_of_output(output.path));
   } catch (...) {
-    partial.discard();
+    if (!partial.is_publishing()) partial.discard();
     throw;
   }
 }

@@ -26,18 +26,17 @@ class FileSink : public VolumeSink {
   void commit(Range slices) override;
 
   Index disk_bytes() const;
-  /// Tells whether a name in the output's folder belongs to this output.
-  std::function<bool(const std::string&)> owner() const {
-    return [writer = std::shared_ptr(final_writer({}))](const std::string& name) { return writer->owns(name); };
-  }
-  /// Throws a MachineError unless the disk has room for `share` of the output.
-  void require_space(double share) const;
 
-  void create() { writer_->create(); }
-  /// After the last slab, within about `memory` bytes.
-  void finish(Index memory);
+  /// Clears the Partial, which this process has locked, if the disk then has room for the output.
+  void start();
+  /// Goes on with what the Partial holds. Returns the slices that it counted as done, but whose files have gone.
+  Index resume();
+  /// After the last slab, within about `memory` bytes. Returns the volume's files, in the Partial's result folder.
+  std::vector<fs::path> finish(Index memory, const Observer& observer);
 
  private:
+  void require_space(Index needed) const;
+  void convert_floats(Index memory, const Observer& observer);
   std::unique_ptr<Writer> final_writer(const ValueScale& scale) const;
   bool staged() const { return is_integer(output_.type) && !output_.range; }
   fs::path staging_path() const { return partial_.work_folder() / "floats.mha"; }
@@ -52,7 +51,7 @@ class FileSink : public VolumeSink {
 };
 
 /// Saves a small volume, or one that `fill` makes piece by piece, with no resuming.
-void save_volume(const Output& output, const Grid& grid, const Guard& guard, bool force,
+void save_volume(const Output& output, const Grid& grid, const Guard& guard, bool force, const Observer& observer,
                  const std::function<void(const Box&, float*)>& fill);
 
 }  // namespace tomonest::io

@@ -1,16 +1,21 @@
 """Budgets, ranks, interruptions and failures never change or lose a byte."""
 
+import itertools
+import json
 import os
 import random
+import re
 import resource
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import IN_BUNDLE
 
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n"]
 
@@ -124,6 +129,118 @@ def test_a_disk_that_takes_no_more_leaves_the_older_output_whole(scan):
     scan.edit("reconstruction", device="cpu", host_memory="100 GiB")
     assert "disk space" in scan.run("reconstruct", "scan.yaml", "--force", code=3).stderr
     assert [path.read_text() for path in scan.folder.glob("volume*")] == ["older"]
+
+
+def killed_at(scan, call, count, *words):
+    """False if the program ended before it made that many such system calls."""
+    tracer = ["strace", "-f", "-o", os.devnull, "-e", f"trace={call}", "-e", f"inject={call}:signal=KILL:when={count}"]
+    return subprocess.run([*tracer, scan.program, *words], cwd=scan.folder, capture_output=True).returncode != 0
+
+
+@pytest.mark.parametrize("name", ["s/s_%d.tif", "s/v.mhd", "s/v.zarr", "s/v.mha"])
+def test_a_kill_while_publishing_mixes_nothing_and_resume_completes_it(scan, name):
+    if not shutil.which("strace") and IN_BUNDLE:
+        pytest.skip("no strace")
+    scan.edit("reconstruction", device="cpu")
+    scan.run("reconstruct", "scan.yaml", "-o", "old" + name, "--set=volume.size=[16,16,4]")
+    scan.edit("volume", size=[16, 16, 3])
+    scan.run("reconstruct", "scan.yaml", "-o", "new" + name)
+    for count in itertools.count(1):
+        shutil.rmtree(scan.folder / "s", ignore_errors=True)
+        shutil.copytree(scan.folder / "olds", scan.folder / "s")
+        if not killed_at(scan, "rename,renameat,renameat2", count, "reconstruct", "scan.yaml", "-f", "-o", name):
+            break
+        shown = subprocess.run([scan.program, "info", name, "--json"], cwd=scan.folder, capture_output=True)
+        if shown.returncode != 2:
+            twin = "old" if json.loads(shown.stdout)["size"][2] == 4 else "new"
+            assert scan.json("diff", name, twin + name)["identical"]
+        scan.run("reconstruct", "scan.yaml", "-f", "-o", name, "--resume")
+        assert scan.json("diff", name, "new" + name)["identical"]
+        assert sorted(os.listdir(scan.folder / "s")) == sorted(os.listdir(scan.folder / "news"))
+    assert count > 4
+
+
+@pytest.mark.parametrize(
+    ("name", "lost"),
+    [
+        ("v.mha", "result/v.mha"),
+        ("s%d.tif", "result/s0.tif"),
+        ("v.zarr", "result/v.zarr/0/0/1/1"),
+        ("v.nii.gz", "work/*"),
+    ],
+)
+@pytest.mark.parametrize("damage", [os.unlink, lambda path: os.truncate(path, 0)])
+def test_resume_does_again_what_was_purged(big, name, lost, damage):
+    big.edit("projections", views={"step": 6})
+    big.volume()
+    finish(start(big, "-o", name), signal.SIGKILL)
+    damage(*(big.folder / f"{name}.partial").glob(lost))
+    assert "have gone" in big.run("reconstruct", "scan.yaml", "-o", name, "--resume").stderr
+    assert big.json("diff", name, "volume.mha")["identical"]
+
+
+@pytest.mark.parametrize("name", ["v.mha", "s%d.tif", "v.zarr"])
+def test_resume_accepts_only_an_output_that_these_settings_finished(scan, name):
+    scan.edit("geometry", axis_column="auto")
+    words = ("reconstruct", "scan.yaml", "-o", name, "--resume")
+    first = scan.json(*words)
+    again = scan.json(*words, "--set=reconstruction.host_memory=1 GiB")
+    assert (again["finished_before"], again["resumed_slices"]) == (True, 64)
+    assert set(first) <= set(again)
+    (resolved,) = scan.folder.glob("*.resolved.yaml")
+    assert scan.json("reconstruct", resolved, "--resume")["finished_before"]
+    scan.refuses("--force", words=(*words, "--set=reconstruction.filter=hann"))
+    os.utime(scan.folder / name.replace("%d", "5").replace(".zarr", ".zarr/0/0/0/0"), (1, 1))
+    scan.refuses("--force", words=words)
+
+
+def test_the_resolved_config_holds_the_version_and_the_warnings(scan, build):
+    scan.volume("--set", "geometry.angles_deg={start: 0, arc: 6.283}")
+    text = (scan.folder / "volume.mha.resolved.yaml").read_text()
+    assert text.startswith(f"# Resolved by tomonest {build['version']}.\n")
+    assert scan.report["warnings"] == re.findall("^# warning: (.*)", text, re.MULTILINE) != []
+
+
+@pytest.mark.parametrize(
+    "change", [lambda path: os.truncate(path, 500), lambda path: path.write_bytes(path.read_bytes())]
+)
+def test_an_input_that_changes_fails_the_run_and_costs_no_slab(big, change):
+    process = start(big)
+    done = set(big.folder.glob("*.partial/done/*[0-9]"))
+    change(big.folder / "projections/view_00040.tif")
+    message, code = finish(process)
+    assert (code, "view_00040.tif changed" in message) == (3, True)
+    assert done <= set(big.folder.glob("*.partial/done/*"))
+    assert not (big.folder / "volume.mha").exists()
+
+
+def test_a_refusal_at_the_end_keeps_the_finished_volume(big):
+    process = start(big)
+    (big.folder / "volume.mha").write_text("a colleague's")
+    assert finish(process)[1] == 2
+    big.refuses("unfinished", words=("preview", "scan.yaml", "-o", "volume.mha", "--force"))
+    (big.folder / "volume.mha").unlink()
+    assert big.json("reconstruct", "scan.yaml", "--resume")["resumed_slices"] == 240
+
+
+def test_a_signal_ends_a_run_that_is_stuck_in_a_read(scan):
+    if not shutil.which("strace") and IN_BUNDLE:
+        pytest.skip("no strace")
+    # Each header takes a second, so the run would take a minute to get to its first check for a signal.
+    slow = ["strace", "-D", "-f", "-o", os.devnull, "-e", "trace=openat", "-e", "inject=openat:delay_enter=1s"]
+    slow += [f"--trace-path={path}" for path in scan.folder.glob("projections/*")]
+    process = subprocess.Popen(
+        [*slow, scan.program, "reconstruct", "scan.yaml", "--json"], cwd=scan.folder, stdout=subprocess.PIPE
+    )
+    caught = re.compile(r"SigCgt:\s*(\w+)")
+    status = Path(f"/proc/{process.pid}/status")
+    while (
+        "tomonest" not in status.read_text()
+        or not int(caught.search(status.read_text())[1], 16) >> signal.SIGTERM - 1 & 1
+    ):
+        time.sleep(0.01)
+    process.terminate()
+    assert json.loads(process.communicate(timeout=20)[0])["exit_code"] == process.returncode == 128 + signal.SIGTERM
 
 
 @pytest.mark.parametrize("name", ["v.mha", "v.nrrd", "v.nii.gz", "v.tif", "s%d.tif", "v.ome.zarr"])

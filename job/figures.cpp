@@ -1,0 +1,64 @@
+#include "job/figures.hpp"
+
+namespace tomonest {
+
+Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index disk_bytes) {
+  const StackShape shape = job.source->shape();
+  const Grid& grid = setup.geometry.grid;
+  const Target& target = plan.target;
+  const bool gpu = target.device == Device::cuda;
+  Json report{{"output", job.config.output.path.string()},
+              {"device", name_of(target.device)},
+              {"device_name", target.name},
+              {"kernel", gpu ? name_of(setup.settings.launch.kernel) : "cpu"},
+              {"writes", name_of(gpu ? setup.settings.launch.writes : Writes::partitioned)},
+              {"sampling", name_of(target.sampling)},
+              {"sampling_note", target.sampling_note},
+              {"filter", name_of(setup.settings.filter)},
+              {"beam", name_of(job.request.scan.beam)},
+              {"views", shape.views},
+              {"detector", {shape.columns, shape.rows}},
+              {"arc_deg", setup.filter.redundancy.arc_deg},
+              {"redundancy", name_of(setup.filter.redundancy.kind)},
+              {"truncation", setup.filter.tails[0].empty() && setup.filter.tails[1].empty() ? "none" : "extend"},
+              {"field_radius_mm", setup.filter.redundancy.field_radius_mm},
+              {"size", grid.size},
+              {"voxel_mm", json_of(grid.voxel_mm)},
+              {"origin_mm", json_of(grid.origin())},
+              {"slabs", plan.slabs.size()},
+              {"batch", plan.batch},
+              {"host_bytes", plan.host_bytes},
+              {"gpu_bytes", plan.gpu_bytes},
+              {"bytes_to_read", plan.bytes_to_read},
+              {"disk_bytes", disk_bytes},
+              {"bad_pixels", setup.calibration.bad_pixels}};
+  if (const auto& circular = job.circular) {
+    report["axis_column"] = circular->axis_column_in(shape.columns);
+    report["roll_deg"] = circular->roll_deg;
+  }
+  if (const auto level = setup.calibration.white_level) report["white_level"] = *level;
+  return report;
+}
+
+Json with_figures(Json report, const Effort& effort) {
+  const Tally& tally = effort.tally;
+  const auto size = report["size"].get<std::array<Index, 3>>();
+  const double giga_updates =
+      static_cast<double>(effort.slices * size[0] * size[1]) * report["views"].get<double>() / 1e9;
+  report.update({{"resumed_slices", size[2] - effort.slices},
+                 {"processes", effort.processes},
+                 {"child_grids", tally.child_grids},
+                 {"repaired_pixels", tally.repaired_pixels},
+                 {"seconds", effort.seconds},
+                 {"gups", giga_updates / effort.seconds},
+                 {"backprojection_gups", effort.slices > 0 ? giga_updates / tally.backproject_seconds : 0},
+                 {"stage_seconds",
+                  {{"setup", effort.setup_seconds},
+                   {"read", tally.read_seconds},
+                   {"filter", tally.filter_seconds},
+                   {"backproject", tally.backproject_seconds},
+                   {"write", tally.write_seconds}}}});
+  return report;
+}
+
+}  // namespace tomonest

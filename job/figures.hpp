@@ -1,0 +1,27 @@
+#pragma once
+
+#include "job/job.hpp"
+#include "job/report.hpp"
+#include "reconstruction/interfaces/tally.hpp"
+#include "reconstruction/pipeline/fdk_setup.hpp"
+#include "reconstruction/pipeline/plan.hpp"
+
+// The report of `reconstruct`, which docs/commands.md describes.
+namespace tomonest {
+
+/// What is known before the run.
+Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index disk_bytes);
+
+/// What one run did.
+struct Effort {
+  Tally tally;
+  Index slices = 0;
+  int processes = 1;
+  double setup_seconds = 0;
+  double seconds = 0;
+};
+
+/// `report` is as `describe` made it.
+Json with_figures(Json report, const Effort& effort);
+
+}  // namespace tomonest
