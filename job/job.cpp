@@ -139,8 +139,10 @@ Job::Job(io::Config settings, const Observer& observer) : config(std::move(setti
         [&] { return listed_scan(config, projections, listed, observer); });
   }
   request = io::make_request(config, std::move(scan));
-  request.corrections.flat = std::move(projections.flat);
-  request.corrections.dark = std::move(projections.dark);
+  request.corrections.flat = std::move(projections.flats.mean);
+  request.corrections.dark = std::move(projections.darks.mean);
+  request.corrections.flat_frames = std::move(projections.flats.coarse);
+  request.corrections.dark_frames = std::move(projections.darks.coarse);
 }
 
 Alignment Job::find_alignment(Unknowns unknowns, const Observer& observer) const {

@@ -55,24 +55,6 @@ std::shared_ptr<const io::Image> open_watched(const std::vector<fs::path>& files
   return image;
 }
 
-std::vector<float> mean_of(const ImageSource& source) {
-  const StackShape shape = source.shape();
-  std::vector<double> sums(shape.columns * shape.rows);
-  PixelRules plain;
-  plain.pitch = static_cast<int>(shape.columns);
-  const auto add = [&](Index /*frame*/, const RawRows& raw, Index row) {
-    raw.visit(plain, [&](const auto& pixels) {
-      for (int c = 0; c < plain.pitch; ++c)
-        sums[row * shape.columns + c] += pixels.normalized(c, static_cast<int>(row));
-    });
-  };
-  accumulate_views(source, spread_views(shape.views, shape.views), {0, shape.rows}, std::identity(), add, {});
-  std::vector<float> mean(sums.size());
-  for (std::size_t i = 0; i < mean.size(); ++i)
-    mean[i] = static_cast<float>(sums[i] / static_cast<double>(shape.views));
-  return mean;
-}
-
 struct Frames {
   std::vector<Index> projections, flats, darks;
 };
@@ -109,11 +91,12 @@ std::vector<Index> choose_views(const io::ViewChoice& choice, Index count) {
   return kept;
 }
 
-/// The mean of the flats or the darks: from their own files, else from the stack's own frames, else none.
-std::vector<float> reference_image(Projections& scan, const io::ProjectionsConfig& config,
-                                   const std::vector<fs::path>& patterns, const std::shared_ptr<const io::Image>& stack,
-                                   const std::vector<Index>& frames, io::Guard& guard) {
-  if (patterns.empty()) return frames.empty() ? std::vector<float>() : mean_of({stack, frames, config});
+/// The flats or the darks: from their own files, else from the stack's own frames, else none.
+ReferenceFrames reference_image(const Projections& scan, const io::ProjectionsConfig& config,
+                                const std::vector<fs::path>& patterns, const std::shared_ptr<const io::Image>& stack,
+                                const std::vector<Index>& frames, io::Guard& guard) {
+  if (patterns.empty())
+    return frames.empty() ? ReferenceFrames() : read_reference_frames(ImageSource(stack, frames, config));
   const std::vector<fs::path> files = expand_all(patterns, false);
   io::Guard projections;
   projections.protect(stack->files());
@@ -128,15 +111,16 @@ std::vector<float> reference_image(Projections& scan, const io::ProjectionsConfi
     throw InputError(fmt::format("{} is {} x {}, but the projections are {} x {}", files[0].string(), columns, rows,
                                  stack->info().size[0], stack->info().size[1]));
   }
-  return mean_of({image, all_frames(*image), config});
+  return read_reference_frames(ImageSource(image, all_frames(*image), config));
 }
 
 }  // namespace
 
 ImageSource::ImageSource(std::shared_ptr<const io::Image> image, std::vector<Index> frames,
-                         const io::ProjectionsConfig& config)
+                         const io::ProjectionsConfig& config, std::vector<Index> numbers)
     : image_(std::move(image)),
       frames_(std::move(frames)),
+      numbers_(std::move(numbers)),
       transpose_(config.transpose),
       flip_columns_(config.flip_columns),
       flip_rows_(config.flip_rows) {
@@ -210,10 +194,10 @@ Projections open_projections(const io::Config& config, io::Guard& guard) {
   scan.kept = section["views"].blame([&] { return choose_views(wanted.views, std::ssize(scan.frames)); });
   std::vector<Index> chosen;
   for (const Index place : scan.kept) chosen.push_back(scan.frames[place]);
-  scan.source = std::make_shared<ImageSource>(stack, chosen, wanted);
-  scan.flat =
+  scan.source = std::make_shared<ImageSource>(stack, chosen, wanted, scan.kept);
+  scan.flats =
       section["flats"].blame([&] { return reference_image(scan, wanted, wanted.flats, stack, frames.flats, guard); });
-  scan.dark =
+  scan.darks =
       section["darks"].blame([&] { return reference_image(scan, wanted, wanted.darks, stack, frames.darks, guard); });
   return scan;
 }

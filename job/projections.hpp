@@ -5,23 +5,27 @@
 #include "io/config/config.hpp"
 #include "io/guard/guard.hpp"
 #include "io/scanner/hdf_scan.hpp"
+#include "reconstruction/correction/reference_frames.hpp"
 
 namespace tomonest {
 
 /// Chosen frames of an image, transposed and flipped as a config says.
 class ImageSource : public ProjectionSource {
  public:
-  ImageSource(std::shared_ptr<const io::Image> image, std::vector<Index> frames, const io::ProjectionsConfig& config);
+  /// `numbers` are the user's for the frames, if not 0, 1, 2...
+  ImageSource(std::shared_ptr<const io::Image> image, std::vector<Index> frames, const io::ProjectionsConfig& config,
+              std::vector<Index> numbers = {});
 
   StackShape shape() const override { return shape_; }
   void read(Index view, Range rows, void* out) const override;
   Index scratch_bytes() const override;
+  Index number_of(Index view) const override { return numbers_.empty() ? view : numbers_[view]; }
 
   const io::Image& image() const { return *image_; }
 
  private:
   std::shared_ptr<const io::Image> image_;
-  std::vector<Index> frames_;
+  std::vector<Index> frames_, numbers_;
   bool transpose_, flip_columns_, flip_rows_;
   StackShape shape_;
 };
@@ -29,8 +33,8 @@ class ImageSource : public ProjectionSource {
 /// The images of a scan.
 struct Projections {
   std::shared_ptr<ImageSource> source;
-  /// Mean images, oriented like the projections, or empty.
-  std::vector<float> flat, dark;
+  /// Oriented like the projections, or empty.
+  ReferenceFrames flats, darks;
   /// The stack's frames that are projections, and the places among those that `views` keeps.
   std::vector<Index> frames, kept;
   /// Set when the projections are in one HDF5 file.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 
 #include "reconstruction/index.hpp"
 #include "reconstruction/text.hpp"
@@ -36,6 +37,13 @@ inline Index bytes_of(PixelType type) {
 }
 
 inline bool is_integer(PixelType type) { return type != PixelType::float32 && type != PixelType::float64; }
+
+/// The value under which a count of `type` has overflowed into its sign bit. No detector's offset goes that low.
+inline float wrapped_below(PixelType type) {
+  const auto lowest =
+      visit_type(type, [](auto zero) { return static_cast<double>(std::numeric_limits<decltype(zero)>::lowest()); });
+  return is_integer(type) && lowest < 0 ? static_cast<float>(lowest / 8) : -std::numeric_limits<float>::infinity();
+}
 
 inline void convert_to_float(PixelType type, const void* pixels, Index count, float* out) {
   visit_type(type, [&](auto zero) {

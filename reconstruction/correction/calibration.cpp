@@ -78,8 +78,19 @@ void set_white_level(Calibration& calibration, double level) {
 
 }  // namespace
 
+std::string wrapped_counts_advice(PixelType type) {
+  return fmt::format(
+      "many counts are far below zero, so they have wrapped around in the signed type {0}. Save the images as u{0}, or "
+      "for raw files set that in projections.raw.type",
+      name_of(type));
+}
+
 Calibration lay_out(const Corrections& corrections, const StackShape& shape) {
   validate(corrections, shape);
+  const auto wrapped = [limit = wrapped_below(shape.type)](float count) { return count < limit; };
+  require("projections.flats",
+          2 * std::count_if(corrections.flat.begin(), corrections.flat.end(), wrapped) <= std::ssize(corrections.flat),
+          "in the flats, " + wrapped_counts_advice(shape.type));
   const PixelRegion crop = corrections.crop.value_or(PixelRegion{{0, shape.columns}, {0, shape.rows}});
   require("projections.binning",
           corrections.binning >= 1 && corrections.binning <= std::min(crop.columns.size(), crop.rows.size()),

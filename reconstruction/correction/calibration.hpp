@@ -41,6 +41,9 @@ struct Calibration {
   Index bytes() const { return kFloatBytes * Index(dark.size() + gain.size() + view_gain.size() + stripes.size()); }
 };
 
+/// What to tell a user whose counts are negative because they have overflowed `type`.
+std::string wrapped_counts_advice(PixelType type);
+
 /// Checks the corrections against the detector and lays out their tables. It reads no pixel.
 Calibration lay_out(const Corrections& corrections, const StackShape& shape);
 

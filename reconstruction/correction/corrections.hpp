@@ -29,6 +29,14 @@ struct PixelRegion {
   Range columns, rows;
 };
 
+/// One flat or dark, as the means of a grid of patches.
+struct CoarseFrame {
+  static constexpr Index kSide = 8;
+  std::array<double, kSide * kSide> patches{};
+  /// The standard error of a patch, from the differences of neighbouring pixels.
+  double error = 0;
+};
+
 /// What to do to raw pixels before they are filtered. Pixel numbers count the full, unbinned image.
 struct Corrections {
   Values values = Values::line_integrals;
@@ -51,6 +59,9 @@ struct Corrections {
   /// A polynomial in the line integral, constant first.
   std::vector<double> beam_hardening{0, 1};
   Truncation truncation = Truncation::automatic;
+
+  /// The frames that `flat` and `dark` are the means of, for inspection to compare. They may be left empty.
+  std::vector<CoarseFrame> flat_frames, dark_frames;
 };
 
 }  // namespace tomonest

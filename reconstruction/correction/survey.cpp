@@ -2,14 +2,30 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 #include "reconstruction/correction/host_pass.hpp"
 
 namespace tomonest {
+namespace {
+
+constexpr Index kSampleSide = 64;
+
+/// `rows` rows of `columns` become rows of `joined`.
+std::vector<float> join_columns(const float* values, Index rows, Index columns, Index joined) {
+  std::vector<float> picture;
+  for (Index i = 0; i < rows * joined; ++i) {
+    const Range part = share_of({0, columns}, i % joined, joined).shifted(i / joined * columns);
+    picture.push_back(std::accumulate(values + part.begin, values + part.end, 0.0F) / static_cast<float>(part.size()));
+  }
+  return picture;
+}
+
+}  // namespace
 
 Survey survey(const ProjectionSource& source, const PixelRules& rules) {
   const std::vector<Index> views = spread_views(source.shape().views, 8);
-  const std::vector<Index> rows = spread_views(rules.rows, 64);
+  const std::vector<Index> rows = spread_views(rules.rows, kSampleSide);
   const Index columns = rules.columns;
   const Index per_view = std::ssize(rows) * columns;
   std::vector<float> sample(views.size() * per_view);
@@ -32,6 +48,12 @@ Survey survey(const ProjectionSource& source, const PixelRules& rules) {
   for (Index i = 0; i < std::ssize(sample); ++i) {
     found.peak = std::max(found.peak, std::abs(sample[i]));
     mean[i % per_view] += sample[i] / static_cast<float>(views.size());
+  }
+  found.picture_rows = std::ssize(rows);
+  found.picture_columns = std::min(columns, kSampleSide);
+  for (Index i = 0; i < std::ssize(views); ++i) {
+    found.pictures.emplace_back(
+        views[i], join_columns(&sample[i * per_view], found.picture_rows, columns, found.picture_columns));
   }
   found.typical = quantile(sample, 0.5);
 

@@ -19,6 +19,10 @@ struct Survey {
   /// For the first and the last column: the mean over views as a share of the profile's top, in the row where that
   /// share is largest among the rows that hold the object.
   std::array<float, 2> edge_share{};
+  /// Each view of the sample, and its rows with neighbouring columns joined.
+  std::vector<std::pair<Index, std::vector<float>>> pictures;
+  Index picture_rows = 0;
+  Index picture_columns = 0;
 };
 
 Survey survey(const ProjectionSource& source, const PixelRules& rules);

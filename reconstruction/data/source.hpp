@@ -25,6 +25,8 @@ class ProjectionSource {
   virtual Index scratch_bytes() const { return 0; }
   /// The dense stack, if it lies on the GPU that will do the work.
   virtual const void* on_device() const { return nullptr; }
+  /// The number by which the user knows a view, for messages. It differs where some views were left out.
+  virtual Index number_of(Index view) const { return view; }
 };
 
 }  // namespace tomonest
