@@ -24,7 +24,7 @@ LAYERS = [
     ["reconstruction/pipeline/"],
     ["reconstruction/cuda/bodies/"],
     ["reconstruction/cpu/", "reconstruction/cuda/"],
-    ["reconstruction/filtering/", "reconstruction/alignment/"],
+    ["reconstruction/filtering/", "reconstruction/alignment/", "reconstruction/inspection/"],
     ["reconstruction/correction/", "reconstruction/analysis/"],
     ["reconstruction/interfaces/"],
     ["reconstruction/data/"],

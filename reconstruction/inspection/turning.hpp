@@ -1,0 +1,31 @@
+#pragma once
+
+#include "reconstruction/analysis/series.hpp"
+#include "reconstruction/geometry/scan.hpp"
+
+namespace tomonest {
+
+/// How a scan's geometry says that its pictures should follow one another.
+struct Turning {
+  Turning() = default;
+  /// Throws as `find_orbit` does.
+  explicit Turning(const Scan& scan);
+
+  /// Radians, counted on past each turn.
+  Series angles;
+  /// Nothing but the angle changes from view to view.
+  bool rigid = true;
+  /// The detector has no roll to speak of.
+  bool upright = true;
+  /// Views half a turn apart are mirror images, row by row.
+  bool mirrors = false;
+  /// From the axis to the nearer edge of the detector, as a share of its width.
+  double margin = 0.5;
+
+  /// At least half of a view has its mirror image on the detector.
+  bool is_centred() const { return margin > 0.25; }
+  /// `views` in the order of their angles.
+  std::vector<Index> by_angle(std::vector<Index> views) const;
+};
+
+}  // namespace tomonest
