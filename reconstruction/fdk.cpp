@@ -7,7 +7,7 @@ namespace tomonest {
 Tally fdk(const Request& request, const ProjectionSource& source, VolumeSink& sink, const Observer& observer) {
   const FdkSetup setup = set_up_fdk(request, source, observer);
   const Plan plan = plan_fdk(setup, choose_target(setup, observer), source, sink);
-  return run_fdk(setup, plan, source, sink, observer);
+  return run_and_inspect(request, setup, plan, source, sink, observer).tally;
 }
 
 Volume fdk(const Request& request, std::span<const float> projections, const Observer& observer) {

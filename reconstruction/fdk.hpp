@@ -11,7 +11,8 @@
 
 namespace tomonest {
 
-/// Filtered back-projection from any source to any sink. The sink holds `resolve_grid(request)`.
+/// Filtered back-projection from any source to any sink. The sink holds `resolve_grid(request)`. What is wrong with
+/// the scan becomes the observer's warnings.
 Tally fdk(const Request& request, const ProjectionSource& source, VolumeSink& sink, const Observer& observer = {});
 
 struct Volume {

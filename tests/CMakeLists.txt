@@ -10,7 +10,7 @@ target_compile_options(tomonest_test_support PUBLIC $<$<COMPILE_LANG_AND_ID:CXX,
 
 file(GLOB host_tests CONFIGURE_DEPENDS io/*_test.cpp reconstruction/*_test.cpp)
 # The fuzzer's entry is compiled here too, so that it cannot go stale.
-add_executable(tomonest-tests ${host_tests} io/fuzz.cpp)
+add_executable(tomonest-tests ${host_tests} io/fuzz.cpp support/lab_scan.cpp)
 target_link_libraries(tomonest-tests PRIVATE tomonest_test_support tomonest_io hwy::hwy ${rapidcheck_library})
 
 include(GoogleTest)

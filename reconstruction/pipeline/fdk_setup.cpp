@@ -19,8 +19,6 @@ namespace {
 constexpr int kPeakExponent = 6;
 /// Scaled by at most 2^100, the views' weights stay within float32.
 constexpr int kMostExponent = 100;
-/// A median line integral under this is a transmission over 1.2, which noise in air cannot give.
-constexpr float kBrighterThanAir = -0.2F;
 /// So that a voxel of two pixels, less a rounding error, counts as two.
 constexpr double kPixelSlack = 0.01;
 
@@ -36,18 +34,15 @@ void check_request(const Request& request, const StackShape& shape) {
   }
 }
 
-void check_data(const Survey& found, Values values, const Observer& observer) {
-  const bool counts = values == Values::intensity;
-  const bool mostly_repaired = found.repaired_share > 0.5;
-  if (mostly_repaired && counts) {
-    throw InputError(
-        "projections.values",
-        "most pixels are not above the dark level, so they have no logarithm; check darks, flats and values");
-  }
-  if (mostly_repaired) throw InputError("projections.files", "most pixels are not finite");
-  if (counts && found.typical < kBrighterThanAir) {
-    observer.warn("most pixels are brighter than the flats or the white_level, which gives negative attenuation");
-  }
+void check_data(const Survey& found, Values values, PixelType type) {
+  if (found.repaired_share <= 0.5) return;
+  if (values != Values::intensity) throw InputError("projections.files", "most pixels are not finite");
+  const bool may_wrap = std::isfinite(wrapped_below(type));
+  throw InputError(
+      "projections.values",
+      fmt::format("most pixels are not above the dark level, so they have no logarithm; check darks and "
+                  "flats, and whether values should be line_integrals{}",
+                  may_wrap ? " or the counts have wrapped around in the signed type " + name_of(type) : ""));
 }
 
 /// The key that most likely took the volume out of the detector's sight.
@@ -123,6 +118,16 @@ Range rows_used(const SystemGeometry& geometry, Range slices) {
   return Range{*first, *last + footprint.rows} & Range{0, geometry.rows};
 }
 
+/// The raw rows that are read from every view, or else those of the first view.
+Range rows_shared(const SystemGeometry& geometry, Range slices, const PixelRules& rules) {
+  const Footprint footprint = footprint_of(geometry, slices, 0);
+  const Range detector{0, geometry.rows};
+  Range rows = detector;
+  for (Index view = 0; view < geometry.view_count(); ++view) rows = rows & footprint.window(view);
+  if (rows.empty()) rows = footprint.window(0) & detector;
+  return rules.raw_rows(rows.empty() ? detector : rows);
+}
+
 }  // namespace
 
 Index FdkSetup::bytes() const {
@@ -138,21 +143,25 @@ FdkSetup set_up_fdk(const Request& request, const ProjectionSource& source, cons
   check_request(request, source.shape());
   Calibration calibration = lay_out(corrections, source.shape());
   measure(calibration, corrections, source, observer);
-  const Survey found = survey(source, calibration.host_rules());
-  check_data(found, corrections.values, observer);
+  Survey found = survey(source, calibration.host_rules());
+  check_data(found, corrections.values, source.shape().type);
 
   const Scan scan = binned_scan(request, calibration.crop());
   const bool plain = settings.filter == Filter::none && settings.sum_views;
   auto [filter, geometry] =
       scaled_for_half_floats(plain ? plain_sum(request, scan) : over_orbit(request, scan, found, observer), found.peak);
+  const Range wanted = slices.value_or(geometry.grid.box().z);
+  const Range shared_rows = rows_shared(geometry, wanted, calibration.layout);
   if (corrections.rings > 0) {
-    const Range rows = rows_used(geometry, slices.value_or(geometry.grid.box().z));
+    const Range rows = rows_used(geometry, wanted);
     calibration.stripes = find_stripes(source, calibration.host_rules(), rows, corrections.rings, observer);
   }
   return {.settings = settings,
           .calibration = std::move(calibration),
           .filter = std::move(filter),
-          .geometry = std::move(geometry)};
+          .geometry = std::move(geometry),
+          .survey = std::move(found),
+          .shared_rows = shared_rows};
 }
 
 }  // namespace tomonest

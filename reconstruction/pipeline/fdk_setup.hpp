@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "reconstruction/correction/survey.hpp"
 #include "reconstruction/filtering/row_filter.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
 #include "reconstruction/pipeline/request.hpp"
@@ -17,6 +18,9 @@ struct FdkSetup {
   RowFilter filter;
   /// From filtered views to voxels.
   SystemGeometry geometry;
+  /// For inspection: a sample of the views, and the rows of the full detector that every view gives to the volume.
+  Survey survey;
+  Range shared_rows;
 
   /// What its tables take of the host's memory.
   Index bytes() const;

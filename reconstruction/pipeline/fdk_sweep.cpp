@@ -4,6 +4,7 @@
 #include "reconstruction/cpu/row_filter.hpp"
 #include "reconstruction/cpu/worker.hpp"
 #include "reconstruction/cuda/parts.hpp"
+#include "reconstruction/inspection/inspection.hpp"
 #include "reconstruction/pipeline/planner.hpp"
 #include "reconstruction/pipeline/sweep.hpp"
 
@@ -46,6 +47,18 @@ Tally run_fdk(const FdkSetup& setup, const Plan& plan, const ProjectionSource& s
     return fdk_pipeline(setup, plan.target, worker, source, sink, observer);
   };
   return sweep(plan, make_pipeline, sink, observer);
+}
+
+InspectedRun run_and_inspect(const Request& request, const FdkSetup& setup, const Plan& plan,
+                             const ProjectionSource& source, VolumeSink& sink, const Observer& observer) {
+  // What is summed without a filter need not be a scan.
+  if (setup.settings.filter == Filter::none) return {.tally = run_fdk(setup, plan, source, sink, observer)};
+  Inspector inspector(source, request.scan, request.corrections, setup.calibration, setup.survey, setup.shared_rows,
+                      observer);
+  InspectedRun run{.tally = run_fdk(setup, plan, inspector.source(), sink, observer)};
+  run.findings = inspector.finish().findings;
+  for (const Finding& finding : run.findings) observer.warn(finding.message);
+  return run;
 }
 
 }  // namespace tomonest

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reconstruction/data/sink.hpp"
+#include "reconstruction/inspection/finding.hpp"
 #include "reconstruction/pipeline/fdk_setup.hpp"
 #include "reconstruction/pipeline/pipeline.hpp"
 
@@ -19,5 +20,14 @@ Plan plan_fdk(const FdkSetup& setup, const Target& target, const ProjectionSourc
               const Assignment& assignment = {});
 Tally run_fdk(const FdkSetup& setup, const Plan& plan, const ProjectionSource& source, VolumeSink& sink,
               const Observer& observer = {});
+
+struct InspectedRun {
+  Tally tally;
+  Findings findings;
+};
+
+/// The same, and warns of what is wrong with the scan. `request` is the one that was set up.
+InspectedRun run_and_inspect(const Request& request, const FdkSetup& setup, const Plan& plan,
+                             const ProjectionSource& source, VolumeSink& sink, const Observer& observer);
 
 }  // namespace tomonest

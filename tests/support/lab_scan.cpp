@@ -1,0 +1,130 @@
+#include "tests/support/lab_scan.hpp"
+
+#include "reconstruction/correction/reference_frames.hpp"
+#include "reconstruction/parallel.hpp"
+
+namespace tomonest::test {
+namespace {
+
+class Dice {
+ public:
+  explicit Dice(unsigned seed) : random_(seed) {}
+
+  double between(double low, double high) { return std::uniform_real_distribution(low, high)(random_); }
+  double decades(double low, double high) { return std::exp(between(std::log(low), std::log(high))); }
+  int under(int count) { return static_cast<int>(between(0, count)); }
+  bool one_in(int count) { return under(count) == 0; }
+
+ private:
+  std::mt19937 random_;
+};
+
+std::vector<double> random_angles(Dice& dice, bool cone, bool half_fan, double fan_deg) {
+  const auto views = static_cast<Index>(dice.decades(60, 400));
+  const double least = half_fan ? 360 : cone ? 180 + fan_deg + dice.between(0, 20) : 180;
+  const int kind = dice.under(8);
+  const double arc = kind < 3 ? least : kind == 3 ? 720 : 360;
+  const double steps = static_cast<double>(dice.one_in(4) ? views - 1 : views);
+  std::vector<double> angles = even_angles(views, dice.between(0, 360), (dice.one_in(2) ? arc : -arc) / steps);
+  for (Index i = 0; kind == 4 && i < views; ++i)
+    angles[i] = std::fmod(static_cast<double>(i) * least * (std::numbers::phi - 1), least);
+  return angles;
+}
+
+/// The body's longest path has a line integral of about `thickness`.
+Phantom random_sample(Dice& dice, double radius, double height, double thickness) {
+  const double per_mm = thickness / (2 * radius);
+  const double off = dice.one_in(3) ? 0 : dice.between(0, 0.3) * radius;
+  const bool round = dice.one_in(2);
+  Phantom phantom{{.solid = dice.one_in(4) ? Solid::ellipsoid : Solid::cylinder,
+                   .center_mm = {off, 0, 0},
+                   .radii_mm = {radius, round ? radius : dice.between(0.4, 1) * radius, dice.decades(0.7, 20) * height},
+                   .rotation_deg = {dice.one_in(3) ? dice.between(-10, 10) : 0, 0, dice.between(0, 180)},
+                   .per_mm = per_mm}};
+  for (int i = static_cast<int>(dice.decades(1, 30)) - 1; i > 0; --i) {
+    const double size = dice.decades(0.04, 0.25) * radius;
+    const bool foil = dice.one_in(8);
+    phantom.push_back({.solid = Solid::ellipsoid,
+                       .center_mm = {off + dice.between(-0.4, 0.4) * radius, dice.between(-0.3, 0.3) * radius,
+                                     dice.between(-0.8, 0.8) * height},
+                       .radii_mm = foil ? Vec3{0.4 * radius, 0.5, height} : Vec3{size, size, size},
+                       .rotation_deg = {0, 0, dice.between(0, 180)},
+                       .per_mm = dice.between(0.2, 2) * per_mm});
+  }
+  return phantom;
+}
+
+}  // namespace
+
+LabScan::LabScan(Rig of, const Exposure& exposure) : rig(std::move(of)), counts(rig.projections()) {
+  std::mt19937 random(exposure.seed);
+  std::normal_distribution<float> normal;
+  std::vector<float> gains(pixels());
+  std::vector<float> stripes(rig.columns);
+  for (float& gain : gains) gain = 1 + static_cast<float>(exposure.gains) * normal(random);
+  for (float& stripe : stripes) stripe = 1 + static_cast<float>(exposure.stripes) * normal(random);
+
+  const auto expose = [&](std::span<float> frame, Index number, bool striped) {
+    if (exposure.noisy) count_photons(frame, exposure.photons, exposure.seed, number);
+    for (Index i = 0; i < pixels(); ++i) {
+      const double light = exposure.noisy ? frame[i] : exposure.photons * std::exp(-frame[i]);
+      frame[i] =
+          std::round(static_cast<float>(light) * gains[i] * (striped ? stripes[i % rig.columns] : 1)) + kDarkCounts;
+    }
+  };
+  parallel_for(views(), [&](Index i) { expose(view(i), i, true); });
+  flats.resize(exposure.flats * pixels());
+  for (Index i = 0; i < exposure.flats; ++i)
+    expose(std::span(flats).subspan(i * pixels(), pixels()), views() + i, false);
+  darks.assign(4 * pixels(), kDarkCounts);
+  for (float& dark : darks) dark += exposure.noisy ? std::round(normal(random)) : 0;
+  settings.values = Values::intensity;
+  if (flats.empty()) settings.white_level = exposure.photons + kDarkCounts;
+}
+
+Corrections LabScan::corrections() const {
+  const auto reduced = [&](const std::vector<float>& frames) {
+    if (frames.empty()) return ReferenceFrames();
+    return read_reference_frames(ArraySource(frames.data(), {rig.columns, rig.rows, std::ssize(frames) / pixels()}));
+  };
+  Corrections all = settings;
+  ReferenceFrames flat = reduced(flats);
+  ReferenceFrames dark = reduced(darks);
+  all.flat = std::move(flat.mean);
+  all.flat_frames = std::move(flat.coarse);
+  all.dark = std::move(dark.mean);
+  all.dark_frames = std::move(dark.coarse);
+  return all;
+}
+
+LabScan random_lab_scan(unsigned seed) {
+  Dice dice(seed);
+  Rig rig;
+  rig.columns = static_cast<Index>(dice.decades(48, 320));
+  rig.rows = static_cast<Index>(dice.decades(4, 64));
+  const auto width = static_cast<double>(rig.columns);
+  const bool cone = dice.one_in(2);
+  const bool half_fan = dice.one_in(5);
+  const double source = dice.between(2, 6) * width;
+  const double offset =
+      (half_fan ? dice.between(0.25, 0.4) : dice.between(0, 0.04)) * (dice.one_in(2) ? width : -width);
+  rig.geometry = {.beam = cone ? Beam::cone : Beam::parallel,
+                  .source_to_axis_mm = source,
+                  .source_to_detector_mm = source,
+                  .angles_deg = random_angles(dice, cone, half_fan, 2 * degrees(std::atan(0.55 * width / source))),
+                  .axis_column = (width - 1) / 2 + offset,
+                  .roll_deg = dice.one_in(3) ? dice.between(-1, 1) : 0};
+  const double filled = dice.one_in(5) ? dice.between(1, 1.8) : dice.between(0.25, 0.75);
+  rig.phantom = random_sample(dice, filled * (width / 2 + std::abs(offset)), static_cast<double>(rig.rows) / 2,
+                              dice.decades(0.03, 5));
+  const bool has_flats = !dice.one_in(4);
+  return {rig,
+          {.photons = std::round(dice.decades(200, 50000)),
+           .noisy = !dice.one_in(6),
+           .gains = dice.one_in(3) ? 0 : dice.between(0, has_flats ? 0.06 : 0.02),
+           .stripes = dice.one_in(2) ? 0 : dice.between(0, 0.01),
+           .flats = has_flats ? 1 + dice.under(8) : 0,
+           .seed = seed}};
+}
+
+}  // namespace tomonest::test
