@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 add_library(tomonest_pictures STATIC viewer/canvas.cpp viewer/controls.cpp viewer/drawing.cpp viewer/picture.cpp
-                                     viewer/scene.cpp)
+                                     viewer/scan_chart.cpp viewer/scene.cpp)
 target_link_libraries(tomonest_pictures PUBLIC tomonest_io opencv_core opencv_imgproc)
 
 file(GLOB commands CONFIGURE_DEPENDS *.cpp)

@@ -70,7 +70,8 @@ Command* parse_command_line(int count, const char* const* words, const std::vect
   app.require_subcommand(1);
   app.footer(
       "Example:\n  tomonest init my-scan -o scan.yaml && tomonest reconstruct scan.yaml\n\n"
-      "Exit codes: 0 done, 1 volumes differ, 2 bad input, 3 the machine failed, 128 + n on a signal.");
+      "Exit codes: 0 done, 1 volumes differ or check found a fault, 2 bad input, 3 the machine failed, "
+      "128 + n on a signal.");
   std::vector<std::string> names;
   for (const auto& command : commands) {
     names.push_back(command->name());

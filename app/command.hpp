@@ -10,6 +10,7 @@ namespace tomonest::app {
 
 inline constexpr int kDone = 0;
 inline constexpr int kVolumesDiffer = 1;
+inline constexpr int kScanHasFaults = 1;
 inline constexpr int kBadInput = 2;
 inline constexpr int kMachineFailed = 3;
 
@@ -53,6 +54,7 @@ inline std::string output_assignment(const fs::path& path) {
 }
 
 std::unique_ptr<Command> make_init();
+std::unique_ptr<Command> make_check();
 std::unique_ptr<Command> make_align();
 std::unique_ptr<Command> make_preview();
 std::unique_ptr<Command> make_reconstruct();

@@ -37,8 +37,8 @@ int main(int count, char** words) {
   std::vector<std::unique_ptr<Command>> commands;
   Command* command = nullptr;
   try {
-    for (const auto make : {make_init, make_align, make_preview, make_reconstruct, make_view, make_diff, make_compare,
-                            make_simulate, make_info}) {
+    for (const auto make : {make_init, make_check, make_align, make_preview, make_reconstruct, make_view, make_diff,
+                            make_compare, make_simulate, make_info}) {
       commands.push_back(make());
     }
     command = parse_command_line(count, words, commands, console.options);

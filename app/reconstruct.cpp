@@ -16,6 +16,7 @@ class Reconstruct : public Command {
     arguments.option("-o,--output", output_, "The volume to write, in place of output.volume");
     arguments.flag("-f,--force", options_.force, "Replace an existing output");
     arguments.flag("--resume", options_.resume, "Continue an unfinished run");
+    arguments.flag("--strict", options_.strict, "Publish nothing, and exit 2, if the scan has a fault");
     arguments.flag("--dry-run", options_.dry_run,
                    "Tell the geometry, the slabs, the bytes to read and the disk needed");
     arguments.example("tomonest reconstruct scan.yaml -o volume.nrrd --set reconstruction.filter=hann");

@@ -40,6 +40,13 @@ Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index dis
   return report;
 }
 
+Json json_of(const Findings& findings) {
+  Json list = Json::array();
+  for (const Finding& finding : findings)
+    list.push_back({{"kind", name_of(finding.kind)}, {"views", finding.views}, {"message", finding.message}});
+  return list;
+}
+
 Json with_figures(Json report, const Effort& effort) {
   const Tally& tally = effort.tally;
   const auto size = report["size"].get<std::array<Index, 3>>();

@@ -2,6 +2,7 @@
 
 #include "job/job.hpp"
 #include "job/report.hpp"
+#include "reconstruction/inspection/finding.hpp"
 #include "reconstruction/interfaces/tally.hpp"
 #include "reconstruction/pipeline/fdk_setup.hpp"
 #include "reconstruction/pipeline/plan.hpp"
@@ -11,6 +12,8 @@ namespace tomonest {
 
 /// What is known before the run.
 Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index disk_bytes);
+
+Json json_of(const Findings& findings);
 
 /// What one run did.
 struct Effort {

@@ -7,6 +7,7 @@
 #include <future>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "io/config/field.hpp"
 #include "io/formats/formats.hpp"
@@ -33,6 +34,14 @@ Index count_from_environment(const char* name) {
   const double value = io::parse_number(text).value_or(0);
   if (value < 1 || value > 1e9) throw InputError(fmt::format("{} must be a count from 1 to 1e9", name));
   return static_cast<Index>(value);
+}
+
+/// `consequence` says what became of the volume.
+void refuse_findings(const Json& report, const std::string& consequence) {
+  std::vector<std::string> kinds;
+  for (const Json& finding : report.at("findings")) kinds.push_back(finding.at("kind"));
+  if (!kinds.empty())
+    throw InputError(fmt::format("--strict: the scan has faults ({}); {}", fmt::join(kinds, ", "), consequence));
 }
 
 /// Passes warnings on, and keeps them for the resolved config.
@@ -94,8 +103,14 @@ class Reconstruction {
       Json report = describe(job_, setup_, plan, sink_.disk_bytes());
       Effort effort{.processes = cluster_.size(), .setup_seconds = watch.seconds()};
       for (const Range slab : plan.slabs) effort.slices += slab.size();
-      effort.tally = run_share(plan);
+      const InspectedRun done = run_share(plan);
+      effort.tally = done.tally;
       if (!leads()) return report;
+      report["findings"] = json_of(done.findings);
+      if (options_.strict) {
+        job_.guard.require_unchanged();
+        refuse_findings(report, "the volume was not published, and --resume without --strict would publish it");
+      }
       report["clipped_voxels"] = partial_.clipped();
       warn_of_losses(effort.tally);
       publish(plan, {.fingerprints = {request, settings}, .warnings = log_.warnings(), .report = report});
@@ -154,15 +169,19 @@ class Reconstruction {
     if (!earlier.empty()) observer_.warn("starting again over an unfinished run; --resume would have continued it");
   }
 
-  /// The sum over all processes.
-  Tally run_share(Plan plan) {
+  /// The tally is the sum over all processes. Rank 0 alone inspects the scan.
+  InspectedRun run_share(Plan plan) {
     std::vector<Range> mine;
     for (std::size_t i = cluster_.rank(); i < plan.slabs.size(); i += cluster_.size()) mine.push_back(plan.slabs[i]);
     plan.slabs = mine;
-    Tally total;
-    const nlohmann::json own = job_.traced([&] { return run_fdk(setup_, plan, *job_.source, sink_, observer_); });
-    for (const std::string& other : cluster_.exchange(own.dump())) total += nlohmann::json::parse(other).get<Tally>();
-    return total;
+    InspectedRun done = job_.traced([&] {
+      if (leads()) return run_and_inspect(job_.request, setup_, plan, *job_.source, sink_, observer_);
+      return InspectedRun{.tally = run_fdk(setup_, plan, *job_.source, sink_, observer_)};
+    });
+    const nlohmann::json own = std::exchange(done.tally, {});
+    for (const std::string& other : cluster_.exchange(own.dump()))
+      done.tally += nlohmann::json::parse(other).get<Tally>();
+    return done;
   }
 
   void publish(const Plan& plan, const Record& record) {
@@ -231,8 +250,10 @@ Json reconstruct(io::Config config, const RunOptions& options, const Observer& o
   const bool writes = !options.dry_run && cluster.rank() == 0;
   if (writes) io::Partial(job.config.output.path).complete_publishing();
   if (options.resume && !options.dry_run) {
-    if (const std::optional<Json> report = finished_before(job, request, observer, cluster))
+    if (const std::optional<Json> report = finished_before(job, request, observer, cluster)) {
+      if (options.strict) refuse_findings(*report, "an earlier run has published its volume");
       return with_figures(*report, {.processes = cluster.size(), .seconds = watch.seconds()});
+    }
   }
   if (writes) io::require_free_volume(job.config.output.path, job.guard, options.force);
   job.request.settings.launch.pool = count_from_environment("TOMONEST_LAUNCH_POOL");

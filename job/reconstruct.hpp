@@ -13,6 +13,8 @@ struct RunOptions {
   bool resume = false;
   /// Plan, and write nothing.
   bool dry_run = false;
+  /// Publish nothing if inspection finds a fault in the scan.
+  bool strict = false;
 };
 
 /// Reconstructs a config's scan into its output. Returns the report that docs/commands.md describes.

@@ -1,0 +1,52 @@
+#include "app/command.hpp"
+#include "app/viewer/picture.hpp"
+#include "app/viewer/scan_chart.hpp"
+#include "io/volume/replace.hpp"
+#include "job/figures.hpp"
+
+namespace tomonest::app {
+namespace {
+
+class Check : public Command {
+ public:
+  Check() : Command("check", "Look through a scan for what would spoil its volume") {}
+
+  void declare(Arguments& arguments) override {
+    config_.declare(arguments);
+    arguments.option("--png", picture_, "Save a plot of each view's level beside a sinogram");
+    arguments.flag("-f,--force", force_, "Let --png replace a grey picture");
+    arguments.example("tomonest check scan.yaml --png check.png");
+  }
+
+  int run(Console& console) override {
+    const Stopwatch watch;
+    const Observer observer = console.observer();
+    const Job job(config_.load(), observer);
+    if (!picture_.empty()) io::require_free_picture(picture_, job.guard, force_);
+    const Inspection inspection =
+        job.traced([&] { return inspect(*job.source, job.request.scan, job.request.corrections, observer); });
+    job.guard.require_unchanged();
+
+    const Findings& findings = inspection.findings;
+    for (const Finding& finding : findings) console.warn(finding.message);
+    const Index views = job.source->shape().views;
+    std::string text = fmt::format("{} views, {} finding{}\n", views, findings.size(), findings.size() == 1 ? "" : "s");
+    if (!picture_.empty()) {
+      save_picture(picture_, draw_scan_chart(inspection, *job.source, job.request.corrections.values));
+      text += fmt::format("wrote {}\n", picture_);
+    }
+    console.result({{"findings", json_of(findings)}, {"views", views}, {"seconds", watch.seconds()}}, text);
+    return findings.empty() ? kDone : kScanHasFaults;
+  }
+
+ private:
+  ConfigArguments config_;
+  std::string picture_;
+  bool force_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_check() { return std::make_unique<Check>(); }
+
+}  // namespace tomonest::app
