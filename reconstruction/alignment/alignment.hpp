@@ -35,7 +35,13 @@ struct Alignment {
   double confidence = 0;
   /// Why the result is not to be relied on; empty if it is.
   std::string doubt;
+  /// The two factors of `confidence`. That of the roll is 0 where it was sought and not found.
+  double axis_confidence = 0;
+  double roll_confidence = 0;
 };
+
+/// Under this confidence a result is doubted.
+inline constexpr double kSureConfidence = 0.95;
 
 /// Finds the axis from rays that were measured twice, from opposite sides.
 Alignment align(const ProjectionSource& source, const CircularGeometry& geometry, const Corrections& corrections,

@@ -13,8 +13,6 @@ namespace {
 constexpr double kSpacing = 0.9273;
 /// Slopes are taken over this many samples. They ignore uneven lighting, which levels would not.
 constexpr int kLag = 3;
-/// Parts along each of direction, height and offset.
-constexpr int kSplit = 4;
 /// In steps: views farther apart than this have a hole between them. It lets one view be missing.
 constexpr double kWidestGap = 2.51;
 /// In radians. It keeps the count of directions finite when many views share an angle.
@@ -52,8 +50,6 @@ std::vector<std::vector<float>> blur_weights(const std::vector<double>& heights,
 }
 
 }  // namespace
-
-double Mismatch::total() const { return std::accumulate(parts.begin(), parts.end(), 0.0); }
 
 double overlap_of(const Sinogram& sinogram, const CircularGeometry& geometry, double central_row, AxisGuess guess) {
   const double lean = std::tan(radians(guess.roll_deg)) * geometry.pixel_height_mm / geometry.pixel_width_mm;
@@ -94,6 +90,7 @@ OppositeRays::OppositeRays(const Sinogram& sinogram, const CircularGeometry& geo
       for (const double offset : offsets_) pairs_.push_back(pair_at(usable[i], offset, reach));
       ++directions_;
     }
+    turns_ = reach < 1 && directions_ >= kFewestDirections;
     if (directions_ > 0) return;
   }
 }
@@ -162,7 +159,7 @@ OppositeRays::Frame OppositeRays::frame_for(AxisGuess guess, AxisGuess window) c
   return frame;
 }
 
-void OppositeRays::compare_direction(const Frame& frame, Index direction, Mismatch& found) const {
+void OppositeRays::take_slopes(const Frame& frame, Index direction, SlopePairs& found) const {
   const Sinogram& s = sinogram_;
   const auto sample = [&](Between views, double offset, double height) {
     const double c = std::clamp(frame.column + offset * frame.column_per_offset + height * frame.column_per_height, 0.0,
@@ -202,32 +199,24 @@ void OppositeRays::compare_direction(const Frame& frame, Index direction, Mismat
       }
     }
   }
+  auto slopes = found.slopes.begin() + direction * std::ssize(frame.blur) * found.width;
   for (Index line = 0; line < std::ssize(frame.blur); ++line) {
-    const Index group = (direction * kSplit / directions_ * kSplit + line * kSplit / std::ssize(frame.blur)) * kSplit;
-    for (Index i = 0, at = line * width; i + kLag < width; ++i, ++at) {
-      if (!pairs[i].valid() || !pairs[i + kLag].valid()) continue;
-      const double a = there[at + kLag] - there[at];
-      const double b = back[at + kLag] - back[at];
-      found.parts[group + i * kSplit / width] += (a - b) * (a - b);
-      found.energy += a * a + b * b;
-      ++found.samples;
+    for (Index i = 0, at = line * width; i < found.width; ++i, ++at, ++slopes) {
+      const bool measured = pairs[i].valid() && pairs[i + kLag].valid();
+      *slopes = {measured ? there[at + kLag] - there[at] : NAN, back[at + kLag] - back[at]};
     }
   }
 }
 
-Mismatch OppositeRays::compare(AxisGuess guess, AxisGuess window) const {
-  Mismatch total{std::vector<double>(Index{kSplit} * kSplit * kSplit), 0, 0};
-  if (empty()) return total;
-  const Frame frame = frame_for(guess, window);
-  if (frame.offsets.size() <= kLag) return total;
-  std::vector<Mismatch> each(directions_, total);
-  parallel_for(directions_, [&](Index direction) { compare_direction(frame, direction, each[direction]); });
-  for (const Mismatch& one : each) {
-    for (std::size_t part = 0; part < total.parts.size(); ++part) total.parts[part] += one.parts[part];
-    total.energy += one.energy;
-    total.samples += one.samples;
-  }
-  return total;
+Mismatch OppositeRays::compare(AxisGuess guess, AxisGuess window, const ComponentWeights& weights) const {
+  const Frame frame = empty() ? Frame() : frame_for(guess, window);
+  if (frame.offsets.size() <= kLag) return mismatch_of({}, weights);
+  SlopePairs pairs{.directions = directions_, .width = frame.offsets.size() - kLag, .turns = turns_};
+  for (const std::vector<float>& line : frame.blur)
+    pairs.line_gains.push_back(std::accumulate(line.begin(), line.end(), 0.0));
+  pairs.slopes.resize(directions_ * frame.blur.size() * pairs.width);
+  parallel_for(directions_, [&](Index direction) { take_slopes(frame, direction, pairs); });
+  return mismatch_of(pairs, weights);
 }
 
 }  // namespace tomonest

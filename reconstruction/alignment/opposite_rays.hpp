@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "reconstruction/alignment/mismatch.hpp"
 #include "reconstruction/alignment/sinogram.hpp"
 
 namespace tomonest {
@@ -10,19 +11,6 @@ namespace tomonest {
 struct AxisGuess {
   double column = 0;
   double roll_deg = 0;
-};
-
-/// How badly opposite rays disagree under one guess.
-struct Mismatch {
-  /// Sums of squared differences, for separate parts of the data.
-  std::vector<double> parts;
-  /// The sum that unrelated rays would give.
-  double energy = 0;
-  double samples = 0;
-
-  double total() const;
-  /// 0 for perfect agreement, and about 1 for none.
-  double ratio() const { return energy > 0 ? total() / energy : 1; }
 };
 
 /// Compares the slopes of profiles that were measured along the same lines from opposite sides.
@@ -38,7 +26,8 @@ class OppositeRays {
 
   bool empty() const { return directions_ == 0; }
   /// Compares the rays that stay on the detector for guesses near `window`.
-  Mismatch compare(AxisGuess guess, AxisGuess window) const;
+  Mismatch compare(AxisGuess guess, AxisGuess window) const { return compare(guess, window, {1, 1, 1}); }
+  Mismatch compare(AxisGuess guess, AxisGuess window, const ComponentWeights& weights) const;
 
  private:
   /// A place between two views. `share` may lie a little outside 0 to 1 at the end of an arc.
@@ -56,7 +45,7 @@ class OppositeRays {
   Between locate(double angle, double reach) const;
   Pair pair_at(double direction, double offset, double reach) const;
   Frame frame_for(AxisGuess guess, AxisGuess window) const;
-  void compare_direction(const Frame& frame, Index direction, Mismatch& found) const;
+  void take_slopes(const Frame& frame, Index direction, SlopePairs& found) const;
 
   const Sinogram& sinogram_;
   const CircularGeometry& geometry_;
@@ -66,6 +55,7 @@ class OppositeRays {
   /// Distances from the axis, in full-detector pixels.
   std::vector<double> offsets_;
   Index directions_ = 0;
+  bool turns_ = false;
   std::vector<Pair> pairs_;
 };
 

@@ -172,6 +172,20 @@ std::optional<Sinogram> mean_of_turn(const Sinogram& sinogram, double pixel_aspe
   return mean;
 }
 
+double imbalance(const Sinogram& sinogram, double column) {
+  const cv::Mat1f rows(static_cast<int>(sinogram.angles.size()) * sinogram.bands, sinogram.columns,
+                       const_cast<float*>(sinogram.values.data()));  // it is only read
+  cv::Mat1f mean;
+  cv::reduce(rows, mean, 0, cv::REDUCE_AVG);
+  const auto at = static_cast<int>(std::lround((column - sinogram.first_column) / sinogram.column_step));
+  const int reach = std::min(at, sinogram.columns - 1 - at);
+  if (reach < 1) return 1;
+  const double difference =
+      cv::mean(mean.colRange(at - reach, at))[0] - cv::mean(mean.colRange(at + 1, at + 1 + reach))[0];
+  const auto [low, high] = std::minmax_element(mean.begin(), mean.end());
+  return *high > *low ? std::abs(difference) / (*high - *low) : 0;
+}
+
 void smooth(Sinogram& sinogram) {
   parallel_for(std::ssize(sinogram.angles), [&](Index view) {
     cv::Mat1f image(sinogram.bands, sinogram.columns, sinogram.view(view));

@@ -33,6 +33,10 @@ Sinogram halved(const Sinogram& sinogram, int most_bands);
 /// is exactly its own mirror image about the axis. `pixel_aspect` is a pixel's height over its width.
 std::optional<Sinogram> mean_of_turn(const Sinogram& sinogram, double pixel_aspect);
 
+/// How much more attenuation the mean view has on one side of `column` than on the other, as far as both reach, as a
+/// share of its whole range. About the axis of a whole turn it is 0.
+double imbalance(const Sinogram& sinogram, double column);
+
 /// Blurs each view enough that interpolation no longer changes its noise, which would pull a fit to half pixels.
 void smooth(Sinogram& sinogram);
 

@@ -2,6 +2,7 @@
 // centre along a sine (Helgason and Ludwig's conditions).
 #include <opencv2/core.hpp>
 
+#include "reconstruction/correction/axis_direction.hpp"
 #include "reconstruction/inspection/air.hpp"
 #include "reconstruction/inspection/detectors.hpp"
 
@@ -9,12 +10,6 @@ namespace tomonest {
 namespace {
 
 double mean_square(const cv::Mat& values) { return values.dot(values) / static_cast<double>(values.total()); }
-
-cv::Mat1d row_means(const cv::Mat1d& table) {
-  cv::Mat1d means;
-  cv::reduce(table, means, 1, cv::REDUCE_AVG);
-  return means;
-}
 
 /// The variance that is left in the columns of `table` after the best mixture of the columns of `terms`.
 double unexplained(const cv::Mat1d& table, const cv::Mat1d& terms) {
@@ -86,7 +81,8 @@ bool find_sinograms(const Evidence& evidence, Findings& findings) {
   // The conditions hold only for a sample that has air beside it.
   const Profile profile(evidence.thumbnails, mean_thumbnail(evidence),
                         [&](double x) { return evidence.attenuation(x); });
-  if (!evidence.turning.is_centred() || !find_air(evidence, profile)) return false;
+  const std::optional<Air> air = find_air(evidence, profile);
+  if (!evidence.turning.is_centred() || !air || !air->level_beside_sample) return false;
   findings.push_back({.kind = Fault::sinograms,
                       .message = "the images look like sinograms, not like views: the sample turns from row to row, "
                                  "and not from image to image. Save one image for each angle"});
@@ -94,35 +90,10 @@ bool find_sinograms(const Evidence& evidence, Findings& findings) {
 }
 
 bool find_transposed(const Evidence& evidence, Findings& findings) {
-  const Survey& survey = evidence.survey;
-  const auto rows = static_cast<int>(survey.picture_rows);
-  const auto columns = static_cast<int>(survey.picture_columns);
-  if (rows < kFewestCells || columns < kFewestCells) return false;
-  std::vector<cv::Mat1d> pictures;
-  for (const auto& [view, values] : survey.pictures) {
-    if (!std::binary_search(evidence.sound.begin(), evidence.sound.end(), view)) continue;
-    cv::Mat1d picture;
-    cv::Mat(values).reshape(1, rows).convertTo(picture, CV_64F);
-    pictures.emplace_back(picture - cv::mean(picture)[0]);
-  }
-  if (std::ssize(pictures) < 4) return false;
-
-  // From view to view: the change in the rows' sums, in the columns' sums, and in all.
-  Series down;
-  Series across;
-  Series all;
-  for (std::size_t i = 1; i < pictures.size(); ++i) {
-    const cv::Mat1d change = pictures[i] - pictures[i - 1];
-    down.push_back(mean_square(row_means(change)));
-    across.push_back(mean_square(row_means(change.t())));
-    all.push_back(mean_square(change));
-  }
-  // Each is scaled so that noise alone makes them equal. A beam that wanders up and down changes whole rows alike.
-  const double in_rows = median(down) * columns;
-  const double in_columns = median(across) * rows;
-  const bool whole_rows = kAbrupt * (median(all) - median(down)) < median(all);
-  const bool moves = median(all) > std::pow(kNegligible * survey.peak, 2);
-  if (!moves || whole_rows || in_rows < kAbrupt * std::max(in_columns, median(all) / 2)) return false;
+  const auto is_sound = [&](Index view) {
+    return std::binary_search(evidence.sound.begin(), evidence.sound.end(), view);
+  };
+  if (!evidence.turning.is_centred() || !axis_lies_across(evidence.survey, is_sound)) return false;
   findings.push_back({.kind = Fault::transposed,
                       .message = "the sample moves up and down the images as it turns, so the axis lies across them. "
                                  "Switch projections.transpose"});

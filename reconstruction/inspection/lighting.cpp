@@ -36,7 +36,8 @@ bool find_wrong_values(const Evidence& evidence, const Series& mean, Findings& f
   const double height = other.high - other.low;
   if (!air || !(height > 2 * kSigmas * other.noise)) return false;
   const double level = sign * median(air->levels);
-  if (evidence.counts() && std::abs(level) < kShareOfPeak * height) {
+  // In a half fan, a dense sample leaves one edge near 0 too.
+  if (evidence.counts() && evidence.turning.is_centred() && std::abs(level) < kShareOfPeak * height) {
     findings.push_back({.kind = Fault::wrong_values,
                         .message = "the images are near 0 at their edges and higher in the sample, as line integrals "
                                    "are. Set projections.values: line_integrals, and remove white_level"});

@@ -86,7 +86,8 @@ class Repeats {
     if (percentile(beside, 0) <= kAbrupt * within + motion_.negligible()) return false;
     // Rounded data that change slowly do so in fits, which are small ones.
     if (kAbrupt * percentile(beside, 0) < usual_step_) return false;
-    if (run.size() > 1) return true;
+    // Where all features turn back at once, two steps may be as small as noise.
+    if (run.size() > (within == 0 ? 1 : 2)) return true;
     // Two views on either side of a plane of symmetry are alike, and then so are the two beyond them.
     return within == 0 && (!has_before || !has_after || distance(run.begin - 1, run.end + 1) > motion_.negligible());
   }
