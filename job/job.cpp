@@ -115,6 +115,22 @@ io::Node negated(const io::AnglesConfig& given, std::vector<double> angles) {
   return io::Node::numbers(angles);
 }
 
+/// Nothing unless it is sure.
+std::optional<double> axis_if_transposed(const io::Config& config, const Observer& observer) {
+  io::Document document = config.document;
+  document.set("projections.transpose", io::Node::word(config.projections.transpose ? "false" : "true"));
+  for (const char* key : {"projections.crop", "geometry.axis_column", "geometry.central_row", "geometry.roll_deg"})
+    document.set(key, {});
+  const Observer quiet{.should_stop = observer.should_stop};
+  try {
+    const Job other{io::Config(document), quiet};
+    const Alignment found = align(*other.source, *other.circular, other.request.corrections, {}, quiet);
+    return found.axis_confidence >= kSureConfidence ? std::optional(found.axis_column) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;  // some key, such as a region of air, does not fit the transposed images
+  }
+}
+
 }  // namespace
 
 Job::Job(io::Config settings, const Observer& observer) : config(std::move(settings)) {
@@ -150,7 +166,15 @@ Alignment Job::find_alignment(Unknowns unknowns, const Observer& observer) const
     throw config.document.locate({config.geometry.rtk ? "geometry.rtk" : "geometry.vectors",
                                   "a geometry from vectors or rtk cannot be aligned; only the circular keys can"});
   }
-  return traced([&] { return align(*source, *circular, request.corrections, unknowns, observer); });
+  Alignment found = traced([&] { return align(*source, *circular, request.corrections, unknowns, observer); });
+  if (found.axis_confidence >= kSureConfidence || (found.roll_found && found.roll_confidence >= kSureConfidence))
+    return found;
+  if (const std::optional<double> column = axis_if_transposed(config, observer)) {
+    found.doubt +=
+        fmt::format(". The axis lies across the images: with projections.transpose: {} it is found at column {:.2f}",
+                    !config.projections.transpose, *column);
+  }
+  return found;
 }
 
 std::vector<std::pair<std::string, io::Node>> Job::changes_for(const Alignment& found) const {

@@ -21,7 +21,8 @@ struct Job {
   /// It knows the config and every file that the config names.
   io::Guard guard;
 
-  /// Looks for `unknowns` in the data. The job is not changed.
+  /// Looks for `unknowns` in the data. The job is not changed. If it is unsure of all, it tries the transposed images
+  /// too, and its doubt says if those do better.
   Alignment find_alignment(Unknowns unknowns, const Observer& observer) const;
   /// The geometry keys, with their values, that would apply `found` to the config.
   std::vector<std::pair<std::string, io::Node>> changes_for(const Alignment& found) const;

@@ -140,6 +140,21 @@ def test_align_writes_into_the_config_and_keeps_its_comments(scan):
     assert_right(scan, "scan.yaml")
 
 
+def test_align_writes_what_set_changed_too(scan):
+    words = "--set", "projections.flip=[columns]", "--set", "corrections.rings=2"
+    found = scan.json("align", "scan.yaml", "--write", *words)
+    assert min(found["axis_confidence"], found["roll_confidence"]) >= found["confidence"] > 0.95
+    config = yaml.safe_load((scan.folder / "scan.yaml").read_text())
+    assert (config["projections"]["flip"], config["corrections"]) == (["columns"], {"rings": 2})
+    assert config["geometry"]["axis_column"] == pytest.approx(63 - 32.75, abs=0.1)
+
+
+def test_align_tries_the_transpose_when_it_is_unsure(scan):
+    found = scan.json("align", "scan.yaml", "--set", "projections.transpose=true")
+    assert not found["reliable"]
+    assert "projections.transpose: false it is found at column 32.7" in found["warnings"][0]
+
+
 def test_preview_is_a_slice_of_the_volume_and_sweeps_any_key(scan):
     scan.edit("reconstruction", device="cpu")
     volume = scan.volume()
