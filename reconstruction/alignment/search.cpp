@@ -87,9 +87,10 @@ double Candidate::chance_of_fluke(const Mismatch& mismatch) const {
 
 double Candidate::least_error(const Mismatch& mismatch) const {
   const Agreement agreement = mismatch.up_to(basis);
-  if (agreement.correlation() > kMostlyMirrored) return 0;
-  // A Gaussian is 2.355 standard deviations wide at half its height.
-  return peak_width / 2.355 / std::max(agreement.sigmas(), 1.0);
+  const double r = agreement.correlation();
+  // A Gaussian is 2.355 standard deviations wide at half its height. Noise moves its top by that over the ratio of
+  // signal to noise.
+  return peak_width / 2.355 * std::sqrt((1 - r * r) / std::max(agreement.freedom, 1.0)) / r;
 }
 
 Candidate search(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess start, Unknowns free) {
