@@ -10,8 +10,9 @@
 
 #include "io/formats/formats.hpp"
 #include "io/formats/open.hpp"
+#include "io/text/angle_table.hpp"
+#include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
-#include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/correction/host_pass.hpp"
 #include "reconstruction/error.hpp"

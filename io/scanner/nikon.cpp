@@ -6,8 +6,8 @@
 
 #include "io/formats/imagej.hpp"
 #include "io/scanner/vendors.hpp"
+#include "io/text/angle_table.hpp"
 #include "io/text/patterns.hpp"
-#include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
 

@@ -1,14 +1,78 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "reconstruction/error.hpp"
+#include "reconstruction/index.hpp"
+
 namespace tomonest::io {
 
-/// Reads angles as people and scanners save them: one a line or all on one, under any header, with any separator, a
-/// decimal point or comma, and perhaps other columns. `name` is for messages. Radians, if the header says so, become
-/// degrees.
-std::vector<double> parse_angles(std::string_view text, const std::string& name);
+struct TableLine {
+  /// Counted from 1.
+  Index number = 0;
+  std::string_view text;
+};
+
+/// The lines of a text that hold something, without their comments. The text must outlive them.
+struct TableLines {
+  /// `name` is for messages. Far more lines than a scan can have views are refused.
+  TableLines(std::string_view text, std::string name);
+
+  /// The separators that the middle line allows, which is data whatever stands above or below. ' ' stands for runs of
+  /// spaces, tabs and colons. Where a comma is no separator, it is a decimal one.
+  std::vector<char> separators() const;
+
+  std::string name;
+  std::vector<TableLine> lines;
+  /// The last comment above the first line.
+  std::string_view comment;
+};
+
+/// It knows how far a reading came.
+class TableError : public InputError {
+ public:
+  TableError(const std::string& name, Index line, const std::string& message);
+  Index line() const { return line_; }
+
+ private:
+  Index line_;
+};
+
+using Cells = std::vector<std::string_view>;
+
+/// Quotes keep separators as text. Empty cells at the end are dropped.
+Cells cells_of(std::string_view line, char separator);
+
+/// A comma in it is a decimal one.
+std::optional<double> number_in(std::string_view cell);
+
+/// Lines cut at one separator. Its rows are cut again each time that they are asked for, so it takes little memory.
+class Table {
+ public:
+  /// Throws unless all rows have one width.
+  Table(const TableLines& lines, char separator);
+
+  char separator() const { return separator_; }
+  Index rows() const { return std::ssize(lines_.lines) - first_row_; }
+  Index width() const { return width_; }
+  /// The line above the first row, or else the comment there.
+  std::string_view header() const;
+  Cells row(Index row) const { return cells_of(lines_.lines[first_row_ + row].text, separator_); }
+
+  /// Throws for a cell that is no number.
+  double number(Index row, std::string_view cell) const;
+  /// Its values rise by one from row to row.
+  bool counts_up(Index column) const;
+  [[noreturn]] void fail(Index row, const std::string& message) const;
+
+ private:
+  const TableLines& lines_;
+  char separator_;
+  Index first_row_ = 0;
+  Index width_ = 0;
+};
 
 /// Reads twelve numbers a line.
 std::vector<double> parse_vectors(std::string_view text, const std::string& name);

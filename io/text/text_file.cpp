@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <iconv.h>
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <memory>
@@ -18,13 +20,17 @@ std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding)
   iconv_t opened = iconv_open("UTF-8", encoding);
   if (reinterpret_cast<std::intptr_t>(opened) == -1) return std::nullopt;
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
-  std::string text(3 * bytes.size(), '\0');
+  std::string text;
+  text.reserve(bytes.size());
   char* from = const_cast<char*>(bytes.data());  // iconv only reads it
-  char* to = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  if (iconv(converter.get(), &from, &unread, &to, &room) == static_cast<std::size_t>(-1)) return std::nullopt;
-  text.resize(text.size() - room);
+  for (std::size_t unread = bytes.size(); unread > 0;) {
+    std::array<char, 4096> piece{};
+    char* to = piece.data();
+    std::size_t room = piece.size();
+    if (iconv(converter.get(), &from, &unread, &to, &room) == static_cast<std::size_t>(-1) && errno != E2BIG)
+      return std::nullopt;
+    text.append(piece.data(), to);
+  }
   return text;
 }
 
@@ -38,23 +44,29 @@ const char* utf16_order(std::string_view bytes) {
 
 }  // namespace
 
-std::string decode_text(std::string_view bytes) {
+std::string decode_text(std::string bytes) {
   const char* utf16 = utf16_order(bytes);
-  const std::string text = utf16 != nullptr ? to_utf8(bytes, utf16).value_or(std::string(bytes)) : std::string(bytes);
+  std::optional<std::string> converted = utf16 != nullptr ? to_utf8(bytes, utf16) : std::nullopt;
+  std::string text = std::move(converted ? *converted : bytes);
   std::string_view rest = text;
   if (rest.starts_with("\uFEFF")) rest.remove_prefix(std::string_view("\uFEFF").size());
   // DOS and some scanners pad a file's end.
   while (rest.ends_with('\x1A') || rest.ends_with('\0')) rest.remove_suffix(1);
-  std::string lines;
-  lines.reserve(rest.size());
+  // In place, since the text may be large.
+  std::size_t kept = 0;
   for (std::size_t i = 0; i < rest.size(); ++i) {
-    if (!rest.substr(i).starts_with("\r\n")) lines += rest[i] == '\r' ? '\n' : rest[i];
+    if (!rest.substr(i).starts_with("\r\n")) text[kept++] = rest[i] == '\r' ? '\n' : rest[i];
   }
-  return lines;
+  text.resize(kept);
+  return text;
+}
+
+bool is_ascii(std::string_view text) {
+  return std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x80; });
 }
 
 std::string as_utf8(std::string text) {
-  if (to_utf8(text, "UTF-8")) return text;
+  if (is_ascii(text) || to_utf8(text, "UTF-8")) return text;
   return to_utf8(text, "WINDOWS-1252").value_or(text);
 }
 

@@ -17,9 +17,10 @@ std::string read_file(const fs::path& path, Index limit = kMaxTextBytes);
 // serve only formats that have no library, and configs, whose Windows paths must be found before yaml-cpp sees them.
 
 /// With "\n" line ends and no byte-order mark. UTF-16 becomes UTF-8, and all other bytes stay as they are.
-std::string decode_text(std::string_view bytes);
+std::string decode_text(std::string bytes);
 /// `decode_text` of `read_file`. A binary file is refused.
 std::string read_text(const fs::path& path, Index limit = kMaxTextBytes);
+bool is_ascii(std::string_view text);
 /// `text` itself if it is UTF-8, and otherwise its reading as Latin-1.
 std::string as_utf8(std::string text);
 /// `as_utf8` of `read_text`, for tables and scanners' files. A config's paths must keep their bytes.

@@ -6,6 +6,7 @@
 #include "io/config/config.hpp"
 #include "io/scanner/rtk.hpp"
 #include "io/scanner/vendors.hpp"
+#include "io/text/angle_table.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 
@@ -28,14 +29,14 @@ inline constexpr std::array kSamples{
 /// Runs parser `which` on `bytes`. It may throw an InputError and nothing else, and a draft must be valid YAML.
 /// Returns whether the bytes were accepted.
 inline bool parse(std::size_t which, std::string_view bytes) {
-  const std::string text = io::as_utf8(io::decode_text(bytes));
+  const std::string text = io::as_utf8(io::decode_text(std::string(bytes)));
   const fs::path path = "/nonexistent/scan";
   io::Draft draft(path);
   try {
     switch (which) {
       case 0: return !io::parse_angles(text, "angles").empty();
       case 1: return !io::parse_vectors(text, "vectors").empty();
-      case 2: return !io::Config(io::Document(io::decode_text(bytes), path)).projections.files.empty();
+      case 2: return !io::Config(io::Document(io::decode_text(std::string(bytes)), path)).projections.files.empty();
       case 3: return !io::parse_rtk(std::string(bytes), "rtk").empty();
       default:
         std::array{io::draft_nikon, io::draft_bruker, io::draft_waygate}.at(which - 4)(io::Ini(text, "ini"), path,

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+namespace tomonest::io {
+
+/// The runs of letters and of digits in a name or a heading, in lower case. A capital after a small letter starts a
+/// run.
+std::vector<std::string> words_of(std::string_view text);
+
+inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> known) {
+  return std::find(known.begin(), known.end(), word) != known.end();
+}
+
+}  // namespace tomonest::io
