@@ -8,9 +8,12 @@
 
 #include "io/config/field.hpp"
 #include "io/scanner/rtk.hpp"
+#include "io/text/angle_table.hpp"
+#include "io/text/numbered_files.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/geometry/orbit.hpp"
+#include "reconstruction/inspection/finding.hpp"
 
 namespace tomonest {
 namespace {
@@ -33,6 +36,12 @@ std::vector<T> for_projections(const std::vector<T>& all, const Projections& sca
 
 std::vector<double> read_angles(const io::AnglesConfig& angles, const Projections& scan, io::Guard& guard) {
   const Index count = std::ssize(scan.frames);
+  if (angles.count && *angles.count != count) {
+    throw InputError(
+        fmt::format("count is {}, but there are {} projections. If the scan was aborted, give its step in "
+                    "place of arc or last, and no count",
+                    *angles.count, count));
+  }
   if (angles.step) return even_angles(count, angles.start, *angles.step);
   if (angles.arc) return even_angles(count, angles.start, *angles.arc / static_cast<double>(count));
   if (angles.last)
@@ -50,9 +59,17 @@ std::vector<double> read_angles(const io::AnglesConfig& angles, const Projection
       "angles");
 }
 
-void check_angles(const std::vector<double>& angles, const io::Field& field, const Observer& observer) {
-  if (!std::all_of(angles.begin(), angles.end(), [](double angle) { return std::abs(angle) < 1e9; })) {
-    field.fail("an angle is not finite, or is past 1e9 degrees");
+/// `views` are the user's numbers for `angles`.
+void check_angles(const std::vector<double>& angles, const std::vector<Index>& views, const io::Field& field,
+                  const Observer& observer) {
+  std::vector<Index> bad;
+  for (std::size_t i = 0; i < angles.size(); ++i) {
+    if (!(std::abs(angles[i]) < 1e9)) bad.push_back(views[i]);
+  }
+  if (!bad.empty()) {
+    field.fail(fmt::format(
+        "{}: the angle is not finite, or is past 1e9 degrees. Leave such views out with projections.views.skip",
+        name_numbers("view", bad)));
   }
   const auto [low, high] = std::minmax_element(angles.begin(), angles.end());
   if (angles.size() > 1 && *low == *high) field.fail("all views have the same angle");
@@ -109,7 +126,10 @@ Scan listed_scan(const io::Config& config, const Projections& projections, const
 /// In the form that the config has, or else as a list.
 io::Node negated(const io::AnglesConfig& given, std::vector<double> angles) {
   for (const auto& [key, value] : {std::pair{"step", given.step}, {"arc", given.arc}, {"last", given.last}}) {
-    if (value) return io::Node::map({{"start", io::Node::number(-given.start)}, {key, io::Node::number(-*value)}});
+    if (!value) continue;
+    io::Node node = io::Node::map({{"start", io::Node::number(-given.start)}, {key, io::Node::number(-*value)}});
+    if (given.count) node.items.emplace_back(io::Node::number(static_cast<double>(*given.count))).key = "count";
+    return node;
   }
   for (double& angle : angles) angle = -angle;
   return io::Node::numbers(angles);
@@ -144,8 +164,10 @@ Job::Job(io::Config settings, const Observer& observer) : config(std::move(setti
     all_angles_deg =
         geometry["angles_deg"].blame([&] { return read_angles(config.geometry.angles, projections, guard); });
     CircularGeometry& orbit = circular.emplace(config.geometry.circular);
-    orbit.angles_deg = pick(all_angles_deg, projections.kept);
-    check_angles(orbit.angles_deg, geometry["angles_deg"], observer);
+    const bool named = projections.series.size() == all_angles_deg.size();
+    orbit.angles_deg = pick(named ? io::angles_for_files(projections.series, all_angles_deg, observer) : all_angles_deg,
+                            projections.kept);
+    check_angles(orbit.angles_deg, projections.kept, geometry["angles_deg"], observer);
     if (!config.geometry.has_pixel_size) find_pixel_size(orbit, projections, config.projections.transpose, observer);
     scan = traced([&] { return make_scan(orbit, source->shape().columns, source->shape().rows); });
   } else {

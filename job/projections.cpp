@@ -10,6 +10,7 @@
 
 #include "io/config/field.hpp"
 #include "io/formats/open.hpp"
+#include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
 #include "reconstruction/correction/host_pass.hpp"
 
@@ -32,11 +33,15 @@ std::vector<Index> all_frames(const io::Image& image) {
 }
 
 std::vector<fs::path> expand_all(const std::vector<fs::path>& patterns, bool numbered) {
+  io::Expander expander;
   std::vector<fs::path> files;
   for (const fs::path& pattern : patterns) {
     const std::optional<io::HdfPath> hdf = io::HdfPath::parse(pattern.string());
-    const std::vector<fs::path> found = io::expand(hdf ? hdf->file : pattern);
-    if (numbered) io::require_unbroken_numbers(found);
+    const std::vector<fs::path> found = expander.expand(hdf ? hdf->file : pattern);
+    if (numbered) {
+      io::require_one_order(found);
+      io::require_unbroken_numbers(found);
+    }
     for (const fs::path& file : found)
       files.push_back(hdf && !hdf->dataset.empty() ? fs::path(io::HdfPath{file, hdf->dataset}.text()) : file);
   }
@@ -183,7 +188,9 @@ Projections open_projections(const io::Config& config, io::Guard& guard) {
     }
     if (wanted.raw && io::is_image_name(files[0]))
       throw InputError("these files have a header of their own; remove the key raw");
-    return open_watched(files, wanted.raw, guard);
+    std::shared_ptr<const io::Image> image = open_watched(files, wanted.raw, guard);
+    if (wanted.files.size() == 1 && std::ssize(files) == image->info().size[2]) scan.series = std::move(files);
+    return image;
   });
   if (wanted.image_key) guard.watch(io::HdfPath::parse(wanted.image_key->string()).value_or(io::HdfPath{}).file);
 

@@ -37,6 +37,8 @@ struct Projections {
   ReferenceFrames flats, darks;
   /// The stack's frames that are projections, and the places among those that `views` keeps.
   std::vector<Index> frames, kept;
+  /// Set when they come from one pattern, with one view in each file.
+  std::vector<fs::path> series;
   /// Set when the projections are in one HDF5 file.
   std::optional<io::HdfScan> datasets;
   fs::path hdf_file;

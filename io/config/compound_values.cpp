@@ -65,6 +65,7 @@ void read_angles(const Field& field, Config& config) {
   if (field.is_list()) return read_value(field, angles.list);
   if (!field.is_map()) return read_value(field, angles.file);
   if (field["start"]) angles.start = field["start"].number();
+  if (field["count"]) angles.count = field["count"].integer();
   int given = 0;
   for (const auto& [key, value] : {std::pair{"step", &angles.step}, {"arc", &angles.arc}, {"last", &angles.last}}) {
     if (!field[key]) continue;

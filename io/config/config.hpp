@@ -36,6 +36,8 @@ struct ProjectionsConfig {
 struct AnglesConfig {
   double start = 0;
   std::optional<double> step, arc, last;
+  /// With those three: the projections that there must be.
+  std::optional<Index> count;
   std::vector<double> list;
   std::optional<fs::path> file;
 };

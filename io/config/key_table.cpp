@@ -108,11 +108,11 @@ std::vector<Key> all_keys() {
        .resolved = true},
       {.name = "geometry.angles_deg",
        .type = any_of({map({member("start", number()), member("step", number()), member("arc", number()),
-                            member("last", number())}),
+                            member("last", number()), member("count", integer(1, kMaxViews))}),
                        list(number(), 1), path()}),
        .if_absent = "those in an HDF5 file",
        .meaning = "`{start, step}`, `{start, arc}` (the end is left out), `{start, last}`, a list, a text file, or "
-                  "`file.h5:/dataset`.",
+                  "`file.h5:/dataset`. With a `count` in the first three, any other number of projections is refused.",
        .binding = {.read = read_angles,
                    .write = bind<&Config::geometry, &GeometryConfig::angles, &AnglesConfig::file>().write},
        .resolved = true},

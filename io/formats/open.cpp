@@ -8,6 +8,7 @@
 #include "io/formats/formats.hpp"
 #include "io/formats/hdf5.hpp"
 #include "io/guard/partial.hpp"
+#include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
 #include "reconstruction/error.hpp"
 #include "reconstruction/parallel.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,9 +9,6 @@
 
 namespace tomonest::io {
 
-/// Orders runs of digits by their value, so that 2 comes before 10.
-bool natural_less(std::string_view a, std::string_view b);
-
 /// A path as a user wrote it, made absolute. Windows' backslashes separate folders, and "~/" is the home folder.
 fs::path resolve_path(std::string text, const fs::path& base);
 
@@ -18,15 +16,27 @@ fs::path resolve_path(std::string text, const fs::path& base);
 /// stays as it is if the disk has it, and is otherwise read as Latin-1. Throws if the disk has both.
 fs::path spelt_as_on_disk(const fs::path& path);
 
-/// The files that match, in natural order. Any part of the path may hold *, ? or [...], and the name may hold a number
-/// field such as %04d. Case is ignored, and a name that exists as written is never a pattern. Throws if none match.
+/// The files that match, sorted by their numbers. Any part of the path may hold *, ? or [...], and the name may hold a
+/// number field such as %04d. Case is ignored, and a name that exists as written is never a pattern. Throws if none
+/// match.
 std::vector<fs::path> expand(const fs::path& pattern);
+
+/// Expands many patterns, and lists each folder only once.
+class Expander {
+ public:
+  std::vector<fs::path> expand(const fs::path& pattern);
+  /// Unsorted, and perhaps none.
+  std::vector<fs::path> matches_of(const fs::path& pattern, bool want_folders);
+
+ private:
+  void add_matches(const fs::path& folder, const std::string& pattern, bool want_folders, std::vector<fs::path>& found);
+
+  /// Each folder's entries, by their names in lower case.
+  std::map<fs::path, std::multimap<std::string, fs::directory_entry>> listings_;
+};
 
 /// A pattern that matches exactly `name`.
 std::string escape_pattern(std::string_view name);
-
-/// Throws if the numbers in the files' names skip or repeat one.
-void require_unbroken_numbers(const std::vector<fs::path>& files);
 
 /// A file name with one number field, as in slice_%04d.tif.
 struct NumberedName {

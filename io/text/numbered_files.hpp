@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "io/file.hpp"
+#include "reconstruction/observer.hpp"
+
+// The numbers in the names of a series of files.
+namespace tomonest::io {
+
+/// Orders runs of digits by their value, so that 2 comes before 10.
+bool natural_less(std::string_view a, std::string_view b);
+
+/// Names that differ only in their numbers go by those numbers' values, with signs and fractions. A '-' is a sign
+/// unless all names have it. Other names go in natural order.
+void sort_by_numbers(std::vector<fs::path>& files);
+
+/// Throws if the numbers in the files' names skip or repeat one.
+void require_unbroken_numbers(const std::vector<fs::path>& files);
+
+/// Throws if the names may also be meant in the opposite order, as tilt_-1, tilt_-2 may.
+void require_one_order(const std::vector<fs::path>& files);
+
+/// For sorted files with one view each. Where two numbers change in the names, one may be the angle and the other the
+/// order of `angles_deg`. Returns the angles in the files' order, and warns of any doubt.
+std::vector<double> angles_for_files(const std::vector<fs::path>& files, std::vector<double> angles_deg,
+                                     const Observer& observer);
+
+}  // namespace tomonest::io
