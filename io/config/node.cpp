@@ -19,17 +19,24 @@ bool is_word(const std::string& text) {
 
 /// YAML is Unicode, and the emitter replaces any other byte. A path may have such bytes.
 bool survives_as_text(const std::string& text) {
-  if (std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x80; })) return true;
+  if (is_ascii(text)) return true;
   YAML::Emitter trial;
   trial << YAML::DoubleQuoted << text;
   return YAML::Load(trial.c_str()).Scalar() == text;
+}
+
+/// YAML's readers refuse Latin-1's controls too, or take them for line breaks.
+bool needs_escapes(const std::string& text) {
+  const auto is_high_control = [](unsigned char a, unsigned char b) { return a == 0xC2 && b < 0xA0; };
+  return std::any_of(text.begin(), text.end(), is_control) ||
+         std::adjacent_find(text.begin(), text.end(), is_high_control) != text.end();
 }
 
 void emit_scalar(YAML::Emitter& out, const Node& node) {
   const std::string& text = node.text;
   if (!survives_as_text(text)) {
     out << YAML::Binary(reinterpret_cast<const unsigned char*>(text.data()), text.size());
-  } else if (std::any_of(text.begin(), text.end(), is_control)) {
+  } else if (needs_escapes(text)) {
     // The tag tells our reader that these backslashes are escapes, and not those of a Windows path.
     out << YAML::SecondaryTag("str") << YAML::DoubleQuoted << text;
   } else if (node.quoted || !(is_word(text) || parse_number(text))) {
@@ -63,16 +70,17 @@ void emit_comment(YAML::Emitter& out, std::string text) {
       text.replace(at, line_break.size(), " ");
     }
   }
-  out << YAML::Comment(text);
+  out << YAML::Comment(as_utf8(text));
 }
 
-void emit_section(YAML::Emitter& out, const Node& section) {
+void emit_section(YAML::Emitter& out, const Node& section, const Node::Remarks& remarks) {
   if (section.kind != Node::Kind::map) return emit_flow(out, section);
   out << YAML::BeginMap;
   for (const Node& entry : section.items) {
     if (entry.kind == Node::Kind::empty) continue;
     emit_flow(out << entry.key, entry);
-    if (!entry.comment.empty()) emit_comment(out, entry.comment);
+    const auto remark = remarks.find(section.key + "." + entry.key);
+    if (remark != remarks.end() && !remark->second.empty()) emit_comment(out, remark->second);
   }
   out << YAML::EndMap;
 }
@@ -108,14 +116,14 @@ std::string Node::to_flow() const {
   return out.c_str();
 }
 
-std::string Node::to_yaml(const std::vector<std::string>& comments) const {
+std::string Node::to_yaml(const std::vector<std::string>& comments, const Remarks& remarks) const {
   YAML::Emitter out;
   for (const std::string& line : comments) {
     emit_comment(out, line);
     out << YAML::Newline;
   }
   out << YAML::BeginMap;
-  for (const Node& section : items) emit_section(out << section.key, section);
+  for (const Node& section : items) emit_section(out << section.key, section, remarks);
   out << YAML::EndMap << YAML::Newline;
   return out.c_str();
 }

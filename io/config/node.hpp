@@ -2,6 +2,7 @@
 
 #include <array>
 #include <initializer_list>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,25 +14,25 @@ namespace tomonest::io {
 
 /// A YAML value that remembers where it was written.
 struct Node {
-  enum class Kind { empty, scalar, list, map };
+  enum class Kind : char { empty, scalar, list, map };
+  /// By "section.key".
+  using Remarks = std::map<std::string, std::string>;
 
   Kind kind = Kind::empty;
-  std::string text;
   /// A quoted scalar is always text.
   bool quoted = false;
   /// Its bytes came as !!binary, so they are in no encoding.
   bool binary = false;
-  /// The key that this value has in its map.
-  std::string key;
   /// Counted from 1. 0 for values that did not come from a file.
   int line = 0;
+  std::string text;
+  /// The key that this value has in its map.
+  std::string key;
   std::vector<Node> items;
-  /// It is written after an entry of a section.
-  std::string comment;
 
   static Node word(std::string text) { return {.kind = Kind::scalar, .text = std::move(text)}; }
   /// It reads back as exactly these bytes, whatever they are.
-  static Node string(std::string text) { return {.kind = Kind::scalar, .text = std::move(text), .quoted = true}; }
+  static Node string(std::string text) { return {.kind = Kind::scalar, .quoted = true, .text = std::move(text)}; }
   static Node number(double value);
   static Node numbers(const std::vector<double>& values);
   static Node list(std::vector<Node> items) { return {.kind = Kind::list, .items = std::move(items)}; }
@@ -42,8 +43,9 @@ struct Node {
   const Node* find(std::string_view name) const;
   /// As YAML on one line.
   std::string to_flow() const;
-  /// A map of sections as a YAML file, with a line for each entry, below a line for each of `comments`.
-  std::string to_yaml(const std::vector<std::string>& comments = {}) const;
+  /// A map of sections as a YAML file, with a line for each entry, below a line for each of `comments`. An entry's
+  /// remark stands after it.
+  std::string to_yaml(const std::vector<std::string>& comments = {}, const Remarks& remarks = {}) const;
 };
 
 inline Node node_of(Vec3 v) { return Node::numbers({v.x, v.y, v.z}); }

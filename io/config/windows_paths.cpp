@@ -1,6 +1,6 @@
 #include "io/config/windows_paths.hpp"
 
-#include "io/text/text_file.hpp"
+#include <algorithm>
 
 namespace tomonest::io {
 namespace {
@@ -56,8 +56,9 @@ void protect_line(std::string_view line, std::string& out) {
 
 std::string protect_windows_paths(std::string_view yaml) {
   std::string out;
-  for (const std::string_view line : split(yaml, '\n')) {
-    protect_line(line, out);
+  for (std::size_t start = 0, end = 0; start <= yaml.size(); start = end + 1) {
+    end = std::min(yaml.find('\n', start), yaml.size());
+    protect_line(yaml.substr(start, end - start), out);
     out += '\n';
   }
   return out;

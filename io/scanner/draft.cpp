@@ -22,7 +22,7 @@ void Draft::set(const std::string& key, Node value, std::string comment) {
   const auto found =
       std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) { return entry.key == key; });
   Entry& entry = found != entries_.end() ? *found : entries_.emplace_back();
-  value.comment = std::move(comment);
+  remarks_[key] = std::move(comment);
   entry = {.key = key, .value = std::move(value)};
 }
 
@@ -66,7 +66,7 @@ const Node* Draft::value(const std::string& key) const {
 std::vector<std::string> Draft::guessed_keys() const {
   std::vector<std::string> keys;
   for (const Entry& entry : entries_) {
-    if (entry.value.comment.starts_with(kGuess)) keys.push_back(entry.key);
+    if (remarks_.at(entry.key).starts_with(kGuess)) keys.push_back(entry.key);
   }
   return keys;
 }
@@ -92,7 +92,7 @@ std::string Draft::text() const {
       if (entry.key.starts_with(section + ".")) document.set(entry.key, entry.value);
     }
   }
-  return document.root().to_yaml(comments);
+  return document.root().to_yaml(comments, remarks_);
 }
 
 }  // namespace tomonest::io

@@ -50,6 +50,7 @@ class Draft {
 
   fs::path folder_;
   std::vector<Entry> entries_;
+  Node::Remarks remarks_;
 };
 
 }  // namespace tomonest::io

@@ -33,11 +33,10 @@ TEST(Parsers, AnyBytesSurviveAsValuesAndStayInsideComments) {
                                                                       "\u0085", "\u00A0", "\uFFFE", "\xE9", " #"));
       return fmt::format("{}", fmt::join(*rc::gen::resize(6, rc::gen::container<std::vector<std::string>>(piece)), ""));
     };
-    io::Node pair = io::Node::list({io::Node::string(any_text()), io::Node::string(any_text())});
-    pair.comment = any_text();
+    const io::Node pair = io::Node::list({io::Node::string(any_text()), io::Node::string(any_text())});
     io::Document written;
     written.set("section.key", pair);
-    const io::Document read(written.root().to_yaml({any_text()}), "c.yaml");
+    const io::Document read(written.root().to_yaml({any_text()}, {{"section.key", any_text()}}), "c.yaml");
     RC_ASSERT(read.root().items.size() == 1U && read.root().items[0].items.size() == 1U);
     const std::vector<io::Node>& found = read.find("section.key")->items;
     RC_ASSERT(found.size() == 2U && found[0].text == pair.items[0].text && found[1].text == pair.items[1].text);

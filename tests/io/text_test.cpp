@@ -1,9 +1,12 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
 
 #include "io/config/keys.hpp"
 #include "io/scanner/ini.hpp"
+#include "io/text/angle_table.hpp"
+#include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
@@ -24,21 +27,67 @@ TEST(Angles, AreReadAsPeopleAndScannersSaveThem) {
         "\"0\"\n\"0,5\"\n\"1\"\n\"1,5\"", "[0, 0.5, 1, 1.5]", "0,\n0.5,\n1,\n1.5,", "0,0.0\n1,0.5\n2,1.0\n3,1.5"}) {
     EXPECT_THAT(io::parse_angles(io::decode_text(text), "a"), ElementsAre(0, 0.5, 1, 1.5)) << text;
   }
-  EXPECT_THAT(io::parse_angles("0,0\n1,2\n2,4", "a"), ElementsAre(0, 2, 4));
-  EXPECT_NEAR(io::parse_angles("angle (rad)\n0\n3.14159265", "a")[1], 180, 1e-5);
+}
+
+TEST(Angles, TakeAUnitFromTheirOwnHeadingAlone) {
+  for (const char* header :
+       {"angle (rad)", "theta_rad", "AngleRad", "# radians", "angle [rad]", "Angles of this scan in radians"})
+    EXPECT_NEAR(io::parse_angles(header + std::string("\n0\n3.14159265"), "a")[1], 180, 1e-5) << header;
+  EXPECT_NEAR(io::parse_angles("angle/mrad\n0\n3141.59265", "a")[1], 180, 1e-5);
+  EXPECT_NEAR(io::parse_angles("n angle [rad] time (s)\n1 0 7\n2 12.5663706 9", "a")[1], 720, 1e-5);
+  for (const char* header :
+       {"# neutron_radiography run 7", "# measured by Konrad", "Bio-Rad scanner", "Winkel in Grad"})
+    EXPECT_EQ(io::parse_angles(header + std::string("\n0\n180"), "a")[1], 180) << header;
+  EXPECT_EQ(io::parse_angles("angle,dose_rad\n0,1\n3,1", "a")[1], 3);
+  EXPECT_THAT(refusal([] { io::parse_angles("Bio-Rad scanner\n0\n20\n40", "a"); }),
+              testing::AllOf(HasSubstr("span 40 degrees"), HasSubstr("2292")));
+}
+
+TEST(Angles, FollowAHeadersWordsBeforeAnyIndex) {
+  for (const char* header : {"angle time", "Angle (deg) Time (s)", "Rotation angle  Time", "# theta [deg] t [s]"})
+    EXPECT_THAT(io::parse_angles(header + std::string("\n0 7.5\n1 8.1\n2 9.9"), "a"), ElementsAre(0, 1, 2)) << header;
+  EXPECT_THAT(io::parse_angles("angle_index,angle\n0,5\n1,7\n2,9", "a"), ElementsAre(5, 7, 9));
+  EXPECT_THAT(refusal([] { io::parse_angles("n,time\n0,5.5\n1,7\n2,9", "a"); }), HasSubstr("calls one 'angle'"));
+  EXPECT_THAT(refusal([] { io::parse_angles("angle_set;angle_read\n0;1\n1;2", "a"); }),
+              HasSubstr("'angle_set' or of 'angle_read'"));
+}
+
+TEST(Angles, WithOneCommaALineAreDecimalOrIndexedOrRefused) {
+  EXPECT_THAT(io::parse_angles("0,0255\n1,0108\n2,0016", "a"), ElementsAre(0.0255, 1.0108, 2.0016));
+  EXPECT_THAT(io::parse_angles("0,0\n1,0\n2,0", "a"), ElementsAre(0, 1, 2));
+  EXPECT_THAT(io::parse_angles("0,0\n1,5\n2,10", "a"), ElementsAre(0, 5, 10));
+  EXPECT_THAT(io::parse_angles("Winkel\n0,1\n1,2\n2,4", "a"), ElementsAre(0.1, 1.2, 2.4));
+  EXPECT_THAT(io::parse_angles("index,angle\n0,1\n1,2\n2,4", "a"), ElementsAre(1, 2, 4));
+  EXPECT_THAT(io::parse_angles("1 0,5\n2 1,5\n3 2,5", "a"), ElementsAre(0.5, 1.5, 2.5));
+  EXPECT_THAT(refusal([] { io::parse_angles("0,1\n1,2\n2,4", "a"); }),
+              testing::AllOf(HasSubstr("1, 2, 4"), HasSubstr("0.1, 1.2, 2.4")));
+  EXPECT_THAT(refusal([] { io::parse_angles("0,0\n1,5\n3,10", "a"); }), HasSubstr("2 columns"));
+}
+
+TEST(Angles, AreCountedBeforeTheyAreRead) {
+  std::string text;
+  for (Index i = 0; i < 2 * kMaxViews; ++i) text += "1\n";
+  EXPECT_THAT(refusal([&] { io::parse_angles(text, "a"); }), HasSubstr("limit of 1000000"));
+  std::replace(text.begin(), text.end(), '\n', ' ');
+  EXPECT_THAT(refusal([&] { io::parse_angles(text, "a"); }), HasSubstr("limit of 1000000"));
 }
 
 TEST(Angles, ThatAreMalformedOrAmbiguousGetTheirLine) {
   EXPECT_THAT(refusal([] { io::parse_angles("angle\n0\n1\n2\n3x\n4", "a.txt"); }), HasSubstr("a.txt:5"));
   EXPECT_THAT(refusal([] { io::parse_angles("0\n1\nnan\n3", "a.txt"); }), HasSubstr("a.txt:3"));
+  for (const char* first : {"nan", "0x", "1..5", "N/A"})
+    EXPECT_THAT(refusal([&] { io::parse_angles(std::string("angle\n") + first + "\n1\n2", "a.txt"); }),
+                HasSubstr("a.txt:2"));
+  EXPECT_THAT(refusal([] { io::parse_angles("a.tif,nan\nb.tif,1\nc.tif,2", "a.txt"); }), HasSubstr("a.txt:1"));
+  EXPECT_THAT(io::parse_angles("2024-05-01\n0\n1", "a"), ElementsAre(0, 1));
   EXPECT_THAT(refusal([] { io::parse_angles("5 0\n9 1\n7 2", "a.txt"); }), HasSubstr("calls one 'angle'"));
   EXPECT_THAT(refusal([] { io::parse_angles("index,angle\n0,\n1,\n2,", "a.txt"); }), HasSubstr("angles are missing"));
   EXPECT_THAT(refusal([] { io::parse_vectors("1 2 3", "v.txt"); }), HasSubstr("12 numbers"));
 }
 
 TEST(Text, KeepsItsBytesUnlessItIsUtf16OrIsAskedToBeUtf8) {
-  EXPECT_EQ(io::decode_text(std::string_view("\xFF\xFE\xB5\0m\0\r\0\n\0", 10)), "\u00B5m\n");
-  EXPECT_EQ(io::decode_text(std::string_view("\0m\0\xB5", 4)), "m\u00B5");
+  EXPECT_EQ(io::decode_text(std::string("\xFF\xFE\xB5\0m\0\r\0\n\0", 10)), "\u00B5m\n");
+  EXPECT_EQ(io::decode_text(std::string("\0m\0\xB5", 4)), "m\u00B5");
   EXPECT_EQ(io::decode_text("\xB5m\rx"), "\xB5m\nx");
   EXPECT_EQ(io::as_utf8("\xB5m"), "\u00B5m");
   EXPECT_EQ(io::as_utf8("\u00B5m"), "\u00B5m");
@@ -53,6 +102,38 @@ TEST(Patterns, SortNaturallyAndNoticeGaps) {
                 io::require_unbroken_numbers({"s3_08.png", "s3_10.png", "s3_14.png", "s3_16.png"});
               }),
               HasSubstr("number 12"));
+}
+
+std::vector<fs::path> by_value(std::vector<fs::path> files) {
+  io::sort_by_numbers(files);
+  return files;
+}
+
+TEST(Patterns, SortSignedAndDecimalNumbersByValue) {
+  EXPECT_THAT(by_value({"t_0.tif", "t_-1.tif", "t_+2.tif", "t_-10.tif", "t_-1.5.tif"}),
+              ElementsAre("t_-10.tif", "t_-1.5.tif", "t_-1.tif", "t_0.tif", "t_+2.tif"));
+  EXPECT_THAT(by_value({"t1.tif", "t-1.tif", "t-2.tif"}), ElementsAre("t-2.tif", "t-1.tif", "t1.tif"));
+  EXPECT_THAT(by_value({"p-10.tif", "p-2.tif"}), ElementsAre("p-2.tif", "p-10.tif"));
+  EXPECT_THAT(by_value({"t1,5.tif", "t1,25.tif", "t1.tif"}), ElementsAre("t1.tif", "t1,25.tif", "t1,5.tif"));
+  EXPECT_THAT(by_value({"r3.10.tif", "r3.1.tif", "r3.2.tif"}), ElementsAre("r3.1.tif", "r3.2.tif", "r3.10.tif"));
+  EXPECT_THAT(refusal([] {
+                io::require_unbroken_numbers({"t_-2.tif", "t_-1.tif", "t_1.tif", "t_2.tif"});
+              }),
+              HasSubstr("number 0"));
+  EXPECT_THAT(refusal([] { io::require_one_order({"t_-1.tif", "t_-2.tif", "t_-3.tif"}); }), HasSubstr("minus"));
+}
+
+TEST(Patterns, WithTwoNumbersGiveEachFileItsOwnAngle) {
+  const std::vector<fs::path> files{"a_0_0.tif", "a_42.5_2.tif", "a_111.25_1.tif", "a_153.7_3.tif"};
+  Warnings warnings;
+  EXPECT_THAT(io::angles_for_files(files, {0, 42.5, 111.25, 153.7}, warnings.observer()),
+              ElementsAre(0, 42.5, 111.25, 153.7));
+  EXPECT_EQ(warnings.text, "");
+  EXPECT_THAT(io::angles_for_files(files, {0, 111.25, 42.5, 153.7}, warnings.observer()),
+              ElementsAre(0, 42.5, 111.25, 153.7));
+  warnings.text.clear();
+  EXPECT_THAT(io::angles_for_files(files, {0, 20, 40, 60}, warnings.observer()), ElementsAre(0, 20, 40, 60));
+  EXPECT_THAT(warnings.text, HasSubstr("another order"));
 }
 
 std::string config_refusal(const std::string& geometry) {
@@ -74,6 +155,17 @@ TEST(Config, ErrorsNameFileLineAndKey) {
   EXPECT_THAT(config_refusal("volume: &a [*a]"), HasSubstr("nested too deeply"));
   EXPECT_THAT(refusal([] { io::Document(",#\n", "c.yaml"); }), HasSubstr("c.yaml:1: this is not valid YAML"));
   EXPECT_THAT(config_refusal("---\nvolume: {}"), HasSubstr("second YAML document"));
+}
+
+TEST(Config, TakesAliasesWithinLimits) {
+  const io::Document document("a: &x [1, 2]\nb: {c: *x}\n", "c.yaml");
+  EXPECT_EQ(document.find("b.c")->to_flow(), "[1, 2]");
+  std::string bomb = "k0: &a0 [1, 1, 1, 1, 1, 1]\n";
+  for (int i = 1; i < 12; ++i) bomb += fmt::format("k{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}]\n", i, i - 1);
+  EXPECT_THAT(refusal([&] { io::Document(bomb, "c.yaml"); }), HasSubstr("aliases repeat too much"));
+  std::string list = "{a: [";
+  for (Index i = 0; i <= kMaxViews; ++i) list += "1,";
+  EXPECT_THAT(refusal([&] { io::Document(list + "]}", "c.yaml"); }), HasSubstr("c.yaml:1: it is past the limit"));
 }
 
 TEST(Config, NumbersAndPathsAreReadAsUsersMeanThem) {
