@@ -2,17 +2,30 @@
 
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 #include <atomic>
 #include <future>
 #include <vector>
 
+#include "reconstruction/machine.hpp"
+
 namespace tomonest {
 
-int thread_count() { return tbb::info::default_concurrency(); }
+int thread_count() {
+  // TBB knows the processors that may be used, but not a quota of their time. A thread may have two files open, and
+  // half of all is left to the rest of the program.
+  static const Index allowed = std::clamp<Index>(open_file_limit() / 4, 1, cpu_quota().value_or(kGiB));
+  return static_cast<int>(std::min<Index>(tbb::info::default_concurrency(), allowed));
+}
 
-void parallel_for(Index count, const std::function<void(Index)>& body) { tbb::parallel_for(Index{0}, count, body); }
+void parallel_for(Index count, const std::function<void(Index)>& body) {
+  const auto run = [&] { tbb::parallel_for(Index{0}, count, body); };
+  if (thread_count() == tbb::info::default_concurrency()) return run();
+  static tbb::task_arena fewer_threads(thread_count());
+  fewer_threads.execute(run);
+}
 
 void parallel_lanes(Index count, int lanes, const std::function<void(Index, int)>& body) {
   std::atomic<Index> next = 0;
