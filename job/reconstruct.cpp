@@ -36,6 +36,16 @@ Index count_from_environment(const char* name) {
   return static_cast<Index>(value);
 }
 
+/// A launcher may hide all GPUs but one from each process, so their numbers tell nothing.
+int count_gpu_sharers(const Target& target, Cluster& cluster) {
+  const std::vector<std::string>& own = target.gpu_uuids;
+  const std::vector<std::string> all = cluster.exchange(fmt::format("{}", fmt::join(own, " ")));
+  return static_cast<int>(std::count_if(all.begin(), all.end(), [&](const std::string& others) {
+    return std::any_of(own.begin(), own.end(),
+                       [&](const std::string& uuid) { return others.find(uuid) != std::string::npos; });
+  }));
+}
+
 /// `consequence` says what became of the volume.
 void refuse_findings(const Json& report, const std::string& consequence) {
   std::vector<std::string> kinds;
@@ -78,6 +88,7 @@ class Reconstruction {
         cluster_(cluster),
         setup_(job.traced([&] { return set_up_fdk(job.request, *job.source, observer_); })),
         target_(job.traced([&] { return choose_target(setup_, observer_, cluster.local_rank()); })),
+        gpu_processes_(count_gpu_sharers(target_, cluster)),
         partial_(job.config.output.path),
         sink_(job.config.output, grid(), partial_, job.guard),
         resolved_(resolved_config(job, setup_, target_)) {}
@@ -132,7 +143,8 @@ class Reconstruction {
                       {.slices = std::move(slices),
                        .processes = cluster_.size(),
                        .local_processes = cluster_.local_size(),
-                       .depth = depth});
+                       .depth = depth,
+                       .gpu_processes = gpu_processes_});
     });
   }
 
@@ -210,6 +222,7 @@ class Reconstruction {
   Cluster& cluster_;
   FdkSetup setup_;
   Target target_;
+  int gpu_processes_;
   io::Partial partial_;
   io::FileSink sink_;
   io::Document resolved_;

@@ -22,6 +22,7 @@ io::Document resolved_config(const Job& job, const FdkSetup& setup, const Target
   config.settings.redundancy = setup.filter.redundancy.kind;
   config.settings.device = target.device;
   config.settings.sampling = target.sampling;
+  config.settings.launch = target.launch_for(config.settings.launch);
   return io::resolved_document(config);
 }
 

@@ -51,6 +51,11 @@ struct Launch {
   Index pool = 0;
   /// Child grids per parent launch; 0 fits them to the pool.
   Index wave = 0;
+  /// Where child grids cannot run, `flat` may stand in for `kernel`.
+  bool may_fall_back = false;
+  /// The most voxels times views in one launch, to whole runs of slices. 0 sets a limit only under a display's
+  /// watchdog.
+  Index most_updates = 0;
 };
 
 struct Settings {

@@ -56,6 +56,7 @@ Config::Config(Document source) : document(std::move(source)) {
   refuse_conflicts(root["geometry"]);
   check(root, config_type());
   for (const Key& key : config_keys()) read_key(key, root[key.name], *this);
+  settings.launch.may_fall_back = !root["reconstruction.kernel"];
   if (geometry.is_circular() && geometry.circular.beam == Beam::cone) require_cone_keys(root["geometry"]);
 }
 
@@ -67,6 +68,7 @@ Config config_of_keywords(const Document& keywords) {
     if (field) check(field, key.type);
     read_key(key, field, config);
   }
+  config.settings.launch.may_fall_back = !Field(keywords)["kernel"];
   return config;
 }
 

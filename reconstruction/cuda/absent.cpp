@@ -11,6 +11,7 @@ constexpr const char* kAbsent = "this program was built without CUDA";
 
 GpuSurvey find_gpus() { return {{}, kAbsent}; }
 std::string cuda_build() { return {}; }
+std::string why_no_child_grids(int /*gpu*/) { return kAbsent; }
 void warm_up_gpu(int /*gpu*/) {}
 Index free_gpu_memory(int /*gpu*/) { throw MachineError(kAbsent); }
 void wait_for_gpu(int /*gpu*/) { throw MachineError(kAbsent); }

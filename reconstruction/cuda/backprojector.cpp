@@ -23,6 +23,19 @@ Index fit_wave(const Launch& launch, Index sharers) {
   return std::clamp<Index>(static_cast<Index>(pool) / 2 / sharers, 1, 1024);
 }
 
+/// A display's watchdog ends a kernel after about 2 s. A multiprocessor sums over 1e9 updates a second, so this takes a
+/// tenth of that time. 0 if there is no watchdog.
+Index updates_under_watchdog() {
+  constexpr Index kPerMultiprocessor = 200'000'000;
+  int gpu = 0;
+  int watched = 0;
+  int multiprocessors = 0;
+  check(cudaGetDevice(&gpu), "asking for the GPU");
+  check(cudaDeviceGetAttribute(&watched, cudaDevAttrKernelExecTimeout, gpu), "asking for a watchdog");
+  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, gpu), "counting multiprocessors");
+  return watched != 0 ? multiprocessors * kPerMultiprocessor : 0;
+}
+
 /// plane + offset * depth, which is the plane's coordinate moved by `offset` texels.
 float4 matrix_row(const VoxelPlane& plane, const VoxelPlane& depth, double offset) {
   const Vec3 slope = plane.slope + offset * depth.slope;
@@ -42,6 +55,7 @@ Backprojector::Backprojector(const SystemGeometry& geometry, const Packing& pack
   if (setup.batch > max_batch(setup.launch.kernel)) throw InputError("the batch has too many views for this kernel");
   if (packing_ != nullptr && !packing.usable) throw InputError("packed sampling cannot serve this geometry");
   if (setup.launch.kernel != Kernel::flat) setup_.launch.wave = fit_wave(setup.launch, setup.sharers);
+  if (setup.launch.most_updates == 0) setup_.launch.most_updates = updates_under_watchdog();
   const Index added_rows = packing_ != nullptr ? 2 * packing.reach : 0;
   const Index levels = packing_ != nullptr ? packing.levels.count : 1;
   const Index per_texture = kMaxLayers / levels / kViewChunk * kViewChunk;
@@ -65,7 +79,6 @@ Backprojector::Backprojector(const SystemGeometry& geometry, const Packing& pack
   task_.levels = packing.levels;
   task_.anchor = packing.anchor;
   task_.counters = counters_.get();
-  task_.write_counts = setup.write_counts;
 }
 
 ViewMatrix Backprojector::matrix_of(Index view, Index window_row) const {
@@ -88,8 +101,6 @@ void Backprojector::add(const float* pixels, Index view_floats, Range views, con
   if (views.size() > setup_.batch || footprint.rows > setup_.rows)
     throw InputError("the batch does not fit its textures");
   KernelTask task = task_;
-  task.voxels = voxels;
-  task.slab.z = slices;
   task.view_count = static_cast<int>(views.size());
   task.views = matrices_.send(views.size(), stream_, [&](Index i) {
     return matrix_of(views.begin + i, footprint.first_rows[views.begin + i]);
@@ -100,8 +111,21 @@ void Backprojector::add(const float* pixels, Index view_floats, Range views, con
     store_views(filtered, task.views + first, std::min(task.views_per_texture, task.view_count - first), packing_,
                 textures_[first / task.views_per_texture].surface(), task.counters, stream_);
   }
-  if (setup_.launch.kernel == Kernel::flat) return launch_flat(task, setup_.sampling, setup_.launch.writes, stream_);
-  launch_parents(task, setup_.sampling, setup_.launch, stream_);
+  const Index slice = geometry_.grid.slice_voxels();
+  const Index most = setup_.launch.most_updates;
+  const Index depth = most > 0 ? std::max<Index>(most / (slice * views.size() * kRun), 1) * kRun : slices.end;
+  const Tiling parts({{0, 1}, {0, 1}, slices}, {.z = depth});
+  for (Index i = 0; i < parts.count(); ++i) {
+    task.slab.z = parts[i].z;
+    const Index first = (parts[i].z.begin - slices.begin) * slice;
+    task.voxels = voxels + first;
+    task.write_counts = setup_.write_counts != nullptr ? setup_.write_counts + first : nullptr;
+    if (setup_.launch.kernel == Kernel::flat) {
+      launch_flat(task, setup_.sampling, setup_.launch.writes, stream_);
+    } else {
+      launch_parents(task, setup_.sampling, setup_.launch, stream_);
+    }
+  }
 }
 
 void Backprojector::verify(const Counters& counters) const {

@@ -1,7 +1,11 @@
 #include "reconstruction/cuda/fft.hpp"
 
+#include <cuda_runtime_api.h>
 #include <dlfcn.h>
 #include <fmt/format.h>
+
+#include <filesystem>
+#include <vector>
 
 #include "reconstruction/error.hpp"
 
@@ -15,11 +19,34 @@ struct Cufft {
   decltype(&cufftDestroy) destroy;
 };
 
+/// The loader's own path, the toolkit's folders, and those of NVIDIA's wheels: beside this library's package, and in
+/// the active Python environment.
+std::vector<std::filesystem::path> folders_to_try() {
+  std::vector<std::filesystem::path> packages;
+  Dl_info own{};
+  if (dladdr(reinterpret_cast<void*>(&require_cufft), &own) != 0)
+    packages.push_back(std::filesystem::path(own.dli_fname).parent_path().parent_path());
+  for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    const char* prefix = std::getenv(name);
+    if (prefix == nullptr) continue;
+    std::error_code fault;
+    for (const auto& entry : std::filesystem::directory_iterator(std::filesystem::path(prefix) / "lib", fault)) {
+      if (entry.path().filename().string().starts_with("python3")) packages.push_back(entry.path() / "site-packages");
+    }
+  }
+  std::vector<std::filesystem::path> folders{"", "/usr/local/cuda/lib64", TOMONEST_CUDA_LIBRARIES};
+  for (const std::filesystem::path& folder : packages) {
+    folders.push_back(folder / "nvidia/cufft/lib");
+    folders.push_back(folder / fmt::format("nvidia/cu{}/lib", CUDART_VERSION / 1000));
+  }
+  return folders;
+}
+
 Cufft load() {
   const std::string name = fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR);
   void* library = nullptr;
-  for (const char* folder : {"", "/usr/local/cuda/lib64/", TOMONEST_CUDA_LIBRARIES "/"}) {
-    if (library == nullptr) library = dlopen((folder + name).c_str(), RTLD_LAZY);
+  for (const std::filesystem::path& folder : folders_to_try()) {
+    if (library == nullptr) library = dlopen((folder / name).c_str(), RTLD_LAZY);
   }
   if (library == nullptr) throw MachineError(name + " was not found; install cuFFT, or add it to LD_LIBRARY_PATH");
   Cufft api{};

@@ -7,6 +7,7 @@
 
 #include "reconstruction/cuda/fft.hpp"
 #include "reconstruction/cuda/handles.hpp"
+#include "reconstruction/cuda/launch.hpp"
 
 namespace tomonest {
 
@@ -26,16 +27,18 @@ GpuSurvey find_gpus() {
     for (int gpu = 0; gpu < count; ++gpu) {
       cudaDeviceProp properties{};
       check(cudaGetDeviceProperties(&properties, gpu), "asking for a GPU's properties");
-      survey.gpus.push_back({.name = static_cast<const char*>(properties.name),
-                             .architecture = 10 * properties.major + properties.minor,
-                             .memory_bytes = static_cast<Index>(properties.totalGlobalMem),
-                             .multiprocessors = properties.multiProcessorCount});
+      const int architecture = 10 * properties.major + properties.minor;
+      const auto serves = [&](int code) { return code / 10 == properties.major && code <= architecture; };
+      survey.gpus.push_back(
+          {.name = static_cast<const char*>(properties.name),
+           .architecture = architecture,
+           .memory_bytes = static_cast<Index>(properties.totalGlobalMem),
+           .multiprocessors = properties.multiProcessorCount,
+           .usable = std::any_of(kArchitectures.begin(), kArchitectures.end(), serves),
+           .uuid = fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(properties.uuid.bytes)), ""))});
     }
-    const auto built_for = [](const GpuInfo& gpu) {
-      return std::any_of(kArchitectures.begin(), kArchitectures.end(),
-                         [&](int code) { return code / 10 == gpu.architecture / 10 && code <= gpu.architecture; });
-    };
-    if (count > 0 && std::none_of(survey.gpus.begin(), survey.gpus.end(), built_for)) {
+    if (count > 0 &&
+        std::none_of(survey.gpus.begin(), survey.gpus.end(), [](const GpuInfo& gpu) { return gpu.usable; })) {
       return {{}, fmt::format("the GPU is sm_{}, but this build has {}", survey.gpus[0].architecture, cuda_build())};
     }
     return survey;
@@ -55,6 +58,13 @@ Index free_gpu_memory(int gpu) {
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "asking for the GPU's free memory");
   return static_cast<Index>(free);
+}
+
+std::string why_no_child_grids(int gpu) {
+  const DeviceScope scope(gpu);
+  const cudaError_t status = cuda::try_child_grid();
+  cudaGetLastError();  // or the next launch would be blamed for it
+  return status == cudaSuccess ? "" : cudaGetErrorString(status);
 }
 
 void warm_up_gpu(int gpu) {

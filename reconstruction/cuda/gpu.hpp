@@ -17,6 +17,10 @@ struct GpuInfo {
   int architecture = 0;
   Index memory_bytes = 0;
   int multiprocessors = 0;
+  /// This build has code for it.
+  bool usable = true;
+  /// It names the GPU alike in all processes, however they number it.
+  std::string uuid;
 };
 
 struct GpuSurvey {
@@ -30,6 +34,9 @@ GpuSurvey find_gpus();
 std::string cuda_build();
 
 Index free_gpu_memory(int gpu);
+
+/// Tries to launch a child grid. Empty if that works.
+std::string why_no_child_grids(int gpu);
 
 /// Pays the start-up of the driver and of cuFFT, so that a caller can overlap it with other work. It never throws.
 void warm_up_gpu(int gpu);

@@ -1,11 +1,25 @@
 #include "reconstruction/cuda/handles.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include "reconstruction/error.hpp"
 #include "reconstruction/text.hpp"
 
 namespace tomonest::cuda {
+namespace {
+
+/// The runtime cannot tell this without creating the context.
+bool first_gpu_has_context() {
+  const std::unique_ptr<void, int (*)(void*)> driver(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), dlclose);
+  void* get_state = driver ? dlsym(driver.get(), "cuDevicePrimaryCtxGetState") : nullptr;
+  unsigned flags = 0;
+  int active = 0;
+  return get_state != nullptr && reinterpret_cast<int (*)(int, unsigned*, int*)>(get_state)(0, &flags, &active) == 0 &&
+         active != 0;
+}
+
+}  // namespace
 
 void check(cudaError_t status, std::string_view doing) {
   if (status == cudaSuccess) return;
@@ -17,8 +31,8 @@ DeviceScope::DeviceScope(int gpu) {
   int current = 0;
   check(cudaGetDevice(&current), "starting");
   check(cudaSetDevice(gpu), "choosing a GPU");
-  // A thread that never chose a GPU reports GPU 0, and going back to that would create a context there.
-  if (current != gpu && current != 0) previous_ = current;
+  // A thread that never chose a GPU reports GPU 0, and going back to that could create a context there.
+  if (current != gpu && (current != 0 || first_gpu_has_context())) previous_ = current;
 }
 
 DeviceScope::~DeviceScope() {

@@ -11,4 +11,7 @@ void launch_flat(const KernelTask& task, Sampling sampling, Writes writes, cudaS
 /// Queues parent kernels that spawn one child grid per tile or block, `launch.wave` at a time.
 void launch_parents(const KernelTask& task, Sampling sampling, const Launch& launch, cudaStream_t stream);
 
+/// Has a parent launch one empty child, and waits for both. Under MPS, for one, that fails.
+cudaError_t try_child_grid();
+
 }  // namespace tomonest::cuda

@@ -42,7 +42,25 @@ void spawn_in_waves(const KernelTask& task, Index wave, cudaStream_t stream) {
   }
 }
 
+__global__ void do_nothing() {}
+
+__global__ void spawn_one(cudaError_t* status) {
+  do_nothing<<<1, 1, 0, cudaStreamFireAndForget>>>();
+  *status = cudaGetLastError();
+}
+
 }  // namespace
+
+cudaError_t try_child_grid() {
+  const Stream stream = make_stream();
+  const DeviceArray<cudaError_t> on_device = device_array<cudaError_t>(1);
+  spawn_one<<<1, 1, 0, stream.get()>>>(on_device.get());
+  cudaError_t status = cudaGetLastError();
+  if (status != cudaSuccess) return status;
+  copy_async(&status, on_device.get(), sizeof(status), stream.get());
+  wait(stream.get());
+  return status;
+}
 
 void launch_parents(const KernelTask& task, Sampling sampling, const Launch& launch, cudaStream_t stream) {
   with_constants(sampling, launch.writes, [&]<Sampling kSampling, Writes kWrites>() {

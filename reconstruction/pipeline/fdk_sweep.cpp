@@ -27,8 +27,9 @@ std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& targ
   const cuda::GpuShare share{
       .gpu = target.gpus.at(worker), .multiprocessors = target.multiprocessors, .workers = target.workers_per_gpu()};
   stages.push_back(cuda::make_row_filter(setup.calibration, setup.filter, geometry.view_count(), share));
-  return std::make_unique<Pipeline>(geometry, cuda::make_worker(traffic, share), std::move(stages),
-                                    cuda::make_body(target.sampling, geometry, setup.settings.launch, share));
+  return std::make_unique<Pipeline>(
+      geometry, cuda::make_worker(traffic, share), std::move(stages),
+      cuda::make_body(target.sampling, geometry, target.launch_for(setup.settings.launch), share));
 }
 
 Plan plan_fdk(const FdkSetup& setup, const Target& target, const ProjectionSource& source, VolumeSink& sink,

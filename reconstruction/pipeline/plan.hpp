@@ -18,6 +18,8 @@ struct Assignment {
   int local_processes = 1;
   /// Slices a slab, where processes must agree on it. 0 leaves the choice to the plan.
   Index depth = 0;
+  /// The processes that use this one's GPU, itself among them. 0 stands for all on this machine.
+  int gpu_processes = 0;
 };
 
 /// How a job is cut up to fit the budgets. No choice here changes a voxel.

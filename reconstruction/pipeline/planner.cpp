@@ -45,7 +45,8 @@ class Planner {
         budgets_(budgets),
         assignment_(assignment),
         host_budget_(budget_of(budgets.host_memory, target.free_host_bytes, kHostShare, assignment.local_processes)),
-        gpu_budget_(budget_of(budgets.gpu_memory, target.free_gpu_bytes, kGpuShare, assignment.local_processes) /
+        gpu_budget_(budget_of(budgets.gpu_memory, target.free_gpu_bytes, kGpuShare,
+                              assignment.gpu_processes > 0 ? assignment.gpu_processes : assignment.local_processes) /
                     target.workers_per_gpu()) {}
 
   Plan best() const {

@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "reconstruction/cpu/backproject.hpp"
-#include "reconstruction/cuda/gpu.hpp"
 #include "reconstruction/host_buffer.hpp"
 #include "reconstruction/parallel.hpp"
 
@@ -32,6 +31,31 @@ void choose_sampling(Target& target, Sampling wanted, const Packing& packing, co
   }
 }
 
+void choose_kernel(Target& target, const Launch& wanted, const std::string& why_not, const Observer& observer) {
+  if (why_not.empty()) return;
+  const std::string cause = fmt::format("child grids cannot run on this GPU ({}), as is so under MPS", why_not);
+  if (!wanted.may_fall_back)
+    throw MachineError(fmt::format("kernel: {}: {}; use kernel: flat", name_of(wanted.kernel), cause));
+  observer.warn(cause + ", so the flat kernel is used");
+  target.only_flat = true;
+}
+
+std::vector<int> choose_gpus(const std::vector<GpuInfo>& found, const std::vector<int>& listed, int local_rank) {
+  for (const int gpu : listed) {
+    if (gpu < 0 || gpu >= std::ssize(found))
+      throw MachineError(fmt::format("device: there is no GPU {}; this machine has {}", gpu, found.size()));
+    if (!found[gpu].usable)
+      throw MachineError(
+          fmt::format("device: GPU {} is sm_{}, but this build has {}", gpu, found[gpu].architecture, cuda_build()));
+  }
+  if (!listed.empty()) return listed;
+  std::vector<int> usable;
+  for (int gpu = 0; gpu < std::ssize(found); ++gpu) {
+    if (found[gpu].usable) usable.push_back(gpu);
+  }
+  return {usable.at(local_rank % usable.size())};
+}
+
 Target choose_target(const Settings& settings, const Packing& packing, const Observer& observer, int local_rank) {
   Target target;
   target.free_host_bytes = available_host_memory();
@@ -49,14 +73,13 @@ Target choose_target(const Settings& settings, const Packing& packing, const Obs
     return target;
   }
 
-  const auto count = static_cast<int>(found.gpus.size());
   target.device = Device::cuda;
-  target.gpus = settings.gpus.empty() ? std::vector{local_rank % count} : settings.gpus;
+  target.gpus = choose_gpus(found.gpus, settings.gpus, local_rank);
   target.free_gpu_bytes = std::numeric_limits<Index>::max();
   for (const int gpu : target.gpus) {
-    if (gpu < 0 || gpu >= count) {
-      throw MachineError(fmt::format("device: there is no GPU {}; this machine has {}", gpu, count));
-    }
+    if (target.launch_for(settings.launch).kernel != Kernel::flat)
+      choose_kernel(target, settings.launch, why_no_child_grids(gpu), observer);
+    target.gpu_uuids.push_back(found.gpus[gpu].uuid);
     target.free_gpu_bytes = std::min(target.free_gpu_bytes, free_gpu_memory(gpu));
   }
   target.name = found.gpus[target.gpus[0]].name;

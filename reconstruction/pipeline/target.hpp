@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "reconstruction/cuda/gpu.hpp"
 #include "reconstruction/cuda/packing.hpp"
 #include "reconstruction/cuda/sizes.hpp"
 #include "reconstruction/observer.hpp"
@@ -25,6 +26,16 @@ struct Target {
   Index free_gpu_bytes = 0;
   /// Of the first of the GPUs.
   int multiprocessors = kH100Multiprocessors;
+  /// Those of `gpus`.
+  std::vector<std::string> gpu_uuids;
+  /// Child grids cannot run there, so the flat kernel stands in.
+  bool only_flat = false;
+
+  /// `wanted`, as it will be launched.
+  Launch launch_for(Launch wanted) const {
+    if (only_flat) wanted.kernel = Kernel::flat;
+    return wanted;
+  }
 
   int workers() const { return device == Device::cuda ? static_cast<int>(gpus.size()) : 1; }
   Index workers_per_gpu() const {
@@ -36,6 +47,12 @@ struct Target {
 
 /// Sets `sampling` and `sampling_note` for a GPU.
 void choose_sampling(Target& target, Sampling wanted, const Packing& packing, const Observer& observer);
+
+/// Sets `only_flat`, or throws a MachineError. `why_not` says why child grids cannot run, or is empty.
+void choose_kernel(Target& target, const Launch& wanted, const std::string& why_not, const Observer& observer);
+
+/// Those that are `listed`, or else the usable one whose turn process `local_rank` has.
+std::vector<int> choose_gpus(const std::vector<GpuInfo>& found, const std::vector<int>& listed, int local_rank);
 
 /// With no list of GPUs, process `local_rank` of a machine takes them in turn.
 Target choose_target(const Settings& settings, const Packing& packing, const Observer& observer = {},

@@ -32,6 +32,8 @@ __global__ void reduce_once(Input input, Index count, Statistics* out) {
 
 }  // namespace
 
+cudaError_t try_child_grid() { return cudaSuccess; }
+
 void launch_parents(const KernelTask& task, Sampling sampling, const Launch& launch, cudaStream_t stream) {
   with_constants(sampling, launch.writes, [&]<Sampling kSampling, Writes kWrites>() {
     if (launch.kernel == Kernel::blocks) return launch_each<BlockGrid<kSampling, kWrites>>(task, stream);

@@ -35,6 +35,32 @@ TEST_F(Kernels, AllAgreeWithFlatAndTilesToTheBit) {
   }
 }
 
+TEST_F(Kernels, GiveTheSameBytesInTheShortLaunchesThatAWatchdogNeeds) {
+  ASSERT_EQ(why_no_child_grids(0), "");
+  const Rig rig = awkward(60);
+  const std::vector<float> projections = rig.projections(1);
+  for (const Sampling sampling : kSamplings) {
+    for (const Kernel kernel : {Kernel::tiles, Kernel::blocks, Kernel::flat}) {
+      const Volume whole = fdk(on_gpu(rig.request(), sampling, {.kernel = kernel}), projections);
+      const Volume parts = fdk(on_gpu(rig.request(), sampling, {.kernel = kernel, .most_updates = 1}), projections);
+      EXPECT_TRUE(parts.voxels == whole.voxels) << label(sampling, {kernel});
+    }
+  }
+}
+
+TEST_F(Kernels, AStackOnTheGpuIsInspectedToo) {
+  const Rig rig = awkward(60);
+  std::vector<float> projections = rig.projections(1);
+  std::fill_n(projections.begin() + 7 * rig.columns * rig.rows, rig.columns * rig.rows, 0);
+  const auto stack = upload(projections);
+  const auto volume = upload(std::vector<float>(rig.grid.voxels()));
+  DeviceSink sink(volume.get(), rig.grid);
+  Warnings warnings;
+  fdk(on_gpu(rig.request(), Sampling::bilinear), DeviceSource(0, stack.get(), {rig.columns, rig.rows, 60}), sink,
+      warnings.observer());
+  EXPECT_THAT(warnings.text, testing::HasSubstr("view 7: blank"));
+}
+
 TEST_F(Kernels, EachVoxelIsWrittenOnceOrOnceByEachSharer) {
   Rig rig = awkward(8);
   rig.rows = 200;
