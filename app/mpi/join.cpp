@@ -18,11 +18,12 @@ fs::path module_path() {
   return fs::path(library.dli_fname != nullptr ? library.dli_fname : "").replace_filename("libtomonest_mpi.so");
 }
 
-bool launched_with_others() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
-    if (const char* size = std::getenv(name)) return io::parse_number(size).value_or(1) > 1;
+/// The processes that a launcher says it has started, and the variable in which it says so.
+std::optional<std::pair<double, const char*>> launched() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const char* size = std::getenv(name)) return std::pair{io::parse_number(size).value_or(1), name};
   }
-  return std::getenv("PMIX_RANK") != nullptr;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -31,7 +32,8 @@ bool has_mpi_module() { return fs::exists(module_path()); }
 
 std::unique_ptr<Cluster> join_cluster() {
   auto cluster = std::make_unique<Cluster>();
-  if (!launched_with_others()) return cluster;
+  const auto launcher = launched();
+  if (launcher ? launcher->first <= 1 : std::getenv("PMIX_RANK") == nullptr) return cluster;
   if (!has_mpi_module())
     throw MachineError("this program was built without MPI, so it cannot share a job between ranks");
   // Open MPI's own plugins look its symbols up globally.
@@ -39,6 +41,12 @@ std::unique_ptr<Cluster> join_cluster() {
   void* join = module != nullptr ? dlsym(module, "tomonest_join_mpi") : nullptr;
   if (join == nullptr) throw MachineError(fmt::format("MPI cannot be loaded: {}", dlerror()));
   reinterpret_cast<decltype(&tomonest_join_mpi)>(join)(cluster);
+  if (launcher && launcher->first != cluster->size()) {
+    throw MachineError(fmt::format(
+        "{0} says that {1} tasks were started, but MPI has joined {2}, so each would do the whole job. Start them with "
+        "this MPI's mpirun or with srun --mpi=pmix; if each has a job of its own, unset {0}",
+        launcher->second, launcher->first, cluster->size()));
+  }
   return cluster;
 }
 

@@ -252,3 +252,11 @@ def test_peak_memory_stays_within_the_budget_and_its_constant(scan, name):
     measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(-1)[2])"
     done = scan.run("reconstruct", "scan.yaml", "-q", "-o", name, launcher=[sys.executable, "-c", measure])
     assert int(done.stdout) / 1024 < 32 + 64
+
+
+def test_tasks_that_mpi_did_not_join_do_not_each_run_the_job(scan, build):
+    if not build["mpi"]:
+        pytest.skip("no MPI")
+    for name in ("PMI_SIZE", "SLURM_STEP_NUM_TASKS"):
+        done = scan.run("reconstruct", "scan.yaml", code=3, env={**os.environ, name: "4"})
+        assert f"{name} says that 4 tasks were started" in done.stderr
