@@ -8,6 +8,7 @@
 #include "io/formats/formats.hpp"
 #include "io/formats/hdf5.hpp"
 #include "io/guard/partial.hpp"
+#include "io/image/image_pool.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
 #include "reconstruction/error.hpp"
@@ -16,9 +17,6 @@
 namespace tomonest::io {
 namespace {
 
-/// Up to this many stacks of a series stay open. It is a quarter of the usual limit on descriptors.
-constexpr std::size_t kMostOpenStacks = 256;
-
 struct Member {
   fs::path path;
   ImageInfo info;
@@ -26,14 +24,17 @@ struct Member {
   Index scratch_bytes = 0;
   CellShape grain;
   std::vector<fs::path> files;
-  /// Null for members that are opened for each read, so that a long series holds no descriptors.
+  /// Null for members that hold a file open. Those are opened again when they are read.
   std::unique_ptr<Image> image;
 };
 
 class Series : public Image {
  public:
   Series(ImageInfo info, std::vector<Member> members, const std::optional<RawFormat>& raw)
-      : Image(std::move(info), members[0].path), members_(std::move(members)), raw_(raw) {}
+      : Image(std::move(info), members[0].path),
+        members_(std::move(members)),
+        raw_(raw),
+        stacks_([this](std::size_t i) { return reopen(members_[i]); }) {}
 
   void read(const Box& box, void* out) const override {
     for (Index z = box.z.begin; z < box.z.end; ++z) {
@@ -43,17 +44,17 @@ class Series : public Image {
       void* target = static_cast<std::byte*>(out) + (z - box.z.begin) * frame.count() * bytes_of(info().type);
       if (member.image) {
         member.image->read(frame, target);
-        continue;
+      } else if (member.info.size[2] > 1) {
+        stacks_.get(&member - members_.data())->read(frame, target);
+      } else {
+        reopen(member)->read(frame, target);
       }
-      const std::unique_ptr<Image> image = open_image(member.path, raw_);
-      if (image->info().size != member.info.size || image->info().type != member.info.type) {
-        throw InputError(member.path.string() + " has changed since it was opened");
-      }
-      image->read(frame, target);
     }
   }
 
-  CellShape grain() const override { return members_[0].image ? members_[0].grain : Image::grain(); }
+  CellShape grain() const override {
+    return members_[0].image || members_[0].info.size[2] > 1 ? members_[0].grain : Image::grain();
+  }
 
   Index scratch_bytes() const override {
     Index most = 0;
@@ -68,14 +69,34 @@ class Series : public Image {
   }
 
  private:
+  std::unique_ptr<Image> reopen(const Member& member) const {
+    std::unique_ptr<Image> image = open_image(member.path, raw_);
+    if (image->info().size != member.info.size || image->info().type != member.info.type)
+      throw InputError(member.path.string() + " has changed since it was opened");
+    return image;
+  }
+
   std::vector<Member> members_;
   std::optional<RawFormat> raw_;
+  ImagePool stacks_;
 };
 
 std::string describe(const ImageInfo& info) {
   return fmt::format(
-      "{} x {} {}{}", info.size[0], info.size[1], name_of(info.type),
+      "{} x {} {}{}{}", info.size[0], info.size[1], name_of(info.type),
+      info.orientation == Orientation{} ? "" : " with an orientation of " + describe(info.orientation),
       info.scale.is_identity() ? "" : fmt::format(" scaled by {} from {}", info.scale.slope, info.scale.intercept));
+}
+
+std::unique_ptr<Image> open_slices(const fs::path& name) {
+  if (HdfPath::parse(name.string())) return open_image(name);
+  if (const Format* format = format_of_folder(name)) return format->open(name);
+  std::vector<fs::path> files = expand(fs::is_directory(name) ? name / "*.tif*" : name);
+  if (files.size() > 1) std::erase_if(files, [](const fs::path& file) { return has_ending(file, ".resolved.yaml"); });
+  if (files.empty()) throw InputError("no volume matches " + name.string());
+  if (files[0] != fs::absolute(name)) require_published(files[0]);
+  require_unbroken_numbers(files);
+  return open_stack(files);
 }
 
 }  // namespace
@@ -104,18 +125,28 @@ std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files, const std:
                   .grain = image->grain(),
                   .files = image->files()};
     const Format* format = format_of(files[i]);
-    const bool one_of_few_stacks = image->info().size[2] > 1 && files.size() <= kMostOpenStacks;
-    if ((format != nullptr && format->holds_no_file) || one_of_few_stacks) members[i].image = std::move(image);
+    if (format != nullptr && format->holds_no_file) members[i].image = std::move(image);
   });
   // The middle one is the model, so that a stray first file is the one that gets named.
   const Member& model = members[members.size() / 2];
   const std::string wanted = describe(model.info);
   ImageInfo info = members[0].info;
   info.size[2] = 0;
+  info.absences.clear();
   for (Member& member : members) {
     if (describe(member.info) != wanted) {
       throw InputError(fmt::format("{} is {}, but {} is {}", member.path.string(), describe(member.info),
                                    model.path.filename().string(), wanted));
+    }
+    // Some writers call the frames of any stack channels, but no picture has more than these.
+    constexpr Index kMostChannels = 4;
+    if (member.info.only_channels && member.info.size[2] <= kMostChannels) {
+      throw InputError(
+          fmt::format("{} has {} channels; save one of them alone", member.path.string(), member.info.size[2]));
+    }
+    for (const Absence& absence : member.info.absences) {
+      info.absences.push_back({.frames = absence.frames.shifted(info.size[2]),
+                               .cause = fmt::format("in {}, {}", member.path.string(), absence.cause)});
     }
     member.first_frame = info.size[2];
     info.size[2] += member.info.size[2];
@@ -125,15 +156,12 @@ std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files, const std:
 }
 
 std::unique_ptr<Image> open_volume(const fs::path& path) {
-  const fs::path name = path.has_filename() ? path : path.parent_path();
-  if (HdfPath::parse(name.string())) return open_image(name);
-  if (const Format* format = format_of_folder(name)) return format->open(name);
-  std::vector<fs::path> files = expand(fs::is_directory(name) ? name / "*.tif*" : name);
-  if (files.size() > 1) std::erase_if(files, [](const fs::path& file) { return has_ending(file, ".resolved.yaml"); });
-  if (files.empty()) throw InputError("no volume matches " + name.string());
-  if (files[0] != fs::absolute(name)) require_published(files[0]);
-  require_unbroken_numbers(files);
-  return open_stack(files);
+  std::unique_ptr<Image> image = open_slices(path.has_filename() ? path : path.parent_path());
+  if (image->info().orientation != Orientation{}) {
+    throw InputError(fmt::format("{} states an orientation of {}, which is not applied to volumes; save it upright",
+                                 path.string(), describe(image->info().orientation)));
+  }
+  return image;
 }
 
 }  // namespace tomonest::io

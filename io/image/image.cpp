@@ -24,6 +24,17 @@ std::vector<Range> runs_of(const std::vector<Index>& picks, Index cell) {
 
 }  // namespace
 
+std::vector<std::string> Orientation::flips() const {
+  std::vector<std::string> names;
+  if (flip_columns) names.emplace_back("columns");
+  if (flip_rows) names.emplace_back("rows");
+  return names;
+}
+
+std::string describe(Orientation orientation) {
+  return fmt::format("transpose: {}, flip: [{}]", orientation.transpose, fmt::join(orientation.flips(), ", "));
+}
+
 Vec3 ImageInfo::position(std::array<Index, 3> voxel) const {
   Vec3 at = origin.value_or(Vec3{});
   for (int axis = 0; axis < 3; ++axis) {
@@ -32,12 +43,16 @@ Vec3 ImageInfo::position(std::array<Index, 3> voxel) const {
   return at;
 }
 
-Image::Image(ImageInfo info, const fs::path& path) : info_(std::move(info)) {
-  const auto [columns, rows, frames] = info_.size;
+void require_within_limits(const ImageInfo& info, const fs::path& path) {
+  const auto [columns, rows, frames] = info.size;
   if (std::min({columns, rows, frames}) < 1 || std::max(columns, rows) > kMaxSide || frames > kMaxViews) {
     throw InputError(fmt::format("{}: a size of {} x {} x {} is outside the limits of {} pixels a side and {} frames",
                                  path.string(), columns, rows, frames, kMaxSide, kMaxViews));
   }
+}
+
+Image::Image(ImageInfo info, const fs::path& path) : info_(std::move(info)) {
+  require_within_limits(info_, path);
   const Vec3 pitch = info_.spacing_or_one();
   if (!(std::min({pitch.x, pitch.y, pitch.z}) > 0 && norm(pitch) < 1e15)) info_.spacing.reset();
 }

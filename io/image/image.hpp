@@ -23,6 +23,27 @@ struct ValueScale {
   bool is_identity() const { return slope == 1 && intercept == 0; }
 };
 
+/// What a file says must be done to its stored frames to give the picture: a transpose, and then mirrors.
+struct Orientation {
+  bool transpose = false;
+  bool flip_columns = false;
+  bool flip_rows = false;
+
+  bool operator==(const Orientation&) const = default;
+  /// As `projections.flip` lists them.
+  std::vector<std::string> flips() const;
+};
+
+/// In a config's words, as in "transpose: false, flip: [rows]".
+std::string describe(Orientation orientation);
+
+/// Frames that a file claims and does not hold. They read as its fill value, or fail.
+struct Absence {
+  Range frames;
+  /// As in "they were never written".
+  std::string cause;
+};
+
 struct ImageInfo {
   std::string format;
   /// Columns, rows and frames.
@@ -35,12 +56,21 @@ struct ImageInfo {
   ValueScale scale;
   /// This program wrote it. Only the formats that have several files say.
   bool ours = false;
+  /// For a writer: `spacing` and `origin` count a detector's pixels, not mm. A reader leaves such lengths out.
+  bool in_pixels = false;
+  Orientation orientation;
+  /// The file calls all of its frames channels of one picture.
+  bool only_channels = false;
+  std::vector<Absence> absences;
 
   Box box() const { return {{0, size[0]}, {0, size[1]}, {0, size[2]}}; }
   Index frame_bytes() const { return size[0] * size[1] * bytes_of(type); }
   Vec3 spacing_or_one() const { return spacing.value_or(Vec3{1, 1, 1}); }
   Vec3 position(std::array<Index, 3> voxel) const;
 };
+
+/// Throws an InputError that names `path` for sizes past the limits.
+void require_within_limits(const ImageInfo& info, const fs::path& path);
 
 /// A picture, a stack of projections or a volume, read part by part. Many threads may read at once.
 class Image {
@@ -61,7 +91,7 @@ class Image {
   std::vector<float> values(const Box& box) const;
 
  protected:
-  /// Throws an InputError that names `path` for sizes past the limits.
+  /// Throws as `require_within_limits` does.
   Image(ImageInfo info, const fs::path& path);
 
  private:

@@ -1,0 +1,88 @@
+#include "io/image/deep_chunks.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <shared_mutex>
+
+namespace tomonest::io {
+namespace {
+
+/// Threads read neighbouring frames at once. The file has room for this many, and more while it stays this small.
+constexpr Index kFramesInUse = 64;
+constexpr Index kSmallFile = 256 * kMiB;
+
+class DecodedChunks : public Image {
+ public:
+  DecodedChunks(std::unique_ptr<Image> image, CellShape chunk)
+      : Image(image->info(), image->files().front()),
+        image_(std::move(image)),
+        chunk_(chunk),
+        all_(Tiling(info().box(), chunk).cells()),
+        chunk_bytes_(chunk.x * chunk.y * chunk.z * bytes_of(info().type)) {
+    const Index in_layer = all_.x.size() * all_.y.size();
+    const Index layers = std::max(ceil_div(kFramesInUse, chunk.z) + 1, kSmallFile / (in_layer * chunk_bytes_));
+    held_.assign(std::min(layers, all_.z.size()) * in_layer, -1);
+  }
+
+  void read(const Box& box, void* out) const override {
+    const Tiling parts(box, chunk_);
+    std::vector<std::byte> rows;
+    for (Index i = 0; i < parts.count(); ++i) {
+      const Box cell = Tiling(parts[i], chunk_).cells();
+      const Index number = all_.offset(cell.x.begin, cell.y.begin, cell.z.begin);
+      std::shared_lock reading(mutex_);
+      while (held_[slot_of(number)] != number) {
+        reading.unlock();
+        decode(number);
+        reading.lock();
+      }
+      const Box whole = box_of(number);
+      const Index pixel = bytes_of(info().type);
+      for (Index z = parts[i].z.begin; z < parts[i].z.end; ++z) {
+        const Box piece{whole.x, parts[i].y, {z, z + 1}};
+        rows.resize(piece.count() * pixel);
+        file_->read(slot_of(number) * chunk_bytes_ + whole.offset(whole.x.begin, piece.y.begin, z) * pixel, rows.data(),
+                    std::ssize(rows));
+        copy_overlap(piece, rows.data(), box, out, pixel);
+      }
+    }
+  }
+
+  CellShape grain() const override { return chunk_; }
+  Index scratch_bytes() const override { return image_->scratch_bytes(); }
+  std::vector<fs::path> files() const override { return image_->files(); }
+
+ private:
+  Index slot_of(Index number) const { return number % std::ssize(held_); }
+  Box box_of(Index number) const { return Tiling(info().box(), chunk_)[number]; }
+
+  void decode(Index number) const {
+    const std::unique_lock writing(mutex_);
+    Index& held = held_[slot_of(number)];
+    if (held == number) return;
+    std::vector<std::byte> pixels(box_of(number).count() * bytes_of(info().type));
+    image_->read(box_of(number), pixels.data());
+    if (!file_) file_ = File::temporary();
+    held = -1;
+    file_->write(slot_of(number) * chunk_bytes_, pixels.data(), std::ssize(pixels));
+    held = number;
+  }
+
+  std::unique_ptr<Image> image_;
+  CellShape chunk_;
+  /// The chunks' numbers along each axis.
+  Box all_;
+  Index chunk_bytes_;
+  mutable std::shared_mutex mutex_;
+  mutable std::optional<File> file_;
+  /// For each slot of the file, its chunk's number, or -1.
+  mutable std::vector<Index> held_;
+};
+
+}  // namespace
+
+std::unique_ptr<Image> with_decoded_chunks(std::unique_ptr<Image> image, CellShape chunk) {
+  return std::make_unique<DecodedChunks>(std::move(image), chunk);
+}
+
+}  // namespace tomonest::io
