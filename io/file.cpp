@@ -138,6 +138,12 @@ bool File::try_lock() const {
   return fstat(descriptor_, &status) == 0 && status.st_nlink > 0;
 }
 
+bool File::is_locked_by_writer() const {
+  if (flock(descriptor_, LOCK_SH | LOCK_NB) != 0) return errno == EWOULDBLOCK;
+  flock(descriptor_, LOCK_UN);
+  return false;
+}
+
 void sync_folder(const fs::path& folder) {
   const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor < 0) fail_to_write(folder);

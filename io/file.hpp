@@ -42,6 +42,8 @@ class File {
   void sync() const;
   /// False if another process holds the lock, or has removed the file meanwhile. Closing the file unlocks it.
   bool try_lock() const;
+  /// Another holds the lock that HDF5 takes on a file while it writes it.
+  bool is_locked_by_writer() const;
 
  private:
   File(int descriptor, fs::path path) : descriptor_(descriptor), path_(std::move(path)) {}

@@ -27,10 +27,27 @@ struct HdfNumbers {
 
 HdfNumbers read_hdf_numbers(const HdfPath& path);
 
+/// An attribute that is one text, in lower case. Otherwise empty.
+std::string read_hdf_attribute(const HdfPath& path, const char* name);
+/// The attribute `vector`, by which NeXus gives a transformation its axis.
+std::optional<Vec3> read_hdf_vector_attribute(const HdfPath& path);
+
 /// False also where a link on the way dangles.
 bool hdf_dataset_exists(const HdfPath& path);
+/// True also for a dataset that cannot be opened, and for a link to one.
+bool hdf_dataset_is_claimed(const HdfPath& path);
 
 /// The names in a group; none if it is not one.
 std::vector<std::string> list_hdf_group(const HdfPath& path);
+
+struct HdfEntry {
+  std::string name;
+  /// The slowest first.
+  std::vector<Index> sides;
+  /// Set for a link that cannot be followed.
+  std::string missing_file;
+};
+
+std::vector<HdfEntry> list_hdf_datasets(const fs::path& path);
 
 }  // namespace tomonest::io

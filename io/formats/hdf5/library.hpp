@@ -1,0 +1,52 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <mutex>
+#include <utility>
+
+#include "io/formats/hdf5.hpp"
+
+// The HDF5 library's handles, and the opening of files and datasets.
+namespace tomonest::io::hdf {
+
+/// HDF5 is one global machine: hold this around every call. It also keeps the library from printing.
+std::unique_lock<std::recursive_mutex> enter();
+
+/// Owns any kind of identifier.
+class Id {
+ public:
+  explicit Id(hid_t id) : id_(id) {}
+  Id(Id&& other) noexcept : id_(std::exchange(other.id_, -1)) {}
+  Id& operator=(Id&&) = delete;
+  ~Id() {
+    if (id_ < 0) return;
+    const auto lock = enter();
+    H5Idec_ref(id_);
+  }
+
+  hid_t operator*() const { return id_; }
+  explicit operator bool() const { return id_ >= 0; }
+
+ private:
+  hid_t id_;
+};
+
+Id open_file(const fs::path& path);
+
+/// Its InputError names the cause, such as a file that a link on the way leads to.
+Id open_dataset(const HdfPath& path);
+
+/// The file that an external link on the way to `name` leads to, if the link cannot be followed. Otherwise empty.
+std::string broken_link(const Id& file, const std::string& name);
+
+/// The file that really holds an object, which may lie behind an external link.
+fs::path home_of(const Id& object);
+
+/// A dataspace's sides, the slowest first.
+std::vector<Index> sides_of(const Id& space);
+
+/// Nothing unless the dataset's values are of a type that pixels may have.
+std::optional<PixelType> pixel_type_of(const Id& dataset);
+
+}  // namespace tomonest::io::hdf
