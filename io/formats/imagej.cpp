@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <optional>
 
 #include "io/text/text_file.hpp"
@@ -26,9 +27,10 @@ std::string imagej_description(const ImageInfo& info, Index first_frame, Index f
   const Vec3 spacing = info.spacing_or_one();
   const Vec3 origin = info.position({0, 0, first_frame});
   std::string text = fmt::format(
-      "ImageJ=1.53t\nimages={0}\nslices={0}\nunit=mm\nspacing={1}\nloop=false\nxorigin={2}\nyorigin={3}\nzorigin={4}\n"
+      "ImageJ=1.53t\nimages={0}\nslices={0}\nunit={6}\nspacing={1}\nloop=false\nxorigin={2}\nyorigin={3}\nzorigin={4}\n"
       "value_unit={5}\n",
-      frames, spacing.z, -origin.x / spacing.x, -origin.y / spacing.y, -origin.z / spacing.z, info.scale.unit);
+      frames, spacing.z, -origin.x / spacing.x, -origin.y / spacing.y, -origin.z / spacing.z, info.scale.unit,
+      info.in_pixels ? "pixel" : "mm");
   if (info.scale.is_identity()) return text;
   text += fmt::format("value_slope={}\nvalue_intercept={}\n", info.scale.slope, info.scale.intercept);
   // ImageJ shifts signed pixels by 32768 as it reads them, so its own calibration suits only unsigned ones.
@@ -46,7 +48,8 @@ Index read_imagej_description(std::string_view text, double x_per_unit, double y
   const auto number = [&](const char* key, double otherwise) { return parse_number(keys[key]).value_or(otherwise); };
   const std::optional<double> mm = millimetres_in(keys["unit"]);
   if (mm && x_per_unit > 0 && y_per_unit > 0) {
-    const Vec3 spacing = *mm * Vec3{1 / x_per_unit, 1 / y_per_unit, number("spacing", 1)};
+    const auto unit = [&](const char* key) { return millimetres_in(keys[key]).value_or(*mm); };
+    const Vec3 spacing{*mm * (1 / x_per_unit), unit("yunit") * (1 / y_per_unit), unit("zunit") * number("spacing", 1)};
     info.spacing = spacing;
     if (keys.contains("xorigin")) {
       info.origin = {-number("xorigin", 0) * spacing.x, -number("yorigin", 0) * spacing.y,
@@ -61,6 +64,19 @@ Index read_imagej_description(std::string_view text, double x_per_unit, double y
     info.scale = {number("value_slope", 1), number("value_intercept", 0), std::string(keys["value_unit"])};
   }
   return static_cast<Index>(std::clamp(number("images", 0), 0.0, 1e12));
+}
+
+Index channels_in_description(const std::string& text) {
+  for (const std::string_view mark : {"\nchannels=", " SizeC=\""}) {
+    const std::size_t at = text.find(mark);
+    if (at != std::string::npos) return std::strtoll(text.c_str() + at + mark.size(), nullptr, 10);
+  }
+  const auto about = nlohmann::json::parse(text.starts_with('{') ? text : "", nullptr, false);
+  if (!about.is_object() || !about.contains("shape") || !about.contains("axes") || !about["axes"].is_string()) return 1;
+  const std::size_t axis = about["axes"].get<std::string>().find('C');
+  return axis < about["shape"].size() && about["shape"].is_array() && about["shape"][axis].is_number_integer()
+             ? about["shape"][axis].get<Index>()
+             : 1;
 }
 
 }  // namespace tomonest::io

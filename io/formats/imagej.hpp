@@ -13,6 +13,9 @@ std::string imagej_description(const ImageInfo& info, Index first_frame, Index f
 /// Fills in spacing, origin and scale. `per_unit` is the TIFF's resolution. Returns the frames that the text claims.
 Index read_imagej_description(std::string_view text, double x_per_unit, double y_per_unit, ImageInfo& info);
 
+/// The channels among a TIFF's pages, as ImageJ, OME or tifffile state them. 1 if none does.
+Index channels_in_description(const std::string& text);
+
 /// Millimetres in one of `unit`, if it is a length.
 std::optional<double> millimetres_in(std::string_view unit);
 

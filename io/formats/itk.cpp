@@ -55,10 +55,14 @@ ImageInfo read_itk_header(itk::ImageIOBase& reader, const fs::path& path, const 
   return info;
 }
 
+void require_grey(const itk::ImageIOBase& reader, const fs::path& path) {
+  if (reader.GetNumberOfComponents() != 1) throw InputError(path.string() + ": it has more than one value in a voxel");
+}
+
 ImageInfo read_grey_header(itk::ImageIOBase& reader, const fs::path& path, const std::string& format) {
   File::open(path);
   ImageInfo info = read_itk_header(reader, path, format);
-  if (reader.GetNumberOfComponents() != 1) throw InputError(path.string() + ": it has more than one value in a voxel");
+  require_grey(reader, path);
   return info;
 }
 

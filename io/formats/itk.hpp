@@ -27,7 +27,10 @@ void with_itk(const fs::path& path, const Call& call) {
 /// Has `reader` read the header, and translates what it found.
 ImageInfo read_itk_header(itk::ImageIOBase& reader, const fs::path& path, const std::string& format);
 
-/// The same for a format whose pixels are then read here, part by part, which ITK cannot do for most formats.
+/// Throws if the header that `reader` has read gives a voxel several values.
+void require_grey(const itk::ImageIOBase& reader, const fs::path& path);
+
+/// Both, for a format whose pixels are then read here, part by part, which ITK cannot do for most formats.
 ImageInfo read_grey_header(itk::ImageIOBase& reader, const fs::path& path, const std::string& format);
 
 /// A header's entry that ITK has no field for, or nothing.

@@ -40,6 +40,7 @@ std::string metaimage_header(const ImageInfo& info, const std::string& data_file
       "TransformMatrix = 1 0 0 0 1 0 0 0 1\nOffset = {} {} {}\nElementSpacing = {} {} {}\nDimSize = {}\n"
       "ValueUnit = {}\n",
       o.x, o.y, o.z, s.x, s.y, s.z, fmt::join(info.size, " "), info.scale.unit);
+  if (info.in_pixels) text += "LengthUnit = pixel\n";
   if (!info.scale.is_identity()) {
     text += fmt::format("ElementToIntensityFunctionSlope = {}\nElementToIntensityFunctionOffset = {}\n",
                         info.scale.slope, info.scale.intercept);
@@ -81,8 +82,9 @@ std::unique_ptr<Image> open_metaimage(const fs::path& path) {
   MetaHeader header(path);
   const auto reader = itk::MetaImageIO::New();
   ImageInfo info = read_grey_header(*reader, path, "MetaImage");
-  if (!header.has_any({"ElementSpacing", "ElementSize"})) info.spacing.reset();
-  if (!header.has_any({"Offset", "Position", "Origin"})) info.origin.reset();
+  const bool in_pixels = extra_entry(*reader, "LengthUnit") == "pixel";
+  if (in_pixels || !header.has_any({"ElementSpacing", "ElementSize"})) info.spacing.reset();
+  if (in_pixels || !header.has_any({"Offset", "Position", "Origin"})) info.origin.reset();
   info.scale = {.slope = header.ElementToIntensityFunctionSlope(),
                 .intercept = header.ElementToIntensityFunctionOffset(),
                 .unit = extra_entry(*reader, "ValueUnit")};

@@ -32,7 +32,7 @@ std::string nifti_header(const ImageInfo& info) {
   header.vox_offset = kBytes;
   header.scl_slope = static_cast<float>(info.scale.slope);
   header.scl_inter = static_cast<float>(info.scale.intercept);
-  header.xyzt_units = NIFTI_UNITS_MM;
+  header.xyzt_units = info.in_pixels ? NIFTI_UNITS_UNKNOWN : NIFTI_UNITS_MM;
   header.qform_code = header.sform_code = NIFTI_XFORM_SCANNER_ANAT;
   // NIfTI's world has x and y negated against the other formats': half a turn about z.
   header.quatern_d = 1;
@@ -122,8 +122,12 @@ std::unique_ptr<Image> open_nifti(const fs::path& path) {
     info.scale = {.slope = header->scl_slope, .intercept = header->scl_inter};
   }
   const std::string_view name(static_cast<const char*>(header->intent_name), sizeof(header->intent_name));
-  for (const char* unit : {"1/mm", "HU"}) {
+  for (const char* unit : {"1/mm", "1/pixel", "HU"}) {
     if (name.substr(0, name.find('\0')) == unit) info.scale.unit = unit;
+  }
+  if (info.scale.unit == "1/pixel") {
+    info.spacing.reset();
+    info.origin.reset();
   }
   const bool compressed = File::open(path).read_some(0, 2) == kGzipMagic;
   const Index offset = std::max<Index>(static_cast<Index>(header->vox_offset), sizeof(nifti_1_header));

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "io/formats/imagej.hpp"
 #include "io/formats/itk.hpp"
 #include "io/image/dense_writer.hpp"
 #include "io/image/raw.hpp"
@@ -32,6 +33,16 @@ class NrrdHeader {
     });
   }
   bool has_origin() const { return !std::isnan(nrrd_->spaceOrigin[0]); }
+
+  /// Millimetres in the unit of its lengths along an axis of space.
+  double unit(int axis) const {
+    const char* name = nrrd_->spaceDim > 0 ? nrrd_->spaceUnits[axis] : nrrd_->axis[axis].units;
+    if (name == nullptr || *name == 0) return 1;
+    return millimetres_in(name).value_or(NAN);
+  }
+
+  /// ITK takes such an axis for the values of one pixel, and leaves it out of the size.
+  bool ends_in_list() const { return nrrd_->dim == 3 && nrrd_->axis[2].kind == nrrdKindList; }
 
   Payload payload() const {
     const bool compressed = state_->encoding == nrrdEncodingGzip;
@@ -62,10 +73,11 @@ std::string nrrd_header(const ImageInfo& info) {
   return fmt::format(
       "NRRD0004\ntype: {}\ndimension: 3\nspace: left-posterior-superior\nsizes: {}\n"
       "space directions: ({},0,0) (0,{},0) (0,0,{})\nkinds: domain domain domain\nendian: little\nencoding: raw\n"
-      "space units: \"mm\" \"mm\" \"mm\"\nspace origin: ({},{},{})\n"
+      "space units: {}\nspace origin: ({},{},{})\n"
       "value_unit:={}\nvalue_slope:={}\nvalue_intercept:={}\n\n",
-      type, fmt::join(info.size, " "), s.x, s.y, s.z, o.x, o.y, o.z, info.scale.unit, info.scale.slope,
-      info.scale.intercept);
+      type, fmt::join(info.size, " "), s.x, s.y, s.z,
+      info.in_pixels ? R"("pixel" "pixel" "pixel")" : R"("mm" "mm" "mm")", o.x, o.y, o.z, info.scale.unit,
+      info.scale.slope, info.scale.intercept);
 }
 
 }  // namespace
@@ -73,8 +85,22 @@ std::string nrrd_header(const ImageInfo& info) {
 std::unique_ptr<Image> open_nrrd(const fs::path& path) {
   const auto lock = enter_itk();
   const auto reader = itk::NrrdImageIO::New();
-  ImageInfo info = read_grey_header(*reader, path, "NRRD");
+  File::open(path);
+  ImageInfo info = read_itk_header(*reader, path, "NRRD");
   const NrrdHeader header(path);
+  if (header.ends_in_list()) {
+    info.size[2] = reader->GetNumberOfComponents();
+  } else {
+    require_grey(*reader, path);
+  }
+  for (int axis = 0; axis < static_cast<int>(std::min(reader->GetNumberOfDimensions(), 3U)); ++axis) {
+    (*info.spacing)[axis] *= header.unit(axis);
+    (*info.origin)[axis] *= header.unit(axis);
+  }
+  if (std::isnan(norm(*info.spacing))) {
+    info.spacing.reset();
+    info.origin.reset();
+  }
   if (!header.has_spacing()) info.spacing.reset();
   if (!header.has_origin()) info.origin.reset();
   info.scale = {.slope = parse_number(extra_entry(*reader, "value_slope")).value_or(1),

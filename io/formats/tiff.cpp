@@ -85,6 +85,34 @@ PixelType type_of(const Handle& tiff) {
   tiff.fail(fmt::format("its pixels are {}; these work: {}", name, fmt::join(Names<PixelType>::kAll, ", ")));
 }
 
+/// The tag's eight values, as TIFF 6.0 numbers them from 1.
+Orientation orientation_of(const Handle& tiff) {
+  const int number = std::clamp<int>(tiff.field<std::uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT), 1, 8) - 1;
+  return {.transpose = number >= 4, .flip_columns = number % 4 == 1 || number % 4 == 2, .flip_rows = number % 4 >= 2};
+}
+
+/// Throws if the stored numbers are not the picture's.
+void require_plain_greys(const Handle& tiff) {
+  const auto kind = tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+  const char* cure = "Save it as plain greys; if the stored numbers are the right ones, tiffset -s 262 1 says so";
+  if (kind == PHOTOMETRIC_MINISWHITE) tiff.fail(fmt::format("it is stored inverted (MinIsWhite). {}", cure));
+  std::array<const std::uint16_t*, 3> colours{};
+  if (kind != PHOTOMETRIC_PALETTE ||
+      TIFFGetField(tiff.get(), TIFFTAG_COLORMAP, &colours[0], &colours[1], &colours[2]) == 0)
+    return;
+  const Index last = (Index{1} << tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE, 1)) - 1;
+  for (const std::uint16_t* colour : colours) {
+    for (Index i = 0; i <= last; ++i) {
+      const bool on_ramp = colours[0][last] > 0 && std::abs(colour[i] * last - colours[0][last] * i) <= last;
+      if (!on_ramp) tiff.fail(fmt::format("its pixels are places in a palette. {}", cure));
+    }
+  }
+}
+
+bool is_thumbnail(const Handle& tiff) {
+  return (tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE) != 0;
+}
+
 /// The shape of a tile or a strip.
 CellShape cell_of(const Handle& tiff, const ImageInfo& info) {
   if (TIFFIsTiled(tiff.get()) != 0) {
@@ -127,8 +155,15 @@ Contents examine(const fs::path& path) {
     return std::array<Index, 3>{tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH, 0),
                                 tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH, 0), 1};
   };
+  std::string description = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
+  while (is_thumbnail(tiff) && TIFFLastDirectory(tiff.get()) == 0) {
+    if (TIFFReadDirectory(tiff.get()) == 0) tiff.fail("it is cut short after its thumbnail");
+    description = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, description.c_str());
+  }
+  if (is_thumbnail(tiff)) TIFFSetDirectory(tiff.get(), 0);  // it has nothing else
   Contents contents;
   ImageInfo& info = contents.info;
+  info.orientation = orientation_of(tiff);
   info.format = "TIFF";
   info.size = size();
   info.type = type_of(tiff);
@@ -137,15 +172,15 @@ Contents examine(const fs::path& path) {
                           kMaxSide));
   }
   contents.big_endian = TIFFIsBigEndian(tiff.get()) != 0;
-  const Index claimed = read_imagej_description(tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""),
-                                                tiff.field<float>(TIFFTAG_XRESOLUTION, 0),
+  const Index claimed = read_imagej_description(description, tiff.field<float>(TIFFTAG_XRESOLUTION, 0),
                                                 tiff.field<float>(TIFFTAG_YRESOLUTION, 0), info);
   for (bool more = true; more;) {
-    const bool thumbnail = (tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE) != 0;
-    if (contents.pages.empty() || !thumbnail) {
-      if (size() != info.size || type_of(tiff) != info.type) {
-        tiff.fail(fmt::format("page {} differs from the first in size or type", contents.pages.size()));
+    if (contents.pages.empty() || !is_thumbnail(tiff)) {
+      if (size() != info.size || type_of(tiff) != info.type || orientation_of(tiff) != info.orientation) {
+        tiff.fail(fmt::format("page {} differs from the first in size, type or orientation", contents.pages.size()));
       }
+      // To ImageJ, both are only a way to show the stored numbers.
+      if (!description.starts_with("ImageJ=")) require_plain_greys(tiff);
       contents.pages.push_back(examine_page(tiff, file_bytes, contents));
     }
     more = TIFFLastDirectory(tiff.get()) == 0;
@@ -160,6 +195,10 @@ Contents examine(const fs::path& path) {
     for (Index i = 1; i < claimed; ++i) contents.pages.push_back({0, first + i * info.frame_bytes()});
   }
   info.size[2] = std::ssize(contents.pages);
+  const Index channels = channels_in_description(description);
+  if (channels > 1 && channels < info.size[2])
+    tiff.fail(fmt::format("its pages are {} channels; save one of them alone", channels));
+  info.only_channels = channels > 1 && channels == info.size[2];
   return contents;
 }
 

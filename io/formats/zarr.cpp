@@ -36,8 +36,32 @@ auto with_json(const fs::path& path, const Use& use) {
 std::pair<Box, fs::path> chunk_of(const ZarrArray& array, const Box& part) {
   const Box at = Tiling(part, array.chunk).cells();
   const CellShape c = array.chunk;
-  return {{{at.x.begin * c.x, at.x.end * c.x}, {at.y.begin * c.y, at.y.end * c.y}, {at.z.begin * c.z, at.z.end * c.z}},
-          array.folder / fmt::format("{1}{0}{2}{0}{3}", array.separator, at.z.begin, at.y.begin, at.x.begin)};
+  const std::array<Index, 5> key{0, 0, at.z.begin, at.y.begin, at.x.begin};
+  return {
+      {{at.x.begin * c.x, at.x.end * c.x}, {at.y.begin * c.y, at.y.end * c.y}, {at.z.begin * c.z, at.z.end * c.z}},
+      array.folder / fmt::format("{}", fmt::join(key.end() - array.axes, key.end(), std::string(1, array.separator)))};
+}
+
+/// JSON has no such numbers, so Zarr spells them.
+double fill_of(const Json& value, PixelType type) {
+  if (value.is_number()) return value.get<double>();
+  if (is_integer(type) || !value.is_string()) return 0;
+  return value == "Infinity" ? INFINITY : value == "-Infinity" ? -INFINITY : NAN;
+}
+
+/// Applies a list of OME's transformations to a voxel's size and to the first voxel's place.
+void transform(const Json& steps, Vec3& spacing, std::optional<Vec3>& origin) {
+  for (const Json& step : steps) {
+    const std::string kind = step.at("type");
+    if (kind != "scale" && kind != "translation") continue;
+    const auto values = step.at(kind).get<std::vector<double>>();
+    if (kind == "translation" && !origin) origin.emplace();
+    for (int axis = 0; axis < std::min<Index>(3, std::ssize(values)); ++axis) {
+      const double value = values[values.size() - 1 - axis];
+      if (kind == "scale") spacing[axis] *= value;
+      if (origin) (*origin)[axis] = kind == "scale" ? (*origin)[axis] * value : (*origin)[axis] + value;
+    }
+  }
 }
 
 void read_chunk(const ZarrArray& array, const fs::path& path, std::vector<std::byte>& chunk) {
@@ -83,8 +107,15 @@ class ZarrImage : public Image {
 
 ZarrArray ZarrArray::open(const fs::path& folder) {
   return with_json(folder / ".zarray", [&](const Json& about) {
-    const auto shape = about.at("shape").get<std::vector<Index>>();
-    const auto chunks = about.at("chunks").get<std::vector<Index>>();
+    auto shape = about.at("shape").get<std::vector<Index>>();
+    auto chunks = about.at("chunks").get<std::vector<Index>>();
+    const Index axes = std::ssize(shape);
+    for (auto* sides : {&shape, &chunks}) {
+      if (sides->size() == 2) sides->insert(sides->begin(), 1);
+      while (sides->size() > 3 && axes <= 5 && sides->front() == 1) sides->erase(sides->begin());
+    }
+    if (shape.size() > 3)
+      throw InputError(folder.string() + ": it has several channels or times; save one of them alone");
     const Json& compressor = about.at("compressor");
     const auto sane = [](Index side) { return side >= 1 && side <= kMaxSide; };
     if (shape.size() != 3 || chunks.size() != 3 || !std::all_of(chunks.begin(), chunks.end(), sane) ||
@@ -101,7 +132,8 @@ ZarrArray ZarrArray::open(const fs::path& folder) {
                      .type = static_cast<PixelType>(type),
                      .compressed = !compressor.is_null(),
                      .separator = about.value("dimension_separator", ".") == "/" ? '/' : '.',
-                     .fill = about.at("fill_value").is_number() ? about.at("fill_value").get<double>() : 0};
+                     .fill = fill_of(about.at("fill_value"), static_cast<PixelType>(type)),
+                     .axes = axes};
   });
 }
 
@@ -167,14 +199,19 @@ std::unique_ptr<Image> open_ome_zarr(const fs::path& path) {
     info.format = "OME-Zarr";
     info.size = array.size;
     info.type = array.type;
-    const std::optional<double> mm = millimetres_in(image.at("axes").at(2).value("unit", ""));
-    for (const Json& step : finest.at("coordinateTransformations")) {
-      const std::string kind = step.at("type");
-      if (!mm || (kind != "scale" && kind != "translation")) continue;
-      const auto zyx = step.at(kind).get<std::array<double, 3>>();
-      const Vec3 xyz = *mm * Vec3{zyx[2], zyx[1], zyx[0]};
-      if (kind == "scale") info.spacing = xyz;
-      if (kind == "translation") info.origin = xyz;
+    const Json& axes = image.at("axes");
+    if (array.axes > 2 && array.size[2] > 1 && axes.at(array.axes - 3).value("type", "") == "channel")
+      throw InputError(path.string() + ": it has several channels; save one of them alone");
+    if (const std::optional<double> mm = millimetres_in(axes.at(array.axes - 1).value("unit", ""))) {
+      Vec3 spacing{1, 1, 1};
+      transform(finest.at("coordinateTransformations"), spacing, info.origin);
+      transform(image.value("coordinateTransformations", Json::array()), spacing, info.origin);
+      for (int axis = 0; axis < std::min<Index>(3, array.axes); ++axis) {
+        const double unit = millimetres_in(axes.at(array.axes - 1 - axis).value("unit", "")).value_or(*mm);
+        spacing[axis] *= unit;
+        if (info.origin) (*info.origin)[axis] *= unit;
+      }
+      info.spacing = spacing;
     }
     const Json values = attributes.value("values", Json::object());
     info.scale = {values.value("slope", 1.0), values.value("intercept", 0.0), values.value("unit", "")};
@@ -196,7 +233,10 @@ void write_ome_metadata(const fs::path& path, const ImageInfo& info, int levels)
                           {{"type", "translation"}, {"translation", {shift.z, shift.y, shift.x}}}}}});
   }
   Json axes = Json::array();
-  for (const char* name : {"z", "y", "x"}) axes.push_back({{"name", name}, {"type", "space"}, {"unit", "millimeter"}});
+  for (const char* name : {"z", "y", "x"}) {
+    axes.push_back({{"name", name}, {"type", "space"}});
+    if (!info.in_pixels) axes.back()["unit"] = "millimeter";
+  }
   const Json image{{"version", "0.4"}, {"name", "volume"}, {"type", "mean"}, {"axes", axes}, {"datasets", datasets}};
   const Json attributes{
       {"multiscales", Json::array({image})},

@@ -16,6 +16,8 @@ struct ZarrArray {
   char separator = '/';
   /// What a missing chunk holds.
   double fill = 0;
+  /// From 2 to 5. Axes before z have one entry, and without z there is one slice.
+  Index axes = 3;
 
   Box box() const { return {{0, size[0]}, {0, size[1]}, {0, size[2]}}; }
   Index chunk_bytes() const { return chunk.x * chunk.y * chunk.z * bytes_of(type); }
