@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "io/config/field.hpp"
 #include "io/config/keys.hpp"
 #include "io/scanner/scanners.hpp"
 #include "io/text/patterns.hpp"
@@ -19,6 +20,19 @@ void apply(const std::vector<std::string>& assignments, const fs::path& config, 
     if (parts.size() < 2) throw InputError(fmt::format("--set takes section.key=value, not '{}'", assignment));
     choose("--set", parts[0], io::config_sections());
     const std::string key = fmt::format("{}.{}", parts[0], parts[1]);
+    if (key == "projections.files" || key == "projections.image_key") draft.views = 0;
+    // Each of these takes the place of what was guessed, or asked for, in its stead.
+    if (key == "projections.flats" || key == "projections.white_level" || key == "projections.values") {
+      for (const std::vector<std::string>& keys : {draft.guessed_keys(), draft.unknown_keys()}) {
+        for (const std::string& other : keys) {
+          const bool stand_in = other == "projections.white_level" ||
+                                (other == "projections.flats" && draft.value(other)->text == io::kFillIn);
+          const bool stays =
+              key == "projections.values" && document.find(key) != nullptr && document.find(key)->text == "intensity";
+          if (stand_in && !stays) draft.erase(other);
+        }
+      }
+    }
     if (const io::Node* value = document.find(key)) {
       draft.set(key, *value);
     } else {
@@ -75,6 +89,7 @@ io::Draft draft_config(const fs::path& scan, const fs::path& config, const std::
   io::draft_scan(scan, draft);
   draft.set("output.volume", io::Node::string("volume.mha"));
   apply(assignments, config, draft);
+  draft.count_views();
   const io::Document document(draft.text(), config);
   for (const io::Node& section : document.root().items) {
     if (section.key != "output") protect_files_named(section, io::without_detours(config).parent_path(), draft.guard);

@@ -10,9 +10,11 @@
 
 #include "io/config/field.hpp"
 #include "io/formats/open.hpp"
+#include "io/scanner/nxtomo_motion.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
 #include "reconstruction/correction/host_pass.hpp"
+#include "reconstruction/inspection/finding.hpp"
 
 namespace tomonest {
 namespace {
@@ -69,7 +71,7 @@ Frames sort_frames(const io::Image& stack, const fs::path& key) {
   if (key.empty()) return {.projections = all_frames(stack)};
   const std::optional<io::HdfPath> path = io::HdfPath::parse(key.string());
   if (!path || path->dataset.empty()) throw InputError("it must be a dataset, as in file.h5:/entry/image_key");
-  const std::vector<double> kinds = io::read_hdf_numbers(*path).values;
+  const std::vector<double> kinds = io::read_image_key(*path);
   if (std::ssize(kinds) != stack.info().size[2]) {
     throw InputError(fmt::format("it has {} entries for {} frames", kinds.size(), stack.info().size[2]));
   }
@@ -96,12 +98,46 @@ std::vector<Index> choose_views(const io::ViewChoice& choice, Index count) {
   return kept;
 }
 
+/// `noun` is what the source's views are.
+void require_present(const ImageSource& source, const std::string& noun) {
+  const std::vector<Index>& frames = source.frames();
+  std::vector<Index> absent;
+  std::string cause;
+  for (const io::Absence& absence : source.image().info().absences) {
+    auto at = std::lower_bound(frames.begin(), frames.end(), absence.frames.begin);
+    for (; at != frames.end() && *at < absence.frames.end; ++at)
+      absent.push_back(source.number_of(at - frames.begin()));
+    if (cause.empty() && !absent.empty()) cause = absence.cause;
+  }
+  if (absent.empty()) return;
+  throw InputError(fmt::format("{} lacks the frames of {}: {}{}", source.image().files().front().string(),
+                               name_numbers(noun, absent), cause,
+                               noun == "view" ? ". To go without them, leave them out with projections.views" : ""));
+}
+
+ReferenceFrames read_references(const ImageSource& source) {
+  require_present(source, "image");
+  return read_reference_frames(source);
+}
+
+/// A config that has either key has settled the matter.
+void require_settled_orientation(const io::Field& section, const Projections& scan) {
+  if (section["flip"] || section["transpose"]) return;
+  const io::Image& image = scan.source->image();
+  const io::Orientation stated =
+      scan.datasets ? io::read_detector_flips(scan.hdf_file, *scan.datasets) : image.info().orientation;
+  if (stated == io::Orientation{}) return;
+  throw InputError(
+      fmt::format("{} states an orientation. To apply it, add '{}' under projections; to take the pixels "
+                  "as they are stored, add 'flip: []'",
+                  image.files().front().string(), describe(stated)));
+}
+
 /// The flats or the darks: from their own files, else from the stack's own frames, else none.
 ReferenceFrames reference_image(const Projections& scan, const io::ProjectionsConfig& config,
                                 const std::vector<fs::path>& patterns, const std::shared_ptr<const io::Image>& stack,
                                 const std::vector<Index>& frames, io::Guard& guard) {
-  if (patterns.empty())
-    return frames.empty() ? ReferenceFrames() : read_reference_frames(ImageSource(stack, frames, config));
+  if (patterns.empty()) return frames.empty() ? ReferenceFrames() : read_references({stack, frames, config});
   const std::vector<fs::path> files = expand_all(patterns, false);
   io::Guard projections;
   projections.protect(stack->files());
@@ -116,7 +152,9 @@ ReferenceFrames reference_image(const Projections& scan, const io::ProjectionsCo
     throw InputError(fmt::format("{} is {} x {}, but the projections are {} x {}", files[0].string(), columns, rows,
                                  stack->info().size[0], stack->info().size[1]));
   }
-  return read_reference_frames(ImageSource(image, all_frames(*image), config));
+  if (image->info().orientation != stack->info().orientation)
+    throw InputError(files[0].string() + " states another orientation than the projections do");
+  return read_references({image, all_frames(*image), config});
 }
 
 }  // namespace
@@ -202,6 +240,10 @@ Projections open_projections(const io::Config& config, io::Guard& guard) {
   std::vector<Index> chosen;
   for (const Index place : scan.kept) chosen.push_back(scan.frames[place]);
   scan.source = std::make_shared<ImageSource>(stack, chosen, wanted, scan.kept);
+  section["files"].blame([&] {
+    require_present(*scan.source, "view");
+    require_settled_orientation(section, scan);
+  });
   scan.flats =
       section["flats"].blame([&] { return reference_image(scan, wanted, wanted.flats, stack, frames.flats, guard); });
   scan.darks =

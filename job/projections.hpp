@@ -22,6 +22,8 @@ class ImageSource : public ProjectionSource {
   Index number_of(Index view) const override { return numbers_.empty() ? view : numbers_[view]; }
 
   const io::Image& image() const { return *image_; }
+  /// Of the image, for each view.
+  const std::vector<Index>& frames() const { return frames_; }
 
  private:
   std::shared_ptr<const io::Image> image_;

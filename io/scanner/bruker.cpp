@@ -22,12 +22,6 @@ void refuse_other_trajectories(const Ini& ini) {
     ini.fail(kSection, "Number Of Horizontal Offset Positions",
              "this scan is stitched from several detector positions, which is not supported");
   }
-  const std::string movement = word("Random Movement");
-  if (movement.starts_with("on") || parse_number(movement).value_or(0) != 0) {
-    ini.fail(kSection, "Random Movement",
-             "this scan has per-view shifts, which the log does not list. If the images are shifted back already, set "
-             "it to OFF in a copy of the log");
-  }
 }
 
 }  // namespace
@@ -59,11 +53,21 @@ void draft_bruker(const Ini& ini, const fs::path& path, Draft& draft) {
                 "Reference Intensity is probably the level of air");
   }
   if (const std::optional<double> line = ini.number(kSection, "Optical Axis (line)")) {
-    draft.guess("geometry.central_row", Node::number(*line), "Optical Axis, taken to count from the first row");
+    const std::optional<Index> rows = ini.count(kSection, "Number Of Rows");
+    const std::string other =
+        rows ? fmt::format("; from the last it would be {}", static_cast<double>(*rows - 1) - *line) : "";
+    draft.guess("geometry.central_row", Node::number(*line), "Optical Axis, taken to count from the first row" + other);
   }
-  if (scanner.prefix.find("~0") != std::string::npos) {
-    draft.warnings.emplace_back(
-        "this is one part of a connected scan; each part is reconstructed on its own, and they are not stitched");
+  const std::string movement = lower_case(ini.text(kSection, "Random Movement"));
+  if (movement.starts_with("on") || parse_number(movement).value_or(0) != 0)
+    draft.warnings.emplace_back("Random Movement is on; the images are taken to be shifted back already");
+  const std::size_t tilde = scanner.prefix.rfind('~');
+  if (tilde != std::string::npos && std::isdigit(static_cast<unsigned char>(scanner.prefix[tilde + 1])) != 0) {
+    const std::string height = ini.text(kSection, "Scanning position");
+    draft.warnings.push_back(
+        fmt::format("this is one part of a connected scan{}; each part has its own axis and is "
+                    "reconstructed on its own, and they are not stitched",
+                    height.empty() ? "" : ", at a height of " + height));
   }
 }
 

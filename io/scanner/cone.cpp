@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include "io/scanner/folder.hpp"
+#include "io/scanner/roles.hpp"
 #include "io/scanner/vendors.hpp"
 #include "io/text/patterns.hpp"
 #include "io/text/text_file.hpp"
@@ -34,6 +36,7 @@ Index draft_cone(const ConeScanner& scanner, Draft& draft) {
   }
   draft.set("projections.files", draft.path(scanner.folder, pattern_of(scanner, digits)),
             fmt::format("{} images", found));
+  draft.views = found;
   if (found == 0) {
     draft.warnings.push_back(
         fmt::format("no projections named {}*.tif are in {}", scanner.prefix, scanner.folder.string()));
@@ -46,7 +49,11 @@ Index draft_cone(const ConeScanner& scanner, Draft& draft) {
   if (scanner.white_level.value_or(0) > 0) {
     draft.number("projections.white_level", scanner.white_level, white, "");
   } else {
-    draft.guess("projections.white_level", Node::word("auto"), "the file gives no level of air");
+    std::vector<fs::path> others = found > 0 ? files_near(scanner.folder) : std::vector<fs::path>();
+    std::erase_if(others, [&](const fs::path& file) {
+      return role_in(scanner.prefix) && file.filename().string().starts_with(scanner.prefix);
+    });
+    draft.without_flats(flats_by_name(others), "the file gives no level of air");
   }
   draft.number("geometry.source_to_axis_mm", scanner.source_to_axis_mm, to_axis,
                "from the source to the rotation axis");

@@ -46,6 +46,29 @@ void Draft::leave_to_alignment() {
   set("geometry.roll_deg", Node::word("auto"));
 }
 
+void Draft::orient(Orientation stated) {
+  if (stated == Orientation{}) return;
+  Node flips = Node::list({});
+  for (const std::string& name : stated.flips()) flips.items.push_back(Node::word(name));
+  if (stated.transpose) set("projections.transpose", Node::word("true"));
+  set("projections.flip", flips, "the orientation that the file states");
+}
+
+void Draft::without_flats(const std::vector<std::string>& suspects, const std::string& reason) {
+  if (suspects.empty()) return guess("projections.white_level", Node::word("auto"), reason);
+  unknown("projections.flats", "or delete this line, and add white_level: auto");
+  warnings.push_back(
+      fmt::format("these look like flats, and none is clearly this scan's: {}", fmt::join(suspects, ", ")));
+}
+
+void Draft::count_views() {
+  const Node* angles = value("geometry.angles_deg");
+  if (views == 0 || angles == nullptr || angles->kind != Node::Kind::map || angles->find("count") != nullptr) return;
+  Node counted = *angles;
+  counted.items.emplace_back(Node::number(static_cast<double>(views))).key = "count";
+  set("geometry.angles_deg", counted, remarks_["geometry.angles_deg"]);
+}
+
 void Draft::erase(const std::string& key) {
   std::erase_if(entries_, [&](const Entry& entry) { return entry.key == key; });
 }
@@ -85,6 +108,7 @@ std::string Draft::text() const {
     comments.emplace_back("The files do not tell everything: replace each placeholder below by your scan's value.");
   }
   for (const std::string& warning : warnings) comments.push_back("Note: " + warning);
+  for (const std::string& note : notes) comments.push_back("Note: " + note);
   Document document;
   document.set("version", Node::number(kConfigVersion));
   for (const std::string& section : config_sections()) {

@@ -6,6 +6,7 @@
 
 #include "io/config/document.hpp"
 #include "io/guard/guard.hpp"
+#include "io/image/image.hpp"
 
 namespace tomonest::io {
 
@@ -17,7 +18,10 @@ class Draft {
 
   /// What was read, as in "Nikon .xtekct".
   std::string origin;
-  std::vector<std::string> warnings;
+  /// Both become comments, and the first are also printed.
+  std::vector<std::string> warnings, notes;
+  /// The projections that were found, or 0.
+  Index views = 0;
   /// It knows the scan's images and the scanner's files.
   Guard guard;
 
@@ -31,6 +35,12 @@ class Draft {
   void number(const std::string& key, std::optional<double> value, const std::string& source, const std::string& what);
   /// Sets the axis and the roll to `auto`.
   void leave_to_alignment();
+  /// Sets `transpose` and `flip` as the images' file states them, if it does.
+  void orient(Orientation stated);
+  /// For a scan with no flats. If some files look like flats and cannot serve, the user must decide.
+  void without_flats(const std::vector<std::string>& suspects, const std::string& reason);
+  /// Adds `count` to evenly spaced angles, so that a run on more or fewer files is refused.
+  void count_views();
   void erase(const std::string& key);
 
   /// `name`, a file or a pattern in `folder`, as seen from the config.

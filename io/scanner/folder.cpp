@@ -9,102 +9,22 @@
 #include <set>
 
 #include "io/formats/formats.hpp"
+#include "io/formats/hdf5.hpp"
 #include "io/formats/open.hpp"
+#include "io/scanner/image_groups.hpp"
 #include "io/text/angle_table.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
 #include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
 #include "reconstruction/correction/host_pass.hpp"
 #include "reconstruction/error.hpp"
 
 namespace tomonest::io {
 namespace {
 
-enum class Role { projections, flats, darks, other };
-
-/// Files of one folder whose names differ only in their numbers.
-struct Group {
-  std::vector<fs::path> files;
-  Role role = Role::projections;
-  ImageInfo info;
-  Index frames = 0;
-};
-
-/// The name with `stand_in` for each run of digits.
-std::string without_numbers(const std::string& name, const std::string& stand_in) {
-  std::string out;
-  for (std::size_t i = 0; i < name.size(); ++i) {
-    const auto digit = [&](std::size_t at) { return at < name.size() && name[at] >= '0' && name[at] <= '9'; };
-    if (!digit(i)) {
-      out += name[i];
-    } else if (!digit(i + 1)) {
-      out += stand_in;
-    }
-  }
-  return out;
-}
-
-/// By the last word of the name that says anything, since a sample's own name comes first.
-std::optional<Role> role_in(std::string name) {
-  const std::map<Role, std::set<std::string>> words{
-      {Role::flats,
-       {"flat", "flats", "flatfield", "flatfields", "white", "whites", "bright", "ff", "ob", "openbeam", "open", "air",
-        "gain", "ref", "refs", "io"}},
-      {Role::darks, {"dark", "darks", "darkfield", "darkfields", "df", "di", "dc", "offset", "black"}},
-      {Role::projections, {"proj", "projs", "projection", "projections", "tomo", "radio", "view", "views"}},
-      {Role::other,
-       {"rec", "recon", "reconstruction", "slice", "slices", "volume", "truth", "preview", "thumb", "thumbnail"}}};
-  std::optional<Role> found;
-  std::string word;
-  name += ' ';
-  for (std::size_t i = 0; i < name.size(); ++i) {
-    const bool letter = std::isalpha(static_cast<unsigned char>(name[i])) != 0;
-    const bool hump = letter && i > 0 && std::isupper(static_cast<unsigned char>(name[i])) != 0 &&
-                      std::islower(static_cast<unsigned char>(name[i - 1])) != 0;
-    if (!letter || hump) {
-      for (const auto& [role, known] : words) found = known.contains(lower_case(word)) ? role : found;
-      word.clear();
-    }
-    if (letter) word += name[i];
-  }
-  return found;
-}
-
-std::vector<Group> group_images(const std::vector<fs::path>& files) {
-  std::map<std::pair<fs::path, std::string>, Group> by_name;
-  std::set<fs::path> folders;
-  for (const fs::path& file : files) {
-    if (!is_image_name(file)) continue;
-    by_name[{file.parent_path(), lower_case(without_numbers(file.filename().string(), "/"))}].files.push_back(file);
-    folders.insert(file.parent_path());
-  }
-  const fs::path top =
-      files.empty() ? fs::path() : std::min_element(files.begin(), files.end(), [](const auto& a, const auto& b) {
-                                     return a.parent_path().native().size() < b.parent_path().native().size();
-                                   })->parent_path();
-  std::vector<Group> groups;
-  std::optional<InputError> first_fault;
-  for (auto& [key, group] : by_name) {
-    const fs::path& middle = group.files[group.files.size() / 2];
-    try {
-      group.info = open_image(middle)->info();
-    } catch (const InputError& error) {
-      if (group.files.size() > 2) first_fault = error;
-      continue;  // a stray, such as a photograph
-    }
-    group.frames = group.info.size[2] * std::ssize(group.files);
-    const bool own_folder = folders.size() > 1 && (key.first != top || role_in(top.filename().string()).has_value());
-    group.role = role_in(middle.stem().string())
-                     .value_or(own_folder ? role_in(key.first.filename().string()).value_or(Role::projections)
-                                          : Role::projections);
-    groups.push_back(std::move(group));
-  }
-  if (groups.empty() && first_fault) throw InputError(*first_fault);
-  return groups;
-}
-
 /// The simplest pattern that matches the group and nothing else, or else its files one by one.
-std::vector<Node> patterns_for(const Group& group, const Draft& draft) {
+std::vector<Node> patterns_for(const ImageGroup& group, const Draft& draft) {
   const fs::path folder = group.files[0].parent_path();
   const std::string first = escape_pattern(group.files[0].filename().string());
   const std::size_t end = first.find_last_of("0123456789") + 1;
@@ -112,10 +32,12 @@ std::vector<Node> patterns_for(const Group& group, const Draft& draft) {
   std::string digits;
   for (std::size_t i = begin; i < end; ++i) digits += "[0-9]";
   const auto with = [&](const std::string& wild) { return first.substr(0, begin) + wild + first.substr(end); };
+  Expander expander;
   for (const std::string& pattern :
        {with("*"), with("[0-9]*"), with(digits), with("%d"), without_numbers(first, "*")}) {
     try {
-      if (group.files.size() > 1 && expand(folder / pattern) == group.files) return {draft.path(folder, pattern)};
+      if (group.files.size() > 1 && expander.expand(folder / pattern) == group.files)
+        return {draft.path(folder, pattern)};
     } catch (const InputError&) {
       continue;
     }
@@ -126,7 +48,7 @@ std::vector<Node> patterns_for(const Group& group, const Draft& draft) {
 }
 
 /// Air is brighter than the object in counts, and near zero in line integrals.
-bool holds_line_integrals(const Group& group) {
+bool holds_line_integrals(const ImageGroup& group) {
   if (is_integer(group.info.type)) return false;
   const std::unique_ptr<Image> image = open_image(group.files[0]);
   const Box frame{image->info().box().x, image->info().box().y, {0, 1}};
@@ -139,7 +61,53 @@ bool holds_line_integrals(const Group& group) {
   return !sides.empty() && quantile(sides, 0.5) < (quantile(pixels, 0.01) + quantile(pixels, 0.99)) / 2;
 }
 
+std::optional<Role> role_of_file(const fs::path& file) {
+  const std::optional<Role> role = role_in(file.stem().string());
+  return role ? role : role_in(file.parent_path().filename().string());
+}
+
+bool is_reference(std::optional<Role> role) { return role == Role::flats || role == Role::darks; }
+
+/// The flats and darks beside a stack that was named, or in the folders of such names beside a folder.
+std::vector<fs::path> references_beside(const fs::path& path) {
+  std::vector<fs::path> files;
+  const fs::path own = fs::canonical(path);
+  if (!fs::is_directory(own)) {
+    files = files_near(fs::absolute(path).parent_path());
+  } else if (role_in(own.filename().string()) == Role::projections) {
+    std::error_code fault;
+    for (const auto& entry : fs::directory_iterator(own.parent_path(), fault)) {
+      if (entry.is_directory(fault) && is_reference(role_in(entry.path().filename().string())))
+        std::ranges::copy(files_near(entry.path()), std::back_inserter(files));
+    }
+  }
+  std::erase_if(files,
+                [&](const fs::path& file) { return !is_reference(role_of_file(file)) || fs::equivalent(file, own); });
+  return files;
+}
+
+/// Returns whether there are any.
+bool draft_references(const char* key, const std::vector<const ImageGroup*>& groups, Draft& draft) {
+  std::vector<Node> patterns;
+  for (const ImageGroup* group : groups) std::ranges::move(patterns_for(*group, draft), std::back_inserter(patterns));
+  if (!groups.empty()) draft.set(key, Node::one_or_list(patterns));
+  return !groups.empty();
+}
+
 }  // namespace
+
+std::vector<std::string> flats_by_name(const std::vector<fs::path>& files) {
+  std::map<fs::path, std::string> series;
+  for (const fs::path& file : files) {
+    const bool pixels = is_image_name(file) || HdfPath::parse(file.string()) ||
+                        is_one_of(lower_case(file.extension().string()), {".raw", ".bin", ".edf", ".fits", ".dcm"});
+    if (pixels && role_of_file(file) == Role::flats)
+      series.emplace(file.parent_path() / without_numbers(file.filename().string(), "#"), file.string());
+  }
+  std::vector<std::string> names;
+  for (const auto& [pattern, first] : series) names.push_back(first);
+  return names;
+}
 
 std::vector<fs::path> files_near(const fs::path& folder) {
   std::vector<fs::path> files;
@@ -159,53 +127,62 @@ std::vector<fs::path> files_near(const fs::path& folder) {
   return files;
 }
 
-Index draft_images(const std::vector<fs::path>& files, Draft& draft) {
-  std::vector<Group> groups = group_images(files);
+Index draft_images(const std::vector<fs::path>& files, Draft& draft, const std::vector<fs::path>& neighbours) {
+  std::vector<ImageGroup> groups = group_images(files);
   // A scan may itself be called "white" or "slice", so names only rank groups that are too small to be told by count.
-  const auto rank = [](const Group& g) {
+  const auto rank = [](const ImageGroup& g) {
     return static_cast<double>(g.frames) * (g.role == Role::projections ? 1 : g.role == Role::other ? 0.001 : 0.1);
   };
-  std::stable_sort(groups.begin(), groups.end(), [&](const Group& a, const Group& b) { return rank(a) > rank(b); });
+  std::stable_sort(groups.begin(), groups.end(),
+                   [&](const ImageGroup& a, const ImageGroup& b) { return rank(a) > rank(b); });
   if (groups.empty() || groups[0].frames < 2) return 0;
-  const Group& views = groups[0];
+  std::vector<fs::path> others = files;
+  others.insert(others.end(), neighbours.begin(), neighbours.end());
+  for (ImageGroup& group : group_images(neighbours)) {
+    group.role = role_of_file(group.files[0]).value_or(Role::other);
+    groups.push_back(std::move(group));
+  }
+  const ImageGroup& views = groups[0];
+  draft.views = views.frames;
   draft.set("projections.files", Node::one_or_list(patterns_for(views, draft)),
             fmt::format("{} views of {} x {} {}", views.frames, views.info.size[0], views.info.size[1],
                         name_of(views.info.type)));
 
-  std::map<Role, std::vector<Node>> references;
+  draft.orient(views.info.orientation);
+
+  const std::vector<const ImageGroup*> flats = references_of(views, Role::flats, groups);
+  const std::vector<const ImageGroup*> darks = references_of(views, Role::darks, groups);
   for (auto group = groups.begin() + 1; group != groups.end(); ++group) {
-    const bool fits = group->info.size[0] == views.info.size[0] && group->info.size[1] == views.info.size[1];
-    if (fits && (group->role == Role::flats || group->role == Role::darks)) {
-      for (Node& pattern : patterns_for(*group, draft)) references[group->role].push_back(std::move(pattern));
-    } else if (group->role != Role::other && (group->frames > 2 || group->role != Role::projections)) {
+    const bool used = std::ranges::count(flats, &*group) + std::ranges::count(darks, &*group) > 0;
+    if (!used && group->role != Role::other && (group->frames > 2 || group->role != Role::projections)) {
       draft.warnings.push_back(
           fmt::format("{} and the {} files like it are not used", group->files[0].string(), group->files.size() - 1));
     }
   }
-  if (references.contains(Role::flats)) {
-    draft.set("projections.flats", Node::one_or_list(references[Role::flats]));
-  } else if (holds_line_integrals(views)) {
-    draft.guess("projections.values", Node::word("line_integrals"),
-                "these are floats, and air is darker than the object");
-    return views.frames;
-  } else {
-    draft.guess("projections.white_level", Node::word("auto"),
-                "no flats were found, so air is estimated from the scan");
+  if (!draft_references("projections.flats", flats, draft)) {
+    if (holds_line_integrals(views)) {
+      draft.guess("projections.values", Node::word("line_integrals"),
+                  "these are floats, and air is darker than the object");
+      return views.frames;
+    }
+    const std::set<fs::path> own(views.files.begin(), views.files.end());
+    std::erase_if(others, [&](const fs::path& file) { return own.contains(file); });
+    draft.without_flats(flats_by_name(others), "no flats were found, so air is estimated from the scan");
   }
-  if (references.contains(Role::darks)) draft.set("projections.darks", Node::one_or_list(references[Role::darks]));
+  draft_references("projections.darks", darks, draft);
   return views.frames;
 }
 
 void draft_plain(const fs::path& path, const std::vector<fs::path>& files, Draft& draft) {
   draft.origin = "a folder of images";
-  const Index views = draft_images(files, draft);
+  const Index views = draft_images(files, draft, references_beside(path));
   if (views == 0)
     throw InputError(path.string() + " holds no series of projections and no scanner's file that is known");
   draft.guess("geometry.beam", Node::word("cone"), "for a parallel beam write parallel, and delete the two distances");
   draft.unknown("geometry.source_to_axis_mm", "from the source to the rotation axis");
   draft.unknown("geometry.source_to_detector_mm", "from the source to the detector");
   draft.unknown("geometry.pixel_mm", "a pixel's size on the detector");
-  draft.unknown("geometry.angles_deg", "for a full turn: {start: 0, arc: 360}");
+  draft.unknown("geometry.angles_deg", fmt::format("for a full turn: {{start: 0, arc: 360, count: {}}}", views));
   for (const fs::path& file : files) {
     const std::string name = lower_case(file.filename().string());
     if (is_image_name(file) || (name.find("angle") == std::string::npos && name.find("theta") == std::string::npos &&

@@ -3,10 +3,28 @@
 #include <algorithm>
 
 #include "io/scanner/draft.hpp"
-#include "io/scanner/hdf_scan.hpp"
+#include "io/scanner/folder.hpp"
+#include "io/scanner/nxtomo_motion.hpp"
+#include "io/scanner/roles.hpp"
 #include "io/text/text_file.hpp"
 
 namespace tomonest::io {
+
+namespace {
+
+/// In a file of no known layout, names tell. Returns the datasets of `role` whose frames have the projections' size.
+std::vector<std::string> datasets_named(Role role, const std::vector<HdfEntry>& entries, const HdfScan& scan,
+                                        const ImageInfo& info) {
+  std::vector<std::string> names;
+  for (const HdfEntry& entry : entries) {
+    const std::vector<Index>& sides = entry.sides;
+    const bool fits = sides.size() >= 2 && sides.back() == info.size[0] && sides[sides.size() - 2] == info.size[1];
+    if (fits && entry.name != scan.data && role_in(entry.name) == role) names.push_back(entry.name);
+  }
+  return names;
+}
+
+}  // namespace
 
 void draft_hdf(const fs::path& file, Draft& draft) {
   const HdfPath path = HdfPath::parse(file.string()).value_or(HdfPath{});
@@ -23,22 +41,40 @@ void draft_hdf(const fs::path& file, Draft& draft) {
                                      {"projections.image_key", datasets.image_key}}) {
     if (!dataset.empty()) draft.set(key, inside(dataset));
   }
+  draft.orient(read_detector_flips(path.file, datasets));
   const std::vector<double> kinds =
-      datasets.image_key.empty() ? std::vector<double>() : read_hdf_numbers({path.file, datasets.image_key}).values;
-  if (datasets.flats.empty() && std::count(kinds.begin(), kinds.end(), 1) == 0)
-    draft.guess("projections.white_level", Node::word("auto"), "the file has no flats");
+      datasets.image_key.empty() ? std::vector<double>() : read_image_key({path.file, datasets.image_key});
+  draft.views = kinds.empty() ? info.size[2] : std::count(kinds.begin(), kinds.end(), 0);
+  if (datasets.flats.empty() && std::count(kinds.begin(), kinds.end(), 1) == 0) {
+    const std::vector<HdfEntry> entries = list_hdf_datasets(path.file);
+    std::vector<std::string> flats = datasets_named(Role::flats, entries, datasets, info);
+    const std::vector<std::string> darks = datasets_named(Role::darks, entries, datasets, info);
+    const auto is_beside = [&](const std::string& name) {
+      return fs::path(name).parent_path() == fs::path(datasets.data).parent_path();
+    };
+    if (datasets.darks.empty() && darks.size() == 1 && is_beside(darks[0]))
+      draft.guess("projections.darks", inside(darks[0]), "by its name");
+    if (flats.size() == 1 && is_beside(flats[0])) {
+      draft.guess("projections.flats", inside(flats[0]), "by its name");
+    } else {
+      std::vector<fs::path> beside = files_near(path.file.parent_path());
+      std::erase(beside, path.file);
+      std::ranges::copy(flats_by_name(beside), std::back_inserter(flats));
+      draft.without_flats(flats, "the file has no flats");
+    }
+  }
 
   draft.guess("geometry.beam", Node::word("parallel"),
               "these files come from synchrotrons; a cone needs the two distances too");
-  if (const std::optional<double> width = read_hdf_length_mm({path.file, datasets.pixel_width})) {
-    const double height = read_hdf_length_mm({path.file, datasets.pixel_height}).value_or(*width);
+  if (const auto pixel = read_hdf_pixel_mm(path.file, datasets)) {
+    const auto [width, height] = *pixel;
     draft.number("geometry.pixel_mm", width, datasets.pixel_width, "");
-    if (height != *width) draft.set("geometry.pixel_mm", Node::numbers({*width, height}), datasets.pixel_width);
+    if (height != width) draft.set("geometry.pixel_mm", Node::numbers({width, height}), datasets.pixel_width);
   } else {
-    draft.warnings.emplace_back("the file gives no pixel size; add geometry.pixel_mm, or a pixel counts as 1 mm");
+    draft.warnings.emplace_back("the file gives no pixel size; add geometry.pixel_mm, or lengths are in pixels");
   }
   if (datasets.angles.empty()) {
-    draft.unknown("geometry.angles_deg", "as in {start: 0, arc: 180}");
+    draft.unknown("geometry.angles_deg", fmt::format("as in {{start: 0, arc: 180, count: {}}}", draft.views));
   } else {
     draft.set("geometry.angles_deg", inside(datasets.angles));
   }

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "io/formats/imagej.hpp"
+#include "io/text/heading.hpp"
+#include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
 
 namespace tomonest::io {
@@ -17,8 +20,17 @@ std::string first_existing(const fs::path& file, std::initializer_list<std::stri
   return "";
 }
 
+/// One that cannot be opened counts too, so that its fault is named and the scan does not go without it.
+std::string first_claimed(const fs::path& file, std::initializer_list<std::string> names) {
+  std::string found = first_existing(file, names);
+  for (const std::string& name : names) {
+    if (found.empty() && hdf_dataset_is_claimed({file, name})) found = name;
+  }
+  return found;
+}
+
 HdfScan exchange_datasets(const fs::path& file, const std::string& group) {
-  const auto in_group = [&](const char* name) { return first_existing(file, {group + "/" + name}); };
+  const auto in_group = [&](const char* name) { return first_claimed(file, {group + "/" + name}); };
   const auto pixel = [&](const std::string& axis) {
     const std::string detector = "/measurement/instrument/detector/";
     return first_existing(file, {detector + "actual_pixel_size_" + axis, detector + axis + "_actual_pixel_size"});
@@ -33,16 +45,23 @@ HdfScan exchange_datasets(const fs::path& file, const std::string& group) {
 }
 
 HdfScan nexus_datasets(const fs::path& file, const std::string& entry) {
+  // Diamond's files have the keys beside the frames, in a group named after the detector.
   const auto find = [&](const std::string& name, const char* group) {
-    return first_existing(file, {entry + group + name, entry + "/data/" + name});
+    return first_claimed(file, {entry + group + name, entry + "/data/" + name, entry + "/" + name});
   };
   const char* detector = "/instrument/detector/";
+  // ESRF gives the camera's own pitch under the detector, and the one that it has at the sample under that.
+  const auto pixel = [&](const std::string& name) {
+    return first_existing(file, {entry + "/sample/" + name, entry + detector + name, entry + "/data/" + name});
+  };
   return {.format = "NXtomo",
           .data = find("data", detector),
           .image_key = find("image_key", detector),
           .angles = find("rotation_angle", "/sample/"),
-          .pixel_width = find("x_pixel_size", detector),
-          .pixel_height = find("y_pixel_size", detector)};
+          .pixel_width = pixel("x_pixel_size"),
+          .pixel_height = pixel("y_pixel_size"),
+          .detector = entry + detector,
+          .sample = entry + "/sample/"};
 }
 
 std::vector<HdfScan> nexus_entries(const fs::path& file) {
@@ -56,7 +75,40 @@ std::vector<HdfScan> nexus_entries(const fs::path& file) {
     if (consider("/" + entry)) continue;
     for (const std::string& inner : list_hdf_group({file, "/" + entry})) consider(fmt::format("/{}/{}", entry, inner));
   }
+  // A whole entry also links to the parts that stand elsewhere.
+  const auto is_part = [](const HdfScan& scan) { return scan.image_key.empty() || scan.angles.empty(); };
+  const bool has_whole = std::any_of(found.begin(), found.end(),
+                                     [&](const HdfScan& scan) { return !is_part(scan) && !scan.data.empty(); });
+  if (has_whole) std::stable_partition(found.begin(), found.end(), is_part);
   return found;
+}
+
+/// Data Exchange may keep a stack as sinograms, and then says so.
+void require_frames_first(const HdfPath& path) {
+  const std::string axes = hdf_dataset_exists(path) ? read_hdf_attribute(path, "axes") : "";
+  const std::vector<std::string_view> names = split(axes, ':');
+  if (names.size() != 3 || (trim(names[1]) != "x" && trim(names[0]) != "x" && trim(names[0]) != "y")) return;
+  throw InputError(
+      fmt::format("{} has the axes '{}', but only theta:y:x can be read; save it in that order", path.text(), axes));
+}
+
+/// For a user who must choose.
+std::string list_stacks(const fs::path& file) {
+  constexpr std::size_t kMostListed = 20;
+  std::vector<std::string> stacks;
+  std::vector<std::string> others;
+  for (const HdfEntry& entry : list_hdf_datasets(file)) {
+    if (!entry.missing_file.empty())
+      stacks.push_back(fmt::format("{} (in {}, which is missing)", entry.name, entry.missing_file));
+    if (!entry.sides.empty())
+      (entry.sides.size() > 1 ? stacks : others)
+          .push_back(fmt::format("{} ({})", entry.name, fmt::join(entry.sides, " x ")));
+  }
+  stacks.insert(stacks.end(), others.begin(), others.end());
+  const bool cut = stacks.size() > kMostListed;
+  stacks.resize(std::min(stacks.size(), kMostListed));
+  return stacks.empty() ? "It holds no dataset"
+                        : fmt::format("It holds {}{}", fmt::join(stacks, ", "), cut ? " and more" : "");
 }
 
 }  // namespace
@@ -72,36 +124,63 @@ HdfScan find_hdf_scan(const HdfPath& path) {
       if (named.starts_with(root)) datasets = entry;
     }
     datasets.data = named;
+    const std::string beside = first_claimed(path.file, {named.substr(0, named.rfind('/')) + "/image_key"});
+    if (!beside.empty()) datasets.image_key = beside;
+    require_frames_first({path.file, named});
     return datasets;
   }
-  if (HdfScan datasets = exchange_datasets(path.file, "/exchange"); !datasets.data.empty()) return datasets;
+  if (HdfScan datasets = exchange_datasets(path.file, "/exchange"); !datasets.data.empty())
+    return find_hdf_scan({path.file, datasets.data});
   std::vector<std::string> stacks;
   for (const HdfScan& entry : entries) {
-    if (!entry.data.empty()) stacks.push_back(entry.data);
+    const bool whole = !entry.image_key.empty() && !entry.angles.empty();
+    const bool outdone =
+        !whole && !entries.back().image_key.empty() && !entries.back().angles.empty() && !entries.back().data.empty();
+    if (!entry.data.empty() && !outdone && std::find(stacks.begin(), stacks.end(), entry.data) == stacks.end())
+      stacks.push_back(entry.data);
   }
   if (stacks.size() == 1) return find_hdf_scan({path.file, stacks[0]});
   if (stacks.size() > 1) {
     throw InputError(fmt::format("{} holds several scans ({}); name one, as in file.h5:{}", path.file.string(),
                                  fmt::join(stacks, ", "), stacks[0]));
   }
-  throw InputError(path.file.string() +
-                   (entries.empty() ? " is neither Data Exchange nor NXtomo; name the dataset, as in file.h5:/data"
-                                    : ": its NXtomo entry has no frames; is the file that it links to missing?"));
+  throw InputError(
+      fmt::format("{} {}; name the dataset of the projections, as in file.h5:/data. {}", path.file.string(),
+                  entries.empty() ? "is neither Data Exchange nor NXtomo" : "has no frames in its NXtomo entry",
+                  list_stacks(path.file)));
 }
 
 std::vector<double> read_hdf_angles(const HdfPath& path) {
   HdfNumbers angles = read_hdf_numbers(path);
-  if (angles.units.starts_with("rad")) {
-    for (double& angle : angles.values) angle = degrees(angle);
-  }
+  const double unit = Heading(angles.units).unit.value_or(1);
+  for (double& angle : angles.values) angle = in_degrees(angle, unit);
   return angles.values;
 }
 
-std::optional<double> read_hdf_length_mm(const HdfPath& path) {
-  if (path.dataset.empty()) return std::nullopt;
-  const HdfNumbers length = read_hdf_numbers(path);
-  const std::optional<double> unit = millimetres_in(length.units);
-  return unit && length.values[0] > 0 ? std::optional(*unit * length.values[0]) : std::nullopt;
+std::optional<std::pair<double, double>> read_hdf_pixel_mm(const fs::path& file, const HdfScan& scan) {
+  // Data Exchange's default unit is the metre. A number past this is in a unit that its writer has left out.
+  constexpr double kLargestMetres = 0.01;
+  const auto read = [&](const std::string& dataset) -> std::optional<double> {
+    if (dataset.empty()) return std::nullopt;
+    const HdfNumbers length = read_hdf_numbers({file, dataset});
+    const bool metres = length.units.empty() && scan.detector.empty() && length.values[0] < kLargestMetres;
+    const std::optional<double> unit = millimetres_in(metres ? "m" : length.units);
+    return unit && length.values[0] > 0 ? std::optional(*unit * length.values[0]) : std::nullopt;
+  };
+  const std::optional<double> width = read(scan.pixel_width);
+  if (!width) return std::nullopt;
+  return std::pair{*width, read(scan.pixel_height).value_or(*width)};
+}
+
+std::vector<double> read_image_key(const HdfPath& path) {
+  std::vector<double> kinds = read_hdf_numbers(path).values;
+  const HdfPath control{path.file, path.dataset + "_control"};
+  const std::vector<double> marks =
+      hdf_dataset_exists(control) ? read_hdf_numbers(control).values : std::vector<double>();
+  for (std::size_t i = 0; marks.size() == kinds.size() && i < kinds.size(); ++i) {
+    if (marks[i] == -1) kinds[i] = 3;
+  }
+  return kinds;
 }
 
 }  // namespace tomonest::io

@@ -10,6 +10,8 @@ namespace tomonest::io {
 struct HdfScan {
   std::string format;
   std::string data, flats, darks, image_key, angles, pixel_width, pixel_height;
+  /// NXtomo's groups.
+  std::string detector, sample;
 };
 
 /// If `path` names a dataset, that is `data`, and the rest is looked for around it.
@@ -18,7 +20,11 @@ HdfScan find_hdf_scan(const HdfPath& path);
 /// In degrees, whatever the dataset's `units`.
 std::vector<double> read_hdf_angles(const HdfPath& path);
 
-/// Nothing if the dataset is absent, or has no known unit of length.
-std::optional<double> read_hdf_length_mm(const HdfPath& path);
+/// A pixel's width and height. Nothing if the file does not state them in a known unit.
+std::optional<std::pair<double, double>> read_hdf_pixel_mm(const fs::path& file, const HdfScan& scan);
+
+/// NXtomo's kind of each frame: 0 for a projection, 1 for a flat, 2 for a dark. The images that `image_key_control`
+/// marks as checks on the scan are 3, which is invalid.
+std::vector<double> read_image_key(const HdfPath& path);
 
 }  // namespace tomonest::io

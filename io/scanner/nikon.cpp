@@ -48,6 +48,13 @@ void use_uneven_angles(const fs::path& path, const ConeScanner& scanner, Index i
 
 }  // namespace
 
+std::string nikon_images(const Ini& ini, const fs::path& path) {
+  for (const char* key : {"InputName", "Name"}) {
+    if (!ini.text(kSection, key).empty()) return ini.text(kSection, key);
+  }
+  return path.stem().string();
+}
+
 void draft_nikon(const Ini& ini, const fs::path& path, Draft& draft) {
   draft.origin = "a Nikon .xtekct";
   if (ini.has_section("XTekHelix") || has_ending(path, "helixct") || has_ending(path, ".xtekhelix")) {
@@ -62,11 +69,9 @@ void draft_nikon(const Ini& ini, const fs::path& path, Draft& draft) {
     return value ? std::optional(*value * *unit) : std::nullopt;
   };
 
-  const std::string name =
-      ini.text(kSection, "InputName").empty() ? ini.text(kSection, "Name") : ini.text(kSection, "InputName");
   ConeScanner scanner{
       .folder = path.parent_path(),
-      .prefix = (name.empty() ? path.stem().string() : name) + ini.text(kSection, "InputSeparator"),
+      .prefix = nikon_images(ini, path) + ini.text(kSection, "InputSeparator"),
       .images = ini.count(kSection, "Projections"),
       .white_level = ini.number(kSection, "WhiteLevel"),
       .source_to_axis_mm = length("SrcToObject"),

@@ -25,7 +25,6 @@ void draft_rtk(const fs::path& path, Draft& draft) {
   const bool has_pitch = std::any_of(files.begin(), files.end(), [](const fs::path& file) {
     const Format* format = format_of(file);
     return format != nullptr && format->has_spacing;
-    !has_ending(file, ".png");
   });
   if (!has_pitch) draft.unknown("geometry.pixel_mm", "a pixel's size on the detector");
 }

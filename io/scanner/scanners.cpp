@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "io/formats/open.hpp"
 #include "io/scanner/folder.hpp"
@@ -31,11 +33,15 @@ struct Scanner {
   /// Some endings are common, so a file that the user did not name must also pass this, if it is set.
   bool (*confirms)(const fs::path& path) = nullptr;
   void (*draft)(const fs::path& path, Draft& draft);
+  /// If it is set, files for which it gives the same name describe one scan.
+  fs::path (*images_of)(const fs::path& path) = nullptr;
 };
+
+Ini read_ini(const fs::path& path) { return {read_utf8(path, kMaxScannerBytes), path.string()}; }
 
 template <auto kDraft>
 void from_ini(const fs::path& path, Draft& draft) {
-  kDraft(Ini(read_utf8(path, kMaxScannerBytes), path.string()), path, draft);
+  kDraft(read_ini(path), path, draft);
 }
 
 bool opens_with(const fs::path& path, const char* word) {
@@ -56,7 +62,8 @@ bool holds_hdf_scan(const fs::path& path) {
 constexpr std::array kScanners{
     Scanner{.file = "Nikon .xtekct",
             .has_name = [](const fs::path& path) { return lower_case(path.extension().string()).starts_with(".xtek"); },
-            .draft = from_ini<draft_nikon>},
+            .draft = from_ini<draft_nikon>,
+            .images_of = [](const fs::path& path) { return path.parent_path() / nikon_images(read_ini(path), path); }},
     Scanner{.file = "Bruker .log",
             .has_name = [](const fs::path& path) { return has_ending(path, ".log"); },
             .confirms =
@@ -91,7 +98,13 @@ fs::path describing_file(const fs::path& folder, const std::vector<fs::path>& fi
     found[{file.parent_path() != folder, scanner}].push_back(file.string());
   }
   if (found.empty()) return {};
-  const std::vector<std::string>& best = found.begin()->second;
+  std::vector<std::string> best = found.begin()->second;
+  if (const auto name_images = found.begin()->first.second->images_of) {
+    // The original has the shortest name, and later reconstructions of the same images add to it.
+    std::stable_sort(best.begin(), best.end(), [](const auto& a, const auto& b) { return a.size() < b.size(); });
+    std::set<fs::path> seen;
+    std::erase_if(best, [&](const std::string& file) { return !seen.insert(name_images(file)).second; });
+  }
   if (best.size() > 1) {
     throw InputError(fmt::format("{} holds several scans, which are not stitched; name one of {}", folder.string(),
                                  fmt::join(best, ", ")));
@@ -118,8 +131,12 @@ void draft_scan(const fs::path& scan, Draft& draft) {
     if (is_image_name(file) || scanner_of(file) != nullptr) draft.guard.protect(file);
   }
   const fs::path described = describing_file(folder, files);
-  if (described.empty()) return draft_plain(scan, files, draft);
-  draft_file(described, draft);
+  if (!described.empty()) return draft_file(described, draft);
+  // An HDF5 file of no known layout says why, and what it holds.
+  const auto hdf = std::find_if(files.begin(), files.end(),
+                                [](const fs::path& file) { return HdfPath::parse(file.string()).has_value(); });
+  if (hdf != files.end() && std::none_of(files.begin(), files.end(), is_image_name)) return draft_file(*hdf, draft);
+  draft_plain(scan, files, draft);
 }
 
 std::string scanner_files() {

@@ -13,6 +13,9 @@ void draft_nikon(const Ini& ini, const fs::path& path, Draft& draft);
 void draft_bruker(const Ini& ini, const fs::path& path, Draft& draft);
 void draft_waygate(const Ini& ini, const fs::path& path, Draft& draft);
 
+/// The name that a Nikon scan's images start with.
+std::string nikon_images(const Ini& ini, const fs::path& path);
+
 /// What every cone-beam scanner's file says, in our terms. Absent values are left for the user.
 struct ConeScanner {
   fs::path folder;

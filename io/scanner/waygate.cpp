@@ -36,12 +36,16 @@ void draft_waygate(const Ini& ini, const fs::path& path, Draft& draft) {
   const std::optional<double> row = ini.number("Geometry", "cy");
   if (row.value_or(0) > 0)
     draft.guess("geometry.central_row", Node::number(row.value_or(0)), "cy, taken to count from the first row");
-  if (const double type = ini.number("CT", "Type").value_or(0); type != 0) {
+  const double type = ini.number("CT", "Type").value_or(0);
+  if (type == 4 || ini.number("Multiscan", "Active").value_or(0) != 0) {
+    draft.warnings.emplace_back(
+        "this is one part of a Multiscan; each part is reconstructed on its own, and they are not stitched");
+  } else if (type != 0) {
     draft.warnings.push_back(fmt::format("the scan's Type is {}, not 0; it is taken as a plain circular scan", type));
   }
   if (ini.number("DetectorShift", "Enable").value_or(0) != 0 ||
       ini.number("DetectorShift", "Active").value_or(0) != 0) {
-    draft.warnings.emplace_back("DetectorShift is on; the images are taken to be shifted back already");
+    draft.notes.emplace_back("DetectorShift is on; the images are taken to be shifted back already");
   }
 }
 

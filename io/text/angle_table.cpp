@@ -81,7 +81,7 @@ std::vector<double> read_angles(const Table& table) {
     if (!headings.empty() && (table.width() > 1 || headings[0].angle)) own = headings[column];
   }
   const double unit = unit_of(table, own, angles);
-  for (double& angle : angles) angle = unit == degrees(1) ? degrees(angle) : unit * angle;
+  for (double& angle : angles) angle = in_degrees(angle, unit);
   return angles;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "io/text/table.hpp"
+#include "reconstruction/geometry/vec3.hpp"
 
 namespace tomonest::io {
 
@@ -23,6 +24,9 @@ struct Heading {
 
   bool names_angles() const { return (angle || unit) && !index && !other; }
 };
+
+/// `unit` is a heading's. Radians are converted as everywhere else, to the last bit.
+inline double in_degrees(double angle, double unit) { return unit == degrees(1) ? degrees(angle) : unit * angle; }
 
 /// One for each column, or none if the header cannot be cut so.
 std::vector<Heading> headings_of(const Table& table);

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "io/image/image.hpp"
+#include "io/scanner/roles.hpp"
+
+namespace tomonest::io {
+
+/// Files of one folder whose names differ only in their numbers.
+struct ImageGroup {
+  std::vector<fs::path> files;
+  Role role = Role::projections;
+  ImageInfo info;
+  Index frames = 0;
+
+  bool has_size_of(const ImageGroup& other) const {
+    return info.size[0] == other.info.size[0] && info.size[1] == other.info.size[1];
+  }
+};
+
+/// The name with `stand_in` for each run of digits.
+std::string without_numbers(const std::string& name, const std::string& stand_in);
+
+/// A group whose counter starts again, as in scan1_000 and scan2_000, is several.
+std::vector<ImageGroup> group_images(const std::vector<fs::path>& files);
+
+/// The groups of `role` that belong to the scan `views`, by the words of their names and folders. None if they may be
+/// those of several scans.
+std::vector<const ImageGroup*> references_of(const ImageGroup& views, Role role, const std::vector<ImageGroup>& all);
+
+}  // namespace tomonest::io

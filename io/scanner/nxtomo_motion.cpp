@@ -1,0 +1,59 @@
+#include "io/scanner/nxtomo_motion.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/formats/imagej.hpp"
+#include "reconstruction/error.hpp"
+
+namespace tomonest::io {
+
+Orientation read_detector_flips(const fs::path& file, const HdfScan& scan) {
+  Orientation flips;
+  if (scan.detector.empty()) return flips;
+  const std::string group = scan.detector + "transformations";
+  for (const std::string& name : list_hdf_group({file, group})) {
+    const HdfPath path{file, group + "/" + name};
+    if (!hdf_dataset_exists(path) || read_hdf_attribute(path, "transformation_type") != "rotation") continue;
+    const double angle = std::abs(std::remainder(read_hdf_angles(path)[0], 360));
+    const Vec3 axis = read_hdf_vector_attribute(path).value_or(Vec3{});
+    // A smaller turn is the detector's roll, which alignment finds.
+    if (angle < 45) continue;
+    if (angle != 180 || std::abs(axis.x) + std::abs(axis.y) + std::abs(axis.z) != 1) {
+      throw InputError(
+          fmt::format("{} turns the detector by {} degrees, which is not applied; state what the images "
+                      "need in projections.transpose and projections.flip",
+                      path.text(), angle));
+    }
+    // In NeXus x is level, y points up and z runs with the beam.
+    flips.flip_columns ^= axis.x == 0;
+    flips.flip_rows ^= axis.y == 0;
+  }
+  if (flips != Orientation{}) return flips;
+  const auto is_set = [&](const char* name) {
+    const HdfPath path{file, scan.detector + name};
+    return hdf_dataset_exists(path) && read_hdf_numbers(path).values[0] != 0;
+  };
+  return {.flip_columns = is_set("x_flipped"), .flip_rows = is_set("y_flipped")};
+}
+
+void require_still_sample(const fs::path& file, const HdfScan& scan, const std::vector<Index>& frames,
+                          Index frame_count, double tolerance_mm) {
+  for (const char* name : {"x_translation", "y_translation", "z_translation"}) {
+    const HdfPath path{file, scan.sample + name};
+    if (scan.sample.empty() || !hdf_dataset_exists(path)) continue;
+    const HdfNumbers places = read_hdf_numbers(path);
+    if (std::ssize(places.values) != frame_count) continue;
+    const auto [low, high] = std::minmax_element(frames.begin(), frames.end(),
+                                                 [&](Index a, Index b) { return places.values[a] < places.values[b]; });
+    const double travel = (places.values[*high] - places.values[*low]) * millimetres_in(places.units).value_or(1);
+    if (!(travel > tolerance_mm)) continue;
+    throw InputError(
+        fmt::format("{}: the sample moves by {:.4g} mm during the scan, and translations are not applied. "
+                    "Helical scans are not supported; geometry.vectors can express small shifts",
+                    path.text(), travel));
+  }
+}
+
+}  // namespace tomonest::io
