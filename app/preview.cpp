@@ -64,9 +64,11 @@ class Preview : public Command {
     for (const std::string& assignment : config_.assignments) document.apply(assignment);
     std::vector<LabelledSlice> slices;
     io::Guard guard;
+    io::Output output{.path = output_};
     for (const double value : sweep.values) {
       Job job(assign(document, value), without_progress);
       guard = job.guard;
+      if (job.config.output.in_pixels) output.count_in_pixels();
       (picture ? io::require_free_picture : io::require_free_volume)(output_, guard, force_);
       job.resolve_alignment(without_progress);
       Slice slice = preview(job, row_, without_progress);
@@ -74,13 +76,13 @@ class Preview : public Command {
       document = job.config.document;
       document.set("volume.voxel_mm", io::node_of(slice.grid.voxel_mm));
       document.set("volume.size", io::node_of(resolve_grid(job.request).size));
-      const std::string label = sweep.key.empty()
-                                    ? fmt::format("z = {:.4g} mm", slice.grid.center_mm.z)
-                                    : fmt::format("{} = {}", sweep.key.substr(sweep.key.find('.') + 1), value);
+      const std::string label =
+          sweep.key.empty() ? fmt::format("z = {:.4g} {}", slice.grid.center_mm.z, output.in_pixels ? "pixels" : "mm")
+                            : fmt::format("{} = {}", sweep.key.substr(sweep.key.find('.') + 1), value);
       slices.push_back({slice.grid, std::move(slice.voxels), label});
       observer.on_progress(static_cast<double>(slices.size()) / static_cast<double>(sweep.values.size()));
     }
-    picture ? save_picture(output_, draw_sheet(slices)) : save_stack(slices, guard, observer);
+    picture ? save_picture(output_, draw_sheet(slices, output.in_pixels)) : save_stack(output, slices, guard, observer);
 
     Json report{{"output", output_},
                 {"z_mm", slices[0].grid.center_mm.z},
@@ -92,10 +94,11 @@ class Preview : public Command {
   }
 
  private:
-  void save_stack(const std::vector<LabelledSlice>& slices, const io::Guard& guard, const Observer& observer) const {
+  void save_stack(const io::Output& output, const std::vector<LabelledSlice>& slices, const io::Guard& guard,
+                  const Observer& observer) const {
     Grid grid = slices[0].grid;
     grid.size[2] = std::ssize(slices);
-    io::save_volume({.path = output_}, grid, guard, force_, observer, [&](const Box& box, float* voxels) {
+    io::save_volume(output, grid, guard, force_, observer, [&](const Box& box, float* voxels) {
       for (Index z = box.z.begin; z < box.z.end; ++z) {
         io::copy_overlap({grid.box().x, grid.box().y, {z, z + 1}}, slices[z].voxels.data(), box, voxels, kFloatBytes);
       }

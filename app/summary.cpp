@@ -5,6 +5,18 @@
 #include "reconstruction/text.hpp"
 
 namespace tomonest::app {
+namespace {
+
+std::string describe_shift(const Json& shift, const std::string& unit) {
+  std::string text = fmt::format("{:+.4g} pixels from the middle", shift.value("pixels", 0.0));
+  if (unit != "mm") return text;
+  if (shift["object_mm"] == shift["detector_mm"])
+    return fmt::format("{}: {:+.4g} mm", text, shift.value("object_mm", 0.0));
+  return fmt::format("{}: {:+.4g} mm on the detector, {:+.4g} mm at the object", text, shift.value("detector_mm", 0.0),
+                     shift.value("object_mm", 0.0));
+}
+
+}  // namespace
 
 std::string join_numbers(const Json& numbers, const char* separator) {
   return fmt::format("{:.6g}", fmt::join(numbers.get<std::vector<double>>(), separator));
@@ -18,11 +30,22 @@ std::string summarize(const Json& report) {
       fmt::format("scan     {} views of {}, {} beam, {:.4g} degrees; redundancy {}{}\n", count("views"),
                   join_numbers(report["detector"], " x "), word("beam"), number("arc_deg"), word("redundancy"),
                   word("truncation") == "extend" ? "; overfilled rows extended" : "");
-  if (report.contains("axis_column"))
-    text += fmt::format("axis     column {:.6g}, roll {:.4g} degrees\n", number("axis_column"), number("roll_deg"));
-  text += fmt::format("volume   {} voxels of {} mm\n", join_numbers(report["size"], " x "),
-                      join_numbers(report["voxel_mm"], " x "));
-  text += fmt::format("device   {} ({}), ", word("device"), word("device_name"));
+  const std::string unit = word("length_unit") == "mm" ? "mm" : "pixels";
+  if (report.contains("axis_column")) {
+    text += fmt::format("axis     column {:.6g} ({}), roll {:.4g} degrees\n", number("axis_column"),
+                        describe_shift(report["axis_shift"], unit), number("roll_deg"));
+  }
+  if (report.contains("seen_z_mm")) {
+    const auto span = [&](const char* where) {
+      return fmt::format("{:.4g}", fmt::join(report["seen_z_mm"][where].get<std::vector<double>>(), " to "));
+    };
+    text += fmt::format("field    seen by all views: radius {:.4g} {}, z from {} {}{}\n", number("field_radius_mm"),
+                        unit, span("axis"), unit,
+                        span("rim") == span("axis") ? "" : fmt::format(" ({} at the rim)", span("rim")));
+  }
+  text += fmt::format("volume   {} voxels of {} {}\n", join_numbers(report["size"], " x "),
+                      join_numbers(report["voxel_mm"], " x "), unit);
+  text += fmt::format("device      {} ({}), ", word("device"), word("device_name"));
   if (word("device") == "cuda") text += fmt::format("kernel {}, writes {}, ", word("kernel"), word("writes"));
   text += fmt::format("sampling {}{}\n", word("sampling"),
                       word("sampling_note").empty() ? "" : " (" + word("sampling_note") + ")");

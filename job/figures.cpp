@@ -1,6 +1,24 @@
 #include "job/figures.hpp"
 
+#include "reconstruction/pipeline/request_geometry.hpp"
+
 namespace tomonest {
+namespace {
+
+/// The lowest and the highest point that all views saw, on the axis and at the field's rim, which nears the source.
+Json heights_seen(const Request& request, const FdkSetup& setup) {
+  const Scan scan = binned_scan(request, setup.calibration.crop());
+  const Orbit orbit = binned_orbit(request, scan);
+  const double nearer = scan.beam == Beam::cone ? setup.filter.redundancy.field_radius_mm / orbit.radius_mm : 0;
+  const auto seen_by_all = [&](double z, double sign) {
+    const double from_source = z - scan.views[0].source.z;
+    return z - sign * nearer * std::abs(from_source);
+  };
+  return {{"axis", {orbit.z_low_mm, orbit.z_high_mm}},
+          {"rim", {seen_by_all(orbit.z_low_mm, -1), seen_by_all(orbit.z_high_mm, 1)}}};
+}
+
+}  // namespace
 
 Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index disk_bytes) {
   const StackShape shape = job.source->shape();
@@ -10,7 +28,7 @@ Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index dis
   Json report{{"output", job.config.output.path.string()},
               {"device", name_of(target.device)},
               {"device_name", target.name},
-              {"kernel", gpu ? name_of(setup.settings.launch.kernel) : "cpu"},
+              {"kernel", gpu ? name_of(target.launch_for(setup.settings.launch).kernel) : "cpu"},
               {"writes", name_of(gpu ? setup.settings.launch.writes : Writes::partitioned)},
               {"sampling", name_of(target.sampling)},
               {"sampling_note", target.sampling_note},
@@ -35,7 +53,15 @@ Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index dis
   if (const auto& circular = job.circular) {
     report["axis_column"] = circular->axis_column_in(shape.columns);
     report["roll_deg"] = circular->roll_deg;
+    const double shift = circular->axis_column_in(shape.columns) - 0.5 * static_cast<double>(shape.columns - 1);
+    const double shrink =
+        circular->beam == Beam::cone ? circular->source_to_axis_mm / circular->source_to_detector_mm : 1;
+    report["axis_shift"] = {{"pixels", shift},
+                            {"detector_mm", shift * circular->pixel_width_mm},
+                            {"object_mm", shift * circular->pixel_width_mm * shrink}};
   }
+  if (setup.filter.redundancy.field_radius_mm > 0) report["seen_z_mm"] = heights_seen(job.request, setup);
+  report["length_unit"] = job.config.output.length_unit();
   if (const auto level = setup.calibration.white_level) report["white_level"] = *level;
   return report;
 }

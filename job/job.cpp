@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "io/config/field.hpp"
+#include "io/scanner/nxtomo_motion.hpp"
 #include "io/scanner/rtk.hpp"
 #include "io/text/angle_table.hpp"
 #include "io/text/numbered_files.hpp"
@@ -79,13 +80,20 @@ void check_angles(const std::vector<double>& angles, const std::vector<Index>& v
   }
 }
 
-void find_pixel_size(CircularGeometry& circular, const Projections& scan, bool transposed, const Observer& observer) {
-  const auto width = scan.datasets ? io::read_hdf_length_mm({scan.hdf_file, scan.datasets->pixel_width}) : std::nullopt;
-  if (!width)
-    return observer.warn("geometry.pixel_mm is not given, so a pixel counts as 1 mm and values are per pixel");
-  circular.pixel_width_mm = *width;
-  circular.pixel_height_mm = io::read_hdf_length_mm({scan.hdf_file, scan.datasets->pixel_height}).value_or(*width);
+/// Returns whether the file has it.
+bool find_pixel_size(CircularGeometry& circular, const Projections& scan, bool transposed) {
+  const auto pixel = scan.datasets ? io::read_hdf_pixel_mm(scan.hdf_file, *scan.datasets) : std::nullopt;
+  if (!pixel) return false;
+  std::tie(circular.pixel_width_mm, circular.pixel_height_mm) = *pixel;
   if (transposed) std::swap(circular.pixel_width_mm, circular.pixel_height_mm);
+  return true;
+}
+
+/// Half a pixel at the object, beyond which a stage's position is more than its encoder's noise.
+double stage_tolerance_mm(const CircularGeometry& circular, bool in_pixels) {
+  constexpr double kUsualPixelMm = 0.02;
+  const double shrink = circular.beam == Beam::cone ? circular.source_to_axis_mm / circular.source_to_detector_mm : 1;
+  return (in_pixels ? kUsualPixelMm : shrink * circular.pixel_width_mm) / 2;
 }
 
 io::RtkDetector rtk_detector(const io::Config& config, const ImageSource& source, const Observer& observer) {
@@ -102,8 +110,12 @@ io::RtkDetector rtk_detector(const io::Config& config, const ImageSource& source
     observer.warn(fmt::format("with rtk, the images' own pixel size of {} mm is used, and not pixel_mm", pitch.x));
   }
   io::RtkDetector detector{shape.columns, shape.rows, {}, pitch.x * info.axes[0], pitch.y * info.axes[1]};
-  detector.first_pixel = info.origin.value_or(-0.5 * static_cast<double>(shape.columns - 1) * detector.column_step -
-                                              0.5 * static_cast<double>(shape.rows - 1) * detector.row_step);
+  const Vec3 centred = -0.5 * static_cast<double>(shape.columns - 1) * detector.column_step -
+                       0.5 * static_cast<double>(shape.rows - 1) * detector.row_step;
+  // To RTK, a header with a spacing and no origin has its first pixel at 0.
+  if (info.spacing && !info.origin)
+    observer.warn("the images' header has no origin, so their first pixel lies at 0, as in RTK");
+  detector.first_pixel = info.origin.value_or(info.spacing ? Vec3{} : centred);
   return detector;
 }
 
@@ -168,7 +180,14 @@ Job::Job(io::Config settings, const Observer& observer) : config(std::move(setti
     orbit.angles_deg = pick(named ? io::angles_for_files(projections.series, all_angles_deg, observer) : all_angles_deg,
                             projections.kept);
     check_angles(orbit.angles_deg, projections.kept, geometry["angles_deg"], observer);
-    if (!config.geometry.has_pixel_size) find_pixel_size(orbit, projections, config.projections.transpose, observer);
+    if (!config.geometry.has_pixel_size && !find_pixel_size(orbit, projections, config.projections.transpose)) {
+      observer.warn("geometry.pixel_mm is not given, so lengths are in pixels and values are per pixel");
+      config.output.count_in_pixels();
+    }
+    if (projections.datasets) {
+      io::require_still_sample(projections.hdf_file, *projections.datasets, source->frames(),
+                               source->image().info().size[2], stage_tolerance_mm(orbit, config.output.in_pixels));
+    }
     scan = traced([&] { return make_scan(orbit, source->shape().columns, source->shape().rows); });
   } else {
     const fs::path listed = config.geometry.rtk ? *config.geometry.rtk : *config.geometry.vectors;
@@ -227,7 +246,9 @@ void Job::resolve_alignment(const Observer& observer) {
   if (unknowns.roll) config.document.set("geometry.roll_deg", io::Node::number(0));
   for (const auto& [key, value] : changes_for(found)) config.document.set("geometry." + key, value);
   // The rounded values are used, so that the resolved config gives the same bytes.
+  const io::Output output = config.output;
   config = io::Config(config.document);
+  config.output = output;
   circular->axis_column = config.geometry.circular.axis_column;
   circular->roll_deg = config.geometry.circular.roll_deg;
   request.scan = make_scan(*circular, request.scan.columns, request.scan.rows);

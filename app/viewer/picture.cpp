@@ -22,7 +22,7 @@ cv::Mat3b draw_comparison(Scene scene) {
   return picture;
 }
 
-cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices) {
+cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices, bool in_pixels) {
   const Grid& grid = slices[0].grid;
   const auto count = static_cast<int>(slices.size());
   const auto across = static_cast<int>(std::ceil(std::sqrt(count)));
@@ -51,10 +51,10 @@ cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices) {
     const cv::Point corner(kMargin + i % across * cell.width, i / across * cell.height + kLine + 6);
     cv::Mat3b area = picture(cv::Rect(corner, panel));
     cv::resize(shaded, area, panel, 0, 0, panel.width < voxels.width ? cv::INTER_AREA : cv::INTER_NEAREST);
-    draw_scale_bar(area, slices[i].grid.voxel_mm.x * voxels.width / panel.width, "mm");
+    draw_scale_bar(area, slices[i].grid.voxel_mm.x * voxels.width / panel.width, in_pixels ? "pixels" : "mm");
     draw_text(picture, corner - cv::Point(0, 7), slices[i].label);
   }
-  draw_grey_bar(picture, {kMargin, picture.rows - kMargin}, greys, "1/mm");
+  draw_grey_bar(picture, {kMargin, picture.rows - kMargin}, greys, in_pixels ? "1/pixel" : "1/mm");
   return picture;
 }
 

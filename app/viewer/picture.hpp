@@ -15,7 +15,7 @@ struct LabelledSlice {
 };
 
 /// Slices of one size side by side, on one grey scale.
-cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices);
+cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices, bool in_pixels);
 
 void save_picture(const fs::path& path, const cv::Mat3b& picture);
 

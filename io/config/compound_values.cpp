@@ -107,7 +107,8 @@ void read_range(const Field& field, Config& config) {
 
 Node write_pixel(const Config& config) {
   const CircularGeometry& circular = config.geometry.circular;
-  return config.geometry.is_circular() ? Node::numbers({circular.pixel_width_mm, circular.pixel_height_mm}) : Node{};
+  const bool known = config.geometry.is_circular() && !config.output.in_pixels;
+  return known ? Node::numbers({circular.pixel_width_mm, circular.pixel_height_mm}) : Node{};
 }
 
 Node write_roll(const Config& config) {

@@ -18,8 +18,9 @@
 namespace tomonest::io {
 namespace {
 
-ImageInfo info_of(const Grid& grid, PixelType type, ValueScale scale) {
+ImageInfo info_of(const Grid& grid, const Output& output, PixelType type, ValueScale scale) {
   ImageInfo info;
+  info.in_pixels = output.in_pixels;
   info.size = grid.size;
   info.type = type;
   info.spacing = grid.voxel_mm;
@@ -88,13 +89,13 @@ FileSink::FileSink(Output output, const Grid& grid, const Partial& partial, cons
   if (output_.water_per_mm && output_.type == PixelType::int16 && !output_.range)
     output_.range = limits_of(output_.type);
   scale_ = scale_of(output_);
-  writer_ = staged() ? writer_for(staging_path())(staging_path(), info_of(grid, PixelType::float32, {}), {})
+  writer_ = staged() ? writer_for(staging_path())(staging_path(), info_of(grid, output_, PixelType::float32, {}), {})
                      : final_writer(scale_);
 }
 
 std::unique_ptr<Writer> FileSink::final_writer(const ValueScale& scale) const {
   return writer_for(output_.path)(partial_.result_folder() / output_.path.filename(),
-                                  info_of(grid_, output_.type, scale), partial_.work_folder());
+                                  info_of(grid_, output_, output_.type, scale), partial_.work_folder());
 }
 
 Index FileSink::scratch_bytes() const {

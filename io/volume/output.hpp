@@ -17,6 +17,14 @@ struct Output {
   std::optional<double> water_per_mm;
   /// Of the values that are handed in.
   std::string unit = "1/mm";
+  /// No pixel size is known, so lengths count the detector's pixels.
+  bool in_pixels = false;
+
+  std::string length_unit() const { return in_pixels ? "pixel" : "mm"; }
+  void count_in_pixels() {
+    in_pixels = true;
+    unit = "1/pixel";
+  }
 };
 
 }  // namespace tomonest::io
