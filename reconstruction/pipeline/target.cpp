@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "reconstruction/cpu/backproject.hpp"
+#include "reconstruction/cuda/gpu.hpp"
 #include "reconstruction/host_buffer.hpp"
 #include "reconstruction/parallel.hpp"
 

@@ -4,13 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "reconstruction/cuda/gpu.hpp"
 #include "reconstruction/cuda/packing.hpp"
 #include "reconstruction/cuda/sizes.hpp"
 #include "reconstruction/observer.hpp"
 #include "reconstruction/settings.hpp"
 
 namespace tomonest {
+
+struct GpuInfo;
 
 /// Where a job runs and how it samples, with every `auto` decided.
 struct Target {

@@ -30,6 +30,10 @@ def matches(folder, pattern):
     return found
 
 
+def with_open_files(most):
+    return ["prlimit", f"--nofile={most}"]
+
+
 class Scan:
     """A folder with a simulated scan of data/phantoms/beads.yaml, and the program run in it."""
 

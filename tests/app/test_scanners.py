@@ -114,6 +114,61 @@ def test_a_plain_folder_with_strays_must_be_filled_in(scan):
     assert_right(scan)
 
 
+def init_names(scan, names, *words, path="night"):
+    """The projections section for a folder of these series. Each has # for its counter."""
+    for name in names:
+        (scan.folder / "night" / name).parent.mkdir(parents=True, exist_ok=True)
+        for i in range(2 if "flat" in name else 12 - names.index(name)):
+            tifffile.imwrite(scan.folder / "night" / name.replace("#", f"{i:03}"), np.ones((4, 4), "u2"))
+    scan.run("init", path, "-o", "new.yaml", *words)
+    return yaml.safe_load((scan.folder / "new.yaml").read_text())["projections"]
+
+
+@pytest.mark.parametrize(
+    ("names", "flats"),
+    [
+        (["rock_#.tif", "rock_flat_#.tif", "bone_#.tif", "bone_flat_#.tif"], "night/rock_flat_*.tif"),
+        (["rock_#.tif", "rock_flat_#.tif", "bone_flat_#.tif"], "night/rock_flat_*.tif"),
+        (["s1_#.tif", "s1_flat_#.tif", "s2_#.tif", "s2_flat_#.tif"], "night/s1_flat_*.tif"),
+        (["a/p_#.tif", "a/flat_#.tif", "b/p_#.tif", "b/flat_#.tif"], "night/a/flat_*.tif"),
+        (["p_#.tif", "flat_after_#.tif", "flat_before_#.tif"], ["night/flat_after_*.tif", "night/flat_before_*.tif"]),
+        (["p_#.tif", "rock_flat_#.tif", "bone_flat_#.tif"], "FILL_IN"),
+        (["p_#.tif", "flat_#.edf"], "FILL_IN"),
+    ],
+)
+def test_init_takes_only_this_scans_flats(scan, names, flats):
+    keys = init_names(scan, names)
+    assert keys["flats"] == flats and "white_level" not in keys
+
+
+def test_init_finds_flats_beside_the_folder_and_counts_the_views(scan):
+    arc = "--set=geometry.angles_deg={start: 0, arc: 360}"
+    keys = init_names(scan, ["tomo/p_#.tif", "flats/i_#.tif"], arc, path="night/tomo")
+    assert keys["flats"] == "night/flats/i_*.tif"
+    assert yaml.safe_load((scan.folder / "new.yaml").read_text())["geometry"]["angles_deg"]["count"] == 12
+
+
+def test_flats_that_are_given_replace_the_guessed_white_level(scan):
+    assert "white_level" not in init_names(scan, ["p_#.tif"], "--set=projections.flats=elsewhere.tif")
+
+
+def test_what_vendors_files_add(scan):
+    def init(name, added):
+        shutil.rmtree(scan.folder / "vendor", ignore_errors=True)
+        path = write_vendor(scan, name)
+        path.write_bytes(path.read_bytes().replace(b"Movement=OFF", b"Movement=ON") + added)
+        if name == "part.xtekct":
+            path.with_stem("part_01").write_bytes(path.read_bytes())
+        warnings = scan.json("init", "vendor", "-o", "new.yaml", "--force")["warnings"]
+        return " ".join(warnings), (scan.folder / "new.yaml").read_text()
+
+    assert "count: 91" in init("part.xtekct", b"")[1]
+    said, config = init("bone_.log", b"Optical Axis (line)=31\nNumber Of Rows=64\n")
+    assert "Random Movement" in said and "from the last it would be 32" in config
+    said, config = init("gear.pca", b"[DetectorShift]\nEnable=1\n[Multiscan]\nActive=1\n")
+    assert "Multiscan" in said and "DetectorShift" not in said and "DetectorShift" in config
+
+
 def test_nxtomo_behind_an_external_link(scan):
     scan.resimulate("--size", 64, "--views", 120, "--beam", "parallel", "--arc", 180, "--axis-offset", 1.25)
     extra = np.ones((1, 64, 64), "u2")

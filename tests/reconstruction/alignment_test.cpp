@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "reconstruction/parallel.hpp"
-#include "tests/support/scenes.hpp"
+#include "tests/support/lab_scan.hpp"
 
 namespace tomonest::test {
 namespace {
@@ -81,6 +81,61 @@ TEST(Alignment, ThirtyNoisyScansAreRightOrDoubted) {
     EXPECT_NE(found.sense, Sense::reversed) << seed;
   }
   EXPECT_LE(doubted, 2);
+}
+
+/// `scan` is told neither its axis nor its roll.
+Alignment align_lab_scan(const LabScan& scan) {
+  CircularGeometry told = scan.rig.geometry;
+  told.axis_column.reset();
+  told.roll_deg = 0;
+  return align(scan.source(), told, scan.corrections());
+}
+
+TEST(Alignment, AHundredFaintStripedOrNoisyScansAreRightOrDoubted) {
+  int sure = 0;
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    Rig rig = random_rig(seed);
+    std::mt19937 random(seed);
+    const auto between = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
+    const double contrast = seed % 3 == 0 ? 1 : between(0.03, 0.3);
+    const double thickness = 2 * rig.phantom[0].per_mm * rig.phantom[0].radii_mm.x;
+    for (Shape& shape : rig.phantom) shape.per_mm *= contrast / thickness;
+    const Exposure exposure{.photons = seed % 2 == 0 ? between(100, 2000) : 20000,
+                            .stripes = seed % 4 == 0 ? 0 : between(0.003, 0.03),
+                            .flats = 1 + seed % 5,
+                            .seed = seed};
+    const Alignment found = align_lab_scan({rig, exposure});
+    const double error = found.axis_column - rig.geometry.axis_column.value_or(0);
+    const bool is_sure = found.axis_confidence >= kSureConfidence;
+    sure += is_sure ? 1 : 0;
+    EXPECT_TRUE(!is_sure || std::abs(error) < 0.5) << "scan " << seed << " is off by " << error;
+    EXPECT_TRUE(is_sure || !found.doubt.empty()) << seed;
+  }
+  fmt::print("{} were sure\n", sure);
+  EXPECT_GT(sure, 50) << "doubting all would pass too";
+}
+
+TEST(Alignment, SeesAFaintSampleThroughStripesThatAreStronger) {
+  Rig rig;
+  rig.geometry = {.beam = Beam::parallel,
+                  .pixel_width_mm = 0.5,
+                  .pixel_height_mm = 0.5,
+                  .angles_deg = even_angles(360, 0, 1),
+                  .axis_column = 59.8};
+  for (Shape& shape : rig.phantom) shape.per_mm /= 10;
+  for (unsigned seed = 0; seed < 4; ++seed)
+    EXPECT_NEAR(align_lab_scan({rig, {.photons = 50000, .stripes = 0.02, .seed = seed}}).axis_column, 59.8, 0.25);
+}
+
+TEST(Alignment, IsSureOfAPlainCylinder) {
+  Rig rig;
+  rig.geometry.axis_column = 57.3;
+  rig.phantom.resize(1);
+  for (const bool noisy : {false, true}) {
+    const Alignment found = align_lab_scan({rig, {.noisy = noisy}});
+    EXPECT_NEAR(found.axis_column, 57.3, 0.1);
+    EXPECT_GT(found.axis_confidence, kSureConfidence) << found.doubt;
+  }
 }
 
 TEST(Alignment, TellsAReversedSenseAndStillFindsTheAxis) {

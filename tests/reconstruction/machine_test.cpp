@@ -5,6 +5,7 @@
 
 #include <fstream>
 
+#include "reconstruction/cuda/gpu.hpp"
 #include "tests/support/scenes.hpp"
 
 namespace tomonest::test {

@@ -97,7 +97,7 @@ Corrections LabScan::corrections() const {
   return all;
 }
 
-LabScan random_lab_scan(unsigned seed) {
+Rig random_rig(unsigned seed) {
   Dice dice(seed);
   Rig rig;
   rig.columns = static_cast<Index>(dice.decades(48, 320));
@@ -117,8 +117,13 @@ LabScan random_lab_scan(unsigned seed) {
   const double filled = dice.one_in(5) ? dice.between(1, 1.8) : dice.between(0.25, 0.75);
   rig.phantom = random_sample(dice, filled * (width / 2 + std::abs(offset)), static_cast<double>(rig.rows) / 2,
                               dice.decades(0.03, 5));
+  return rig;
+}
+
+LabScan random_lab_scan(unsigned seed) {
+  Dice dice(~seed);
   const bool has_flats = !dice.one_in(4);
-  return {rig,
+  return {random_rig(seed),
           {.photons = std::round(dice.decades(200, 50000)),
            .noisy = !dice.one_in(6),
            .gains = dice.one_in(3) ? 0 : dice.between(0, has_flats ? 0.06 : 0.02),

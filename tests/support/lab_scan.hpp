@@ -35,7 +35,10 @@ struct LabScan {
 
 inline constexpr float kDarkCounts = 100;
 
-/// Any trajectory, any sample from a bare cylinder to a foil, from faint to dense, and from few photons to no noise.
+/// Any circular trajectory, and any sample from a bare cylinder to a foil, faint or dense, narrow or too wide.
+Rig random_rig(unsigned seed);
+
+/// That rig, seen with few photons, or many, or no noise.
 LabScan random_lab_scan(unsigned seed);
 
 }  // namespace tomonest::test
