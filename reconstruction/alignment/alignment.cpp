@@ -116,13 +116,17 @@ class Senses {
   bool whole_turn_;
 };
 
+bool is_near_edge(const Sinogram& level, double column) {
+  const double place = (column - level.first_column) / (level.column_step * level.columns);
+  return std::min(place, 1 - place) < kLeastMargin;
+}
+
 /// Why the place that agrees best may not be the axis at all; empty if it is.
 std::string suspicion_of(const Coarse& coarse, const Sinogram& level, bool whole_turn) {
   if (coarse.chance_of_fluke() > kNoFluke || coarse.candidate.motion_disagrees)
     return "only a part of the picture agrees there, which may be chance or the detector's own pattern";
   const double column = coarse.fit.guess.column;
-  const double place = (column - level.first_column) / (level.column_step * level.columns);
-  if (!whole_turn && std::min(place, 1 - place) < kLeastMargin && coarse.fit.mismatch.ratio() > kGoodAgreement / 2)
+  if (!whole_turn && is_near_edge(level, column) && coarse.fit.mismatch.ratio() > kGoodAgreement / 2)
     return "the ends of the arc agree only over a narrow strip at the detector's edge";
   // A lone edge that sways is its own mirror image in what moves, but has the sample on one side only.
   const Agreement fixed = coarse.fit.mismatch.components.back();
@@ -203,7 +207,9 @@ Alignment align(const ProjectionSource& source, const CircularGeometry& geometry
       suspicion = fmt::format("in the other sense of rotation, column {:.2f} would fit too", other.fit.guess.column);
   }
   if (suspicion.empty()) suspicion = suspicion_of(coarse, levels.back(), whole_turn);
-  if (axis_lies_across(survey(source, calibration.host_rules()), [](Index) { return true; }))
+  // In a half fan, the sample enters and leaves the rows, so their sums change anyway.
+  if (!is_near_edge(levels.back(), coarse.fit.guess.column) &&
+      axis_lies_across(survey(source, calibration.host_rules()), [](Index) { return true; }))
     suspicion = "the sample seems to move up and down the images as it turns";
   Fit fit = coarse.fit;
   for (auto level = levels.rbegin() + 1; level != levels.rend(); ++level)

@@ -42,6 +42,12 @@ struct Evidence {
   /// The line integral for a thumbnail's value. No counts are opaque, to the limit of 16 bits.
   double attenuation(double value) const { return counts() ? -std::log(std::max(value, 1.0 / 65536)) : value; }
 
+  /// On average the sample keeps clear of both edges.
+  bool sees_whole_width() const {
+    constexpr float kAirShare = 0.05F;
+    return turning.is_centred() && std::max(survey.edge_share[0], survey.edge_share[1]) < kAirShare;
+  }
+
   /// `views` as the user numbers them.
   std::vector<Index> numbers_of(std::vector<Index> views) const {
     std::sort(views.begin(), views.end());

@@ -183,7 +183,7 @@ void find_jumps(const Evidence& evidence, const Motion& motion, Findings& findin
   if (!views.empty()) {
     findings.push_back(
         evidence.about(Fault::jump, views,
-                       "the picture jumps here, as when the sample moves or the stage slips. Scan again, "
+                       "the picture jumps here, as when the sample moves or a stuck stage catches up. Scan again, "
                        "or use only the views on one side of the jump, with projections.views"));
   }
 

@@ -11,10 +11,12 @@ namespace {
 constexpr double kShareOfPeak = 0.05;
 /// For a dense sample too, since its thin parts suffer as much as a faint sample would.
 constexpr double kMostOffset = 0.03;
+/// No source is steadier than this, however faint the sample.
+constexpr double kLeastOffset = 0.01;
 
 double tolerance_of(const Evidence& evidence) {
   const double share = kShareOfPeak * evidence.survey.peak;
-  return evidence.counts() ? std::min(share, kMostOffset) : share;
+  return evidence.counts() ? std::clamp(share, kLeastOffset, kMostOffset) : share;
 }
 
 std::string cure_for_air(const Evidence& evidence, const std::optional<Air>& air) {
@@ -141,6 +143,29 @@ double find_drift(const Evidence& evidence, const Air& air, const Witnesses& wit
   return best;
 }
 
+/// With no air to go by, only a sudden change of the whole picture can be the source's.
+void find_sudden_changes(const Evidence& evidence, const Witnesses& witnesses, Findings& findings) {
+  const Series& angles = evidence.turning.angles;
+  const double usual_turn = std::abs(angles.back() - angles.front()) / static_cast<double>(angles.size());
+  const auto changes = [](const Series& levels) {
+    return series_of({1, std::ssize(levels)}, [&](Index i) { return levels[i] - levels[i - 1]; });
+  };
+  const Series whole = changes(witnesses.whole);
+  const Series thinnest = changes(witnesses.thinnest);
+  const double usual = percentile(series_of({0, std::ssize(whole)}, [&](Index i) { return std::abs(whole[i]); }), 0.9);
+  std::vector<Index> views;
+  for (Index i = 0; i < std::ssize(whole); ++i) {
+    const bool next = std::abs(angles[evidence.sound[i + 1]] - angles[evidence.sound[i]]) < 2 * usual_turn;
+    const bool all_alike = std::abs(thinnest[i] - whole[i]) < std::abs(whole[i]) / 3;
+    if (next && all_alike && std::abs(whole[i]) > kMostOffset + kSigmas * usual) views.push_back(evidence.sound[i + 1]);
+  }
+  if (views.empty()) return;
+  findings.push_back(
+      evidence.about(Fault::air_drift, views,
+                     "the brightness changes at once, as when the source flickers. No air shows to scale "
+                     "by; leave the odd views out with projections.views.skip"));
+}
+
 void find_air_level(const Evidence& evidence, const Profile& profile, const std::optional<Air>& air, double level,
                     Findings& findings) {
   const Thumbnails& thumbnails = evidence.thumbnails;
@@ -179,12 +204,15 @@ bool find_faults_of_lighting(const Evidence& evidence, Findings& findings) {
   const double usual = air ? std::min(average(air->levels), 0.0) : thinnest;
   if (!evidence.corrections.flat.empty() && find_sample_in_flats(evidence, profile, usual, findings)) return true;
   double level = thinnest;
+  const Witnesses witnesses(evidence);
   if (air) {
-    const Witnesses witnesses(evidence);
     level = find_drift(evidence, *air, witnesses, findings);
     // Without flats, a beam may be dim at its edges and right elsewhere.
     if (level > 0) level = std::clamp(percentile(witnesses.thinnest, 0.1), 0.0, level);
   }
+  const auto is_drift = [](const Finding& finding) { return finding.kind == Fault::air_drift; };
+  if (evidence.counts() && std::none_of(findings.begin(), findings.end(), is_drift))
+    find_sudden_changes(evidence, witnesses, findings);
   find_air_level(evidence, profile, air, level, findings);
   return false;
 }

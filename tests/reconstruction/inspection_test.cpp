@@ -129,6 +129,25 @@ TEST_P(Spoilt, ByAStageThatSticksWhileTheCameraGoesOn) {
   EXPECT_NEAR(std::ssize(views), 79, 5);
 }
 
+TEST_P(Spoilt, ByAStageThatSticksForAWhileInADimBeam) {
+  Rig stuck = rig();
+  std::fill_n(stuck.geometry.angles_deg.begin() + 60, 50, stuck.geometry.angles_deg[60]);
+  scan = {stuck, {.photons = 6000}};
+  scan.rig = rig();
+  // Where the stage catches up, the picture also jumps.
+  const Finding first = findings_of(scan).at(0);
+  EXPECT_EQ(first.kind, Fault::repeated_views);
+  EXPECT_THAT(first.views, testing::IsSupersetOf(numbers({70, 100})));
+}
+
+TEST_P(Spoilt, ByADimViewOfASampleThatHidesAllAir) {
+  Rig wide = rig();
+  wide.phantom = rod_with_beads(45);
+  scan = {wide, exposure()};
+  light(scan.view(33), 0.7);
+  EXPECT_THAT(only(Fault::air_drift).views, testing::Contains(33));
+}
+
 TEST_P(Spoilt, ByAStageThatNeverTurns) {
   Rig stuck = scan.rig;
   std::ranges::fill(stuck.geometry.angles_deg, 20);
