@@ -6,6 +6,7 @@
 #include <span>
 
 #include "io/text/heading.hpp"
+#include "io/text/text_file.hpp"
 #include "reconstruction/geometry/vec3.hpp"
 
 namespace tomonest::io {
@@ -48,8 +49,9 @@ Index angle_column(const Table& table, const std::vector<Heading>& headings) {
     if (counts) table.fail(0, "the only column of numbers is an index; the angles are missing");
     return last;
   }
+  const std::vector<Heading> words = headings.empty() ? headings_in(table.header(), ' ') : headings;
   const bool last_is_other =
-      headings.empty() ? whole.other && whole.angle && !whole.index : headings[last].other || headings[last].index;
+      headings.empty() ? whole.angle && words.back().other : words[last].other || words[last].index;
   if (numeric.size() == 2 && indexed && !last_is_other) return last;
   table.fail(0, fmt::format("there are {} columns of numbers, and any may hold the angles; put a header above them "
                             "that has a name for each, and calls one 'angle'",
@@ -69,7 +71,21 @@ double unit_of(const Table& table, const std::optional<Heading>& own, const std:
                             *high - *low, title.text.substr(0, 60), unit * (*high - *low)));
 }
 
+/// Below a header that calls a column the angle, a line with as many cells is a row, however spoilt.
+void require_sound_first_row(const Table& table) {
+  if (table.titles() < 2 || std::ssize(table.row(-1)) != table.width()) return;
+  const std::vector<Heading> above = headings_in(table.text(-2), table.separator());
+  const Heading last(table.header());
+  const bool headed = std::ssize(above) == table.width() &&
+                      std::any_of(above.begin(), above.end(), [](const Heading& h) { return h.angle && h.words <= 2; });
+  const bool has_digits =
+      table.header().find_first_of("0123456789") != std::string_view::npos || !is_ascii(table.header());
+  if (headed && has_digits && !last.angle && !last.unit)
+    table.fail(-1, fmt::format("'{}' has a value that is not a number", table.header().substr(0, 60)));
+}
+
 std::vector<double> read_angles(const Table& table) {
+  require_sound_first_row(table);
   std::vector<double> angles;
   std::optional<Heading> own;
   if (table.rows() == 1) {
@@ -135,9 +151,10 @@ std::vector<double> read_with_commas(const TableLines& lines) {
 
   const Heading header(columns.table->header());
   if (!headings_of(*columns.table).empty() && (header.angle || header.index)) return columns.take();
-  if (header.names_angles() && header.words <= 3) return decimals.take();
+  const bool one_name = header.names_angles() && !headings_of(*decimals.table).empty();
   const auto [may_separate, may_be_decimal] = roles_of_comma(*columns.table);
-  if (!may_be_decimal && may_separate) return columns.take();
+  if (!may_be_decimal && may_separate && !(one_name && columns.error)) return columns.take();
+  if (one_name) return decimals.take();
   if (columns.error || (may_be_decimal && !may_separate)) return decimals.take();
   decimals.table->fail(
       0, fmt::format("with an index before each comma the angles are {}..., and with decimal commas {}...; "

@@ -46,22 +46,28 @@ Heading::Heading(std::string_view written) : text(written) {
       word.remove_prefix(at + name.size());
     }
     if (degrees_in(word) && unit != 1) unit = degrees_in(word);
-    index =
-        index || is_one_of(word, {"index", "idx", "number", "no", "nr", "id"}) || (whole == "frame" && text.size() < 8);
+    index = index || is_one_of(word, {"index", "idx", "number", "no", "nr", "id"}) ||
+            (text.size() == whole.size() && is_one_of(whole, {"frame", "projection", "proj", "view", "image"}));
     other = other || is_one_of(word, {"time", "timestamp", "zeit", "current", "exposure", "intensity", "temperature",
                                       "speed", "velocity", "error"});
   }
 }
 
-std::vector<Heading> headings_of(const Table& table) {
-  const Cells cells = cells_of(table.header(), table.separator());
+std::vector<Heading> headings_in(std::string_view header, char separator) {
+  const Cells cells = cells_of(header, separator);
   std::vector<std::string> names(cells.begin(), cells.end());
-  if (table.separator() == ' ') {
-    const std::vector<std::string> joined = join_units(table.header(), cells);
-    if (std::ssize(joined) == table.width() || std::ssize(names) != table.width()) names = joined;
-  }
-  if (std::ssize(names) != table.width()) return {};
+  if (separator == ' ') names = join_units(header, cells);
+  // "Angle, degrees" is one name.
+  const bool with_unit =
+      names.size() == 2 && Heading(names[0]).angle && Heading(names[1]).unit && Heading(names[1]).words == 1;
+  if (with_unit) names = {std::string(header)};
   return {names.begin(), names.end()};
+}
+
+std::vector<Heading> headings_of(const Table& table) {
+  std::vector<Heading> headings = headings_in(table.header(), table.separator());
+  if (std::ssize(headings) != table.width()) headings.clear();
+  return headings;
 }
 
 }  // namespace tomonest::io

@@ -28,6 +28,9 @@ struct Heading {
 /// `unit` is a heading's. Radians are converted as everywhere else, to the last bit.
 inline double in_degrees(double angle, double unit) { return unit == degrees(1) ? degrees(angle) : unit * angle; }
 
+/// The names in a line, each with its unit.
+std::vector<Heading> headings_in(std::string_view header, char separator);
+
 /// One for each column, or none if the header cannot be cut so.
 std::vector<Heading> headings_of(const Table& table);
 

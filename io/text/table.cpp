@@ -110,8 +110,8 @@ Table::Table(const TableLines& lines, char separator) : lines_(lines), separator
   width_ = std::ssize(row(0));
   for (Index i = 1; i < rows(); ++i) {
     if (std::ssize(row(i)) == width_) continue;
-    fail(i, fmt::format("'{}' has {} values, but the lines above have {}",
-                        lines.lines[first_row_ + i].text.substr(0, 60), row(i).size(), width_));
+    fail(i,
+         fmt::format("'{}' has {} values, but the lines above have {}", text(i).substr(0, 60), row(i).size(), width_));
   }
 }
 

@@ -59,7 +59,10 @@ class Table {
   Index width() const { return width_; }
   /// The line above the first row, or else the comment there.
   std::string_view header() const;
-  Cells row(Index row) const { return cells_of(lines_.lines[first_row_ + row].text, separator_); }
+  /// Titles are the rows from -titles() to -1.
+  Index titles() const { return first_row_; }
+  std::string_view text(Index row) const { return lines_.lines[first_row_ + row].text; }
+  Cells row(Index row) const { return cells_of(text(row), separator_); }
 
   /// Throws for a cell that is no number.
   double number(Index row, std::string_view cell) const;

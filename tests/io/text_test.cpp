@@ -46,6 +46,10 @@ TEST(Angles, TakeAUnitFromTheirOwnHeadingAlone) {
 TEST(Angles, FollowAHeadersWordsBeforeAnyIndex) {
   for (const char* header : {"angle time", "Angle (deg) Time (s)", "Rotation angle  Time", "# theta [deg] t [s]"})
     EXPECT_THAT(io::parse_angles(header + std::string("\n0 7.5\n1 8.1\n2 9.9"), "a"), ElementsAre(0, 1, 2)) << header;
+  for (const char* header : {"Angle (deg)", "# Angle, degrees", "time angle"}) {
+    for (const char* rows : {"\n1 0\n2 5\n3 10", "\n1,0\n2,5\n3,10"})
+      EXPECT_THAT(io::parse_angles(std::string(header) + rows, "a"), ElementsAre(0, 5, 10)) << header;
+  }
   EXPECT_THAT(io::parse_angles("angle_index,angle\n0,5\n1,7\n2,9", "a"), ElementsAre(5, 7, 9));
   EXPECT_THAT(refusal([] { io::parse_angles("n,time\n0,5.5\n1,7\n2,9", "a"); }), HasSubstr("calls one 'angle'"));
   EXPECT_THAT(refusal([] { io::parse_angles("angle_set;angle_read\n0;1\n1;2", "a"); }),
@@ -75,7 +79,7 @@ TEST(Angles, AreCountedBeforeTheyAreRead) {
 TEST(Angles, ThatAreMalformedOrAmbiguousGetTheirLine) {
   EXPECT_THAT(refusal([] { io::parse_angles("angle\n0\n1\n2\n3x\n4", "a.txt"); }), HasSubstr("a.txt:5"));
   EXPECT_THAT(refusal([] { io::parse_angles("0\n1\nnan\n3", "a.txt"); }), HasSubstr("a.txt:3"));
-  for (const char* first : {"nan", "0x", "1..5", "N/A"})
+  for (const char* first : {"nan", "0x", "1..5", "N/A", "O.5", "\uFF10"})
     EXPECT_THAT(refusal([&] { io::parse_angles(std::string("angle\n") + first + "\n1\n2", "a.txt"); }),
                 HasSubstr("a.txt:2"));
   EXPECT_THAT(refusal([] { io::parse_angles("a.tif,nan\nb.tif,1\nc.tif,2", "a.txt"); }), HasSubstr("a.txt:1"));
