@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "io/config/field.hpp"
 #include "io/config/keys.hpp"
 #include "io/scanner/scanners.hpp"
 #include "io/text/patterns.hpp"
@@ -11,6 +10,12 @@
 
 namespace tomonest {
 namespace {
+
+bool settles_air(const std::string& key, const io::Node* value) {
+  if (value == nullptr) return false;
+  if (key == "projections.values") return lower_case(value->text) == name_of(Values::line_integrals);
+  return key == "projections.flats" || key == "projections.white_level";
+}
 
 void apply(const std::vector<std::string>& assignments, const fs::path& config, io::Draft& draft) {
   for (const std::string& assignment : assignments) {
@@ -21,18 +26,7 @@ void apply(const std::vector<std::string>& assignments, const fs::path& config, 
     choose("--set", parts[0], io::config_sections());
     const std::string key = fmt::format("{}.{}", parts[0], parts[1]);
     if (key == "projections.files" || key == "projections.image_key") draft.views = 0;
-    // Each of these takes the place of what was guessed, or asked for, in its stead.
-    if (key == "projections.flats" || key == "projections.white_level" || key == "projections.values") {
-      for (const std::vector<std::string>& keys : {draft.guessed_keys(), draft.unknown_keys()}) {
-        for (const std::string& other : keys) {
-          const bool stand_in = other == "projections.white_level" ||
-                                (other == "projections.flats" && draft.value(other)->text == io::kFillIn);
-          const bool stays =
-              key == "projections.values" && document.find(key) != nullptr && document.find(key)->text == "intensity";
-          if (stand_in && !stays) draft.erase(other);
-        }
-      }
-    }
+    if (settles_air(key, document.find(key))) draft.forget_guess_at_air();
     if (const io::Node* value = document.find(key)) {
       draft.set(key, *value);
     } else {

@@ -50,6 +50,7 @@ Index draft_cone(const ConeScanner& scanner, Draft& draft) {
     draft.number("projections.white_level", scanner.white_level, white, "");
   } else {
     std::vector<fs::path> others = found > 0 ? files_near(scanner.folder) : std::vector<fs::path>();
+    // A scan may itself be called "white".
     std::erase_if(others, [&](const fs::path& file) {
       return role_in(scanner.prefix) && file.filename().string().starts_with(scanner.prefix);
     });

@@ -61,6 +61,11 @@ void Draft::without_flats(const std::vector<std::string>& suspects, const std::s
       fmt::format("these look like flats, and none is clearly this scan's: {}", fmt::join(suspects, ", ")));
 }
 
+void Draft::forget_guess_at_air() {
+  if (std::ranges::count(guessed_keys(), "projections.white_level") > 0) erase("projections.white_level");
+  if (std::ranges::count(unknown_keys(), "projections.flats") > 0) erase("projections.flats");
+}
+
 void Draft::count_views() {
   const Node* angles = value("geometry.angles_deg");
   if (views == 0 || angles == nullptr || angles->kind != Node::Kind::map || angles->find("count") != nullptr) return;

@@ -39,6 +39,8 @@ class Draft {
   void orient(Orientation stated);
   /// For a scan with no flats. If some files look like flats and cannot serve, the user must decide.
   void without_flats(const std::vector<std::string>& suspects, const std::string& reason);
+  /// Undoes that, and any other guess at the white level.
+  void forget_guess_at_air();
   /// Adds `count` to evenly spaced angles, so that a run on more or fewer files is refused.
   void count_views();
   void erase(const std::string& key);

@@ -75,11 +75,17 @@ std::vector<HdfScan> nexus_entries(const fs::path& file) {
     if (consider("/" + entry)) continue;
     for (const std::string& inner : list_hdf_group({file, "/" + entry})) consider(fmt::format("/{}/{}", entry, inner));
   }
-  // A whole entry also links to the parts that stand elsewhere.
-  const auto is_part = [](const HdfScan& scan) { return scan.image_key.empty() || scan.angles.empty(); };
-  const bool has_whole = std::any_of(found.begin(), found.end(),
-                                     [&](const HdfScan& scan) { return !is_part(scan) && !scan.data.empty(); });
-  if (has_whole) std::stable_partition(found.begin(), found.end(), is_part);
+  // Beside a whole entry, an NXdata group holds only links to its parts.
+  const auto is_whole = [](const HdfScan& scan) {
+    return !scan.data.empty() && !scan.image_key.empty() && !scan.angles.empty();
+  };
+  const auto root_of = [](const HdfScan& scan) { return scan.sample.substr(0, scan.sample.find('/', 1)); };
+  const std::vector<HdfScan> all = found;
+  std::erase_if(found, [&](const HdfScan& scan) {
+    return !is_whole(scan) && std::any_of(all.begin(), all.end(), [&](const HdfScan& other) {
+      return is_whole(other) && root_of(other) == root_of(scan);
+    });
+  });
   return found;
 }
 
@@ -133,11 +139,7 @@ HdfScan find_hdf_scan(const HdfPath& path) {
     return find_hdf_scan({path.file, datasets.data});
   std::vector<std::string> stacks;
   for (const HdfScan& entry : entries) {
-    const bool whole = !entry.image_key.empty() && !entry.angles.empty();
-    const bool outdone =
-        !whole && !entries.back().image_key.empty() && !entries.back().angles.empty() && !entries.back().data.empty();
-    if (!entry.data.empty() && !outdone && std::find(stacks.begin(), stacks.end(), entry.data) == stacks.end())
-      stacks.push_back(entry.data);
+    if (!entry.data.empty() && std::ranges::count(stacks, entry.data) == 0) stacks.push_back(entry.data);
   }
   if (stacks.size() == 1) return find_hdf_scan({path.file, stacks[0]});
   if (stacks.size() > 1) {

@@ -28,13 +28,13 @@ std::vector<std::vector<fs::path>> split_where_counter_restarts(std::vector<fs::
   for (const fs::path& file : files) {
     const auto [start, counter] = split_at_counter(file);
     // Digits after a point are a fraction, and no counter.
-    if (start.ends_with('.') || start.ends_with(',')) return {files};
-    by_start[start].push_back(file);
+    by_start[start.ends_with('.') || start.ends_with(',') ? "" : start].push_back(file);
     counters.insert(counter);
   }
-  const bool several = by_start.size() > 1 && counters.size() < files.size() &&
-                       (by_start.size() < counters.size() || files.size() < 10 * counters.size());
-  if (!several || by_start.size() == files.size()) {
+  // A few long sets are scans. Many short ones are the angles of one scan, with several frames at each.
+  constexpr std::size_t kMostScans = 10;
+  const bool few = by_start.size() < std::max(counters.size(), kMostScans);
+  if (!few || counters.size() == files.size() || by_start.size() == files.size()) {
     sort_by_numbers(files);
     return {files};
   }
