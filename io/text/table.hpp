@@ -17,8 +17,8 @@ struct TableLine {
 
 /// The lines of a text that hold something, without their comments. The text must outlive them.
 struct TableLines {
-  /// `name` is for messages. Far more lines than a scan can have views are refused.
-  TableLines(std::string_view text, std::string name);
+  /// `file` is for messages. Far more lines than a scan can have views are refused.
+  TableLines(std::string_view text, std::string file);
 
   /// The separators that the middle line allows, which is data whatever stands above or below. ' ' stands for runs of
   /// spaces, tabs and colons. Where a comma is no separator, it is a decimal one.

@@ -1,4 +1,4 @@
-"""check, --strict, and what a run tells of its scan. tests/reconstruction/inspection_test.cpp has each kind of fault."""
+"""check, --strict, and what a run tells of its scan. Each kind of fault is in inspection_test.cpp."""
 
 import json
 import os

@@ -19,7 +19,7 @@ struct Exposure {
 
 /// Counts with darks and flats, as a laboratory has them.
 struct LabScan {
-  LabScan(Rig rig, const Exposure& exposure);
+  LabScan(Rig of, const Exposure& exposure);
 
   Rig rig;
   std::vector<float> counts, flats, darks;
