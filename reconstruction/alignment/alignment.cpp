@@ -116,9 +116,13 @@ class Senses {
   bool whole_turn_;
 };
 
+/// To the nearer edge, in pixels.
+double margin_of(const Sinogram& level, double column) {
+  return std::min(column - level.first_column, level.first_column + level.column_step * level.columns - column);
+}
+
 bool is_near_edge(const Sinogram& level, double column) {
-  const double place = (column - level.first_column) / (level.column_step * level.columns);
-  return std::min(place, 1 - place) < kLeastMargin;
+  return margin_of(level, column) < kLeastMargin * level.column_step * level.columns;
 }
 
 /// Why the place that agrees best may not be the axis at all; empty if it is.
@@ -128,6 +132,8 @@ std::string suspicion_of(const Coarse& coarse, const Sinogram& level, bool whole
   const double column = coarse.fit.guess.column;
   if (!whole_turn && is_near_edge(level, column) && coarse.fit.mismatch.ratio() > kGoodAgreement / 2)
     return "the ends of the arc agree only over a narrow strip at the detector's edge";
+  if (coarse.candidate.peak_width > margin_of(level, column))
+    return "opposite views overlap by less than the sample's features are wide";
   // A lone edge that sways is its own mirror image in what moves, but has the sample on one side only.
   const Agreement fixed = coarse.fit.mismatch.components.back();
   if (whole_turn && fixed.ratio() > kGoodAgreement && imbalance(level, column) > kMostImbalance)
