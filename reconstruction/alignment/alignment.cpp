@@ -36,6 +36,10 @@ constexpr double kMostColumnError = 5;
 constexpr double kLeastMargin = 0.25;
 /// Beside the edge of a cylinder, even a narrow strip has more than this share of its thickness.
 constexpr double kMostImbalance = 0.1;
+/// Where the fixed slopes agree, up to this much may be the beam's.
+constexpr double kMostUnevenLight = 0.25;
+/// In samples: the slope of a single pixel, after smoothing.
+constexpr double kNarrowestFeature = 8;
 
 /// One sense wins if the other's mismatch is this many times its own, and more for few samples. The floor is for data
 /// without noise, where both are near 0.
@@ -132,11 +136,11 @@ std::string suspicion_of(const Coarse& coarse, const Sinogram& level, bool whole
   const double column = coarse.fit.guess.column;
   if (!whole_turn && is_near_edge(level, column) && coarse.fit.mismatch.ratio() > kGoodAgreement / 2)
     return "the ends of the arc agree only over a narrow strip at the detector's edge";
-  if (coarse.candidate.peak_width > margin_of(level, column))
+  if (std::max(coarse.candidate.peak_width, kNarrowestFeature * level.column_step) > margin_of(level, column))
     return "opposite views overlap by less than the sample's features are wide";
   // A lone edge that sways is its own mirror image in what moves, but has the sample on one side only.
-  const Agreement fixed = coarse.fit.mismatch.components.back();
-  if (whole_turn && fixed.ratio() > kGoodAgreement && imbalance(level, column) > kMostImbalance)
+  const bool fixed_agrees = coarse.fit.mismatch.components.back().ratio() < kGoodAgreement;
+  if (whole_turn && imbalance(level, column) > (fixed_agrees ? kMostUnevenLight : kMostImbalance))
     return "the sample lies to one side of the place that agrees best, which may be only its edge";
   return "";
 }
