@@ -67,7 +67,7 @@ std::vector<Key> all_keys() {
       {.name = "projections.flip",
        .type = one_or_more(words({"columns", "rows"}), 0),
        .fallback = "[]",
-       .meaning = "Mirror the images, after `transpose`.",
+       .meaning = "Mirror the images, after `transpose`. A file that states an orientation needs one of the two.",
        .binding = {.read = read_flip}},
       {.name = "projections.crop",
        .type = region(),
@@ -102,8 +102,8 @@ std::vector<Key> all_keys() {
        .binding = bind<&Config::geometry, &GeometryConfig::circular, &CircularGeometry::source_to_detector_mm>()},
       {.name = "geometry.pixel_mm",
        .type = any_of({positive(), tuple(positive(), 2)}),
-       .meaning = "On the detector: one size, or `[width, height]`. Parallel beam falls back on an HDF5 file's, then "
-                  "on 1 with a warning.",
+       .meaning = "On the detector: one size, or `[width, height]`. Parallel beam falls back on an HDF5 file's, and "
+                  "without one counts lengths in pixels, with a warning.",
        .binding = {.read = read_pixel, .write = write_pixel},
        .resolved = true},
       {.name = "geometry.angles_deg",
@@ -235,7 +235,8 @@ std::vector<Key> all_keys() {
       {.name = "reconstruction.kernel",
        .type = words<Kernel>(),
        .fallback = "tiles",
-       .meaning = "Who launches the work on a GPU. See [child kernels](child-kernels.md).",
+       .meaning = "Who launches the work on a GPU. If it is absent and child grids cannot run, `flat` does. See [child "
+                  "kernels](child-kernels.md).",
        .binding = bind<&Config::settings, &Settings::launch, &Launch::kernel>(),
        .resolved = true,
        .keyword = Keyword::fdk_and_backproject},
