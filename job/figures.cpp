@@ -54,11 +54,9 @@ Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index dis
     report["axis_column"] = circular->axis_column_in(shape.columns);
     report["roll_deg"] = circular->roll_deg;
     const double shift = circular->axis_column_in(shape.columns) - 0.5 * static_cast<double>(shape.columns - 1);
-    const double shrink =
-        circular->beam == Beam::cone ? circular->source_to_axis_mm / circular->source_to_detector_mm : 1;
     report["axis_shift"] = {{"pixels", shift},
                             {"detector_mm", shift * circular->pixel_width_mm},
-                            {"object_mm", shift * circular->pixel_width_mm * shrink}};
+                            {"object_mm", shift * circular->pixel_width_mm * circular->shrink()}};
   }
   if (setup.filter.redundancy.field_radius_mm > 0) report["seen_z_mm"] = heights_seen(job.request, setup);
   report["length_unit"] = job.config.output.length_unit();

@@ -2,6 +2,8 @@
 
 #include <opencv2/core.hpp>
 
+#include "reconstruction/correction/host_pass.hpp"
+
 namespace tomonest {
 namespace {
 
@@ -19,11 +21,6 @@ double mean_square_of_means(const cv::Mat& values, int along) {
   cv::Mat means;
   cv::reduce(values, means, along, cv::REDUCE_AVG);
   return mean_square(means);
-}
-
-double middle_of(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
 }
 
 }  // namespace
@@ -50,12 +47,13 @@ bool axis_lies_across(const Survey& survey, const std::function<bool(Index)>& is
   }
   if (std::min(rows, columns) < kLeastSide || all.size() < kFewestChanges) return false;
 
-  const double change = middle_of(all);
+  const double change = quantile(all, 0.5);
   const bool moves = change > std::pow(kRounding * survey.peak, 2);
   // A beam that wanders up and down changes whole rows alike.
-  const bool whole_rows = kFarMore * (change - middle_of(down)) < change;
+  const bool whole_rows = kFarMore * (change - quantile(down, 0.5)) < change;
   // Scaled so that noise alone makes all three equal.
-  return moves && !whole_rows && middle_of(down) * columns > kFarMore * std::max(middle_of(across) * rows, change / 2);
+  return moves && !whole_rows &&
+         quantile(down, 0.5) * columns > kFarMore * std::max(quantile(across, 0.5) * rows, change / 2);
 }
 
 }  // namespace tomonest

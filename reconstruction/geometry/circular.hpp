@@ -20,6 +20,8 @@ struct CircularGeometry {
   std::optional<double> central_row;
   double roll_deg = 0;
 
+  /// The length at the axis that 1 mm of the detector shows.
+  double shrink() const { return beam == Beam::cone ? source_to_axis_mm / source_to_detector_mm : 1; }
   double axis_column_in(Index columns) const { return axis_column.value_or(0.5 * static_cast<double>(columns - 1)); }
   double central_row_in(Index rows) const { return central_row.value_or(0.5 * static_cast<double>(rows - 1)); }
 };
