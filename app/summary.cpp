@@ -45,7 +45,7 @@ std::string summarize(const Json& report) {
   }
   text += fmt::format("volume   {} voxels of {} {}\n", join_numbers(report["size"], " x "),
                       join_numbers(report["voxel_mm"], " x "), unit);
-  text += fmt::format("device      {} ({}), ", word("device"), word("device_name"));
+  text += fmt::format("device   {} ({}), ", word("device"), word("device_name"));
   if (word("device") == "cuda") text += fmt::format("kernel {}, writes {}, ", word("kernel"), word("writes"));
   text += fmt::format("sampling {}{}\n", word("sampling"),
                       word("sampling_note").empty() ? "" : " (" + word("sampling_note") + ")");

@@ -67,6 +67,7 @@ def test_the_summary_gives_the_shift_in_mm_and_what_all_views_saw(scan):
     assert report["seen_z_mm"]["rim"][1] == pytest.approx(25 * (1 - report["field_radius_mm"] / 150))
     summary = scan.run("reconstruct", "scan.yaml", "--dry-run").stdout
     assert "+1.953 mm on the detector" in summary and "seen by all views" in summary
+    assert all(line[8] == " " and line[9] != " " for line in summary.splitlines())
 
 
 @pytest.mark.parametrize("name", ["v.mha", "v.nrrd", "v.nii", "v.tif", "v.ome.zarr"])
