@@ -12,8 +12,6 @@
 namespace tomonest::io {
 namespace {
 
-constexpr const char* kDigits = "0123456789";
-
 /// What comes before the name's last number, and that number.
 std::pair<std::string, std::string> split_at_counter(const fs::path& file) {
   const std::string stem = file.stem().string();

@@ -7,6 +7,7 @@
 
 #include "io/text/heading.hpp"
 #include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
 #include "reconstruction/geometry/vec3.hpp"
 
 namespace tomonest::io {
@@ -78,8 +79,7 @@ void require_sound_first_row(const Table& table) {
   const Heading last(table.header());
   const bool headed = std::ssize(above) == table.width() &&
                       std::any_of(above.begin(), above.end(), [](const Heading& h) { return h.angle && h.words <= 2; });
-  const bool has_digits =
-      table.header().find_first_of("0123456789") != std::string_view::npos || !is_ascii(table.header());
+  const bool has_digits = table.header().find_first_of(kDigits) != std::string_view::npos || !is_ascii(table.header());
   if (headed && has_digits && !last.angle && !last.unit)
     table.fail(-1, fmt::format("'{}' has a value that is not a number", table.header().substr(0, 60)));
 }

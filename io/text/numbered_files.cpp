@@ -10,15 +10,13 @@
 
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
 #include "reconstruction/text.hpp"
 
 namespace tomonest::io {
 namespace {
 
-constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kNowhere = std::string_view::npos;
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// A number as a name has it.
 struct Written {

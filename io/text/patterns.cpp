@@ -9,15 +9,12 @@
 
 #include "io/text/numbered_files.hpp"
 #include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
 #include "reconstruction/error.hpp"
 #include "reconstruction/text.hpp"
 
 namespace tomonest::io {
 namespace {
-
-constexpr std::string_view kDigits = "0123456789";
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::optional<Index> whole_number(std::string_view text) {
   Index value = 0;

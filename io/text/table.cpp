@@ -6,6 +6,7 @@
 #include <set>
 
 #include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
 #include "reconstruction/text.hpp"
 
 namespace tomonest::io {
@@ -14,8 +15,6 @@ namespace {
 constexpr std::size_t kNowhere = std::string_view::npos;
 /// Room for titles, beside a line for each view.
 constexpr Index kMostLines = kMaxViews + 1000;
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string_view unwrapped(std::string_view cell) {
   cell = trim(cell);

@@ -3,9 +3,14 @@
 #include <algorithm>
 #include <initializer_list>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tomonest::io {
+
+inline constexpr std::string_view kDigits = "0123456789";
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// The runs of letters and of digits in a name or a heading, in lower case. A capital after a small letter starts a
 /// run.
