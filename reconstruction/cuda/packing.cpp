@@ -93,7 +93,6 @@ double noise_gain(const Taps& taps) {
 /// Lanczos-3 at `fraction` past tap 3, sharpened until it keeps the noise of an unshifted row. Without that, channels
 /// that fall between rows are smoother than the others, and the volume bands with z mod 4.
 Taps shift_taps(double fraction) {
-  const auto sinc = [](double x) { return x == 0 ? 1 : std::sin(kPi * x) / (kPi * x); };
   Taps lanczos{};
   double sum = 0;
   for (int i = 1; i + 1 < kPackTaps; ++i) {
@@ -162,6 +161,15 @@ bool is_faster(const SystemGeometry& geometry, const Packing& packing, double ro
 }
 
 }  // namespace
+
+int half_float_exponent(float peak) {
+  // At 2^6, values a million times smaller keep all their bits.
+  constexpr int kPeakExponent = 6;
+  // Scaled by at most 2^100, the views' weights stay within float32.
+  constexpr int kMostExponent = 100;
+  if (!(peak > 0 && std::isfinite(peak))) return 0;
+  return std::clamp(kPeakExponent - std::ilogb(peak), -kMostExponent, kMostExponent);
+}
 
 Packing plan_packing(const SystemGeometry& geometry) {
   const Steps steps = measure_steps(geometry);

@@ -47,6 +47,9 @@ struct Packing {
   bool faster = true;
 };
 
+/// The exponent of the power of two that brings values of up to `peak` into the middle of half floats' range.
+int half_float_exponent(float peak);
+
 /// It depends on the whole scan and the whole grid, never on a slab.
 Packing plan_packing(const SystemGeometry& geometry);
 

@@ -44,4 +44,7 @@ inline Vec3 rotated(Vec3 a, int axis, double angle_rad) {
   return turned;
 }
 
+/// The share of a wave of `cycles` a step that the mean over one step keeps.
+inline double sinc(double cycles) { return cycles == 0 ? 1 : std::sin(kPi * cycles) / (kPi * cycles); }
+
 }  // namespace tomonest
