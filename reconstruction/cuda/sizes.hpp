@@ -16,6 +16,7 @@ inline constexpr CellShape kBlock{4, 4, 2};
 
 /// Those of the H100, on which the parts' costs were measured. Other GPUs' costs are scaled by their own count.
 inline constexpr int kH100Multiprocessors = 132;
+inline constexpr Index kH100SharedBytes = Index{227} * 1024;
 
 }  // namespace tomonest
 
@@ -28,6 +29,9 @@ inline constexpr Index kMaxLayers = 2048;
 inline constexpr int kViewGroup = 8;
 /// The views that a tile's child takes at once, and that a block's child stages at once. They fit one texture.
 inline constexpr int kViewChunk = kMaxLayers / kMaxLevels;
+
+/// The thread blocks among which `writes: atomic` shares out the views of a tile's voxel.
+inline constexpr int kTileShares = 4;
 
 /// A launch costs a block far more than its work does, so it takes all the views that it can.
 constexpr Index max_batch(Kernel kernel) { return kernel == Kernel::blocks ? 16 * kViewChunk : kViewChunk; }

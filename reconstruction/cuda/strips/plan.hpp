@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+
+#include "reconstruction/cuda/strips/shapes.hpp"
+#include "reconstruction/cuda/strips/taps.hpp"
+#include "reconstruction/cuda/strips/upright.hpp"
+#include "reconstruction/interfaces/part.hpp"
+#include "reconstruction/settings.hpp"
+
+namespace tomonest::strips {
+
+/// How a scan is sampled through strips. It depends on the whole scan and the whole grid, never on a slab.
+struct Plan {
+  Upright upright;
+  /// An index of kShapes.
+  int shape = 0;
+  Taps row_taps{};
+  Taps column_taps{};
+  /// The detector rows that a voxel's sample may reach beyond the row that it falls in.
+  Index margin = 0;
+  /// The most texel rows to a detector row.
+  double stretch = 0;
+  /// The variance of the noise, over that of `exact`. Views that are sheared have it twice.
+  double noise_ratio = 1;
+  /// The RMSE over that of `exact`, by EdgeError.
+  double error_ratio = 1;
+  /// Why strips would be less accurate than `exact`; empty if they are not.
+  std::string inaccuracy;
+  /// False if no shape has room for the strips.
+  bool usable = true;
+
+  /// The texel rows that are made of a window of `rows` detector rows, and their bytes.
+  Index texel_rows(Index rows) const;
+  Index view_bytes(Index rows) const;
+  /// The time for both passes over one batch and one slab, on a GPU with as many multiprocessors as an H100. Fewer
+  /// bricks than `multiprocessors` are no sooner done.
+  double seconds(const Capacity& capacity, int multiprocessors, int architecture) const;
+};
+
+/// `shared_bytes` is the most shared memory that the GPU gives a thread block.
+Plan plan_for(const SystemGeometry& geometry, Index shared_bytes);
+
+/// The largest `margin` that the plan of any GPU has.
+Index most_margin(const SystemGeometry& geometry);
+
+/// Throws an InputError unless the plan and the kernel can be run.
+void require_usable(const Plan& plan, Kernel kernel);
+
+}  // namespace tomonest::strips
