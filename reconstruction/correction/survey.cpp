@@ -45,10 +45,14 @@ Survey survey(const ProjectionSource& source, const PixelRules& rules) {
   found.repaired_share =
       static_cast<double>(repaired) / static_cast<double>(sample.size()) / (rules.binning * rules.binning);
   std::vector<float> mean(per_view);
+  std::vector<float> peaks(views.size());
   for (Index i = 0; i < std::ssize(sample); ++i) {
-    found.peak = std::max(found.peak, std::abs(sample[i]));
+    peaks[i / per_view] = std::max(peaks[i / per_view], std::abs(sample[i]));
     mean[i % per_view] += sample[i] / static_cast<float>(views.size());
   }
+  found.peak = *std::max_element(peaks.begin(), peaks.end());
+  std::erase(peaks, 0.0F);
+  if (!peaks.empty()) found.usual_peak = quantile(peaks, 0.5);
   found.picture_rows = std::ssize(rows);
   found.picture_columns = std::min(columns, kSampleSide);
   for (Index i = 0; i < std::ssize(views); ++i) {
@@ -67,6 +71,30 @@ Survey survey(const ProjectionSource& source, const PixelRules& rules) {
   }
   for (int side = 0; side < 2; ++side) found.edge_share[side] = shares[side].empty() ? 0 : quantile(shares[side], 0.75);
   return found;
+}
+
+float first_peak(const ProjectionSource& source, const PixelRules& rules, const Observer& observer) {
+  const Index count = source.shape().views;
+  for (Index first = 0; first < count; first += thread_count()) {
+    observer.check_stop();
+    std::vector<Index> views(std::min<Index>(thread_count(), count - first));
+    std::iota(views.begin(), views.end(), first);
+    std::vector<float> peaks(views.size());
+    for_each_view(source, views, rules.raw_rows({0, rules.rows}), [&](Index i, const RawRows& raw) {
+      raw.visit(rules, [&](const auto& view) {
+        float peak = 0;
+        int repairs = 0;
+        for (int row = 0; row < rules.rows; ++row) {
+          for (int column = 0; column < rules.columns; ++column)
+            peak = std::max(peak, std::abs(view.line_integral(column, row, repairs)));
+        }
+        peaks[i] = peak;
+      });
+    });
+    std::erase(peaks, 0.0F);
+    if (!peaks.empty()) return peaks[0];
+  }
+  return 0;
 }
 
 }  // namespace tomonest

@@ -5,6 +5,7 @@
 
 #include "reconstruction/correction/pixel.hpp"
 #include "reconstruction/data/source.hpp"
+#include "reconstruction/observer.hpp"
 
 namespace tomonest {
 
@@ -23,8 +24,13 @@ struct Survey {
   std::vector<std::pair<Index, std::vector<float>>> pictures;
   Index picture_rows = 0;
   Index picture_columns = 0;
+  /// The median of the views' own peaks, without those that are 0, so that a wild pixel does not move it.
+  float usual_peak = 0;
 };
 
 Survey survey(const ProjectionSource& source, const PixelRules& rules);
+
+/// For a scan whose sample is all zeros: the peak of the first view that is not, or else 0.
+float first_peak(const ProjectionSource& source, const PixelRules& rules, const Observer& observer);
 
 }  // namespace tomonest

@@ -8,17 +8,13 @@
 
 #include "reconstruction/correction/rings.hpp"
 #include "reconstruction/cuda/packing.hpp"
+#include "reconstruction/cuda/strips/plan.hpp"
 #include "reconstruction/geometry/footprint.hpp"
 #include "reconstruction/pipeline/request_geometry.hpp"
 
 namespace tomonest {
 namespace {
 
-/// The data's peak is brought to 2^6. That is the middle of half floats' range, and leaves a factor of 500 for views
-/// that the survey did not read.
-constexpr int kPeakExponent = 6;
-/// Scaled by at most 2^100, the views' weights stay within float32.
-constexpr int kMostExponent = 100;
 /// So that a voxel of two pixels, less a rounding error, counts as two.
 constexpr double kPixelSlack = 0.01;
 
@@ -104,16 +100,16 @@ Weighting over_orbit(const Request& request, const Scan& scan, const Survey& fou
 
 /// The filter multiplies by a power of two and the views' weights divide by it, so the data's unit does not matter.
 Weighting scaled_for_half_floats(Weighting weighting, float peak) {
-  const bool has_peak = peak > 0 && std::isfinite(peak);
-  const int exponent = has_peak ? std::clamp(kPeakExponent - std::ilogb(peak), -kMostExponent, kMostExponent) : 0;
+  const int exponent = half_float_exponent(peak);
   weighting.filter.sizes.weights.scale = std::ldexp(1.0F, exponent);
   for (DetectorFromVoxel& view : weighting.geometry.views) view.weight = std::ldexp(view.weight, -exponent);
   return weighting;
 }
 
 /// The rows that any view gives to `slices`, under the sampling that reaches farthest.
-Range rows_used(const SystemGeometry& geometry, Range slices) {
-  const Footprint footprint = footprint_of(geometry, slices, kPackedMargin);
+Range rows_used(const SystemGeometry& geometry, Range slices, const Settings& settings) {
+  const Index strips_margin = settings.device == Device::cpu ? 0 : strips::most_margin(geometry);
+  const Footprint footprint = footprint_of(geometry, slices, std::max(kPackedMargin, strips_margin));
   const auto [first, last] = std::minmax_element(footprint.first_rows.begin(), footprint.first_rows.end());
   return Range{*first, *last + footprint.rows} & Range{0, geometry.rows};
 }
@@ -148,12 +144,13 @@ FdkSetup set_up_fdk(const Request& request, const ProjectionSource& source, cons
 
   const Scan scan = binned_scan(request, calibration.crop());
   const bool plain = settings.filter == Filter::none && settings.sum_views;
-  auto [filter, geometry] =
-      scaled_for_half_floats(plain ? plain_sum(request, scan) : over_orbit(request, scan, found, observer), found.peak);
+  Weighting weighting = plain ? plain_sum(request, scan) : over_orbit(request, scan, found, observer);
+  const float peak = found.usual_peak > 0 ? found.usual_peak : first_peak(source, calibration.host_rules(), observer);
+  auto [filter, geometry] = scaled_for_half_floats(std::move(weighting), peak);
   const Range wanted = slices.value_or(geometry.grid.box().z);
   const Range shared_rows = rows_shared(geometry, wanted, calibration.layout);
   if (corrections.rings > 0) {
-    const Range rows = rows_used(geometry, wanted);
+    const Range rows = rows_used(geometry, wanted, settings);
     calibration.stripes = find_stripes(source, calibration.host_rules(), rows, corrections.rings, observer);
   }
   return {.settings = settings,
