@@ -1,5 +1,6 @@
 #include <cuda_fp16.h>
 
+#include "reconstruction/cuda/half_range.cuh"
 #include "reconstruction/cuda/handles.hpp"
 #include "reconstruction/cuda/store.hpp"
 
@@ -14,7 +15,25 @@ constexpr int kSide = 32;
 __device__ float pixel_at(const FilteredViews& views, const ViewMatrix& matrix, int column, int row) {
   const bool inside =
       column < views.columns && row >= 0 && row < views.rows && matrix.window_row + row < views.detector_rows;
-  return inside ? views.pixels[blockIdx.z * views.view_floats + Index{row} * views.columns + column] : 0;
+  return inside ? views.scale * views.pixels[blockIdx.z * views.view_floats + Index{row} * views.columns + column] : 0;
+}
+
+/// A thread block searches some rows. With no `matrices`, views are whole, and all share the first peak.
+__global__ void __launch_bounds__(kThreads) note_peaks(FilteredViews views, const ViewMatrix* matrices, float least) {
+  const ViewMatrix matrix = matrices != nullptr ? matrices[blockIdx.z] : ViewMatrix{};
+  float most = 0;
+  for (int column = threadIdx.x; column < views.columns; column += kThreads) {
+#pragma unroll 8
+    for (int row = 0; row < kSide; ++row)
+      most = fmaxf(most, fabsf(pixel_at(views, matrix, column, blockIdx.y * kSide + row)));
+  }
+  note_peak(most, least, views.peaks + (matrices != nullptr ? blockIdx.z : 0));
+}
+
+__global__ void restore_weights(ViewMatrix* matrices, const unsigned* peaks) {
+  ViewMatrix& matrix = matrices[blockIdx.x];
+  matrix.falloff = ldexpf(matrix.falloff, excess_of(peaks[blockIdx.x]));
+  matrix.constant = ldexpf(matrix.constant, excess_of(peaks[blockIdx.x]));
 }
 
 __device__ int first_texel_row(const ViewMatrix& matrix) {
@@ -30,6 +49,7 @@ __global__ void __launch_bounds__(kThreads)
     if (column >= views.columns || row >= views.rows) continue;
     const float value = pixel_at(views, matrix, column, row);
     if (!isfinite(value)) counters->overflow = 1;
+    if (views.peaks != nullptr) note_peak(value, 1 << kHalfExponent, views.peaks + blockIdx.z);
     surf2DLayeredwrite(value, surface, column * int{sizeof(float)}, first_texel_row(matrix) + row, blockIdx.z);
   }
 }
@@ -43,9 +63,10 @@ __global__ void __launch_bounds__(kThreads)
   constexpr float kHalfLimit = 65504 / 2;  // the taps' sizes add up to less than 2
   __shared__ float staged[kSide + 2 * kMaxPackReach][kPitch];
   const ViewMatrix& matrix = matrices[blockIdx.z];
+  const float own_scale = views.peaks != nullptr ? ldexpf(1, -excess_of(views.peaks[blockIdx.z])) : 1;
   for (int row = threadIdx.x / kSide; row < kSide + 2 * reach; row += kThreads / kSide) {
-    const float value =
-        pixel_at(views, matrix, blockIdx.x * kSide + threadIdx.x % kSide, blockIdx.y * kSide + row - 2 * reach);
+    const float value = own_scale * pixel_at(views, matrix, blockIdx.x * kSide + threadIdx.x % kSide,
+                                             blockIdx.y * kSide + row - 2 * reach);
     if (!(fabsf(value) < kHalfLimit)) counters->overflow = 1;
     staged[row][threadIdx.x % kSide] = value;
   }
@@ -85,11 +106,22 @@ __global__ void __launch_bounds__(kThreads)
 
 }  // namespace
 
+void find_peak(const FilteredViews& views, int count, unsigned* peak, cudaStream_t stream) {
+  FilteredViews searched = views;
+  searched.peaks = peak;
+  note_peaks<<<dim3(1, ceil_div(views.rows, kSide), count), kThreads, 0, stream>>>(searched, nullptr, 0);
+  check(cudaGetLastError(), "launching the search for a peak");
+}
+
 void store_views(const FilteredViews& views, const ViewMatrix* matrices, int count, const Packing* packing,
                  cudaSurfaceObject_t surface, Counters* counters, cudaStream_t stream) {
   const int reach = packing != nullptr ? packing->reach : 0;
   const dim3 grid(ceil_div(views.columns, kSide), ceil_div(views.rows + 2 * reach, kSide), count);
   if (packing != nullptr) {
+    if (views.peaks != nullptr) {
+      note_peaks<<<dim3(1, grid.y, count), kThreads, 0, stream>>>(views, matrices, 1 << kHalfExponent);
+      restore_weights<<<count, 1, 0, stream>>>(const_cast<ViewMatrix*>(matrices), views.peaks);
+    }
     store_packed<<<grid, kThreads, 0, stream>>>(views, matrices, packing->taps, packing->levels.count, reach, surface,
                                                 counters);
   } else {
