@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cuda_fp16.h>
+
+// The instructions of sm_80 that the strips need. For older GPUs they compile to nothing, and are never launched.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#define TOMONEST_SM80(...) __VA_ARGS__
+#else
+#define TOMONEST_SM80(...)
+#endif
+
+namespace tomonest::cuda {
+
+inline constexpr unsigned kWholeWarp = ~0U;
+
+__device__ inline unsigned bits_of(__half2 pair) { return *reinterpret_cast<unsigned*>(&pair); }
+__device__ inline __half2 halves_of(unsigned bits) { return *reinterpret_cast<__half2*>(&bits); }
+__device__ inline unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
+
+/// sums (16 x 8) += weights (16 x 16) x texels (16 x 8), each spread over the warp.
+__device__ inline void multiply_add(float (&sums)[4], const __half2 (&weights)[4], uint2 texels) {
+  TOMONEST_SM80(
+      asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+          : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+          : "r"(bits_of(weights[0])), "r"(bits_of(weights[1])), "r"(bits_of(weights[2])), "r"(bits_of(weights[3])),
+            "r"(texels.x), "r"(texels.y)));
+}
+
+/// Starts to copy 16 bytes to shared memory, if they are `wanted`. Unless the source `exists`, zeros arrive instead.
+__device__ inline void start_copy(unsigned to, const void* from, bool wanted, bool exists) {
+  TOMONEST_SM80(
+      asm volatile("{ .reg .pred w, z; setp.ne.u32 w, %2, 0; setp.eq.u32 z, %3, 0;"
+                   "@w cp.async.cg.shared.global [%0], [%1], 16, z; }"
+                   :
+                   : "r"(to), "l"(from), "r"(unsigned{wanted}), "r"(unsigned{exists})
+                   : "memory"));
+}
+
+/// The same for one float.
+__device__ inline void start_copy(float* to, const float* from, bool exists) {
+  TOMONEST_SM80(asm volatile("{ .reg .pred z; setp.eq.u32 z, %2, 0; cp.async.ca.shared.global [%0], [%1], 4, z; }"
+                             :
+                             : "r"(shared_address(to)), "l"(from), "r"(unsigned{exists})
+                             : "memory"));
+}
+
+/// Closes this thread's group of copies, and waits until only its last `kPending` groups are under way.
+template <int kPending>
+__device__ void await_copies() {
+  TOMONEST_SM80(asm volatile("cp.async.commit_group; cp.async.wait_group %0;" : : "n"(kPending) : "memory"));
+}
+
+/// The thread's number, read anew. What follows from it is then worked out again, and not kept in scarce registers.
+__device__ inline unsigned fresh_thread() {
+  unsigned thread;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+  return thread;
+}
+
+}  // namespace tomonest::cuda
