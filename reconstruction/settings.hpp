@@ -16,7 +16,7 @@ enum class Kernel { tiles, blocks, flat };
 /// How sums reach a voxel.
 enum class Writes { partitioned, atomic };
 /// How a projection is read.
-enum class Sampling { automatic, packed, bilinear, exact };
+enum class Sampling { automatic, packed, bilinear, exact, strips };
 
 template <>
 struct Names<Filter> {
@@ -40,7 +40,7 @@ struct Names<Writes> {
 };
 template <>
 struct Names<Sampling> {
-  static constexpr std::array kAll{"auto", "packed", "bilinear", "exact"};
+  static constexpr std::array kAll{"auto", "packed", "bilinear", "exact", "strips"};
 };
 
 /// How back-projection is launched on a GPU.

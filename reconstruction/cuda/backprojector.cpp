@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "reconstruction/cuda/launch.hpp"
 #include "reconstruction/cuda/sizes.hpp"
 #include "reconstruction/cuda/store.hpp"
+#include "reconstruction/cuda/strips/first_pass.hpp"
 #include "reconstruction/error.hpp"
 
 namespace tomonest::cuda {
@@ -23,24 +25,43 @@ Index fit_wave(const Launch& launch, Index sharers) {
   return std::clamp<Index>(static_cast<Index>(pool) / 2 / sharers, 1, 1024);
 }
 
+/// Of the current GPU.
+int attribute(cudaDeviceAttr which) {
+  int gpu = 0;
+  int value = 0;
+  check(cudaGetDevice(&gpu), "asking for the GPU");
+  check(cudaDeviceGetAttribute(&value, which, gpu), "asking for a GPU's properties");
+  return value;
+}
+
 /// A display's watchdog ends a kernel after about 2 s. A multiprocessor sums over 1e9 updates a second, so this takes a
 /// tenth of that time. 0 if there is no watchdog.
 Index updates_under_watchdog() {
   constexpr Index kPerMultiprocessor = 200'000'000;
-  int gpu = 0;
-  int watched = 0;
-  int multiprocessors = 0;
-  check(cudaGetDevice(&gpu), "asking for the GPU");
-  check(cudaDeviceGetAttribute(&watched, cudaDevAttrKernelExecTimeout, gpu), "asking for a watchdog");
-  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, gpu), "counting multiprocessors");
-  return watched != 0 ? multiprocessors * kPerMultiprocessor : 0;
+  return attribute(cudaDevAttrKernelExecTimeout) != 0 ? attribute(cudaDevAttrMultiProcessorCount) * kPerMultiprocessor
+                                                      : 0;
 }
 
-/// plane + offset * depth, which is the plane's coordinate moved by `offset` texels.
-float4 matrix_row(const VoxelPlane& plane, const VoxelPlane& depth, double offset) {
-  const Vec3 slope = plane.slope + offset * depth.slope;
-  return {static_cast<float>(slope.x), static_cast<float>(slope.y), static_cast<float>(slope.z),
-          static_cast<float>(plane.at_center + offset * depth.at_center)};
+bool uses_half_floats(Sampling sampling) { return sampling == Sampling::packed || sampling == Sampling::strips; }
+
+Index most_views(const BackprojectorSetup& setup) {
+  return setup.sampling == Sampling::strips ? strips::kMostBatch : max_batch(setup.launch.kernel);
+}
+
+/// From the first batch that is not all zeros. A larger view after it gets a scale of its own.
+float scale_for(const SystemGeometry& geometry, const float* views, Index batch) {
+  const Index view_floats = geometry.rows * geometry.columns;
+  const auto rows = static_cast<int>(geometry.rows);
+  const DeviceArray<unsigned> on_device = device_array<unsigned>(1);
+  clear_async(on_device.get(), sizeof(unsigned), nullptr);
+  unsigned peak = 0;
+  for (Index first = 0; first < geometry.view_count() && peak == 0; first += batch) {
+    find_peak({views + first * view_floats, view_floats, static_cast<int>(geometry.columns), rows, rows},
+              static_cast<int>(std::min(batch, geometry.view_count() - first)), on_device.get(), nullptr);
+    copy_async(&peak, on_device.get(), sizeof(peak), nullptr);
+    wait(nullptr);
+  }
+  return std::ldexp(1.0F, half_float_exponent(std::bit_cast<float>(peak)));
 }
 
 }  // namespace
@@ -52,7 +73,18 @@ Backprojector::Backprojector(const SystemGeometry& geometry, const Packing& pack
       setup_(setup),
       stream_(stream),
       matrices_(setup.batch) {
-  if (setup.batch > max_batch(setup.launch.kernel)) throw InputError("the batch has too many views for this kernel");
+  if (setup.sampling == Sampling::strips) {
+    if (10 * attribute(cudaDevAttrComputeCapabilityMajor) < strips::kFirstArchitecture)
+      throw MachineError("this GPU is too old for sampling: strips");
+    if (!setup.strips) {
+      setup_.strips = std::make_shared<strips::Plan>(
+          strips::plan_for(geometry, attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)));
+    }
+    strips::require_usable(*setup_.strips, setup.launch.kernel);
+    first_pass_ = std::make_shared<strips::FirstPass>(*setup_.strips, setup.batch, setup.rows, setup.scale, stream);
+  }
+  if (uses_half_floats(setup.sampling)) peaks_ = device_array<unsigned>(setup.batch);
+  if (setup.batch > most_views(setup)) throw InputError("the batch has too many views for this kernel");
   if (packing_ != nullptr && !packing.usable) throw InputError("packed sampling cannot serve this geometry");
   if (setup.launch.kernel != Kernel::flat) setup_.launch.wave = fit_wave(setup.launch, setup.sharers);
   if (setup.launch.most_updates == 0) setup_.launch.most_updates = updates_under_watchdog();
@@ -79,21 +111,19 @@ Backprojector::Backprojector(const SystemGeometry& geometry, const Packing& pack
   task_.levels = packing.levels;
   task_.anchor = packing.anchor;
   task_.counters = counters_.get();
+  task_.upright.peaks = peaks_.get();
+  task_.upright.shares = setup.launch.writes == Writes::atomic ? kTileShares : 1;
 }
 
 ViewMatrix Backprojector::matrix_of(Index view, Index window_row) const {
   const DetectorFromVoxel& from = geometry_.views[view];
-  const auto weight = static_cast<float>(from.weight);
+  ViewMatrix matrix = view_matrix(from, from.weight / setup_.scale, geometry_.distance_weighted,
+                                  packing_ != nullptr ? packing_->reach : 0);
   // A window that ends with the detector ends with the texture too, so that samples beyond it meet the zero border and
   // not the rows of an earlier slab.
-  const Index origin_row = std::min(window_row, round_up(geometry_.rows, 2) - setup_.rows);
-  return {.u = matrix_row(from.column, from.depth, 0.5),
-          .v = matrix_row(from.row, from.depth, 0.5 + (packing_ != nullptr ? packing_->reach : 0)),
-          .depth = matrix_row(from.depth, from.depth, 0),
-          .falloff = geometry_.distance_weighted ? weight : 0,
-          .constant = geometry_.distance_weighted ? 0 : weight,
-          .origin_row = static_cast<float>(origin_row),
-          .window_row = static_cast<int>(window_row)};
+  matrix.origin_row = static_cast<float>(std::min(window_row, round_up(geometry_.rows, 2) - setup_.rows));
+  matrix.window_row = static_cast<int>(window_row);
+  return matrix;
 }
 
 void Backprojector::add(const float* pixels, Index view_floats, Range views, const Footprint& footprint, Range slices,
@@ -105,15 +135,27 @@ void Backprojector::add(const float* pixels, Index view_floats, Range views, con
   task.views = matrices_.send(views.size(), stream_, [&](Index i) {
     return matrix_of(views.begin + i, footprint.first_rows[views.begin + i]);
   });
+  if (peaks_) clear_async(peaks_.get(), views.size() * Index{sizeof(unsigned)}, stream_);
   for (int first = 0; first < task.view_count; first += task.views_per_texture) {
-    const FilteredViews filtered{pixels + first * view_floats, view_floats, static_cast<int>(geometry_.columns),
-                                 static_cast<int>(footprint.rows), static_cast<int>(geometry_.rows)};
+    const FilteredViews filtered{.pixels = pixels + first * view_floats,
+                                 .view_floats = view_floats,
+                                 .columns = static_cast<int>(geometry_.columns),
+                                 .rows = static_cast<int>(footprint.rows),
+                                 .detector_rows = static_cast<int>(geometry_.rows),
+                                 .scale = setup_.scale,
+                                 .peaks = peaks_ ? peaks_.get() + first : nullptr};
     store_views(filtered, task.views + first, std::min(task.views_per_texture, task.view_count - first), packing_,
                 textures_[first / task.views_per_texture].surface(), task.counters, stream_);
   }
+  if (first_pass_) first_pass_->run(views, footprint, task);
+  launch(task, slices, voxels);
+}
+
+void Backprojector::launch(KernelTask task, Range slices, float* voxels) const {
   const Index slice = geometry_.grid.slice_voxels();
+  const Index run = first_pass_ ? strips::kShapes[setup_.strips->shape].depth() : kRun;
   const Index most = setup_.launch.most_updates;
-  const Index depth = most > 0 ? std::max<Index>(most / (slice * views.size() * kRun), 1) * kRun : slices.end;
+  const Index depth = most > 0 ? std::max<Index>(most / (slice * task.view_count * run), 1) * run : slices.end;
   const Tiling parts({{0, 1}, {0, 1}, slices}, {.z = depth});
   for (Index i = 0; i < parts.count(); ++i) {
     task.slab.z = parts[i].z;
@@ -135,10 +177,10 @@ void Backprojector::verify(const Counters& counters) const {
                                    setup_.launch.wave,
                                    cudaGetErrorString(static_cast<cudaError_t>(counters.launch_error))));
   }
-  if (counters.overflow != 0) {
-    throw InputError(packing_ != nullptr ? "some pixels are so much larger than the rest that they overflow half "
-                                           "floats; check for corrupt pixels, or set sampling: bilinear"
-                                         : "some views hold values too large to filter; check for corrupt pixels");
+  if (counters.overflow != 0) throw InputError("some views hold values too large to filter; check for corrupt pixels");
+  if (counters.misfit != 0) {
+    throw MachineError(
+        "a strip was larger than its plan allows, which is a fault of tomonest's; set sampling: bilinear");
   }
 }
 
@@ -146,8 +188,8 @@ Index backproject(const SystemGeometry& geometry, const float* views, float* vol
   const Index count = geometry.view_count();
   const Footprint whole{round_up(geometry.rows, 2), std::vector<Index>(count)};
   setup.rows = whole.rows;
-  if (setup.batch == 0)
-    setup.batch = round_up(ceil_div(count, ceil_div(count, max_batch(setup.launch.kernel))), kViewGroup);
+  if (setup.batch == 0) setup.batch = round_up(ceil_div(count, ceil_div(count, most_views(setup))), kViewGroup);
+  setup.scale = uses_half_floats(setup.sampling) ? scale_for(geometry, views, setup.batch) : 1;
   const Packing packing = plan_packing(geometry);
   Backprojector backprojector(geometry, packing, setup, nullptr);
   const Index view_floats = geometry.rows * geometry.columns;

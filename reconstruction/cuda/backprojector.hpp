@@ -7,6 +7,11 @@
 #include "reconstruction/geometry/footprint.hpp"
 #include "reconstruction/settings.hpp"
 
+namespace tomonest::strips {
+struct Plan;
+class FirstPass;
+}  // namespace tomonest::strips
+
 namespace tomonest::cuda {
 
 struct BackprojectorSetup {
@@ -20,6 +25,10 @@ struct BackprojectorSetup {
   Index sharers = 1;
   /// If not null, an array like the slab in which each store to a voxel is counted.
   unsigned* write_counts = nullptr;
+  /// The power of two that brings the views' values into half floats' range. It does not show in the volume.
+  float scale = 1;
+  /// For `strips`. If it is null, the plan is made anew.
+  std::shared_ptr<const strips::Plan> strips;
 };
 
 /// Adds batches of views to slabs, all on the current GPU. It knows nothing of filters, sources or sinks.
@@ -40,6 +49,8 @@ class Backprojector {
 
  private:
   ViewMatrix matrix_of(Index view, Index window_row) const;
+  /// In parts that a display's watchdog lets finish.
+  void launch(KernelTask task, Range slices, float* voxels) const;
 
   const SystemGeometry& geometry_;
   /// Null unless the sampling is packed.
@@ -50,12 +61,16 @@ class Backprojector {
   Tables tables_;
   StagedTable<ViewMatrix> matrices_;
   DeviceArray<Counters> counters_ = device_array<Counters>(1);
+  /// One for each view of a batch, unless the sampling keeps float32.
+  DeviceArray<unsigned> peaks_;
+  /// Null unless the sampling is strips.
+  std::shared_ptr<strips::FirstPass> first_pass_;
   /// All but the batch and the slab.
   KernelTask task_{};
 };
 
 /// Adds `views` (views x rows x columns) to `volume`, both on the current GPU, and waits. Returns the child grids
-/// launched. With packed sampling, values must lie within half floats' range.
+/// launched. It finds `setup.scale` itself.
 Index backproject(const SystemGeometry& geometry, const float* views, float* volume, BackprojectorSetup setup = {});
 
 }  // namespace tomonest::cuda

@@ -12,11 +12,12 @@ struct BlockGrid {
   static constexpr int kVoxels = kColumns * kBlock.z;
   static constexpr int kGroups = kViewChunk / kViewGroup;
   static constexpr int kThreads = kColumns * kGroups;
+  static constexpr int kResident = 4;
   static constexpr int kSharedBytes = kViewChunk * sizeof(ViewMatrix) + kGroups * kVoxels * sizeof(float);
   static constexpr int kShares = kWrites == Writes::atomic ? 2 : 1;
 
   static constexpr CellShape cell() { return {kBlock.x, kBlock.y, kBlock.z}; }
-  static __host__ __device__ dim3 blocks(const Box& /*box*/) { return dim3(kShares); }
+  static __host__ __device__ dim3 blocks(const KernelTask& /*task*/, const Box& /*box*/) { return dim3(kShares); }
 
   static __device__ int nearest(int entry, int2 wanted) { return min(max(entry, wanted.x), wanted.y); }
 

@@ -35,7 +35,8 @@ GpuSurvey find_gpus() {
            .memory_bytes = static_cast<Index>(properties.totalGlobalMem),
            .multiprocessors = properties.multiProcessorCount,
            .usable = std::any_of(kArchitectures.begin(), kArchitectures.end(), serves),
-           .uuid = fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(properties.uuid.bytes)), ""))});
+           .uuid = fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(properties.uuid.bytes)), "")),
+           .shared_bytes = static_cast<Index>(properties.sharedMemPerBlockOptin)});
     }
     if (count > 0 &&
         std::none_of(survey.gpus.begin(), survey.gpus.end(), [](const GpuInfo& gpu) { return gpu.usable; })) {

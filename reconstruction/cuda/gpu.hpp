@@ -21,6 +21,8 @@ struct GpuInfo {
   bool usable = true;
   /// It names the GPU alike in all processes, however they number it.
   std::string uuid;
+  /// The most that one thread block can have.
+  Index shared_bytes = 0;
 };
 
 struct GpuSurvey {

@@ -1,9 +1,7 @@
 #include <algorithm>
 
-#include "reconstruction/cuda/block.cuh"
-#include "reconstruction/cuda/handles.hpp"
+#include "reconstruction/cuda/grids.cuh"
 #include "reconstruction/cuda/launch.hpp"
-#include "reconstruction/cuda/tile.cuh"
 #include "reconstruction/cuda/visibility.cuh"
 
 namespace tomonest::cuda {
@@ -19,8 +17,9 @@ __global__ void __launch_bounds__(kParentThreads) spawn(KernelTask task, Range c
   const Box box = Tiling(task.slab, ChildGrid::cell())[number];
   const Range views = views_to_sum(task, task.views, box);
   if (views.empty()) return;
-  sum_box<ChildGrid><<<ChildGrid::blocks(box), ChildGrid::kThreads, ChildGrid::kSharedBytes, cudaStreamFireAndForget>>>(
-      task, box, views);
+  sum_box<ChildGrid>
+      <<<ChildGrid::blocks(task, box), ChildGrid::kThreads, ChildGrid::kSharedBytes, cudaStreamFireAndForget>>>(
+          task, box, views);
   // Only this thread is told of a failed launch, so it must tell the host.
   const cudaError_t status = cudaGetLastError();
   if (status == cudaSuccess) {
@@ -34,6 +33,7 @@ __global__ void __launch_bounds__(kParentThreads) spawn(KernelTask task, Range c
 /// A parent ends only when its children have, so the stream keeps one wave in the launch pool at a time.
 template <class ChildGrid>
 void spawn_in_waves(const KernelTask& task, Index wave, cudaStream_t stream) {
+  grant_shared_memory<ChildGrid>();
   const Index count = Tiling(task.slab, ChildGrid::cell()).count();
   for (Index first = 0; first < count; first += wave) {
     const Range cells{first, std::min(first + wave, count)};
@@ -63,11 +63,8 @@ cudaError_t try_child_grid() {
 }
 
 void launch_parents(const KernelTask& task, Sampling sampling, const Launch& launch, cudaStream_t stream) {
-  with_constants(sampling, launch.writes, [&]<Sampling kSampling, Writes kWrites>() {
-    if (launch.kernel == Kernel::blocks)
-      return spawn_in_waves<BlockGrid<kSampling, kWrites>>(task, launch.wave, stream);
-    return spawn_in_waves<TileGrid<kSampling, kWrites>>(task, launch.wave, stream);
-  });
+  with_child_grid(task, sampling, launch,
+                  [&]<class ChildGrid>() { spawn_in_waves<ChildGrid>(task, launch.wave, stream); });
 }
 
 }  // namespace tomonest::cuda

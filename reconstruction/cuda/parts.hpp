@@ -17,6 +17,9 @@ struct GpuShare {
   int multiprocessors = kH100Multiprocessors;
   /// The workers that use it, and so share its launch pool.
   Index workers = 1;
+  /// As in GpuInfo.
+  int architecture = 90;
+  Index shared_bytes = kH100SharedBytes;
 
   /// The time here of work that takes `seconds` on an H100.
   double scaled(double seconds) const { return seconds * kH100Multiprocessors / multiprocessors; }

@@ -11,13 +11,14 @@ template <Sampling kSampling, Writes kWrites>
 struct TileGrid {
   static constexpr int kSide = 16;
   static constexpr int kThreads = kSide * kSide;
+  static constexpr int kResident = 4;
   static constexpr int kSharedBytes = 0;
   /// The thread blocks that share a voxel's views.
-  static constexpr int kShares = kWrites == Writes::atomic ? 4 : 1;
+  static constexpr int kShares = kWrites == Writes::atomic ? kTileShares : 1;
 
   static constexpr CellShape cell() { return {kTile.x, kTile.y, kTile.z}; }
 
-  static __host__ __device__ dim3 blocks(const Box& box) {
+  static __host__ __device__ dim3 blocks(const KernelTask& /*task*/, const Box& box) {
     const Box cells = Tiling(box, {kSide, kSide, kRun}).cells();
     return dim3(cells.x.size(), cells.y.size(), cells.z.size() * kShares);
   }
@@ -51,11 +52,5 @@ struct TileGrid {
     }
   }
 };
-
-/// Runs `ChildGrid::sum`, whoever launches it.
-template <class ChildGrid>
-__global__ void __launch_bounds__(ChildGrid::kThreads, 4) sum_box(KernelTask task, Box box, Range views) {
-  ChildGrid::sum(task, box, views);
-}
 
 }  // namespace tomonest::cuda

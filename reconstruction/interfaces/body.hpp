@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reconstruction/data/slab.hpp"
+#include "reconstruction/data/tiling.hpp"
 #include "reconstruction/data/views.hpp"
 #include "reconstruction/interfaces/part.hpp"
 
@@ -17,6 +18,8 @@ class Body : public Part {
     /// A batch has at most `most_views`. All but the last have a multiple of `view_step`.
     Index most_views = 0;
     Index view_step = 1;
+    /// Slices are summed in runs of this many, counted from the grid's first. A part of one takes as long as the whole.
+    Index run = kRun;
   };
 
   virtual Limits limits() const = 0;

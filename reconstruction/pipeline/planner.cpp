@@ -86,7 +86,7 @@ class Planner {
     if (assignment_.depth > 0) return {assignment_.depth};
     if (traffic_.sink.on_device() != nullptr) return {slices()};
     const Index least = traffic_.sink.piece().z;
-    const Index run = round_up(kRun, least);
+    const Index run = round_up(pipeline_.limits().run, least);
     std::vector<Index> all{round_up(slices(), run)};
     Index slabs = 1;
     while (all.back() > run) {
@@ -94,7 +94,7 @@ class Planner {
       const Index depth = round_up(ceil_div(slices(), slabs), run);
       if (depth < all.back()) all.push_back(depth);
     }
-    while (all.back() / 2 >= least) all.push_back(all.back() / 2);
+    while (all.back() > least) all.push_back(round_up(all.back() / 2, least));
     return all;
   }
 
@@ -169,7 +169,7 @@ class Planner {
   double seconds(Plan typical, const Pipeline::Rows& rows) const {
     const Index slabs = std::max<Index>(std::ssize(typical.slabs), 1);
     // A last slab that is thinner than the others lowers the mean. Half a run is what a body rounds up on average.
-    typical.depth = std::min(typical.depth, slices() / slabs + kRun / 2);
+    typical.depth = std::min(typical.depth, slices() / slabs + pipeline_.limits().run / 2);
     set_rows(typical, {rows.mean.begin(), rows.mean.end()});
     const Index full_batches = views() / typical.batch;
     double sum = static_cast<double>(full_batches) * pipeline_.batch_seconds(typical);

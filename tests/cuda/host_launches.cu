@@ -1,10 +1,8 @@
 // Takes the place of parents.cu and reduce.cu: the same bodies, launched from the host, for the sanitizer's tools that
 // cannot follow a child grid.
-#include "reconstruction/cuda/block.cuh"
-#include "reconstruction/cuda/handles.hpp"
+#include "reconstruction/cuda/grids.cuh"
 #include "reconstruction/cuda/launch.hpp"
 #include "reconstruction/cuda/reduce.cuh"
-#include "reconstruction/cuda/tile.cuh"
 #include "reconstruction/cuda/visibility.cuh"
 
 namespace tomonest::cuda {
@@ -18,11 +16,8 @@ void launch_each(const KernelTask& task, cudaStream_t stream) {
   const Tiling cells(task.slab, ChildGrid::cell());
   for (Index i = 0; i < cells.count(); ++i) {
     const Range views = views_to_sum(task, matrices.data(), cells[i]);
-    if (!views.empty())
-      sum_box<ChildGrid><<<ChildGrid::blocks(cells[i]), ChildGrid::kThreads, ChildGrid::kSharedBytes, stream>>>(
-          task, cells[i], views);
+    if (!views.empty()) launch_from_host<ChildGrid>(task, cells[i], views, stream);
   }
-  check(cudaGetLastError(), "launching a child's body");
 }
 
 template <class Input>
@@ -35,10 +30,7 @@ __global__ void reduce_once(Input input, Index count, Statistics* out) {
 cudaError_t try_child_grid() { return cudaSuccess; }
 
 void launch_parents(const KernelTask& task, Sampling sampling, const Launch& launch, cudaStream_t stream) {
-  with_constants(sampling, launch.writes, [&]<Sampling kSampling, Writes kWrites>() {
-    if (launch.kernel == Kernel::blocks) return launch_each<BlockGrid<kSampling, kWrites>>(task, stream);
-    return launch_each<TileGrid<kSampling, kWrites>>(task, stream);
-  });
+  with_child_grid(task, sampling, launch, [&]<class ChildGrid>() { launch_each<ChildGrid>(task, stream); });
 }
 
 void launch_reduction(Voxels voxels, Index count, Statistics* partials, cudaError_t* /*error*/) {

@@ -1,4 +1,5 @@
 #include "reconstruction/cuda/bodies/packed.hpp"
+#include "reconstruction/cuda/bodies/strips.hpp"
 #include "reconstruction/cuda/bodies/texture.hpp"
 
 namespace tomonest::cuda {
@@ -6,6 +7,7 @@ namespace tomonest::cuda {
 std::unique_ptr<Body> make_body(Sampling sampling, const SystemGeometry& geometry, const Launch& launch,
                                 const GpuShare& share) {
   switch (sampling) {
+    case Sampling::strips: return make_strips_body(geometry, launch, share);
     case Sampling::packed: return make_packed_body(geometry, launch, share);
     case Sampling::bilinear: return make_bilinear_body(geometry, launch, share);
     case Sampling::exact: return make_exact_body(geometry, launch, share);

@@ -25,7 +25,7 @@ constexpr Index kResidentThreads = 1024;
 
 TextureBody::TextureBody(Sampling sampling, double update_seconds, const SystemGeometry& geometry, const Launch& launch,
                          const GpuShare& share)
-    : geometry_(geometry), sampling_(sampling), update_seconds_(update_seconds), launch_(launch), share_(share) {}
+    : geometry_(geometry), share_(share), sampling_(sampling), update_seconds_(update_seconds), launch_(launch) {}
 
 Body::Limits TextureBody::limits() const {
   return {.margin = margin(),
@@ -68,7 +68,8 @@ void TextureBody::allocate(const Capacity& capacity, DeviceStream stream) {
                                  .launch = launch_,
                                  .batch = capacity.views,
                                  .rows = capacity.rows,
-                                 .sharers = share_.workers};
+                                 .sharers = share_.workers,
+                                 .strips = strips_};
   backprojector_.emplace(geometry_, packing_, setup, stream);
 }
 

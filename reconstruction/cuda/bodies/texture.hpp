@@ -33,6 +33,9 @@ class TextureBody : public Body {
   const SystemGeometry& geometry_;
   /// It matters only to the packed body.
   Packing packing_;
+  /// It matters only to the strips' body.
+  std::shared_ptr<const strips::Plan> strips_;
+  GpuShare share_;
 
  private:
   double tiles_seconds(const Capacity& capacity) const;
@@ -41,7 +44,6 @@ class TextureBody : public Body {
   Sampling sampling_;
   double update_seconds_;
   Launch launch_;
-  GpuShare share_;
   DeviceArray<float> filtered_;
   std::optional<Backprojector> backprojector_;
   /// For each slab buffer, the device's totals at the end of its slab.
