@@ -11,7 +11,9 @@
 namespace tomonest {
 
 Target choose_target(const FdkSetup& setup, const Observer& observer, int local_rank) {
-  return choose_target(setup.settings, plan_packing(setup.geometry), observer, local_rank);
+  Target target = choose_target(setup.settings, plan_packing(setup.geometry), observer, local_rank);
+  if (target.device == Device::cuda) consider_strips(target, setup.settings, setup.geometry, observer);
+  return target;
 }
 
 std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& target, int worker,
@@ -24,8 +26,11 @@ std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& targ
     return std::make_unique<Pipeline>(geometry, cpu::make_worker(traffic), std::move(stages),
                                       cpu::make_body(geometry, observer));
   }
-  const cuda::GpuShare share{
-      .gpu = target.gpus.at(worker), .multiprocessors = target.multiprocessors, .workers = target.workers_per_gpu()};
+  cuda::GpuShare share{.gpu = target.gpus.at(worker),
+                       .multiprocessors = target.multiprocessors,
+                       .workers = target.workers_per_gpu(),
+                       .shared_bytes = target.shared_bytes};
+  if (!target.architectures.empty()) share.architecture = target.architectures.at(worker);
   stages.push_back(cuda::make_row_filter(setup.calibration, setup.filter, geometry.view_count(), share));
   return std::make_unique<Pipeline>(
       geometry, cuda::make_worker(traffic, share), std::move(stages),

@@ -6,6 +6,9 @@
 
 #include "reconstruction/cpu/backproject.hpp"
 #include "reconstruction/cuda/gpu.hpp"
+#include "reconstruction/cuda/parts.hpp"
+#include "reconstruction/cuda/strips/plan.hpp"
+#include "reconstruction/geometry/footprint.hpp"
 #include "reconstruction/host_buffer.hpp"
 #include "reconstruction/parallel.hpp"
 
@@ -17,7 +20,49 @@ std::string why_not_packed(const Packing& packing) {
   return packing.faster ? "" : "packed would be slower for a volume this small";
 }
 
+/// Empty if all of the target's GPUs have the instructions.
+std::string why_too_old(const Target& target) {
+  const int oldest = *std::min_element(target.architectures.begin(), target.architectures.end());
+  if (oldest >= strips::kFirstArchitecture) return "";
+  return fmt::format("strips need a GPU of sm_{} or later, and this is sm_{}", strips::kFirstArchitecture, oldest);
+}
+
+/// Over the whole volume, so that no budget changes the answer.
+bool are_strips_faster(const Target& target, const SystemGeometry& geometry, const strips::Plan& plan) {
+  const Capacity whole{.views = std::min<Index>(geometry.view_count(), cuda::kViewChunk),
+                       .rows = footprint_of(geometry, geometry.grid.box().z, plan.margin).rows,
+                       .slices = geometry.grid.size[2]};
+  const cuda::GpuShare share{.multiprocessors = target.multiprocessors};
+  const double other = cuda::make_body(target.sampling, geometry, {}, share)->seconds(whole);
+  return std::all_of(target.architectures.begin(), target.architectures.end(), [&](int architecture) {
+    return share.scaled(plan.seconds(whole, target.multiprocessors, architecture)) < other;
+  });
+}
+
+std::string why_not_strips(const Target& target, const SystemGeometry& geometry) {
+  if (std::string why = why_too_old(target); !why.empty()) return why;
+  const strips::Plan plan = strips::plan_for(geometry, target.shared_bytes);
+  if (!plan.inaccuracy.empty()) return "strips would be less accurate: " + plan.inaccuracy;
+  return are_strips_faster(target, geometry, plan) ? "" : "strips would be slower for this volume on this GPU";
+}
+
 }  // namespace
+
+void consider_strips(Target& target, const Settings& settings, const SystemGeometry& geometry,
+                     const Observer& observer) {
+  if (settings.sampling == Sampling::strips) {
+    if (const std::string why = why_too_old(target); !why.empty())
+      throw MachineError("sampling: " + why + "; use auto");
+    const strips::Plan plan = strips::plan_for(geometry, target.shared_bytes);
+    strips::require_usable(plan, settings.launch.kernel);
+    if (!plan.inaccuracy.empty())
+      observer.warn("sampling: strips is less accurate than exact here: " + plan.inaccuracy);
+  } else if (settings.sampling == Sampling::automatic && settings.launch.kernel != Kernel::blocks) {
+    const std::string why = why_not_strips(target, geometry);
+    if (why.empty()) target.sampling = Sampling::strips;
+    target.sampling_note = why.empty() || target.sampling_note.empty() ? why : why + "; " + target.sampling_note;
+  }
+}
 
 void choose_sampling(Target& target, Sampling wanted, const Packing& packing, const Observer& observer) {
   target.sampling = wanted;
@@ -66,7 +111,7 @@ Target choose_target(const Settings& settings, const Packing& packing, const Obs
     if (settings.device == Device::automatic) {
       observer.warn("running on the CPU: " + found.why_none + " (set device: cpu to silence this)");
     }
-    const bool gpu_sampling = settings.sampling == Sampling::packed || settings.sampling == Sampling::bilinear;
+    const bool gpu_sampling = settings.sampling != Sampling::automatic && settings.sampling != Sampling::exact;
     if (gpu_sampling || settings.launch.kernel != Kernel::tiles || settings.launch.writes != Writes::partitioned) {
       observer.warn("kernel, writes and sampling apply to a GPU; the CPU has one kernel, which samples exactly");
     }
@@ -77,10 +122,13 @@ Target choose_target(const Settings& settings, const Packing& packing, const Obs
   target.device = Device::cuda;
   target.gpus = choose_gpus(found.gpus, settings.gpus, local_rank);
   target.free_gpu_bytes = std::numeric_limits<Index>::max();
+  target.shared_bytes = std::numeric_limits<Index>::max();
   for (const int gpu : target.gpus) {
     if (target.launch_for(settings.launch).kernel != Kernel::flat)
       choose_kernel(target, settings.launch, why_no_child_grids(gpu), observer);
     target.gpu_uuids.push_back(found.gpus[gpu].uuid);
+    target.architectures.push_back(found.gpus[gpu].architecture);
+    target.shared_bytes = std::min(target.shared_bytes, found.gpus[gpu].shared_bytes);
     target.free_gpu_bytes = std::min(target.free_gpu_bytes, free_gpu_memory(gpu));
   }
   target.name = found.gpus[target.gpus[0]].name;

@@ -20,7 +20,7 @@ struct Target {
   /// The processor's model.
   std::string name;
   Sampling sampling = Sampling::exact;
-  /// Why `auto` did not take `packed`, if it did not.
+  /// Why `auto` did not take a faster sampling.
   std::string sampling_note;
   Index free_host_bytes = 0;
   /// On the fullest of the GPUs.
@@ -31,6 +31,9 @@ struct Target {
   std::vector<std::string> gpu_uuids;
   /// Child grids cannot run there, so the flat kernel stands in.
   bool only_flat = false;
+  /// As in GpuInfo: of each of `gpus`, and the least among them.
+  std::vector<int> architectures;
+  Index shared_bytes = kH100SharedBytes;
 
   /// `wanted`, as it will be launched.
   Launch launch_for(Launch wanted) const {
@@ -46,8 +49,13 @@ struct Target {
   }
 };
 
-/// Sets `sampling` and `sampling_note` for a GPU.
+/// Sets `sampling` and `sampling_note` for a GPU, from the samplings that read textures. `consider_strips` comes next.
 void choose_sampling(Target& target, Sampling wanted, const Packing& packing, const Observer& observer);
+
+/// Takes `strips` for `auto` where they are accurate and faster than the target's sampling, or checks that they can run
+/// if they are wanted by name.
+void consider_strips(Target& target, const Settings& settings, const SystemGeometry& geometry,
+                     const Observer& observer);
 
 /// Sets `only_flat`, or throws a MachineError. `why_not` says why child grids cannot run, or is empty.
 void choose_kernel(Target& target, const Launch& wanted, const std::string& why_not, const Observer& observer);
