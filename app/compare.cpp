@@ -65,17 +65,27 @@ class Compare : public Command {
       }
     }
 
+    // `blocks` has no strips, so all take the sampling that it would.
+    Cluster alone;
+    std::vector<std::string> for_blocks{"reconstruction.kernel=blocks", output_assignment(base)};
+    if (config.settings.sampling == Sampling::strips) {
+      console.observer().warn("kernel: blocks has no sampling: strips, so all kernels are compared with another");
+      for_blocks.emplace_back("reconstruction.sampling=auto");
+    }
+    const std::string sampling =
+        reconstruct(config_.load(for_blocks), {.dry_run = true}, console.observer(), alone).at("sampling");
+
     Json runs = Json::array();
     std::string table = fmt::format("{:<7} {:<12} {:>9} {:>9} {:>12} {:>10}\n", "kernel", "writes", "seconds", "GUPS",
                                     "child grids", "from flat");
     bool all_agree = true;
     for (const auto& [kernel, writes] : variants) {
       const fs::path path = variant_path(base, fmt::format("{}_{}", kernel, writes));
-      Cluster alone;
-      const Json report = reconstruct(
-          config_.load({"reconstruction.kernel=" + kernel, "reconstruction.writes=" + writes, "output.type=float32",
-                        "output.range=auto", "output.water_per_mm=", output_assignment(path)}),
-          {.force = force_}, console.observer(), alone);
+      const Json report =
+          reconstruct(config_.load({"reconstruction.kernel=" + kernel, "reconstruction.writes=" + writes,
+                                    "reconstruction.sampling=" + sampling, "output.type=float32", "output.range=auto",
+                                    "output.water_per_mm=", output_assignment(path)}),
+                      {.force = force_}, console.observer(), alone);
       const Statistics found = difference_on_gpu(gpu, path, variant_path(base, "flat_partitioned"));
       const double peak = std::max(std::abs(found.reference.minimum), std::abs(found.reference.maximum));
       const double difference = found.largest_difference == 0 ? 0 : found.largest_difference / peak;
@@ -100,7 +110,7 @@ class Compare : public Command {
                       found.identical() ? "identical" : fmt::format("{:.1e}", difference), agrees ? "" : "  DIFFERS");
     }
     table += fmt::format("Times are of back-projection alone, with {} sampling. The volumes are {} and the like.\n",
-                         runs[0]["sampling"].get<std::string>(), runs[0]["volume"].get<std::string>());
+                         sampling, runs[0]["volume"].get<std::string>());
     console.result({{"passed", all_agree}, {"runs", runs}}, table);
     return all_agree ? kDone : kVolumesDiffer;
   }
