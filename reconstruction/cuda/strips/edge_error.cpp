@@ -131,7 +131,9 @@ EdgeError::Errors EdgeError::errors(const Spectrum& down, const Spectrum& along,
       const double varying = std::max(down.powers[folded(row)] * along.powers[folded(column)] - steady, 0.0);
       for (int pixel = 0; pixel < 2; ++pixel) {
         const double seen = ramp * apertures[pixel][row] * apertures[pixel][column];
-        const double power = seen * seen * (steady + varying * streaks_ * frequency(column));
+        // Where the views are too few for a wave, its steady part makes streaks too.
+        const double left = streaks_ * frequency(column);
+        const double power = seen * seen * (steady * std::max(left, 1.0) + varying * left);
         sums[pixel] += ring * (truth * truth - 2 * truth * seen * mean * along.gains[column] + power);
       }
     }

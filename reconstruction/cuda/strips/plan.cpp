@@ -19,6 +19,9 @@ constexpr std::array kNoises{1.0, 1.04, 1.08, 1.12};
 /// How far a sample may slip from its slice, in a brick on the axis. The RMSE is a mean, and this bounds the corners.
 /// The slip swings like a sine, so at sqrt(1 / 12) it adds a quarter of linear interpolation's variance of 1 / 6.
 constexpr double kMostSlip = 0.2887;
+/// Over a short scan the slips do not cancel, and what is left would show as a step from one brick to the next. It may
+/// be as large as a packed sample's error.
+constexpr double kMostShift = 0.1;
 /// A view's noise varies twofold with the phase, and n multiples of the golden ratio even that out to about 1 / n.
 constexpr Index kFewestViews = 64;
 /// A tensor core drops what it cannot add, which is half of 2^-23 of the sum on average. A pair of views takes about
@@ -52,6 +55,8 @@ struct Extremes {
   /// The share by which a voxel's distance from the source differs from that of its brick's centre.
   double nearness = 0;
   double nearness_on_axis = 0;
+  /// The same of its mean over the views.
+  double steady_nearness = 0;
   /// The error of taking a warp's slopes for each of its patches, in texels or slices.
   double bend = 0;
   double rows_per_slice = 0;
@@ -96,6 +101,10 @@ std::array<double, 2> centres(const Grid& grid, const VoxelPlane& plane, const V
 Extremes extremes_of(const SystemGeometry& geometry, const Upright& upright, const Shape& shape) {
   const Vec3 reach = reach_of(geometry.grid);
   Extremes most;
+  Vec3 mean_slope;
+  for (const DetectorFromVoxel& view : upright.geometry.views)
+    mean_slope = mean_slope + view.depth.slope / static_cast<double>(geometry.view_count());
+  most.steady_nearness = across(mean_slope, reach);
   for (Index i = 0; i < geometry.view_count(); ++i) {
     const DetectorFromVoxel& view = upright.geometry.views[i];
     const double depth = least_depth(geometry, view.depth);
@@ -133,6 +142,13 @@ double half_depth(const Shape& shape, const Grid& grid) {
   return static_cast<double>(std::min<Index>(shape.depth(), grid.size[2]) - 1) / 2;
 }
 
+/// Empty if samples stay near enough to their slices.
+std::string slip_of(const Shape& shape, const Grid& grid, const Extremes& most) {
+  const double slip = half_depth(shape, grid) * most.nearness_on_axis;
+  if (slip <= kMostSlip && half_depth(shape, grid) * most.steady_nearness <= kMostShift) return "";
+  return fmt::format("the source is so near that samples slip by {:.2f} slices", slip);
+}
+
 /// As describe.cuh counts.
 bool has_room(const Shape& shape, const Extremes& most) {
   const double columns = kChunk * (std::ceil((most.width + 1 + 2 * kSlack) / kChunk) + 1);
@@ -160,14 +176,15 @@ void choose_taps(Plan& plan, const EdgeError& model, const EdgeError& middle) {
   }
 }
 
-std::string inaccuracy_of(const Plan& plan, double rows_per_slice, double slip) {
+std::string inaccuracy_of(const Plan& plan, double rows_per_slice, const std::string& slip) {
   const Index views = plan.upright.geometry.view_count();
-  if (slip > kMostSlip) return fmt::format("the source is so near that samples slip by {:.2f} slices", slip);
+  const bool dithered = !plan.upright.level || plan.upright.sheared;
+  if (views < kFewestViews && dithered) return fmt::format("there are fewer than {} views", kFewestViews);
+  if (!slip.empty()) return slip;
   if (plan.error_ratio > 1) {
     return fmt::format("with {:.2g} detector rows to a voxel, edges would have about {:.0f}% more error",
                        rows_per_slice, std::ceil(100 * (plan.error_ratio - 1)));
   }
-  if (views < kFewestViews && !plan.upright.level) return fmt::format("there are fewer than {} views", kFewestViews);
   return views > kMostViews ? fmt::format("there are more than {} views", kMostViews) : "";
 }
 
@@ -228,7 +245,7 @@ Plan plan_for(const SystemGeometry& geometry, Index shared_bytes) {
     if (!has_room(kShapes[shape], found) || slip(shape, found.nearness) > 1) continue;
     plan.shape = shape;
     most = found;
-    if (slip(shape, most.nearness_on_axis) <= kMostSlip) break;
+    if (slip_of(kShapes[shape], geometry.grid, most).empty()) break;
   }
   if (plan.shape < 0 || plan.upright.geometry.rows > kMostTexelRows)
     return {.inaccuracy = "voxels span too many pixels, or the source is too near", .usable = false};
@@ -239,7 +256,7 @@ Plan plan_for(const SystemGeometry& geometry, Index shared_bytes) {
   const EdgeError model(geometry, plan.upright, 1);
   // Near the middle of a narrow cone, voxels keep their places between rows, and `exact` may be sharper than elsewhere.
   choose_taps(plan, model, EdgeError(geometry, plan.upright, 0.5));
-  plan.inaccuracy = inaccuracy_of(plan, model.rows_per_slice(), slip(plan.shape, most.nearness_on_axis));
+  plan.inaccuracy = inaccuracy_of(plan, model.rows_per_slice(), slip_of(kShapes[plan.shape], geometry.grid, most));
   return plan;
 }
 

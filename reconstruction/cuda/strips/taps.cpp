@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <complex>
+#include <numeric>
 
 #include "reconstruction/geometry/vec3.hpp"
 #include "reconstruction/index.hpp"
@@ -28,14 +29,40 @@ Taps lanczos() {
   return taps;
 }
 
-/// Subtracts a share of the second difference: `on` for a texel on a pixel, and `between` halfway to the next.
-Taps sharpened(const Taps& plain, double on, double between) {
-  Taps taps{};
-  for (int phase = 0; phase < kPhases; ++phase) {
-    const double amount = std::lerp(on, between, std::pow(std::sin(kPi * phase / kPhases), 2));
-    const auto at = [&](int i) { return i < 0 || i >= kTaps ? 0 : plain[phase][i]; };
-    for (int i = 0; i < kTaps; ++i)
-      taps[phase][i] = static_cast<float>(at(i) + amount * (2 * at(i) - at(i - 1) - at(i + 1)));
+/// Subtracts the share `amount` of the second difference.
+Taps::value_type sharpened(const Taps::value_type& plain, double amount) {
+  const auto at = [&](int i) { return i < 0 || i >= kTaps ? 0 : plain[i]; };
+  Taps::value_type taps{};
+  for (int i = 0; i < kTaps; ++i) taps[i] = static_cast<float>(at(i) + amount * (2 * at(i) - at(i - 1) - at(i + 1)));
+  return taps;
+}
+
+/// By `on` for a texel on a pixel, and by `between` halfway to the next.
+Taps sharpened(Taps taps, double on, double between) {
+  for (int phase = 0; phase < kPhases; ++phase)
+    taps[phase] = sharpened(taps[phase], std::lerp(on, between, std::pow(std::sin(kPi * phase / kPhases), 2)));
+  return taps;
+}
+
+/// The amount of sharpening at which `fault` is 0.
+template <class Fault>
+double amount_without(const Fault& fault) {
+  double amount = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    const double here = fault(amount);
+    amount -= here * kNudge / (fault(amount + kNudge) - here);
+  }
+  return amount;
+}
+
+/// For a voxel that takes one texel, each phase can be made right by itself.
+Taps with_noise(Taps taps, double noise) {
+  for (auto& plain : taps) {
+    const auto fault = [&](double amount) {
+      const auto sharp = sharpened(plain, amount);
+      return std::inner_product(sharp.begin(), sharp.end(), sharp.begin(), 0.0) - noise;
+    };
+    plain = sharpened(plain, amount_without(fault));
   }
   return taps;
 }
@@ -78,6 +105,7 @@ double ramp_filtered(int apart) { return apart == 0 ? 1 : (apart % 2 == 0 ? 6 : 
 
 Taps row_taps(double rows_apart, double noise) {
   const Taps plain = lanczos();
+  if (rows_apart == 0) return with_noise(plain, noise);
   // The mean of the two amounts sets the noise's level, and their difference its ripple between the rows.
   const auto faults = [&](double mean, double difference) {
     const Taps taps = sharpened(plain, mean - difference, mean + difference);
@@ -111,11 +139,7 @@ Taps column_taps(double noise) {
     const Taps taps = sharpened(plain, amount, amount);
     return (variance(taps, 0, 1, ramp_filtered) + variance(taps, 0.5, 1, ramp_filtered)) / 2 - wanted;
   };
-  double amount = 0;
-  for (int round = 0; round < kRounds; ++round) {
-    const double here = fault(amount);
-    amount -= here * kNudge / (fault(amount + kNudge) - here);
-  }
+  const double amount = amount_without(fault);
   return sharpened(plain, amount, amount);
 }
 
