@@ -15,6 +15,7 @@
 #include "io/text/text_file.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/inspection/finding.hpp"
+#include "reconstruction/parallel.hpp"
 
 namespace tomonest {
 namespace {
@@ -164,7 +165,8 @@ std::optional<double> axis_if_transposed(const io::Config& config, const Observe
 
 }  // namespace
 
-Job::Job(io::Config settings, const Observer& observer) : config(std::move(settings)) {
+Job::Job(io::Config settings, const Observer& observer)
+    : config(std::move(settings)), thread_limit(limit_threads(config.settings.threads)) {
   guard.protect(config.document.path());
   Projections projections = open_projections(config, guard);
   source = projections.source;

@@ -12,6 +12,8 @@ struct Job {
   Job(io::Config settings, const Observer& observer);
 
   io::Config config;
+  /// `reconstruction.threads` holds while the job lasts.
+  std::shared_ptr<void> thread_limit;
   std::shared_ptr<ImageSource> source;
   Request request;
   /// Absent with `vectors` and `rtk`.

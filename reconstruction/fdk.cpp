@@ -1,10 +1,12 @@
 #include "reconstruction/fdk.hpp"
 
+#include "reconstruction/parallel.hpp"
 #include "reconstruction/pipeline/fdk_sweep.hpp"
 
 namespace tomonest {
 
 Tally fdk(const Request& request, const ProjectionSource& source, VolumeSink& sink, const Observer& observer) {
+  const std::shared_ptr<void> limit = limit_threads(request.settings.threads);
   const FdkSetup setup = set_up_fdk(request, source, observer);
   const Plan plan = plan_fdk(setup, choose_target(setup, observer), source, sink);
   return run_and_inspect(request, setup, plan, source, sink, observer).tally;

@@ -1,5 +1,6 @@
 #include "reconstruction/parallel.hpp"
 
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
@@ -9,21 +10,38 @@
 #include <future>
 #include <vector>
 
+#include "reconstruction/error.hpp"
 #include "reconstruction/machine.hpp"
 
 namespace tomonest {
 
-int thread_count() {
+namespace {
+
+constexpr auto kParallelism = tbb::global_control::max_allowed_parallelism;
+
+int allowed_threads() {
   // TBB knows the processors that may be used, but not a quota of their time. A thread may have two files open, and
   // half of all is left to the rest of the program.
   static const Index allowed = std::clamp<Index>(open_file_limit() / 4, 1, cpu_quota().value_or(kGiB));
   return static_cast<int>(std::min<Index>(tbb::info::default_concurrency(), allowed));
 }
 
+}  // namespace
+
+int thread_count() {
+  return std::min(allowed_threads(), static_cast<int>(tbb::global_control::active_value(kParallelism)));
+}
+
+std::shared_ptr<void> limit_threads(std::optional<Index> most) {
+  if (most && *most < 1) throw InputError("reconstruction.threads", "threads must be 1 or more");
+  if (!most || *most >= allowed_threads()) return nullptr;
+  return std::make_shared<tbb::global_control>(kParallelism, *most);
+}
+
 void parallel_for(Index count, const std::function<void(Index)>& body) {
   const auto run = [&] { tbb::parallel_for(Index{0}, count, body); };
-  if (thread_count() == tbb::info::default_concurrency()) return run();
-  static tbb::task_arena fewer_threads(thread_count());
+  if (allowed_threads() == tbb::info::default_concurrency()) return run();
+  static tbb::task_arena fewer_threads(allowed_threads());
   fewer_threads.execute(run);
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <optional>
 
 #include "reconstruction/index.hpp"
 
@@ -8,6 +10,9 @@ namespace tomonest {
 
 /// The threads that this process may use.
 int thread_count();
+
+/// Lowers `thread_count` for as long as the result is kept. Of several limits in a process, the lowest holds for all.
+[[nodiscard]] std::shared_ptr<void> limit_threads(std::optional<Index> most);
 
 /// Calls body(i) for each i in [0, count), on all threads. The first exception is thrown again.
 void parallel_for(Index count, const std::function<void(Index)>& body);

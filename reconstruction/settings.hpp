@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "reconstruction/index.hpp"
@@ -75,6 +76,8 @@ struct Settings {
   Index host_memory = 0;
   /// Plain back-projection only: add the views up instead of averaging them over angle.
   bool sum_views = false;
+  /// The most threads to use. Absent: all that the process may.
+  std::optional<Index> threads;
 };
 
 }  // namespace tomonest

@@ -251,9 +251,10 @@ std::vector<Key> all_keys() {
        .type = words<Sampling>(),
        .fallback = "auto",
        .meaning =
-           "`packed` takes four slices from one texture fetch, `bilinear` one with the hardware's 8-bit weights, and "
-           "`exact` one with float32 weights. `auto` takes `packed` [where it is "
-           "accurate](mathematics.md#packed-sampling) and faster, else `bilinear`. The CPU always samples exactly.",
+           "`strips` interpolates on tensor cores. `packed` takes four slices from one texture fetch, `bilinear` one "
+           "with "
+           "the hardware's 8-bit weights, and `exact` one with float32 weights. `auto` takes the fastest that [is "
+           "accurate](sampling.md#what-auto-takes). The CPU always samples exactly.",
        .binding = bind<&Config::settings, &Settings::sampling>(),
        .resolved = true,
        .keyword = Keyword::fdk_and_backproject},
@@ -267,6 +268,15 @@ std::vector<Key> all_keys() {
        .fallback = "auto",
        .meaning = "For each process. `auto` is half of what is free, within the control group.",
        .binding = {.read = read_budget<&Settings::host_memory>}},
+
+      {.name = "reconstruction.threads",
+       .type = any_of({automatic(), integer(1, 65536)}),
+       .fallback = "auto",
+       .meaning =
+           "The most threads that each process computes, reads or writes on. `auto` is all that its affinity and "
+           "its control group's quota allow.",
+       .binding = bind<&Config::settings, &Settings::threads>(),
+       .keyword = Keyword::fdk_and_backproject},
 
       {.name = "output.volume",
        .type = path(),
@@ -283,7 +293,8 @@ std::vector<Key> all_keys() {
        .type = any_of({automatic(), tuple(number(), 2)}),
        .fallback = "auto",
        .meaning = "`[low, high]`, in the output's unit: what an integer type's ends stand for. Clipped voxels are "
-                  "counted. `auto` takes the volume's extremes, and needs disk for a float32 copy meanwhile.",
+                  "counted. `auto` takes the volume's extremes, and [keeps the floats](commands.md#integer-volumes) "
+                  "for a float32 copy meanwhile.",
        .binding = {.read = read_range}},
       {.name = "output.water_per_mm",
        .type = positive(),

@@ -14,11 +14,13 @@ class FdkKeywords(TypedDict, total=False):
     device: Literal["auto", "cpu", "cuda"] | Sequence[int]
     kernel: Literal["tiles", "blocks", "flat"]
     writes: Literal["partitioned", "atomic"]
-    sampling: Literal["auto", "packed", "bilinear", "exact"]
+    sampling: Literal["auto", "packed", "bilinear", "exact", "strips"]
+    threads: Literal["auto"] | int
 
 
 class BackprojectKeywords(TypedDict, total=False):
     device: Literal["auto", "cpu", "cuda"] | Sequence[int]
     kernel: Literal["tiles", "blocks", "flat"]
     writes: Literal["partitioned", "atomic"]
-    sampling: Literal["auto", "packed", "bilinear", "exact"]
+    sampling: Literal["auto", "packed", "bilinear", "exact", "strips"]
+    threads: Literal["auto"] | int
