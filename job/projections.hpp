@@ -19,6 +19,9 @@ class ImageSource : public ProjectionSource {
   StackShape shape() const override { return shape_; }
   void read(Index view, Range rows, void* out) const override;
   Index scratch_bytes() const override;
+  Index coded_rows() const override {
+    return transpose_ && image_->coded_rows() > 0 ? shape_.rows : image_->coded_rows();
+  }
   Index number_of(Index view) const override { return numbers_.empty() ? view : numbers_[view]; }
 
   const io::Image& image() const { return *image_; }

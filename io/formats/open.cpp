@@ -22,6 +22,7 @@ struct Member {
   ImageInfo info;
   Index first_frame = 0;
   Index scratch_bytes = 0;
+  Index coded_rows = 0;
   CellShape grain;
   std::vector<fs::path> files;
   /// Null for members that hold a file open. Those are opened again when they are read.
@@ -61,6 +62,9 @@ class Series : public Image {
     for (const Member& member : members_) most = std::max(most, member.scratch_bytes);
     return most;
   }
+
+  /// The middle member speaks for all.
+  Index coded_rows() const override { return members_[members_.size() / 2].coded_rows; }
 
   std::vector<fs::path> files() const override {
     std::vector<fs::path> all;
@@ -122,6 +126,7 @@ std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files, const std:
     members[i] = {.path = files[i],
                   .info = image->info(),
                   .scratch_bytes = image->scratch_bytes(),
+                  .coded_rows = image->coded_rows(),
                   .grain = image->grain(),
                   .files = image->files()};
     const Format* format = format_of(files[i]);

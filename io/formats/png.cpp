@@ -37,6 +37,7 @@ class PngImage : public Image {
     copy_overlap(info().box(), pixels.data(), box, out, size);
   }
 
+  Index coded_rows() const override { return info().size[1]; }
   Index scratch_bytes() const override { return info().frame_bytes() * channels_; }
   std::vector<fs::path> files() const override { return {path_}; }
 

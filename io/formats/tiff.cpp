@@ -67,6 +67,7 @@ struct Contents {
   std::vector<Page> pages;
   bool big_endian = false;
   Index scratch_bytes = 0;
+  Index coded_rows = 0;
 };
 
 PixelType type_of(const Handle& tiff) {
@@ -145,6 +146,7 @@ Page examine_page(const Handle& tiff, Index file_bytes, Contents& contents) {
   }
   if (dense) return page;
   contents.scratch_bytes = std::max(contents.scratch_bytes, 2 * cell_bytes);
+  if (!plain) contents.coded_rows = std::max(contents.coded_rows, cell.y);
   return {page.directory, -1};
 }
 
@@ -225,6 +227,7 @@ class TiffImage : public Image {
     return contents_.scratch_bytes > 0 ? Image::grain() : CellShape{info().size[0], 1, 1};
   }
   Index scratch_bytes() const override { return contents_.scratch_bytes; }
+  Index coded_rows() const override { return contents_.coded_rows; }
   std::vector<fs::path> files() const override { return {path_}; }
 
  private:
@@ -235,16 +238,21 @@ class TiffImage : public Image {
     const CellShape shape = cell_of(tiff, info());
     const Box cells = Tiling(box, shape).cells();
     const Index pixel = bytes_of(info().type);
-    std::vector<std::byte> buffer(shape.x * shape.y * pixel);
+    const Index bytes = shape.x * shape.y * pixel;
+    std::vector<std::byte> buffer;
     for (Index row = cells.y.begin; row < cells.y.end; ++row) {
       for (Index column = cells.x.begin; column < cells.x.end; ++column) {
         const Box cell{Range{0, shape.x}.shifted(column * shape.x), Range{0, shape.y}.shifted(row * shape.y), box.z};
         const auto number = static_cast<std::uint32_t>(row * ceil_div(info().size[0], shape.x) + column);
-        const Index got = TIFFIsTiled(tiff.get()) != 0
-                              ? TIFFReadEncodedTile(tiff.get(), number, buffer.data(), std::ssize(buffer))
-                              : TIFFReadEncodedStrip(tiff.get(), number, buffer.data(), std::ssize(buffer));
+        const bool in_place = cell.x == box.x && (cell.y & box.y) == cell.y;
+        if (!in_place) buffer.resize(bytes);
+        std::byte* to = in_place
+                            ? static_cast<std::byte*>(out) + box.offset(box.x.begin, cell.y.begin, box.z.begin) * pixel
+                            : buffer.data();
+        const Index got =
+            (TIFFIsTiled(tiff.get()) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff.get(), number, to, bytes);
         if (got < (cell.y & info().box().y).size() * shape.x * pixel) tiff.fail("its pixels are damaged or cut short");
-        copy_overlap(cell, buffer.data(), box, out, pixel);
+        if (!in_place) copy_overlap(cell, to, box, out, pixel);
       }
     }
   }

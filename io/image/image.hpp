@@ -84,6 +84,8 @@ class Image {
   virtual CellShape grain() const { return {info_.size[0], info_.size[1], 1}; }
   /// The memory that one call of `read` takes for itself.
   virtual Index scratch_bytes() const { return 0; }
+  /// As for ProjectionSource.
+  virtual Index coded_rows() const { return 0; }
   /// Every file that the pixels depend on.
   virtual std::vector<fs::path> files() const = 0;
 

@@ -27,6 +27,10 @@ class ProjectionSource {
   virtual const void* on_device() const { return nullptr; }
   /// The number by which the user knows a view, for messages. It differs where some views were left out.
   virtual Index number_of(Index view) const { return view; }
+  /// Compressed pixels are decoded in bands of this many rows, whichever of them are wanted. 0 if they are not.
+  virtual Index coded_rows() const { return 0; }
+  /// The host memory that it holds for the whole job, which counts against the budget.
+  virtual Index held_bytes() const { return 0; }
 };
 
 }  // namespace tomonest

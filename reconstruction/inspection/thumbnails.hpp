@@ -57,6 +57,7 @@ class Tap : public ProjectionSource {
   StackShape shape() const override { return source_.shape(); }
   void read(Index view, Range rows, void* out) const override;
   Index scratch_bytes() const override { return source_.scratch_bytes(); }
+  Index coded_rows() const override { return source_.coded_rows(); }
   const void* on_device() const override { return source_.on_device(); }
   Index number_of(Index view) const override { return source_.number_of(view); }
 

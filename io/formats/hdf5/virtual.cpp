@@ -85,6 +85,7 @@ struct Assembly {
   std::vector<Piece> pieces;
   std::vector<fs::path> files;
   Index scratch_bytes = 0;
+  Index coded_rows = 0;
   std::vector<std::byte> fill;
 };
 
@@ -123,6 +124,7 @@ class VirtualImage : public Image {
     }
   }
 
+  Index coded_rows() const override { return assembly_.coded_rows; }
   Index scratch_bytes() const override { return assembly_.scratch_bytes + info().frame_bytes(); }
   std::vector<fs::path> files() const override { return assembly_.files; }
 
@@ -160,6 +162,7 @@ Opened open_source(const HdfPath& path, int depth, Assembly& assembly) {
     const std::unique_ptr<Image> image = open_frames(path, depth + 1);
     std::ranges::copy(image->files(), std::back_inserter(assembly.files));
     assembly.scratch_bytes = std::max(assembly.scratch_bytes, image->scratch_bytes());
+    assembly.coded_rows = std::max(assembly.coded_rows, image->coded_rows());
     assembly.sources.push_back(path);
     return {.number = assembly.sources.size() - 1,
             .info = image->info(),
