@@ -1,6 +1,7 @@
 #include "io/image/deep_chunks.hpp"
 
 #include <algorithm>
+#include <array>
 #include <mutex>
 #include <shared_mutex>
 
@@ -26,14 +27,21 @@ class DecodedChunks : public Image {
 
   void read(const Box& box, void* out) const override {
     const Tiling parts(box, chunk_);
+    // Threads want the same chunks at the same time. Each decodes those that no other has begun, before it waits.
+    for (Index i = 0; i < parts.count(); ++i) {
+      const std::unique_lock writing(mutex_of(number_of(parts[i])), std::try_to_lock);
+      if (writing) decode(number_of(parts[i]));
+    }
     std::vector<std::byte> rows;
     for (Index i = 0; i < parts.count(); ++i) {
-      const Box cell = Tiling(parts[i], chunk_).cells();
-      const Index number = all_.offset(cell.x.begin, cell.y.begin, cell.z.begin);
-      std::shared_lock reading(mutex_);
+      const Index number = number_of(parts[i]);
+      std::shared_lock reading(mutex_of(number));
       while (held_[slot_of(number)] != number) {
         reading.unlock();
-        decode(number);
+        {
+          const std::unique_lock writing(mutex_of(number));
+          decode(number);
+        }
         reading.lock();
       }
       const Box whole = box_of(number);
@@ -41,7 +49,7 @@ class DecodedChunks : public Image {
       for (Index z = parts[i].z.begin; z < parts[i].z.end; ++z) {
         const Box piece{whole.x, parts[i].y, {z, z + 1}};
         rows.resize(piece.count() * pixel);
-        file_->read(slot_of(number) * chunk_bytes_ + whole.offset(whole.x.begin, piece.y.begin, z) * pixel, rows.data(),
+        file().read(slot_of(number) * chunk_bytes_ + whole.offset(whole.x.begin, piece.y.begin, z) * pixel, rows.data(),
                     std::ssize(rows));
         copy_overlap(piece, rows.data(), box, out, pixel);
       }
@@ -49,22 +57,34 @@ class DecodedChunks : public Image {
   }
 
   CellShape grain() const override { return chunk_; }
-  Index scratch_bytes() const override { return image_->scratch_bytes(); }
+  Index scratch_bytes() const override { return image_->scratch_bytes() + chunk_bytes_; }
+  /// If the file has room for all chunks, each is decoded once.
+  Index coded_rows() const override { return std::ssize(held_) == all_.count() ? 0 : chunk_.y; }
   std::vector<fs::path> files() const override { return image_->files(); }
 
  private:
   Index slot_of(Index number) const { return number % std::ssize(held_); }
   Box box_of(Index number) const { return Tiling(info().box(), chunk_)[number]; }
 
+  Index number_of(const Box& part) const {
+    return all_.offset(part.x.begin / chunk_.x, part.y.begin / chunk_.y, part.z.begin / chunk_.z);
+  }
+  std::shared_mutex& mutex_of(Index number) const { return mutexes_[slot_of(number) % mutexes_.size()]; }
+
+  const File& file() const {
+    const std::scoped_lock lock(file_mutex_);
+    if (!file_) file_ = File::temporary();
+    return *file_;
+  }
+
+  /// The caller holds the chunk's mutex.
   void decode(Index number) const {
-    const std::unique_lock writing(mutex_);
     Index& held = held_[slot_of(number)];
     if (held == number) return;
     std::vector<std::byte> pixels(box_of(number).count() * bytes_of(info().type));
     image_->read(box_of(number), pixels.data());
-    if (!file_) file_ = File::temporary();
     held = -1;
-    file_->write(slot_of(number) * chunk_bytes_, pixels.data(), std::ssize(pixels));
+    file().write(slot_of(number) * chunk_bytes_, pixels.data(), std::ssize(pixels));
     held = number;
   }
 
@@ -73,7 +93,8 @@ class DecodedChunks : public Image {
   /// The chunks' numbers along each axis.
   Box all_;
   Index chunk_bytes_;
-  mutable std::shared_mutex mutex_;
+  mutable std::array<std::shared_mutex, 256> mutexes_;
+  mutable std::mutex file_mutex_;
   mutable std::optional<File> file_;
   /// For each slot of the file, its chunk's number, or -1.
   mutable std::vector<Index> held_;

@@ -102,10 +102,14 @@ void read_dense(const File& file, Index frame_offset, const ImageInfo& info, boo
                 bytes + box.offset(box.x.begin, y, z) * pixel, rows_at_once * box.x.size() * pixel);
     }
   }
-  if (!big_endian) return;
-  visit_type(info.type, [&](auto zero) {
+  if (big_endian) swap_bytes(info.type, out, box.count());
+}
+
+void swap_bytes(PixelType type, void* pixels, Index count) {
+  auto* bytes = static_cast<std::byte*>(pixels);
+  visit_type(type, [&](auto zero) {
     constexpr Index kSize = sizeof(zero);
-    for (Index i = 0, count = box.count(); i < count; ++i) std::reverse(bytes + i * kSize, bytes + (i + 1) * kSize);
+    for (Index i = 0; i < count; ++i) std::reverse(bytes + i * kSize, bytes + (i + 1) * kSize);
   });
 }
 

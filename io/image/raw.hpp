@@ -23,6 +23,9 @@ std::unique_ptr<Image> open_payload(ImageInfo info, const Payload& payload, cons
 void read_dense(const File& file, Index frame_offset, const ImageInfo& info, bool big_endian, const Box& box,
                 void* out);
 
+/// Turns big-endian pixels into this machine's.
+void swap_bytes(PixelType type, void* pixels, Index count);
+
 /// Headerless files, as a config describes them.
 struct RawFormat {
   Index columns = 0;

@@ -48,6 +48,32 @@ def test_the_usual_filters_with_chunks_of_any_shape(scan, chunks):
         assert np.array_equal(scan.volume(), scan.expected), options
 
 
+def test_chunks_in_either_byte_order_unfiltered_or_with_the_librarys_own_filter(scan):
+    counts = scan.counts()
+    for data, options in (
+        (counts.astype(">u2"), {"compression": "gzip", "shuffle": True}),
+        (counts.astype(">f8"), {"shuffle": True, "fletcher32": True}),
+        (counts.astype("<u4"), {"scaleoffset": 0, "compression": "gzip"}),
+    ):
+        store(scan, data=data, chunks=(1, 37, 64), **options)
+        assert np.array_equal(scan.volume(), scan.expected), options
+    store(scan, chunks=(1, 64, 64), compression="gzip")
+    with h5py.File(scan.folder / "scan.h5", "a") as file:
+        file["d"].id.write_direct_chunk((5, 0, 0), counts[5].tobytes(), filter_mask=1)
+    assert np.array_equal(scan.volume(), scan.expected)
+
+
+@pytest.mark.parametrize("options", [{"compression": "gzip"}, {"fletcher32": True}])
+def test_a_chunk_with_a_wrong_checksum_or_size_is_named(scan, options):
+    store(scan, chunks=(1, 64, 64), **options)
+    with h5py.File(scan.folder / "scan.h5") as file:
+        stored = file["d"].id.read_direct_chunk((7, 0, 0))[1]
+    for damaged in (stored[:-9] + bytes([stored[-9] ^ 1]) + stored[-8:], zlib.compress(bytes(100))):
+        with h5py.File(scan.folder / "scan.h5", "a") as file:
+            file["d"].id.write_direct_chunk((7, 0, 0), damaged)
+        scan.refuses("frame 7", "damaged")
+
+
 def test_an_unknown_filter_is_named(scan):
     store(scan, **need("hdf5plugin").Blosc2())
     scan.refuses("filter 32026", "HDF5_PLUGIN_PATH")

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "io/formats/hdf5/chunks.hpp"
 #include "io/formats/hdf5/virtual.hpp"
 #include "io/image/deep_chunks.hpp"
 #include "io/image/raw.hpp"
@@ -20,16 +21,50 @@ constexpr const char* kUnwritten = "they were never written";
 /// A box's corner or sides as the library takes them, of which it uses the last `rank`.
 std::array<hsize_t, 3> slowest_first(Index x, Index y, Index z) { return {hsize_t(z), hsize_t(y), hsize_t(x)}; }
 
+/// Of a dataset with filters.
+struct Chunks {
+  CellShape shape;
+  /// Absent if only the library can decode them.
+  std::optional<ChunkDecoder> decoder;
+};
+
 class DatasetImage : public Image {
  public:
-  DatasetImage(ImageInfo info, Id dataset, HdfPath path, std::vector<fs::path> files, Index chunk_bytes)
+  DatasetImage(ImageInfo info, Id dataset, HdfPath path, std::vector<fs::path> files, std::optional<Chunks> chunks = {})
       : Image(std::move(info), path.file),
         dataset_(std::move(dataset)),
         path_(std::move(path)),
         files_(std::move(files)),
-        chunk_bytes_(chunk_bytes) {}
+        chunks_(std::move(chunks)) {}
 
   void read(const Box& box, void* out) const override {
+    if (!chunks_ || !chunks_->decoder) return read_in_library(box, out);
+    const Tiling parts(box, chunks_->shape);
+    for (Index i = 0; i < parts.count(); ++i) {
+      try {
+        if (!chunks_->decoder->read(dataset_, parts[i], box, out)) return read_in_library(box, out);
+      } catch (const Damaged&) {
+        fail(parts[i]);
+      }
+    }
+  }
+
+  Index scratch_bytes() const override {
+    if (!chunks_) return info().frame_bytes();
+    if (chunks_->decoder) return chunks_->decoder->scratch_bytes();
+    // The library holds a chunk as it is stored, and twice more on its way through the filters.
+    const CellShape chunk = chunks_->shape;
+    return std::max(info().frame_bytes(), 3 * chunk.x * chunk.y * chunk.z * bytes_of(info().type) - kLibraryBytes);
+  }
+  Index coded_rows() const override { return chunks_ ? chunks_->shape.y : 0; }
+  std::vector<fs::path> files() const override { return files_; }
+
+ private:
+  [[noreturn]] void fail(const Box& box) const {
+    throw InputError(fmt::format("{}: frame {} cannot be read; it is damaged", path_.text(), box.z.begin));
+  }
+
+  void read_in_library(const Box& box, void* out) const {
     const auto lock = enter();
     const Id space(H5Dget_space(*dataset_));
     const int skipped = 3 - H5Sget_simple_extent_ndims(*space);
@@ -38,18 +73,13 @@ class DatasetImage : public Image {
     H5Sselect_hyperslab(*space, H5S_SELECT_SET, start.data() + skipped, nullptr, count.data() + skipped, nullptr);
     const Id type(H5Tget_native_type(*Id(H5Dget_type(*dataset_)), H5T_DIR_ASCEND));
     if (H5Dread(*dataset_, *type, *Id(H5Screate_simple(3, count.data(), nullptr)), *space, H5P_DEFAULT, out) < 0)
-      throw InputError(fmt::format("{}: frame {} cannot be read; it is damaged", path_.text(), box.z.begin));
+      fail(box);
   }
 
-  /// A chunk is held as it is stored, and twice more on its way through the filters.
-  Index scratch_bytes() const override { return std::max(info().frame_bytes(), 3 * chunk_bytes_ - kLibraryBytes); }
-  std::vector<fs::path> files() const override { return files_; }
-
- private:
   Id dataset_;
   HdfPath path_;
   std::vector<fs::path> files_;
-  Index chunk_bytes_;
+  std::optional<Chunks> chunks_;
 };
 
 ImageInfo info_of(const Id& dataset, const HdfPath& path) {
@@ -112,9 +142,10 @@ std::unique_ptr<Image> open_chunks(Id dataset, ImageInfo info, const HdfPath& pa
                         .y = static_cast<Index>(sides[rank - 2]),
                         .z = rank == 3 ? static_cast<Index>(sides[0]) : 1};
   info.absences = unwritten_frames(dataset, info, chunk);
-  const Index decoded_bytes = filtered ? chunk.x * chunk.y * chunk.z * bytes_of(info.type) : 0;
+  std::optional<Chunks> chunks;
+  if (filtered) chunks = {.shape = chunk, .decoder = ChunkDecoder::of(dataset, info.type, chunk)};
   const std::vector files{path.file, home_of(dataset)};
-  auto image = std::make_unique<DatasetImage>(info, std::move(dataset), path, files, decoded_bytes);
+  auto image = std::make_unique<DatasetImage>(info, std::move(dataset), path, files, std::move(chunks));
   if (!filtered || std::min(chunk.z, info.size[2]) == 1) return image;
   return with_decoded_chunks(std::move(image), chunk);
 }
@@ -146,7 +177,7 @@ std::unique_ptr<Image> open_frames(const HdfPath& path, int depth) {
                             path.file);
       if (!written) info.absences = {{.frames = info.box().z, .cause = kUnwritten}};
       files = {path.file, home_of(dataset)};
-      return std::make_unique<DatasetImage>(info, std::move(dataset), path, files, 0);
+      return std::make_unique<DatasetImage>(info, std::move(dataset), path, files);
     }
     if (std::unique_ptr<Image> image = open_virtual(dataset, info, path, depth)) return image;
     files = require_sources(dataset, depth);
@@ -154,7 +185,7 @@ std::unique_ptr<Image> open_frames(const HdfPath& path, int depth) {
   files.push_back(path.file);
   Id dataset = open_up_to_first_gap(path);
   ImageInfo info = info_of(dataset, path);
-  return std::make_unique<DatasetImage>(std::move(info), std::move(dataset), path, files, 0);
+  return std::make_unique<DatasetImage>(std::move(info), std::move(dataset), path, files);
 }
 
 }  // namespace hdf
