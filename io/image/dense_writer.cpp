@@ -21,12 +21,20 @@ void DenseWriter::create() {
 
 void DenseWriter::write(const Box& box, const void* pixels) {
   const Index size = bytes_of(info_.type);
-  file().write(std::ssize(head_) + info_.box().offset(0, box.y.begin, box.z.begin) * size, pixels, box.count() * size);
+  const Index offset = std::ssize(head_) + info_.box().offset(0, box.y.begin, box.z.begin) * size;
+  const File& plain = file();
+  // A plain write is the cheaper one, as long as it need not wait for another.
+  const std::unique_lock first(writing_, std::try_to_lock);
+  if (!first && mapping_ && mapping_->write(offset, pixels, box.count() * size)) return;
+  plain.write(offset, pixels, box.count() * size);
 }
 
 const File& DenseWriter::file() {
   const std::scoped_lock lock(mutex_);
-  if (!file_) file_ = File::update(path_);
+  if (!file_) {
+    file_ = File::update(path_);
+    mapping_.emplace(path_, file_bytes());
+  }
   return *file_;
 }
 

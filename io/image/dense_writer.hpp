@@ -3,6 +3,7 @@
 #include <mutex>
 #include <optional>
 
+#include "io/image/file_mapping.hpp"
 #include "io/image/writer.hpp"
 
 namespace tomonest::io {
@@ -36,6 +37,9 @@ class DenseWriter : public Writer {
   std::string head_, tail_;
   std::mutex mutex_;
   std::optional<File> file_;
+  std::optional<FileMapping> mapping_;
+  /// A thread is in `File::write`.
+  std::mutex writing_;
 };
 
 }  // namespace tomonest::io
