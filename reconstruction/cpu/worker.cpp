@@ -72,6 +72,7 @@ class CpuWorker : public Worker {
   void write(const Slab& slab) override {
     const Stopwatch watch;
     const Box box = traffic_.grid.box_of(slab.slices);
+    if (traffic_.sink.needs_range()) traffic_.sink.set_range(range_of(slabs_[slab.buffer].data<float>(), box.count()));
     const Tiling pieces(box, traffic_.sink.piece());
     parallel_lanes(pieces.count(), capacity_.writers, [&](Index i, int lane) {
       const Box piece = pieces[i];

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "reconstruction/data/encoding.hpp"
 #include "reconstruction/data/tiling.hpp"
 #include "reconstruction/geometry/grid.hpp"
 
@@ -20,6 +23,15 @@ class VolumeSink {
   virtual Index scratch_bytes() const { return 0; }
   /// The dense volume, if it lies on the GPU that will do the work. Then it is summed in place, with no `write`.
   virtual float* on_device() { return nullptr; }
+  /// The host memory that it holds for the whole job, which counts against the budget.
+  virtual Index held_bytes() const { return 0; }
+
+  /// If so, the volume must be one slab, and `set_range` is called before the first piece is written.
+  virtual bool needs_range() const { return false; }
+  virtual void set_range(VoxelRange /*range*/) {}
+  /// What `write` would do to the voxels first, if anything. A GPU does that itself, and calls `write_encoded`.
+  virtual std::optional<Encoding> encoding() const { return std::nullopt; }
+  virtual void write_encoded(const Box& /*box*/, const void* /*stored*/, Index /*clipped*/) {}
 };
 
 /// Pieces of one slice and at most 2 MiB, for sinks that can take any.
