@@ -64,7 +64,7 @@ void transform(const Json& steps, Vec3& spacing, std::optional<Vec3>& origin) {
   }
 }
 
-void read_chunk(const ZarrArray& array, const fs::path& path, std::vector<std::byte>& chunk) {
+void read_chunk(const ZarrArray& array, const fs::path& path, std::span<std::byte> chunk) {
   if (!fs::exists(path)) {
     return visit_type(array.type, [&](auto zero) {
       using T = decltype(zero);
@@ -96,6 +96,7 @@ class ZarrImage : public Image {
 
   void read(const Box& box, void* out) const override { array_.read(box, out); }
   CellShape grain() const override { return array_.chunk; }
+  Index coded_rows() const override { return array_.chunk.y; }
   Index scratch_bytes() const override { return 2 * array_.chunk_bytes(); }
   std::vector<fs::path> files() const override { return {array_.folder / ".zarray"}; }
 
@@ -161,6 +162,8 @@ bool ZarrArray::holds(const Box& box) const {
 
 void ZarrArray::read(const Box& box, void* out) const {
   const Tiling parts(box, chunk);
+  if (const auto [whole, path] = chunk_of(*this, box); whole == box)
+    return read_chunk(*this, path, {static_cast<std::byte*>(out), static_cast<std::size_t>(chunk_bytes())});
   std::vector<std::byte> buffer(chunk_bytes());
   for (Index i = 0; i < parts.count(); ++i) {
     const auto [whole, path] = chunk_of(*this, parts[i]);
@@ -171,11 +174,11 @@ void ZarrArray::read(const Box& box, void* out) const {
 
 void ZarrArray::write(const Box& box, const void* voxels) const {
   const Tiling parts(box, chunk);
-  std::vector<std::byte> buffer;
+  std::vector<std::byte> buffer(chunk_bytes());
   std::vector<std::byte> packed(chunk_bytes() + BLOSC_MAX_OVERHEAD);
   for (Index i = 0; i < parts.count(); ++i) {
     const auto [whole, path] = chunk_of(*this, parts[i]);
-    buffer.assign(chunk_bytes(), std::byte{});
+    if (parts[i] != whole) std::fill(buffer.begin(), buffer.end(), std::byte{});
     copy_overlap(box, voxels, whole, buffer.data(), bytes_of(type));
     const int bytes = blosc_compress_ctx(5, BLOSC_SHUFFLE, bytes_of(type), buffer.size(), buffer.data(), packed.data(),
                                          packed.size(), "lz4", 0, 1);

@@ -4,6 +4,7 @@
 
 #include "io/formats/zarr.hpp"
 #include "io/image/writer.hpp"
+#include "reconstruction/data/encoding.hpp"
 #include "reconstruction/parallel.hpp"
 
 namespace tomonest::io {
@@ -13,6 +14,13 @@ namespace {
 constexpr CellShape kChunk{.x = 128, .y = 128, .z = 16};
 /// Levels are halved until no side is longer than this.
 constexpr Index kCoarsestSide = 64;
+
+template <class T>
+T mean_of(const std::array<const T*, 4>& rows, Index left, Index right) {
+  double sum = 0;
+  for (const T* row : rows) sum = sum + row[left] + row[right];
+  return static_cast<T>(std::is_integral_v<T> ? nearest_whole(sum / 8) : sum / 8);
+}
 
 /// Each voxel of `box` is the mean of the up to eight of `fine` that it covers.
 template <class T>
@@ -31,16 +39,15 @@ void write_halved(const ZarrArray& fine, const ZarrArray& coarse, const Box& box
     for (Index line = 0; line < to.y.size() * to.z.size(); ++line) {
       const Index y = to.y.begin + line % to.y.size();
       const Index z = to.z.begin + line / to.y.size();
-      for (Index x = to.x.begin; x < to.x.end; ++x) {
-        // At an odd end the last voxel stands in twice, which leaves the mean as it is.
-        double sum = 0;
-        for (int i = 0; i < 8; ++i) {
-          sum +=
-              voxels[from.offset(std::min(2 * x + i % 2, from.x.end - 1), std::min(2 * y + i / 2 % 2, from.y.end - 1),
-                                 std::min(2 * z + i / 4, from.z.end - 1))];
-        }
-        means[box.offset(x, y, z)] = static_cast<T>(std::is_integral_v<T> ? std::nearbyint(sum / 8) : sum / 8);
-      }
+      // At an odd end the last voxel stands in twice, which leaves the mean as it is.
+      std::array<const T*, 4> rows{};
+      for (int i = 0; i < 4; ++i)
+        rows[i] = &voxels[from.offset(from.x.begin, std::min(2 * y + i % 2, from.y.end - 1),
+                                      std::min(2 * z + i / 2, from.z.end - 1))];
+      T* out = &means[box.offset(to.x.begin, y, z)];
+      const Index pairs = from.x.size() / 2;
+      for (Index x = 0; x < pairs; ++x) out[x] = mean_of(rows, 2 * x, 2 * x + 1);
+      if (pairs < to.x.size()) out[pairs] = mean_of(rows, 2 * pairs, 2 * pairs);
     }
   }
   coarse.write(box, means.data());
