@@ -34,12 +34,16 @@ Inspector::Inspector(const ProjectionSource& source, const Scan& scan, const Cor
       survey_(survey),
       observer_(observer),
       turning_(cropped(scan, calibration.crop().columns, calibration.crop().rows, 1)),
-      tap_(source, calibration.host_rules(), rows),
-      // A stack on a GPU never passes the host, which is idle meanwhile and can fetch its own rows.
-      inspection_(std::async(source.on_device() != nullptr ? std::launch::async : std::launch::deferred,
-                             &Inspector::judge, this)) {}
+      tap_(source, calibration.host_rules(), rows) {
+  // A stack on a GPU never passes the host, which is idle meanwhile and can fetch its own rows.
+  if (source.on_device() != nullptr) start();
+}
 
-Inspection Inspector::finish() { return inspection_.get(); }
+void Inspector::start() {
+  if (!inspection_.valid()) inspection_ = std::async(std::launch::async, &Inspector::judge, this);
+}
+
+Inspection Inspector::finish() { return inspection_.valid() ? inspection_.get() : judge(); }
 
 Inspection Inspector::judge() {
   const Index views = source_.shape().views;

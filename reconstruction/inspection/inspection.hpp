@@ -27,6 +27,8 @@ class Inspector {
   /// The source to read the scan from.
   const ProjectionSource& source() const { return source_.on_device() != nullptr ? source_ : tap_; }
 
+  /// Once no more views will be read: begins to judge them on another thread.
+  void start();
   /// Reads what has not gone by, and judges. Call it once, when the other's reads have ended.
   Inspection finish();
 

@@ -21,6 +21,7 @@ struct Capacity {
   int slab_buffers = 1;
   int readers = 1;
   int writers = 1;
+  Range resident_rows;
 };
 
 /// What a worker, a stage and a body share: each tells the planner what it needs, so that the planner knows none of

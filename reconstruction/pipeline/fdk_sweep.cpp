@@ -4,11 +4,28 @@
 #include "reconstruction/cpu/row_filter.hpp"
 #include "reconstruction/cpu/worker.hpp"
 #include "reconstruction/cuda/parts.hpp"
+#include "reconstruction/data/kept_source.hpp"
 #include "reconstruction/inspection/inspection.hpp"
 #include "reconstruction/pipeline/planner.hpp"
 #include "reconstruction/pipeline/sweep.hpp"
 
 namespace tomonest {
+
+namespace {
+
+/// `planner` is `plan_sweep` or its kin.
+template <class Planner>
+auto plan_with(const Planner& planner, const FdkSetup& setup, const Target& target, const ProjectionSource& source,
+               VolumeSink& sink, const Assignment& assignment) {
+  const Observer nobody;
+  const Traffic traffic{.source = source, .sink = sink, .grid = setup.geometry.grid};
+  const Budgets budgets{.host_memory = setup.settings.host_memory,
+                        .gpu_memory = setup.settings.gpu_memory,
+                        .shared_bytes = setup.bytes() + source.held_bytes() + sink.held_bytes()};
+  return planner(*fdk_pipeline(setup, target, 0, source, sink, nobody), traffic, target, budgets, assignment);
+}
+
+}  // namespace
 
 Target choose_target(const FdkSetup& setup, const Observer& observer, int local_rank) {
   Target target = choose_target(setup.settings, plan_packing(setup.geometry), observer, local_rank);
@@ -39,18 +56,19 @@ std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& targ
 
 Plan plan_fdk(const FdkSetup& setup, const Target& target, const ProjectionSource& source, VolumeSink& sink,
               const Assignment& assignment) {
-  const Observer nobody;
-  const Traffic traffic{.source = source, .sink = sink, .grid = setup.geometry.grid};
-  const Budgets budgets{.host_memory = setup.settings.host_memory,
-                        .gpu_memory = setup.settings.gpu_memory,
-                        .shared_bytes = setup.bytes()};
-  return plan_sweep(*fdk_pipeline(setup, target, 0, source, sink, nobody), traffic, target, budgets, assignment);
+  return plan_with(plan_sweep, setup, target, source, sink, assignment);
+}
+
+std::optional<Plan> plan_if_it_fits(const FdkSetup& setup, const Target& target, const ProjectionSource& source,
+                                    VolumeSink& sink, const Assignment& assignment) {
+  return plan_with(plan_sweep_if_it_fits, setup, target, source, sink, assignment);
 }
 
 Tally run_fdk(const FdkSetup& setup, const Plan& plan, const ProjectionSource& source, VolumeSink& sink,
               const Observer& observer) {
+  const KeptSource kept(source, plan.kept_views, plan.kept_rows);
   const auto make_pipeline = [&](int worker) {
-    return fdk_pipeline(setup, plan.target, worker, source, sink, observer);
+    return fdk_pipeline(setup, plan.target, worker, plan.kept_views > 0 ? kept : source, sink, observer);
   };
   return sweep(plan, make_pipeline, sink, observer);
 }
@@ -61,7 +79,13 @@ InspectedRun run_and_inspect(const Request& request, const FdkSetup& setup, cons
   if (setup.settings.filter == Filter::none) return {.tally = run_fdk(setup, plan, source, sink, observer)};
   Inspector inspector(source, request.scan, request.corrections, setup.calibration, setup.survey, setup.shared_rows,
                       observer);
-  InspectedRun run{.tally = run_fdk(setup, plan, inspector.source(), sink, observer)};
+  // Once all is read, the scan can be judged while a GPU sums the last batch and the slab is written.
+  Observer watching = observer;
+  watching.on_progress = [&](double share) {
+    if (observer.on_progress) observer.on_progress(share);
+    if (share == 1 && plan.target.device == Device::cuda) inspector.start();
+  };
+  InspectedRun run{.tally = run_fdk(setup, plan, inspector.source(), sink, watching)};
   run.findings = inspector.finish().findings;
   for (const Finding& finding : run.findings) observer.warn(finding.message);
   return run;

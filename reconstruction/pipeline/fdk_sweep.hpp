@@ -18,6 +18,8 @@ std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& targ
 /// `plan_sweep` and `sweep` with that pipeline.
 Plan plan_fdk(const FdkSetup& setup, const Target& target, const ProjectionSource& source, VolumeSink& sink,
               const Assignment& assignment = {});
+std::optional<Plan> plan_if_it_fits(const FdkSetup& setup, const Target& target, const ProjectionSource& source,
+                                    VolumeSink& sink, const Assignment& assignment);
 Tally run_fdk(const FdkSetup& setup, const Plan& plan, const ProjectionSource& source, VolumeSink& sink,
               const Observer& observer = {});
 

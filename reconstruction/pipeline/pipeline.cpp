@@ -11,6 +11,10 @@ Range widened(Range views, Index by, Index view_count) {
   return Range{views.begin - by, views.end + by} & Range{0, view_count};
 }
 
+Range joined(Range first, Range second) {
+  return {std::min(first.begin, second.begin), std::max(first.end, second.end)};
+}
+
 /// What `stage` must read to make `out`.
 Windows needed_for(const ViewStage& stage, const Windows& out, Index view_count) {
   const Index reach = stage.neighbours();
@@ -18,9 +22,7 @@ Windows needed_for(const ViewStage& stage, const Windows& out, Index view_count)
   for (Index view = in.views.begin; view < in.views.end; ++view) {
     const Range users = widened({view, view + 1}, reach, view_count) & out.views;
     Range rows = out.of(users.begin);
-    for (Index user = users.begin + 1; user < users.end; ++user) {
-      rows = {std::min(rows.begin, out.of(user).begin), std::max(rows.end, out.of(user).end)};
-    }
+    for (Index user = users.begin + 1; user < users.end; ++user) rows = joined(rows, out.of(user));
     in.rows.push_back(stage.rows_needed(rows));
   }
   return in;
@@ -58,6 +60,7 @@ Pipeline::Rows Pipeline::rows_for(const std::vector<Range>& slabs) const {
   std::vector<Rows> each(slabs.size(), all);
   parallel_for(std::ssize(slabs), [&](Index i) {
     const std::vector<Windows> links = windows_of(footprint_of(geometry_, slabs[i], limits().margin), {0, views});
+    for (const Range rows : links[0].rows) each[i].read = joined(each[i].read, rows);
     for (std::size_t link = 0; link <= last_link(); ++link) {
       for (const Range rows : links[link].rows) {
         each[i].most[link] = std::max(each[i].most[link], rows.size());
@@ -66,6 +69,7 @@ Pipeline::Rows Pipeline::rows_for(const std::vector<Range>& slabs) const {
     }
   });
   for (const Rows& slab : each) {
+    all.read = joined(all.read, slab.read);
     for (std::size_t link = 0; link <= last_link(); ++link) {
       all.most[link] = std::max(all.most[link], slab.most[link]);
       all.mean[link] += slab.mean[link];
@@ -82,7 +86,8 @@ Capacity Pipeline::capacity_of(std::size_t link, const Plan& plan) const {
           .slices = plan.depth,
           .slab_buffers = plan.slab_buffers,
           .readers = plan.readers,
-          .writers = plan.writers};
+          .writers = plan.writers,
+          .resident_rows = plan.resident_rows};
 }
 
 Index Pipeline::view_bytes_of(std::size_t link, const Plan& plan) const {

@@ -18,6 +18,8 @@ class Pipeline {
     std::vector<Index> most;
     /// Over all slabs and views.
     std::vector<double> mean;
+    /// The raw rows from the first that any slab reads to the last.
+    Range read{kMaxSide, 0};
   };
 
   /// There is at least one stage. `geometry` is the body's, and must outlive it.

@@ -44,6 +44,11 @@ struct Plan {
   Index bytes_to_read = 0;
   /// For each stage, the most rows that it reads of a view.
   std::vector<Index> stage_rows;
+  /// Of a compressed source, these rows of the first `kept_views` stay in host memory from one slab to the next.
+  Range kept_rows;
+  Index kept_views = 0;
+  /// These raw rows of all views stay on the GPU from one slab to the next, so that each is read once.
+  Range resident_rows;
 
   /// Rows that a sample may reach beyond the row that it falls in. The sweep asks its body instead.
   Index margin() const { return target.sampling == Sampling::packed ? kPackedMargin : kBilinearMargin; }

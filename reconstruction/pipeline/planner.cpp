@@ -25,6 +25,10 @@ constexpr Index kSlabGrowth = 6;
 constexpr Index kThinnest = 3;
 constexpr Index kFewestSlabs = 8;
 
+/// One core's time to inflate a byte of noisy counts, and to keep it in memory that is new to the process.
+constexpr double kDecodeSeconds = 4e-9;
+constexpr double kKeepSeconds = 2e-9;
+
 Index budget_of(Index given, Index free, double share, int processes) {
   return given > 0 ? given : static_cast<Index>(share * static_cast<double>(free)) / processes;
 }
@@ -44,30 +48,32 @@ class Planner {
         target_(target),
         budgets_(budgets),
         assignment_(assignment),
-        host_budget_(budget_of(budgets.host_memory, target.free_host_bytes, kHostShare, assignment.local_processes)),
+        host_budget_(host_budget(budgets.host_memory, target.free_host_bytes, assignment.local_processes)),
         gpu_budget_(budget_of(budgets.gpu_memory, target.free_gpu_bytes, kGpuShare,
                               assignment.gpu_processes > 0 ? assignment.gpu_processes : assignment.local_processes) /
                     target.workers_per_gpu()) {}
 
-  Plan best() const {
+  std::optional<Plan> best() const {
     std::optional<Plan> best;
     double best_seconds = 0;
-    Cut thinnest;
     for (const Index depth : depths()) {
-      thinnest = cut(depth);
+      const Cut slabs = cut(depth);
       for (const int buffers : {2, 1}) {
-        const std::optional<Plan> plan = fit(thinnest.plan, buffers);
+        std::optional<Plan> plan = fit(slabs.plan, buffers);
         if (!plan) continue;
-        const double time = seconds(*plan, thinnest.rows);
+        keep_views(*plan, slabs.rows);
+        make_resident(*plan, slabs.rows);
+        const double time = seconds(*plan, slabs.rows) + decode_seconds(*plan, slabs.rows);
         if (best && time >= best_seconds) continue;
         best = plan;
         best_seconds = time;
       }
       if (best && ends_search(*best, depth)) break;
     }
-    if (!best) refuse(thinnest.plan);
-    return *best;
+    return best;
   }
+
+  [[noreturn]] void refuse() const { refuse(cut(depths().back()).plan); }
 
  private:
   Index all_workers() const { return Index{target_.workers()} * assignment_.processes; }
@@ -165,12 +171,56 @@ class Planner {
     return plan;
   }
 
+  /// The rows of a view that are decoded for one process, if it keeps none.
+  double rows_decoded(const Plan& plan, const Pipeline::Rows& rows) const {
+    const double each = std::min(rows.mean[0] + static_cast<double>(traffic_.source.coded_rows()),
+                                 static_cast<double>(traffic_.source.shape().rows));
+    return each * static_cast<double>(ceil_div(std::ssize(plan.slabs), assignment_.processes));
+  }
+
+  /// Spends the rest of the host's budget on views that would be decoded again and again.
+  void keep_views(Plan& plan, const Pipeline::Rows& rows) const {
+    if (traffic_.source.coded_rows() == 0 || std::ssize(plan.slabs) <= assignment_.processes) return;
+    if (kDecodeSeconds * rows_decoded(plan, rows) <=
+        (kDecodeSeconds + kKeepSeconds) * static_cast<double>(rows.read.size()))
+      return;
+    const Index view_bytes = rows.read.size() * traffic_.source.shape().row_bytes();
+    plan.kept_rows = rows.read;
+    plan.kept_views = std::min(views(), (host_budget_ - plan.host_bytes) / view_bytes);
+    plan.host_bytes += plan.kept_views * view_bytes;
+  }
+
+  /// Spends the rest of a GPU's budget on the rows that neighbouring slabs share.
+  void make_resident(Plan& plan, const Pipeline::Rows& rows) const {
+    const ProjectionSource& source = traffic_.source;
+    if (target_.device != Device::cuda || all_workers() > 1 || source.coded_rows() > 0 || source.on_device() != nullptr)
+      return;
+    if (rows.mean[0] * static_cast<double>(plan.slabs.size()) <= static_cast<double>(rows.read.size()) ||
+        plan.slabs.size() < 2)
+      return;
+    Plan resident = plan;
+    resident.resident_rows = rows.read;
+    resident.bytes_to_read = views() * rows.read.size() * source.shape().row_bytes();
+    count_bytes(resident);
+    if (fits(resident)) plan = std::move(resident);
+  }
+
+  /// The threads that decode also write, so this time adds to the rest.
+  double decode_seconds(const Plan& plan, const Pipeline::Rows& rows) const {
+    if (traffic_.source.coded_rows() == 0) return 0;
+    const double kept = (kDecodeSeconds + kKeepSeconds) * static_cast<double>(plan.kept_views * plan.kept_rows.size());
+    const double others = kDecodeSeconds * static_cast<double>(views() - plan.kept_views) * rows_decoded(plan, rows);
+    return (kept + others) * static_cast<double>(traffic_.source.shape().row_bytes()) / plan.readers /
+           target_.workers();
+  }
+
   /// `typical` starts as the plan, and is made to describe its mean slab.
   double seconds(Plan typical, const Pipeline::Rows& rows) const {
     const Index slabs = std::max<Index>(std::ssize(typical.slabs), 1);
     // A last slab that is thinner than the others lowers the mean. Half a run is what a body rounds up on average.
     typical.depth = std::min(typical.depth, slices() / slabs + pipeline_.limits().run / 2);
     set_rows(typical, {rows.mean.begin(), rows.mean.end()});
+    if (!typical.resident_rows.empty()) typical.stage_rows[0] = typical.resident_rows.size() / slabs;
     const Index full_batches = views() / typical.batch;
     double sum = static_cast<double>(full_batches) * pipeline_.batch_seconds(typical);
     typical.batch = views() % typical.batch;
@@ -210,7 +260,17 @@ class Planner {
 
 Plan plan_sweep(const Pipeline& pipeline, const Traffic& traffic, const Target& target, const Budgets& budgets,
                 const Assignment& assignment) {
+  const Planner planner(pipeline, traffic, target, budgets, assignment);
+  std::optional<Plan> plan = planner.best();
+  if (!plan) planner.refuse();
+  return std::move(*plan);
+}
+
+std::optional<Plan> plan_sweep_if_it_fits(const Pipeline& pipeline, const Traffic& traffic, const Target& target,
+                                          const Budgets& budgets, const Assignment& assignment) {
   return Planner(pipeline, traffic, target, budgets, assignment).best();
 }
+
+Index host_budget(Index given, Index free, int processes) { return budget_of(given, free, kHostShare, processes); }
 
 }  // namespace tomonest

@@ -18,4 +18,11 @@ struct Budgets {
 Plan plan_sweep(const Pipeline& pipeline, const Traffic& traffic, const Target& target, const Budgets& budgets,
                 const Assignment& assignment);
 
+/// The same, with nothing in place of the error.
+std::optional<Plan> plan_sweep_if_it_fits(const Pipeline& pipeline, const Traffic& traffic, const Target& target,
+                                          const Budgets& budgets, const Assignment& assignment);
+
+/// `given`, or if that is 0, the share of the host's `free` memory that each of its `processes` takes.
+Index host_budget(Index given, Index free, int processes);
+
 }  // namespace tomonest

@@ -21,7 +21,7 @@ class Planning : public testing::Test, public ProjectionSource {
   static std::vector<Target> targets() {
     std::vector<Target> all{Target{}};
     if (cuda_build().empty()) return all;
-    for (const Sampling sampling : {Sampling::packed, Sampling::bilinear, Sampling::exact}) {
+    for (const Sampling sampling : {Sampling::strips, Sampling::packed, Sampling::bilinear, Sampling::exact}) {
       all.push_back({.device = Device::cuda, .gpus = {0, 0}, .sampling = sampling});
     }
     return all;
@@ -94,10 +94,23 @@ TEST_F(Planning, ABudgetThatJustHoldsTheVolumeStillGetsALargeBatch) {
   EXPECT_EQ(plan({}, kGiB).slabs.size(), 1);
 }
 
+TEST_F(Planning, AGpuWithRoomReadsEachRowOnce) {
+  if (cuda_build().empty()) GTEST_SKIP() << "built without CUDA";
+  const auto bytes_to_read = [&](Index budget) {
+    setup.settings.host_memory = kGiB;
+    setup.settings.gpu_memory = budget;
+    return plan_fdk(setup, {.device = Device::cuda, .gpus = {0}}, *this, sink, {.depth = 32}).bytes_to_read;
+  };
+  const Index stack = shape().views * shape().rows * shape().row_bytes();
+  EXPECT_EQ(bytes_to_read(kGiB), stack);
+  EXPECT_GT(bytes_to_read(stack), stack);
+}
+
 TEST_F(Planning, MoreMemoryIsNeverMuchSlower) {
   for (Target target : targets()) {
     target.gpus.resize(1);
     for (const Kernel kernel : {Kernel::tiles, Kernel::blocks}) {
+      if (target.sampling == Sampling::strips && kernel == Kernel::blocks) continue;
       setup.settings.launch.kernel = kernel;
       double fastest = INFINITY;
       for (Index budget = 48 * kMiB / (target.device == Device::cpu ? 8 : 1); budget < kGiB; budget += budget / 32) {
