@@ -57,6 +57,12 @@ Stream make_stream() {
   return Stream(stream);
 }
 
+Stream make_urgent_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, -1), "creating a stream");
+  return Stream(stream);
+}
+
 Event make_event() {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync), "creating an event");

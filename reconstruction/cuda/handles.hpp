@@ -58,6 +58,8 @@ PinnedArray<T> pinned_array(Index count) {
 }
 
 Stream make_stream();
+/// Its kernels start before those that other streams have queued.
+Stream make_urgent_stream();
 /// A thread that waits for it sleeps.
 Event make_event();
 

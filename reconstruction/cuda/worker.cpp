@@ -1,8 +1,11 @@
 #include <algorithm>
+#include <numeric>
 #include <nvtx3/nvtx3.hpp>
 #include <optional>
 
+#include "reconstruction/cuda/encode.hpp"
 #include "reconstruction/cuda/handles.hpp"
+#include "reconstruction/cuda/loader.hpp"
 #include "reconstruction/cuda/parts.hpp"
 #include "reconstruction/parallel.hpp"
 
@@ -11,32 +14,16 @@ namespace {
 
 // Measured with 16 threads on files in the page cache.
 /// To read a byte and to upload it.
-constexpr double kByteSeconds = 6e-11;
+constexpr double kByteSeconds = 4e-11;
 /// To open a view and to queue its copy.
-constexpr double kViewSeconds = 2.5e-5;
+constexpr double kViewSeconds = 1e-5;
 /// Starting a batch's threads and launching its kernels.
 constexpr double kBatchSeconds = 2e-4;
 /// From the GPU to the page cache.
 constexpr double kVoxelSeconds = 2e-10;
-/// As cudaMalloc aligns, so that each slot of a buffer can be copied at full speed.
-constexpr Index kSlotAlignment = 256;
 
-/// Pinned memory with one slot for each thread, and an event for the slot's last copy.
-struct Ring {
-  Ring(int lanes, Index slot_bytes) : slot_bytes(slot_bytes), memory(pinned_array<std::byte>(lanes * slot_bytes)) {
-    for (int lane = 0; lane < lanes; ++lane) copied.push_back(make_event());
-  }
-  int lanes() const { return static_cast<int>(copied.size()); }
-  std::byte* slot(int lane) const { return memory.get() + lane * slot_bytes; }
-
-  Index slot_bytes;
-  PinnedArray<std::byte> memory;
-  std::vector<Event> copied;
-};
-
-/// The host fills one of two uploads while the device works on the other.
+/// The marks of a batch in the kernels' stream. The loader fills the next meanwhile.
 struct Upload {
-  DeviceArray<std::byte> raw;
   Event started = make_event();
   Event filtered = make_event();
   Event summed = make_event();
@@ -55,7 +42,7 @@ struct Streams {
   DeviceScope scope;
   Stream uploads = make_stream();
   Stream kernels = make_stream();
-  Stream downloads = make_stream();
+  Stream downloads = make_urgent_stream();
   Event uploaded = make_event();
 };
 
@@ -69,17 +56,19 @@ class GpuWorker : public Worker {
         volume_(traffic.sink.on_device()) {}
 
   Memory memory(const Capacity& capacity) const override {
-    return {.host = capacity.readers * view_bytes(capacity) + capacity.writers * piece_bytes() +
-                    traffic_.scratch_bytes(capacity.readers, capacity.writers),
-            .gpu = kUploads * capacity.views * view_bytes(capacity) +
-                   capacity.slab_buffers * slab_voxels(capacity) * kFloatBytes};
+    Memory memory{.host = capacity.writers * piece_bytes() + traffic_.scratch_bytes(capacity.readers, capacity.writers),
+                  .gpu = capacity.slab_buffers * slab_voxels(capacity) * kFloatBytes};
+    if (stack_ == nullptr) memory += Loader::memory(shape_, capacity);
+    return memory;
   }
   Memory memory_to_hold(Index bytes) const override { return {.gpu = bytes}; }
 
   double seconds(const Capacity& capacity) const override {
     // With few views or few readers, some threads stay idle.
     const auto busy = static_cast<double>(std::min<Index>(capacity.views, capacity.readers));
-    const double copying = kByteSeconds * static_cast<double>(view_bytes(capacity)) * threads_ / busy;
+    const double copying = kByteSeconds *
+                           static_cast<double>(stack_ != nullptr ? 0 : capacity.rows * shape_.row_bytes()) * threads_ /
+                           busy;
     return kBatchSeconds + static_cast<double>(capacity.views) * (kViewSeconds + copying);
   }
   bool loads_ahead() const override { return true; }
@@ -91,11 +80,9 @@ class GpuWorker : public Worker {
   std::byte* hold(Index bytes) override { return held_.emplace_back(device_array<std::byte>(bytes)).get(); }
 
   void allocate(const Capacity& capacity, DeviceStream /*stream*/) override {
-    reading_.emplace(capacity.readers, view_bytes(capacity));
+    if (stack_ == nullptr) loader_.emplace(traffic_.source, capacity, gpu_);
     writing_.emplace(capacity.writers, piece_bytes());
-    for (Index i = 0; i < kUploads; ++i) {
-      uploads_.push_back({.raw = device_array<std::byte>(capacity.views * view_bytes(capacity))});
-    }
+    uploads_.resize(Loader::kBuffers);
     for (int i = 0; i < capacity.slab_buffers; ++i)
       slabs_.push_back({.voxels = device_array<float>(slab_voxels(capacity))});
   }
@@ -135,17 +122,17 @@ class GpuWorker : public Worker {
     const Box box = traffic_.grid.box_of(slab.slices);
     const Tiling pieces(box, traffic_.sink.piece());
     const float* voxels = slabs_[slab.buffer].voxels.get();
-    parallel_lanes(pieces.count(), writing_->lanes(), [&](Index i, int lane) {
+    if (traffic_.sink.needs_range()) {
       const DeviceScope scope(gpu_);
+      traffic_.sink.set_range(range_on_gpu(voxels, box.count(), streams_->downloads.get()));
+    }
+    parallel_lanes(pieces.count(), writing_->lanes(), [&](Index i, int lane) {
       const Box piece = pieces[i];
-      auto* slot = reinterpret_cast<float*>(writing_->slot(lane));
-      for (Index z = piece.z.begin; z < piece.z.end; ++z) {
-        copy_async(slot + piece.offset(0, piece.y.begin, z), voxels + box.offset(0, piece.y.begin, z),
-                   piece.x.size() * piece.y.size() * kFloatBytes, streams_->downloads.get());
-      }
-      record(writing_->copied[lane], streams_->downloads.get());
-      cuda::wait(writing_->copied[lane]);
-      traffic_.sink.write(piece, slot);
+      const Bands bands{.first = voxels + box.offset(0, piece.y.begin, piece.z.begin),
+                        .length = piece.x.size() * piece.y.size(),
+                        .pitch = traffic_.grid.slice_voxels(),
+                        .bands = piece.z.size()};
+      write_piece(piece, bands, lane);
     });
     tally_.write_seconds += watch.seconds();
   }
@@ -163,18 +150,15 @@ class GpuWorker : public Worker {
   }
 
  private:
-  static constexpr Index kUploads = 2;
-
-  // A source or a sink that lies on the GPU needs no buffer.
-  Index view_bytes(const Capacity& capacity) const {
-    return stack_ != nullptr ? 0 : round_up(capacity.rows * shape_.row_bytes(), kSlotAlignment);
+  /// A sink that lies on the GPU needs no buffer. A slot starts with the counts of clipped voxels.
+  Index piece_bytes() const {
+    return volume_ != nullptr ? 0 : kSlotAlignment + round_up(traffic_.piece_bytes(), kSlotAlignment);
   }
-  Index piece_bytes() const { return volume_ != nullptr ? 0 : round_up(traffic_.piece_bytes(), kSlotAlignment); }
   Index slab_voxels(const Capacity& capacity) const {
     return volume_ != nullptr ? 0 : capacity.slices * traffic_.grid.slice_voxels();
   }
 
-  Upload& upload() { return uploads_[batches_ % kUploads]; }
+  Upload& upload() { return uploads_[batches_ % Loader::kBuffers]; }
 
   /// Waits for the last batch that used `upload`.
   void book_times(Upload& upload) {
@@ -183,6 +167,25 @@ class GpuWorker : public Worker {
     tally_.filter_seconds += seconds_between(upload.started, upload.filtered);
     tally_.backproject_seconds += seconds_between(upload.filtered, upload.summed);
     upload.in_flight = false;
+  }
+
+  void write_piece(const Box& piece, const Bands& bands, int lane) {
+    const DeviceScope scope(gpu_);
+    cudaStream_t stream = streams_->downloads.get();
+    auto* clipped = reinterpret_cast<int*>(writing_->slot(lane));
+    auto* slot = reinterpret_cast<float*>(writing_->slot(lane) + kSlotAlignment);
+    const std::optional<Encoding> encoding = traffic_.sink.encoding();
+    const bool encodes = encoding && bytes_of(encoding->type) <= kFloatBytes;
+    if (encodes) {
+      encode(bands, *encoding, slot, clipped, stream);
+    } else {
+      for (Index z = 0; z < bands.bands; ++z)
+        copy_async(slot + z * bands.length, bands.first + z * bands.pitch, bands.length * kFloatBytes, stream);
+    }
+    record(writing_->copied(lane), stream);
+    cuda::wait(writing_->copied(lane));
+    if (!encodes) return traffic_.sink.write(piece, slot);
+    traffic_.sink.write_encoded(piece, slot, std::accumulate(clipped, clipped + kEncoders, Index{0}));
   }
 
   Views whole_views(Range views) const {
@@ -198,20 +201,8 @@ class GpuWorker : public Worker {
   Views read_and_upload(Windows windows) {
     const nvtx3::scoped_range range("load batch");
     const Stopwatch watch;
-    Views raw{.windows = std::move(windows),
-              .pixels = upload().raw.get(),
-              .type = shape_.type,
-              .view_bytes = reading_->slot_bytes,
-              .row_step = shape_.columns};
-    parallel_lanes(raw.windows.views.size(), reading_->lanes(), [&](Index i, int lane) {
-      const DeviceScope scope(gpu_);
-      const Index view = raw.windows.views.begin + i;
-      const Range rows = raw.windows.of(view);
-      cuda::wait(reading_->copied[lane]);
-      traffic_.source.read(view, rows, reading_->slot(lane));
-      copy_async(raw.start_of(view), reading_->slot(lane), rows.size() * shape_.row_bytes(), streams_->uploads.get());
-      record(reading_->copied[lane], streams_->uploads.get());
-    });
+    Views raw =
+        loader_->load(std::move(windows), static_cast<int>(batches_ % Loader::kBuffers), streams_->uploads.get());
     record(streams_->uploaded, streams_->uploads.get());
     check(cudaStreamWaitEvent(streams_->kernels.get(), streams_->uploaded.get()), "ordering streams");
     tally_.read_seconds += watch.seconds();
@@ -226,7 +217,7 @@ class GpuWorker : public Worker {
   const std::byte* stack_;
   float* volume_;
   std::optional<Streams> streams_;
-  std::optional<Ring> reading_;
+  std::optional<Loader> loader_;
   std::optional<Ring> writing_;
   std::vector<Upload> uploads_;
   std::vector<SlabBuffer> slabs_;
