@@ -19,7 +19,9 @@
 #include "job/resolved.hpp"
 #include "reconstruction/cpu/backproject.hpp"
 #include "reconstruction/cuda/gpu.hpp"
+#include "reconstruction/data/kept_source.hpp"
 #include "reconstruction/pipeline/fdk_sweep.hpp"
+#include "reconstruction/pipeline/planner.hpp"
 
 namespace tomonest {
 
@@ -44,6 +46,16 @@ int count_gpu_sharers(const Target& target, Cluster& cluster) {
     return std::any_of(own.begin(), own.end(),
                        [&](const std::string& uuid) { return others.find(uuid) != std::string::npos; });
   }));
+}
+
+/// A pass over all views before the sweep would decode them a second time. So they are kept, if that leaves half of the
+/// host's budget.
+Index views_to_keep(const Job& job, const Cluster& cluster) {
+  const Corrections& corrections = job.request.corrections;
+  if (job.source->coded_rows() == 0 || (corrections.rings == 0 && !corrections.air)) return 0;
+  const StackShape shape = job.source->shape();
+  const Index budget = host_budget(job.request.settings.host_memory, available_host_memory(), cluster.local_size());
+  return shape.views * shape.rows * shape.row_bytes() <= budget / 2 ? shape.views : 0;
 }
 
 /// `consequence` says what became of the volume.
@@ -86,7 +98,8 @@ class Reconstruction {
         log_(log),
         observer_(log.observer()),
         cluster_(cluster),
-        setup_(job.traced([&] { return set_up_fdk(job.request, *job.source, observer_); })),
+        source_(*job.source, views_to_keep(job, cluster), {0, job.source->shape().rows}),
+        setup_(job.traced([&] { return set_up_fdk(job.request, source_, observer_); })),
         target_(job.traced([&] { return choose_target(setup_, observer_, cluster.local_rank()); })),
         gpu_processes_(count_gpu_sharers(target_, cluster)),
         partial_(job.config.output.path),
@@ -95,7 +108,7 @@ class Reconstruction {
 
   /// `request` is the fingerprint of the config as it was given.
   Json run(const std::string& request, const Stopwatch& watch) {
-    Plan plan = make(std::nullopt, 0);
+    Plan plan = with_nearest_staging(make(std::nullopt, 0));
     if (options_.dry_run) return describe(job_, setup_, plan, sink_.disk_bytes());
     const std::string settings = fingerprint(job_, resolved_);
     const std::string identity = fmt::format("{}processor: {}\n", settings,
@@ -139,13 +152,29 @@ class Reconstruction {
 
   Plan make(std::optional<std::vector<Range>> slices, Index depth) {
     return job_.traced([&] {
-      return plan_fdk(setup_, target_, *job_.source, sink_,
+      return plan_fdk(setup_, target_, source_, sink_,
                       {.slices = std::move(slices),
                        .processes = cluster_.size(),
                        .local_processes = cluster_.local_size(),
                        .depth = depth,
                        .gpu_processes = gpu_processes_});
     });
+  }
+
+  /// For an output that needs the volume's range: keeps the floats in one slab, or else in host memory, if a budget has
+  /// room for them beside a fair batch. `on_disk` is the plan that keeps them there.
+  Plan with_nearest_staging(Plan on_disk) {
+    constexpr Index kFairBatch = 32;
+    if (!sink_.stages() || cluster_.size() > 1 || (options_.resume && !partial_.done().empty())) return on_disk;
+    for (const io::Staging staging : {io::Staging::slab, io::Staging::memory}) {
+      if (staging == io::Staging::slab && target_.workers() > 1) continue;
+      sink_.stage_in(staging);
+      const Assignment all{.depth = staging == io::Staging::slab ? grid().size[2] : 0};
+      const std::optional<Plan> plan = plan_if_it_fits(setup_, target_, source_, sink_, all);
+      if (plan && plan->batch >= std::min(on_disk.batch, kFairBatch)) return *plan;
+    }
+    sink_.stage_in(io::Staging::disk);
+    return on_disk;
   }
 
   /// Processes may have different amounts of free memory, and must cut the same slabs.
@@ -165,12 +194,18 @@ class Reconstruction {
             fmt::format("{} cannot be resumed, because this has changed: {}. Run without --resume to start again",
                         partial_.folder().string(), first_difference(earlier, identity)));
       }
+      if (partial_.done().empty()) return start(identity);
       if (const Index lost = sink_.resume(); lost > 0) {
         observer_.warn(fmt::format("the files of {} finished slices have gone from {}, so those are done again", lost,
                                    partial_.folder().string()));
       }
       return;
     }
+    start(identity);
+    if (!earlier.empty()) observer_.warn("starting again over an unfinished run; --resume would have continued it");
+  }
+
+  void start(const std::string& identity) {
     try {
       sink_.start();
       partial_.start(identity);
@@ -178,7 +213,6 @@ class Reconstruction {
       partial_.abandon();
       throw;
     }
-    if (!earlier.empty()) observer_.warn("starting again over an unfinished run; --resume would have continued it");
   }
 
   /// The tally is the sum over all processes. Rank 0 alone inspects the scan.
@@ -187,8 +221,8 @@ class Reconstruction {
     for (std::size_t i = cluster_.rank(); i < plan.slabs.size(); i += cluster_.size()) mine.push_back(plan.slabs[i]);
     plan.slabs = mine;
     InspectedRun done = job_.traced([&] {
-      if (leads()) return run_and_inspect(job_.request, setup_, plan, *job_.source, sink_, observer_);
-      return InspectedRun{.tally = run_fdk(setup_, plan, *job_.source, sink_, observer_)};
+      if (leads()) return run_and_inspect(job_.request, setup_, plan, source_, sink_, observer_);
+      return InspectedRun{.tally = run_fdk(setup_, plan, source_, sink_, observer_)};
     });
     const nlohmann::json own = std::exchange(done.tally, {});
     for (const std::string& other : cluster_.exchange(own.dump()))
@@ -220,6 +254,7 @@ class Reconstruction {
   const WarningLog& log_;
   const Observer& observer_;
   Cluster& cluster_;
+  KeptSource source_;
   FdkSetup setup_;
   Target target_;
   int gpu_processes_;

@@ -10,9 +10,7 @@
 #include "io/formats/formats.hpp"
 #include "io/formats/open.hpp"
 #include "io/volume/replace.hpp"
-#include "reconstruction/analysis/statistics.hpp"
 #include "reconstruction/error.hpp"
-#include "reconstruction/host_buffer.hpp"
 #include "reconstruction/parallel.hpp"
 
 namespace tomonest::io {
@@ -50,30 +48,17 @@ ValueScale scale_of(const Output& output) {
   return scale;
 }
 
-/// Returns the voxels that did not fit the type.
-Index encode_and_write(Writer& writer, const Output& output, const ValueScale& scale, const Box& box,
-                       const float* voxels) {
-  if (output.type == PixelType::float32 && !output.water_per_mm) {
-    writer.write(box, voxels);
-    return 0;
-  }
-  const double offset = (in_output_unit(output, 0) - scale.intercept) / scale.slope;
-  const double gain = (output.water_per_mm ? 1000 / *output.water_per_mm : 1) / scale.slope;
-  const std::pair<double, double> limits = limits_of(output.type);
-  return visit_type(output.type, [&](auto zero) {
-    using Stored = decltype(zero);
-    std::vector<Stored> stored(box.count());
-    Index clipped = 0;
-    for (std::size_t i = 0; i < stored.size(); ++i) {
-      const double exact = voxels[i] * gain + offset;
-      const double wanted = std::is_integral_v<Stored> ? std::nearbyint(exact) : exact;
-      const double held = std::clamp(wanted, limits.first, limits.second);
-      clipped += held != wanted ? 1 : 0;
-      stored[i] = static_cast<Stored>(held);
-    }
-    writer.write(box, stored.data());
-    return clipped;
-  });
+std::optional<Encoding> encoding_of(const Output& output) {
+  if (output.type == PixelType::float32 && !output.water_per_mm) return std::nullopt;
+  const ValueScale scale = scale_of(output);
+  return Encoding{.type = output.type,
+                  .gain = (output.water_per_mm ? 1000 / *output.water_per_mm : 1) / scale.slope,
+                  .offset = (in_output_unit(output, 0) - scale.intercept) / scale.slope};
+}
+
+std::unique_ptr<Writer> result_writer(const Output& output, const Grid& grid, const Partial& partial) {
+  return writer_for(output.path)(partial.result_folder() / output.path.filename(),
+                                 info_of(grid, output, output.type, scale_of(output)), partial.work_folder());
 }
 
 int lanes_within(Index memory, CellShape piece, Index scratch_bytes) {
@@ -88,36 +73,67 @@ FileSink::FileSink(Output output, const Grid& grid, const Partial& partial, cons
   // Hounsfield units are whole numbers by custom.
   if (output_.water_per_mm && output_.type == PixelType::int16 && !output_.range)
     output_.range = limits_of(output_.type);
-  scale_ = scale_of(output_);
-  writer_ = staged() ? writer_for(staging_path())(staging_path(), info_of(grid, output_, PixelType::float32, {}), {})
-                     : final_writer(scale_);
+  stage_in(Staging::disk);
 }
 
-std::unique_ptr<Writer> FileSink::final_writer(const ValueScale& scale) const {
-  return writer_for(output_.path)(partial_.result_folder() / output_.path.filename(),
-                                  info_of(grid_, output_, output_.type, scale), partial_.work_folder());
+void FileSink::stage_in(Staging staging) {
+  staging_ = staging;
+  aim_at(output_);
+  if (!stages()) return;
+  encoding_.reset();
+  if (staging == Staging::disk)
+    writer_ = writer_for(staging_path())(staging_path(), info_of(grid_, output_, PixelType::float32, {}), {});
 }
+
+void FileSink::aim_at(const Output& output) {
+  writer_ = result_writer(output, grid_, partial_);
+  encoding_ = encoding_of(output);
+}
+
+void FileSink::set_range(VoxelRange range) {
+  Output ranged = output_;
+  // Adding 0 turns -0 into 0, whichever of the two a search met first.
+  ranged.range = {in_output_unit(output_, range.low + 0.0), in_output_unit(output_, range.high + 0.0)};
+  aim_at(ranged);
+  writer_->create();
+}
+
+Index FileSink::held_bytes() const { return stages_in(Staging::memory) ? grid_.voxels() * kFloatBytes : 0; }
 
 Index FileSink::scratch_bytes() const {
   const CellShape cell = piece();
-  const bool encodes = !staged() && (output_.type != PixelType::float32 || output_.water_per_mm);
+  const bool encodes = encoding_ || needs_range();
   return writer_->scratch_bytes() + (encodes ? cell.x * cell.y * cell.z * bytes_of(output_.type) : 0);
 }
 
 void FileSink::write(const Box& box, const float* voxels) {
-  if (staged()) return writer_->write(box, voxels);
-  clipped_by_slice_[box.z.begin] += encode_and_write(*writer_, output_, scale_, box, voxels);
+  if (encoding_) {
+    const auto stored = std::make_unique_for_overwrite<std::byte[]>(box.count() * bytes_of(output_.type));  // NOLINT
+    write_encoded(box, stored.get(), encoding_->encode(voxels, box.count(), stored.get()));
+  } else if (stages_in(Staging::memory)) {
+    copy_overlap(box, voxels, grid_.box(), floats_.data(), kFloatBytes);
+  } else {
+    writer_->write(box, voxels);
+  }
+}
+
+void FileSink::write_encoded(const Box& box, const void* stored, Index clipped) {
+  writer_->write(box, stored);
+  clipped_by_slice_[box.z.begin] += clipped;
 }
 
 void FileSink::commit(Range slices) {
   guard_.require_unchanged();
+  if (!can_resume()) return;
   writer_->sync();
   Index clipped = 0;
   for (Index z = slices.begin; z < slices.end; ++z) clipped += clipped_by_slice_[z];
   partial_.mark_done(slices, clipped);
 }
 
-Index FileSink::disk_bytes() const { return writer_->disk_bytes() + (staged() ? final_writer({})->disk_bytes() : 0); }
+Index FileSink::disk_bytes() const {
+  return writer_->disk_bytes() + (stages_in(Staging::disk) ? result_writer(output_, grid_, partial_)->disk_bytes() : 0);
+}
 
 void FileSink::require_space(Index needed) const {
   std::error_code fault;
@@ -130,7 +146,8 @@ void FileSink::require_space(Index needed) const {
 void FileSink::start() {
   require_space(disk_bytes() - partial_.disk_bytes());
   partial_.clear();
-  writer_->create();
+  floats_ = HostBuffer(held_bytes());
+  if (can_resume()) writer_->create();
 }
 
 Index FileSink::resume() {
@@ -147,41 +164,54 @@ Index FileSink::resume() {
 }
 
 std::vector<fs::path> FileSink::finish(Index memory, const Observer& observer) {
-  if (!partial_.remaining(grid_.box().z).empty() || !writer_->holds(grid_.box().z))
-    throw MachineError(partial_.folder().string() + " lost some slices; try --resume");
-  if (staged()) {
-    convert_floats(memory, observer);
-  } else {
-    writer_->finish(lanes_within(memory, piece(), writer_->scratch_bytes()), observer);
+  const auto require_whole = [&](bool whole) {
+    if (!whole || !writer_->holds(grid_.box().z))
+      throw MachineError(partial_.folder().string() + " lost some slices; try --resume");
+  };
+  if (can_resume()) require_whole(partial_.remaining(grid_.box().z).empty());
+  memory -= held_bytes();
+  if (stages_in(Staging::disk)) convert_file(memory, observer);
+  if (stages_in(Staging::memory)) {
+    const auto fill = [&](const Box& box, float* out) {
+      copy_overlap(grid_.box(), floats_.data(), box, out, kFloatBytes);
+    };
+    convert(range_of(floats_.data<float>(), grid_.voxels()), fill, memory, observer);
   }
+  if (stages()) {
+    writer_->sync();
+    require_whole(true);
+  }
+  writer_->finish(lanes_within(memory, piece(), writer_->scratch_bytes()), observer);
   return files_of_output(partial_.result_folder() / output_.path.filename());
 }
 
-void FileSink::convert_floats(Index memory, const Observer& observer) {
+void FileSink::convert_file(Index memory, const Observer& observer) {
   const std::unique_ptr<Image> floats = open_image(staging_path());
   const Tiling bands(grid_.box(), piece());
-  Moments extremes;
+  VoxelRange range;
   std::mutex mutex;
   parallel_lanes(bands.count(), lanes_within(memory, piece(), 0), [&](Index i, int /*lane*/) {
     observer.check_stop();
     const std::vector<float> voxels = floats->values(bands[i]);
-    const auto [low, high] = std::minmax_element(voxels.begin(), voxels.end());
+    const VoxelRange found = range_of(voxels.data(), std::ssize(voxels));
     const std::scoped_lock lock(mutex);
-    extremes.merge({0, 0, *low, *high});
+    range.merge(found);
   });
-  Output ranged = output_;
-  ranged.range = {in_output_unit(output_, extremes.minimum), in_output_unit(output_, extremes.maximum)};
-  const ValueScale scale = scale_of(ranged);
-  const std::unique_ptr<Writer> writer = final_writer(scale);
-  const Tiling pieces(grid_.box(), writer->piece());
-  const int lanes = lanes_within(memory, writer->piece(), writer->scratch_bytes());
-  writer->create();
-  parallel_lanes(pieces.count(), lanes, [&](Index i, int /*lane*/) {
+  convert(
+      range, [&](const Box& box, float* out) { floats->read(box, out); }, memory, observer);
+}
+
+void FileSink::convert(VoxelRange range, const std::function<void(const Box&, float*)>& fill, Index memory,
+                       const Observer& observer) {
+  set_range(range);
+  const Tiling pieces(grid_.box(), piece());
+  std::vector<std::vector<float>> lanes(lanes_within(memory, piece(), writer_->scratch_bytes()));
+  parallel_lanes(pieces.count(), static_cast<int>(lanes.size()), [&](Index i, int lane) {
     observer.check_stop();
-    encode_and_write(*writer, ranged, scale, pieces[i], floats->values(pieces[i]).data());
+    lanes[lane].resize(pieces[i].count());
+    fill(pieces[i], lanes[lane].data());
+    write(pieces[i], lanes[lane].data());
   });
-  writer->sync();
-  writer->finish(lanes, observer);
 }
 
 void save_volume(const Output& output, const Grid& grid, const Guard& guard, bool force, const Observer& observer,

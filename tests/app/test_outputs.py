@@ -117,3 +117,33 @@ def test_a_dry_run_writes_nothing(scan):
     report = scan.json("reconstruct", "scan.yaml", "--dry-run", "-o", "new/v.mha")
     assert report["disk_bytes"] == pytest.approx(4 * 64**3, abs=1000)
     assert not (scan.folder / "new").exists()
+
+
+@pytest.mark.parametrize("name", ["v.mha", "v.ome.zarr"])
+def test_range_auto_needs_no_floats_on_disk_where_a_budget_holds_them(scan, build, name):
+    scan.edit("volume", size=[256, 256, 128], voxel_mm=0.25)
+    scan.edit("output", type="uint16")
+    floats = 256 * 256 * 128 * 4
+    budgets = [({}, False), ({"host_memory": "24 MiB", "gpu_memory": "24 MiB"}, True)]
+    if build["gpus"]:
+        budgets.append(({"gpu_memory": "24 MiB"}, False))
+    volumes = []
+    for number, (keys, on_disk) in enumerate(budgets):
+        words = [f"--set=reconstruction.{key}={value}" for key, value in keys.items()]
+        report = scan.json("reconstruct", "scan.yaml", "-o", f"{number}/{name}", *words)
+        assert (report["disk_bytes"] > floats) == on_disk
+        assert report["clipped_voxels"] == 0
+        files = [path for path in sorted((scan.folder / str(number)).rglob("*")) if path.is_file()]
+        volumes.append([path.read_bytes() for path in files if not path.name.endswith(".resolved.yaml")])
+    assert all(volume == volumes[0] for volume in volumes)
+
+
+def test_threads_change_no_byte(scan):
+    assert np.array_equal(
+        scan.volume("--set", "reconstruction.threads=1", "--set", "reconstruction.device=cpu"),
+        scan.volume("--set", "reconstruction.device=cpu").copy(),
+    )
+    scan.edit("reconstruction", threads=1, device="cpu")
+    assert scan.json("reconstruct", "scan.yaml", "--dry-run")["device_name"].startswith("1 thread")
+    scan.edit("reconstruction", threads=0)
+    scan.refuses("threads")
