@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cstdlib>
+
 #include "app/command.hpp"
 
 namespace {
@@ -33,6 +35,8 @@ void fill_closed_streams() {
 
 int main(int count, char** words) {
   fill_closed_streams();
+  // CUDA takes about 15 ms to start and to end each of its 8 queues. A worker has three streams.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "3", 0);
   Console console;
   std::vector<std::unique_ptr<Command>> commands;
   Command* command = nullptr;

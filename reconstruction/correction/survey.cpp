@@ -30,14 +30,21 @@ Survey survey(const ProjectionSource& source, const PixelRules& rules) {
   const Index per_view = std::ssize(rows) * columns;
   std::vector<float> sample(views.size() * per_view);
   std::atomic<Index> repaired = 0;
-  for_each_view(source, views, rules.raw_rows({0, rules.rows}), [&](Index i, const RawRows& raw) {
+  // Where rows can be read alone, most of a view is passed over.
+  const bool by_rows =
+      source.scratch_bytes() == 0 && rules.rows > 8 * std::ssize(rows) && source.on_device() == nullptr;
+  std::vector<RawRows> lanes(pass_lanes(source, rules.raw_rows({0, by_rows ? 1 : rules.rows}).size()));
+  parallel_lanes(std::ssize(views), static_cast<int>(lanes.size()), [&](Index i, int lane) {
     int repairs = 0;
-    raw.visit(rules, [&](const auto& view) {
-      for (Index p = 0; p < per_view; ++p) {
-        sample[i * per_view + p] =
-            view.line_integral(static_cast<int>(p % columns), static_cast<int>(rows[p / columns]), repairs);
-      }
-    });
+    for (Index k = 0; k < std::ssize(rows); ++k) {
+      if (by_rows || k == 0)
+        lanes[lane].read(source, views[i],
+                         rules.raw_rows(by_rows ? Range{rows[k], rows[k] + 1} : Range{0, rules.rows}));
+      lanes[lane].visit(rules, [&](const auto& view) {
+        for (int column = 0; column < columns; ++column)
+          sample[i * per_view + k * columns + column] = view.line_integral(column, static_cast<int>(rows[k]), repairs);
+      });
+    }
     repaired += repairs;
   });
 
