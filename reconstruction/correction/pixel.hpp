@@ -77,7 +77,7 @@ class CorrectedView {
   }
 
   /// `binned` for a whole row, on the host. In the usual case it runs in loops that the compiler vectorises.
-  void binned_row(int row, float* __restrict out) const {
+  void binned_row(int row, float* __restrict out, int& repairs) const {
     const int columns = rules_.columns;
     const bool plain = rules_.binning == 1 && rules_.outlier_reach == 0;
     int unsound = plain ? 0 : columns;
@@ -92,13 +92,17 @@ class CorrectedView {
         unsound += is_sound(out[c]) ? 0 : 1;
       }
     }
-    for (int c = 0, repairs = 0; unsound > 0 && c < columns; ++c) {
+    for (int c = 0; unsound > 0 && c < columns; ++c) {
       if (!plain || !is_sound(out[c])) out[c] = binned(c, row, repairs);
     }
   }
 
   TOMONEST_HOST_DEVICE float line_integral(int column, int row, int& repairs) const {
-    float value = binned(column, row, repairs);
+    return line_integral_of(binned(column, row, repairs), column, row);
+  }
+
+  /// `value` is what `binned` gives there.
+  TOMONEST_HOST_DEVICE float line_integral_of(float value, int column, int row) const {
     if (rules_.logarithm) value = -logf(value);
     if (rules_.stripes != nullptr) value -= rules_.stripes[Index{row} * rules_.columns + column];
     if (rules_.terms == 0) return value;

@@ -28,7 +28,8 @@ template <class View>
 void add_row(const View& view, const PixelRules& rules, int row, Settle settle, double* sums, double* products) {
   const int columns = rules.columns;
   std::vector<float> values(columns);
-  view.binned_row(row, values.data());
+  int repairs = 0;
+  view.binned_row(row, values.data(), repairs);
   if (!rules.logarithm) {
     for (int column = 0; column < columns; ++column) sums[column] += values[column];
     return;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <limits>
 #include <opencv2/core.hpp>
 
 #include "reconstruction/cpu/sizes.hpp"
@@ -23,6 +24,12 @@ void convolve(cv::Mat2f& pairs, const std::vector<float>& response) {
     for (int i = 0; i < pairs.cols; ++i) spectrum[i] *= response[i];
   }
   cv::dft(pairs, pairs, cv::DFT_ROWS | cv::DFT_INVERSE);
+}
+
+bool all_finite(const float* values, Index count) {
+  int others = 0;
+  for (Index i = 0; i < count; ++i) others += std::abs(values[i]) <= std::numeric_limits<float>::max() ? 0 : 1;
+  return others == 0;
 }
 
 class CpuRowFilter : public RowFilterStage {
@@ -74,6 +81,7 @@ Index filter_window(const RowRules& rules, const std::vector<float>& response, c
                     const Views& out, float* scratch) {
   const Range window = out.windows.of(raw.view);
   Index repaired = 0;
+  std::vector<float> values(rules.length);
   for (Index first = 0; first < window.size(); first += kFilterRows) {
     // Two rows travel as the real and the imaginary part of one.
     const auto rows = static_cast<int>(std::min<Index>(kFilterRows, window.size() - first));
@@ -83,18 +91,23 @@ Index filter_window(const RowRules& rules, const std::vector<float>& response, c
         const auto row = static_cast<int>(window.begin + first + r);
         cv::Vec2f* pair = pairs[r / 2];
         int repairs = 0;
-        for (int i = 0; i < rules.length; ++i) pair[i][r % 2] = rules.input(image, raw.view, i, row, repairs);
+        rules.input_row(image, raw.view, row, values.data(), repairs);
+        for (int i = 0; i < rules.length; ++i) pair[i][r % 2] = values[i];
         if (counted.contains(row)) repaired += repairs;
       }
     });
     if (!response.empty()) convolve(pairs, response);
-    if (!cv::checkRange(pairs)) {
+    if (!all_finite(scratch, Index{rows} * rules.length)) {
       throw InputError(fmt::format("view {} holds values too large to filter; check it for corrupt pixels", raw.view));
     }
     for (int column = 0; column < rules.filtered_columns; ++column) {
       float* target = out.start_of<float>(raw.view) + column * out.column_step + first * out.row_step;
       const int position = rules.output_position(column);
-      for (int r = 0; r < rows; ++r) target[r * out.row_step] = pairs(r / 2, position)[r % 2];
+      for (Index pair = 0; pair < rows / 2; ++pair) {
+        const float* both = scratch + 2 * (pair * rules.length + position);
+        target[2 * pair * out.row_step] = both[0];
+        target[(2 * pair + 1) * out.row_step] = both[1];
+      }
     }
   }
   return repaired;

@@ -39,6 +39,20 @@ struct RowRules {
     return fade * value * weights.at(view, static_cast<float>(column), static_cast<float>(row));
   }
 
+  /// `input` for all positions of a row, on the host. In the usual case it runs in loops that the compiler vectorises.
+  template <class Raw>
+  void input_row(const CorrectedView<Raw>& image, Index view, int row, float* __restrict out, int& repairs) const {
+    for (int position = 0; position < length; ++position) out[position] = 0;
+    if (row >= pixels.rows) return;
+    const int columns = pixels.columns;
+    image.binned_row(row, out, repairs);
+    for (int c = 0; c < columns; ++c) out[c] = image.line_integral_of(out[c], c, row);
+    const RayWeights own = weights;  // which `out` cannot change
+    for (int c = 0; c < columns; ++c) out[c] *= own.at(view, static_cast<float>(c), static_cast<float>(row));
+    for (int i = 0; i < right_tail_size; ++i) out[columns + i] = input(image, view, columns + i, row, repairs);
+    for (int i = 0; i < left_tail_size; ++i) out[length - 1 - i] = input(image, view, length - 1 - i, row, repairs);
+  }
+
   /// Where column `column` of the filtered view lies in the FFT's output.
   TOMONEST_HOST_DEVICE int output_position(int column) const {
     return column < left_margin ? column - left_margin + length : column - left_margin;
