@@ -4,11 +4,11 @@
 
 namespace tomonest::cpu {
 
-inline constexpr Index kMaxBatch = 128;
+inline constexpr Index kMaxBatch = 256;
 /// Rows that one call of the FFT filters.
 inline constexpr int kFilterRows = 32;
 /// The voxels that a thread sums at one time.
-inline constexpr CellShape kCell{16, 8, 256};
+inline constexpr CellShape kCell{16, 16, 256};
 /// A grid of up to this many slices would leave most of a vector along z empty, so its vectors run along x.
 inline constexpr CellShape kThinCell{64, 64, 4};
 
@@ -17,11 +17,13 @@ inline constexpr CellShape kThinCell{64, 64, 4};
 struct ViewLayout {
   static constexpr Index kSideColumns = 2;
   static constexpr Index kEndRows = 48;
+  /// Each column starts on a line of the cache.
+  static constexpr Index kLineFloats = 16;
 
   Index columns = 0;
   Index rows = 0;
 
-  constexpr Index pitch() const { return rows + 2 * kEndRows; }
+  constexpr Index pitch() const { return round_up(rows, kLineFloats) + 2 * kEndRows; }
   constexpr Index floats() const { return (columns + 2 * kSideColumns) * pitch(); }
   constexpr Index offset(Index column, Index row) const { return (column + kSideColumns) * pitch() + kEndRows + row; }
 };
