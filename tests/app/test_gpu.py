@@ -16,6 +16,14 @@ def test_compare_saves_and_passes_every_kernel(scan):
         assert run["relative_rmse"] == pytest.approx(on_cpu["relative_rmse"], rel=1e-12)
 
 
+def test_compare_takes_a_sampling_that_blocks_has(scan):
+    scan.edit("volume", size=[256, 256, 64], voxel_mm=0.25)
+    for named in ("auto", "strips"):
+        scan.edit("reconstruction", sampling=named)
+        assert scan.json("reconstruct", "scan.yaml", "--dry-run")["sampling"] == "strips"
+        assert {run["sampling"] for run in scan.json("compare", "scan.yaml", "--force")["runs"]} == {"bilinear"}
+
+
 def test_an_overflowing_launch_pool_gives_exit_3_and_no_volume(scan):
     scan.edit("reconstruction", kernel="blocks")
     small_pool = {**os.environ, "TOMONEST_LAUNCH_POOL": "64"}

@@ -21,7 +21,7 @@ double banding(const Volume& volume) {
   return std::sqrt(*high / *low) - 1;
 }
 
-void expect_default_as_true_as_exact(const AccuracyCase& geometry) {
+void expect_textures_as_true_as_exact(const AccuracyCase& geometry) {
   SCOPED_TRACE(geometry.label);
   const Rig& rig = geometry.rig;
   const std::vector<float> projections = rig.projections();
@@ -35,8 +35,6 @@ void expect_default_as_true_as_exact(const AccuracyCase& geometry) {
     request.corrections.truncation = Truncation::none;
     return banding(fdk(request, noise));
   };
-  EXPECT_TRUE(fdk(on_gpu(rig.request(), Sampling::automatic), projections).voxels ==
-              fdk(on_gpu(rig.request(), geometry.packed ? Sampling::packed : Sampling::bilinear), projections).voxels);
   const double exact_error = error(Sampling::exact);
   const double exact_bands = bands(Sampling::exact);
   const double packed_excess = error(Sampling::packed) / exact_error - 1;
@@ -53,21 +51,23 @@ void expect_default_as_true_as_exact(const AccuracyCase& geometry) {
   }
 }
 
-TEST_F(Accuracy, TheDefaultIsAsTrueAsExactAndDoesNotBand) {
-  for (const AccuracyCase& geometry : accuracy_cases()) expect_default_as_true_as_exact(geometry);
+TEST_F(Accuracy, PackedOrElseBilinearIsAsTrueAsExactAndDoesNotBand) {
+  for (const AccuracyCase& geometry : accuracy_cases()) expect_textures_as_true_as_exact(geometry);
 }
 
-TEST_F(Accuracy, PackedFollowsMirroredAndTiltedDetectorsAndAnyUnit) {
+TEST_F(Accuracy, HalfFloatsFollowMirroredAndTiltedDetectorsAndAnyUnit) {
   const Rig rig;
-  Request request = on_gpu(rig.request(), Sampling::packed);
+  Request request = rig.request();
   for (View& view : request.scan.views) view.row_step = -1 * view.row_step + 0.05 * unit(view.source);
   const std::vector<float> projections = project_all(rig.phantom, request.scan);
   for (const float unit : {1e-12F, 1.0F, 1e12F}) {
     std::vector<float> scaled = projections;
     for (float& value : scaled) value *= unit;
-    Volume volume = fdk(request, scaled);
-    for (float& value : volume.voxels) value /= unit;
-    EXPECT_TRUE(shows_rod_and_beads(volume)) << unit;
+    for (const Sampling sampling : {Sampling::packed, Sampling::strips}) {
+      Volume volume = fdk(on_gpu(request, sampling), scaled);
+      for (float& value : volume.voxels) value /= unit;
+      EXPECT_TRUE(shows_rod_and_beads(volume)) << name_of(sampling) << ", " << unit;
+    }
   }
 }
 

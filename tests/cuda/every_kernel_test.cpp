@@ -1,10 +1,23 @@
 // Small enough for compute-sanitizer, which scripts/sanitize runs on these tests.
+#include <numeric>
+
+#include "reconstruction/cuda/encode.hpp"
 #include "tests/cuda/gpu_test.hpp"
 
 namespace tomonest::test {
 namespace {
 
 using EveryKernel = GpuTest;
+
+/// Strips resample a rolled view along its rows too.
+double most_error(Sampling sampling) {
+  switch (sampling) {
+    case Sampling::exact: return 1e-5;
+    case Sampling::bilinear: return 1e-3;
+    case Sampling::packed: return 2e-2;
+    default: return 5e-2;
+  }
+}
 
 TEST_F(EveryKernel, AgreesWithTheCpuOnAnAwkwardScanWithEveryCorrection) {
   Rig rig;
@@ -32,15 +45,57 @@ TEST_F(EveryKernel, AgreesWithTheCpuOnAnAwkwardScanWithEveryCorrection) {
   const std::vector<float> expected = fdk_in_parts(request, counts, 21, 150, &on_cpu);
   for (const Sampling sampling : kSamplings) {
     for (const Launch& launch : kLaunches) {
+      if (!exists(sampling, launch.kernel)) continue;
       Tally tally;
       const auto voxels = fdk_in_parts(on_gpu(request, sampling, launch), counts, 11,
                                        launch.kernel == Kernel::blocks ? 152 : 100, &tally);
-      EXPECT_LT(relative_rmse(voxels, expected), sampling == Sampling::exact      ? 1e-5
-                                                 : sampling == Sampling::bilinear ? 1e-3
-                                                                                  : 2e-2)
-          << label(sampling, launch);
+      EXPECT_LT(relative_rmse(voxels, expected), most_error(sampling)) << label(sampling, launch);
       EXPECT_EQ(tally.repaired_pixels, on_cpu.repaired_pixels);
     }
+  }
+}
+
+TEST_F(EveryKernel, SumsStripsOfEveryShape) {
+  // The source's distance, the voxel's width and the tilt.
+  for (const auto& [source, voxel, tilt] :
+       {std::tuple{4000.0, 1.0, 0.0}, {4000.0, 2.0, 0.1}, {1000.0, 1.0, 0.0}, {400.0, 1.0, 0.0}, {4000.0, 3.6, 0.0}}) {
+    const Rig rig{.geometry = {.source_to_axis_mm = source,
+                               .source_to_detector_mm = source,
+                               .angles_deg = even_angles(38, 0, 360.0 / 38)},
+                  .columns = 90,
+                  .rows = 50,
+                  .grid = {.size = {37, 29, 61}, .voxel_mm = {voxel, voxel, 1}},
+                  .phantom = {{.solid = Solid::cylinder, .radii_mm = {40, 40, 1000}, .per_mm = 1}}};
+    Request request = rig.request();
+    request.settings.filter = Filter::none;
+    for (View& view : request.scan.views) view.row_step = view.row_step + tilt * unit(view.source);
+    const std::vector<float> views = rig.projections(1);
+    EXPECT_LT(relative_rmse(fdk(on_gpu(request, Sampling::strips), views).voxels, fdk(request, views).voxels),
+              most_error(Sampling::strips));
+  }
+}
+
+TEST_F(EveryKernel, FindsTheRangeAndEncodesAsTheHostDoes) {
+  constexpr Index kPitch = 1001;
+  constexpr Index kLength = 995;
+  const std::vector<float> voxels = white_noise(3 * kPitch);
+  const auto on_device = upload(voxels);
+  const VoxelRange range = cuda::range_on_gpu(on_device.get(), std::ssize(voxels), nullptr);
+  EXPECT_EQ(range.low, *std::min_element(voxels.begin(), voxels.end()));
+  EXPECT_EQ(range.high, *std::max_element(voxels.begin(), voxels.end()));
+  for (const PixelType type : {PixelType::uint8, PixelType::int16, PixelType::uint16, PixelType::float32}) {
+    const Encoding encoding{.type = type, .gain = type == PixelType::uint8 ? 140.7 : 40000.3, .offset = 100.1};
+    const Index band = kLength * bytes_of(type);
+    std::vector<std::byte> expected(3 * band);
+    Index clipped = 0;
+    for (Index i = 0; i < 3; ++i) clipped += encoding.encode(&voxels[i * kPitch], kLength, &expected[i * band]);
+    const auto stored = upload(std::vector<std::byte>(round_up(3 * band, 16)));
+    const auto counts = upload(std::vector<int>(cuda::kEncoders));
+    cuda::encode({.first = on_device.get(), .length = kLength, .pitch = kPitch, .bands = 3}, encoding, stored.get(),
+                 counts.get(), nullptr);
+    EXPECT_TRUE(download(stored.get(), 3 * band) == expected) << name_of(type);
+    const std::vector<int> found = download(counts.get(), cuda::kEncoders);
+    EXPECT_EQ(std::accumulate(found.begin(), found.end(), Index{0}), clipped);
   }
 }
 

@@ -8,11 +8,16 @@
 
 namespace tomonest::test {
 
-inline constexpr std::array kSamplings{Sampling::packed, Sampling::bilinear, Sampling::exact};
+inline constexpr std::array kSamplings{Sampling::strips, Sampling::packed, Sampling::bilinear, Sampling::exact};
 inline constexpr std::array kLaunches{
     Launch{Kernel::flat, Writes::partitioned},   Launch{Kernel::flat, Writes::atomic},
     Launch{Kernel::tiles, Writes::partitioned},  Launch{Kernel::tiles, Writes::atomic},
     Launch{Kernel::blocks, Writes::partitioned}, Launch{Kernel::blocks, Writes::atomic}};
+
+/// `blocks` has no strips.
+inline bool exists(Sampling sampling, Kernel kernel) {
+  return sampling != Sampling::strips || kernel != Kernel::blocks;
+}
 
 class GpuTest : public testing::Test {
  protected:

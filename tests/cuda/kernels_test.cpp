@@ -5,6 +5,7 @@
 #include "reconstruction/cuda/backprojector.hpp"
 #include "reconstruction/cuda/device_arrays.hpp"
 #include "reconstruction/cuda/sizes.hpp"
+#include "reconstruction/cuda/strips/plan.hpp"
 #include "tests/cuda/gpu_test.hpp"
 #include "tests/support/reference.hpp"
 
@@ -12,6 +13,9 @@ namespace tomonest::test {
 namespace {
 
 using Kernels = GpuTest;
+
+/// The strips' weights are half floats.
+constexpr double kHalfFloatStep = 0x1p-10;
 
 /// More than one tile each way, ragged at every edge, and taller than the detector sees.
 Rig awkward(Index views) {
@@ -28,8 +32,11 @@ TEST_F(Kernels, AllAgreeWithFlatAndTilesToTheBit) {
   for (const Sampling sampling : kSamplings) {
     const std::vector<float> flat = fdk(on_gpu(rig.request(), sampling, kLaunches[0]), projections).voxels;
     for (const Launch& launch : kLaunches) {
+      if (!exists(sampling, launch.kernel)) continue;
       const double difference = largest_share(fdk(on_gpu(rig.request(), sampling, launch), projections).voxels, flat);
-      EXPECT_LE(difference, launch.kernel != Kernel::blocks && launch.writes == Writes::partitioned ? 0 : 5e-6)
+      // A tensor core does not round, but drops up to 2^-23 of a sum in each product, and a view takes up to 1.5.
+      const double rounding = sampling == Sampling::strips ? 300 * 1.5 * 0x1p-23 : 5e-6;
+      EXPECT_LE(difference, launch.kernel != Kernel::blocks && launch.writes == Writes::partitioned ? 0 : rounding)
           << label(sampling, launch);
     }
   }
@@ -41,6 +48,7 @@ TEST_F(Kernels, GiveTheSameBytesInTheShortLaunchesThatAWatchdogNeeds) {
   const std::vector<float> projections = rig.projections(1);
   for (const Sampling sampling : kSamplings) {
     for (const Kernel kernel : {Kernel::tiles, Kernel::blocks, Kernel::flat}) {
+      if (!exists(sampling, kernel)) continue;
       const Volume whole = fdk(on_gpu(rig.request(), sampling, {.kernel = kernel}), projections);
       const Volume parts = fdk(on_gpu(rig.request(), sampling, {.kernel = kernel, .most_updates = 1}), projections);
       EXPECT_TRUE(parts.voxels == whole.voxels) << label(sampling, {kernel});
@@ -72,17 +80,21 @@ TEST_F(Kernels, EachVoxelIsWrittenOnceOrOnceByEachSharer) {
     const Index voxels = rig.grid.voxels();
     for (const Sampling sampling : kSamplings) {
       for (const Launch& launch : kLaunches) {
+        if (!exists(sampling, launch.kernel)) continue;
+        const bool by_strips = sampling == Sampling::strips;
         const auto volume = upload(std::vector(voxels, 2.0F));
         const auto counts = upload(std::vector(voxels, 0U));
         const Index children =
             cuda::backproject(geometry, views.get(), volume.get(), {sampling, launch, 0, 0, 1, counts.get()});
         const unsigned sharers = launch.writes == Writes::partitioned ? 1 : launch.kernel == Kernel::blocks ? 2 : 4;
         EXPECT_TRUE(download(counts.get(), voxels) == std::vector(voxels, sharers)) << label(sampling, launch);
-        EXPECT_LT(largest_share(download(volume.get(), voxels), std::vector(voxels, 10.0F)), 1e-6)
+        EXPECT_LT(largest_share(download(volume.get(), voxels), std::vector(voxels, 10.0F)),
+                  by_strips ? kHalfFloatStep : 1e-6)
             << label(sampling, launch);
-        EXPECT_EQ(children, launch.kernel == Kernel::flat
-                                ? 0
-                                : Tiling(rig.grid.box(), launch.kernel == Kernel::blocks ? kBlock : kTile).count());
+        const CellShape tile =
+            by_strips ? strips::kShapes[strips::plan_for(geometry, kH100SharedBytes).shape].tile() : kTile;
+        const Index cells = Tiling(rig.grid.box(), launch.kernel == Kernel::blocks ? kBlock : tile).count();
+        EXPECT_EQ(children, launch.kernel == Kernel::flat ? 0 : cells);
       }
     }
   }
@@ -91,8 +103,11 @@ TEST_F(Kernels, EachVoxelIsWrittenOnceOrOnceByEachSharer) {
 TEST_F(Kernels, FiftyPartitionedRunsGiveTheSameBytes) {
   const Rig rig;
   const std::vector<float> projections = rig.projections(1);
-  for (const Kernel kernel : {Kernel::tiles, Kernel::blocks, Kernel::flat}) {
-    const Request request = on_gpu(rig.request(), Sampling::packed, {kernel});
+  for (const auto& [sampling, kernel] : {std::pair{Sampling::packed, Kernel::tiles},
+                                         {Sampling::packed, Kernel::blocks},
+                                         {Sampling::packed, Kernel::flat},
+                                         {Sampling::strips, Kernel::tiles}}) {
+    const Request request = on_gpu(rig.request(), sampling, {kernel});
     const std::vector<float> first = fdk(request, projections).voxels;
     for (int run = 1; run < 50; ++run) ASSERT_TRUE(fdk(request, projections).voxels == first) << name_of(kernel);
   }
@@ -105,6 +120,7 @@ TEST_F(Kernels, SlabsBatchesAndWorkersChangeNoByte) {
   const std::vector<float> noise = white_noise(rig.columns * rig.rows * 700);
   for (const Sampling sampling : kSamplings) {
     for (const Kernel kernel : {Kernel::tiles, Kernel::blocks}) {
+      if (!exists(sampling, kernel)) continue;
       Request request = on_gpu(rig.request(), sampling, {kernel});
       const std::vector<float> whole = fdk(request, noise).voxels;
       request.settings.gpus = {0, 0};
@@ -132,12 +148,19 @@ TEST_F(Kernels, ExactIsWithinRoundingOfTheFloat64Reference) {
   }
 }
 
-TEST_F(Kernels, AnOverflowOfHalfFloatsIsReported) {
+TEST_F(Kernels, AWildPixelSpoilsNoOtherSlice) {
   const Rig rig;
-  std::vector<float> projections = rig.projections(1);
-  projections[(rig.rows + 20) * rig.columns + 50] = 1e9;  // in a view that the survey does not read
-  EXPECT_THAT(refusal([&] { fdk(on_gpu(rig.request(), Sampling::packed), projections); }),
-              testing::HasSubstr("overflow"));
+  const std::vector<float> sound = rig.projections(1);
+  std::vector<float> spoilt = sound;
+  spoilt[(rig.rows + 14) * rig.columns + 50] = 1e6;  // in a view that the survey does not read
+  for (const Sampling sampling : {Sampling::packed, Sampling::strips}) {
+    const auto last_slice = [&](const std::vector<float>& projections) {
+      const std::vector<float> voxels = fdk(on_gpu(rig.request(), sampling), projections).voxels;
+      EXPECT_EQ(*std::max_element(voxels.begin(), voxels.end()) > 100, &projections == &spoilt);
+      return std::vector(voxels.end() - rig.grid.slice_voxels(), voxels.end());
+    };
+    EXPECT_LT(relative_rmse(last_slice(spoilt), last_slice(sound)), kHalfFloatStep) << name_of(sampling);
+  }
 }
 
 TEST_F(Kernels, TheLastSliceOfAVolumePastTwoToThe32IsRightUnsplit) {
@@ -155,8 +178,13 @@ TEST_F(Kernels, TheLastSliceOfAVolumePastTwoToThe32IsRightUnsplit) {
     DeviceSink sink(volume.get(), rig.grid);
     fdk(on_gpu(rig.request(), Sampling::exact, {kernel}), ArraySource(projections.data(), {rig.columns, rig.rows, 24}),
         sink);
-    EXPECT_LT(relative_rmse(download(volume.get() + 1029 * rig.grid.slice_voxels(), rig.grid.slice_voxels()), expected),
-              1e-4);
+    const auto last_slice = [&] {
+      return download(volume.get() + 1029 * rig.grid.slice_voxels(), rig.grid.slice_voxels());
+    };
+    EXPECT_LT(relative_rmse(last_slice(), expected), 1e-4);
+    fdk(on_gpu(rig.request(), Sampling::strips, {kernel}), ArraySource(projections.data(), {rig.columns, rig.rows, 24}),
+        sink);
+    EXPECT_LT(relative_rmse(last_slice(), expected), 1e-2);
   }
 }
 

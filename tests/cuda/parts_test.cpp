@@ -35,6 +35,7 @@ TEST_F(Parts, BodiesAllocateWhatTheyState) {
   for (const Sampling sampling : kSamplings) {
     for (const auto& [kernel, views, rows] :
          {std::tuple{Kernel::tiles, 120, 410}, {Kernel::flat, 128, 22}, {Kernel::blocks, 600, 70}}) {
+      if (!exists(sampling, kernel)) continue;
       expect_truthful(label(sampling, {kernel}), {.views = views, .rows = rows}, 4, 0,
                       [&, kernel = kernel] { return cuda::make_body(sampling, scan.setup.geometry, {kernel}, {}); });
     }

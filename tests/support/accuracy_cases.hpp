@@ -13,7 +13,7 @@ namespace tomonest::test {
 struct AccuracyCase {
   std::string label;
   Rig rig;
-  /// `auto` must take the packed sampling here, and elsewhere must not.
+  /// Without strips, `auto` must take the packed sampling here, and elsewhere must not.
   bool packed = false;
 };
 
