@@ -23,20 +23,26 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Options = std::map<std::string, std::string>;
 
-/// size^3 voxels from views of size^2, one pixel to a voxel at the axis, the source three widths away, and no mask.
+/// size^3 voxels from views of size^2, with one pixel to a unit of length at the axis, and no mask. The source is three
+/// widths away, unless `cone` gives the angle from the central ray to the detector's edge; 0 is a parallel beam.
 Request standard_problem(const Options& options) {
   const Index size = std::stoll(options.at("size"));
   const Index views = std::stoll(options.at("views"));
   const auto width = static_cast<double>(size);
-  const CircularGeometry geometry{.beam = Beam::cone,
-                                  .source_to_axis_mm = 3 * width,
-                                  .source_to_detector_mm = 6 * width,
-                                  .pixel_width_mm = 2,
-                                  .pixel_height_mm = 2,
+  const double slope = options.at("cone").empty() ? 1.0 / 6 : std::tan(radians(std::stod(options.at("cone"))));
+  const double source = slope > 0 ? width / 2 / slope : 0;
+  const double pixel = slope > 0 ? 2 : 1;
+  const double voxel = std::stod(options.at("voxel"));
+  const CircularGeometry geometry{.beam = slope > 0 ? Beam::cone : Beam::parallel,
+                                  .source_to_axis_mm = source,
+                                  .source_to_detector_mm = 2 * source,
+                                  .pixel_width_mm = pixel,
+                                  .pixel_height_mm = pixel,
                                   .angles_deg = even_angles(views, 0, 360.0 / static_cast<double>(views)),
                                   .axis_column = (width - 1) / 2 + 3.3,
                                   .roll_deg = std::stod(options.at("roll"))};
-  Request request{make_scan(geometry, size, size), {std::array{size, size, size}, Vec3{1, 1, 1}, {}}, {}, {}};
+  Request request{
+      make_scan(geometry, size, size), {std::array{size, size, size}, Vec3{voxel, voxel, voxel}, {}}, {}, {}};
   request.corrections.truncation = Truncation::none;  // noise has no air at its edges
   request.settings.mask = false;
   request.settings.device = parse_name<Device>("device", options.at("device"));
@@ -98,8 +104,9 @@ Json time_backprojection(const Request& request, int repeats) {
   SystemGeometry geometry = make_system_geometry(request.scan, grid);
   geometry.distance_weighted = true;
   const Packing packing = plan_packing(geometry);
-  Target target;
-  choose_sampling(target, request.settings.sampling, packing, {});
+  Target target = choose_target(request.settings, packing);
+  if (target.device != Device::cuda) throw MachineError("this benchmark needs a GPU");
+  consider_strips(target, request.settings, geometry, {});
   const HostBuffer host = noise(request.scan);
   const auto views = cuda::device_array<float>(host.bytes() / kFloatBytes);
   const auto volume = cuda::device_array<float>(grid.voxels());
@@ -122,9 +129,9 @@ Json time_backprojection(const Request& /*request*/, int /*repeats*/) {
 #endif
 
 Json run_benchmark(const std::vector<std::string>& words) {
-  Options options{{"size", "1024"},          {"views", "1201"},    {"roll", "0"},
-                  {"device", "auto"},        {"sampling", "auto"}, {"kernel", "tiles"},
-                  {"writes", "partitioned"}, {"repeats", "3"}};
+  Options options{
+      {"size", "1024"},    {"views", "1201"},         {"roll", "0"},    {"device", "auto"}, {"sampling", "auto"},
+      {"kernel", "tiles"}, {"writes", "partitioned"}, {"repeats", "3"}, {"cone", ""},       {"voxel", "1"}};
   for (std::size_t i = 2; i < words.size(); ++i) {
     const std::size_t equals = words[i].find('=');
     if (!options.contains(words[i].substr(0, equals))) throw InputError("unknown option " + words[i]);

@@ -1,4 +1,7 @@
-"""Times a peer's whole FDK on tomonest-bench's problem. usage: peers.py astra|rtk SIZE VIEWS"""
+"""Times a peer on tomonest-bench's problem. usage: peers.py astra|astra-backproject|rtk SIZE VIEWS
+
+astra and rtk are a whole FDK, from one host array to another. astra-backproject has its data on the GPU.
+"""
 
 import json
 import sys
@@ -15,11 +18,32 @@ def noise(*shape: int) -> NDArray[np.float32]:
     return np.random.default_rng(0).random(shape, np.float32)
 
 
-def astra_job(size: int, views: int) -> Job:
+def astra_scan(size: int, views: int) -> object:
     import astra
 
     angles = np.linspace(0, 2 * np.pi, views, endpoint=False)
-    scan = astra.create_proj_geom("cone", 2, 2, size, size, angles, 3 * size, 3 * size)
+    return astra.create_proj_geom("cone", 2, 2, size, size, angles, 3 * size, 3 * size)
+
+
+def astra_backprojection(size: int, views: int) -> Job:
+    import astra
+    import torch
+
+    projector = astra.create_projector("cuda3d", astra_scan(size, views), astra.create_vol_geom(size, size, size))
+    projections = torch.rand(size, views, size, device="cuda")
+    volume = torch.empty(size, size, size, device="cuda")
+
+    def run() -> None:
+        astra.projector3d.direct_BP(projector, projections, out=volume)
+        torch.cuda.synchronize()
+
+    return run
+
+
+def astra_job(size: int, views: int) -> Job:
+    import astra
+
+    scan = astra_scan(size, views)
     projections = astra.data3d.link("-sino", scan, noise(size, views, size))
 
     def run() -> None:
@@ -66,7 +90,8 @@ def best_seconds(job: Job, runs: int) -> float:
 
 def main() -> None:
     size, views = int(sys.argv[2]), int(sys.argv[3])
-    seconds = best_seconds({"astra": astra_job, "rtk": rtk_job}[sys.argv[1]](size, views), 2)
+    jobs = {"astra": astra_job, "astra-backproject": astra_backprojection, "rtk": rtk_job}
+    seconds = best_seconds(jobs[sys.argv[1]](size, views), 2)
     print(json.dumps({"seconds": seconds, "gups": size**3 * views / seconds / 1e9}))
 
 

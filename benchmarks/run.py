@@ -59,6 +59,7 @@ def command(*words: object, repeats: int = 3, before: Callable[[], object] = lam
 def row(job: str, report: Report) -> None:
     notes = [f"{stage} {seconds:.2f}" for stage, seconds in report.get("stage_seconds", {}).items()]
     notes += [f"{key} {report[key]:.0f}" for key in ("slabs", "batch", "child_grids", "peak_mib") if report.get(key)]
+    notes += [report["sampling"]] if "sampling" in report else []
     gups = f"{report['gups']:.4g}" if report.get("gups") else ""
     print(f"| {job} | {report['seconds']:.3f} | {gups} | {', '.join(notes)} |", flush=True)
 
@@ -73,39 +74,49 @@ def peer(job: str, module: str, name: str, *words: object) -> None:
         print(f"| {job} | | | {module} is installed, but did not run |")
 
 
-def simulate(folder: Path, size: int, views: int) -> Path:
-    options = "--size", size, "--views", views, "--axis-offset", 3.3, "--oversample", 1, "--no-truth"
-    row(f"simulate {views} views of {size}^2", command("simulate", "-o", folder, *options, repeats=1))
+def simulate(folder: Path, size: int, views: int, photons: int = 0) -> Path:
+    options = "--size", size, "--views", views, "--axis-offset", 3.3, "--oversample", 1, "--photons", photons
+    row(f"simulate {views} views of {size}^2", command("simulate", "-o", folder, *options, "--no-truth", repeats=1))
     return folder / "scan.yaml"
 
 
-def to_slices(config: Path, *settings: str, repeats: int = 3) -> Report:
-    slices = config.parent / "slices"
+def to_volume(config: Path, *settings: str, name: str = "slice_%04d.tif", repeats: int = 3) -> Report:
+    folder = config.parent / "result"
     words = [f"--set={setting}" for setting in ("volume.mask=false", *settings)]
-    return command(
+    report = command(
         "reconstruct",
         config,
-        f"--output={slices}/slice_%04d.tif",
+        f"--output={folder / name}",
         *words,
         repeats=repeats,
-        before=lambda: shutil.rmtree(slices, ignore_errors=True),
+        before=lambda: shutil.rmtree(folder, ignore_errors=True),
     )
+    shutil.rmtree(folder)
+    return report
+
+
+def backprojections(*variants: str) -> None:
+    for options in variants:
+        row(f"back-projection, {options}", report_of(PROGRAMS / "tomonest-bench", "backproject", *options.split()))
 
 
 def kernels(_scratch: Path) -> None:
-    for options in (
+    backprojections(
         "kernel=tiles",
         "kernel=flat",
-        "kernel=tiles roll=0.5",
-        "kernel=tiles writes=atomic",
+        "writes=atomic",
+        "sampling=packed",
         "sampling=bilinear",
         "sampling=exact",
         "size=512 views=720 kernel=flat repeats=21",
         "size=512 views=720 kernel=tiles repeats=21",
         "size=512 views=720 kernel=blocks",
-        "size=512 views=720 kernel=blocks writes=atomic repeats=1",
-    ):
-        row(f"back-projection, {options}", report_of(PROGRAMS / "tomonest-bench", "backproject", *options.split()))
+    )
+    peer("back-projection with ASTRA", "astra", "astra-backproject", 1024, 1201)
+
+
+def geometries(_scratch: Path) -> None:
+    backprojections("roll=0.5", *(f"cone={angle} views=1000" for angle in (0, 1, 5, 11, 20)), "voxel=0.5 views=1000")
 
 
 def arrays(_scratch: Path) -> None:
@@ -114,9 +125,15 @@ def arrays(_scratch: Path) -> None:
 
 
 def files(scratch: Path) -> None:
-    config = simulate(scratch, 1024, 1200)
-    row("uint16 TIFFs to float32 TIFF slices", to_slices(config))
-    row("the same with all corrections", to_slices(config, *(f"corrections.{key}" for key in CORRECTIONS)))
+    config = simulate(scratch, 1024, 1200, photons=50000)
+    row("uint16 TIFFs to float32 TIFF slices", to_volume(config))
+    row("the same with all corrections", to_volume(config, *(f"corrections.{key}" for key in CORRECTIONS)))
+    row("to one .mha", to_volume(config, name="volume.mha"))
+    row("to .ome.zarr", to_volume(config, name="volume.ome.zarr"))
+    row("to uint16 slices, range: auto", to_volume(config, "output.type=uint16"))
+    output_of(sys.executable, HERE / "compress.py", config)
+    row("from deflated TIFFs", to_volume(scratch / "deflated.yaml"))
+    row("from gzip HDF5", to_volume(scratch / "gzip.yaml"))
     row("preview of one slice", command("preview", config, "-o", scratch / "slice.png"))
     row("align", command("align", config))
     if importlib.util.find_spec("torch") and importlib.util.find_spec("tomonest"):
@@ -125,21 +142,21 @@ def files(scratch: Path) -> None:
 
 def large(scratch: Path) -> None:
     budgets = "reconstruction.gpu_memory=8 GiB", "reconstruction.host_memory=8 GiB"
-    row("2048^3 from files to files, 8 GiB each", to_slices(simulate(scratch, 2048, 2401), *budgets, repeats=2))
+    row("2048^3 from files to files, 8 GiB each", to_volume(simulate(scratch, 2048, 2401), *budgets, repeats=2))
 
 
 def cpu(_scratch: Path) -> None:
     for roll in (0, 0.5):
-        options = "size=256", "views=360", "device=cpu", f"roll={roll}"
-        row(f"CPU, 256^3 from 360 views, roll {roll}", report_of(PROGRAMS / "tomonest-bench", "arrays", *options))
-    peer("the same with RTK, roll 0", "itk", "rtk", 256, 360)
+        options = "size=512", "views=720", "device=cpu", f"roll={roll}"
+        row(f"CPU, 512^3 from 720 views, roll {roll}", report_of(PROGRAMS / "tomonest-bench", "arrays", *options))
+    peer("the same with RTK, roll 0", "itk", "rtk", 512, 720)
 
 
 def main() -> None:
-    groups = {group.__name__: group for group in (kernels, arrays, files, large, cpu)}
+    groups = {group.__name__: group for group in (kernels, geometries, arrays, files, large, cpu)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; by default all")
-    parser.add_argument("--scratch", default="/dev/shm", help="a tmpfs with room for 55 GB, or 7 GB without large")
+    parser.add_argument("--scratch", default="/dev/shm", help="a tmpfs with room for 55 GB, or 20 GB without large")
     arguments = parser.parse_args()
     if set(arguments.groups) - set(groups):
         parser.error(f"the groups are {', '.join(groups)}")
