@@ -41,9 +41,11 @@ TEST_F(EveryKernel, AgreesWithTheCpuOnAnAwkwardScanWithEveryCorrection) {
                          .rings = 2,
                          .beam_hardening = {0, 1, 0.1},
                          .truncation = Truncation::extend};
-  Tally on_cpu;
-  const std::vector<float> expected = fdk_in_parts(request, counts, 21, 150, &on_cpu);
   for (const Sampling sampling : kSamplings) {
+    // With the source this near, strips need finer voxels.
+    request.grid.voxel_mm = sampling == Sampling::strips ? Vec3{1.5, 1.5, 1.5} : rig.grid.voxel_mm;
+    Tally on_cpu;
+    const std::vector<float> expected = fdk_in_parts(request, counts, 21, 150, &on_cpu);
     for (const Launch& launch : kLaunches) {
       if (!exists(sampling, launch.kernel)) continue;
       Tally tally;

@@ -31,13 +31,15 @@ constexpr Index kMostViews = 8192;
 constexpr Index kMostTexelRows = 500'000;
 
 // An H100's times, from `tomonest-bench backproject`.
-/// To make a byte of an upright view.
-constexpr double kByteSeconds = 1.1e-12;
+/// To make a byte of an upright view, with its share of filling the texture.
+constexpr double kByteSeconds = 1.5e-12;
 /// To add a view to a brick, and more for each slice of its run.
 constexpr double kViewSeconds = 2.9e-9;
 constexpr double kRunSeconds = 4.5e-10;
 /// Loading a brick before a batch and storing it after takes as long as this many views.
 constexpr Index kRevisitViews = 12;
+/// The wait for a full batch's last bricks.
+constexpr double kBatchSeconds = 1e-3;
 /// By their data sheets, the other GPUs' tensor cores take 8 clocks of about 1.9 GHz for a product with float32 sums.
 /// A view takes 1.2 products for each patch and slice of a run.
 constexpr double kSlowRunSeconds = 8 / 1.9e9 * 1.2 * kWarps * kWarpPatches / kH100Multiprocessors;
@@ -211,7 +213,8 @@ double Plan::seconds(const Capacity& capacity, int multiprocessors, int architec
   const Tiling bricks(upright.geometry.grid.box_of({0, capacity.slices}), {kBrickX, kBrickY, room.depth()});
   const Index visits = std::max<Index>(bricks.count(), multiprocessors) * (capacity.views + kRevisitViews);
   const double per_run = has_full_tensor_cores(architecture) ? kRunSeconds : kSlowRunSeconds;
-  return kByteSeconds * static_cast<double>(capacity.views * view_bytes(capacity.rows)) +
+  const double launching = kBatchSeconds * static_cast<double>(capacity.views) / kMostBatch;
+  return launching + kByteSeconds * static_cast<double>(capacity.views * view_bytes(capacity.rows)) +
          (kViewSeconds + room.run * per_run) * static_cast<double>(visits);
 }
 
