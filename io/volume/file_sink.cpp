@@ -108,7 +108,7 @@ Index FileSink::scratch_bytes() const {
 
 void FileSink::write(const Box& box, const float* voxels) {
   if (encoding_) {
-    const auto stored = std::make_unique_for_overwrite<std::byte[]>(box.count() * bytes_of(output_.type));  // NOLINT
+    const auto stored = std::make_unique_for_overwrite<std::byte[]>(box.count() * bytes_of(output_.type));
     write_encoded(box, stored.get(), encoding_->encode(voxels, box.count(), stored.get()));
   } else if (stages_in(Staging::memory)) {
     copy_overlap(box, voxels, grid_.box(), floats_.data(), kFloatBytes);

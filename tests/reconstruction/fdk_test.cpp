@@ -85,6 +85,30 @@ TEST(Fdk, EveryInstructionSetIsWithinRoundingOfTheFloat64Reference) {
   }
 }
 
+TEST(Fdk, RowsThatRunDownTheAxisGiveTheSameVolumeInAnySlabs) {
+  for (const double roll : {0.0, 2.0, -2.0}) {
+    Rig rig;
+    rig.geometry.angles_deg = even_angles(12, 0, 30);
+    rig.geometry.roll_deg = roll;
+    rig.grid = {{45, 43, 70}, {1.5, 1.5, 0.55}, {}};
+    Request request = rig.request();
+    request.settings = {.filter = Filter::none, .mask = false, .device = Device::cpu, .sum_views = true};
+    const std::vector<float> noise = white_noise(12 * rig.rows * rig.columns);
+    const std::vector<float> expected = fdk(request, noise).voxels;
+    EXPECT_TRUE(fdk_in_parts(request, noise, 7, 5) == expected) << roll;
+
+    std::vector<float> mirrored = noise;
+    for (Index row = 0; row < 12 * rig.rows; ++row) {
+      const Index other = row + rig.rows - 1 - 2 * (row % rig.rows);
+      std::copy_n(&noise[other * rig.columns], rig.columns, &mirrored[row * rig.columns]);
+    }
+    for (View& view : request.scan.views) view.row_step = -1 * view.row_step;
+    const std::vector<float> whole = fdk(request, mirrored).voxels;
+    EXPECT_LT(relative_rmse(whole, expected), 2e-5) << roll;
+    EXPECT_TRUE(fdk_in_parts(request, mirrored, 7, 5) == whole) << roll;
+  }
+}
+
 TEST(Fdk, VectorsMayBeTiltedMirroredAndAboutAnotherAxis) {
   Rig rig;
   Request request = rig.request();

@@ -48,7 +48,7 @@ bool ChunkDecoder::read(const Id& dataset, const Box& part, const Box& box, void
   const Box whole{around(part.x, chunk_.x), around(part.y, chunk_.y), around(part.z, chunk_.z)};
   const std::array<hsize_t, 3> corner{hsize_t(whole.z.begin), hsize_t(whole.y.begin), hsize_t(whole.x.begin)};
   // Each filter reads one half and fills the other.
-  const auto memory = std::make_unique_for_overwrite<char[]>(scratch_bytes());  // NOLINT(*-avoid-c-arrays)
+  const auto memory = std::make_unique_for_overwrite<char[]>(scratch_bytes());
   const Bytes both(memory.get(), scratch_bytes());
   hsize_t stored_bytes = 0;
   std::uint32_t skipped = 0;
