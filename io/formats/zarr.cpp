@@ -73,10 +73,12 @@ void read_chunk(const ZarrArray& array, const fs::path& path, std::span<std::byt
   }
   const File file = File::open(path);
   if (!array.compressed) return file.read(0, chunk.data(), std::ssize(chunk));
-  const std::string packed = file.read_some(0, file.size());
+  const Index size = file.size();
+  const auto packed = std::make_unique_for_overwrite<char[]>(size);
+  file.read(0, packed.get(), size);
   std::size_t bytes = 0;
-  if (blosc_cbuffer_validate(packed.data(), packed.size(), &bytes) != 0 ||
-      blosc_decompress_ctx(packed.data(), chunk.data(), chunk.size(), 1) != std::ssize(chunk)) {
+  if (blosc_cbuffer_validate(packed.get(), size, &bytes) != 0 ||
+      blosc_decompress_ctx(packed.get(), chunk.data(), chunk.size(), 1) != std::ssize(chunk)) {
     throw InputError(path.string() + ": the chunk is damaged or cut short");
   }
 }
@@ -174,8 +176,11 @@ void ZarrArray::read(const Box& box, void* out) const {
 
 void ZarrArray::write(const Box& box, const void* voxels) const {
   const Tiling parts(box, chunk);
-  std::vector<std::byte> buffer(chunk_bytes());
-  std::vector<std::byte> packed(chunk_bytes() + BLOSC_MAX_OVERHEAD);
+  // Two blocks of this size would go back to the system after each call. One stays with the thread.
+  const auto size = static_cast<std::size_t>(chunk_bytes());
+  const auto memory = std::make_unique_for_overwrite<std::byte[]>(2 * size + BLOSC_MAX_OVERHEAD);
+  const std::span buffer(memory.get(), size);
+  const std::span packed(memory.get() + size, size + BLOSC_MAX_OVERHEAD);
   for (Index i = 0; i < parts.count(); ++i) {
     const auto [whole, path] = chunk_of(*this, parts[i]);
     if (parts[i] != whole) std::fill(buffer.begin(), buffer.end(), std::byte{});
@@ -183,7 +188,7 @@ void ZarrArray::write(const Box& box, const void* voxels) const {
     const int bytes = blosc_compress_ctx(5, BLOSC_SHUFFLE, bytes_of(type), buffer.size(), buffer.data(), packed.data(),
                                          packed.size(), "lz4", 0, 1);
     if (bytes <= 0) throw MachineError(path.string() + ": Blosc could not compress the chunk");
-    make_folders(path.parent_path());
+    if (i == 0 || parts[i].x.begin <= parts[i - 1].x.begin) make_folders(path.parent_path());
     const File file = File::create(path);
     file.write(0, packed.data(), bytes);
     file.sync();

@@ -5,6 +5,7 @@
 #include "io/formats/zarr.hpp"
 #include "io/image/writer.hpp"
 #include "reconstruction/data/encoding.hpp"
+#include "reconstruction/host_buffer.hpp"
 #include "reconstruction/parallel.hpp"
 
 namespace tomonest::io {
@@ -22,19 +23,18 @@ T mean_of(const std::array<const T*, 4>& rows, Index left, Index right) {
   return static_cast<T>(std::is_integral_v<T> ? nearest_whole(sum / 8) : sum / 8);
 }
 
-/// Each voxel of `box` is the mean of the up to eight of `fine` that it covers.
+/// Each voxel of `box` is the mean of the up to eight of `fine` that it covers. `scratch` has room for two chunks.
 template <class T>
-void write_halved(const ZarrArray& fine, const ZarrArray& coarse, const Box& box) {
+void write_halved(const ZarrArray& fine, const ZarrArray& coarse, const Box& box, T* scratch) {
   const auto doubled = [&](const Box& b) {
     return Box{{2 * b.x.begin, 2 * b.x.end}, {2 * b.y.begin, 2 * b.y.end}, {2 * b.z.begin, 2 * b.z.end}} & fine.box();
   };
-  std::vector<T> means(box.count());
-  std::vector<T> voxels;
+  T* means = scratch;
+  T* voxels = scratch + kChunk.x * kChunk.y * kChunk.z;
   const Tiling parts(box, {kChunk.x / 2, kChunk.y / 2, kChunk.z / 2});
   for (Index part = 0; part < parts.count(); ++part) {
     const Box from = doubled(parts[part]);
-    voxels.resize(from.count());
-    fine.read(from, voxels.data());
+    fine.read(from, voxels);
     const Box to = parts[part];
     for (Index line = 0; line < to.y.size() * to.z.size(); ++line) {
       const Index y = to.y.begin + line % to.y.size();
@@ -50,7 +50,7 @@ void write_halved(const ZarrArray& fine, const ZarrArray& coarse, const Box& box
       if (pairs < to.x.size()) out[pairs] = mean_of(rows, 2 * pairs, 2 * pairs);
     }
   }
-  coarse.write(box, means.data());
+  coarse.write(box, means);
 }
 
 /// The finest level is written slab by slab, and each coarser one from the one before, at the end.
@@ -86,12 +86,16 @@ class ZarrWriter : public Writer {
   void sync() override { sync_folder(path_); }
 
   void finish(int lanes, const Observer& observer) override {
+    const Index scratch_bytes = 2 * levels_[0].chunk_bytes();
+    const HostBuffer scratch(lanes * scratch_bytes);
     for (std::size_t level = 1; level < levels_.size(); ++level) {
       const Tiling chunks(levels_[level].box(), kChunk);
-      parallel_lanes(chunks.count(), lanes, [&](Index i, int /*lane*/) {
+      parallel_lanes(chunks.count(), lanes, [&](Index i, int lane) {
         observer.check_stop();
-        visit_type(info_.type,
-                   [&](auto zero) { write_halved<decltype(zero)>(levels_[level - 1], levels_[level], chunks[i]); });
+        visit_type(info_.type, [&](auto zero) {
+          auto* own = reinterpret_cast<decltype(zero)*>(scratch.data() + lane * scratch_bytes);
+          write_halved(levels_[level - 1], levels_[level], chunks[i], own);
+        });
       });
     }
   }

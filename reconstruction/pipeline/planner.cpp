@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "reconstruction/parallel.hpp"
 
@@ -92,7 +93,7 @@ class Planner {
     if (assignment_.depth > 0) return {assignment_.depth};
     if (traffic_.sink.on_device() != nullptr) return {slices()};
     const Index least = traffic_.sink.piece().z;
-    const Index run = round_up(pipeline_.limits().run, least);
+    const Index run = std::lcm(pipeline_.limits().run, least);
     std::vector<Index> all{round_up(slices(), run)};
     Index slabs = 1;
     while (all.back() > run) {
