@@ -17,6 +17,9 @@
 namespace tomonest::io {
 namespace {
 
+/// The last bits of noisy voxels do not compress, so level 5 takes longer and saves only 2%.
+constexpr int kLevel = 1;
+
 using Json = nlohmann::json;
 
 /// NumPy's name, in the order of PixelType.
@@ -150,7 +153,7 @@ void ZarrArray::create() const {
       {"fill_value", 0},
       {"filters", nullptr},
       {"dimension_separator", "/"},
-      {"compressor", {{"id", "blosc"}, {"cname", "lz4"}, {"clevel", 5}, {"shuffle", 1}, {"blocksize", 0}}}};
+      {"compressor", {{"id", "blosc"}, {"cname", "lz4"}, {"clevel", kLevel}, {"shuffle", 1}, {"blocksize", 0}}}};
   write_file(folder / ".zarray", about.dump(2) + "\n");
 }
 
@@ -185,8 +188,8 @@ void ZarrArray::write(const Box& box, const void* voxels) const {
     const auto [whole, path] = chunk_of(*this, parts[i]);
     if (parts[i] != whole) std::fill(buffer.begin(), buffer.end(), std::byte{});
     copy_overlap(box, voxels, whole, buffer.data(), bytes_of(type));
-    const int bytes = blosc_compress_ctx(5, BLOSC_SHUFFLE, bytes_of(type), buffer.size(), buffer.data(), packed.data(),
-                                         packed.size(), "lz4", 0, 1);
+    const int bytes = blosc_compress_ctx(kLevel, BLOSC_SHUFFLE, bytes_of(type), buffer.size(), buffer.data(),
+                                         packed.data(), packed.size(), "lz4", 0, 1);
     if (bytes <= 0) throw MachineError(path.string() + ": Blosc could not compress the chunk");
     if (i == 0 || parts[i].x.begin <= parts[i - 1].x.begin) make_folders(path.parent_path());
     const File file = File::create(path);

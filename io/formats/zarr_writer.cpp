@@ -67,7 +67,7 @@ class ZarrWriter : public Writer {
   }
 
   CellShape piece() const override { return {info_.size[0], std::min(kChunk.y, info_.size[1]), kChunk.z}; }
-  Index scratch_bytes() const override { return 4 * levels_[0].chunk_bytes(); }
+  Index scratch_bytes() const override { return 5 * levels_[0].chunk_bytes(); }
   Index disk_bytes() const override { return info_.frame_bytes() * info_.size[2] / 3 * 4 + kMiB; }
   bool owns(const std::string& name) const override { return name == path_.filename(); }
 

@@ -181,7 +181,7 @@ std::vector<fs::path> FileSink::finish(Index memory, const Observer& observer) {
     writer_->sync();
     require_whole(true);
   }
-  writer_->finish(lanes_within(memory, piece(), writer_->scratch_bytes()), observer);
+  writer_->finish(lanes_within(memory, {}, writer_->scratch_bytes()), observer);
   return files_of_output(partial_.result_folder() / output_.path.filename());
 }
 
