@@ -32,7 +32,7 @@ struct PackTaps {
   std::array<std::array<int, 4>, kMaxLevels> first{};
 };
 
-/// How views are stored so that one texture fetch serves four z-neighbours. See docs/mathematics.md.
+/// How views are stored so that one texture fetch serves four z-neighbours. See docs/sampling.md.
 struct Packing {
   LevelScale levels;
   /// Which of the four slices, 0 to 3, lies on the texel's own ray.

@@ -13,7 +13,7 @@
 namespace tomonest::strips {
 namespace {
 
-// Where `auto` takes strips: see docs/mathematics.md.
+// Where `auto` takes strips: see docs/sampling.md.
 /// The noise's variance over that of `exact`. More is taken only where the RMSE would be above `exact`'s without it.
 constexpr std::array kNoises{1.0, 1.04, 1.08, 1.12};
 /// How far a sample may slip from its slice, in a brick on the axis. The RMSE is a mean, and this bounds the corners.

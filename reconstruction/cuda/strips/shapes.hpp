@@ -4,7 +4,7 @@
 
 #include "reconstruction/data/tiling.hpp"
 
-// The sizes of the strips' kernel. They need no CUDA header. docs/mathematics.md explains the method.
+// The sizes of the strips' kernel. They need no CUDA header. docs/sampling.md explains the method.
 namespace tomonest::strips {
 
 /// As in sm_80, the first with `mma.m16n8k16` and `cp.async`.
