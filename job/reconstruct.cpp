@@ -49,13 +49,16 @@ int count_gpu_sharers(const Target& target, Cluster& cluster) {
 }
 
 /// A pass over all views before the sweep would decode them a second time. So they are kept, if that leaves half of the
-/// host's budget.
+/// host's budget, and room for a thin slab and a small batch.
 Index views_to_keep(const Job& job, const Cluster& cluster) {
   const Corrections& corrections = job.request.corrections;
   if (job.source->coded_rows() == 0 || (corrections.rings == 0 && !corrections.air)) return 0;
   const StackShape shape = job.source->shape();
   const Index budget = host_budget(job.request.settings.host_memory, available_host_memory(), cluster.local_size());
-  return shape.views * shape.rows * shape.row_bytes() <= budget / 2 ? shape.views : 0;
+  const Index stack = shape.views * shape.rows * shape.row_bytes();
+  const Index slice = job.traced([&] { return resolve_grid(job.request); }).slice_voxels();
+  const Index least = Index{2} * kRun * (slice + shape.rows * shape.columns) * kFloatBytes;
+  return stack + std::max(stack, least) <= budget ? shape.views : 0;
 }
 
 /// `consequence` says what became of the volume.

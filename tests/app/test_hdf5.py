@@ -74,6 +74,15 @@ def test_a_chunk_with_a_wrong_checksum_or_size_is_named(scan, options):
         scan.refuses("frame 7", "damaged")
 
 
+def test_views_that_are_kept_for_rings_count_against_the_budget_and_change_no_byte(scan):
+    scan.edit("corrections", rings=3)
+    plain = scan.volume().copy()
+    plain_bytes = scan.report["host_bytes"]
+    store(scan, chunks=(1, 64, 64), compression="gzip")
+    assert np.array_equal(scan.volume(), plain)
+    assert scan.report["host_bytes"] >= plain_bytes + scan.counts().nbytes
+
+
 def test_an_unknown_filter_is_named(scan):
     store(scan, **need("hdf5plugin").Blosc2())
     scan.refuses("filter 32026", "HDF5_PLUGIN_PATH")
