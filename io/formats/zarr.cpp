@@ -167,7 +167,7 @@ bool ZarrArray::holds(const Box& box) const {
 
 void ZarrArray::read(const Box& box, void* out) const {
   const Tiling parts(box, chunk);
-  if (const auto [whole, path] = chunk_of(*this, box); whole == box)
+  if (const auto [whole, path] = chunk_of(*this, parts[0]); whole == box)
     return read_chunk(*this, path, {static_cast<std::byte*>(out), static_cast<std::size_t>(chunk_bytes())});
   std::vector<std::byte> buffer(chunk_bytes());
   for (Index i = 0; i < parts.count(); ++i) {

@@ -138,6 +138,13 @@ def test_range_auto_needs_no_floats_on_disk_where_a_budget_holds_them(scan, buil
     assert all(volume == volumes[0] for volume in volumes)
 
 
+def test_a_zarr_of_whole_chunks_reads_back_as_it_was_written(scan):
+    scan.edit("volume", size=[256, 128, 32], voxel_mm=0.25)
+    scan.volume()
+    scan.run("reconstruct", "scan.yaml", "-o", "v.ome.zarr")
+    assert scan.json("diff", "v.ome.zarr", "volume.mha")["max_abs"] == 0
+
+
 def test_threads_change_no_byte(scan):
     assert np.array_equal(
         scan.volume("--set", "reconstruction.threads=1", "--set", "reconstruction.device=cpu"),
