@@ -128,8 +128,8 @@ TEST(Packing, AutoTakesItInJustTheListedGeometries) {
   const std::vector<AccuracyCase> cases = accuracy_cases();
   ASSERT_EQ(cases.size(), 216);
   for (const auto& [label, rig, packed] : cases) {
-    const std::vector<float> blank(rig.columns * rig.rows * 300);
-    const FdkSetup setup = set_up_fdk(rig.request(), ArraySource(blank.data(), {rig.columns, rig.rows, 300}));
+    const std::vector<float> ones(rig.columns * rig.rows * 300, 1);
+    const FdkSetup setup = set_up_fdk(rig.request(), ArraySource(ones.data(), {rig.columns, rig.rows, 300}));
     Target target;
     choose_sampling(target, Sampling::automatic, plan_packing(setup.geometry), {});
     EXPECT_EQ(target.sampling, packed ? Sampling::packed : Sampling::bilinear) << label;
