@@ -166,6 +166,7 @@ bool ZarrArray::holds(const Box& box) const {
 }
 
 void ZarrArray::read(const Box& box, void* out) const {
+  if (box.empty()) return;
   const Tiling parts(box, chunk);
   if (const auto [whole, path] = chunk_of(*this, parts[0]); whole == box)
     return read_chunk(*this, path, {static_cast<std::byte*>(out), static_cast<std::size_t>(chunk_bytes())});
