@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "reconstruction/cuda/sizes.hpp"
 #include "reconstruction/cuda/strips/edge_error.hpp"
@@ -27,6 +28,8 @@ constexpr Index kFewestViews = 64;
 /// A tensor core drops what it cannot add, which is half of 2^-23 of the sum on average. A pair of views takes about
 /// three products, and a growing sum has half of its size on average. So this many lose 0.04% of a level.
 constexpr Index kMostViews = 8192;
+/// No brick in use slips by more slices than this, wherever it lies.
+constexpr double kMostUsableSlip = 1;
 /// The texel rows that a strip can count, with its 12 bits after the point.
 constexpr Index kMostTexelRows = 500'000;
 
@@ -161,6 +164,32 @@ bool has_room(const Shape& shape, const Extremes& most) {
 /// The slices beyond its own that a voxel may sample: the next tap, the nearest texel, the slack and the slip.
 double border_for(double slip) { return 1 + 1.0 / kOversampling + kSlack + slip; }
 
+/// A shape that has room for a scan's strips.
+struct Fit {
+  /// As in Plan.
+  int shape = 0;
+  Index margin = 0;
+  /// As `slip_of` gives it.
+  std::string slip;
+};
+
+/// The fastest shape whose samples stay near their slices, or else the most accurate.
+std::optional<Fit> best_fit(const SystemGeometry& geometry, const Upright& upright, Index shared_bytes) {
+  if (upright.geometry.rows > kMostTexelRows) return std::nullopt;
+  std::optional<Fit> fit;
+  for (int number = 0; number < std::ssize(kShapes); ++number) {
+    const Shape& shape = kShapes[number];
+    if (shape.shared_bytes() > shared_bytes) continue;
+    const Extremes most = extremes_of(geometry, upright, shape);
+    const double slip = half_depth(shape, geometry.grid) * most.nearness;
+    if (!has_room(shape, most) || slip > kMostUsableSlip) continue;
+    const auto rows = static_cast<Index>(std::ceil(border_for(slip) * most.rows_per_slice));
+    fit = Fit{.shape = number, .margin = rows + kTaps - kTapsBefore, .slip = slip_of(shape, geometry.grid, most)};
+    if (fit->slip.empty()) break;
+  }
+  return fit;
+}
+
 /// Sets the taps with the least noise that are as accurate as `exact`, or else the most accurate ones.
 void choose_taps(Plan& plan, const EdgeError& model, const EdgeError& middle) {
   const int depth = kShapes[plan.shape].depth();
@@ -172,7 +201,6 @@ void choose_taps(Plan& plan, const EdgeError& model, const EdgeError& middle) {
     if (ratio >= plan.error_ratio) return;
     plan.row_taps = rows;
     plan.column_taps = columns;
-    plan.noise_ratio = noise;
     plan.error_ratio = ratio;
     if (ratio <= 1) return;
   }
@@ -219,8 +247,13 @@ double Plan::seconds(const Capacity& capacity, int multiprocessors, int architec
 }
 
 Index most_margin(const SystemGeometry& geometry) {
+  if (!can_stand_upright(geometry)) return 0;
+  const Upright upright = stand_upright(geometry, border_for(kMostUsableSlip));
   Index most = 0;
-  for (const Shape& shape : kShapes) most = std::max(most, plan_for(geometry, shape.shared_bytes()).margin);
+  for (const Shape& shape : kShapes) {
+    if (const std::optional<Fit> fit = best_fit(geometry, upright, shape.shared_bytes()))
+      most = std::max(most, fit->margin);
+  }
   return most;
 }
 
@@ -237,29 +270,17 @@ void require_usable(const Plan& plan, Kernel kernel) {
 
 Plan plan_for(const SystemGeometry& geometry, Index shared_bytes) {
   if (!can_stand_upright(geometry)) return {.inaccuracy = "the detector is rolled or tilted too far", .usable = false};
-  // No brick in use slips by more than a slice.
-  Plan plan{.upright = stand_upright(geometry, border_for(1))};
-  const auto slip = [&](int shape, double nearness) { return half_depth(kShapes[shape], geometry.grid) * nearness; };
-  Extremes most;
-  plan.shape = -1;
-  for (int shape = 0; shape < std::ssize(kShapes); ++shape) {
-    if (kShapes[shape].shared_bytes() > shared_bytes) continue;
-    const Extremes found = extremes_of(geometry, plan.upright, kShapes[shape]);
-    if (!has_room(kShapes[shape], found) || slip(shape, found.nearness) > 1) continue;
-    plan.shape = shape;
-    most = found;
-    if (slip_of(kShapes[shape], geometry.grid, most).empty()) break;
-  }
-  if (plan.shape < 0 || plan.upright.geometry.rows > kMostTexelRows)
-    return {.inaccuracy = "voxels span too many pixels, or the source is too near", .usable = false};
+  Plan plan{.upright = stand_upright(geometry, border_for(kMostUsableSlip))};
+  const std::optional<Fit> fit = best_fit(geometry, plan.upright, shared_bytes);
+  if (!fit) return {.inaccuracy = "voxels span too many pixels, or the source is too near", .usable = false};
 
-  const double rows = border_for(slip(plan.shape, most.nearness)) * most.rows_per_slice;
-  plan.margin = static_cast<Index>(std::ceil(rows)) + kTaps - kTapsBefore;
+  plan.shape = fit->shape;
+  plan.margin = fit->margin;
   plan.stretch = stretch_of(geometry, plan.upright);
   const EdgeError model(geometry, plan.upright, 1);
   // Near the middle of a narrow cone, voxels keep their places between rows, and `exact` may be sharper than elsewhere.
   choose_taps(plan, model, EdgeError(geometry, plan.upright, 0.5));
-  plan.inaccuracy = inaccuracy_of(plan, model.rows_per_slice(), slip_of(kShapes[plan.shape], geometry.grid, most));
+  plan.inaccuracy = inaccuracy_of(plan, model.rows_per_slice(), fit->slip);
   return plan;
 }
 

@@ -21,8 +21,6 @@ struct Plan {
   Index margin = 0;
   /// The most texel rows to a detector row.
   double stretch = 0;
-  /// The variance of the noise, over that of `exact`. Views that are sheared have it twice.
-  double noise_ratio = 1;
   /// The RMSE over that of `exact`, by EdgeError.
   double error_ratio = 1;
   /// Why strips would be less accurate than `exact`; empty if they are not.
