@@ -37,12 +37,11 @@ auto with_json(const fs::path& path, const Use& use) {
 
 /// The whole chunk that holds `part`, and its file.
 std::pair<Box, fs::path> chunk_of(const ZarrArray& array, const Box& part) {
-  const Box at = Tiling(part, array.chunk).cells();
-  const CellShape c = array.chunk;
+  const Tiling chunk(part, array.chunk);
+  const Box at = chunk.cells();
   const std::array<Index, 5> key{0, 0, at.z.begin, at.y.begin, at.x.begin};
-  return {
-      {{at.x.begin * c.x, at.x.end * c.x}, {at.y.begin * c.y, at.y.end * c.y}, {at.z.begin * c.z, at.z.end * c.z}},
-      array.folder / fmt::format("{}", fmt::join(key.end() - array.axes, key.end(), std::string(1, array.separator)))};
+  return {chunk.whole_cells(), array.folder / fmt::format("{}", fmt::join(key.end() - array.axes, key.end(),
+                                                                          std::string(1, array.separator)))};
 }
 
 /// JSON has no such numbers, so Zarr spells them.

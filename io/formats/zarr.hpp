@@ -20,7 +20,7 @@ struct ZarrArray {
   Index axes = 3;
 
   Box box() const { return {{0, size[0]}, {0, size[1]}, {0, size[2]}}; }
-  Index chunk_bytes() const { return chunk.x * chunk.y * chunk.z * bytes_of(type); }
+  Index chunk_bytes() const { return chunk.count() * bytes_of(type); }
 
   static ZarrArray open(const fs::path& folder);
   /// Makes the folder and its `.zarray`.

@@ -30,7 +30,7 @@ void write_halved(const ZarrArray& fine, const ZarrArray& coarse, const Box& box
     return Box{{2 * b.x.begin, 2 * b.x.end}, {2 * b.y.begin, 2 * b.y.end}, {2 * b.z.begin, 2 * b.z.end}} & fine.box();
   };
   T* means = scratch;
-  T* voxels = scratch + kChunk.x * kChunk.y * kChunk.z;
+  T* voxels = scratch + kChunk.count();
   const Tiling parts(box, {kChunk.x / 2, kChunk.y / 2, kChunk.z / 2});
   for (Index part = 0; part < parts.count(); ++part) {
     const Box from = doubled(parts[part]);

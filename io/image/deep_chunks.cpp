@@ -19,7 +19,7 @@ class DecodedChunks : public Image {
         image_(std::move(image)),
         chunk_(chunk),
         all_(Tiling(info().box(), chunk).cells()),
-        chunk_bytes_(chunk.x * chunk.y * chunk.z * bytes_of(info().type)) {
+        chunk_bytes_(chunk.count() * bytes_of(info().type)) {
     const Index in_layer = all_.x.size() * all_.y.size();
     const Index layers = std::max(ceil_div(kFramesInUse, chunk.z) + 1, kSmallFile / (in_layer * chunk_bytes_));
     held_.assign(std::min(layers, all_.z.size()) * in_layer, -1);

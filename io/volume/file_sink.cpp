@@ -63,7 +63,7 @@ std::unique_ptr<Writer> result_writer(const Output& output, const Grid& grid, co
 
 int lanes_within(Index memory, CellShape piece, Index scratch_bytes) {
   return static_cast<int>(
-      std::clamp<Index>(memory / (2 * piece.x * piece.y * piece.z * kFloatBytes + scratch_bytes), 1, thread_count()));
+      std::clamp<Index>(memory / (2 * piece.count() * kFloatBytes + scratch_bytes), 1, thread_count()));
 }
 
 }  // namespace
@@ -101,9 +101,8 @@ void FileSink::set_range(VoxelRange range) {
 Index FileSink::held_bytes() const { return stages_in(Staging::memory) ? grid_.voxels() * kFloatBytes : 0; }
 
 Index FileSink::scratch_bytes() const {
-  const CellShape cell = piece();
   const bool encodes = encoding_ || needs_range();
-  return writer_->scratch_bytes() + (encodes ? cell.x * cell.y * cell.z * bytes_of(output_.type) : 0);
+  return writer_->scratch_bytes() + (encodes ? piece().count() * bytes_of(output_.type) : 0);
 }
 
 void FileSink::write(const Box& box, const float* voxels) {

@@ -6,6 +6,8 @@ namespace tomonest {
 
 struct CellShape {
   Index x = 1, y = 1, z = 1;
+
+  constexpr Index count() const { return x * y * z; }
 };
 
 /// Slices that one GPU thread sums together. Runs start at multiples of this in the whole grid.
@@ -21,6 +23,13 @@ class Tiling {
   constexpr Index count() const { return box_.empty() ? 0 : cells_.count(); }
   /// The cells met along each axis, numbered as in the whole grid.
   constexpr const Box& cells() const { return cells_; }
+
+  /// The cells met, with their parts outside the box.
+  constexpr Box whole_cells() const {
+    return {{cells_.x.begin * shape_.x, cells_.x.end * shape_.x},
+            {cells_.y.begin * shape_.y, cells_.y.end * shape_.y},
+            {cells_.z.begin * shape_.z, cells_.z.end * shape_.z}};
+  }
 
   constexpr Box operator[](Index number) const {
     const Index x = cells_.x.begin + number % cells_.x.size();

@@ -13,7 +13,7 @@ struct Traffic {
 
   Index piece_bytes() const {
     const CellShape piece = sink.piece();
-    return piece.x * piece.y * piece.z * kFloatBytes;
+    return piece.count() * kFloatBytes;
   }
   /// What the source and the sink take for themselves, on the host.
   Index scratch_bytes(int readers, int writers) const {

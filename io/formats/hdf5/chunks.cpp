@@ -38,14 +38,13 @@ std::optional<ChunkDecoder> ChunkDecoder::of(const Id& dataset, PixelType type, 
   decoder.rank_ = H5Sget_simple_extent_ndims(*Id(H5Dget_space(*dataset)));
   decoder.chunk_ = chunk;
   // Noise grows a little when it is compressed.
-  const Index bytes = chunk.x * chunk.y * chunk.z * bytes_of(type);
+  const Index bytes = chunk.count() * bytes_of(type);
   decoder.room_ = bytes + bytes / 16 + 4096;
   return decoder;
 }
 
 bool ChunkDecoder::read(const Id& dataset, const Box& part, const Box& box, void* out) const {
-  const auto around = [](Range range, Index side) { return Range{0, side}.shifted(range.begin / side * side); };
-  const Box whole{around(part.x, chunk_.x), around(part.y, chunk_.y), around(part.z, chunk_.z)};
+  const Box whole = Tiling(part, chunk_).whole_cells();
   const std::array<hsize_t, 3> corner{hsize_t(whole.z.begin), hsize_t(whole.y.begin), hsize_t(whole.x.begin)};
   // Each filter reads one half and fills the other.
   const auto memory = std::make_unique_for_overwrite<char[]>(scratch_bytes());

@@ -53,8 +53,7 @@ class DatasetImage : public Image {
     if (!chunks_) return info().frame_bytes();
     if (chunks_->decoder) return chunks_->decoder->scratch_bytes();
     // The library holds a chunk as it is stored, and twice more on its way through the filters.
-    const CellShape chunk = chunks_->shape;
-    return std::max(info().frame_bytes(), 3 * chunk.x * chunk.y * chunk.z * bytes_of(info().type) - kLibraryBytes);
+    return std::max(info().frame_bytes(), 3 * chunks_->shape.count() * bytes_of(info().type) - kLibraryBytes);
   }
   Index coded_rows() const override { return chunks_ ? chunks_->shape.y : 0; }
   std::vector<fs::path> files() const override { return files_; }
