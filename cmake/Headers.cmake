@@ -9,7 +9,7 @@ set(public_headers
   cpu/backproject.hpp cpu/sizes.hpp
   cuda/backprojector.hpp cuda/device_arrays.hpp cuda/fft.hpp cuda/gpu.hpp cuda/handles.hpp cuda/kernel_task.hpp
   cuda/launch.hpp cuda/packing.hpp cuda/sizes.hpp cuda/store.hpp cuda/texture.hpp
-data/arrays.hpp data/encoding.hpp data/sink.hpp data/slab.hpp data/source.hpp data/tiling.hpp
+  data/arrays.hpp data/encoding.hpp data/sink.hpp data/slab.hpp data/source.hpp data/tiling.hpp
   filtering/ramp.hpp filtering/ray_weight.hpp filtering/redundancy.hpp filtering/row_rules.hpp filtering/truncation.hpp
   geometry/circular.hpp geometry/coverage.hpp geometry/footprint.hpp geometry/grid.hpp geometry/orbit.hpp
   geometry/scan.hpp geometry/system_geometry.hpp geometry/vec3.hpp

@@ -252,9 +252,8 @@ std::vector<Key> all_keys() {
        .fallback = "auto",
        .meaning =
            "`strips` interpolates on tensor cores. `packed` takes four slices from one texture fetch, `bilinear` one "
-           "with "
-           "the hardware's 8-bit weights, and `exact` one with float32 weights. `auto` takes the fastest that [is "
-           "accurate](sampling.md#what-auto-takes). The CPU always samples exactly.",
+           "with the hardware's 8-bit weights, and `exact` one with float32 weights. `auto` takes the fastest that "
+           "[is accurate](sampling.md#what-auto-takes). The CPU always samples exactly.",
        .binding = bind<&Config::settings, &Settings::sampling>(),
        .resolved = true,
        .keyword = Keyword::fdk_and_backproject},
@@ -294,7 +293,7 @@ std::vector<Key> all_keys() {
        .fallback = "auto",
        .meaning = "`[low, high]`, in the output's unit: what an integer type's ends stand for. Clipped voxels are "
                   "counted. `auto` takes the volume's extremes, and [keeps the floats](commands.md#integer-volumes) "
-                  "for a float32 copy meanwhile.",
+                  "until they are known.",
        .binding = {.read = read_range}},
       {.name = "output.water_per_mm",
        .type = positive(),

@@ -50,7 +50,8 @@ struct Plan {
   /// These raw rows of all views stay on the GPU from one slab to the next, so that each is read once.
   Range resident_rows;
 
-  /// Rows that a sample may reach beyond the row that it falls in. The sweep asks its body instead.
+  /// Rows that a sample may reach beyond the row that it falls in. It does not hold for `strips`, whose margin depends
+  /// on the geometry. The sweep asks its body instead.
   Index margin() const { return target.sampling == Sampling::packed ? kPackedMargin : kBilinearMargin; }
 };
 
