@@ -17,7 +17,8 @@ def test_compare_saves_and_passes_every_kernel(scan):
 
 
 def test_compare_takes_a_sampling_that_blocks_has(scan):
-    scan.edit("volume", size=[256, 256, 64], voxel_mm=0.25)
+    # Large enough for strips to be the fastest.
+    scan.edit("volume", size=[512, 512, 128], voxel_mm=0.125)
     for named in ("auto", "strips"):
         scan.edit("reconstruction", sampling=named)
         assert scan.json("reconstruct", "scan.yaml", "--dry-run")["sampling"] == "strips"
