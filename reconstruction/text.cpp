@@ -66,9 +66,8 @@ std::string format_bytes(Index bytes) {
 
 Index parse_bytes(std::string_view text) {
   double number = 0;
-  const char* end = text.data() + text.size();
-  const auto [rest, fault] = std::from_chars(text.data(), end, number);
-  std::string unit = lower_case({rest, static_cast<std::size_t>(end - rest)});
+  const auto [rest, fault] = std::from_chars(text.data(), text.data() + text.size(), number);
+  std::string unit = lower_case(text.substr(rest - text.data()));
   std::erase(unit, ' ');
   double factor = unit.empty() || unit == "b" ? 1 : 0;
   const std::size_t prefix = unit.empty() ? std::string::npos : std::string_view("kmgt").find(unit[0]);

@@ -43,7 +43,7 @@ struct Scene {
   Voxel focus{};
   std::optional<Voxel> hovered = std::nullopt;
   bool help = false;
-  std::string notice{};
+  std::string notice;
 
   const io::ImageInfo& info() const { return volumes[0].image->info(); }
   std::optional<GreyRange>& shown_greys() { return shown == Shown::difference ? difference_greys : greys; }

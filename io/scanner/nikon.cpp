@@ -27,8 +27,8 @@ void use_uneven_angles(const fs::path& path, const ConeScanner& scanner, Index i
     const std::vector<std::string_view> lines = split(text, '\n');
     // Blank lines stand in for the headings above the last, so that errors keep their line numbers.
     const std::size_t skipped = has_ending(list, ".ang") || lines.size() < 3 ? 0 : 2;
-    const std::vector<double> listed = parse_angles(
-        std::string(skipped, '\n') + std::string(lines[skipped].data(), text.data() + text.size()), list.string());
+    const std::vector<double> listed =
+        parse_angles(std::string(skipped, '\n') + text.substr(lines[skipped].data() - text.data()), list.string());
     if (std::ssize(listed) < images) return;
     const double sign = std::remainder(listed[1] - listed[0], 360) * *scanner.step_deg < 0 ? -1 : 1;
     std::vector<Node> angles;

@@ -53,12 +53,13 @@ Rig region(double source_mm, double voxel_mm, double roll_deg) {
           .phantom = {{.solid = Solid::cylinder, .radii_mm = {240, 240, 1000}, .per_mm = 1}}};
 }
 
-const std::array kRegions{region(0, 1, 0),       region(0, 0.73, 0),     region(0, 1, 0.5),
-                          region(50000, 0.5, 0), region(50000, 1.02, 0), region(3000, 1, 0),
-                          region(1400, 1, 1),    region(1000, 1.1, 0),   region(700, 0.3, 0)};
+std::vector<Rig> regions() {
+  return {region(0, 1, 0),    region(0, 0.73, 0), region(0, 1, 0.5),    region(50000, 0.5, 0), region(50000, 1.02, 0),
+          region(3000, 1, 0), region(1400, 1, 1), region(1000, 1.1, 0), region(700, 0.3, 0)};
+}
 
 TEST_F(Strips, KeepAFlatRegionsLevel) {
-  for (const Rig& rig : kRegions) {
+  for (const Rig& rig : regions()) {
     const std::vector<float> projections = rig.projections(1);
     const std::vector<float> exact = fdk(on_gpu(rig.request(), Sampling::exact), projections).voxels;
     const std::vector<float> ours = fdk(on_gpu(rig.request(), Sampling::strips), projections).voxels;
@@ -77,7 +78,7 @@ TEST_F(Strips, KeepAFlatRegionsLevel) {
 
 TEST_F(Strips, GiveEachSliceAndEachPatchOfABrickTheSameNoise) {
   constexpr Index kPatchesAlongX = strips::kBrickX / strips::kPatchSide;
-  for (const Rig& rig : kRegions) {
+  for (const Rig& rig : regions()) {
     Request request = on_gpu(rig.request(), Sampling::strips);
     request.corrections.truncation = Truncation::none;
     std::vector<double> by_slice(rig.grid.size[2]);
