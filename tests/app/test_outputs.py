@@ -62,14 +62,16 @@ def test_an_off_centre_bead_is_at_its_true_position(scan, name):
 
 def test_coarser_zarr_levels_are_means_in_the_same_place(scan):
     zarr = need("zarr")
-    scan.run(
-        "reconstruct", "scan.yaml", "-o", "v.ome.zarr", "--set=volume.size=[270, 261, 75]", "--set=volume.voxel_mm=0.25"
-    )
+    scan.edit("volume", size=[541, 261, 75], voxel_mm=[0.125, 0.25, 0.25])
+    scan.run("reconstruct", "scan.yaml", "-o", "v.ome.zarr")
     for level in (1, 2):
         assert scan.bead_position(*read_ome(scan.folder / "v.ome.zarr", level)) == pytest.approx(scan.bead_mm, abs=0.05)
     group = zarr.open_group(scan.folder / "v.ome.zarr", mode="r")
-    means = group["0"][:74, :260].reshape(37, 2, 130, 2, 135, 2).mean((1, 3, 5))
-    assert np.allclose(group["1"][:37, :130], means, atol=1e-8)
+    for level in range(1, 5):
+        fine, coarse = group[str(level - 1)][:], group[str(level)][:]
+        even = np.pad(fine, [(0, side % 2) for side in fine.shape], mode="edge")
+        slices, rows, columns = coarse.shape
+        assert np.allclose(coarse, even.reshape(slices, 2, rows, 2, columns, 2).mean((1, 3, 5)), atol=1e-8)
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -166,6 +166,7 @@ def test_a_kill_while_publishing_mixes_nothing_and_resume_completes_it(scan, nam
         ("v.mha", "result/v.mha"),
         ("s%d.tif", "result/s0.tif"),
         ("v.zarr", "result/v.zarr/0/0/1/1"),
+        ("v.zarr", "result/v.zarr/1/0/1/0"),
         ("v.nii.gz", "work/*"),
     ],
 )
