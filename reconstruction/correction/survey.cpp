@@ -10,6 +10,9 @@ namespace tomonest {
 namespace {
 
 constexpr Index kSampleSide = 64;
+/// The median is of this many values, since the whole sample's would take longer than all the rest. Being prime, it
+/// favours no column.
+constexpr Index kMedianValues = 32749;
 
 /// `rows` rows of `columns` become rows of `joined`.
 std::vector<float> join_columns(const float* values, Index rows, Index columns, Index joined) {
@@ -29,12 +32,18 @@ Survey survey(const ProjectionSource& source, const PixelRules& rules) {
   const Index columns = rules.columns;
   const Index per_view = std::ssize(rows) * columns;
   std::vector<float> sample(views.size() * per_view);
+  std::vector<float> peaks(views.size());
   std::atomic<Index> repaired = 0;
+  Survey found;
+  found.pictures.resize(views.size());
+  found.picture_rows = std::ssize(rows);
+  found.picture_columns = std::min(columns, kSampleSide);
   // Where rows can be read alone, most of a view is passed over.
   const bool by_rows =
       source.scratch_bytes() == 0 && rules.rows > 8 * std::ssize(rows) && source.on_device() == nullptr;
   std::vector<RawRows> lanes(pass_lanes(source, rules.raw_rows({0, by_rows ? 1 : rules.rows}).size()));
   parallel_lanes(std::ssize(views), static_cast<int>(lanes.size()), [&](Index i, int lane) {
+    float* values = &sample[i * per_view];
     int repairs = 0;
     for (Index k = 0; k < std::ssize(rows); ++k) {
       if (by_rows || k == 0)
@@ -42,32 +51,28 @@ Survey survey(const ProjectionSource& source, const PixelRules& rules) {
                          rules.raw_rows(by_rows ? Range{rows[k], rows[k] + 1} : Range{0, rules.rows}));
       lanes[lane].visit(rules, [&](const auto& view) {
         for (int column = 0; column < columns; ++column)
-          sample[i * per_view + k * columns + column] = view.line_integral(column, static_cast<int>(rows[k]), repairs);
+          values[k * columns + column] = view.line_integral(column, static_cast<int>(rows[k]), repairs);
       });
     }
     repaired += repairs;
+    peaks[i] = std::accumulate(values, values + per_view, 0.0F,
+                               [](float peak, float value) { return std::max(peak, std::abs(value)); });
+    found.pictures[i] = {views[i], join_columns(values, found.picture_rows, columns, found.picture_columns)};
   });
 
-  Survey found;
   found.repaired_share =
       static_cast<double>(repaired) / static_cast<double>(sample.size()) / (rules.binning * rules.binning);
-  std::vector<float> mean(per_view);
-  std::vector<float> peaks(views.size());
-  for (Index i = 0; i < std::ssize(sample); ++i) {
-    peaks[i / per_view] = std::max(peaks[i / per_view], std::abs(sample[i]));
-    mean[i % per_view] += sample[i] / static_cast<float>(views.size());
-  }
   found.peak = *std::max_element(peaks.begin(), peaks.end());
   std::erase(peaks, 0.0F);
   if (!peaks.empty()) found.usual_peak = quantile(peaks, 0.5);
-  found.picture_rows = std::ssize(rows);
-  found.picture_columns = std::min(columns, kSampleSide);
-  for (Index i = 0; i < std::ssize(views); ++i) {
-    found.pictures.emplace_back(
-        views[i], join_columns(&sample[i * per_view], found.picture_rows, columns, found.picture_columns));
-  }
-  found.typical = quantile(sample, 0.5);
+  std::vector<float> some;
+  for (const Index i : spread_views(std::ssize(sample), kMedianValues)) some.push_back(sample[i]);
+  found.typical = quantile(some, 0.5);
 
+  std::vector<float> mean(per_view);
+  for (Index i = 0; i < std::ssize(views); ++i) {
+    for (Index k = 0; k < per_view; ++k) mean[k] += sample[i * per_view + k] / static_cast<float>(views.size());
+  }
   const float top = *std::max_element(mean.begin(), mean.end());
   std::array<std::vector<float>, 2> shares;
   for (auto row = mean.begin(); row != mean.end(); row += columns) {
