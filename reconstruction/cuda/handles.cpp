@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <thread>
+
 #include "reconstruction/error.hpp"
 #include "reconstruction/text.hpp"
 
@@ -67,6 +69,18 @@ Event make_event() {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync), "creating an event");
   return Event(event);
+}
+
+Event make_polled_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  return Event(event);
+}
+
+void poll(const Event& event) {
+  cudaError_t status = cudaEventQuery(event.get());
+  for (; status == cudaErrorNotReady; status = cudaEventQuery(event.get())) std::this_thread::yield();
+  check(status, "running on the GPU");
 }
 
 double seconds_between(const Event& start, const Event& end) {

@@ -62,12 +62,16 @@ Stream make_stream();
 Stream make_urgent_stream();
 /// A thread that waits for it sleeps.
 Event make_event();
+/// For `poll`. It takes no time stamp, and raises no interrupt.
+Event make_polled_event();
 
 inline void record(const Event& event, cudaStream_t stream) {
   check(cudaEventRecord(event.get(), stream), "recording an event");
 }
 inline void wait(const Event& event) { check(cudaEventSynchronize(event.get()), "running on the GPU"); }
 inline void wait(cudaStream_t stream) { check(cudaStreamSynchronize(stream), "running on the GPU"); }
+/// Waits without sleeping, for a copy that takes less time than to wake a thread. Other threads may have the core.
+void poll(const Event& event);
 double seconds_between(const Event& start, const Event& end);
 
 inline void copy_async(void* to, const void* from, Index bytes, cudaStream_t stream) {

@@ -80,7 +80,7 @@ void Loader::upload(const Windows& wanted, const Views& to, cudaStream_t stream)
   parallel_lanes(ceil_div(wanted.views.size(), at_once), ring_.lanes(), [&](Index i, int lane) {
     const DeviceScope scope(gpu_);
     const Range views = Range{0, at_once}.shifted(wanted.views.begin + i * at_once) & wanted.views;
-    wait(ring_.copied(lane));
+    poll(ring_.copied(lane));
     for (Index view = views.begin; view < views.end; ++view) {
       const Range rows = wanted.of(view);
       if (rows.empty()) continue;

@@ -10,7 +10,7 @@ namespace tomonest::cuda {
 /// As cudaMalloc aligns, so that each slot of a buffer can be copied at full speed.
 inline constexpr Index kSlotAlignment = 256;
 
-/// Pinned memory with one slot for each thread, and an event for the slot's last copy.
+/// Pinned memory with one slot for each thread, and an event to poll for the slot's last copy.
 class Ring {
  public:
   Ring(int lanes, Index slot_bytes);

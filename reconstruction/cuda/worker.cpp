@@ -183,7 +183,7 @@ class GpuWorker : public Worker {
         copy_async(slot + z * bands.length, bands.first + z * bands.pitch, bands.length * kFloatBytes, stream);
     }
     record(writing_->copied(lane), stream);
-    cuda::wait(writing_->copied(lane));
+    poll(writing_->copied(lane));
     if (!encodes) return traffic_.sink.write(piece, slot);
     traffic_.sink.write_encoded(piece, slot, std::accumulate(clipped, clipped + kEncoders, Index{0}));
   }
