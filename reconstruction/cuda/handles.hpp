@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reconstruction/cuda/sizes.hpp"
 #include "reconstruction/memory.hpp"
 
 // Owners of CUDA's handles.
@@ -99,21 +100,23 @@ class Tables {
   std::vector<DeviceArray<void>> copies_;
 };
 
-/// A table that changes with each batch. The host can fill the next while the device still waits for the last.
+/// A table that changes with each batch. The host can fill the next ones while the device still waits for the last.
 template <class T>
 class StagedTable {
  public:
   explicit StagedTable(Index capacity)
-      : capacity_(capacity), host_(pinned_array<T>(2 * capacity)), device_(device_array<T>(capacity)) {}
+      : capacity_(capacity), host_(pinned_array<T>(kQueuedBatches * capacity)), device_(device_array<T>(capacity)) {
+    for (Event& event : sent_) event = make_event();
+  }
 
   static Memory memory(Index capacity) {
-    return {.host = 2 * capacity * Index{sizeof(T)}, .gpu = capacity * Index{sizeof(T)}};
+    return {.host = kQueuedBatches * capacity * Index{sizeof(T)}, .gpu = capacity * Index{sizeof(T)}};
   }
 
   /// Sends entry(0) to entry(count - 1), in the stream's order.
   template <class Entry>
   const T* send(Index count, cudaStream_t stream, const Entry& entry) {
-    side_ = 1 - side_;
+    side_ = (side_ + 1) % kQueuedBatches;
     wait(sent_[side_]);
     T* staged = host_.get() + side_ * capacity_;
     for (Index i = 0; i < count; ++i) staged[i] = entry(i);
@@ -126,7 +129,7 @@ class StagedTable {
   Index capacity_;
   PinnedArray<T> host_;
   DeviceArray<T> device_;
-  std::array<Event, 2> sent_{make_event(), make_event()};
+  std::array<Event, kQueuedBatches> sent_;
   int side_ = 0;
 };
 

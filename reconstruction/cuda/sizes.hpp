@@ -30,6 +30,10 @@ inline constexpr int kViewGroup = 8;
 /// The views that a tile's child takes at once, and that a block's child stages at once. They fit one texture.
 inline constexpr int kViewChunk = kMaxLayers / kMaxLevels;
 
+/// The batches that the host may have queued at one time, where their raw rows have room. Reading then gains a lead
+/// while no slab is being written, and spends it while one is.
+inline constexpr int kQueuedBatches = 4;
+
 /// The thread blocks among which `writes: atomic` shares out the views of a tile's voxel.
 inline constexpr int kTileShares = 4;
 

@@ -82,7 +82,7 @@ class GpuWorker : public Worker {
   void allocate(const Capacity& capacity, DeviceStream /*stream*/) override {
     if (stack_ == nullptr) loader_.emplace(traffic_.source, capacity, gpu_);
     writing_.emplace(capacity.writers, piece_bytes());
-    uploads_.resize(Loader::kBuffers);
+    uploads_.resize(capacity.resident_rows.empty() ? Loader::kBuffers : kQueuedBatches);
     for (int i = 0; i < capacity.slab_buffers; ++i)
       slabs_.push_back({.voxels = device_array<float>(slab_voxels(capacity))});
   }
@@ -158,7 +158,7 @@ class GpuWorker : public Worker {
     return volume_ != nullptr ? 0 : capacity.slices * traffic_.grid.slice_voxels();
   }
 
-  Upload& upload() { return uploads_[batches_ % Loader::kBuffers]; }
+  Upload& upload() { return uploads_[batches_ % std::ssize(uploads_)]; }
 
   /// Waits for the last batch that used `upload`.
   void book_times(Upload& upload) {
