@@ -1,5 +1,9 @@
 #include "reconstruction/cuda/loader.hpp"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 #include <algorithm>
 
 #include "reconstruction/parallel.hpp"
@@ -17,6 +21,17 @@ Index slot_bytes(const StackShape& shape, const Capacity& capacity) {
   const Index bytes = aligned_bytes(shape, capacity.rows);
   return std::max(bytes, std::min(kSlotBytes, capacity.views / 4 / thread_count() * bytes));
 }
+
+#ifdef __x86_64__
+/// A GPU fetches slowly from a core's own cache, so this moves what was just written to the shared one. A processor
+/// that lacks the instruction passes over it.
+[[gnu::target("cldemote")]] void demote(std::byte* written, Index bytes) {
+  constexpr Index kCacheLine = 64;
+  for (Index at = 0; at < bytes; at += kCacheLine) _cldemote(written + at);
+}
+#else
+void demote(std::byte* /*written*/, Index /*bytes*/) {}
+#endif
 
 }  // namespace
 
@@ -85,9 +100,11 @@ void Loader::upload(const Windows& wanted, const Views& to, cudaStream_t stream)
       const Range rows = wanted.of(view);
       if (rows.empty()) continue;
       std::byte* staged = ring_.slot(lane) + (view - views.begin) * pitch;
+      const Index bytes = rows.size() * shape_.row_bytes();
       source_.read(view, rows, staged);
-      copy_async(to.start_of(view) + (rows.begin - to.windows.of(view).begin) * shape_.row_bytes(), staged,
-                 rows.size() * shape_.row_bytes(), stream);
+      demote(staged, bytes);
+      copy_async(to.start_of(view) + (rows.begin - to.windows.of(view).begin) * shape_.row_bytes(), staged, bytes,
+                 stream);
     }
     record(ring_.copied(lane), stream);
   });
