@@ -52,17 +52,34 @@ HWY_INLINE F look_up(F low, F high, I index) {
 }
 #endif
 
-/// Interpolates down a column between `rows` and the next ones, which lie within `kVectors` vectors from `top`.
-template <int kVectors>
-HWY_INLINE F down_column(const float* top, I rows, F share) {
+/// Interpolates between `rows` and the next ones, which lie within `kVectors` vectors from `top`. load(place) gives a
+/// vector of rows.
+template <int kVectors, class Load>
+HWY_INLINE F between_rows(const Load& load, const float* top, I rows, F share) {
   const Floats d;
-  const F low = hn::LoadU(d, top);
+  const F low = load(top);
   if constexpr (kVectors == 1) {
     const auto index = hn::IndicesFromVec(d, rows);
-    return lerp(hn::TableLookupLanes(low, index), hn::TableLookupLanes(hn::LoadU(d, top + 1), index), share);
+    return lerp(hn::TableLookupLanes(low, index), hn::TableLookupLanes(load(top + 1), index), share);
   }
-  const F high = hn::LoadU(d, top + hn::Lanes(d));
+  const F high = load(top + hn::Lanes(d));
   return lerp(look_up(low, high, rows), look_up(low, high, hn::Add(rows, hn::Set(Ints(), 1))), share);
+}
+
+template <int kVectors>
+HWY_INLINE F down_column(const float* top, I rows, F share) {
+  return between_rows<kVectors>([](const float* at) HWY_ATTR { return hn::LoadU(Floats(), at); }, top, rows, share);
+}
+
+/// The same of the second difference across a column and the next two.
+template <int kVectors>
+HWY_INLINE F down_second_difference(const float* top, Index pitch, I rows, F share) {
+  const auto load = [pitch](const float* at) HWY_ATTR {
+    const Floats d;
+    const F outer = hn::Add(hn::LoadU(d, at), hn::LoadU(d, at + 2 * pitch));
+    return hn::NegMulAdd(hn::Set(d, 2), hn::LoadU(d, at + pitch), outer);
+  };
+  return between_rows<kVectors>(load, top, rows, share);
 }
 
 /// Any geometry. Where the voxels still fall between two columns it shuffles, and elsewhere it gathers.

@@ -144,59 +144,49 @@ class StraightLines {
     return hn::Sub(hn::BitCast(Ints(), hn::Add(clamped, base)), hn::BitCast(Ints(), base));
   }
 
-  /// The values, in a column and in the next, at the rows that the lanes of vector `place` fall on.
-  template <int kVectors>
-  HWY_INLINE std::pair<F, F> two_columns(const float* pixels, Index pitch, I rows_down, int place) const {
+  /// The rows that the lanes of vector `place` fall on, and how far past those.
+  HWY_INLINE std::pair<I, F> rows_of(I rows_down, int place) const {
     const Floats d;
     const Ints di;
     const I v = hn::Add(rows_down, hn::Set(di, downs_[place]));
-    const I rows = hn::ShiftRight<kPoint>(v);
     // The bits after the point, under the exponent of 1.
     const I one_more = hn::OrAnd(hn::BitCast(di, hn::Set(d, 1)), v, hn::Set(di, kOne - 1));
-    const F down = hn::Sub(hn::BitCast(d, one_more), hn::Set(d, 1));
-    const float* top = pixels + offsets_[place];
-    return {down_column<kVectors>(top, rows, down), down_column<kVectors>(top + pitch, rows, down)};
+    return {hn::ShiftRight<kPoint>(v), hn::Sub(hn::BitCast(d, one_more), hn::Set(d, 1))};
   }
 
-  /// A vector that crosses a column first stops at it, and then gets the rest in a loop of its own. That spares the
-  /// others a branch that cannot be predicted.
+  /// A vector that crosses a column first keeps the slope that it had before, and gets the change of slope in a loop of
+  /// its own. That spares the others a branch that cannot be predicted.
   template <int kVectors, bool kRolled>
   HWY_INLINE void add_all(const Image& image, int count, int vectors, const Lanes places, std::size_t crossings,
                           Index pitch, float* HWY_RESTRICT sums) const {
     const Floats d;
     const auto lanes = static_cast<int>(hn::Lanes(d));
     const auto rows_down = [&](int line) HWY_ATTR { return hn::Mul(places.down, hn::Set(Ints(), row_steps_[line])); };
-    const auto columns_across = [&](int line)
-                                    HWY_ATTR { return hn::Mul(places.across, hn::Set(d, column_steps_[line])); };
-    const F one = hn::Set(d, 1);
     for (int line = 0; line < count; ++line) {
       if (weights_[line] == 0) continue;
-      const I down = rows_down(line);
+      const I line_down = rows_down(line);
       const F weight = hn::Set(d, weights_[line]);
-      const F along = columns_across(line);
-      const F on_right = hn::Mul(weight, hn::Set(d, acrosses_[line]));
-      const F on_left = hn::Sub(weight, on_right);
+      const F along = hn::Mul(places.across, hn::Set(d, weights_[line] * column_steps_[line]));
+      F on_right = hn::Mul(weight, hn::Set(d, acrosses_[line]));
       float* sum = sums + line * pitch;
       for (int place = line; place < vectors * kGroup; place += kGroup, sum += lanes) {
-        const auto [left, right] = two_columns<kVectors>(image.pixels, image.pitch, down, place);
-        if constexpr (kRolled) {
-          const F across = hn::Min(hn::Add(along, hn::Set(d, acrosses_[place])), one);
-          hn::Store(hn::MulAdd(lerp(left, right, across), weight, hn::Load(d, sum)), d, sum);
-        } else {
-          hn::Store(hn::MulAdd(right, on_right, hn::MulAdd(left, on_left, hn::Load(d, sum))), d, sum);
-        }
+        const auto [rows, down] = rows_of(line_down, place);
+        const float* top = image.pixels + offsets_[place];
+        const F left = down_column<kVectors>(top, rows, down);
+        const F right = down_column<kVectors>(top + image.pitch, rows, down);
+        if constexpr (kRolled) on_right = hn::MulAdd(weight, hn::Set(d, acrosses_[place]), along);
+        hn::Store(hn::MulAdd(right, on_right, hn::MulAdd(left, hn::Sub(weight, on_right), hn::Load(d, sum))), d, sum);
       }
     }
     for (std::size_t i = 0; kRolled && i < crossings; ++i) {
       const auto place = static_cast<unsigned>(crossing_[i]);
       const auto line = static_cast<int>(place % kGroup);
-      const auto [left, right] =
-          two_columns<kVectors>(image.pixels + image.pitch, image.pitch, rows_down(line), crossing_[i]);
+      const auto [rows, down] = rows_of(rows_down(line), crossing_[i]);
+      const F bend = down_second_difference<kVectors>(image.pixels + offsets_[place], image.pitch, rows, down);
       const F beyond = hn::Max(
           hn::MulAdd(places.across, hn::Set(d, column_steps_[line]), hn::Set(d, acrosses_[place] - 1)), hn::Zero(d));
       float* sum = sums + line * pitch + Index{place / kGroup} * lanes;
-      hn::Store(hn::MulAdd(hn::Sub(right, left), hn::Mul(beyond, hn::Set(d, weights_[line])), hn::Load(d, sum)), d,
-                sum);
+      hn::Store(hn::MulAdd(bend, hn::Mul(beyond, hn::Set(d, weights_[line])), hn::Load(d, sum)), d, sum);
     }
   }
 
