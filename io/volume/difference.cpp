@@ -82,12 +82,12 @@ CellShape part_shape(const Image& volume, const Image& reference) {
   CellShape part{std::max(a.x, b.x), std::max(a.y, b.y), std::max(a.z, b.z)};
   constexpr Index kVoxels = kMiB;
   constexpr Index kMostVoxels = 8 * kMiB;
-  while (part.x * part.y * part.z > kMostVoxels) {
+  while (part.count() > kMostVoxels) {
     Index& side = part.z > 1 && part.z >= part.y ? part.z : part.y;
     side = ceil_div(side, 2);
   }
   const auto grow = [&](Index& side, Index size) {
-    side *= std::clamp<Index>(kVoxels / (part.x * part.y * part.z), 1, ceil_div(size, side));
+    side *= std::clamp<Index>(kVoxels / part.count(), 1, ceil_div(size, side));
   };
   grow(part.x, volume.info().size[0]);
   grow(part.y, volume.info().size[1]);

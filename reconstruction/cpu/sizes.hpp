@@ -29,8 +29,6 @@ struct ViewLayout {
 };
 
 /// What each thread takes for filtering and summing.
-constexpr Index thread_bytes(Index fft_length) {
-  return (kFilterRows * fft_length + kCell.x * kCell.y * kCell.z) * kFloatBytes;
-}
+constexpr Index thread_bytes(Index fft_length) { return (kFilterRows * fft_length + kCell.count()) * kFloatBytes; }
 
 }  // namespace tomonest::cpu

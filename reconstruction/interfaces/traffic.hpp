@@ -11,10 +11,7 @@ struct Traffic {
   VolumeSink& sink;
   const Grid& grid;
 
-  Index piece_bytes() const {
-    const CellShape piece = sink.piece();
-    return piece.count() * kFloatBytes;
-  }
+  Index piece_bytes() const { return sink.piece().count() * kFloatBytes; }
   /// What the source and the sink take for themselves, on the host.
   Index scratch_bytes(int readers, int writers) const {
     return readers * source.scratch_bytes() + writers * sink.scratch_bytes();
