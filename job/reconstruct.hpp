@@ -1,8 +1,8 @@
 #pragma once
 
-#include "job/cluster.hpp"
 #include "job/job.hpp"
 #include "job/report.hpp"
+#include "reconstruction/interfaces/cluster.hpp"
 
 namespace tomonest {
 

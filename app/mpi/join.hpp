@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "job/cluster.hpp"
+#include "reconstruction/interfaces/cluster.hpp"
 
 namespace tomonest::app {
 
