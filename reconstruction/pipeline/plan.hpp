@@ -20,6 +20,8 @@ struct Assignment {
   Index depth = 0;
   /// The processes that use this one's GPU, itself among them. 0 stands for all on this machine.
   int gpu_processes = 0;
+  /// What the caller holds on the GPU for each worker. It counts against the budget.
+  Index held_gpu_bytes = 0;
 };
 
 /// How a job is cut up to fit the budgets. No choice here changes a voxel.

@@ -1,7 +1,5 @@
 #include "reconstruction/pipeline/planner.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -10,11 +8,6 @@
 
 namespace tomonest {
 namespace {
-
-/// Of the free memory, for a budget that is not given. The host also needs room for the page cache, and a GPU for
-/// CUDA's own allocations.
-constexpr double kHostShare = 0.5;
-constexpr double kGpuShare = 0.8;
 
 /// A volume up to this size is written in a moment, so nothing is gained by writing one slab while summing the next.
 constexpr Index kSmallVolume = 256 * kMiB;
@@ -29,10 +22,6 @@ constexpr Index kFewestSlabs = 8;
 /// One core's time to inflate a byte of noisy counts, and to keep it in memory that is new to the process.
 constexpr double kDecodeSeconds = 4e-9;
 constexpr double kKeepSeconds = 2e-9;
-
-Index budget_of(Index given, Index free, double share, int processes) {
-  return given > 0 ? given : static_cast<Index>(share * static_cast<double>(free)) / processes;
-}
 
 /// The slabs of one depth, with the least of everything else.
 struct Cut {
@@ -49,10 +38,7 @@ class Planner {
         target_(target),
         budgets_(budgets),
         assignment_(assignment),
-        host_budget_(host_budget(budgets.host_memory, target.free_host_bytes, assignment.local_processes)),
-        gpu_budget_(budget_of(budgets.gpu_memory, target.free_gpu_bytes, kGpuShare,
-                              assignment.gpu_processes > 0 ? assignment.gpu_processes : assignment.local_processes) /
-                    target.workers_per_gpu()) {}
+        allowed_(budgets.allowed(target, assignment)) {}
 
   std::optional<Plan> best() const {
     std::optional<Plan> best;
@@ -74,7 +60,10 @@ class Planner {
     return best;
   }
 
-  [[noreturn]] void refuse() const { refuse(cut(depths().back()).plan); }
+  [[noreturn]] void refuse() const {
+    const Plan leanest = cut(depths().back()).plan;
+    budgets_.refuse({.host = leanest.host_bytes, .gpu = leanest.gpu_bytes}, allowed_, target_);
+  }
 
  private:
   Index all_workers() const { return Index{target_.workers()} * assignment_.processes; }
@@ -136,10 +125,10 @@ class Planner {
   void count_bytes(Plan& plan) const {
     const Memory worker = pipeline_.memory(plan);
     plan.host_bytes = budgets_.shared_bytes + worker.host * target_.workers();
-    plan.gpu_bytes = worker.gpu;
+    plan.gpu_bytes = assignment_.held_gpu_bytes + worker.gpu;
   }
 
-  bool fits(const Plan& plan) const { return plan.host_bytes <= host_budget_ && plan.gpu_bytes <= gpu_budget_; }
+  bool fits(const Plan& plan) const { return plan.host_bytes <= allowed_.host && plan.gpu_bytes <= allowed_.gpu; }
 
   /// What one worker would take of the host, beyond what it takes now, with another value of one member.
   template <class T>
@@ -157,7 +146,7 @@ class Planner {
     count_bytes(plan);
     if (!fits(plan)) return std::nullopt;
 
-    const Index spare = (host_budget_ - plan.host_bytes) / target_.workers();
+    const Index spare = (allowed_.host - plan.host_bytes) / target_.workers();
     const Index for_threads = spare - std::min(spare / 2, host_bytes_for(plan, &Plan::batch, full_batch()));
     for (int Plan::*threads : {&Plan::readers, &Plan::writers}) {
       const Index each = std::max<Index>(host_bytes_for(plan, threads, 2), 1);
@@ -187,7 +176,7 @@ class Planner {
       return;
     const Index view_bytes = rows.read.size() * traffic_.source.shape().row_bytes();
     plan.kept_rows = rows.read;
-    plan.kept_views = std::min(views(), (host_budget_ - plan.host_bytes) / view_bytes);
+    plan.kept_views = std::min(views(), (allowed_.host - plan.host_bytes) / view_bytes);
     plan.host_bytes += plan.kept_views * view_bytes;
   }
 
@@ -233,28 +222,12 @@ class Planner {
     return sum + (rounds - 1) * std::max(sum, write) + write;
   }
 
-  [[noreturn]] void refuse(const Plan& leanest) const {
-    const bool host = leanest.host_bytes > host_budget_;
-    const Index given = host ? budgets_.host_memory : budgets_.gpu_memory;
-    const Index least = ceil_div(host ? leanest.host_bytes : leanest.gpu_bytes * target_.workers_per_gpu(), kMiB);
-    const std::string key = host ? "host_memory" : "gpu_memory";
-    if (given > 0) {
-      throw InputError(
-          "reconstruction." + key,
-          fmt::format("{} of {} is too small for this job; it needs at least {} MiB", key, format_bytes(given), least));
-    }
-    throw MachineError(fmt::format("this job needs at least {} MiB of {}, but only {} can be spared", least, key,
-                                   format_bytes(host ? host_budget_ : gpu_budget_)));
-  }
-
   const Pipeline& pipeline_;
   const Traffic& traffic_;
   const Target& target_;
   const Budgets& budgets_;
   const Assignment& assignment_;
-  Index host_budget_;
-  /// For one worker.
-  Index gpu_budget_;
+  Memory allowed_;
 };
 
 }  // namespace
@@ -271,7 +244,5 @@ std::optional<Plan> plan_sweep_if_it_fits(const Pipeline& pipeline, const Traffi
                                           const Budgets& budgets, const Assignment& assignment) {
   return Planner(pipeline, traffic, target, budgets, assignment).best();
 }
-
-Index host_budget(Index given, Index free, int processes) { return budget_of(given, free, kHostShare, processes); }
 
 }  // namespace tomonest
