@@ -43,11 +43,7 @@ std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& targ
     return std::make_unique<Pipeline>(geometry, cpu::make_worker(traffic), std::move(stages),
                                       cpu::make_body(geometry, observer));
   }
-  cuda::GpuShare share{.gpu = target.gpus.at(worker),
-                       .multiprocessors = target.multiprocessors,
-                       .workers = target.workers_per_gpu(),
-                       .shared_bytes = target.shared_bytes};
-  if (!target.architectures.empty()) share.architecture = target.architectures.at(worker);
+  const cuda::GpuShare share = gpu_share(target, worker);
   stages.push_back(cuda::make_row_filter(setup.calibration, setup.filter, geometry.view_count(), share));
   return std::make_unique<Pipeline>(
       geometry, cuda::make_worker(traffic, share), std::move(stages),

@@ -20,13 +20,6 @@ std::string why_not_packed(const Packing& packing) {
   return packing.faster ? "" : "packed would be slower for a volume this small";
 }
 
-/// Empty if all of the target's GPUs have the instructions.
-std::string why_too_old(const Target& target) {
-  const int oldest = *std::min_element(target.architectures.begin(), target.architectures.end());
-  if (oldest >= strips::kFirstArchitecture) return "";
-  return fmt::format("strips need a GPU of sm_{} or later, and this is sm_{}", strips::kFirstArchitecture, oldest);
-}
-
 /// Over the whole volume, so that no budget changes the answer.
 bool are_strips_faster(const Target& target, const SystemGeometry& geometry, const strips::Plan& plan) {
   const Capacity whole{.views = std::min<Index>(geometry.view_count(), cuda::kViewChunk),
@@ -40,7 +33,7 @@ bool are_strips_faster(const Target& target, const SystemGeometry& geometry, con
 }
 
 std::string why_not_strips(const Target& target, const SystemGeometry& geometry) {
-  if (std::string why = why_too_old(target); !why.empty()) return why;
+  if (std::string why = why_too_old_for_strips(target); !why.empty()) return why;
   const strips::Plan plan = strips::plan_for(geometry, target.shared_bytes);
   if (!plan.inaccuracy.empty()) return "strips would be less accurate: " + plan.inaccuracy;
   return are_strips_faster(target, geometry, plan) ? "" : "strips would be slower for this volume on this GPU";
@@ -48,10 +41,25 @@ std::string why_not_strips(const Target& target, const SystemGeometry& geometry)
 
 }  // namespace
 
+std::string why_too_old_for_strips(const Target& target) {
+  const int oldest = *std::min_element(target.architectures.begin(), target.architectures.end());
+  if (oldest >= strips::kFirstArchitecture) return "";
+  return fmt::format("strips need a GPU of sm_{} or later, and this is sm_{}", strips::kFirstArchitecture, oldest);
+}
+
+cuda::GpuShare gpu_share(const Target& target, int worker) {
+  cuda::GpuShare share{.gpu = target.gpus.at(worker),
+                       .multiprocessors = target.multiprocessors,
+                       .workers = target.workers_per_gpu(),
+                       .shared_bytes = target.shared_bytes};
+  if (!target.architectures.empty()) share.architecture = target.architectures.at(worker);
+  return share;
+}
+
 void consider_strips(Target& target, const Settings& settings, const SystemGeometry& geometry,
                      const Observer& observer) {
   if (settings.sampling == Sampling::strips) {
-    if (const std::string why = why_too_old(target); !why.empty())
+    if (const std::string why = why_too_old_for_strips(target); !why.empty())
       throw MachineError("sampling: " + why + "; use auto");
     const strips::Plan plan = strips::plan_for(geometry, target.shared_bytes);
     strips::require_usable(plan, settings.launch.kernel);

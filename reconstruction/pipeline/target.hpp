@@ -12,6 +12,9 @@
 namespace tomonest {
 
 struct GpuInfo;
+namespace cuda {
+struct GpuShare;
+}
 
 /// Where a job runs and how it samples, with every `auto` decided.
 struct Target {
@@ -48,6 +51,12 @@ struct Target {
     return most;
   }
 };
+
+/// What the parts of one of its workers know of their GPU.
+cuda::GpuShare gpu_share(const Target& target, int worker);
+
+/// Empty if all of the target's GPUs have the instructions.
+std::string why_too_old_for_strips(const Target& target);
 
 /// Sets `sampling` and `sampling_note` for a GPU, from the samplings that read textures. `consider_strips` comes next.
 void choose_sampling(Target& target, Sampling wanted, const Packing& packing, const Observer& observer);
