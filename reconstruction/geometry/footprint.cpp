@@ -32,6 +32,15 @@ Range rows_needed(const SystemGeometry& geometry, const DetectorFromVoxel& view,
 
 }  // namespace
 
+Range rows_of(const SystemGeometry& geometry, Range slices, Range views, Index margin) {
+  Range all{kMaxSide + 1, 0};
+  for (Index view = views.begin; view < views.end; ++view) {
+    const Range rows = rows_needed(geometry, geometry.views[view], slices, margin);
+    if (!rows.empty()) all = {std::min(all.begin, rows.begin), std::max(all.end, rows.end)};
+  }
+  return all;
+}
+
 Range new_rows(const SystemGeometry& geometry, Index view, Range slices) {
   const Range so_far = rows_needed(geometry, geometry.views[view], {0, slices.end}, 1);
   if (slices.begin == 0) return so_far;

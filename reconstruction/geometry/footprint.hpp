@@ -22,6 +22,9 @@ struct Footprint {
 /// A window may end one row past a detector with an odd number of rows; that row is zero.
 Footprint footprint_of(const SystemGeometry& geometry, Range slices, Index margin);
 
+/// From the first row that `slices` need of any of `views` to the last, as `footprint_of` counts them.
+Range rows_of(const SystemGeometry& geometry, Range slices, Range views, Index margin);
+
 /// The rows of a view that `slices` need, and the slices before them do not. A figure that is summed over these rows
 /// does not depend on how the volume is cut into slabs.
 Range new_rows(const SystemGeometry& geometry, Index view, Range slices);
