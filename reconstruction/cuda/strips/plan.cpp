@@ -17,9 +17,6 @@ namespace {
 // Where `auto` takes strips: see docs/sampling.md.
 /// The noise's variance over that of `exact`. More is taken only where the RMSE would be above `exact`'s without it.
 constexpr std::array kNoises{1.0, 1.04, 1.08, 1.12};
-/// How far a sample may slip from its slice, in a brick on the axis. The RMSE is a mean, and this bounds the corners.
-/// The slip swings like a sine, so at sqrt(1 / 12) it adds a quarter of linear interpolation's variance of 1 / 6.
-constexpr double kMostSlip = 0.2887;
 /// Over a short scan the slips do not cancel, and what is left would show as a step from one brick to the next. It may
 /// be as large as a packed sample's error.
 constexpr double kMostShift = 0.1;

@@ -10,6 +10,10 @@
 
 namespace tomonest::strips {
 
+/// How far a sample may slip from its slice, in a brick on the axis. The RMSE is a mean, and this bounds the corners.
+/// The slip swings like a sine, so at sqrt(1 / 12) it adds a quarter of linear interpolation's variance of 1 / 6.
+inline constexpr double kMostSlip = 0.2887;
+
 /// How a scan is sampled through strips. It depends on the whole scan and the whole grid, never on a slab.
 struct Plan {
   Upright upright;

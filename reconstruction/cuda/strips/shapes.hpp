@@ -60,4 +60,13 @@ inline constexpr std::array kShapes{
     Shape{.run = 3, .columns = 104, .rows = 48}, Shape{.run = 1, .columns = 136, .rows = 36},
     Shape{.run = 1, .columns = 168, .rows = 52}};
 
+/// The forward projection keeps a tile of voxels in shared memory, and sums it into one strip for each view.
+inline constexpr int kTileSide = 16;
+inline constexpr int kMostTileDepth = 72;
+/// A strip has a sample for each slice of its tile, and this many more for rays that rise or fall across the tile.
+inline constexpr int kExtraSamples = 8;
+inline constexpr int kStripColumns = 32;
+/// The most that a ray may rise for a step along x and one along y. It then rises by one slice across a patch.
+inline constexpr float kMostRise = 1.0F / (kPatchSide - 1);
+
 }  // namespace tomonest::strips

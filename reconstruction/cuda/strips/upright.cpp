@@ -51,34 +51,6 @@ bool is_level(const SystemGeometry& geometry, const DetectorFromVoxel& view) {
   return view.depth.slope == Vec3{} && norm(horizontal(view.row.slope)) * width < kNegligible;
 }
 
-/// Appends one view, whose texels are numbered from anywhere.
-void stand(const SystemGeometry& geometry, const DetectorFromVoxel& view, Upright& upright) {
-  const VoxelPlane height = height_of(geometry, view);
-  const double texels_per_slice = upright.level ? 1 : kOversampling;
-  PixelsFromTexels pixels{.middle_row = middle_row(geometry), .rows_per_texel = height.slope.z / texels_per_slice};
-  if (upright.sheared) {
-    pixels.shear = view.column.slope.z / height.slope.z;
-    pixels.taper = view.depth.slope.z / height.slope.z;
-  }
-  DetectorFromVoxel stood{.column = mix(view.column, -pixels.shear, height),
-                          .row = mix({}, 1 / pixels.rows_per_texel, height),
-                          .depth = mix(view.depth, -pixels.taper, height),
-                          .weight = view.weight};
-  stood.column.slope.z = 0;
-  stood.depth.slope.z = 0;
-  if (upright.level) stood.row.slope = {0, 0, 1};
-  upright.geometry.views.push_back(stood);
-  upright.pixels.push_back(pixels);
-}
-
-/// Makes texel (0, 0) the one that was at (column, row).
-void renumber(DetectorFromVoxel& view, PixelsFromTexels& pixels, double column, double row) {
-  view.column = mix(view.column, -column, view.depth);
-  view.row = mix(view.row, -row, view.depth);
-  pixels.first_column += column;
-  pixels.middle_texel_row -= row;
-}
-
 /// Renumbers a view from the first texel that both the detector and the grid reach, and makes room for the last.
 void crop(const SystemGeometry& geometry, Index number, double border, Upright& upright) {
   DetectorFromVoxel& view = upright.geometry.views[number];
@@ -117,6 +89,31 @@ void crop(const SystemGeometry& geometry, Index number, double border, Upright& 
 
 }  // namespace
 
+void stand(const SystemGeometry& geometry, const DetectorFromVoxel& view, double rows_per_texel, Upright& upright) {
+  const VoxelPlane height = height_of(geometry, view);
+  PixelsFromTexels pixels{.middle_row = middle_row(geometry),
+                          .rows_per_texel = std::copysign(rows_per_texel, height.slope.z)};
+  if (upright.sheared) {
+    pixels.shear = view.column.slope.z / height.slope.z;
+    pixels.taper = view.depth.slope.z / height.slope.z;
+  }
+  DetectorFromVoxel stood{.column = mix(view.column, -pixels.shear, height),
+                          .row = mix({}, 1 / pixels.rows_per_texel, height),
+                          .depth = mix(view.depth, -pixels.taper, height),
+                          .weight = view.weight};
+  stood.column.slope.z = 0;
+  stood.depth.slope.z = 0;
+  upright.geometry.views.push_back(stood);
+  upright.pixels.push_back(pixels);
+}
+
+void renumber(DetectorFromVoxel& view, PixelsFromTexels& pixels, double column, double row) {
+  view.column = mix(view.column, -column, view.depth);
+  view.row = mix(view.row, -row, view.depth);
+  pixels.first_column += column;
+  pixels.middle_texel_row -= row;
+}
+
 bool can_stand_upright(const SystemGeometry& geometry) {
   const auto stands = [&](const DetectorFromVoxel& view) {
     const VoxelPlane height = height_of(geometry, view);
@@ -131,7 +128,7 @@ bool can_stand_upright(const SystemGeometry& geometry) {
   return !geometry.outline.empty() && std::all_of(geometry.views.begin(), geometry.views.end(), stands);
 }
 
-Upright stand_upright(const SystemGeometry& geometry, double border) {
+Upright without_views(const SystemGeometry& geometry) {
   Upright upright{.geometry = {.grid = geometry.grid,
                                .distance_weighted = geometry.distance_weighted,
                                .mask = geometry.mask,
@@ -141,8 +138,16 @@ Upright stand_upright(const SystemGeometry& geometry, double border) {
     upright.sheared = upright.sheared || leans(geometry, view);
     upright.level = upright.level && is_level(geometry, view);
   }
+  return upright;
+}
+
+Upright stand_upright(const SystemGeometry& geometry, double border) {
+  Upright upright = without_views(geometry);
+  const double texels_per_slice = upright.level ? 1 : kOversampling;
   for (Index number = 0; number < geometry.view_count(); ++number) {
-    stand(geometry, geometry.views[number], upright);
+    const DetectorFromVoxel& view = geometry.views[number];
+    stand(geometry, view, height_of(geometry, view).slope.z / texels_per_slice, upright);
+    if (upright.level) upright.geometry.views.back().row.slope = {0, 0, 1};
     crop(geometry, number, border, upright);
   }
   return upright;

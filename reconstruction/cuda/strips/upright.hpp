@@ -23,7 +23,9 @@ struct PixelsFromTexels {
     const double height = (texel_row - middle_texel_row) * rows_per_texel;
     return middle_row + height / (1 + taper * height);
   }
-  double texel_row(double row) const { return middle_texel_row + (row - middle_row) / width_at(row) / rows_per_texel; }
+  TOMONEST_HOST_DEVICE double texel_row(double row) const {
+    return middle_texel_row + (row - middle_row) / width_at(row) / rows_per_texel;
+  }
   /// Of a texel, in pixels.
   TOMONEST_HOST_DEVICE double width_at(double row) const { return 1 - taper * (row - middle_row); }
   TOMONEST_HOST_DEVICE double first_column_at(double row) const {
@@ -45,6 +47,16 @@ struct Upright {
 
 /// False if a detector leans so far that some of it has no image on an upright one.
 bool can_stand_upright(const SystemGeometry& geometry);
+
+/// It has `sheared` and `level`, and no texels yet.
+Upright without_views(const SystemGeometry& geometry);
+
+/// Appends one view. Its texel rows go up with z, from 0 on the detector's middle row, whatever the sign of
+/// `rows_per_texel`.
+void stand(const SystemGeometry& geometry, const DetectorFromVoxel& view, double rows_per_texel, Upright& upright);
+
+/// Makes texel (0, 0) the one that was at (column, row).
+void renumber(DetectorFromVoxel& view, PixelsFromTexels& pixels, double column, double row);
 
 /// `border` is how many slices beyond its own a voxel may sample.
 Upright stand_upright(const SystemGeometry& geometry, double border);
