@@ -148,10 +148,15 @@ void Backprojector::add(const float* pixels, Index view_floats, Range views, con
                 textures_[first / task.views_per_texture].surface(), task.counters, stream_);
   }
   if (first_pass_) first_pass_->run(views, footprint, task);
-  launch(task, slices, voxels);
+  launch_in_parts(task, slices, voxels);
 }
 
-void Backprojector::launch(KernelTask task, Range slices, float* voxels) const {
+void Backprojector::rescale(float scale) {
+  setup_.scale = scale;
+  if (first_pass_) first_pass_->rescale(scale);
+}
+
+void Backprojector::launch_in_parts(KernelTask task, Range slices, float* voxels) const {
   const Index slice = geometry_.grid.slice_voxels();
   const Index run = first_pass_ ? strips::kShapes[setup_.strips->shape].depth() : kRun;
   const Index most = setup_.launch.most_updates;
@@ -179,8 +184,7 @@ void Backprojector::verify(const Counters& counters) const {
   }
   if (counters.overflow != 0) throw InputError("some views hold values too large to filter; check for corrupt pixels");
   if (counters.misfit != 0) {
-    throw MachineError(
-        "a strip was larger than its plan allows, which is a fault of tomonest's; set sampling: bilinear");
+    throw MachineError("a strip was larger than its plan allows, which is a fault of tomonest's; set sampling: exact");
   }
 }
 

@@ -42,6 +42,13 @@ class Backprojector {
   void add(const float* pixels, Index view_floats, Range views, const Footprint& footprint, Range slices,
            float* voxels);
 
+  /// Takes the place of the setup's `scale` for the next batches.
+  void rescale(float scale);
+  /// The setup's, with its wave fitted to the pool.
+  const Launch& launch() const { return setup_.launch; }
+  /// On the device. Other kernels of the stream may count there too.
+  Counters* counters() const { return counters_.get(); }
+
   /// Queues a copy of the totals so far. Pass it to `verify` once the stream has got there.
   void copy_counters(Counters* to) const { copy_async(to, counters_.get(), sizeof(Counters), stream_); }
   /// Throws if a launch failed or a value overflowed: the voxels are then wrong.
@@ -50,7 +57,7 @@ class Backprojector {
  private:
   ViewMatrix matrix_of(Index view, Index window_row) const;
   /// In parts that a display's watchdog lets finish.
-  void launch(KernelTask task, Range slices, float* voxels) const;
+  void launch_in_parts(KernelTask task, Range slices, float* voxels) const;
 
   const SystemGeometry& geometry_;
   /// Null unless the sampling is packed.

@@ -15,6 +15,8 @@ class FirstPass {
 
   static Memory memory(const Plan& plan, Index views, Index rows);
 
+  void rescale(float scale) { scale_ = scale; }
+
   /// Queues the pass, and points `task` from its texture to the result. `views` starts at an even number.
   void run(Range views, const Footprint& footprint, cuda::KernelTask& task);
 
