@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reconstruction/cuda/kernel_task.hpp"
+#include "reconstruction/cuda/reciprocal.cuh"
 #include "reconstruction/settings.hpp"
 
 // Every kernel sums a view by calling `add_view`. Each product in it is spelt out, so that the
@@ -10,13 +11,6 @@ namespace tomonest::cuda {
 
 __device__ inline float apply(float4 row, float3 voxel) {
   return fmaf(row.x, voxel.x, fmaf(row.y, voxel.y, fmaf(row.z, voxel.z, row.w)));
-}
-
-/// Within one unit in the last place.
-__device__ inline float reciprocal(float value) {
-  float result;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
-  return result;
 }
 
 __device__ inline float weight_at(const ViewMatrix& view, float inverse_depth) {
