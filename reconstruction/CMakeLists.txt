@@ -1,8 +1,8 @@
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER host_sources EXCLUDE REGEX "cuda")
 # The samplings' plans need no CUDA.
-list(APPEND host_sources cuda/packing.cpp cuda/strips/edge_error.cpp cuda/strips/plan.cpp cuda/strips/taps.cpp
-     cuda/strips/upright.cpp)
+list(APPEND host_sources cuda/packing.cpp cuda/strips/edge_error.cpp cuda/strips/pair_plan.cpp cuda/strips/plan.cpp
+     cuda/strips/taps.cpp cuda/strips/upright.cpp)
 
 # All of the engine but the kernels that launch kernels. The sanitizer's test program links these objects too.
 add_library(tomonest_engine OBJECT ${host_sources})
