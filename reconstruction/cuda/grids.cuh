@@ -3,34 +3,34 @@
 #include "reconstruction/cuda/block.cuh"
 #include "reconstruction/cuda/handles.hpp"
 #include "reconstruction/cuda/strips/grid.cuh"
+#include "reconstruction/cuda/strips/project.cuh"
 #include "reconstruction/cuda/tile.cuh"
 
 // The grids that sum a box, and what all who launch them share.
 namespace tomonest::cuda {
 
 /// Runs `ChildGrid::sum`, whoever launches it.
-template <class ChildGrid>
-__global__ void __launch_bounds__(ChildGrid::kThreads, ChildGrid::kResident)
-    sum_box(KernelTask task, Box box, Range views) {
+template <class ChildGrid, class Task>
+__global__ void __launch_bounds__(ChildGrid::kThreads, ChildGrid::kResident) sum_box(Task task, Box box, Range views) {
   ChildGrid::sum(task, box, views);
 }
 
 /// Before a launch from the host or from a parent. A kernel gets more than 48 KiB only on request.
-template <class ChildGrid>
+template <class ChildGrid, class Task>
 void grant_shared_memory() {
   if constexpr (ChildGrid::kSharedBytes > 48 * 1024) {
-    check(
-        cudaFuncSetAttribute(sum_box<ChildGrid>, cudaFuncAttributeMaxDynamicSharedMemorySize, ChildGrid::kSharedBytes),
-        "asking for shared memory");
+    check(cudaFuncSetAttribute(sum_box<ChildGrid, Task>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               ChildGrid::kSharedBytes),
+          "asking for shared memory");
   }
 }
 
-template <class ChildGrid>
-void launch_from_host(const KernelTask& task, const Box& box, Range views, cudaStream_t stream) {
-  grant_shared_memory<ChildGrid>();
+template <class ChildGrid, class Task>
+void launch_from_host(const Task& task, const Box& box, Range views, cudaStream_t stream) {
+  grant_shared_memory<ChildGrid, Task>();
   sum_box<ChildGrid>
       <<<ChildGrid::blocks(task, box), ChildGrid::kThreads, ChildGrid::kSharedBytes, stream>>>(task, box, views);
-  check(cudaGetLastError(), "launching back-projection");
+  check(cudaGetLastError(), "launching a projector");
 }
 
 /// Calls launch.operator()<ChildGrid>() with the grid that sums a tile, or a whole slab.

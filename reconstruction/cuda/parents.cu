@@ -10,8 +10,8 @@ namespace {
 constexpr int kParentThreads = 32;
 
 /// Each thread takes one cell of the slab, and spawns its child if it needs work. The parent never reads a voxel.
-template <class ChildGrid>
-__global__ void __launch_bounds__(kParentThreads) spawn(KernelTask task, Range cells) {
+template <class ChildGrid, class Task>
+__global__ void __launch_bounds__(kParentThreads) spawn(Task task, Range cells) {
   const Index number = cells.begin + Index{blockIdx.x} * kParentThreads + threadIdx.x;
   if (number >= cells.end) return;
   const Box box = Tiling(task.slab, ChildGrid::cell())[number];
@@ -31,9 +31,9 @@ __global__ void __launch_bounds__(kParentThreads) spawn(KernelTask task, Range c
 }
 
 /// A parent ends only when its children have, so the stream keeps one wave in the launch pool at a time.
-template <class ChildGrid>
-void spawn_in_waves(const KernelTask& task, Index wave, cudaStream_t stream) {
-  grant_shared_memory<ChildGrid>();
+template <class ChildGrid, class Task>
+void spawn_in_waves(const Task& task, Index wave, cudaStream_t stream) {
+  grant_shared_memory<ChildGrid, Task>();
   const Index count = Tiling(task.slab, ChildGrid::cell()).count();
   for (Index first = 0; first < count; first += wave) {
     const Range cells{first, std::min(first + wave, count)};
@@ -65,6 +65,10 @@ cudaError_t try_child_grid() {
 void launch_parents(const KernelTask& task, Sampling sampling, const Launch& launch, cudaStream_t stream) {
   with_child_grid(task, sampling, launch,
                   [&]<class ChildGrid>() { spawn_in_waves<ChildGrid>(task, launch.wave, stream); });
+}
+
+void launch_parents(const strips::ProjectionTask& task, const Launch& launch, cudaStream_t stream) {
+  spawn_in_waves<strips::ProjectingGrid>(task, launch.wave, stream);
 }
 
 }  // namespace tomonest::cuda

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reconstruction/cuda/kernel_task.hpp"
+#include "reconstruction/cuda/strips/projection_task.hpp"
 
 namespace tomonest::cuda {
 
@@ -31,6 +32,12 @@ __host__ __device__ inline Range views_to_sum(const KernelTask& task, const View
   while (!range.empty() && !may_see(task, views[range.begin], box)) ++range.begin;
   while (!range.empty() && !may_see(task, views[range.end - 1], box)) --range.end;
   return range;
+}
+
+/// A tile passes over a view that does not see it at little cost, so only the mask counts.
+__host__ __device__ inline Range views_to_sum(const strips::ProjectionTask& task, const ViewMatrix* /*views*/,
+                                              const Box& box) {
+  return {0, task.mask.touches(box.x, box.y) ? task.view_count : 0};
 }
 
 }  // namespace tomonest::cuda

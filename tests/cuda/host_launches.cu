@@ -8,8 +8,8 @@
 namespace tomonest::cuda {
 namespace {
 
-template <class ChildGrid>
-void launch_each(const KernelTask& task, cudaStream_t stream) {
+template <class ChildGrid, class Task>
+void launch_each(const Task& task, cudaStream_t stream) {
   std::vector<ViewMatrix> matrices(task.view_count);
   copy_async(matrices.data(), task.views, task.view_count * sizeof(ViewMatrix), stream);
   wait(stream);
@@ -31,6 +31,10 @@ cudaError_t try_child_grid() { return cudaSuccess; }
 
 void launch_parents(const KernelTask& task, Sampling sampling, const Launch& launch, cudaStream_t stream) {
   with_child_grid(task, sampling, launch, [&]<class ChildGrid>() { launch_each<ChildGrid>(task, stream); });
+}
+
+void launch_parents(const strips::ProjectionTask& task, const Launch& /*launch*/, cudaStream_t stream) {
+  launch_each<strips::ProjectingGrid>(task, stream);
 }
 
 void launch_reduction(Voxels voxels, Index count, Statistics* partials, cudaError_t* /*error*/) {

@@ -26,6 +26,32 @@ __device__ inline void multiply_add(float (&sums)[4], const __half2 (&weights)[4
             "r"(texels.x), "r"(texels.y)));
 }
 
+/// The same with the operands as the forward projection has them: sums += voxels (16 x 16) x weights (16 x 8).
+__device__ inline void multiply_add(float (&sums)[4], uint4 voxels, __half2 first_weights, __half2 last_weights) {
+  multiply_add(sums, {halves_of(voxels.x), halves_of(voxels.y), halves_of(voxels.z), halves_of(voxels.w)},
+               uint2{bits_of(first_weights), bits_of(last_weights)});
+}
+
+/// A 16 x 16 matrix, spread over the warp. Each lane gives the address in shared memory of eight of its half floats.
+__device__ inline uint4 load_matrix(unsigned address) {
+  uint4 matrix{};
+  TOMONEST_SM80(asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                             : "=r"(matrix.x), "=r"(matrix.y), "=r"(matrix.z), "=r"(matrix.w)
+                             : "r"(address)));
+  return matrix;
+}
+
+/// The least of the warp's values.
+__device__ inline int least_in_warp(int value) {
+  TOMONEST_SM80(value = __reduce_min_sync(kWholeWarp, value));
+  return value;
+}
+
+/// An atomic addition in global memory that returns nothing.
+__device__ inline void add_globally(unsigned long long* to, long long amount) {
+  asm volatile("red.global.add.u64 [%0], %1;" : : "l"(to), "l"(amount));
+}
+
 /// Starts to copy 16 bytes to shared memory, if they are `wanted`. Unless the source `exists`, zeros arrive instead.
 __device__ inline void start_copy(unsigned to, const void* from, bool wanted, bool exists) {
   TOMONEST_SM80(

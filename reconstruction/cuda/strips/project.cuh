@@ -1,0 +1,204 @@
+#pragma once
+
+#include "reconstruction/cuda/strips/tile_view.cuh"
+
+// The forward projection on tensor cores. docs/sampling.md explains the method.
+namespace tomonest::strips {
+
+/// A thread block keeps one tile. Its warps take different views, so none waits for another.
+struct ProjectingGrid {
+  static constexpr int kWarps = 6;
+  static constexpr int kThreads = 32 * kWarps;
+  static constexpr int kResident = 2;
+  /// A matrix product has 16 rows, each with a run of samples. Being odd, the run puts their loads in different banks.
+  static constexpr int kSamples = kMostTileDepth + kExtraSamples;
+  static constexpr int kSampleRun = kSamples / 16;
+  /// A tile's slices, with zeros around them.
+  static constexpr int kSlices = kExtraSamples + kSamples + 1;
+  /// The pairs of half floats from one sample of a strip to the next.
+  static constexpr int kPitch = kStripColumns / 2 + 4;
+
+  struct Shared {
+    /// For each patch and each half of its voxel columns, eight half floats in each slice.
+    uint4 voxels[kTilePatches][2][kSlices];
+    __half2 strips[kWarps][kSamples * kPitch];
+    /// A bit for each patch that is not all zero.
+    unsigned patches;
+  };
+  static constexpr int kSharedBytes = sizeof(Shared);
+
+  /// A lane's part of a strip: for each window and each place in a run, two columns of two samples.
+  using Sums = float[kWindows][kSampleRun][4];
+
+  static constexpr CellShape cell() { return {256, 256, 1}; }
+
+  static __host__ __device__ dim3 blocks(const ProjectionTask& /*task*/, const Box& box) {
+    return dim3(ceil_div(box.x.size(), kTileSide), ceil_div(box.y.size(), kTileSide), box.z.size());
+  }
+
+  /// A thread copies four voxels along x, through some of the slices.
+  static __device__ void load(const ProjectionTask& task, int3 corner, int slices, Shared& shared) {
+    constexpr int kPerSlice = kTileSide * kTileSide / kPatchSide;
+    const int along = threadIdx.x % (kTileSide / kPatchSide);
+    const int down = threadIdx.x % kPerSlice / (kTileSide / kPatchSide);
+    const int x = corner.x + along * kPatchSide;
+    const int y = corner.y + down;
+    bool kept[kPatchSide];
+#pragma unroll
+    for (int i = 0; i < kPatchSide; ++i)
+      kept[i] = x + i < task.size[0] && y < task.size[1] && task.mask.contains(x + i, y);
+    const Index slice = Index{task.size[0]} * task.size[1];
+    const float* first = task.voxels + (corner.z - task.slab.z.begin * task.depth) * slice + y * task.size[0] + x;
+    const int patch = down / kPatchSide * kPatchSide + along;
+    unsigned any = 0;
+#pragma unroll 6
+    for (int k = threadIdx.x / kPerSlice; k < kSlices; k += kThreads / kPerSlice) {
+      const int z = k - kExtraSamples;
+      const auto voxel = [&](int i) {
+        return kept[i] && z >= 0 && z < slices ? task.scale * __ldg(first + z * slice + i) : 0;
+      };
+      const uint2 halves{cuda::bits_of(__floats2half2_rn(voxel(0), voxel(1))),
+                         cuda::bits_of(__floats2half2_rn(voxel(2), voxel(3)))};
+      reinterpret_cast<uint2*>(&shared.voxels[patch][down / 2 % 2][k])[down % 2] = halves;
+      any |= halves.x | halves.y;
+    }
+    if (any != 0) atomicOr(&shared.patches, 1U << patch);
+  }
+
+  /// A voxel's weight is a tent across the columns times one along the samples. A patch spans up to three samples of
+  /// each slice, and takes one matrix product for each of them.
+  static __device__ void add_patches(const TileView& view, const Shared& shared, unsigned patches, Sums& sums) {
+    const int lane = threadIdx.x % 32;
+    // A lane holds the weights of two neighbouring voxel columns, and of those two rows on, for one strip column.
+    const auto x = static_cast<float>(lane % 2 * 2) - 1.5F;
+    const auto y = static_cast<float>(lane / 2 % 2) - 1.5F;
+    const auto pair = [&](float2 slope, float row, float offset, float factor) {
+      const float first = fmaf(slope.x, x, fmaf(slope.y, row, offset));
+      return __floats2half2_rn(first * factor, (first + slope.x) * factor);
+    };
+    const float from_column = (kWindowColumns - 1) / 2.0F - static_cast<float>(lane / 4);
+    const __half2 across[2] = {pair(view.across, y, from_column, view.per_tent),
+                               pair(view.across, y + 2, from_column, view.per_tent)};
+    const __half2 rises[2] = {pair(view.rise, y, 0, 1), pair(view.rise, y + 2, 0, 1)};
+    const __half2 half_window = __float2half2_rn(kWindowColumns / 2 * view.per_tent);
+    const __half2 one = __float2half2_rn(1);
+    const unsigned voxels = cuda::shared_address(&shared.voxels[0][lane / 16][lane % 16 * kSampleRun + kExtraSamples]);
+
+#pragma unroll 1
+    for (int patch = 0; patch < kTilePatches; ++patch) {
+      if ((patches >> patch & 1) == 0) continue;
+      const PatchNote note = view.note.of_lane(patch);
+      const unsigned first = voxels + patch * sizeof(shared.voxels[0]) - (note.lift() + 1) * sizeof(uint4);
+      uint4 slices[kSampleRun + 2];
+#pragma unroll
+      for (int i = 0; i <= kSampleRun; ++i) slices[i] = cuda::load_matrix(first + i * sizeof(uint4));
+      const bool reaches_below = note.has(PatchNote::kReachesBelow);
+      if (reaches_below) slices[kSampleRun + 1] = cuda::load_matrix(first + (kSampleRun + 1) * sizeof(uint4));
+      const __half2 place = cuda::halves_of(note.place);
+      const __half2 narrowing = __high2half2(cuda::halves_of(note.flags));
+      const __half2 heights[2] = {rises[0] + __high2half2(place), rises[1] + __high2half2(place)};
+#pragma unroll
+      for (int window = 0; window < kWindows; ++window) {
+        if (!note.has(window)) continue;
+        const __half2 centre =
+            __low2half2(place) + (note.has(PatchNote::kFirstWindow + window) ? half_window : -half_window);
+        const __half2 tents[2] = {__hfma2_sat(-__habs2(across[0] + centre), narrowing, one),
+                                  __hfma2_sat(-__habs2(across[1] + centre), narrowing, one)};
+        const auto add = [&](int skipped, const auto& weight) {
+#pragma unroll
+          for (int i = 0; i < kSampleRun; ++i)
+            cuda::multiply_add(sums[window][i], slices[i + skipped], weight(0), weight(1));
+        };
+        add(0, [&](int i) { return __hmul2_sat(heights[i], tents[i]); });
+        add(1, [&](int i) { return __hfma2(-__habs2(heights[i]), tents[i], tents[i]); });
+        if (reaches_below) add(2, [&](int i) { return __hmul2_sat(-heights[i], tents[i]); });
+      }
+    }
+  }
+
+  static __device__ void store_strip(const Sums& sums, int columns, __half2* strip) {
+    const int lane = threadIdx.x % 32;
+#pragma unroll
+    for (int window = 0; window < kWindows; ++window) {
+      if (window * kWindowColumns >= columns) break;
+#pragma unroll
+      for (int i = 0; i < kSampleRun; ++i) {
+        __half2* to = strip + (lane / 4 * kSampleRun + i) * kPitch + window * kWindowColumns / 2 + lane % 4;
+        to[0] = __floats2half2_rn(sums[window][i][0], sums[window][i][1]);
+        to[kSamples / 2 * kPitch] = __floats2half2_rn(sums[window][i][2], sums[window][i][3]);
+      }
+    }
+  }
+
+  /// Interpolates the strip at the texel rows, and adds it to the window as integers, whose sum has no order.
+  static __device__ void add_strip(const ProjectionTask& task, const TileView& view, int window_row, int slices,
+                                   const __half2* strip, int2* window) {
+    constexpr float kWhole = 0x1.8p23F;  // its low bits count whole numbers of either sign, up to 2^22
+    constexpr int kPoint = 16;
+    const int lane = threadIdx.x % 32;
+    const int column = view.first_column + lane % 16 * 2;
+    if (lane % 16 * 2 >= view.columns || column < 0 || column >= task.columns) return;
+    // Places are counted from the strip's own first row, so that they do not depend on the window.
+    const int own_first = __float2int_ru(view.first_row);
+    const float per_row = cuda::reciprocal(view.rows_per_sample) * (1 << kPoint);
+    const unsigned step = __float2uint_rn(per_row);
+    const float last_sample = static_cast<float>(slices + kExtraSamples - 1) - 0.01F;
+    const int end =
+        min(__float2int_ru(fmaf(last_sample, view.rows_per_sample, view.first_row)), window_row + task.rows);
+    int row = max(own_first, window_row) + lane / 16;
+    unsigned place =
+        __float2uint_rn((static_cast<float>(own_first) - view.first_row) * per_row) + (row - own_first) * step;
+    auto* out = reinterpret_cast<unsigned long long*>(window + ((row - window_row) * Index{task.columns} + column) / 2);
+#pragma unroll 4
+    for (; row < end; row += 2, place += 2 * step, out += task.columns) {
+      const __half2* below = strip + (place >> kPoint) * kPitch + lane % 16;
+      // The upper ten bits after the point make a half float in [1, 2).
+      const __half2 share =
+          cuda::halves_of(__byte_perm((place >> (kPoint - 10) & 1023) | 0x3c00, 0, 0x1010)) - __float2half2_rn(1);
+      const float2 values = __half22float2(__hfma2(share, below[kPitch] - below[0], below[0]));
+      const auto whole = [&](float value) {
+        return __float_as_int(fmaf(value, task.gain, kWhole)) - __float_as_int(kWhole);
+      };
+      cuda::add_globally(out, whole(values.x) + (static_cast<long long>(whole(values.y)) << 32));
+    }
+  }
+
+  static __device__ void sum(const ProjectionTask& task, const Box& box, Range views) {
+    extern __shared__ uint4 memory[];
+    Shared& shared = *reinterpret_cast<Shared*>(memory);
+    const int3 corner{static_cast<int>(box.x.begin + blockIdx.x * kTileSide),
+                      static_cast<int>(box.y.begin + blockIdx.y * kTileSide),
+                      static_cast<int>(box.z.begin + blockIdx.z) * task.depth};
+    const int slices = min(task.depth, task.size[2] - corner.z);
+    if (threadIdx.x == 0) shared.patches = 0;
+    __syncthreads();
+    load(task, corner, slices, shared);
+    __syncthreads();
+    const unsigned patches = shared.patches;
+    if (patches == 0) return;
+
+    const auto from_middle = [&](int first, int count, int axis) {
+      return 0.5F * static_cast<float>(2 * first + count - task.size[axis]);
+    };
+    const float3 centre{from_middle(corner.x, kTileSide, 0), from_middle(corner.y, kTileSide, 1),
+                        from_middle(corner.z, slices, 2)};
+    // Multiples of the golden ratio spread the phases evenly over the tiles that a ray meets, and over the views.
+    constexpr unsigned kGolden = 2654435769U;
+    const unsigned first_phase = task.first_view + corner.x / kTileSide + corner.y / kTileSide * 7;
+    __half2* strip = shared.strips[threadIdx.x / 32];
+    for (int i = views.begin + threadIdx.x / 32; i < views.end; i += kWarps) {
+      const cuda::ViewMatrix matrix = task.views[i];
+      const TileView view(task, matrix, centre, slices,
+                          static_cast<float>((first_phase + i) * kGolden >> 8) * 0x1p-24F);
+      if (view.columns == 0) continue;
+      Sums sums = {};
+      add_patches(view, shared, patches, sums);
+      __syncwarp();
+      store_strip(sums, view.columns, strip);
+      __syncwarp();
+      add_strip(task, view, matrix.window_row, slices, strip, task.sums + Index{i} * task.rows * (task.columns / 2));
+    }
+  }
+};
+
+}  // namespace tomonest::strips
