@@ -34,6 +34,13 @@ std::unique_ptr<Body> make_body(Sampling /*sampling*/, const SystemGeometry& /*g
                                 const GpuShare& /*share*/) {
   throw MachineError(kAbsent);
 }
+std::unique_ptr<Processor> make_processor(int /*gpu*/, int /*lanes*/) { throw MachineError(kAbsent); }
+std::unique_ptr<ProjectorPair> make_pair(Sampling /*sampling*/, const RayGeometry& /*geometry*/,
+                                         const Launch& /*launch*/, const GpuShare& /*share*/) {
+  throw MachineError(kAbsent);
+}
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it
+std::shared_ptr<Storage> gpu_storage(int /*gpu*/, std::shared_ptr<float> /*floats*/) { throw MachineError(kAbsent); }
 
 }  // namespace cuda
 }  // namespace tomonest

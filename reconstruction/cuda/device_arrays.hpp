@@ -22,17 +22,20 @@ class DeviceSource : public ArraySource {
 /// A volume in a GPU's memory.
 class DeviceSink : public VolumeSink {
  public:
-  DeviceSink(float* voxels, const Grid& grid) : voxels_(voxels), grid_(grid) {}
+  /// A solver needs to be told the `gpu`.
+  DeviceSink(float* voxels, const Grid& grid, int gpu = -1) : voxels_(voxels), grid_(grid), gpu_(gpu) {}
 
   CellShape piece() const override { return band_of_rows(grid_); }
-  void write(const Box& /*box*/, const float* /*voxels*/) override {
-    throw InputError("a volume on a GPU must be reconstructed on that GPU");
+  void write(const Box& box, const float* voxels) override {
+    if (gpu_ < 0) throw InputError("a volume on a GPU must be reconstructed on that GPU");
+    copy_with_gpu(gpu_, voxels_ + grid_.box().offset(0, box.y.begin, box.z.begin), voxels, box.count() * kFloatBytes);
   }
   float* on_device() override { return voxels_; }
 
  private:
   float* voxels_;
   Grid grid_;
+  int gpu_;
 };
 
 }  // namespace tomonest

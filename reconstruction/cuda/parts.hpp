@@ -4,7 +4,10 @@
 
 #include "reconstruction/cuda/sizes.hpp"
 #include "reconstruction/filtering/row_filter.hpp"
+#include "reconstruction/geometry/ray_bundle.hpp"
 #include "reconstruction/interfaces/body.hpp"
+#include "reconstruction/interfaces/processor.hpp"
+#include "reconstruction/interfaces/projector_pair.hpp"
 #include "reconstruction/interfaces/traffic.hpp"
 #include "reconstruction/interfaces/view_stage.hpp"
 #include "reconstruction/interfaces/worker.hpp"
@@ -33,5 +36,12 @@ std::unique_ptr<ViewStage> make_row_filter(const Calibration& calibration, const
 /// `sampling` is not `automatic`.
 std::unique_ptr<Body> make_body(Sampling sampling, const SystemGeometry& geometry, const Launch& launch,
                                 const GpuShare& share);
+
+/// It copies from and to the host on `lanes` threads.
+std::unique_ptr<Processor> make_processor(int gpu, int lanes);
+/// `sampling` is `exact` or `strips`.
+std::unique_ptr<ProjectorPair> make_pair(Sampling sampling, const RayGeometry& geometry, const Launch& launch,
+                                         const GpuShare& share);
+std::shared_ptr<Storage> gpu_storage(int gpu, std::shared_ptr<float> floats);
 
 }  // namespace tomonest::cuda

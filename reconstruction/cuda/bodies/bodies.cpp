@@ -1,5 +1,7 @@
+#include "reconstruction/cuda/bodies/joseph.hpp"
 #include "reconstruction/cuda/bodies/packed.hpp"
 #include "reconstruction/cuda/bodies/strips.hpp"
+#include "reconstruction/cuda/bodies/strips_pair.hpp"
 #include "reconstruction/cuda/bodies/texture.hpp"
 
 namespace tomonest::cuda {
@@ -15,6 +17,11 @@ std::unique_ptr<Body> make_body(Sampling sampling, const SystemGeometry& geometr
   }
   throw InputError("reconstruction.sampling",
                    "a GPU's sampling must be chosen before it is planned; see choose_target");
+}
+
+std::unique_ptr<ProjectorPair> make_pair(Sampling sampling, const RayGeometry& geometry, const Launch& launch,
+                                         const GpuShare& share) {
+  return sampling == Sampling::strips ? make_strips_pair(geometry, launch, share) : make_joseph_pair(geometry);
 }
 
 }  // namespace tomonest::cuda
