@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+
+#include "reconstruction/data/tiling.hpp"
+
+namespace tomonest {
+
+/// What a Store holds. Devices share a volume by its slices, and views by their rows.
+enum class Holds { volume, views };
+
+struct StoreShape {
+  Holds holds = Holds::volume;
+  std::array<Index, 3> size{};
+
+  Box box() const { return {{0, size[0]}, {0, size[1]}, {0, size[2]}}; }
+};
+
+/// Which part of an array each device works on.
+struct Shares {
+  /// In all processes.
+  Index devices = 1;
+  /// Shares of a volume start at multiples of this.
+  Index slice_step = 1;
+
+  /// `box` has all of a volume's slices, or all rows of some views.
+  Box of(Box box, Holds holds, Index place) const {
+    if (holds == Holds::views) return {box.x, share_of(box.y, place, devices), box.z};
+    const Range steps = share_of({0, ceil_div(box.z.end, slice_step)}, place, devices);
+    return {box.x, box.y, Range{steps.begin * slice_step, steps.end * slice_step} & box.z};
+  }
+};
+
+}  // namespace tomonest
