@@ -18,6 +18,9 @@ enum class Kernel { tiles, blocks, flat };
 enum class Writes { partitioned, atomic };
 /// How a projection is read.
 enum class Sampling { automatic, packed, bilinear, exact, strips };
+enum class Method { fbp, iterative, cgls, sirt };
+/// How far a solver trusts each ray.
+enum class Weights { equal, counts };
 
 template <>
 struct Names<Filter> {
@@ -43,6 +46,17 @@ template <>
 struct Names<Sampling> {
   static constexpr std::array kAll{"auto", "packed", "bilinear", "exact", "strips"};
 };
+template <>
+struct Names<Method> {
+  static constexpr std::array kAll{"fbp", "iterative", "cgls", "sirt"};
+};
+template <>
+struct Names<Weights> {
+  static constexpr std::array kAll{"equal", "counts"};
+};
+
+inline constexpr double kMostStrength = 1000;
+inline constexpr Index kMostPasses = 100'000;
 
 /// How back-projection is launched on a GPU.
 struct Launch {
@@ -78,6 +92,14 @@ struct Settings {
   bool sum_views = false;
   /// The most threads to use. Absent: all that the process may.
   std::optional<Index> threads;
+  /// This and the rest are for `iterative()`. `fdk()` does not heed them.
+  Method method = Method::fbp;
+  /// Multiplies the weight of the penalty that the data suggest.
+  double strength = 1;
+  /// Absent: until the volume settles.
+  std::optional<Index> passes;
+  bool nonnegative = true;
+  Weights weights = Weights::equal;
 };
 
 }  // namespace tomonest
