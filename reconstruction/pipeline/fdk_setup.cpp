@@ -55,7 +55,7 @@ void check_grid(const Request& request, const SystemGeometry& geometry, const Or
   const Vec3 voxel = geometry.grid.voxel_mm;
   const double pixels = std::min(std::min(voxel.x, voxel.y) / orbit.pixel_width_mm, voxel.z / orbit.pixel_height_mm);
   const auto whole_pixels = static_cast<Index>(pixels + kPixelSlack);
-  if (whole_pixels >= 2) {
+  if (whole_pixels >= 2 && request.settings.method == Method::fbp) {
     observer.warn(fmt::format(
         "a voxel spans {:.1f} pixels, so most pixels go unused; 'binning: {}' under projections gives less noise",
         pixels, whole_pixels * request.corrections.binning));
