@@ -1,6 +1,7 @@
 # The installed C++ headers. Each is a promise: its path, names, fields and signatures stay in every later release.
 set(public_headers
-  error.hpp fdk.hpp host_buffer.hpp index.hpp memory.hpp observer.hpp parallel.hpp pixel_type.hpp settings.hpp text.hpp
+  error.hpp fdk.hpp host_buffer.hpp index.hpp iterative.hpp memory.hpp observer.hpp parallel.hpp pixel_type.hpp
+  settings.hpp text.hpp xray_transform.hpp
   alignment/alignment.hpp alignment/mismatch.hpp alignment/opposite_rays.hpp alignment/sinogram.hpp
   analysis/phantom.hpp analysis/statistics.hpp
   compat/backend.hpp compat/cuda_filter.hpp compat/cuda_job.hpp compat/problem.hpp compat/projector.hpp
@@ -9,12 +10,16 @@ set(public_headers
   cpu/backproject.hpp cpu/sizes.hpp
   cuda/backprojector.hpp cuda/device_arrays.hpp cuda/fft.hpp cuda/gpu.hpp cuda/handles.hpp cuda/kernel_task.hpp
   cuda/launch.hpp cuda/packing.hpp cuda/sizes.hpp cuda/store.hpp cuda/texture.hpp
-  data/arrays.hpp data/encoding.hpp data/sink.hpp data/slab.hpp data/source.hpp data/tiling.hpp
+  data/arrays.hpp data/encoding.hpp data/sink.hpp data/slab.hpp data/source.hpp data/store.hpp data/tiling.hpp
+  data/work_folder.hpp
   filtering/ramp.hpp filtering/ray_weight.hpp filtering/redundancy.hpp filtering/row_rules.hpp filtering/truncation.hpp
   geometry/circular.hpp geometry/coverage.hpp geometry/footprint.hpp geometry/grid.hpp geometry/orbit.hpp
   geometry/scan.hpp geometry/system_geometry.hpp geometry/vec3.hpp
-  interfaces/tally.hpp
-  pipeline/plan.hpp pipeline/request.hpp pipeline/target.hpp)
+  inspection/finding.hpp
+  interfaces/part.hpp interfaces/tally.hpp
+  iteration/solution.hpp
+  pipeline/plan.hpp pipeline/request.hpp pipeline/target.hpp
+  solvers/iteration.hpp)
 
 set(include_folder ${CMAKE_INSTALL_INCLUDEDIR}/tomonest/reconstruction)
 set(written_folder ${PROJECT_BINARY_DIR}/headers)

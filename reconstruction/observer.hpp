@@ -14,6 +14,8 @@ struct Observer {
   /// Gets the share of the work that is done, from 0 to 1.
   std::function<void(double)> on_progress;
   std::function<bool()> should_stop;
+  /// Gets a few words to show beside the progress, until the next come.
+  std::function<void(const std::string&)> on_status = nullptr;
 
   void warn(const std::string& message) const {
     if (on_warning) on_warning(message);

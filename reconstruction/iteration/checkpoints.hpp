@@ -1,0 +1,37 @@
+#pragma once
+
+#include "reconstruction/observer.hpp"
+#include "reconstruction/solvers/solver.hpp"
+
+namespace tomonest {
+
+/// Keeps a solver's state in a folder that lasts, so that a run which is killed loses little. Any number of devices and
+/// processes can resume from it. All processes make the same calls.
+class Checkpoints {
+ public:
+  /// The references must outlive it. With no folder, it does nothing.
+  Checkpoints(WorkFolder* folder, Team& team, Cluster& cluster);
+
+  /// There is a state to resume from.
+  bool exist() const { return !saved_.empty(); }
+  /// Gives that state to the solver, and returns the passes that led to it.
+  std::vector<Iteration> resume(Solver& solver);
+  /// After each pass. It saves unless the last state is so fresh that saving would slow the run much.
+  void offer(const Solver& solver, const std::vector<Iteration>& history);
+
+ private:
+  /// Between the solver's Stores and the files of `set_`.
+  void transfer(const Solver& solver, bool saves);
+
+  WorkFolder* folder_;
+  Team& team_;
+  Cluster& cluster_;
+  std::vector<double> saved_;
+  /// Two sets of files take turns, so that one is always whole.
+  int set_ = 0;
+  Stopwatch since_saved_;
+  /// Negative until one has been timed.
+  double save_seconds_ = -1;
+};
+
+}  // namespace tomonest

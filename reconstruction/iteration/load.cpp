@@ -1,0 +1,65 @@
+#include "reconstruction/iteration/load.hpp"
+
+#include <atomic>
+
+#include "reconstruction/correction/host_pass.hpp"
+#include "reconstruction/correction/rings.hpp"
+
+namespace tomonest {
+namespace {
+
+/// Returns the raw pixels that had no usable value.
+template <class View>
+int correct_row(const View& view, const PixelRules& rules, int row, float* out) {
+  int repairs = 0;
+  view.binned_row(row, out, repairs);
+  for (int column = 0; column < rules.columns; ++column) out[column] = view.line_integral_of(out[column], column, row);
+  for (int column = 0; repairs > 0 && column < rules.columns; ++column) {
+    int own = 0;
+    view.binned(column, row, own);
+    if (own == rules.binning * rules.binning) out[column] = NAN;
+  }
+  return repairs;
+}
+
+}  // namespace
+
+Index load_views(const IterativeSetup& setup, const Corrections& corrections, const ProjectionSource& source,
+                 Range rows, const Store& measured, int lanes, const Observer& observer) {
+  if (rows.empty()) return 0;
+  const Range binned = rows.shifted(setup.domain.rows.begin);
+  PixelRules rules = setup.analytic.calibration.host_rules();
+  std::vector<float> stripes;
+  if (corrections.rings > 0) stripes = find_stripes(source, rules, binned, corrections.rings, observer);
+  rules.stripes = HostAddress{}(stripes);
+
+  struct Lane {
+    RawRows raw;
+    std::vector<float> floats;
+  };
+  std::vector<Lane> buffers(lanes);
+  std::atomic<Index> repairs = 0;
+  const std::vector<Index>& places = setup.places;
+  parallel_lanes(std::ssize(places), lanes, [&](Index view, int number) {
+    observer.check_stop();
+    Lane& lane = buffers[number];
+    lane.raw.read(source, view, rules.raw_rows(binned));
+    const Tiling bands({measured.box().x, rows, {places[view], places[view] + 1}},
+                       {.x = kMaxSide, .y = kStretchFloats / rules.columns});
+    for (Index i = 0; i < bands.count(); ++i) {
+      const Box band = bands[i];
+      lane.floats.resize(band.count());
+      lane.raw.visit(rules, [&](const auto& pixels) {
+        for (Index row = band.y.begin; row < band.y.end; ++row) {
+          const int found = correct_row(pixels, rules, static_cast<int>(row + setup.domain.rows.begin),
+                                        &lane.floats[band.offset(0, row, band.z.begin)]);
+          if (found > 0) repairs += found;
+        }
+      });
+      measured.write(band, lane.floats.data());
+    }
+  });
+  return repairs;
+}
+
+}  // namespace tomonest
