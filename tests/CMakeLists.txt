@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 find_library(rapidcheck_library rapidcheck REQUIRED)
 
-add_library(tomonest_test_support OBJECT support/reference.cpp support/scenes.cpp)
+add_library(tomonest_test_support OBJECT support/operators.cpp support/reference.cpp support/scenes.cpp)
 target_include_directories(tomonest_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tomonest_test_support PUBLIC GTest::gmock GTest::gtest_main fmt::fmt)
 
@@ -20,7 +20,8 @@ if(TOMONEST_HAS_CUDA)
   add_library(tomonest_every_kernel OBJECT cuda/every_kernel_test.cpp)
   target_link_libraries(tomonest_every_kernel PUBLIC tomonest_test_support)
 
-  add_executable(tomonest-gpu-tests cuda/accuracy_test.cpp cuda/kernels_test.cpp cuda/parts_test.cpp cuda/strips_test.cpp)
+  add_executable(tomonest-gpu-tests cuda/accuracy_test.cpp cuda/kernels_test.cpp cuda/parts_test.cpp cuda/strips_test.cpp
+                                    cuda/transform_test.cpp)
   target_link_libraries(tomonest-gpu-tests PRIVATE tomonest_every_kernel tomonest_test_support tomonest::reconstruction
                                                    CUDA::cudart_static)
   gtest_discover_tests(tomonest-gpu-tests DISCOVERY_MODE PRE_TEST PROPERTIES RESOURCE_LOCK gpu)

@@ -3,6 +3,7 @@
 
 #include "reconstruction/cuda/encode.hpp"
 #include "tests/cuda/gpu_test.hpp"
+#include "tests/support/operators.hpp"
 
 namespace tomonest::test {
 namespace {
@@ -54,6 +55,30 @@ TEST_F(EveryKernel, AgreesWithTheCpuOnAnAwkwardScanWithEveryCorrection) {
       EXPECT_LT(relative_rmse(voxels, expected), most_error(sampling)) << label(sampling, launch);
       EXPECT_EQ(tally.repaired_pixels, on_cpu.repaired_pixels);
     }
+  }
+}
+
+TEST_F(EveryKernel, ProjectsBothWaysFromAnyDirection) {
+  for (unsigned seed = 0; seed < 6; ++seed) {
+    XrayTransform transform(random_setting(seed).scan, {.size = {19, 35, 18}}, {.device = Device::cuda});
+    EXPECT_LT(dot_mismatch(transform, seed), 1e-5) << seed;
+  }
+}
+
+TEST_F(EveryKernel, SolvesOnStrips) {
+  Rig rig;
+  rig.columns = 27;
+  rig.rows = 21;
+  rig.grid = {{25, 25, 9}, {2, 2, 2}, {}};
+  for (const double roll : {0, 2}) {
+    rig.geometry = {Beam::cone, 600, 1200, 4, 4, even_angles(11, 0, 33), {}, {}, roll};
+    Request request = rig.request();
+    request.settings.method = Method::iterative;
+    request.settings.passes = 1;
+    const std::vector<float> projections = rig.projections();
+    EXPECT_LT(
+        relative_rmse(solve(on_gpu(request, Sampling::strips), projections).voxels, solve(request, projections).voxels),
+        most_error(Sampling::strips));
   }
 }
 
