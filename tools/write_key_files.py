@@ -75,7 +75,7 @@ def manual(text: str, keys: list[Key]) -> str:
 
 def python_type(schema: Schema) -> str:
     if "anyOf" in schema:
-        return " | ".join(python_type(form) for form in schema["anyOf"])
+        return " | ".join(dict.fromkeys(python_type(form) for form in schema["anyOf"]))
     if "enum" in schema:
         return f"Literal[{', '.join(repr(word) for word in schema['enum'])}]".replace("'", '"')
     if schema["type"] == "array":
@@ -87,8 +87,8 @@ def python_type(schema: Schema) -> str:
 def keyword_types(keys: list[Key]) -> str:
     text = '"""For type checkers. tools/write_key_files.py writes this file from the table of config keys."""\n\n'
     text += "from collections.abc import Mapping, Sequence\nfrom typing import Any, Literal, TypedDict\n"
-    for function in ("fdk", "backproject"):
-        text += f"\n\nclass {function.capitalize()}Keywords(TypedDict, total=False):\n"
+    for function in ("fdk", "backproject", "iterative", "XrayTransform"):
+        text += f"\n\nclass {function[0].upper()}{function[1:]}Keywords(TypedDict, total=False):\n"
         for key in keys:
             if function in key["keyword_of"]:
                 text += f"    {key['name']}: {python_type(key['schema'])}{'' if key['fallback'] else ' | None'}\n"

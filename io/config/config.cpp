@@ -63,7 +63,7 @@ Config::Config(Document source) : document(std::move(source)) {
 Config config_of_keywords(const Document& keywords) {
   Config config;
   for (const Key& key : config_keys()) {
-    if (key.keyword == Keyword::none) continue;
+    if (key.keyword_of.empty()) continue;
     const Field field = Field(keywords)[key.short_name()];
     if (field) check(field, key.type);
     read_key(key, field, config);

@@ -50,14 +50,11 @@ Json describe_keys() {
     Json& property = schema["properties"][key.section()]["properties"][key.short_name()];
     property["description"] = key.meaning;
     if (!key.fallback.empty()) property["default"] = json_of(parse_value(key.fallback));
-    Json functions = Json::array();
-    if (key.keyword != Keyword::none) functions.push_back("fdk");
-    if (key.keyword == Keyword::fdk_and_backproject) functions.push_back("backproject");
     keys.push_back({{"section", key.section()},
                     {"name", key.short_name()},
                     {"fallback", key.fallback},
                     {"if_absent", key.if_absent},
-                    {"keyword_of", functions},
+                    {"keyword_of", key.keyword_of},
                     {"schema", property}});
   }
   return {{"schema", schema}, {"keys", keys}};

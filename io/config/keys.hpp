@@ -8,9 +8,6 @@
 
 namespace tomonest::io {
 
-/// The Python functions that take a key as a keyword, under the key's name without its section.
-enum class Keyword { none, fdk, fdk_and_backproject };
-
 /// All that is known of one key of a config. key_table.cpp has them all.
 struct Key {
   /// As in "reconstruction.filter".
@@ -25,7 +22,8 @@ struct Key {
   Binding binding;
   /// A resolved config gets its value, as the run worked it out. Other keys stay as they were written.
   bool resolved = false;
-  Keyword keyword = Keyword::none;
+  /// The Python functions that take it as a keyword, under its name without its section.
+  std::vector<std::string> keyword_of;
 
   std::string section() const { return name.substr(0, name.find('.')); }
   std::string short_name() const { return name.substr(name.find('.') + 1); }

@@ -24,3 +24,29 @@ class BackprojectKeywords(TypedDict, total=False):
     writes: Literal["partitioned", "atomic"]
     sampling: Literal["auto", "packed", "bilinear", "exact", "strips"]
     threads: Literal["auto"] | int
+
+
+class IterativeKeywords(TypedDict, total=False):
+    white_level: Literal["auto"] | float | Mapping[str, Any] | None
+    redundancy: Literal["auto", "full", "short", "offset"]
+    truncation: Literal["auto", "extend", "none"]
+    mask: bool
+    strength: float
+    passes: Literal["auto"] | int
+    nonnegative: bool
+    weights: Literal["equal", "counts"]
+    device: Literal["auto", "cpu", "cuda"] | Sequence[int]
+    kernel: Literal["tiles", "blocks", "flat"]
+    sampling: Literal["auto", "packed", "bilinear", "exact", "strips"]
+    gpu_memory: Literal["auto"] | str | float
+    host_memory: Literal["auto"] | str | float
+    threads: Literal["auto"] | int
+
+
+class XrayTransformKeywords(TypedDict, total=False):
+    device: Literal["auto", "cpu", "cuda"] | Sequence[int]
+    kernel: Literal["tiles", "blocks", "flat"]
+    sampling: Literal["auto", "packed", "bilinear", "exact", "strips"]
+    gpu_memory: Literal["auto"] | str | float
+    host_memory: Literal["auto"] | str | float
+    threads: Literal["auto"] | int
