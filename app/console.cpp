@@ -51,8 +51,10 @@ Observer Console::observer() {
   if (!enforcer_.joinable()) enforcer_ = std::jthread([this](const std::stop_token& ended) { enforce_stop(ended); });
   watch_ = {};
   last_shown_ = 0;
-  return {[this](const std::string& message) { warn(message); }, [this](double share) { progress(share); },
-          [] { return stop_signal() != 0; }};
+  return {.on_warning = [this](const std::string& message) { warn(message); },
+          .on_progress = [this](double share) { progress(share); },
+          .should_stop = [] { return stop_signal() != 0; },
+          .on_status = [this](const std::string& words) { set_status(words); }};
 }
 
 /// A job may be deep in a library, or wait for a disk or for other ranks. Its files are made to survive a kill.
@@ -72,6 +74,11 @@ void Console::enforce_stop(const std::stop_token& ended) {
   _exit(128 + stop_signal());
 }
 
+void Console::set_status(const std::string& words) {
+  const std::scoped_lock lock(mutex_);
+  status_ = "; " + words;
+}
+
 void Console::progress(double share) {
   const std::scoped_lock lock(mutex_);
   const bool terminal = isatty(STDERR_FILENO) != 0;
@@ -79,10 +86,11 @@ void Console::progress(double share) {
   if (options.quiet || muted_ || share <= 0 || now - last_shown_ < (terminal ? 0.1 : 10)) return;
   last_shown_ = now;
   const std::string left = format_duration(now * (1 - share) / share);
-  if (!terminal) return print(stderr, fmt::format("{:.0f}% done, {} left\n", 100 * share, left));
-  constexpr int kWidth = 40;
-  print(stderr, fmt::format("\r[{:<{}}] {:3.0f}%  {} left\033[K",
-                            std::string(static_cast<std::size_t>(share * kWidth), '#'), kWidth, 100 * share, left));
+  if (!terminal) return print(stderr, fmt::format("{:.0f}% done, {} left{}\n", 100 * share, left, status_));
+  const int width = status_.empty() ? 40 : 16;  // a line has 80 columns
+  print(stderr,
+        fmt::format("\r[{:<{}}] {:3.0f}%  {} left{}\033[K", std::string(static_cast<std::size_t>(share * width), '#'),
+                    width, 100 * share, left, status_));
   bar_visible_ = true;
 }
 

@@ -35,12 +35,15 @@ class Console {
   void mute() { muted_ = true; }
 
  private:
+  void set_status(const std::string& words);
   void progress(double share);
   void erase_bar();
   void enforce_stop(const std::stop_token& ended);
 
   std::mutex mutex_;
   std::vector<std::string> warnings_;
+  /// It follows the time left.
+  std::string status_;
   Stopwatch watch_;
   double last_shown_ = 0;
   bool bar_visible_ = false;

@@ -16,6 +16,17 @@ std::string describe_shift(const Json& shift, const std::string& unit) {
                      shift.value("object_mm", 0.0));
 }
 
+std::string describe_solver(const Json& report) {
+  std::string text =
+      fmt::format("solver   {} on {} voxels", report.value("method", ""), join_numbers(report["solver_size"], " x "));
+  if (report.contains("history")) {
+    text += fmt::format("; {} passes, residual {:.3g}%", report["history"].size(),
+                        100 * report["history"].back().value("residual", 0.0));
+  }
+  if (report.contains("weight")) text += fmt::format(", weight {:.3g}", report.value("weight", 0.0));
+  return text + "\n";
+}
+
 }  // namespace
 
 std::string join_numbers(const Json& numbers, const char* separator) {
@@ -49,6 +60,9 @@ std::string summarize(const Json& report) {
   if (word("device") == "cuda") text += fmt::format("kernel {}, writes {}, ", word("kernel"), word("writes"));
   text += fmt::format("sampling {}{}\n", word("sampling"),
                       word("sampling_note").empty() ? "" : " (" + word("sampling_note") + ")");
+  if (report.contains("solver_size")) text += describe_solver(report);
+  if (report.contains("suggested_method"))
+    text += "advice   so few views leave streaks; try --set reconstruction.method=iterative\n";
   if (!report.contains("seconds")) {
     return text + fmt::format(
                       "plan     slabs: {}, views a batch: {}; {} of host and {} of GPU memory\n"
@@ -66,6 +80,8 @@ std::string summarize(const Json& report) {
     return text + fmt::format("kept     {} is finished already\n", word("output"));
   if (count("resumed_slices") > 0)
     text += fmt::format("resumed  {} slices were done already\n", count("resumed_slices"));
+  if (count("resumed_passes") > 0)
+    text += fmt::format("resumed  {} passes were done already\n", count("resumed_passes"));
   return text + fmt::format("time     {:.2f} s, {:.4g} GUPS; {} slab{}, {} child grids\nwrote    {}\n",
                             number("seconds"), number("gups"), count("slabs"), count("slabs") == 1 ? "" : "s",
                             count("child_grids"), word("output"));

@@ -18,6 +18,16 @@ Json heights_seen(const Request& request, const FdkSetup& setup) {
           {"rim", {seen_by_all(orbit.z_low_mm, -1), seen_by_all(orbit.z_high_mm, 1)}}};
 }
 
+/// Filtered back-projection needs about 1.5 views for each voxel across the field. With a sixth of that, streaks hide
+/// all but the strongest detail.
+bool has_too_few_views(const FdkSetup& setup) {
+  constexpr double kFewestPerVoxel = 0.25;
+  if (setup.settings.method != Method::fbp || setup.settings.filter == Filter::none) return false;
+  const double voxels = 2 * setup.filter.redundancy.field_radius_mm / setup.geometry.grid.voxel_mm.x;
+  const double across = std::min(voxels, static_cast<double>(setup.geometry.columns));
+  return static_cast<double>(setup.geometry.view_count()) < kFewestPerVoxel * across;
+}
+
 }  // namespace
 
 Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index disk_bytes) {
@@ -32,6 +42,7 @@ Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index dis
               {"writes", name_of(gpu ? setup.settings.launch.writes : Writes::partitioned)},
               {"sampling", name_of(target.sampling)},
               {"sampling_note", target.sampling_note},
+              {"method", name_of(setup.settings.method)},
               {"filter", name_of(setup.settings.filter)},
               {"beam", name_of(job.request.scan.beam)},
               {"views", shape.views},
@@ -59,6 +70,7 @@ Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index dis
                             {"object_mm", shift * circular->pixel_width_mm * circular->shrink()}};
   }
   if (setup.filter.redundancy.field_radius_mm > 0) report["seen_z_mm"] = heights_seen(job.request, setup);
+  if (has_too_few_views(setup)) report["suggested_method"] = name_of(Method::iterative);
   report["length_unit"] = job.config.output.length_unit();
   if (const auto level = setup.calibration.white_level) report["white_level"] = *level;
   return report;
@@ -76,19 +88,25 @@ Json with_figures(Json report, const Effort& effort) {
   const auto size = report["size"].get<std::array<Index, 3>>();
   const double giga_updates =
       static_cast<double>(effort.slices * size[0] * size[1]) * report["views"].get<double>() / 1e9;
+  const double projections = effort.passes > 0 ? 2 * static_cast<double>(effort.passes) : 1;
+  const double summing = effort.passes > 0 ? effort.pass_seconds : tally.backproject_seconds;
   report.update({{"resumed_slices", size[2] - effort.slices},
                  {"processes", effort.processes},
                  {"child_grids", tally.child_grids},
                  {"repaired_pixels", tally.repaired_pixels},
                  {"seconds", effort.seconds},
-                 {"gups", giga_updates / effort.seconds},
-                 {"backprojection_gups", effort.slices > 0 ? giga_updates / tally.backproject_seconds : 0},
+                 {"gups", projections * giga_updates / effort.seconds},
+                 {"backprojection_gups", effort.slices > 0 ? projections * giga_updates / summing : 0},
                  {"stage_seconds",
                   {{"setup", effort.setup_seconds},
                    {"read", tally.read_seconds},
                    {"filter", tally.filter_seconds},
                    {"backproject", tally.backproject_seconds},
                    {"write", tally.write_seconds}}}});
+  if (report.contains("passes")) {
+    report["resumed_passes"] = report["passes"].get<Index>() - effort.passes;
+    report["stage_seconds"]["passes"] = effort.pass_seconds;
+  }
   return report;
 }
 

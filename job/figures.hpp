@@ -22,6 +22,9 @@ struct Effort {
   int processes = 1;
   double setup_seconds = 0;
   double seconds = 0;
+  /// A solver's.
+  Index passes = 0;
+  double pass_seconds = 0;
 };
 
 /// `report` is as `describe` made it.

@@ -131,8 +131,21 @@ Scan listed_scan(const io::Config& config, const Projections& projections, const
     throw InputError("its beam is not that of geometry.beam");
   scan.views = pick(for_projections(scan.views, projections, "views"), projections.kept);
   validate(scan);
-  if (config.settings.filter != Filter::none) find_orbit(scan);
+  if (config.settings.method == Method::fbp && config.settings.filter != Filter::none) find_orbit(scan);
   return scan;
+}
+
+void warn_of_idle_keys(const Settings& given, const Observer& observer) {
+  const Settings usual;
+  const Method method = given.method;
+  const std::array idle{std::pair{"strength", given.strength != usual.strength && method != Method::iterative},
+                        std::pair{"passes", given.passes && method == Method::fbp},
+                        std::pair{"weights", given.weights != usual.weights && method == Method::fbp},
+                        std::pair{"filter", given.filter != usual.filter && method != Method::fbp},
+                        std::pair{"cutoff", given.cutoff != usual.cutoff && method != Method::fbp}};
+  for (const auto& [key, is_idle] : idle) {
+    if (is_idle) observer.warn(fmt::format("reconstruction.{} has no effect with method: {}", key, name_of(method)));
+  }
 }
 
 /// In the form that the config has, or else as a list.
@@ -165,10 +178,11 @@ std::optional<double> axis_if_transposed(const io::Config& config, const Observe
 
 }  // namespace
 
-Job::Job(io::Config settings, const Observer& observer)
+Job::Job(io::Config settings, const Observer& observer, const Opener& open)
     : config(std::move(settings)), thread_limit(limit_threads(config.settings.threads)) {
   guard.protect(config.document.path());
-  Projections projections = open_projections(config, guard);
+  warn_of_idle_keys(config.settings, observer);
+  Projections projections = open(config, guard);
   source = projections.source;
 
   const io::Field geometry = io::Field(config.document)["geometry"];

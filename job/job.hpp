@@ -8,8 +8,10 @@ namespace tomonest {
 
 /// A config with its files opened and checked against one another.
 struct Job {
+  using Opener = std::function<Projections(const io::Config&, io::Guard&)>;
+
   /// It reads headers, flats and darks, but no projection.
-  Job(io::Config settings, const Observer& observer);
+  Job(io::Config settings, const Observer& observer, const Opener& open = open_projections);
 
   io::Config config;
   /// `reconstruction.threads` holds while the job lasts.

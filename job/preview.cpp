@@ -4,9 +4,10 @@
 
 #include <optional>
 
-#include "reconstruction/fdk.hpp"
+#include "job/work_folders.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
+#include "reconstruction/iterative.hpp"
 
 namespace tomonest {
 namespace {
@@ -30,14 +31,19 @@ Slice preview(const Job& job, std::optional<double> row, const Observer& observe
       row ? height_of_row(request.scan, *row) : slice.grid.position(2, static_cast<double>(middle));
   slice.grid.size[2] = 1;
   request.grid = {.size = slice.grid.size, .voxel_mm = slice.grid.voxel_mm, .center_mm = slice.grid.center_mm};
-  if (request.settings.device == Device::automatic) {
+  const bool iterates = request.settings.method != Method::fbp;
+  if (request.settings.device == Device::automatic && !iterates) {
     request.settings.device = Device::cpu;
     request.settings.launch = {};
     request.settings.sampling = Sampling::automatic;
   }
   slice.voxels.resize(slice.grid.voxels());
   ArraySink sink(slice.voxels.data(), slice.grid);
-  job.traced([&] { return fdk(request, *job.source, sink, observer); });
+  TemporaryFolder folder;
+  job.traced([&] {
+    return iterates ? iterative(request, *job.source, sink, observer, nullptr, &folder).tally
+                    : fdk(request, *job.source, sink, observer);
+  });
   job.guard.require_unchanged();
   return slice;
 }

@@ -13,8 +13,8 @@ struct Slice {
 };
 
 /// The slice that detector row `row` meets on the axis; by default the middle of the volume. It reads only the rows
-/// that the slice needs, and unless the config names a device it runs on the CPU, which is done before a GPU has
-/// started.
+/// that the slice needs. Unless the config names a device or a solver, it runs on the CPU, which is done before a GPU
+/// has started.
 Slice preview(const Job& job, std::optional<double> row, const Observer& observer);
 
 }  // namespace tomonest

@@ -14,14 +14,13 @@
 #include "io/text/text_file.hpp"
 #include "io/volume/file_sink.hpp"
 #include "io/volume/replace.hpp"
-#include "job/figures.hpp"
+#include "job/course.hpp"
 #include "job/record.hpp"
 #include "job/resolved.hpp"
 #include "reconstruction/cpu/backproject.hpp"
 #include "reconstruction/cuda/gpu.hpp"
 #include "reconstruction/data/kept_source.hpp"
-#include "reconstruction/pipeline/fdk_sweep.hpp"
-#include "reconstruction/pipeline/planner.hpp"
+#include "reconstruction/pipeline/budgets.hpp"
 
 namespace tomonest {
 
@@ -102,20 +101,26 @@ class Reconstruction {
         observer_(log.observer()),
         cluster_(cluster),
         source_(*job.source, views_to_keep(job, cluster), {0, job.source->shape().rows}),
-        setup_(job.traced([&] { return set_up_fdk(job.request, source_, observer_); })),
-        target_(job.traced([&] { return choose_target(setup_, observer_, cluster.local_rank()); })),
-        gpu_processes_(count_gpu_sharers(target_, cluster)),
         partial_(job.config.output.path),
-        sink_(job.config.output, grid(), partial_, job.guard),
-        resolved_(resolved_config(job, setup_, target_)) {}
+        course_(job.traced([&] {
+          const Workplace place{
+              .job = job, .source = source_, .partial = partial_, .cluster = cluster, .observer = observer_};
+          return job.request.settings.method == Method::fbp ? analytic_course(place) : iterative_course(place);
+        })),
+        sink_(job.config.output, course_->setup().geometry.grid, partial_, job.guard),
+        resolved_(resolved_config(job, course_->setup(), course_->target())) {}
 
   /// `request` is the fingerprint of the config as it was given.
   Json run(const std::string& request, const Stopwatch& watch) {
-    Plan plan = with_nearest_staging(make(std::nullopt, 0));
-    if (options_.dry_run) return describe(job_, setup_, plan, sink_.disk_bytes());
+    const Target& target = course_->target();
+    const Assignment assignment{.processes = cluster_.size(),
+                                .local_processes = cluster_.local_size(),
+                                .gpu_processes = count_gpu_sharers(target, cluster_)};
+    job_.traced([&] { course_->plan(sink_, assignment, options_.resume); });
+    if (options_.dry_run) return course_->describe(sink_);
     const std::string settings = fingerprint(job_, resolved_);
     const std::string identity = fmt::format("{}processor: {}\n", settings,
-                                             target_.device == Device::cuda ? target_.name : cpu::instruction_set());
+                                             target.device == Device::cuda ? target.name : cpu::instruction_set());
     const std::vector<std::string> identities = cluster_.exchange(identity);
     if (identities[0] != identity)
       throw InputError("the processes differ in " + first_difference(identities[0], identity));
@@ -124,23 +129,20 @@ class Reconstruction {
       cluster_.exchange("");
       if (partial_.job() != identity)
         throw MachineError(partial_.folder().string() + " is not on a file system that all processes share");
-      const std::vector<Range> remaining = partial_.remaining(grid().box().z);
-      if (remaining != std::vector{grid().box().z}) plan = make(remaining, 0);
-      plan = agree_on(std::move(plan), remaining);
-      Json report = describe(job_, setup_, plan, sink_.disk_bytes());
+      job_.traced([&] { course_->take_up(sink_); });
+      Json report = course_->describe(sink_);
       Effort effort{.processes = cluster_.size(), .setup_seconds = watch.seconds()};
-      for (const Range slab : plan.slabs) effort.slices += slab.size();
-      const InspectedRun done = run_share(plan);
-      effort.tally = done.tally;
+      const Findings findings = job_.traced([&] { return course_->run(sink_, report, effort); });
+      effort.tally = sum_over_processes(effort.tally);
       if (!leads()) return report;
-      report["findings"] = json_of(done.findings);
+      report["findings"] = json_of(findings);
       if (options_.strict) {
         job_.guard.require_unchanged();
         refuse_findings(report, "the volume was not published, and --resume without --strict would publish it");
       }
       report["clipped_voxels"] = partial_.clipped();
       warn_of_losses(effort.tally);
-      publish(plan, {.fingerprints = {request, settings}, .warnings = log_.warnings(), .report = report});
+      publish({.fingerprints = {request, settings}, .warnings = log_.warnings(), .report = report});
       effort.seconds = watch.seconds();
       return with_figures(std::move(report), effort);
     } catch (const InputError&) {
@@ -150,43 +152,7 @@ class Reconstruction {
   }
 
  private:
-  const Grid& grid() const { return setup_.geometry.grid; }
   bool leads() const { return cluster_.rank() == 0; }
-
-  Plan make(std::optional<std::vector<Range>> slices, Index depth) {
-    return job_.traced([&] {
-      return plan_fdk(setup_, target_, source_, sink_,
-                      {.slices = std::move(slices),
-                       .processes = cluster_.size(),
-                       .local_processes = cluster_.local_size(),
-                       .depth = depth,
-                       .gpu_processes = gpu_processes_});
-    });
-  }
-
-  /// For an output that needs the volume's range: keeps the floats in one slab, or else in host memory, if a budget has
-  /// room for them beside a fair batch. `on_disk` is the plan that keeps them there.
-  Plan with_nearest_staging(Plan on_disk) {
-    constexpr Index kFairBatch = 32;
-    if (!sink_.stages() || cluster_.size() > 1 || (options_.resume && !partial_.done().empty())) return on_disk;
-    for (const io::Staging staging : {io::Staging::slab, io::Staging::memory}) {
-      if (staging == io::Staging::slab && target_.workers() > 1) continue;
-      sink_.stage_in(staging);
-      const Assignment all{.depth = staging == io::Staging::slab ? grid().size[2] : 0};
-      const std::optional<Plan> plan = plan_if_it_fits(setup_, target_, source_, sink_, all);
-      if (plan && plan->batch >= std::min(on_disk.batch, kFairBatch)) return *plan;
-    }
-    sink_.stage_in(io::Staging::disk);
-    return on_disk;
-  }
-
-  /// Processes may have different amounts of free memory, and must cut the same slabs.
-  Plan agree_on(Plan plan, const std::vector<Range>& remaining) {
-    Index depth = plan.depth;
-    for (const std::string& other : cluster_.exchange(std::to_string(plan.depth)))
-      depth = std::min<Index>(depth, std::stoll(other));
-    return depth == plan.depth ? std::move(plan) : make(remaining, depth);
-  }
 
   void open_partial(const std::string& identity) {
     partial_.lock();
@@ -197,7 +163,7 @@ class Reconstruction {
             fmt::format("{} cannot be resumed, because this has changed: {}. Run without --resume to start again",
                         partial_.folder().string(), first_difference(earlier, identity)));
       }
-      if (partial_.done().empty()) return start(identity);
+      if (!course_->can_resume()) return start(identity);
       if (const Index lost = sink_.resume(); lost > 0) {
         observer_.warn(fmt::format("the files of {} finished slices have gone from {}, so those are done again", lost,
                                    partial_.folder().string()));
@@ -218,23 +184,15 @@ class Reconstruction {
     }
   }
 
-  /// The tally is the sum over all processes. Rank 0 alone inspects the scan.
-  InspectedRun run_share(Plan plan) {
-    std::vector<Range> mine;
-    for (std::size_t i = cluster_.rank(); i < plan.slabs.size(); i += cluster_.size()) mine.push_back(plan.slabs[i]);
-    plan.slabs = mine;
-    InspectedRun done = job_.traced([&] {
-      if (leads()) return run_and_inspect(job_.request, setup_, plan, source_, sink_, observer_);
-      return InspectedRun{.tally = run_fdk(setup_, plan, source_, sink_, observer_)};
-    });
-    const nlohmann::json own = std::exchange(done.tally, {});
-    for (const std::string& other : cluster_.exchange(own.dump()))
-      done.tally += nlohmann::json::parse(other).get<Tally>();
-    return done;
+  Tally sum_over_processes(const Tally& own) {
+    Tally all;
+    for (const std::string& other : cluster_.exchange(nlohmann::json(own).dump()))
+      all += nlohmann::json::parse(other).get<Tally>();
+    return all;
   }
 
-  void publish(const Plan& plan, const Record& record) {
-    std::vector<fs::path> results = sink_.finish(plan.host_bytes, observer_);
+  void publish(const Record& record) {
+    std::vector<fs::path> results = sink_.finish(course_->host_bytes(), observer_);
     results.push_back(write_record(job_, resolved_, record, results));
     observer_.check_stop();
     io::require_free_volume(job_.config.output.path, job_.guard, options_.force);
@@ -258,10 +216,8 @@ class Reconstruction {
   const Observer& observer_;
   Cluster& cluster_;
   KeptSource source_;
-  FdkSetup setup_;
-  Target target_;
-  int gpu_processes_;
   io::Partial partial_;
+  std::unique_ptr<Course> course_;
   io::FileSink sink_;
   io::Document resolved_;
 };

@@ -1,0 +1,85 @@
+#include "job/work_folders.hpp"
+
+#include <cstring>
+#include <optional>
+
+#include "io/text/text_file.hpp"
+
+namespace tomonest {
+namespace {
+
+constexpr const char* kNumbers = "solver-numbers";
+
+class FileStorage : public Storage {
+ public:
+  /// With no `reader`, the file serves for both.
+  FileStorage(io::File file, std::optional<io::File> reader) : file_(std::move(file)), reader_(std::move(reader)) {}
+
+  void read(Index first, Index count, float* out) const override {
+    (reader_ ? *reader_ : file_).read(first * kFloatBytes, out, count * kFloatBytes);
+  }
+  void write(Index first, Index count, const float* in) override {
+    file_.write(first * kFloatBytes, in, count * kFloatBytes);
+  }
+  void sync() override { file_.sync(); }
+
+ private:
+  io::File file_;
+  std::optional<io::File> reader_;
+};
+
+}  // namespace
+
+std::shared_ptr<Storage> TemporaryFolder::open(const std::string& /*name*/, Index floats) {
+  io::File file = io::File::temporary();
+  file.resize(floats * kFloatBytes);
+  return std::make_shared<FileStorage>(std::move(file), std::nullopt);
+}
+
+LastingFolder::LastingFolder(fs::path path, const io::Guard& guard, bool spans_machines)
+    : path_(std::move(path)), guard_(guard), spans_machines_(spans_machines) {}
+
+std::shared_ptr<Storage> LastingFolder::open(const std::string& name, Index floats) {
+  io::File file = io::File::touch(path_ / name);
+  // A checkpoint that was cut short must fail to be read, and not read as zeros.
+  if (name.starts_with(kScratchPrefix)) file.resize(floats * kFloatBytes);
+  auto storage = std::make_shared<FileStorage>(std::move(file), io::File::open(path_ / name));
+  std::erase_if(opened_, [](const auto& entry) { return entry.second.expired(); });
+  opened_.emplace_back(path_ / name, storage);
+  return storage;
+}
+
+void LastingFolder::flush() {
+  for (const auto& [path, held] : opened_) {
+    if (const std::shared_ptr<Storage> storage = held.lock(); storage && spans_machines_) storage->sync();
+  }
+}
+
+void LastingFolder::refresh() {
+  // A network file system checks its cached pages of a file when that is opened.
+  for (const auto& [path, held] : opened_) {
+    if (spans_machines_) io::File::open(path);
+  }
+}
+
+void LastingFolder::save_numbers(const std::vector<double>& numbers) {
+  guard_.require_unchanged();
+  io::save_file(path_ / kNumbers, {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double)});
+  io::sync_folder(path_);
+}
+
+std::vector<double> LastingFolder::saved_numbers() const {
+  if (!fs::exists(path_ / kNumbers)) return {};
+  const std::string bytes = io::read_file(path_ / kNumbers);
+  std::vector<double> numbers(bytes.size() / sizeof(double));
+  std::memcpy(numbers.data(), bytes.data(), numbers.size() * sizeof(double));
+  return numbers;
+}
+
+void LastingFolder::remove_scratch() const {
+  for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(path_), {})) {
+    if (file.filename().string().starts_with(kScratchPrefix)) fs::remove(file);
+  }
+}
+
+}  // namespace tomonest

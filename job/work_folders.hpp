@@ -1,0 +1,41 @@
+#pragma once
+
+#include "io/guard/guard.hpp"
+#include "reconstruction/data/work_folder.hpp"
+
+namespace tomonest {
+
+/// Files with no names, in the folder for temporary files, for one process.
+class TemporaryFolder : public WorkFolder {
+ public:
+  std::shared_ptr<Storage> open(const std::string& name, Index floats) override;
+};
+
+/// A folder that all processes share, and that outlasts them.
+class LastingFolder : public WorkFolder {
+ public:
+  /// No numbers are saved once an input that `guard` watches has changed. It must outlive the folder.
+  LastingFolder(fs::path path, const io::Guard& guard, bool spans_machines);
+
+  std::shared_ptr<Storage> open(const std::string& name, Index floats) override;
+  void flush() override;
+  void refresh() override;
+
+  bool lasts() const override { return lasts_; }
+  void save_numbers(const std::vector<double>& numbers) override;
+  std::vector<double> saved_numbers() const override;
+
+  /// From here on it takes no checkpoints.
+  void keep_nothing() { lasts_ = false; }
+  /// Removes the files of Stores that an earlier run has left.
+  void remove_scratch() const;
+
+ private:
+  fs::path path_;
+  const io::Guard& guard_;
+  bool spans_machines_;
+  bool lasts_ = true;
+  std::vector<std::pair<fs::path, std::weak_ptr<Storage>>> opened_;
+};
+
+}  // namespace tomonest
