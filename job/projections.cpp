@@ -85,6 +85,14 @@ Frames sort_frames(const io::Image& stack, const fs::path& key) {
   return frames;
 }
 
+class BlankImage : public io::Image {
+ public:
+  explicit BlankImage(std::array<Index, 3> size) : Image({.size = size}, "the detector") {}
+
+  void read(const Box& box, void* out) const override { std::fill_n(static_cast<float*>(out), box.count(), 0.0F); }
+  std::vector<fs::path> files() const override { return {}; }
+};
+
 std::vector<Index> choose_views(const io::ViewChoice& choice, Index count) {
   const std::set<Index> skipped(choice.skip.begin(), choice.skip.end());
   const Index highest = std::max({choice.first, choice.last.value_or(0), skipped.empty() ? 0 : *skipped.rbegin()});
@@ -248,6 +256,15 @@ Projections open_projections(const io::Config& config, io::Guard& guard) {
       section["flats"].blame([&] { return reference_image(scan, wanted, wanted.flats, stack, frames.flats, guard); });
   scan.darks =
       section["darks"].blame([&] { return reference_image(scan, wanted, wanted.darks, stack, frames.darks, guard); });
+  return scan;
+}
+
+Projections blank_projections(const io::Config& config, std::array<Index, 3> size) {
+  const auto image = std::make_shared<BlankImage>(size);
+  Projections scan{.frames = all_frames(*image)};
+  scan.kept = io::Field(config.document)["projections.views"].blame(
+      [&] { return choose_views(config.projections.views, size[2]); });
+  scan.source = std::make_shared<ImageSource>(image, scan.kept, io::ProjectionsConfig{}, scan.kept);
   return scan;
 }
 

@@ -52,4 +52,7 @@ struct Projections {
 /// `guard` is told of each file.
 Projections open_projections(const io::Config& config, io::Guard& guard);
 
+/// Stands in for images that need not exist: a stack of zeros with `size` columns, rows and frames.
+Projections blank_projections(const io::Config& config, std::array<Index, 3> size);
+
 }  // namespace tomonest

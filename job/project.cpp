@@ -1,0 +1,134 @@
+#include "job/project.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/config/field.hpp"
+#include "io/formats/formats.hpp"
+#include "io/formats/hdf5.hpp"
+#include "io/formats/open.hpp"
+#include "io/scanner/rtk.hpp"
+#include "io/text/angle_table.hpp"
+#include "io/text/table.hpp"
+#include "io/text/text_file.hpp"
+#include "io/volume/file_sink.hpp"
+#include "io/volume/replace.hpp"
+#include "job/job.hpp"
+#include "job/work_folders.hpp"
+#include "reconstruction/parallel.hpp"
+#include "reconstruction/pipeline/budgets.hpp"
+#include "reconstruction/xray_transform.hpp"
+
+namespace tomonest {
+namespace {
+
+/// By the geometry alone, or else by the images.
+Index count_views(const io::Config& config, io::Guard& guard) {
+  const io::GeometryConfig& geometry = config.geometry;
+  const io::AnglesConfig& angles = geometry.angles;
+  if (geometry.vectors)
+    return std::ssize(io::parse_vectors(io::read_utf8(*geometry.vectors), geometry.vectors->string())) / 12;
+  if (geometry.rtk) return std::ssize(io::parse_rtk(io::read_file(*geometry.rtk), geometry.rtk->string()));
+  if (angles.count) return *angles.count;
+  if (!angles.list.empty()) return std::ssize(angles.list);
+  if (angles.file && !io::HdfPath::parse(angles.file->string()))
+    return std::ssize(io::parse_angles(io::read_utf8(*angles.file), angles.file->string()));
+  try {
+    return std::ssize(open_projections(config, guard).frames);
+  } catch (const InputError& error) {
+    io::Field(config.document)["geometry.angles_deg"].fail(fmt::format(
+        "give the number of views, as in {{arc: 360, count: 720}}; the images do not tell it ({})", error.what()));
+  }
+}
+
+Job open_job(const Projection& wanted, io::Config config, const Observer& observer) {
+  config.settings.filter = Filter::none;  // so that any trajectory will do
+  config.settings.method = Method::fbp;
+  if (!wanted.detector) return {std::move(config), observer};
+  if (config.geometry.unknowns.axis || config.geometry.unknowns.roll)
+    throw InputError("with --detector there are no images to align, so axis_column and roll_deg cannot be auto");
+  const auto blank = [&](const io::Config& read, io::Guard& guard) {
+    return blank_projections(read, {(*wanted.detector)[0], (*wanted.detector)[1], count_views(read, guard)});
+  };
+  return {std::move(config), observer, blank};
+}
+
+/// What the file does not state is the config's.
+Grid grid_of(const io::ImageInfo& info, const Job& job, const fs::path& path) {
+  if (info.axes != io::ImageInfo{}.axes) throw InputError(path.string() + ": its axes are not along x, y and z");
+  if (info.spacing && job.config.output.in_pixels)
+    throw InputError(path.string() + " is in mm, but the scan is in pixels; give geometry.pixel_mm");
+  Request request = job.request;
+  request.grid.size = info.size;
+  if (info.spacing) request.grid.voxel_mm = info.spacing;
+  Grid grid = job.traced([&] { return resolve_grid(request); });
+  if (info.origin) grid.center_mm = grid.center_mm + (*info.origin - grid.origin());
+  return grid;
+}
+
+/// In host memory if that leaves some of `spare_bytes`, which it lowers, and otherwise in a temporary file.
+Store scratch_store(std::array<Index, 3> size, Index& spare_bytes) {
+  const Index floats = size[0] * size[1] * size[2];
+  if (floats * kFloatBytes > spare_bytes) return {size, TemporaryFolder().open("", floats)};
+  spare_bytes -= floats * kFloatBytes;
+  return {size, new_host_storage(floats)};
+}
+
+/// In 1/mm.
+void load_volume(const io::Image& image, const fs::path& path, std::optional<double> water_per_mm, const Store& volume,
+                 Index spare_bytes, const Observer& observer) {
+  const bool hounsfield = image.info().scale.unit == "HU";
+  if (hounsfield && !water_per_mm)
+    throw InputError(path.string() + " is in Hounsfield units; give output.water_per_mm");
+  const Tiling cells(volume.box(), {.x = kMaxSide, .y = image.grain().y, .z = image.grain().z});
+  const Index lanes =
+      std::clamp<Index>(spare_bytes / (3 * cells[0].count() * kFloatBytes + image.scratch_bytes()), 1, thread_count());
+  parallel_lanes(cells.count(), static_cast<int>(lanes), [&](Index i, int /*lane*/) {
+    observer.check_stop();
+    std::vector<float> voxels = image.values(cells[i]);
+    for (float& voxel : voxels) {
+      if (hounsfield) voxel = static_cast<float>(*water_per_mm * (1 + voxel / 1000.0));
+      if (!std::isfinite(voxel)) throw InputError(path.string() + " has voxels that are not finite");
+    }
+    volume.write(cells[i], voxels.data());
+  });
+}
+
+}  // namespace
+
+Json project(const Projection& wanted, io::Config config, const Observer& observer) {
+  const Stopwatch watch;
+  io::writer_for(wanted.stack);
+  Job job = open_job(wanted, std::move(config), observer);
+  const std::unique_ptr<io::Image> image = io::open_volume(wanted.volume);
+  for (const fs::path& file : image->files()) job.guard.watch(file);
+  io::require_free_volume(wanted.stack, job.guard, wanted.force);
+  job.resolve_alignment(observer);
+  const Scan& scan = job.request.scan;
+  const Grid grid = grid_of(image->info(), job, wanted.volume);
+
+  // Half of the host's budget is for the volume and the views, and half for the work on them.
+  Settings settings = job.request.settings;
+  settings.host_memory = host_budget(settings.host_memory, available_host_memory(), 1) / 2;
+  Index spare_bytes = settings.host_memory;
+  XrayTransform transform(scan, grid, settings, observer);
+  const Store volume = scratch_store(transform.domain(), spare_bytes);
+  const Store views = scratch_store(transform.range(), spare_bytes);
+  load_volume(*image, wanted.volume, job.config.output.water_per_mm, volume, settings.host_memory, observer);
+  transform.forward(volume, views);
+
+  const Grid stack{.size = transform.range(),
+                   .voxel_mm = {norm(scan.views[0].column_step), norm(scan.views[0].row_step), 1}};
+  io::save_volume({.path = wanted.stack, .unit = "", .in_pixels = job.config.output.in_pixels}, stack, job.guard,
+                  wanted.force, observer, [&](const Box& box, float* pixels) { views.read(box, pixels); });
+  return {{"output", wanted.stack.string()},
+          {"views", scan.view_count()},
+          {"detector", {scan.columns, scan.rows}},
+          {"device", name_of(transform.gpus().empty() ? Device::cpu : Device::cuda)},
+          {"sampling", name_of(transform.sampling())},
+          {"seconds", watch.seconds()}};
+}
+
+}  // namespace tomonest
