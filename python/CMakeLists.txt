@@ -3,7 +3,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS arrays.cpp module.cpp)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS arrays.cpp geometry.cpp module.cpp transform.cpp)
 target_link_libraries(_native PRIVATE tomonest_job)
 if(SKBUILD)
   install(TARGETS _native tomonest_job tomonest_io tomonest_reconstruction LIBRARY DESTINATION tomonest)

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "job/work_folders.hpp"
 #include "python/interruptible.hpp"
 #include "reconstruction/cuda/device_arrays.hpp"
-#include "reconstruction/fdk.hpp"
 #include "reconstruction/host_buffer.hpp"
+#include "reconstruction/iterative.hpp"
 
 namespace tomonest::python {
 namespace {
@@ -38,6 +39,44 @@ nb::object wrap(std::shared_ptr<void> memory, const Grid& grid, int device_type,
       .cast();
 }
 
+/// A NumPy array that `fill` has written.
+nb::object host_volume(const Grid& grid, const std::function<void(VolumeSink&)>& fill) {
+  const Index bytes = grid.voxels() * kFloatBytes;
+  if (bytes > available_host_memory()) {
+    throw MachineError(
+        fmt::format("a volume of {} does not fit in memory; reconstruct() streams it to a file", format_bytes(bytes)));
+  }
+  const auto buffer = std::make_shared<HostBuffer>(bytes);
+  ArraySink sink(buffer->data<float>(), grid);
+  fill(sink);
+  return wrap<nb::numpy>({buffer, buffer->data()}, grid, nb::device::cpu::value, 0);
+}
+
+/// It runs on the job's thread, and takes the GIL.
+OnIteration calling(nb::handle callback, const Grid& grid) {
+  if (callback.is_none()) return nullptr;
+  return [callback, grid](const Iteration& done, const std::function<void(VolumeSink&)>& write) {
+    const nb::gil_scoped_acquire acquire;
+    nb::dict figures;
+    figures["passes"] = done.pass;
+    figures["residual"] = done.residual;
+    figures["cost"] = done.cost;
+    figures["change"] = done.change;
+    figures["subsets"] = done.subsets;
+    return nb::cast<bool>(callback(figures, nb::cpp_function([&] { return host_volume(grid, write); })));
+  };
+}
+
+void reconstruct_to(const Request& request, const ProjectionSource& source, VolumeSink& sink, const Observer& observer,
+                    const OnIteration& on_iteration) {
+  TemporaryFolder folder;
+  if (request.settings.method == Method::fbp) {
+    fdk(request, source, sink, observer);
+  } else {
+    iterative(request, source, sink, observer, on_iteration, &folder);
+  }
+}
+
 }  // namespace
 
 StackShape shape_of(const AnyArray& projections) {
@@ -59,20 +98,16 @@ StackShape shape_of(const AnyArray& projections) {
   return shape;
 }
 
-nb::object reconstruct_array(const AnyArray& projections, Request request) {
+nb::object reconstruct_array(const AnyArray& projections, Request request, nb::handle callback) {
   const StackShape shape = shape_of(projections);
   const Grid grid = resolve_grid(request);
-  const Index bytes = grid.voxels() * kFloatBytes;
+  const OnIteration on_iteration = calling(callback, grid);
   if (!on_gpu(projections)) {
-    if (bytes > available_host_memory()) {
-      throw MachineError(fmt::format("a volume of {} does not fit in memory; reconstruct() streams it to a file",
-                                     format_bytes(bytes)));
-    }
-    const auto buffer = std::make_shared<HostBuffer>(bytes);
-    ArraySink sink(buffer->data<float>(), grid);
-    run_interruptibly(
-        [&](const Observer& observer) { return fdk(request, ArraySource(projections.data(), shape), sink, observer); });
-    return wrap<nb::numpy>({buffer, buffer->data()}, grid, nb::device::cpu::value, 0);
+    return host_volume(grid, [&](VolumeSink& sink) {
+      run_interruptibly([&](const Observer& observer) {
+        reconstruct_to(request, ArraySource(projections.data(), shape), sink, observer, on_iteration);
+      });
+    });
   }
 
   const int gpu = projections.device_id();
@@ -85,9 +120,9 @@ nb::object reconstruct_array(const AnyArray& projections, Request request) {
   settings.gpus = {gpu};
   const std::shared_ptr<void> volume = run_interruptibly([&](const Observer& observer) {
     wait_for_gpu(gpu);  // whichever stream is still making the projections
-    std::shared_ptr<void> memory = allocate_on_gpu(gpu, bytes);
-    DeviceSink sink(static_cast<float*>(memory.get()), grid);
-    fdk(request, DeviceSource(gpu, projections.data(), shape), sink, observer);
+    std::shared_ptr<void> memory = allocate_on_gpu(gpu, grid.voxels() * kFloatBytes);
+    DeviceSink sink(static_cast<float*>(memory.get()), grid, gpu);
+    reconstruct_to(request, DeviceSource(gpu, projections.data(), shape), sink, observer, on_iteration);
     return memory;
   });
   return wrap<nb::array_api>(volume, grid, nb::device::cuda::value, gpu);

@@ -13,7 +13,8 @@ using AnyArray = nanobind::ndarray<nanobind::ro>;
 /// or a CUDA device.
 StackShape shape_of(const AnyArray& projections);
 
-/// A NumPy array for projections on the host, and a DLPack array on the same GPU for projections there.
-nanobind::object reconstruct_array(const AnyArray& projections, Request request);
+/// A NumPy array for projections on the host, and a DLPack array on the same GPU for projections there. Unless
+/// `callback` is None, a solver calls it after each pass, with a dict of figures and a function that gives the volume.
+nanobind::object reconstruct_array(const AnyArray& projections, Request request, nanobind::handle callback);
 
 }  // namespace tomonest::python

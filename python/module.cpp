@@ -11,7 +11,9 @@
 #include "io/config/keys.hpp"
 #include "job/reconstruct.hpp"
 #include "python/arrays.hpp"
+#include "python/geometry.hpp"
 #include "python/interruptible.hpp"
+#include "python/transform.hpp"
 
 namespace tomonest::python {
 namespace {
@@ -19,50 +21,6 @@ namespace {
 namespace nb = nanobind;
 
 using Triple = std::array<double, 3>;
-
-template <class T>
-T get(nb::handle object, const char* name) {
-  T value{};
-  if (!nb::try_cast(object.attr(name), value))
-    throw nb::type_error((std::string(name) + " has the wrong type or length").c_str());
-  return value;
-}
-
-template <class Enum>
-Enum named(nb::handle object, const char* name) {
-  return parse_name<Enum>(name, get<std::string>(object, name));
-}
-
-Vec3 to_vec3(Triple values) { return {values[0], values[1], values[2]}; }
-
-Scan scan_of(nb::handle geometry, Index columns, Index rows) {
-  const auto beam = named<Beam>(geometry, "beam");
-  if (nb::hasattr(geometry, "vectors")) {
-    return scan_from_vectors(beam, columns, rows,
-                             nb::cast<std::vector<double>>(geometry.attr("vectors").attr("ravel")().attr("tolist")()));
-  }
-  const auto pixel = get<std::array<double, 2>>(geometry, "pixel_mm");
-  const CircularGeometry circular{.beam = beam,
-                                  .source_to_axis_mm = get<double>(geometry, "source_to_axis_mm"),
-                                  .source_to_detector_mm = get<double>(geometry, "source_to_detector_mm"),
-                                  .pixel_width_mm = pixel[0],
-                                  .pixel_height_mm = pixel[1],
-                                  .angles_deg = get<std::vector<double>>(geometry, "angles_deg"),
-                                  .axis_column = get<std::optional<double>>(geometry, "axis_column"),
-                                  .central_row = get<std::optional<double>>(geometry, "central_row"),
-                                  .roll_deg = get<double>(geometry, "roll_deg")};
-  if (looks_like_radians(circular.angles_deg) &&
-      PyErr_WarnEx(PyExc_UserWarning, "angles_deg span under 7 degrees; are they in radians?", 3) != 0) {
-    throw nb::python_error();
-  }
-  return make_scan(circular, columns, rows);
-}
-
-GridRequest grid_of(nb::handle grid) {
-  const auto voxel = get<std::optional<Triple>>(grid, "voxel_mm");
-  return {get<std::optional<std::array<Index, 3>>>(grid, "size"), voxel ? std::optional(to_vec3(*voxel)) : std::nullopt,
-          to_vec3(get<Triple>(grid, "center_mm"))};
-}
 
 using HostImage = nb::ndarray<const float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
@@ -76,20 +34,21 @@ std::vector<float> pixels_of(nb::handle object, const std::string& name, const S
   return {image.data(), image.data() + image.size()};
 }
 
-/// `keywords` is a JSON object of config keys.
+/// `keywords` is a JSON object of config keys. `callback` may be None.
 nb::object run(const AnyArray& projections, nb::handle geometry, nb::handle grid, const std::string& keywords,
-               nb::handle flat, nb::handle dark, bool sum_views) {
+               nb::handle flat, nb::handle dark, bool sum_views, const std::string& method, nb::handle callback) {
   const StackShape shape = shape_of(projections);
   Request request =
       io::make_request(io::config_of_keywords({keywords, {}}), scan_of(geometry, shape.columns, shape.rows));
   request.grid = grid_of(grid);
   request.settings.sum_views = sum_views;
+  request.settings.method = parse_name<Method>("method", method);
   Corrections& corrections = request.corrections;
   corrections.flat = pixels_of(flat, "flat", shape);
   corrections.dark = pixels_of(dark, "dark", shape);
   const bool has_white = corrections.white_level || corrections.estimate_white_level || corrections.air;
   if (has_white || !flat.is_none() || !dark.is_none()) corrections.values = Values::intensity;
-  return reconstruct_array(projections, std::move(request));
+  return reconstruct_array(projections, std::move(request), callback);
 }
 
 std::array<Triple, 3> grid_for(nb::handle geometry, nb::handle grid, Index rows, Index columns) {
@@ -135,7 +94,9 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): na
   tomonest::python::define_exception<tomonest::MachineError>(module, "MachineError", PyExc_RuntimeError);
   module.def("describe_keys", [] { return tomonest::to_text(tomonest::io::describe_keys()); });
   module.def("run", tomonest::python::run, nb::arg("projections").noconvert(), nb::arg("geometry"), nb::arg("grid"),
-             nb::arg("keywords"), nb::arg("flat").none(), nb::arg("dark").none(), nb::arg("sum_views"));
+             nb::arg("keywords"), nb::arg("flat").none(), nb::arg("dark").none(), nb::arg("sum_views"),
+             nb::arg("method"), nb::arg("callback").none());
+  tomonest::python::define_transform(module);
   module.def("grid_for", tomonest::python::grid_for);
   module.def("reconstruct", tomonest::python::reconstruct);
 }

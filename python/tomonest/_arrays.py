@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import sys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._geometry import Geometry, Grid, VectorGeometry
+from ._iteration import Iteration, reporting_to
 from ._keys import checked, takes_keys, to_json
+from ._libraries import library_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from ._keyword_types import BackprojectKeywords, FdkKeywords
+    from ._keyword_types import BackprojectKeywords, FdkKeywords, IterativeKeywords
 
 
 def _image(image: ArrayLike | None) -> NDArray[np.float32] | None:
@@ -30,6 +32,8 @@ def _run(
     flat: ArrayLike | None = None,
     dark: ArrayLike | None = None,
     sum_views: bool = False,
+    method: str = "fbp",
+    callback: Callable[[dict[str, Any], Callable[[], Any]], bool] | None = None,
 ) -> Any:
     if not hasattr(projections, "__dlpack__"):
         raise TypeError(f"projections must be a NumPy, PyTorch or CuPy array, not {type(projections).__name__}")
@@ -42,12 +46,11 @@ def _run(
         )
     if keywords.get("device") == []:
         keywords["device"] = "cuda"
-    volume = _native.run(projections, geometry, grid, to_json(keywords), _image(flat), _image(dark), sum_views)
-    for kind in type(projections).__mro__:
-        library = kind.__module__.partition(".")[0]
-        if library in ("torch", "cupy"):
-            return sys.modules[library].from_dlpack(volume)
-    return volume
+    volume = _native.run(
+        projections, geometry, grid, to_json(keywords), _image(flat), _image(dark), sum_views, method, callback
+    )
+    library = library_of(projections)
+    return volume if library is np else library.from_dlpack(volume)
 
 
 @takes_keys
@@ -66,6 +69,40 @@ def fdk(
     (z, y, x), in the same library and on the same device as the projections. The keywords are a config's keys.
     """
     return _run(projections, geometry, grid or Grid(), checked("fdk", keywords), flat, dark)
+
+
+@takes_keys
+def iterative(
+    projections: Any,
+    geometry: Geometry,
+    grid: Grid | None = None,
+    method: Literal["iterative", "cgls", "sirt"] = "iterative",
+    callback: Callable[[Iteration], bool | None] | None = None,
+    *,
+    flat: ArrayLike | None = None,
+    dark: ArrayLike | None = None,
+    **keywords: Unpack[IterativeKeywords],
+) -> Any:
+    """Reconstruction by a solver, for few views or few photons. Arrays are as for `fdk`.
+
+    `callback` gets an `Iteration` after each pass, and ends the run early by returning False. With a grid that has both
+    `size` and `voxel_mm`, the views may follow any trajectory.
+    """
+    if method not in ("iterative", "cgls", "sirt"):
+        raise _native.InputError(f"method must be iterative, cgls or sirt, not {method!r}")
+    if callback is not None and not callable(callback):
+        raise TypeError(f"callback cannot be of the type {type(callback).__name__}")
+    report = None if callback is None else reporting_to(callback)
+    return _run(
+        projections,
+        geometry,
+        grid or Grid(),
+        checked("iterative", keywords),
+        flat,
+        dark,
+        method=method,
+        callback=report,
+    )
 
 
 @takes_keys

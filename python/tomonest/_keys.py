@@ -65,7 +65,7 @@ def takes_keys(function: Function) -> Function:
     *own, _ = signature.parameters.values()
     keys = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=schema.get("default"))
-        for name, schema in _schemas_for(function.__name__).items()
+        for name, schema in _schemas_for(function.__qualname__.partition(".")[0]).items()
     ]
     function.__dict__["__signature__"] = signature.replace(parameters=[*own, *keys])
     return function
