@@ -9,9 +9,10 @@
 #include <random>
 
 #include "reconstruction/cuda/gpu.hpp"
-#include "reconstruction/fdk.hpp"
 #include "reconstruction/host_buffer.hpp"
+#include "reconstruction/iterative.hpp"
 #include "reconstruction/parallel.hpp"
+#include "reconstruction/xray_transform.hpp"
 #ifdef TOMONEST_HAS_CUDA
 #include "reconstruction/cuda/backprojector.hpp"
 #include "reconstruction/pipeline/target.hpp"
@@ -53,16 +54,18 @@ Request standard_problem(const Options& options) {
 }
 
 /// Zeros would run faster than real data.
-HostBuffer noise(const Scan& scan) {
-  const Index pixels = scan.columns * scan.rows;
-  HostBuffer buffer(scan.view_count() * pixels * kFloatBytes);
-  parallel_for(scan.view_count(), [&](Index view) {
+HostBuffer noise(std::array<Index, 3> size) {
+  const Index pixels = size[0] * size[1];
+  HostBuffer buffer(size[2] * pixels * kFloatBytes);
+  parallel_for(size[2], [&](Index view) {
     std::minstd_rand random(view + 1);
     std::generate_n(buffer.data<float>() + view * pixels, pixels,
                     [&] { return static_cast<float>(random()) / 2147483648.0F; });
   });
   return buffer;
 }
+
+HostBuffer noise(const Scan& scan) { return noise({scan.columns, scan.rows, scan.view_count()}); }
 
 /// The run with the median time, after one that warms up.
 template <class Run>
@@ -95,6 +98,45 @@ Json time_arrays(const Request& request, int repeats) {
                   {"backproject", tally.backproject_seconds},
                   {"write", tally.write_seconds}}}};
   });
+}
+
+/// One direction of the X-ray transform, between arrays on the device.
+template <bool kAdjoint>
+Json time_transform(const Request& request, int repeats) {
+  XrayTransform transform(request.scan, resolve_grid(request), request.settings);
+  std::vector<std::shared_ptr<void>> held;
+  const auto filled = [&](std::array<Index, 3> size) {
+    const auto host = std::make_shared<HostBuffer>(noise(size));
+    if (transform.gpus().empty()) {
+      held.push_back(host);
+      return Store(size, host_storage(host->data<float>()));
+    }
+    void* floats = held.emplace_back(allocate_on_gpu(0, host->bytes())).get();
+    copy_with_gpu(0, floats, host->data(), host->bytes());
+    return Store(size, gpu_storage(0, static_cast<float*>(floats)));
+  };
+  const Store volume = filled(transform.domain());
+  const Store views = filled(transform.range());
+  return median_run(request, repeats, [&] {
+    const Stopwatch watch;
+    kAdjoint ? transform.adjoint(views, volume) : transform.forward(volume, views);
+    return Json{{"seconds", watch.seconds()}, {"sampling", name_of(transform.sampling())}};
+  });
+}
+
+/// The mean of the regularised solver's first passes. Voxels may be negative, so that none is zero and skipped.
+Json time_pass(Request request, int repeats) {
+  request.settings.method = Method::iterative;
+  request.settings.passes = repeats;
+  request.settings.nonnegative = false;
+  const Scan& scan = request.scan;
+  const HostBuffer projections = noise(scan);
+  const Grid grid = resolve_grid(request);
+  const HostBuffer volume(grid.voxels() * kFloatBytes);
+  ArraySink sink(volume.data<float>(), grid);
+  const Solution solution =
+      iterative(request, ArraySource(projections.data(), {scan.columns, scan.rows, scan.view_count()}), sink);
+  return {{"seconds", solution.pass_seconds / repeats}, {"subsets", solution.history.back().subsets}};
 }
 
 #ifdef TOMONEST_HAS_CUDA
@@ -137,10 +179,11 @@ Json run_benchmark(const std::vector<std::string>& words) {
     if (!options.contains(words[i].substr(0, equals))) throw InputError("unknown option " + words[i]);
     options[words[i].substr(0, equals)] = words[i].substr(equals + 1);
   }
-  const bool arrays = choose("usage: tomonest-bench JOB [key=value ...]; JOB", words.size() > 1 ? words[1] : "",
-                             {"backproject", "arrays"}) == 1;
-  return (arrays ? time_arrays : time_backprojection)(standard_problem(options),
-                                                      std::max(std::stoi(options.at("repeats")), 1));
+  const std::array<std::function<Json(const Request&, int)>, 5> jobs{
+      time_backprojection, time_arrays, time_transform<false>, time_transform<true>, time_pass};
+  const auto job = choose("usage: tomonest-bench JOB [key=value ...]; JOB", words.size() > 1 ? words[1] : "",
+                          {"backproject", "arrays", "forward", "adjoint", "pass"});
+  return jobs.at(job)(standard_problem(options), std::max(std::stoi(options.at("repeats")), 1));
 }
 
 }  // namespace

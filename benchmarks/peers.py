@@ -1,8 +1,9 @@
-"""Times a peer on tomonest-bench's problem. usage: peers.py astra|astra-backproject|rtk SIZE VIEWS
+"""Times a peer on tomonest-bench's problem. usage: peers.py astra|astra-backproject|astra-forward|rtk SIZE VIEWS
 
-astra and rtk are a whole FDK, from one host array to another. astra-backproject has its data on the GPU.
+astra and rtk are a whole FDK, from one host array to another. The other two have their data on the GPU.
 """
 
+import functools
 import json
 import sys
 import time
@@ -25,16 +26,19 @@ def astra_scan(size: int, views: int) -> object:
     return astra.create_proj_geom("cone", 2, 2, size, size, angles, 3 * size, 3 * size)
 
 
-def astra_backprojection(size: int, views: int) -> Job:
+def astra_projection(size: int, views: int, forward: bool = False) -> Job:
     import astra
     import torch
 
     projector = astra.create_projector("cuda3d", astra_scan(size, views), astra.create_vol_geom(size, size, size))
     projections = torch.rand(size, views, size, device="cuda")
-    volume = torch.empty(size, size, size, device="cuda")
+    volume = torch.rand(size, size, size, device="cuda")
 
     def run() -> None:
-        astra.projector3d.direct_BP(projector, projections, out=volume)
+        if forward:
+            astra.projector3d.direct_FP(projector, volume, out=projections)
+        else:
+            astra.projector3d.direct_BP(projector, projections, out=volume)
         torch.cuda.synchronize()
 
     return run
@@ -90,7 +94,12 @@ def best_seconds(job: Job, runs: int) -> float:
 
 def main() -> None:
     size, views = int(sys.argv[2]), int(sys.argv[3])
-    jobs = {"astra": astra_job, "astra-backproject": astra_backprojection, "rtk": rtk_job}
+    jobs: dict[str, Callable[[int, int], Job]] = {
+        "astra": astra_job,
+        "astra-backproject": astra_projection,
+        "astra-forward": functools.partial(astra_projection, forward=True),
+        "rtk": rtk_job,
+    }
     seconds = best_seconds(jobs[sys.argv[1]](size, views), 2)
     print(json.dumps({"seconds": seconds, "gups": size**3 * views / seconds / 1e9}))
 

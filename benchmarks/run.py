@@ -58,7 +58,11 @@ def command(*words: object, repeats: int = 3, before: Callable[[], object] = lam
 
 def row(job: str, report: Report) -> None:
     notes = [f"{stage} {seconds:.2f}" for stage, seconds in report.get("stage_seconds", {}).items()]
-    notes += [f"{key} {report[key]:.0f}" for key in ("slabs", "batch", "child_grids", "peak_mib") if report.get(key)]
+    notes += [
+        f"{key} {report[key]:.0f}"
+        for key in ("subsets", "slabs", "batch", "child_grids", "peak_mib")
+        if report.get(key)
+    ]
     notes += [report["sampling"]] if "sampling" in report else []
     gups = f"{report['gups']:.4g}" if report.get("gups") else ""
     print(f"| {job} | {report['seconds']:.3f} | {gups} | {', '.join(notes)} |", flush=True)
@@ -140,6 +144,20 @@ def files(scratch: Path) -> None:
         row("fdk on a PyTorch tensor", report_of(sys.executable, HERE / "tensor.py", config))
 
 
+def operators(_scratch: Path) -> None:
+    for sampling in ("strips", "exact"):
+        for job in ("forward", "adjoint"):
+            row(f"{job} projection", report_of(PROGRAMS / "tomonest-bench", job, "views=1200", f"sampling={sampling}"))
+    peer("forward projection with ASTRA", "astra", "astra-forward", 1024, 1200)
+    peer("back-projection with ASTRA", "astra", "astra-backproject", 1024, 1200)
+
+
+def solver(scratch: Path) -> None:
+    row("one pass of iterative", report_of(PROGRAMS / "tomonest-bench", "pass", "views=1200"))
+    config = simulate(scratch, 1024, 1200, photons=50000)
+    row("10 passes, TIFFs to slices", to_volume(config, "reconstruction.method=iterative", "reconstruction.passes=10"))
+
+
 def large(scratch: Path) -> None:
     budgets = "reconstruction.gpu_memory=8 GiB", "reconstruction.host_memory=8 GiB"
     row("2048^3 from files to files, 8 GiB each", to_volume(simulate(scratch, 2048, 2401), *budgets, repeats=2))
@@ -153,7 +171,7 @@ def cpu(_scratch: Path) -> None:
 
 
 def main() -> None:
-    groups = {group.__name__: group for group in (kernels, geometries, arrays, files, large, cpu)}
+    groups = {group.__name__: group for group in (kernels, geometries, arrays, files, operators, solver, large, cpu)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; by default all")
     parser.add_argument("--scratch", default="/dev/shm", help="a tmpfs with room for 55 GB, or 20 GB without large")
