@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <variant>
@@ -80,7 +81,7 @@ struct Copy {
     const float value = row.of[1][x] < least ? least : row.of[1][x];
     const bool kept = mask.contains(x, row.y) && (row.of[2] == nullptr || row.of[2][x] > 0);
     row.of[0][x] = kept ? value : 0;
-    row.peak = fmaxf(row.peak, fabsf(row.of[0][x]));
+    row.peak = std::max(row.peak, fabsf(row.of[0][x]));
   }
 };
 
@@ -90,7 +91,7 @@ struct Measure {
 
   TOMONEST_HOST_DEVICE void operator()(Row& row, int x) const {
     const float value = row.of[0][x];
-    row.peak = fmaxf(row.peak, fabsf(value));
+    row.peak = std::max(row.peak, fabsf(value));
     row.sum += static_cast<double>(value) * value;
   }
 };
@@ -120,7 +121,7 @@ struct Weigh {
     if (row.of[3] != nullptr) weight = row.of[3][x] > 0 ? weight / row.of[3][x] : 0;
     const float misfit = weight > 0 ? fmaf(-share, measured, row.of[1][x]) : 0;
     row.of[0][x] = weight * misfit;
-    row.peak = fmaxf(row.peak, fabsf(weight * misfit));
+    row.peak = std::max(row.peak, fabsf(weight * misfit));
     row.sum += static_cast<double>(weight * misfit) * misfit;
   }
 };
@@ -144,13 +145,13 @@ struct Descend {
     const float* at = row.of[0] + x;
     const float here = *at;
     const float gradient = row.of[1][x];
-    const float curvature = fmaxf(row.of[2][x], 0) + stiffness;
+    const float curvature = std::max(row.of[2][x], 0.0F) + stiffness;
     const float before = row.of[3][x];
     float slope = 0;
     float penalty = 0;
     const auto compare = [&](bool exists, Index offset) {
       const float difference = here - at[exists ? offset : 0];
-      const float clamped = fminf(fmaxf(difference, -delta), delta);
+      const float clamped = std::min(std::max(difference, -delta), delta);
       slope += clamped;
       penalty = fmaf(clamped, fmaf(-0.5F, clamped, difference), penalty);
     };
@@ -165,7 +166,7 @@ struct Descend {
     const float ahead = fmaf(momentum, next - before, next);
     row.of[1][x] = ahead;
     row.of[3][x] = next;
-    row.peak = fmaxf(row.peak, fabsf(ahead));
+    row.peak = std::max(row.peak, fabsf(ahead));
     // Each pair of neighbours is met twice. Zero times a value that is not finite is NaN.
     row.sum += fmaf(0, free, 0.5F * penalty);
   }

@@ -10,6 +10,8 @@ namespace {
 
 /// The first guess at how much less each pass changes than the one before.
 constexpr double kUsualDecay = 0.7;
+/// A restart makes the change rise for a few passes, which says little of the end.
+constexpr double kSlowestDecay = 0.97;
 
 }  // namespace
 
@@ -25,8 +27,11 @@ Index Progress::passes_left(const std::vector<Iteration>& history) const {
   if (passes_ || left <= 0) return left;
   const double change = history.empty() ? 1 : history.back().change;
   if (change < recipe_.settled) return 0;
-  const double decay = history.size() < 3 ? kUsualDecay : std::sqrt(change / history[history.size() - 3].change);
-  const double needed = decay < 1 ? std::log(recipe_.settled / change) / std::log(decay) : INFINITY;
+  // The change decays about geometrically. The later half of the passes tells how fast.
+  const Index span = std::ssize(history) / 2;
+  const double decay =
+      span == 0 ? kUsualDecay : std::pow(change / history.rbegin()[span].change, 1 / static_cast<double>(span));
+  const double needed = std::log(recipe_.settled / change) / std::log(std::min(decay, kSlowestDecay));
   return static_cast<Index>(std::clamp(std::ceil(needed), 1.0, static_cast<double>(left)));
 }
 
