@@ -113,7 +113,7 @@ TEST(Solver, GivesNoWeightToPixelsThatHaveNoValue) {
     const Solved solved = solve(request, spoilt);
     EXPECT_LT(relative_rmse(solved.voxels, rig.truth()), 1.3 * relative_rmse(solve(request, sound).voxels, rig.truth()))
         << name_of(method);
-    EXPECT_EQ(solved.solution.tally.repaired_pixels % (8 * 28), 0);
+    EXPECT_EQ(solved.solution.tally.repaired_pixels % (Index{8} * 28), 0);
   }
 }
 

@@ -28,7 +28,7 @@ TEST(Store, ReadsWhatWasWrittenAcrossItsShards) {
 }
 
 TEST(ExactSum, IsTheSameInAnyOrderAndLosesNoSmallTerm) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   std::vector<double> terms(1000);
   for (double& term : terms) term = std::pow(10.0, std::uniform_real_distribution(-80.0, 80.0)(random));
   const auto sum = [&] {
