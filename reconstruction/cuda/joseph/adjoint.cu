@@ -21,20 +21,18 @@ struct BlockedBand {
   /// Row 0 of a column, whether the band has it or not. The next row is kBlockColumns further.
   __device__ float* column(int view, int column) const {
     const int block = (view - first_view) * blocks + column / unsigned{kBlockColumns};
-    const Index rows_before = Index{block} * (end_row - first_row + 2 * kZeroRows) + kZeroRows - first_row;
+    const Index rows_before = Index{block} * (end_row - first_row) - first_row;
     return floats + rows_before * kBlockColumns + column % unsigned{kBlockColumns};
   }
 };
 
 __global__ void __launch_bounds__(kPixelThreads) copy_band(Rays rays, Band band, BlockedBand blocked) {
   const int column = blockIdx.x * kPixelThreads + threadIdx.x;
-  const int row = blocked.first_row + static_cast<int>(blockIdx.y) - kZeroRows;
+  const int row = blocked.first_row + blockIdx.y;
   const int view = blocked.first_view + blockIdx.z;
   if (column >= rays.columns) return;
-  float value = 0;
-  if (band.rows.contains(row))
-    value = band.row(view, row, rays.columns)[column] * Ray::of_pixel(rays.bundles[view], column, row).step_mm(rays);
-  blocked.column(view, column)[row * kBlockColumns] = value;
+  blocked.column(view, column)[row * kBlockColumns] =
+      band.row(view, row, rays.columns)[column] * Ray::of_pixel(rays.bundles[view], column, row).step_mm(rays);
 }
 
 __device__ float at(const std::array<float, 4>& plane, float3 voxel) {
@@ -65,29 +63,47 @@ struct Fan {
   }
 };
 
-/// Adds a fan to a run of voxels that each lie within a slice of at most `kTaps` rows; 0 stands for any number. Rows
-/// that are too far add zeros, so all forms give the same bits. The band has `rows`.
-template <int kTaps>
-__device__ void add_fan(const Fan& fan, float rows_per_slice, Span rows, float first_z, float (&sums)[kRun]) {
-  const float reach = fabsf(rows_per_slice);
-  const float before_first = -fan.in_origin_row * cuda::reciprocal(fan.per_row) - reach - kSlack + 1;
+/// In one instruction. The compiler would take the pointer apart, and add its pieces for each voxel.
+__device__ const float* rows_on(const float* pixel, unsigned rows) {
+  asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(pixel) : "r"(rows), "n"(kBlockColumns * sizeof(float)));
+  return pixel;
+}
+
+/// Adds a fan to a run of voxels from `first_z` up. The band has `rows`. Rows that are too far from a voxel add zeros,
+/// so all three ways give the same bits.
+__device__ void add_fan(const Fan& fan, Span rows, float first_z, float (&sums)[kRun]) {
+  const float rows_per_slice = cuda::reciprocal(fan.per_row * fan.inverse);
+  // A voxel's rows start at the whole part of its `lowest`, and there are at most `taps` of them.
+  const float taps = 2 * (fabsf(rows_per_slice) + kSlack);
+  const float first_lowest =
+      fmaf(first_z, rows_per_slice, 1 - taps / 2 - fan.in_origin_row * cuda::reciprocal(fan.per_row));
+  const auto lowest = [&](int k) { return fmaf(static_cast<float>(k), rows_per_slice, first_lowest); };
+  const Span reached{fminf(lowest(0), lowest(kRun - 1)), fmaxf(lowest(0), lowest(kRun - 1)) + taps};
+  if (reached.last < rows.first || reached.first > rows.last + 1) return;
+
+  const auto add_unchecked = [&]<int kTaps>() {
+    const float* before_whole = fan.pixels - Index{kWholeBits} * kBlockColumns;
 #pragma unroll
-  for (int k = 0; k < kRun; ++k) {
-    const float z = first_z + static_cast<float>(k);
-    const float lowest = fmaf(z, rows_per_slice, before_first);
-    float sum = 0;
-    if constexpr (kTaps > 0) {
-      const float whole = __fadd_rd(fminf(fmaxf(lowest, rows.first - kZeroRows), rows.last + 1), kWhole);
-      const float* pixels = fan.pixels + (__float_as_int(whole) - kWholeBits) * kBlockColumns;
+    for (int k = 0; k < kRun; ++k) {
+      const float whole = __fadd_rd(lowest(k), kWhole);
+      const float* pixels = rows_on(before_whole, __float_as_uint(whole));
+      float sum = 0;
 #pragma unroll
       for (int i = 0; i < kTaps; ++i)
-        sum = fmaf(fan.share(whole - (kWhole - i), z), __ldg(pixels + i * kBlockColumns), sum);
-    } else {
-      const float last = fminf(lowest + 2 * (reach + kSlack) - 1, rows.last);
-#pragma unroll 1
-      for (float row = fmaxf(floorf(lowest), rows.first); row <= last; ++row)
-        sum = fmaf(fan.share(row, z), __ldg(fan.pixels + static_cast<int>(row) * kBlockColumns), sum);
+        sum = fmaf(fan.share(whole - (kWhole - i), first_z + k), __ldg(pixels + i * kBlockColumns), sum);
+      sums[k] = fmaf(fan.weight, sum, sums[k]);
     }
+  };
+  const bool inside = reached.first >= rows.first && reached.last + 2 <= rows.last;
+  if (inside && taps <= 2) return add_unchecked.operator()<2>();
+  if (inside && taps <= 3) return add_unchecked.operator()<3>();
+#pragma unroll
+  for (int k = 0; k < kRun; ++k) {
+    const float last = fminf(lowest(k) + taps - 1, rows.last);
+    float sum = 0;
+#pragma unroll 1
+    for (float row = fmaxf(floorf(lowest(k)), rows.first); row <= last; ++row)
+      sum = fmaf(fan.share(row, first_z + k), __ldg(fan.pixels + static_cast<int>(row) * kBlockColumns), sum);
     sums[k] = fmaf(fan.weight, sum, sums[k]);
   }
 }
@@ -120,16 +136,7 @@ __device__ void add_upright(const Rays& rays, const BlockedBand& band, int view,
                   .per_row = height.per_row(plane),
                   .in_origin_row = height.in_origin_row(plane),
                   .inverse = inverse};
-    if (fan.weight == 0) continue;
-    const float rows_per_slice = cuda::reciprocal(fan.per_row * inverse);
-    const float taps = 2 * (fabsf(rows_per_slice) + kSlack);
-    if (taps <= 2) {
-      add_fan<2>(fan, rows_per_slice, rows, voxel.z, sums);
-    } else if (taps <= kZeroRows) {
-      add_fan<kZeroRows>(fan, rows_per_slice, rows, voxel.z, sums);
-    } else {
-      add_fan<0>(fan, rows_per_slice, rows, voxel.z, sums);
-    }
+    if (fan.weight != 0) add_fan(fan, rows, voxel.z, sums);
   }
 }
 
@@ -224,7 +231,7 @@ void add_adjoint(const Rays& rays, const Band& band, bool upright, Range slices,
                             .first_row = static_cast<int>(band.rows.begin),
                             .end_row = static_cast<int>(band.rows.end),
                             .blocks = static_cast<int>(ceil_div(rays.columns, kBlockColumns))};
-  const dim3 pixels = pixel_blocks(rays.columns, band.rows.size() + 2 * kZeroRows, band.views.size());
+  const dim3 pixels = pixel_blocks(rays.columns, band.rows.size(), band.views.size());
   copy_band<<<pixels, kPixelThreads, 0, stream>>>(rays, band, blocked);
   const dim3 blocks(ceil_div(rays.size[0], kSide), ceil_div(rays.size[1], kSide),
                     ceil_div(slices.size(), upright ? kRun : 1));

@@ -34,11 +34,10 @@ inline Index padded_floats(const Rays& rays, Index slices) {
   return Index{rays.size[0] + 2 * kBorder} * (rays.size[1] + 2 * kBorder) * (slices + Index{2} * kBorder);
 }
 
-/// The adjoint reads a copy of a band in blocks of columns, with zero rows above and below.
+/// The adjoint reads a copy of a band in blocks of columns, so that the step from row to row is a constant.
 inline constexpr int kBlockColumns = 32;
-inline constexpr int kZeroRows = 3;
 inline Index blocked_floats(const Rays& rays, Index views, Index rows) {
-  return views * round_up(rays.columns, kBlockColumns) * (rows + Index{2} * kZeroRows);
+  return views * round_up(rays.columns, kBlockColumns) * rows;
 }
 
 // These queue their work. `scratch` has room for the copies.

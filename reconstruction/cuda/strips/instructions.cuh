@@ -41,6 +41,12 @@ __device__ inline uint4 load_matrix(unsigned address) {
   return matrix;
 }
 
+/// A value that all lanes have. The compiler then knows that branches on it do not split the warp.
+__device__ inline unsigned uniform(unsigned value) { return __shfl_sync(kWholeWarp, value, 0); }
+
+/// The value in a register of its own, so that it is not worked out again at each use.
+__device__ inline unsigned kept(unsigned value) { return __shfl_sync(kWholeWarp, value, threadIdx.x % 32); }
+
 /// The least of the warp's values.
 __device__ inline int least_in_warp(int value) {
   TOMONEST_SM80(value = __reduce_min_sync(kWholeWarp, value));
@@ -48,7 +54,7 @@ __device__ inline int least_in_warp(int value) {
 }
 
 /// An atomic addition in global memory that returns nothing.
-__device__ inline void add_globally(unsigned long long* to, long long amount) {
+__device__ inline void add_globally(unsigned long long* to, unsigned long long amount) {
   asm volatile("red.global.add.u64 [%0], %1;" : : "l"(to), "l"(amount));
 }
 

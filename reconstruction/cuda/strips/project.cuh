@@ -7,7 +7,7 @@ namespace tomonest::strips {
 
 /// A thread block keeps one tile. Its warps take different views, so none waits for another.
 struct ProjectingGrid {
-  static constexpr int kWarps = 6;
+  static constexpr int kWarps = 8;
   static constexpr int kThreads = 32 * kWarps;
   static constexpr int kResident = 2;
   /// A matrix product has 16 rows, each with a run of samples. Being odd, the run puts their loads in different banks.
@@ -43,31 +43,50 @@ struct ProjectingGrid {
     const int down = threadIdx.x % kPerSlice / (kTileSide / kPatchSide);
     const int x = corner.x + along * kPatchSide;
     const int y = corner.y + down;
-    bool kept[kPatchSide];
+    // Loads have no condition, so that many are under way at once. What lies outside is read at the edge, times zero.
+    float scales[kPatchSide];
+    int offsets[kPatchSide];
 #pragma unroll
-    for (int i = 0; i < kPatchSide; ++i)
-      kept[i] = x + i < task.size[0] && y < task.size[1] && task.mask.contains(x + i, y);
+    for (int i = 0; i < kPatchSide; ++i) {
+      scales[i] = x + i < task.size[0] && y < task.size[1] && task.mask.contains(x + i, y) ? task.scale : 0;
+      offsets[i] = min(y, task.size[1] - 1) * task.size[0] + min(x + i, task.size[0] - 1);
+    }
     const Index slice = Index{task.size[0]} * task.size[1];
-    const float* first = task.voxels + (corner.z - task.slab.z.begin * task.depth) * slice + y * task.size[0] + x;
+    const float* first = task.voxels + (corner.z - task.slab.z.begin * task.depth) * slice;
     const int patch = down / kPatchSide * kPatchSide + along;
+    uint2* column = reinterpret_cast<uint2*>(shared.voxels[patch][down / 2 % 2]) + down % 2;
+    constexpr int kApart = kThreads / kPerSlice;
+    constexpr int kEach = kMostTileDepth / kApart;
+    static_assert(kEach * kApart == kMostTileDepth);
+    const int lowest = threadIdx.x / kPerSlice;
+    float values[kEach][kPatchSide];
+#pragma unroll
+    for (int k = 0; k < kEach; ++k) {
+      const float* in_slice = first + min(lowest + k * kApart, slices - 1) * slice;
+#pragma unroll
+      for (int i = 0; i < kPatchSide; ++i) values[k][i] = __ldg(in_slice + offsets[i]);
+    }
+#pragma unroll 1
+    for (int k = lowest; k < kSlices - kMostTileDepth; k += kApart)
+      column[2 * (k < kExtraSamples ? k : k + kMostTileDepth)] = {};
     unsigned any = 0;
-#pragma unroll 6
-    for (int k = threadIdx.x / kPerSlice; k < kSlices; k += kThreads / kPerSlice) {
-      const int z = k - kExtraSamples;
-      const auto voxel = [&](int i) {
-        return kept[i] && z >= 0 && z < slices ? task.scale * __ldg(first + z * slice + i) : 0;
+#pragma unroll
+    for (int k = 0; k < kEach; ++k) {
+      const int z = lowest + k * kApart;
+      const auto pair = [&](int i) {
+        const __half2 both = __floats2half2_rn(scales[i] * values[k][i], scales[i + 1] * values[k][i + 1]);
+        return z < slices ? cuda::bits_of(both) : 0;
       };
-      const uint2 halves{cuda::bits_of(__floats2half2_rn(voxel(0), voxel(1))),
-                         cuda::bits_of(__floats2half2_rn(voxel(2), voxel(3)))};
-      reinterpret_cast<uint2*>(&shared.voxels[patch][down / 2 % 2][k])[down % 2] = halves;
-      any |= halves.x | halves.y;
+      column[2 * (kExtraSamples + z)] = {pair(0), pair(2)};
+      any |= pair(0) | pair(2);
     }
     if (any != 0) atomicOr(&shared.patches, 1U << patch);
   }
 
   /// A voxel's weight is a tent across the columns times one along the samples. A patch spans up to three samples of
-  /// each slice, and takes one matrix product for each of them.
-  static __device__ void add_patches(const TileView& view, const Shared& shared, unsigned patches, Sums& sums) {
+  /// each slice, and takes one matrix product for each of them. `voxels` is the address of the lane's row of the first
+  /// patch.
+  static __device__ void add_patches(const TileView& view, unsigned voxels, unsigned patches, Sums& sums) {
     const int lane = threadIdx.x % 32;
     // A lane holds the weights of two neighbouring voxel columns, and of those two rows on, for one strip column.
     const auto x = static_cast<float>(lane % 2 * 2) - 1.5F;
@@ -82,13 +101,14 @@ struct ProjectingGrid {
     const __half2 rises[2] = {pair(view.rise, y, 0, 1), pair(view.rise, y + 2, 0, 1)};
     const __half2 half_window = __float2half2_rn(kWindowColumns / 2 * view.per_tent);
     const __half2 one = __float2half2_rn(1);
-    const unsigned voxels = cuda::shared_address(&shared.voxels[0][lane / 16][lane % 16 * kSampleRun + kExtraSamples]);
 
+    PatchNote next = view.note.of_lane(0);
 #pragma unroll 1
     for (int patch = 0; patch < kTilePatches; ++patch) {
+      const PatchNote note = next;
+      next = view.note.of_lane(patch + 1);
       if ((patches >> patch & 1) == 0) continue;
-      const PatchNote note = view.note.of_lane(patch);
-      const unsigned first = voxels + patch * sizeof(shared.voxels[0]) - (note.lift() + 1) * sizeof(uint4);
+      const unsigned first = voxels + patch * sizeof(Shared::voxels[0]) - (note.lift() + 1) * sizeof(uint4);
       uint4 slices[kSampleRun + 2];
 #pragma unroll
       for (int i = 0; i <= kSampleRun; ++i) slices[i] = cuda::load_matrix(first + i * sizeof(uint4));
@@ -134,6 +154,7 @@ struct ProjectingGrid {
   static __device__ void add_strip(const ProjectionTask& task, const TileView& view, int window_row, int slices,
                                    const __half2* strip, int2* window) {
     constexpr float kWhole = 0x1.8p23F;  // its low bits count whole numbers of either sign, up to 2^22
+    constexpr unsigned long long kBothWhole = 0x4b4000004b400000;
     constexpr int kPoint = 16;
     const int lane = threadIdx.x % 32;
     const int column = view.first_column + lane % 16 * 2;
@@ -146,20 +167,20 @@ struct ProjectingGrid {
     const int end =
         min(__float2int_ru(fmaf(last_sample, view.rows_per_sample, view.first_row)), window_row + task.rows);
     int row = max(own_first, window_row) + lane / 16;
-    unsigned place =
-        __float2uint_rn((static_cast<float>(own_first) - view.first_row) * per_row) + (row - own_first) * step;
+    // Half of the last of the 8 bits that count after the point is added, so that they are rounded.
+    unsigned place = __float2uint_rn((static_cast<float>(own_first) - view.first_row) * per_row) +
+                     (row - own_first) * step + (1 << (kPoint - 9));
     auto* out = reinterpret_cast<unsigned long long*>(window + ((row - window_row) * Index{task.columns} + column) / 2);
 #pragma unroll 4
     for (; row < end; row += 2, place += 2 * step, out += task.columns) {
       const __half2* below = strip + (place >> kPoint) * kPitch + lane % 16;
-      // The upper ten bits after the point make a half float in [1, 2).
-      const __half2 share =
-          cuda::halves_of(__byte_perm((place >> (kPoint - 10) & 1023) | 0x3c00, 0, 0x1010)) - __float2half2_rn(1);
+      // The 8 bits after the point, behind the byte 0x44, make a half float in [4, 5).
+      const __half2 share = cuda::halves_of(__byte_perm(place, 0x44, 0x4141)) - __float2half2_rn(4);
       const float2 values = __half22float2(__hfma2(share, below[kPitch] - below[0], below[0]));
-      const auto whole = [&](float value) {
-        return __float_as_int(fmaf(value, task.gain, kWhole)) - __float_as_int(kWhole);
+      const auto whole = [&](float value) -> unsigned long long {
+        return __float_as_uint(fmaf(value, task.gain, kWhole));
       };
-      cuda::add_globally(out, whole(values.x) + (static_cast<long long>(whole(values.y)) << 32));
+      cuda::add_globally(out, (whole(values.y) << 32 | whole(values.x)) - kBothWhole);
     }
   }
 
@@ -174,7 +195,7 @@ struct ProjectingGrid {
     __syncthreads();
     load(task, corner, slices, shared);
     __syncthreads();
-    const unsigned patches = shared.patches;
+    const unsigned patches = cuda::uniform(shared.patches);
     if (patches == 0) return;
 
     const auto from_middle = [&](int first, int count, int axis) {
@@ -185,14 +206,18 @@ struct ProjectingGrid {
     // Multiples of the golden ratio spread the phases evenly over the tiles that a ray meets, and over the views.
     constexpr unsigned kGolden = 2654435769U;
     const unsigned first_phase = task.first_view + corner.x / kTileSide + corner.y / kTileSide * 7;
-    __half2* strip = shared.strips[threadIdx.x / 32];
-    for (int i = views.begin + threadIdx.x / 32; i < views.end; i += kWarps) {
+    const int warp = cuda::uniform(threadIdx.x / 32);
+    const int lane = threadIdx.x % 32;
+    __half2* strip = shared.strips[warp];
+    const unsigned voxels =
+        cuda::kept(cuda::shared_address(&shared.voxels[0][lane / 16][lane % 16 * kSampleRun + kExtraSamples]));
+    for (int i = views.begin + warp; i < views.end; i += kWarps) {
       const cuda::ViewMatrix matrix = task.views[i];
       const TileView view(task, matrix, centre, slices,
                           static_cast<float>((first_phase + i) * kGolden >> 8) * 0x1p-24F);
       if (view.columns == 0) continue;
       Sums sums = {};
-      add_patches(view, shared, patches, sums);
+      add_patches(view, voxels, patches, sums);
       __syncwarp();
       store_strip(sums, view.columns, strip);
       __syncwarp();
