@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "reconstruction/cuda/gpu.hpp"
+#include "reconstruction/cuda/handles.hpp"
 #include "reconstruction/cuda/parts.hpp"
 
 namespace tomonest::cuda {
@@ -17,6 +18,10 @@ class GpuStorage : public Storage {
   }
   void write(Index first, Index count, const float* in) override {
     copy_with_gpu(gpu_, data() + first, in, count * kFloatBytes);
+  }
+  std::shared_ptr<float> buffer(Index floats) const override {
+    const DeviceScope scope(gpu_);
+    return pinned_array<float>(floats);
   }
 
  private:

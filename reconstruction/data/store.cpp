@@ -26,6 +26,11 @@ class HostStorage : public Storage {
 
 }  // namespace
 
+std::shared_ptr<float> Storage::buffer(Index floats) const {
+  const auto memory = std::make_shared<HostBuffer>(floats * kFloatBytes);
+  return {memory, memory->data<float>()};
+}
+
 std::shared_ptr<Storage> host_storage(float* floats) { return std::make_shared<HostStorage>(floats); }
 
 std::shared_ptr<Storage> new_host_storage(Index floats) {

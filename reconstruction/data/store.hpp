@@ -23,6 +23,8 @@ class Storage {
   /// To and from the host's memory. They return once the copy is done.
   virtual void read(Index first, Index count, float* out) const = 0;
   virtual void write(Index first, Index count, const float* in) = 0;
+  /// Host memory for which those two are fastest. Its floats are undefined.
+  virtual std::shared_ptr<float> buffer(Index floats) const;
   /// Returns once what was written to a file is on the disk.
   virtual void sync() {}
 };
@@ -73,6 +75,7 @@ class Store {
   /// To and from a dense array in the host's memory.
   void read(const Box& box, float* out) const;
   void write(const Box& box, const float* in) const;
+  std::shared_ptr<float> buffer(Index floats) const { return shards_.at(0).storage->buffer(floats); }
 
  private:
   Box box_;

@@ -35,7 +35,7 @@ Index load_views(const IterativeSetup& setup, const Corrections& corrections, co
 
   struct Lane {
     RawRows raw;
-    std::vector<float> floats;
+    std::shared_ptr<float> floats;
   };
   std::vector<Lane> buffers(lanes);
   std::atomic<Index> repairs = 0;
@@ -43,20 +43,20 @@ Index load_views(const IterativeSetup& setup, const Corrections& corrections, co
   parallel_lanes(std::ssize(places), lanes, [&](Index view, int number) {
     observer.check_stop();
     Lane& lane = buffers[number];
+    if (!lane.floats) lane.floats = measured.buffer(std::min(kStretchFloats, rows.size() * rules.columns));
     lane.raw.read(source, view, rules.raw_rows(binned));
     const Tiling bands({measured.box().x, rows, {places[view], places[view] + 1}},
                        {.x = kMaxSide, .y = kStretchFloats / rules.columns});
     for (Index i = 0; i < bands.count(); ++i) {
       const Box band = bands[i];
-      lane.floats.resize(band.count());
       lane.raw.visit(rules, [&](const auto& pixels) {
         for (Index row = band.y.begin; row < band.y.end; ++row) {
           const int found = correct_row(pixels, rules, static_cast<int>(row + setup.domain.rows.begin),
-                                        &lane.floats[band.offset(0, row, band.z.begin)]);
+                                        lane.floats.get() + band.offset(0, row, band.z.begin));
           if (found > 0) repairs += found;
         }
       });
-      measured.write(band, lane.floats.data());
+      measured.write(band, lane.floats.get());
     }
   });
   return repairs;

@@ -28,22 +28,26 @@ std::vector<Place> places_along(int axis, const Grid& solved, const Grid& wanted
   return places;
 }
 
+/// The most that a piece needs of one solved slice, whose voxels are no smaller than the wanted ones.
+Index floats_to_read(const Grid& solved, const VolumeSink& sink) {
+  return solved.size[0] * std::min(sink.piece().y + 2, solved.size[1]);
+}
+
 class Output {
  public:
   Output(const Store& volume, const Grid& solved, const SystemGeometry& wanted) : volume_(volume), mask_(wanted.mask) {
     for (int axis = 0; axis < 3; ++axis) places_[axis] = places_along(axis, solved, wanted.grid);
   }
 
-  /// Adds one solved slice, times `weight`, to some rows of a wanted slice.
-  void add_slice(Index z, float weight, Range rows, float* out) const {
+  /// Adds one solved slice, times `weight`, to some rows of a wanted slice. It reads the slice into `voxels`.
+  void add_slice(Index z, float weight, Range rows, float* voxels, float* out) const {
     Box held{volume_.box().x, {kMaxSide, 0}, {z, z + 1}};
     for (Index y = rows.begin; y < rows.end; ++y) {
       const Place place = places_[1][y];
       if (place.first >= 0) held.y = {std::min(held.y.begin, place.first), place.first + (place.share > 0 ? 2 : 1)};
     }
     if (z < 0 || weight == 0 || held.empty()) return;
-    const auto voxels = std::make_unique_for_overwrite<float[]>(held.count());
-    volume_.read(held, voxels.get());
+    volume_.read(held, voxels);
     for (Index y = rows.begin; y < rows.end; ++y, out += places_[0].size()) {
       const auto [first, share] = places_[1][y];
       if (first < 0) continue;
@@ -52,12 +56,12 @@ class Output {
     }
   }
 
-  void fill(const Box& box, float* out) const {
+  void fill(const Box& box, float* voxels, float* out) const {
     std::fill_n(out, box.count(), 0.0F);
     for (Index z = box.z.begin; z < box.z.end; ++z) {
       const auto [first, share] = places_[2][z];
-      add_slice(first, 1 - share, box.y, out + box.offset(0, box.y.begin, z));
-      add_slice(first + 1, share, box.y, out + box.offset(0, box.y.begin, z));
+      add_slice(first, 1 - share, box.y, voxels, out + box.offset(0, box.y.begin, z));
+      add_slice(first + 1, share, box.y, voxels, out + box.offset(0, box.y.begin, z));
     }
   }
 
@@ -85,18 +89,24 @@ void write_output(const Store& volume, const Grid& solved, const SystemGeometry&
                   int lanes, const Observer& observer) {
   const Output output(volume, solved, wanted);
   const Tiling pieces(wanted.grid.box_of(slices), sink.piece());
-  std::vector<std::vector<float>> buffers(lanes);
-  parallel_lanes(pieces.count(), lanes, [&](Index i, int lane) {
+  struct Lane {
+    std::shared_ptr<float> read;
+    std::vector<float> piece;
+  };
+  std::vector<Lane> buffers(lanes);
+  parallel_lanes(pieces.count(), lanes, [&](Index i, int number) {
     observer.check_stop();
-    buffers[lane].resize(pieces[i].count());
-    output.fill(pieces[i], buffers[lane].data());
-    sink.write(pieces[i], buffers[lane].data());
+    Lane& lane = buffers[number];
+    if (!lane.read) lane.read = volume.buffer(floats_to_read(solved, sink));
+    lane.piece.resize(pieces[i].count());
+    output.fill(pieces[i], lane.read.get(), lane.piece.data());
+    sink.write(pieces[i], lane.piece.data());
   });
 }
 
 Index output_bytes(const Grid& solved, const Grid& wanted, const VolumeSink& sink) {
   const Index piece = Tiling(wanted.box(), sink.piece())[0].count();
-  return (piece + solved.size[0] * std::min(sink.piece().y + 1, solved.size[1])) * kFloatBytes + sink.scratch_bytes();
+  return (piece + floats_to_read(solved, sink)) * kFloatBytes + sink.scratch_bytes();
 }
 
 }  // namespace tomonest
