@@ -88,12 +88,13 @@ void Store::write(const Box& box, const float* in) const {
     part.storage->write(part.in_storage, part.count, in + part.in_box);
 }
 
-void copy(const Store& from, const Store& to, const Box& box) {
+void copy(const Store& from, const Store& to, const Box& box, int lanes) {
   const Tiling bands(box, {.x = box.x.size(), .y = kStretchFloats / box.x.size()});
-  parallel_for(bands.count(), [&](Index i) {
-    std::vector<float> floats(bands[i].count());
-    from.read(bands[i], floats.data());
-    to.write(bands[i], floats.data());
+  std::vector<std::shared_ptr<float>> buffers(lanes);
+  parallel_lanes(bands.count(), lanes, [&](Index i, int lane) {
+    if (!buffers[lane]) buffers[lane] = from.buffer(std::min(kStretchFloats, box.count()));
+    from.read(bands[i], buffers[lane].get());
+    to.write(bands[i], buffers[lane].get());
   });
 }
 

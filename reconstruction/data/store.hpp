@@ -85,7 +85,7 @@ class Store {
 /// A thread moves this much at a time from one place to another.
 inline constexpr Index kStretchFloats = kMiB / 2;
 
-/// Through the host's memory, on all threads.
-void copy(const Store& from, const Store& to, const Box& box);
+/// Through the host's memory, on `lanes` threads.
+void copy(const Store& from, const Store& to, const Box& box, int lanes);
 
 }  // namespace tomonest

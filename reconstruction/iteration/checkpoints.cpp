@@ -17,8 +17,8 @@ constexpr Index kPassNumbers = 4;
 
 }  // namespace
 
-Checkpoints::Checkpoints(WorkFolder* folder, Team& team, Cluster& cluster)
-    : folder_(folder), team_(team), cluster_(cluster) {
+Checkpoints::Checkpoints(WorkFolder* folder, Team& team, Cluster& cluster, int lanes)
+    : folder_(folder), team_(team), cluster_(cluster), lanes_(lanes) {
   if (folder != nullptr) saved_ = folder->saved_numbers();
 }
 
@@ -29,7 +29,7 @@ void Checkpoints::transfer(const Solver& solver, bool saves) {
     const Box& box = store.box();
     const std::shared_ptr<Storage> file = folder_->open(fmt::format("checkpoint-{}-{}", set_, number++), box.count());
     const Store saved({box.x.size(), box.y.size(), box.z.size()}, file);
-    copy(saves ? store : saved, saves ? saved : store, team_.own_share(box, holds));
+    copy(saves ? store : saved, saves ? saved : store, team_.own_share(box, holds), lanes_);
     if (saves) file->sync();
   }
   team_.meet();

@@ -9,8 +9,8 @@ namespace tomonest {
 /// processes can resume from it. All processes make the same calls.
 class Checkpoints {
  public:
-  /// The references must outlive it. With no folder, it does nothing.
-  Checkpoints(WorkFolder* folder, Team& team, Cluster& cluster);
+  /// The references must outlive it. With no folder, it does nothing. It copies on `lanes` threads.
+  Checkpoints(WorkFolder* folder, Team& team, Cluster& cluster, int lanes);
 
   /// There is a state to resume from.
   bool exist() const { return !saved_.empty(); }
@@ -26,6 +26,7 @@ class Checkpoints {
   WorkFolder* folder_;
   Team& team_;
   Cluster& cluster_;
+  int lanes_;
   std::vector<double> saved_;
   /// Two sets of files take turns, so that one is always whole.
   int set_ = 0;
