@@ -109,13 +109,16 @@ Json project(const Projection& wanted, io::Config config, const Observer& observ
   const Scan& scan = job.request.scan;
   const Grid grid = grid_of(image->info(), job, wanted.volume);
 
-  // Half of the host's budget is for the volume and the views, and half for the work on them.
+  // The volume and the views may take half of a budget that is not small. The rest is for the work on them.
+  constexpr Index kSmallBudget = 64 * kMiB;
   Settings settings = job.request.settings;
-  settings.host_memory = host_budget(settings.host_memory, available_host_memory(), 1) / 2;
-  Index spare_bytes = settings.host_memory;
+  const Index budget = host_budget(settings.host_memory, available_host_memory(), 1);
+  const Index for_stores = budget < kSmallBudget ? 0 : budget / 2;
+  Index spare_bytes = for_stores;
+  const Store volume = scratch_store(grid.size, spare_bytes);
+  const Store views = scratch_store({scan.columns, scan.rows, scan.view_count()}, spare_bytes);
+  settings.host_memory = budget - (for_stores - spare_bytes);
   XrayTransform transform(scan, grid, settings, observer);
-  const Store volume = scratch_store(transform.domain(), spare_bytes);
-  const Store views = scratch_store(transform.range(), spare_bytes);
   load_volume(*image, wanted.volume, job.config.output.water_per_mm, volume, settings.host_memory, observer);
   transform.forward(volume, views);
 

@@ -17,7 +17,9 @@ void launch_flat(const KernelTask& task, Sampling sampling, Writes writes, cudaS
 }
 
 void launch_flat(const strips::ProjectionTask& task, cudaStream_t stream) {
-  launch_from_host<FlatGrid<strips::ProjectingGrid>>(task, task.slab, {0, task.view_count}, stream);
+  strips::with_projecting_grid(task, [&]<class ChildGrid>() {
+    launch_from_host<FlatGrid<ChildGrid>>(task, task.slab, {0, task.view_count}, stream);
+  });
 }
 
 }  // namespace tomonest::cuda

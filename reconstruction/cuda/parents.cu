@@ -68,7 +68,7 @@ void launch_parents(const KernelTask& task, Sampling sampling, const Launch& lau
 }
 
 void launch_parents(const strips::ProjectionTask& task, const Launch& launch, cudaStream_t stream) {
-  spawn_in_waves<strips::ProjectingGrid>(task, launch.wave, stream);
+  strips::with_projecting_grid(task, [&]<class ChildGrid>() { spawn_in_waves<ChildGrid>(task, launch.wave, stream); });
 }
 
 }  // namespace tomonest::cuda

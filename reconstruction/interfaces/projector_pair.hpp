@@ -35,6 +35,8 @@ class ProjectorPair {
     Index most_views = 0;
     Index view_step = 1;
     bool needs_peak = false;
+    /// The band must be zero before `begin`.
+    bool adds_to_band = true;
   };
 
   virtual ~ProjectorPair() = default;
@@ -44,7 +46,7 @@ class ProjectorPair {
   virtual Memory memory(const Capacity& capacity) const = 0;
   virtual void allocate(const Capacity& capacity, DeviceStream stream) = 0;
 
-  /// A band is projected by `begin`, `project` for each slab from the lowest up, and `end`. It is zero at first.
+  /// A band is projected by `begin`, `project` for each slab from the lowest up, and `end`.
   virtual void begin(const Band& /*band*/, float /*peak*/) {}
   /// `voxels` is the slab's first slice, and `rows` are those of the band that the slab may reach.
   virtual void project(const Band& band, Range rows, Range slices, const float* voxels) = 0;

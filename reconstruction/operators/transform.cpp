@@ -62,7 +62,7 @@ void Transform::forward(const Store& volume, const Store& out, Range views, std:
       const Tiling bands(share, {.x = kMaxSide, .y = allotment.capacity.rows, .z = kMaxViews});
       for (Index i = 0; i < bands.count(); ++i) {
         const Band band{.views = batch, .rows = bands[i].y, .pixels = member.open(out, bands[i], false, 0)};
-        member.processor().apply(Fill{}, {.box = bands[i], .operands = {band.pixels}});
+        if (limits_.adds_to_band) member.processor().apply(Fill{}, {.box = bands[i], .operands = {band.pixels}});
         pair.begin(band, peak.value_or(0));
         project_band(member, volume, band, bands[i].count());
         pair.end(band);

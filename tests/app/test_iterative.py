@@ -65,7 +65,9 @@ def test_budgets_and_ranks_change_no_byte(fine, build, method):
     whole = fine.volume()
     assert fine.report["state"] != "files"
     split = fine.volume("--set=reconstruction.host_memory=16 MiB", "--set=reconstruction.gpu_memory=16 MiB")
-    assert fine.report["state"] == "files" and np.array_equal(split, whole)
+    assert np.array_equal(split, whole)
+    # With a GPU there are two budgets, and they hold the three volumes of CGLS.
+    assert fine.report["state"] == ("host" if build["gpus"] and method == "cgls" else "files")
     if build["mpi"]:
         assert np.array_equal(fine.volume(launcher=[*MPIRUN, "3"]), whole)
         assert fine.report["processes"] == 3

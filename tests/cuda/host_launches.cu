@@ -34,7 +34,7 @@ void launch_parents(const KernelTask& task, Sampling sampling, const Launch& lau
 }
 
 void launch_parents(const strips::ProjectionTask& task, const Launch& /*launch*/, cudaStream_t stream) {
-  launch_each<strips::ProjectingGrid>(task, stream);
+  strips::with_projecting_grid(task, [&]<class ChildGrid>() { launch_each<ChildGrid>(task, stream); });
 }
 
 void launch_reduction(Voxels voxels, Index count, Statistics* partials, cudaError_t* /*error*/) {

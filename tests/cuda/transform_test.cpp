@@ -1,8 +1,11 @@
+#include "reconstruction/operators/transform.hpp"
+
 #include <gmock/gmock.h>
 
 #include <map>
 
 #include "reconstruction/cuda/handles.hpp"
+#include "reconstruction/operators/pairs.hpp"
 #include "tests/cuda/gpu_test.hpp"
 #include "tests/support/operators.hpp"
 
@@ -84,6 +87,26 @@ TEST_F(GpuTransform, GivesTheSameBytesHoweverTheWorkIsCut) {
   for (unsigned seed = 0; seed < 12; ++seed)
     check(random_setting(seed).scan, {.size = {91, 86, 100}, .voxel_mm = {0.5, 0.6, 0.4}}, Sampling::exact,
           std::to_string(seed));
+}
+
+TEST_F(GpuTransform, StripsProjectAlikeWithTheSharedMemoryOfTheSmallestGpus) {
+  const Rig rig = rigs_for_strips().at("usual");
+  const RayGeometry geometry = make_ray_geometry(rig.scan(), rig.grid);
+  const Observer nobody;
+  Target target = choose_pair(geometry, sampling_by(Sampling::strips), true, nobody);
+  target.shared_bytes = Index{99} * 1024;
+  auto pairs = make_pairs(geometry, target, {}, nobody);
+  const Range views{0, geometry.system.view_count()};
+  const Allotment allotment =
+      allot(geometry, *pairs[0], {.views = views.size(), .brings_stores = true}, target, {}, {});
+  Cluster alone;
+  Team team(target, allotment, alone, nullptr);
+  std::vector<float> x = rig.truth();
+  std::vector<float> y(rig.columns * rig.rows * views.size());
+  Transform(geometry, team, std::move(pairs))
+      .forward({rig.grid.size, host_storage(x.data())}, {geometry.view_size(), host_storage(y.data())}, views);
+  XrayTransform usual(rig.scan(), rig.grid, sampling_by(Sampling::strips));
+  EXPECT_TRUE(y == forward(usual, x));
 }
 
 TEST_F(GpuTransform, StripsRefuseValuesThatAreNotFinite) {

@@ -30,7 +30,7 @@ class StripsPair : public ProjectorPair {
       : geometry_(geometry),
         plan_(strips::pair_plan_for(geometry, share.shared_bytes)),
         launch_(launch),
-        sharers_(share.workers),
+        share_(share),
         rays_(joseph::rays_of(geometry)) {}
 
   Limits limits() const override {
@@ -40,7 +40,8 @@ class StripsPair : public ProjectorPair {
             .most_slices = most_slices(),
             .most_views = kMostViews,
             .view_step = 2,
-            .needs_peak = true};
+            .needs_peak = true,
+            .adds_to_band = false};
   }
 
   Memory memory(const Capacity& capacity) const override {
@@ -64,7 +65,7 @@ class StripsPair : public ProjectorPair {
                                               .launch = launch_,
                                               .batch = capacity.views,
                                               .rows = capacity.rows,
-                                              .sharers = sharers_,
+                                              .sharers = share_.workers,
                                               .strips = plan_.adjoint},
                            stream);
     launch_ = backprojector_->launch();
@@ -83,6 +84,7 @@ class StripsPair : public ProjectorPair {
              .columns = static_cast<int>(plan_.upright.columns),
              .rows = static_cast<int>(rows),
              .depth = static_cast<int>(plan_.depth),
+             .tiles = share_.shared_bytes >= Index{2} * strips::kTileSharedBytes ? 2 : 1,
              .dithered = plan_.dithered,
              .scale = std::ldexp(1.0F, exponent),
              .gain = std::ldexp(1.0F, sum_exponent(grid)),
@@ -149,7 +151,7 @@ class StripsPair : public ProjectorPair {
   const RayGeometry& geometry_;
   strips::PairPlan plan_;
   Launch launch_;
-  Index sharers_;
+  GpuShare share_;
   joseph::Rays rays_;
   /// Strips do not read it.
   Packing packing_;

@@ -5,11 +5,17 @@
 // The forward projection on tensor cores. docs/sampling.md explains the method.
 namespace tomonest::strips {
 
-/// A thread block keeps one tile. Its warps take different views, so none waits for another.
+/// A thread block keeps `kTiles` tiles, side by side along x. Its warps take different views, so none waits for
+/// another.
+///
+/// Two blocks of one tile would do as well as one of two, but a child grid gets only one such block on a
+/// multiprocessor.
+template <int kTiles>
 struct ProjectingGrid {
-  static constexpr int kWarps = 8;
-  static constexpr int kThreads = 32 * kWarps;
-  static constexpr int kResident = 2;
+  static constexpr int kTileThreads = 256;
+  static constexpr int kThreads = kTiles * kTileThreads;
+  static constexpr int kWarps = kThreads / 32;
+  static constexpr int kResident = 1;
   /// A matrix product has 16 rows, each with a run of samples. Being odd, the run puts their loads in different banks.
   static constexpr int kSamples = kMostTileDepth + kExtraSamples;
   static constexpr int kSampleRun = kSamples / 16;
@@ -18,14 +24,18 @@ struct ProjectingGrid {
   /// The pairs of half floats from one sample of a strip to the next.
   static constexpr int kPitch = kStripColumns / 2 + 4;
 
-  struct Shared {
+  struct Tile {
     /// For each patch and each half of its voxel columns, eight half floats in each slice.
     uint4 voxels[kTilePatches][2][kSlices];
-    __half2 strips[kWarps][kSamples * kPitch];
     /// A bit for each patch that is not all zero.
     unsigned patches;
   };
+  struct Shared {
+    Tile tiles[kTiles];
+    __half2 strips[kWarps][kSamples * kPitch];
+  };
   static constexpr int kSharedBytes = sizeof(Shared);
+  static_assert(kSharedBytes == kTiles * kTileSharedBytes);
 
   /// A lane's part of a strip: for each window and each place in a run, two columns of two samples.
   using Sums = float[kWindows][kSampleRun][4];
@@ -33,11 +43,11 @@ struct ProjectingGrid {
   static constexpr CellShape cell() { return {256, 256, 1}; }
 
   static __host__ __device__ dim3 blocks(const ProjectionTask& /*task*/, const Box& box) {
-    return dim3(ceil_div(box.x.size(), kTileSide), ceil_div(box.y.size(), kTileSide), box.z.size());
+    return dim3(ceil_div(box.x.size(), kTiles * kTileSide), ceil_div(box.y.size(), kTileSide), box.z.size());
   }
 
   /// A thread copies four voxels along x, through some of the slices.
-  static __device__ void load(const ProjectionTask& task, int3 corner, int slices, Shared& shared) {
+  static __device__ void load(const ProjectionTask& task, int3 corner, int slices, Tile& tile) {
     constexpr int kPerSlice = kTileSide * kTileSide / kPatchSide;
     const int along = threadIdx.x % (kTileSide / kPatchSide);
     const int down = threadIdx.x % kPerSlice / (kTileSide / kPatchSide);
@@ -54,11 +64,11 @@ struct ProjectingGrid {
     const Index slice = Index{task.size[0]} * task.size[1];
     const float* first = task.voxels + (corner.z - task.slab.z.begin * task.depth) * slice;
     const int patch = down / kPatchSide * kPatchSide + along;
-    uint2* column = reinterpret_cast<uint2*>(shared.voxels[patch][down / 2 % 2]) + down % 2;
-    constexpr int kApart = kThreads / kPerSlice;
+    uint2* column = reinterpret_cast<uint2*>(tile.voxels[patch][down / 2 % 2]) + down % 2;
+    constexpr int kApart = kTileThreads / kPerSlice;
     constexpr int kEach = kMostTileDepth / kApart;
     static_assert(kEach * kApart == kMostTileDepth);
-    const int lowest = threadIdx.x / kPerSlice;
+    const int lowest = threadIdx.x % kTileThreads / kPerSlice;
     float values[kEach][kPatchSide];
 #pragma unroll
     for (int k = 0; k < kEach; ++k) {
@@ -80,7 +90,7 @@ struct ProjectingGrid {
       column[2 * (kExtraSamples + z)] = {pair(0), pair(2)};
       any |= pair(0) | pair(2);
     }
-    if (any != 0) atomicOr(&shared.patches, 1U << patch);
+    if (any != 0) atomicOr(&tile.patches, 1U << patch);
   }
 
   /// A voxel's weight is a tent across the columns times one along the samples. A patch spans up to three samples of
@@ -99,29 +109,34 @@ struct ProjectingGrid {
     const __half2 across[2] = {pair(view.across, y, from_column, view.per_tent),
                                pair(view.across, y + 2, from_column, view.per_tent)};
     const __half2 rises[2] = {pair(view.rise, y, 0, 1), pair(view.rise, y + 2, 0, 1)};
-    const __half2 half_window = __float2half2_rn(kWindowColumns / 2 * view.per_tent);
     const __half2 one = __float2half2_rn(1);
 
-    PatchNote next = view.note.of_lane(0);
+    // A plan has the patch's `reach` in its low byte, and above that where its slices start.
+    const int own = lane % kTilePatches;
+    const unsigned start = own * sizeof(Tile::voxels[0]) + (kExtraSamples - 1 - view.note.lift) * sizeof(uint4);
+    const unsigned own_plan = (patches >> own & 1) != 0 ? start << 8 | view.note.reach : 0;
+    unsigned next_plan = __shfl_sync(cuda::kWholeWarp, own_plan, 0);
 #pragma unroll 1
     for (int patch = 0; patch < kTilePatches; ++patch) {
-      const PatchNote note = next;
-      next = view.note.of_lane(patch + 1);
-      if ((patches >> patch & 1) == 0) continue;
-      const unsigned first = voxels + patch * sizeof(Shared::voxels[0]) - (note.lift() + 1) * sizeof(uint4);
+      const unsigned plan = next_plan;
+      next_plan = __shfl_sync(cuda::kWholeWarp, own_plan, patch + 1);
+      if (plan == 0) continue;
+      // Each half of the warp asks its own lane, which keeps the compiler from moving these to and from uniform
+      // registers.
+      const __half2 centres = cuda::halves_of(__shfl_sync(cuda::kWholeWarp, view.note.centres, patch, kTilePatches));
+      const __half2 shape = cuda::halves_of(__shfl_sync(cuda::kWholeWarp, view.note.shape, patch, kTilePatches));
+      const unsigned first = voxels + (plan >> 8);
       uint4 slices[kSampleRun + 2];
 #pragma unroll
       for (int i = 0; i <= kSampleRun; ++i) slices[i] = cuda::load_matrix(first + i * sizeof(uint4));
-      const bool reaches_below = note.has(PatchNote::kReachesBelow);
+      const bool reaches_below = (plan >> kWindows & 1) != 0;
       if (reaches_below) slices[kSampleRun + 1] = cuda::load_matrix(first + (kSampleRun + 1) * sizeof(uint4));
-      const __half2 place = cuda::halves_of(note.place);
-      const __half2 narrowing = __high2half2(cuda::halves_of(note.flags));
-      const __half2 heights[2] = {rises[0] + __high2half2(place), rises[1] + __high2half2(place)};
+      const __half2 narrowing = __high2half2(shape);
+      const __half2 heights[2] = {rises[0] + __low2half2(shape), rises[1] + __low2half2(shape)};
 #pragma unroll
       for (int window = 0; window < kWindows; ++window) {
-        if (!note.has(window)) continue;
-        const __half2 centre =
-            __low2half2(place) + (note.has(PatchNote::kFirstWindow + window) ? half_window : -half_window);
+        if ((plan >> window & 1) == 0) continue;
+        const __half2 centre = window % 2 == 0 ? __low2half2(centres) : __high2half2(centres);
         const __half2 tents[2] = {__hfma2_sat(-__habs2(across[0] + centre), narrowing, one),
                                   __hfma2_sat(-__habs2(across[1] + centre), narrowing, one)};
         const auto add = [&](int skipped, const auto& weight) {
@@ -187,16 +202,27 @@ struct ProjectingGrid {
   static __device__ void sum(const ProjectionTask& task, const Box& box, Range views) {
     extern __shared__ uint4 memory[];
     Shared& shared = *reinterpret_cast<Shared*>(memory);
-    const int3 corner{static_cast<int>(box.x.begin + blockIdx.x * kTileSide),
-                      static_cast<int>(box.y.begin + blockIdx.y * kTileSide),
-                      static_cast<int>(box.z.begin + blockIdx.z) * task.depth};
-    const int slices = min(task.depth, task.size[2] - corner.z);
-    if (threadIdx.x == 0) shared.patches = 0;
+    const auto corner_of = [&](int tile) {
+      return int3{static_cast<int>(box.x.begin + (blockIdx.x * kTiles + tile) * kTileSide),
+                  static_cast<int>(box.y.begin + blockIdx.y * kTileSide),
+                  static_cast<int>(box.z.begin + blockIdx.z) * task.depth};
+    };
+    const int slices = min(task.depth, task.size[2] - corner_of(0).z);
+    if (threadIdx.x < kTiles) shared.tiles[threadIdx.x].patches = 0;
     __syncthreads();
-    load(task, corner, slices, shared);
+    load(task, corner_of(threadIdx.x / kTileThreads), slices, shared.tiles[threadIdx.x / kTileThreads]);
     __syncthreads();
-    const unsigned patches = cuda::uniform(shared.patches);
+
+    // The warps are dealt out to the tiles that are not all zero.
+    static_assert(kTiles <= 2);
+    const int warp = cuda::uniform(threadIdx.x / 32);
+    const int lane = threadIdx.x % 32;
+    const bool both = kTiles == 2 && shared.tiles[0].patches != 0 && shared.tiles[kTiles - 1].patches != 0;
+    const int busy_tiles = cuda::uniform(both ? 2 : 1);
+    const int tile = cuda::uniform(both ? warp % 2 : (shared.tiles[0].patches != 0 ? 0 : kTiles - 1));
+    const unsigned patches = cuda::uniform(shared.tiles[tile].patches);
     if (patches == 0) return;
+    const int3 corner = corner_of(tile);
 
     const auto from_middle = [&](int first, int count, int axis) {
       return 0.5F * static_cast<float>(2 * first + count - task.size[axis]);
@@ -206,12 +232,11 @@ struct ProjectingGrid {
     // Multiples of the golden ratio spread the phases evenly over the tiles that a ray meets, and over the views.
     constexpr unsigned kGolden = 2654435769U;
     const unsigned first_phase = task.first_view + corner.x / kTileSide + corner.y / kTileSide * 7;
-    const int warp = cuda::uniform(threadIdx.x / 32);
-    const int lane = threadIdx.x % 32;
     __half2* strip = shared.strips[warp];
     const unsigned voxels =
-        cuda::kept(cuda::shared_address(&shared.voxels[0][lane / 16][lane % 16 * kSampleRun + kExtraSamples]));
-    for (int i = views.begin + warp; i < views.end; i += kWarps) {
+        cuda::kept(cuda::shared_address(&shared.tiles[tile].voxels[0][lane / 16][lane % 16 * kSampleRun]));
+    const int apart = busy_tiles == 2 ? kWarps / 2 : kWarps;
+    for (int i = views.begin + (busy_tiles == 2 ? warp / 2 : warp); i < views.end; i += apart) {
       const cuda::ViewMatrix matrix = task.views[i];
       const TileView view(task, matrix, centre, slices,
                           static_cast<float>((first_phase + i) * kGolden >> 8) * 0x1p-24F);
@@ -225,5 +250,12 @@ struct ProjectingGrid {
     }
   }
 };
+
+/// Calls launch.operator()<Grid>() with the grid that the task names.
+template <class Launcher>
+void with_projecting_grid(const ProjectionTask& task, const Launcher& launch) {
+  if (task.tiles == 2) return launch.template operator()<ProjectingGrid<2>>();
+  launch.template operator()<ProjectingGrid<1>>();
+}
 
 }  // namespace tomonest::strips

@@ -15,25 +15,16 @@ inline constexpr int kTilePatches = (kTileSide / kPatchSide) * (kTileSide / kPat
 inline constexpr int kWindowColumns = 8;
 inline constexpr int kWindows = kStripColumns / kWindowColumns;
 
-/// One patch in one view, in two words that the warp's lanes pass around.
+/// One patch in one view, in words that the warp's lanes pass around.
 struct PatchNote {
-  /// Half floats: its centre's distance from the edge between its two windows, in tents; and its centre's height above
-  /// the sample that `lift` names, in slices.
-  unsigned place;
-  /// From the lowest bit: a bit for each window that it reaches, one for the first of them, one that tells that it
-  /// reaches the sample below, and `lift`. The upper half is a half float, the tile's tent over its own.
-  unsigned flags;
-
-  static constexpr int kFirstWindow = kWindows;
-  static constexpr int kReachesBelow = 2 * kWindows;
-  static constexpr int kLift = kReachesBelow + 1;
-
-  __device__ bool has(int bit) const { return (flags >> bit & 1) != 0; }
+  /// Half floats: its centre's distance from the middle of its even window, and of its odd one, in the tile's tents.
+  unsigned centres;
+  /// Half floats: its centre's height above sample `lift`, in slices; and the tile's tent over its own.
+  unsigned shape;
+  /// A bit for each window that it reaches, and then one that tells that it reaches the sample below.
+  unsigned reach;
   /// The samples from a strip's first to that of the patch's first slice.
-  __device__ unsigned lift() const { return flags >> kLift & (kExtraSamples - 1); }
-  __device__ PatchNote of_lane(int lane) const {
-    return {__shfl_sync(cuda::kWholeWarp, place, lane), __shfl_sync(cuda::kWholeWarp, flags, lane)};
-  }
+  int lift;
 };
 
 struct TileView {
@@ -102,11 +93,16 @@ struct TileView {
       return;
     }
     columns = end_column - first_column;
-    const float from_edge = own_u - static_cast<float>(first_column + kWindowColumns * (first_window + 1));
-    note.place = cuda::bits_of(__floats2half2_rn(from_edge * per_tent, height - static_cast<float>(lift)));
-    note.flags = ((2 << last_window) - (1 << first_window)) | 1 << (PatchNote::kFirstWindow + first_window) |
-                 (height - spread < static_cast<float>(lift)) << PatchNote::kReachesBelow | lift << PatchNote::kLift |
-                 __half_as_ushort(__float2half_rn(cuda::reciprocal(tent * per_tent))) << 16;
+    const auto from_window = [&](int parity) {
+      const int window = first_window + (first_window + parity) % 2;
+      return (own_u - static_cast<float>(first_column + kWindowColumns * window + kWindowColumns / 2)) * per_tent;
+    };
+    const bool reaches_below = height - spread < static_cast<float>(lift);
+    note = {
+        .centres = cuda::bits_of(__floats2half2_rn(from_window(0), from_window(1))),
+        .shape = cuda::bits_of(__floats2half2_rn(height - static_cast<float>(lift), cuda::reciprocal(tent * per_tent))),
+        .reach = ((2U << last_window) - (1U << first_window)) | reaches_below << kWindows,
+        .lift = lift};
   }
 };
 
