@@ -91,7 +91,7 @@ def test_torch_is_imported_only_on_request():
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
-@pytest.mark.filterwarnings("ignore:Input #0 requires gradient")
+@pytest.mark.filterwarnings("ignore:Input #. requires gradient")
 def test_gradients_are_right(package, device):
     torch = pytest.importorskip("torch")
     if device == "cuda" and not torch.cuda.is_available():

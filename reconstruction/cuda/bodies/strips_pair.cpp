@@ -84,7 +84,7 @@ class StripsPair : public ProjectorPair {
              .columns = static_cast<int>(plan_.upright.columns),
              .rows = static_cast<int>(rows),
              .depth = static_cast<int>(plan_.depth),
-             .tiles = share_.shared_bytes >= Index{2} * strips::kTileSharedBytes ? 2 : 1,
+             .tiles = share_.shared_bytes >= strips::kTileSharedBytes[1] ? 2 : 1,
              .dithered = plan_.dithered,
              .scale = std::ldexp(1.0F, exponent),
              .gain = std::ldexp(1.0F, sum_exponent(grid)),

@@ -12,7 +12,8 @@ namespace tomonest::strips {
 /// multiprocessor.
 template <int kTiles>
 struct ProjectingGrid {
-  static constexpr int kTileThreads = 256;
+  /// Twelve warps have registers enough, and sixteen would spill.
+  static constexpr int kTileThreads = kTiles == 2 ? 192 : 256;
   static constexpr int kThreads = kTiles * kTileThreads;
   static constexpr int kWarps = kThreads / 32;
   static constexpr int kResident = 1;
@@ -35,7 +36,7 @@ struct ProjectingGrid {
     __half2 strips[kWarps][kSamples * kPitch];
   };
   static constexpr int kSharedBytes = sizeof(Shared);
-  static_assert(kSharedBytes == kTiles * kTileSharedBytes);
+  static_assert(kSharedBytes <= kTileSharedBytes[kTiles - 1]);
 
   /// A lane's part of a strip: for each window and each place in a run, two columns of two samples.
   using Sums = float[kWindows][kSampleRun][4];

@@ -66,8 +66,8 @@ inline constexpr int kMostTileDepth = 72;
 /// A strip has a sample for each slice of its tile, and this many more for rays that rise or fall across the tile.
 inline constexpr int kExtraSamples = 8;
 inline constexpr int kStripColumns = 32;
-/// With its warps' strips. Every GPU that has strips has room for one.
-inline constexpr int kTileSharedBytes = 96784;
+/// The shared memory for one tile, which every GPU that has strips offers, and for two.
+inline constexpr std::array kTileSharedBytes{99 * 1024, 165 * 1024};
 /// The most that a ray may rise for a step along x and one along y. It then rises by one slice across a patch.
 inline constexpr float kMostRise = 1.0F / (kPatchSide - 1);
 
