@@ -1,4 +1,4 @@
-"""Measures the errors of projectors and solvers in docs/performance.md on a GPU, and prints them as Markdown. It needs PyTorch.
+"""Measures the errors of projectors and solvers in docs/performance.md, and prints them. It needs a GPU and PyTorch.
 
 usage: accuracy.py [projectors] [solvers]
 The phantom is a ball of value 1 with 80 pores, grains and faint spots, on 512^3 voxels.

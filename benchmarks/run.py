@@ -147,7 +147,9 @@ def files(scratch: Path) -> None:
 def operators(_scratch: Path) -> None:
     for sampling in ("strips", "exact"):
         for job in ("forward", "adjoint"):
-            row(f"{job} projection", report_of(PROGRAMS / "tomonest-bench", job, "views=1200", f"sampling={sampling}"))
+            for options in ("views=1200", "views=256 roll=0.5"):
+                report = report_of(PROGRAMS / "tomonest-bench", job, f"sampling={sampling}", *options.split())
+                row(f"{job} projection, {options}", report)
     peer("forward projection with ASTRA", "astra", "astra-forward", 1024, 1200)
     peer("back-projection with ASTRA", "astra", "astra-backproject", 1024, 1200)
 

@@ -18,7 +18,8 @@ def few(scan):
 @pytest.fixture
 def fine(few):
     """Its state is larger than a small budget."""
-    few.edit("volume", size=[120, 120, 100], voxel_mm=0.52)
+    few.resimulate("--size", 128, "--views", 15, "--axis-offset", 1.25)
+    few.edit("reconstruction", passes=3)
     return few
 
 
@@ -66,8 +67,7 @@ def test_budgets_and_ranks_change_no_byte(fine, build, method):
     assert fine.report["state"] != "files"
     split = fine.volume("--set=reconstruction.host_memory=16 MiB", "--set=reconstruction.gpu_memory=16 MiB")
     assert np.array_equal(split, whole)
-    # With a GPU there are two budgets, and they hold the three volumes of CGLS.
-    assert fine.report["state"] == ("host" if build["gpus"] and method == "cgls" else "files")
+    assert fine.report["state"] == "files"
     if build["mpi"]:
         assert np.array_equal(fine.volume(launcher=[*MPIRUN, "3"]), whole)
         assert fine.report["processes"] == 3
