@@ -95,7 +95,8 @@ RayBundle bundle_of(const Scan& scan, const View& view, const DetectorFromVoxel&
                                        .slope = direction.along(across)};
     }
   }
-  bundle.upright = horizontal(view.row_step) == Vec3{} && !bundle.uses(2);
+  const double lean = norm(horizontal(view.row_step)) / std::abs(view.row_step.z);
+  if (!bundle.uses(2) && lean < std::tan(radians(35))) bundle.stance = lean == 0 ? Stance::upright : Stance::leaning;
   return bundle;
 }
 

@@ -27,6 +27,15 @@ struct Crossing {
 /// The two axes that lie in the planes of `axis`, in rising order.
 constexpr int axis_across(int axis, int which) { return which == 0 ? (axis == 0 ? 1 : 0) : (axis == 2 ? 1 : 2); }
 
+/// How a detector stands to the z axis, from the most special case on. In the first two, no ray steps along z.
+enum class Stance {
+  /// The rays of a detector column lie in one plane along z.
+  upright,
+  /// A detector column lies within 35 degrees of z.
+  leaning,
+  any
+};
+
 /// One view's rays. Voxels are counted from voxel size / 2 of the grid, and pixels from one near its image. That keeps
 /// the numbers small, wherever the source is.
 struct alignas(16) RayBundle {
@@ -39,8 +48,7 @@ struct alignas(16) RayBundle {
   int origin_column = 0, origin_row = 0;
   /// A bit for each axis that some ray may step along.
   unsigned axes = 0;
-  /// A detector column's rays lie in one plane along z, and none steps along z.
-  bool upright = false;
+  Stance stance = Stance::any;
 
   TOMONEST_HOST_DEVICE bool uses(int axis) const { return (axes >> axis & 1) != 0; }
 };

@@ -40,7 +40,8 @@ Setting random_setting(unsigned seed) {
                                 .roll_deg = seed / 2 % 3 == 1 ? between(-20, 20) : 0};
   Scan scan = make_scan(circle, count(20, 100), count(8, 60));
   for (View& view : scan.views) {
-    if (seed / 2 % 3 != 2) break;
+    if (seed / 2 % 6 == 4) view.row_step = view.row_step + between(-0.3, 0.3) * norm(view.row_step) * unit(view.source);
+    if (seed / 2 % 3 != 2) continue;
     const double about_x = between(0, 2 * kPi);
     const double about_y = between(0, 2 * kPi);
     view.row_step = view.row_step + between(-0.2, 0.2) * view.column_step + between(-0.1, 0.1) * unit(view.source);

@@ -11,7 +11,8 @@ struct Setting {
   Grid grid;
 };
 
-/// An awkward scan and grid. By turns: a circle, a rolled circle, and views from anywhere; in cone and parallel beam.
+/// An awkward scan and grid. By turns: a circle, a rolled or tilted one, and views from anywhere; in cone and parallel
+/// beam.
 Setting random_setting(unsigned seed);
 
 /// Between arrays on the host.

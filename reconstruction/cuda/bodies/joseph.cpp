@@ -16,11 +16,9 @@ constexpr Index kMostSlabVoxels = Index{1} << 27;
 
 class JosephPair : public ProjectorPair {
  public:
-  explicit JosephPair(const RayGeometry& geometry)
-      : geometry_(geometry),
-        rays_(joseph::rays_of(geometry)),
-        upright_(std::all_of(geometry.bundles.begin(), geometry.bundles.end(),
-                             [](const RayBundle& bundle) { return bundle.upright; })) {}
+  explicit JosephPair(const RayGeometry& geometry) : geometry_(geometry), rays_(joseph::rays_of(geometry)) {
+    for (const RayBundle& bundle : geometry.bundles) stance_ = std::max(stance_, bundle.stance);
+  }
 
   Limits limits() const override {
     if (joseph::padded_floats(rays_, 1) > UINT32_MAX)
@@ -48,7 +46,7 @@ class JosephPair : public ProjectorPair {
   void end(const Band& band) override { joseph::scale_by_steps(rays_, band, stream_); }
 
   void add_adjoint(const Band& band, float /*peak*/, Range slices, float* voxels) override {
-    joseph::add_adjoint(rays_, band, upright_, slices, voxels, scratch_.get(), stream_);
+    joseph::add_adjoint(rays_, band, stance_, slices, voxels, scratch_.get(), stream_);
   }
 
  private:
@@ -59,7 +57,7 @@ class JosephPair : public ProjectorPair {
 
   const RayGeometry& geometry_;
   joseph::Rays rays_;
-  bool upright_;
+  Stance stance_ = Stance::upright;
   cudaStream_t stream_ = nullptr;
   Tables tables_;
   DeviceArray<float> scratch_;

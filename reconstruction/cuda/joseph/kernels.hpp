@@ -47,8 +47,8 @@ void add_samples(const Rays& rays, const Band& band, Range rows, Range slices, c
                  cudaStream_t stream);
 /// Multiplies each pixel by the length of its ray's step.
 void scale_by_steps(const Rays& rays, const Band& band, cudaStream_t stream);
-/// `upright` tells that all of the scan's bundles are, which allows a faster kernel.
-void add_adjoint(const Rays& rays, const Band& band, bool upright, Range slices, float* voxels, float* scratch,
+/// `stance` holds for all of the scan's bundles. The more special it is, the faster the kernel.
+void add_adjoint(const Rays& rays, const Band& band, Stance stance, Range slices, float* voxels, float* scratch,
                  cudaStream_t stream);
 
 }  // namespace tomonest::joseph
