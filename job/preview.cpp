@@ -5,9 +5,10 @@
 #include <optional>
 
 #include "job/work_folders.hpp"
-#include "reconstruction/geometry/orbit.hpp"
+#include "reconstruction/correction/calibration.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
 #include "reconstruction/iterative.hpp"
+#include "reconstruction/pipeline/request_geometry.hpp"
 
 namespace tomonest {
 namespace {
@@ -21,6 +22,33 @@ double height_of_row(const Scan& scan, double row) {
   return (row * view.depth.at_center - view.row.at_center) / (view.row.slope.z - row * view.depth.slope.z);
 }
 
+/// Keeps one slice of a whole volume.
+class SliceSink : public ArraySink {
+ public:
+  SliceSink(float* voxels, const Grid& grid, Index slice) : ArraySink(voxels, grid, slice), slice_(slice) {}
+
+  void write(const Box& box, const float* voxels) override {
+    if (box.z.begin == slice_) ArraySink::write(box, voxels);
+  }
+
+ private:
+  Index slice_;
+};
+
+/// Only then can a solver tell what else the rays of one slice cross.
+bool follows_a_circle(const Request& request) {
+  try {
+    binned_orbit(
+        request,
+        binned_scan(
+            request,
+            lay_out(request.corrections, {request.scan.columns, request.scan.rows, request.scan.view_count()}).crop()));
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 Slice preview(const Job& job, std::optional<double> row, const Observer& observer) {
@@ -30,15 +58,18 @@ Slice preview(const Job& job, std::optional<double> row, const Observer& observe
   slice.grid.center_mm.z =
       row ? height_of_row(request.scan, *row) : slice.grid.position(2, static_cast<double>(middle));
   slice.grid.size[2] = 1;
-  request.grid = {.size = slice.grid.size, .voxel_mm = slice.grid.voxel_mm, .center_mm = slice.grid.center_mm};
   const bool iterates = request.settings.method != Method::fbp;
+  const bool needs_all = iterates && !follows_a_circle(request);
+  if (needs_all && row) throw InputError("--row needs views that follow a circle");
+  if (!needs_all)
+    request.grid = {.size = slice.grid.size, .voxel_mm = slice.grid.voxel_mm, .center_mm = slice.grid.center_mm};
   if (request.settings.device == Device::automatic && !iterates) {
     request.settings.device = Device::cpu;
     request.settings.launch = {};
     request.settings.sampling = Sampling::automatic;
   }
   slice.voxels.resize(slice.grid.voxels());
-  ArraySink sink(slice.voxels.data(), slice.grid);
+  SliceSink sink(slice.voxels.data(), slice.grid, needs_all ? middle : 0);
   TemporaryFolder folder;
   job.traced([&] {
     return iterates ? iterative(request, *job.source, sink, observer, nullptr, &folder).tally

@@ -35,11 +35,15 @@ void check_settings(const Settings& settings) {
 }
 
 /// A request that states its whole grid may have any trajectory.
-std::optional<Orbit> orbit_of(const Request& request, const Scan& binned) {
+std::optional<Orbit> orbit_of(const Request& request, const Scan& binned, const Observer& observer) {
   try {
     return binned_orbit(request, binned);
   } catch (const InputError& error) {
-    if (request.grid.size && request.grid.voxel_mm) return std::nullopt;
+    if (request.grid.size && request.grid.voxel_mm) {
+      observer.warn(fmt::format("the solver cannot pad the volume, which must therefore hold the whole object ({})",
+                                error.what()));
+      return std::nullopt;
+    }
     throw InputError(error.key(), std::string(error.what()) +
                                       ". With volume.size and volume.voxel_mm, a solver takes any trajectory");
   }
@@ -83,7 +87,7 @@ IterativeSetup set_up_iterative(const Request& request, const ProjectionSource& 
   const StackShape detector{
       .columns = request.scan.columns, .rows = request.scan.rows, .views = request.scan.view_count()};
   const Scan binned = binned_scan(request, lay_out(request.corrections, detector).crop());
-  const std::optional<Orbit> orbit = orbit_of(request, binned);
+  const std::optional<Orbit> orbit = orbit_of(request, binned, observer);
 
   Request analytic = request;
   analytic.corrections.rings = 0;  // they are found with the rows that each process loads
