@@ -9,7 +9,8 @@ constexpr int kWarps = 16;
 
 /// A warp takes one row.
 template <class Kind>
-__global__ void __launch_bounds__(32 * kWarps, 3) apply_to_rows(Kind operation, Block block, Totals* totals) {
+__global__ void __launch_bounds__(32 * kWarps, kResidentThreads / (32 * kWarps))
+    apply_to_rows(Kind operation, Block block, Totals* totals) {
   __shared__ ExactSum::Digit digits[ExactSum::kDigits];
   __shared__ unsigned peak;
   if (threadIdx.x < ExactSum::kDigits) digits[threadIdx.x] = 0;

@@ -130,7 +130,8 @@ __device__ float follow(const Rays& rays, const PaddedSlab& slab, const RayBundl
   return sum;
 }
 
-__global__ void __launch_bounds__(32 * kRows * kViews, 3) sum_rays(Rays rays, PaddedSlab slab, Band band, Range rows) {
+__global__ void __launch_bounds__(32 * kRows * kViews, cuda::kResidentThreads / (32 * kRows * kViews))
+    sum_rays(Rays rays, PaddedSlab slab, Band band, Range rows) {
   const Index column = blockIdx.x * 32 + threadIdx.x;
   const Index view = band.views.begin + blockIdx.y * kViews + threadIdx.z;
   const Index row = rows.begin + blockIdx.z * kRows + threadIdx.y;

@@ -13,6 +13,9 @@ namespace tomonest::cuda {
 
 inline constexpr unsigned kWholeWarp = ~0U;
 
+/// The threads that a multiprocessor holds on all GPUs of the generation that is being compiled for.
+inline constexpr int kResidentThreads = 1024 TOMONEST_SM80(+512);
+
 __device__ inline unsigned bits_of(__half2 pair) { return *reinterpret_cast<unsigned*>(&pair); }
 __device__ inline __half2 halves_of(unsigned bits) { return *reinterpret_cast<__half2*>(&bits); }
 __device__ inline unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
