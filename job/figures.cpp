@@ -7,7 +7,7 @@ namespace {
 
 /// The lowest and the highest point that all views saw, on the axis and at the field's rim, which nears the source.
 Json heights_seen(const Request& request, const FdkSetup& setup) {
-  const Scan scan = binned_scan(request, setup.calibration.crop());
+  const Scan scan = binned_scan(request);
   const Orbit orbit = binned_orbit(request, scan);
   const double nearer = scan.beam == Beam::cone ? setup.filter.redundancy.field_radius_mm / orbit.radius_mm : 0;
   const auto seen_by_all = [&](double z, double sign) {

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "job/work_folders.hpp"
-#include "reconstruction/correction/calibration.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
 #include "reconstruction/iterative.hpp"
 #include "reconstruction/pipeline/request_geometry.hpp"
@@ -38,11 +37,7 @@ class SliceSink : public ArraySink {
 /// Only then can a solver tell what else the rays of one slice cross.
 bool follows_a_circle(const Request& request) {
   try {
-    binned_orbit(
-        request,
-        binned_scan(
-            request,
-            lay_out(request.corrections, {request.scan.columns, request.scan.rows, request.scan.view_count()}).crop()));
+    find_orbit(binned_scan(request));
     return true;
   } catch (const InputError&) {
     return false;

@@ -84,9 +84,7 @@ Demand demand_of(const IterativeSetup& setup) {
 IterativeSetup set_up_iterative(const Request& request, const ProjectionSource& source, const Observer& observer) {
   check_settings(request.settings);
   validate(request.scan);
-  const StackShape detector{
-      .columns = request.scan.columns, .rows = request.scan.rows, .views = request.scan.view_count()};
-  const Scan binned = binned_scan(request, lay_out(request.corrections, detector).crop());
+  const Scan binned = binned_scan(request);
   const std::optional<Orbit> orbit = orbit_of(request, binned, observer);
 
   Request analytic = request;

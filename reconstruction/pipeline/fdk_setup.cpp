@@ -142,7 +142,7 @@ FdkSetup set_up_fdk(const Request& request, const ProjectionSource& source, cons
   Survey found = survey(source, calibration.host_rules());
   check_data(found, corrections.values, source.shape().type);
 
-  const Scan scan = binned_scan(request, calibration.crop());
+  const Scan scan = binned_scan(request);
   const bool plain = settings.filter == Filter::none && settings.sum_views;
   Weighting weighting = plain ? plain_sum(request, scan) : over_orbit(request, scan, found, observer);
   const float peak = found.usual_peak > 0 ? found.usual_peak : first_peak(source, calibration.host_rules(), observer);

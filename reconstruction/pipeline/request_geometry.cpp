@@ -23,8 +23,11 @@ Index voxels_across(double width_mm, double voxel_mm) {
 
 }  // namespace
 
-Scan binned_scan(const Request& request, const PixelRegion& crop) {
-  return cropped(request.scan, crop.columns, crop.rows, request.corrections.binning);
+Scan binned_scan(const Request& request) {
+  const Scan& scan = request.scan;
+  const StackShape detector{.columns = scan.columns, .rows = scan.rows, .views = scan.view_count()};
+  const PixelRegion crop = lay_out(request.corrections, detector).crop();
+  return cropped(scan, crop.columns, crop.rows, request.corrections.binning);
 }
 
 Orbit binned_orbit(const Request& request, const Scan& binned) {
@@ -54,9 +57,7 @@ Grid grid_for(const GridRequest& wanted, const Orbit& orbit, double field_radius
 Grid resolve_grid(const Request& request) {
   validate(request.scan);
   if (request.grid.size && request.grid.voxel_mm) return grid_for(request.grid, {}, 0);
-  const StackShape shape{
-      .columns = request.scan.columns, .rows = request.scan.rows, .views = request.scan.view_count()};
-  const Scan scan = binned_scan(request, lay_out(request.corrections, shape).crop());
+  const Scan scan = binned_scan(request);
   const Orbit orbit = binned_orbit(request, scan);
   return grid_for(request.grid, orbit,
                   redundancy_weights(orbit, scan.columns, request.settings.redundancy, {}).field_radius_mm);

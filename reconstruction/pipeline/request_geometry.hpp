@@ -6,7 +6,7 @@
 namespace tomonest {
 
 /// The scan as it is after the request's crop and binning.
-Scan binned_scan(const Request& request, const PixelRegion& crop);
+Scan binned_scan(const Request& request);
 
 /// The orbit of that scan. A fault that the whole detector does not have is blamed on the crop.
 Orbit binned_orbit(const Request& request, const Scan& binned);
