@@ -40,6 +40,7 @@ struct ConfigArguments {
     arguments.required("config", path, "The scan's YAML config");
     arguments.option("--set", assignments, "Override a key, as in --set geometry.axis_column=511.5");
   }
+  io::Document document() const { return io::load_document(path, assignments); }
   /// `more` are applied last.
   io::Config load(const std::vector<std::string>& more = {}) const {
     std::vector<std::string> all = assignments;

@@ -60,8 +60,7 @@ class Preview : public Command {
       if (!sweep.key.empty()) document.set(sweep.key, io::Node::number(value));
       return io::Config(std::move(document));
     };
-    io::Document document = io::Document::load(config_.path);
-    for (const std::string& assignment : config_.assignments) document.apply(assignment);
+    io::Document document = config_.document();
     std::vector<LabelledSlice> slices;
     io::Guard guard;
     io::Output output{.path = output_};

@@ -22,8 +22,7 @@ class Project : public Command {
 
   int run(Console& console) override {
     Projection wanted{.volume = volume_, .stack = output_, .force = force_};
-    io::Document document = io::Document::load(config_.path);
-    for (const std::string& assignment : config_.assignments) document.apply(assignment);
+    io::Document document = config_.document();
     if (!detector_.empty()) {
       wanted.detector = {side(detector_[0]), side(detector_[1])};
       if (document.find("projections.files") == nullptr) document.set("projections.files", io::Node::string("none"));

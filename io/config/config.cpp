@@ -90,10 +90,14 @@ Request make_request(const Config& config, Scan scan) {
   return request;
 }
 
-Config load_config(const fs::path& path, const std::vector<std::string>& assignments) {
+Document load_document(const fs::path& path, const std::vector<std::string>& assignments) {
   Document document = Document::load(path);
   for (const std::string& assignment : assignments) document.apply(assignment);
-  return Config(std::move(document));
+  return document;
+}
+
+Config load_config(const fs::path& path, const std::vector<std::string>& assignments) {
+  return Config(load_document(path, assignments));
 }
 
 }  // namespace tomonest::io

@@ -80,6 +80,7 @@ Document resolved_document(const Config& config);
 Request make_request(const Config& config, Scan scan);
 
 /// `assignments` are "section.key=value".
+Document load_document(const fs::path& path, const std::vector<std::string>& assignments);
 Config load_config(const fs::path& path, const std::vector<std::string>& assignments = {});
 
 }  // namespace tomonest::io
