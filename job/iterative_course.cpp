@@ -86,10 +86,9 @@ class IterativeCourse : public Course {
     // The whole volume is written anew, perhaps by other processes than before.
     for (const Range slices : place_.partial.done()) place_.partial.mark_undone(slices);
     folder_.remove_scratch();
-    std::error_code fault;
-    const fs::space_info space = fs::space(place_.partial.folder(), fault);
-    if (fault || space.capacity == 0) return true;
-    const Index room = static_cast<Index>(space.available) + place_.partial.disk_bytes();
+    const std::optional<Index> free = place_.partial.free_bytes();
+    if (!free) return true;
+    const Index room = *free + place_.partial.disk_bytes();
     const Index needed = sink.disk_bytes() + plan_.allotment.file_bytes;
     if (room < needed) {
       throw MachineError(

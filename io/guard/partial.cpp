@@ -75,6 +75,13 @@ Index Partial::disk_bytes() const {
   return bytes;
 }
 
+std::optional<Index> Partial::free_bytes() const {
+  std::error_code fault;
+  const fs::space_info space = fs::space(folder_, fault);
+  if (fault || space.capacity == 0) return std::nullopt;
+  return static_cast<Index>(space.available);
+}
+
 void Partial::clear() const {
   for (const char* name : kContents) fs::remove_all(folder_ / name);
   for (const char* name : {"done", "result", "work"}) make_folders(folder_ / name);

@@ -32,6 +32,8 @@ class Partial {
   std::string job() const;
   /// What `clear` would give back of the disk.
   Index disk_bytes() const;
+  /// What its disk has free. Absent if the file system does not say.
+  std::optional<Index> free_bytes() const;
   /// Forgets all that was done.
   void clear() const;
   /// From here on, the folder can be resumed.

@@ -135,11 +135,10 @@ Index FileSink::disk_bytes() const {
 }
 
 void FileSink::require_space(Index needed) const {
-  std::error_code fault;
-  const fs::space_info space = fs::space(partial_.folder(), fault);
-  if (fault || space.capacity == 0 || static_cast<Index>(space.available) >= needed) return;
+  const std::optional<Index> free = partial_.free_bytes();
+  if (!free || *free >= needed) return;
   throw MachineError(fmt::format("not enough disk space for {}: it needs {}, and {} is free", output_.path.string(),
-                                 format_bytes(needed), format_bytes(static_cast<Index>(space.available))));
+                                 format_bytes(needed), format_bytes(*free)));
 }
 
 void FileSink::start() {
