@@ -1,6 +1,6 @@
 #include "reconstruction/cuda/handles.hpp"
 #include "reconstruction/cuda/operations.hpp"
-#include "reconstruction/cuda/strips/instructions.cuh"
+#include "reconstruction/cuda/threads.cuh"
 
 namespace tomonest::cuda {
 namespace {

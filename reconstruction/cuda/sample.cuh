@@ -1,7 +1,7 @@
 #pragma once
 
+#include "reconstruction/cuda/floats.cuh"
 #include "reconstruction/cuda/kernel_task.hpp"
-#include "reconstruction/cuda/reciprocal.cuh"
 #include "reconstruction/settings.hpp"
 
 // Every kernel sums a view by calling `add_view`. Each product in it is spelt out, so that the

@@ -19,7 +19,7 @@ constexpr double kRevisitSeconds = 1.5e-12;
 /// To fill a byte of texture.
 constexpr double kTextureByteSeconds = 5e-13;
 /// The threads of a tile that a multiprocessor holds. With fewer, it is no sooner done.
-constexpr Index kResidentThreads = 1024;
+constexpr Index kResidentTileThreads = 1024;
 
 }  // namespace
 
@@ -44,7 +44,7 @@ Memory TextureBody::memory(const Capacity& capacity) const {
 double TextureBody::tiles_seconds(const Capacity& capacity) const {
   // A thread sums a whole run, however few of its slices the slab has.
   const Index threads = geometry_.grid.slice_voxels() * ceil_div(capacity.slices, kRun);
-  const Index updates = std::max(threads, share_.multiprocessors * kResidentThreads) * kRun * capacity.views;
+  const Index updates = std::max(threads, share_.multiprocessors * kResidentTileThreads) * kRun * capacity.views;
   const Index voxels = geometry_.grid.slice_voxels() * capacity.slices;
   return update_seconds_ * static_cast<double>(updates) + kRevisitSeconds * static_cast<double>(voxels);
 }

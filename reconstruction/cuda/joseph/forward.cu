@@ -2,7 +2,7 @@
 
 #include "reconstruction/cuda/handles.hpp"
 #include "reconstruction/cuda/joseph/rays.cuh"
-#include "reconstruction/cuda/strips/instructions.cuh"
+#include "reconstruction/cuda/threads.cuh"
 
 namespace tomonest::joseph {
 namespace {

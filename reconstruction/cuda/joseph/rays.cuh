@@ -1,13 +1,12 @@
 #pragma once
 
+#include "reconstruction/cuda/floats.cuh"
 #include "reconstruction/cuda/joseph/kernels.hpp"
-#include "reconstruction/cuda/reciprocal.cuh"
 
 namespace tomonest::joseph {
 
-/// A float of this size keeps only whole numbers, and its low bits count them.
-inline constexpr float kWhole = 0x1.8p23F;
-inline constexpr int kWholeBits = 0x4b400000;
+using cuda::kWhole;
+using cuda::kWholeBits;
 
 /// One pixel's ray. Its column and row are counted from the bundle's origin.
 struct Ray {

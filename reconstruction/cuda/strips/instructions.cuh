@@ -2,6 +2,8 @@
 
 #include <cuda_fp16.h>
 
+#include "reconstruction/cuda/threads.cuh"
+
 // The instructions of sm_80 that the strips need. For older GPUs they compile to nothing, and are never launched.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 #define TOMONEST_SM80(...) __VA_ARGS__
@@ -10,11 +12,6 @@
 #endif
 
 namespace tomonest::cuda {
-
-inline constexpr unsigned kWholeWarp = ~0U;
-
-/// The threads that a multiprocessor holds on all GPUs of the generation that is being compiled for.
-inline constexpr int kResidentThreads = 1024 TOMONEST_SM80(+512);
 
 __device__ inline unsigned bits_of(__half2 pair) { return *reinterpret_cast<unsigned*>(&pair); }
 __device__ inline __half2 halves_of(unsigned bits) { return *reinterpret_cast<__half2*>(&bits); }

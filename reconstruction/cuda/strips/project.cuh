@@ -169,8 +169,7 @@ struct ProjectingGrid {
   /// Interpolates the strip at the texel rows, and adds it to the window as integers, whose sum has no order.
   static __device__ void add_strip(const ProjectionTask& task, const TileView& view, int window_row, int slices,
                                    const __half2* strip, int2* window) {
-    constexpr float kWhole = 0x1.8p23F;  // its low bits count whole numbers of either sign, up to 2^22
-    constexpr unsigned long long kBothWhole = 0x4b4000004b400000;
+    constexpr unsigned long long kBothWhole = cuda::kWholeBits * 0x100000001ULL;
     constexpr int kPoint = 16;
     const int lane = threadIdx.x % 32;
     const int column = view.first_column + lane % 16 * 2;
@@ -194,7 +193,7 @@ struct ProjectingGrid {
       const __half2 share = cuda::halves_of(__byte_perm(place, 0x44, 0x4141)) - __float2half2_rn(4);
       const float2 values = __half22float2(__hfma2(share, below[kPitch] - below[0], below[0]));
       const auto whole = [&](float value) -> unsigned long long {
-        return __float_as_uint(fmaf(value, task.gain, kWhole));
+        return __float_as_uint(fmaf(value, task.gain, cuda::kWhole));
       };
       cuda::add_globally(out, (whole(values.y) << 32 | whole(values.x)) - kBothWhole);
     }

@@ -2,7 +2,7 @@
 
 #include <climits>
 
-#include "reconstruction/cuda/reciprocal.cuh"
+#include "reconstruction/cuda/floats.cuh"
 #include "reconstruction/cuda/strips/instructions.cuh"
 #include "reconstruction/cuda/strips/projection_task.hpp"
 #include "reconstruction/cuda/strips/shapes.hpp"
