@@ -11,7 +11,8 @@
 // which it advances fastest, and interpolates between the four voxels around each crossing.
 namespace tomonest {
 
-/// A linear function of a pixel, counted from its bundle's origin.
+/// A linear function of a pixel, counted from its bundle's origin. Its roundings are spelt out, because the forward
+/// projection and its transpose must find the same ray to the bit.
 struct OverPixels {
   float at_origin = 0, per_column = 0, per_row = 0;
 
