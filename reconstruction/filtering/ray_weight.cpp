@@ -9,12 +9,6 @@ PixelPlane component(const Scan& scan, const View& view, Vec3 from, Vec3 directi
           static_cast<float>(dot(view.column_step, direction)), static_cast<float>(dot(view.row_step, direction))};
 }
 
-/// The detector's normal, pointing away from the source.
-Vec3 normal_of(const View& view) {
-  const Vec3 normal = unit(cross(view.column_step, view.row_step));
-  return dot(normal, view.detector_center - view.source) > 0 ? normal : -1 * normal;
-}
-
 }  // namespace
 
 ViewRays view_rays(const Scan& scan, const Orbit& orbit, Index view) {

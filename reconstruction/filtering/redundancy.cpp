@@ -111,6 +111,12 @@ void warn_of_missing_data(const Orbit& orbit, const Coverage& coverage, bool far
   const bool open = !coverage.arcs.empty();
   const double half_fan = orbit.beam == Beam::cone ? std::min(-orbit.fan_low, orbit.fan_high) : 0;
   const double arc = degrees(coverage.total);
+  if (open && orbit.is_laminography()) {
+    return observer.warn(
+        fmt::format("laminography needs a full turn, but the arc is {:.1f} degrees; the missing views will shade and "
+                    "streak the volume",
+                    arc));
+  }
   if (open && missing_directions(coverage, half_fan) > radians(kLeastMissingDeg)) {
     const double needed = 180 + 2 * degrees(half_fan);
     observer.warn(arc < needed
@@ -151,16 +157,17 @@ RedundancyWeights redundancy_weights(const Orbit& orbit, Index columns, Redundan
   warn_of_missing_data(orbit, coverage, far > kWarnedOffsetRatio * near, weights.kind, observer);
   weights.arc_deg = degrees(coverage.total);
   weights.field_radius_mm = orbit.radius_at(weights.kind == Redundancy::offset ? far : near);
+  if (orbit.is_laminography()) weights.field_radius_mm = std::min(weights.field_radius_mm, orbit.plane_radius_mm);
   weights.view_weights = coverage.shares;
 
   if (weights.kind == Redundancy::offset) {
     tabulate(orbit, Trust(orbit, coverage, false, true), 1, kHalfFanBinsPerColumn * columns + 1, weights);
   } else if (weights.kind == Redundancy::short_scan) {
     tabulate(orbit, Trust(orbit, coverage, true, false), std::ssize(orbit.poses), kParkerBins, weights);
-  } else if (cone) {
+  } else if (cone || (orbit.is_laminography() && coverage.arcs.empty())) {
     for (double& weight : weights.view_weights) weight *= kPi / coverage.total;
   } else {
-    // Parallel rays half a turn apart are the same lines, so such views share their angle.
+    // Level parallel rays half a turn apart are the same lines, so such views share their angle.
     weights.view_weights = cover(orbit.angles(), kPi).shares;
   }
   return weights;

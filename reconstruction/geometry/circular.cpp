@@ -19,6 +19,11 @@ Scan make_scan(const CircularGeometry& geometry, Index columns, Index rows) {
   if (!(geometry.pixel_width_mm > 0 && geometry.pixel_height_mm > 0))
     throw InputError("geometry.pixel_mm", "pixel_mm must be positive");
 
+  if (!(std::abs(geometry.tilt_deg) <= kMostTiltDeg))
+    throw InputError("geometry.tilt_deg", fmt::format("tilt_deg must lie within {} degrees of 0", kMostTiltDeg));
+  const std::size_t views = geometry.angles_deg.size();
+  if (!geometry.shifts.empty() && geometry.shifts.size() != views)
+    throw InputError("geometry.shifts", fmt::format("there are {} shifts for {} views", geometry.shifts.size(), views));
   const double middle_column = 0.5 * static_cast<double>(columns - 1);
   const double middle_row = 0.5 * static_cast<double>(rows - 1);
   const double roll = radians(geometry.roll_deg);
@@ -31,10 +36,13 @@ Scan make_scan(const CircularGeometry& geometry, Index columns, Index rows) {
                           (middle_row - geometry.central_row_in(rows)) * first.row_step;
 
   Scan scan{geometry.beam, columns, rows, {}};
-  for (const double angle : geometry.angles_deg) {
-    const auto turn = [&](Vec3 vector) { return rotated(vector, 2, radians(angle)); };
-    scan.views.push_back(
-        {turn(first.source), turn(first.detector_center), turn(first.column_step), turn(first.row_step)});
+  for (std::size_t i = 0; i < views; ++i) {
+    const auto turn = [&](Vec3 vector) {
+      return rotated(rotated(vector, 0, radians(geometry.tilt_deg)), 2, radians(geometry.angles_deg[i]));
+    };
+    const auto [across, down] = geometry.shifts.empty() ? std::array{0.0, 0.0} : geometry.shifts[i];
+    const Vec3 center = first.detector_center - across * first.column_step - down * first.row_step;
+    scan.views.push_back({turn(first.source), turn(center), turn(first.column_step), turn(first.row_step)});
   }
   validate(scan);
   return scan;

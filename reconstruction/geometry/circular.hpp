@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -7,7 +8,10 @@
 
 namespace tomonest {
 
-/// A circular scan about z, in the terms of a config's `geometry` section.
+/// A beam along the axis shows nothing of depth.
+inline constexpr double kMostTiltDeg = 80;
+
+/// A scan that turns about z, in the terms of a config's `geometry` section.
 struct CircularGeometry {
   Beam beam = Beam::cone;
   double source_to_axis_mm = 0;
@@ -19,6 +23,10 @@ struct CircularGeometry {
   std::optional<double> axis_column;
   std::optional<double> central_row;
   double roll_deg = 0;
+  /// Laminography: source and detector are turned together, so that the beam rises by this angle.
+  double tilt_deg = 0;
+  /// For each view, what is added to `axis_column` and to `central_row`. It may be empty.
+  std::vector<std::array<double, 2>> shifts;
 
   /// The length at the axis that 1 mm of the detector shows.
   double shrink() const { return beam == Beam::cone ? source_to_axis_mm / source_to_detector_mm : 1; }

@@ -67,6 +67,16 @@ void require_flat(const Scan& scan, const Orbit& orbit) {
   }
 }
 
+double elevation_of(Vec3 direction) { return std::atan2(direction.z, norm(horizontal(direction))); }
+
+/// An upright detector that is only raised has no tilt, and neither has one that leans in a level beam.
+double tilt_of(const View& view, Beam beam) {
+  if (beam == Beam::parallel) return elevation_of(view.source);
+  const double ray = elevation_of(view.detector_center - view.source);
+  const double normal = elevation_of(normal_of(view));
+  return std::clamp(ray, std::min(normal, 0.0), std::max(normal, 0.0));
+}
+
 /// Widens or narrows the orbit's extents by what one view sees.
 void measure_view(const Scan& scan, const View& view, const Pose& pose, Orbit& orbit) {
   const bool cone = scan.beam == Beam::cone;
@@ -81,15 +91,24 @@ void measure_view(const Scan& scan, const View& view, const Pose& pose, Orbit& o
     orbit.fan_high = std::min(orbit.fan_high, std::max(first, last));
     orbit.fan_reach = std::max({orbit.fan_reach, std::abs(first), std::abs(last)});
   }
-  for (const double row : {-0.5, static_cast<double>(scan.rows) - 0.5}) {
+  // Where a row's middle ray crosses the axis, and its slope.
+  const auto crossing = [&](double row) {
     const Vec3 point = scan.pixel(view, 0.5 * static_cast<double>(scan.columns - 1), row);
     const Vec3 ray = cone ? point - view.source : view.source;
-    const double z = point.z + ray.z * dot(orbit.axis - point, pose.along) / dot(ray, pose.along);
+    const double along = dot(ray, pose.along);
+    return std::pair{point.z + ray.z * dot(orbit.axis - point, pose.along) / along, ray.z / along};
+  };
+  const double z_middle = crossing(0.5 * static_cast<double>(scan.rows - 1)).first;
+  for (const double row : {-0.5, static_cast<double>(scan.rows) - 0.5}) {
+    const auto [z, slope] = crossing(row);
     orbit.z_low_mm = std::min(orbit.z_low_mm, z);
     orbit.z_high_mm = std::max(orbit.z_high_mm, z);
+    orbit.plane_radius_mm = std::min(orbit.plane_radius_mm, std::abs((z - z_middle) / slope));
   }
   const auto count = static_cast<double>(scan.view_count());
   const double shrink = cone ? pose.radius / dot(view.detector_center - view.source, pose.along) : 1;
+  orbit.z_middle_mm += z_middle / count;
+  orbit.tilt += tilt_of(view, scan.beam) / count;
   orbit.radius_mm += pose.radius / count;
   orbit.pixel_width_mm += shrink * norm(view.column_step) / count;
   orbit.pixel_height_mm += shrink * norm(view.row_step) / count;
@@ -118,7 +137,7 @@ Orbit find_orbit(const Scan& scan) {
   orbit.beam = scan.beam;
   orbit.axis = fit_axis(scan);
   orbit.fan_low = orbit.z_high_mm = -kInfinity;
-  orbit.fan_high = orbit.z_low_mm = kInfinity;
+  orbit.fan_high = orbit.z_low_mm = orbit.plane_radius_mm = kInfinity;
   for (Index i = 0; i < scan.view_count(); ++i) {
     const View& view = scan.views[i];
     const Pose pose = pose_of(view, scan.beam, orbit.axis);

@@ -37,6 +37,14 @@ struct Orbit {
   /// The heights on the axis that the detector sees.
   double z_low_mm = 0;
   double z_high_mm = 0;
+  /// The mean angle by which the beam rises through the detector's middle, if the detector faces it. Radians.
+  double tilt = 0;
+  /// The mean height at which that beam crosses the axis, and the radius within which all rows' rays hold that plane.
+  double z_middle_mm = 0;
+  double plane_radius_mm = 0;
+
+  /// A smaller tilt is taken for a fault of alignment.
+  bool is_laminography() const { return std::abs(tilt) > radians(4.99); }
 
   std::vector<double> angles() const;
   /// The radius of the cylinder that rays at fan coordinate `fan` touch.

@@ -26,6 +26,12 @@ struct View {
   Vec3 row_step;
 };
 
+/// In a cone: the detector's normal, pointing away from the source.
+inline Vec3 normal_of(const View& view) {
+  const Vec3 normal = unit(cross(view.column_step, view.row_step));
+  return dot(normal, view.detector_center - view.source) > 0 ? normal : -1 * normal;
+}
+
 /// Every geometry, whatever its origin, becomes this.
 struct Scan {
   Beam beam = Beam::cone;

@@ -16,7 +16,9 @@ Findings find_faults(Evidence& evidence) {
   const auto has_trend = [&] {
     return std::ssize(evidence.sound) >= kFewestViews && evidence.thumbnails.cells >= kFewestCells;
   };
-  if (!has_trend() || find_transposed(evidence, findings) || find_sinograms(evidence, findings)) return findings;
+  if (!has_trend()) return findings;
+  if (evidence.turning.level && (find_transposed(evidence, findings) || find_sinograms(evidence, findings)))
+    return findings;
   if (find_faults_of_lighting(evidence, findings)) return findings;
   const Motion motion(evidence);
   find_repeats(evidence, motion, findings);

@@ -29,7 +29,8 @@ Turning::Turning(const Scan& scan) {
       rigid = rigid && norm(own[point] - first_stance[point]) < half_pixel;
   }
   const double rows_crossed = std::abs(first.column_step.z) * static_cast<double>(scan.columns) / norm(first.row_step);
-  upright = rows_crossed < 0.5;
+  level = !orbit.is_laminography();
+  upright = level && rows_crossed < 0.5;
   mirrors = rigid && upright && scan.beam == Beam::parallel;
 }
 

@@ -15,8 +15,10 @@ struct Turning {
   Series angles;
   /// Nothing but the angle changes from view to view.
   bool rigid = true;
-  /// The detector has no roll to speak of.
+  /// The detector has no roll to speak of, in a level beam.
   bool upright = true;
+  /// The beam is level and keeps its height, so that the sample keeps to its rows.
+  bool level = true;
   /// Views half a turn apart are mirror images, row by row.
   bool mirrors = false;
   /// From the axis to the nearer edge of the detector, as a share of its width.

@@ -16,6 +16,15 @@ constexpr double kOverhang = 0.25;
 /// It keeps an absurd size within an Index, for `validate` to refuse.
 constexpr double kMostVoxels = 1e15;
 
+/// The heights that a volume spans by default. A plate is at most a quarter as thick as the field is wide. What all
+/// views see narrows above and below the middle plane, and at the plate's faces half of its radius is left.
+std::array<double, 2> usual_heights(const Orbit& orbit, double field_radius_mm) {
+  if (!orbit.is_laminography()) return {orbit.z_low_mm, orbit.z_high_mm};
+  const double middle = orbit.z_middle_mm;
+  const double half = std::min({field_radius_mm / 4, (orbit.z_high_mm - middle) / 2, (middle - orbit.z_low_mm) / 2});
+  return {middle - half, middle + half};
+}
+
 Index voxels_across(double width_mm, double voxel_mm) {
   const double voxels = std::ceil(width_mm / voxel_mm - kOverhang);
   return voxels > 1 ? static_cast<Index>(std::min(voxels, kMostVoxels)) : 1;
@@ -45,9 +54,10 @@ Grid grid_for(const GridRequest& wanted, const Orbit& orbit, double field_radius
   grid.center_mm = wanted.center_mm;
   grid.voxel_mm = wanted.voxel_mm.value_or(Vec3{orbit.pixel_width_mm, orbit.pixel_width_mm, orbit.pixel_height_mm});
   const Vec3 to_axis = orbit.axis - grid.center_mm;
+  const auto [low, high] = usual_heights(orbit, field_radius_mm);
   const Vec3 half{.x = field_radius_mm + std::abs(to_axis.x),
                   .y = field_radius_mm + std::abs(to_axis.y),
-                  .z = std::max(orbit.z_high_mm - grid.center_mm.z, grid.center_mm.z - orbit.z_low_mm)};
+                  .z = std::max(high - grid.center_mm.z, grid.center_mm.z - low)};
   for (int axis = 0; axis < 3; ++axis) grid.size[axis] = voxels_across(2 * half[axis], grid.voxel_mm[axis]);
   if (wanted.size) grid.size = *wanted.size;
   validate(grid);
