@@ -6,6 +6,8 @@
 #include <random>
 #include <span>
 
+#include "reconstruction/geometry/cylinder.hpp"
+
 namespace tomonest {
 namespace {
 
@@ -55,6 +57,27 @@ class UnitSolid {
 /// Where sample `i` of `samples` lies in a pixel or a voxel, from its centre.
 double sample_offset(int i, int samples) { return (i + 0.5) / samples - 0.5; }
 
+/// `project` for a detector whose rows are not straight.
+void project_on_cylinder(const Phantom& phantom, const Scan& scan, const View& view, int samples, float* out) {
+  const std::vector<UnitSolid> solids(phantom.begin(), phantom.end());
+  const Vec3 step = view.row_step / samples;
+  for (Index i = 0; i < scan.columns * samples; ++i) {
+    const Index column = i / samples;
+    const double across = static_cast<double>(column) + sample_offset(static_cast<int>(i % samples), samples);
+    const Vec3 first = bent_pixel(scan, view, across, sample_offset(0, samples)) - view.source;
+    for (std::size_t s = 0; s < solids.size(); ++s) {
+      const Vec3 source = solids[s].point(view.source);
+      if (!solids[s].meets_plane(source, solids[s].direction(first), solids[s].direction(step))) continue;
+      for (Index k = 0; k < scan.rows * samples; ++k) {
+        const Vec3 ray = first + static_cast<double>(k) * step;
+        const auto [enters, leaves] = solids[s].crossing(source, solids[s].direction(ray));
+        const double chord = std::max(leaves - enters, 0.0) * norm(ray);
+        out[k / samples * scan.columns + column] += static_cast<float>(phantom[s].per_mm * chord / (samples * samples));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void project(const Phantom& phantom, const Scan& scan, Index view, int samples, float* out) {
@@ -64,6 +87,7 @@ void project(const Phantom& phantom, const Scan& scan, Index view, int samples, 
   const Vec3 step = v.column_step / samples;
   std::vector<double> line(scan.columns * samples);
   std::fill_n(out, scan.columns * scan.rows, 0.0F);
+  if (scan.curve_radius_mm != 0) return project_on_cylinder(phantom, scan, v, samples, out);
   for (Index fine_row = 0; fine_row < scan.rows * samples; ++fine_row) {
     const Index row = fine_row / samples;
     const Vec3 start =

@@ -36,6 +36,10 @@ Scan make_scan(const CircularGeometry& geometry, Index columns, Index rows) {
                           (middle_row - geometry.central_row_in(rows)) * first.row_step;
 
   Scan scan{geometry.beam, columns, rows, {}};
+  if (geometry.detector == Detector::cylinder) {
+    if (!cone) throw InputError("geometry.detector", "a cylinder stands about the source, which a parallel beam lacks");
+    scan.curve_radius_mm = geometry.source_to_detector_mm;
+  }
   for (std::size_t i = 0; i < views; ++i) {
     const auto turn = [&](Vec3 vector) {
       return rotated(rotated(vector, 0, radians(geometry.tilt_deg)), 2, radians(geometry.angles_deg[i]));

@@ -8,6 +8,14 @@
 
 namespace tomonest {
 
+/// A cylinder stands about the source.
+enum class Detector { flat, cylinder };
+
+template <>
+struct Names<Detector> {
+  static constexpr std::array kAll{"flat", "cylinder"};
+};
+
 /// A beam along the axis shows nothing of depth.
 inline constexpr double kMostTiltDeg = 80;
 
@@ -27,6 +35,7 @@ struct CircularGeometry {
   double tilt_deg = 0;
   /// For each view, what is added to `axis_column` and to `central_row`. It may be empty.
   std::vector<std::array<double, 2>> shifts;
+  Detector detector = Detector::flat;
 
   /// The length at the axis that 1 mm of the detector shows.
   double shrink() const { return beam == Beam::cone ? source_to_axis_mm / source_to_detector_mm : 1; }

@@ -132,6 +132,15 @@ std::vector<double> Orbit::angles() const {
   return all;
 }
 
+void require_narrow_fan(double half_angle) {
+  if (half_angle <= radians(75)) return;
+  throw InputError(
+      "geometry.pixel_mm",
+      fmt::format(
+          "the fan's half angle is {:.0f} degrees, past the limit of 75; are pixel_mm and the distances all in mm?",
+          degrees(half_angle)));
+}
+
 Orbit find_orbit(const Scan& scan) {
   Orbit orbit;
   orbit.beam = scan.beam;
@@ -149,13 +158,7 @@ Orbit find_orbit(const Scan& scan) {
     orbit.poses.push_back(pose);
   }
   require_flat(scan, orbit);
-  if (scan.beam == Beam::cone && orbit.fan_reach > radians(75)) {
-    throw InputError(
-        "geometry.pixel_mm",
-        fmt::format(
-            "the fan's half angle is {:.0f} degrees, past the limit of 75; are pixel_mm and the distances all in mm?",
-            degrees(orbit.fan_reach)));
-  }
+  if (scan.beam == Beam::cone) require_narrow_fan(orbit.fan_reach);
   if (!(orbit.fan_low < 0 && orbit.fan_high > 0)) {
     throw InputError(
         misses_middle_row(scan, orbit) ? "geometry.axis_column" : "geometry.roll_deg",

@@ -51,6 +51,9 @@ struct Orbit {
   double radius_at(double fan) const { return beam == Beam::cone ? radius_mm * std::sin(fan) : fan; }
 };
 
+/// Throws an InputError for a fan whose half angle, in radians, is past the limit.
+void require_narrow_fan(double half_angle);
+
 /// Throws an InputError that names the trajectory if it is not a circle about z.
 Orbit find_orbit(const Scan& scan);
 

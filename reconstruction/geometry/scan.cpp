@@ -39,6 +39,8 @@ void validate(const Scan& scan) {
   if (scan.views.empty() || scan.view_count() > kMaxViews) {
     throw InputError(fmt::format("{} views are outside the limit of 1 to {}", scan.view_count(), kMaxViews));
   }
+  if (scan.curve_radius_mm != 0 && !(scan.beam == Beam::cone && scan.curve_radius_mm > 0))
+    throw InputError("geometry.detector", "a cylindrical detector needs a cone beam and a positive radius");
   for (Index i = 0; i < scan.view_count(); ++i) {
     if (const char* fault = fault_of(scan.views[i], scan.beam)) {
       throw InputError("geometry", fmt::format("the geometry of view {} is impossible: {}", i, fault));
@@ -47,7 +49,7 @@ void validate(const Scan& scan) {
 }
 
 Scan cropped(const Scan& scan, Range columns, Range rows, Index binning) {
-  Scan result{scan.beam, columns.size() / binning, rows.size() / binning, scan.views};
+  Scan result{scan.beam, columns.size() / binning, rows.size() / binning, scan.views, scan.curve_radius_mm};
   const auto middle = [&](Range range, Index bins) {
     return static_cast<double>(range.begin) + 0.5 * static_cast<double>(bins * binning - 1);
   };
