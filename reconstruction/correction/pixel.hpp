@@ -30,6 +30,13 @@ struct PixelRules {
   int terms = 0;
   std::array<float, kMaxPolynomialTerms> polynomial{};
 
+  TOMONEST_HOST_DEVICE float hardened(float line_integral) const {
+    if (terms == 0) return line_integral;
+    float sum = 0;
+    for (int power = terms - 1; power >= 0; --power) sum = sum * line_integral + polynomial[power];
+    return sum;
+  }
+
   /// The raw rows that binned rows are made from, with the rows that repairs look at.
   constexpr Range raw_rows(Range binned) const {
     const int halo = outlier_reach > kRepairReach ? outlier_reach : kRepairReach;
@@ -105,10 +112,7 @@ class CorrectedView {
   TOMONEST_HOST_DEVICE float line_integral_of(float value, int column, int row) const {
     if (rules_.logarithm) value = -logf(value);
     if (rules_.stripes != nullptr) value -= rules_.stripes[Index{row} * rules_.columns + column];
-    if (rules_.terms == 0) return value;
-    float sum = 0;
-    for (int power = rules_.terms - 1; power >= 0; --power) sum = sum * value + rules_.polynomial[power];
-    return sum;
+    return rules_.hardened(value);
   }
 
  private:

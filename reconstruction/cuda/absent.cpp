@@ -30,6 +30,11 @@ std::unique_ptr<ViewStage> make_row_filter(const Calibration& /*calibration*/, c
                                            Index /*views*/, const GpuShare& /*share*/) {
   throw MachineError(kAbsent);
 }
+std::vector<std::unique_ptr<ViewStage>> make_stages(const Calibration& /*calibration*/,
+                                                    const Preparation& /*preparation*/, const GpuShare& /*share*/) {
+  throw MachineError(kAbsent);
+}
+
 std::unique_ptr<Body> make_body(Sampling /*sampling*/, const SystemGeometry& /*geometry*/, const Launch& /*launch*/,
                                 const GpuShare& /*share*/) {
   throw MachineError(kAbsent);

@@ -82,6 +82,26 @@ inline void clear_async(void* memory, Index bytes, cudaStream_t stream) {
   check(cudaMemsetAsync(memory, 0, bytes, stream), "clearing GPU memory");
 }
 
+/// A number that the kernels of one stream add to, from zero.
+class DeviceCount {
+ public:
+  explicit DeviceCount(cudaStream_t stream) : stream_(stream) { clear_async(count_.get(), sizeof(*count_), stream); }
+
+  unsigned long long* get() const { return count_.get(); }
+
+  /// It waits for the stream.
+  Index read() const {
+    unsigned long long count = 0;
+    copy_async(&count, count_.get(), sizeof(count), stream_);
+    wait(stream_);
+    return static_cast<Index>(count);
+  }
+
+ private:
+  cudaStream_t stream_;
+  DeviceArray<unsigned long long> count_ = device_array<unsigned long long>(1);
+};
+
 /// Constant tables on the device.
 class Tables {
  public:

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "reconstruction/cuda/sizes.hpp"
+#include "reconstruction/filtering/preparation.hpp"
 #include "reconstruction/filtering/row_filter.hpp"
 #include "reconstruction/geometry/ray_bundle.hpp"
 #include "reconstruction/interfaces/body.hpp"
@@ -33,6 +34,10 @@ struct GpuShare {
 std::unique_ptr<Worker> make_worker(const Traffic& traffic, const GpuShare& share);
 std::unique_ptr<ViewStage> make_row_filter(const Calibration& calibration, const RowFilter& filter, Index views,
                                            const GpuShare& share);
+/// From raw views through all steps.
+std::vector<std::unique_ptr<ViewStage>> make_stages(const Calibration& calibration, const Preparation& preparation,
+                                                    const GpuShare& share);
+
 /// `sampling` is not `automatic`.
 std::unique_ptr<Body> make_body(Sampling sampling, const SystemGeometry& geometry, const Launch& launch,
                                 const GpuShare& share);

@@ -98,10 +98,9 @@ class GpuRowFilter : public RowFilterStage {
     response_ = tables_.add(filter_.response, stream);
     rows_ = device_array<float2>(pairs_ * rules_.length);
     windows_.emplace(capacity.views);
-    repaired_ = device_array<unsigned long long>(1);
+    repaired_.emplace(stream);
     if (response_ != nullptr) plan_.emplace(rules_.length, pairs_, stream);
     clear_async(rows_.get(), chunk_bytes(), stream);
-    clear_async(repaired_.get(), sizeof(unsigned long long), stream);
   }
 
   void apply(const Slab& slab, const Views& in, const Views& out) override {
@@ -119,7 +118,7 @@ class GpuRowFilter : public RowFilterStage {
       const auto count = static_cast<unsigned>(std::min(pairs_, pairs - first));
       visit_type(in.type, [&](auto zero) {
         correct_and_weight<decltype(zero)>
-            <<<count, kThreads, 0, stream_>>>(rules_, raw, windows, views.begin, chunk, repaired_.get());
+            <<<count, kThreads, 0, stream_>>>(rules_, raw, windows, views.begin, chunk, repaired_->get());
       });
       if (plan_) {
         // The plan always takes all of its rows. Those past `count` hold leftovers, and are not read.
@@ -132,12 +131,7 @@ class GpuRowFilter : public RowFilterStage {
     }
   }
 
-  void report(Tally& tally) override {
-    unsigned long long count = 0;
-    copy_async(&count, repaired_.get(), sizeof(count), stream_);
-    wait(stream_);
-    tally.repaired_pixels += static_cast<Index>(count);
-  }
+  void report(Tally& tally) override { tally.repaired_pixels += repaired_->read(); }
 
  private:
   Index chunk_bytes() const { return pairs_ * filter_.sizes.length * Index{sizeof(float2)}; }
@@ -151,7 +145,7 @@ class GpuRowFilter : public RowFilterStage {
   DeviceArray<float2> rows_;
   std::optional<FftPlan> plan_;
   std::optional<StagedTable<RowsOfView>> windows_;
-  DeviceArray<unsigned long long> repaired_;
+  std::optional<DeviceCount> repaired_;
 };
 
 }  // namespace

@@ -1,15 +1,11 @@
 #include "reconstruction/filtering/ray_weight.hpp"
 
 namespace tomonest {
-namespace {
 
-/// (pixel - from) . direction, over the detector.
-PixelPlane component(const Scan& scan, const View& view, Vec3 from, Vec3 direction) {
+PixelPlane pixel_plane(const Scan& scan, const View& view, Vec3 from, Vec3 direction) {
   return {static_cast<float>(dot(scan.pixel(view, 0, 0) - from, direction)),
           static_cast<float>(dot(view.column_step, direction)), static_cast<float>(dot(view.row_step, direction))};
 }
-
-}  // namespace
 
 ViewRays view_rays(const Scan& scan, const Orbit& orbit, Index view) {
   const View& v = scan.views[view];
@@ -17,14 +13,14 @@ ViewRays view_rays(const Scan& scan, const Orbit& orbit, Index view) {
   if (scan.beam == Beam::parallel) {
     const Vec3 ray = unit(v.source);
     const double along = dot(ray, pose.along);
-    return {.across = component(scan, v, orbit.axis, along * pose.across),
+    return {.across = pixel_plane(scan, v, orbit.axis, along * pose.across),
             .along = {static_cast<float>(along)},
             .up = {static_cast<float>(ray.z)},
             .upright_depth = {1}};
   }
   const Vec3 normal = normal_of(v);
   const double distance = dot(v.detector_center - v.source, normal);
-  const auto plane = [&](Vec3 direction) { return component(scan, v, v.source, direction / distance); };
+  const auto plane = [&](Vec3 direction) { return pixel_plane(scan, v, v.source, direction / distance); };
   return {.across = plane(pose.across),
           .along = plane(pose.along),
           .up = plane({0, 0, 1}),

@@ -15,6 +15,9 @@ struct PixelPlane {
   }
 };
 
+/// (pixel - from) . direction, over the detector.
+PixelPlane pixel_plane(const Scan& scan, const View& view, Vec3 from, Vec3 direction);
+
 /// A pixel's ray in the frame of its view's Pose.
 struct ViewRays {
   PixelPlane across, along, up;

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "reconstruction/correction/calibration.hpp"
+#include "reconstruction/correction/hardening.hpp"
+#include "reconstruction/filtering/rebinning.hpp"
+
+namespace tomonest {
+
+/// The steps between a Calibration and the row filter, for the scans that need any. Each becomes a ViewStage.
+///
+/// A step has a ViewStage's `columns`, `rows_needed` and `neighbours`, and the `bytes` of its tables. Its `rule` makes
+/// one pixel, on either device, from tables that lie where `place` puts them, as for Calibration::rules.
+struct Preparation {
+  std::optional<Rebinning> rebinning;
+  /// It leaves the last step's views as they are, for the row filter.
+  Calibration plain;
+
+  /// Calls use(step) for each, in order. They start from line integrals that `calibration` has not hardened.
+  template <class Use>
+  void for_each_step(const Calibration& calibration, const Use& use) const {
+    if (calibration.layout.terms > 0) use(Hardening{calibration.layout});
+    if (rebinning) use(*rebinning);
+  }
+
+  /// The row filter then does all in one pass.
+  bool empty() const { return !rebinning; }
+
+  Index bytes() const;
+  /// The binned rows from which the steps make `rows`.
+  Range rows_needed(Range rows) const;
+};
+
+}  // namespace tomonest
