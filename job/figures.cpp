@@ -7,8 +7,9 @@ namespace {
 
 /// The lowest and the highest point that all views saw, on the axis and at the field's rim, which nears the source.
 Json heights_seen(const Request& request, const FdkSetup& setup) {
-  const Scan scan = binned_scan(request);
-  const Orbit orbit = binned_orbit(request, scan);
+  const Sight sight = sight_of(request);
+  const Scan& scan = sight.scan;
+  const Orbit& orbit = sight.orbit;
   const double nearer = scan.beam == Beam::cone ? setup.filter.redundancy.field_radius_mm / orbit.radius_mm : 0;
   const auto seen_by_all = [&](double z, double sign) {
     const double from_source = z - scan.views[0].source.z;

@@ -37,7 +37,7 @@ class SliceSink : public ArraySink {
 /// Only then can a solver tell what else the rays of one slice cross.
 bool follows_a_circle(const Request& request) {
   try {
-    find_orbit(binned_scan(request));
+    sight_of(request);
     return true;
   } catch (const InputError&) {
     return false;

@@ -51,7 +51,7 @@ int count_gpu_sharers(const Target& target, Cluster& cluster) {
 /// host's budget, and room for a thin slab and a small batch.
 Index views_to_keep(const Job& job, const Cluster& cluster) {
   const Corrections& corrections = job.request.corrections;
-  if (job.source->coded_rows() == 0 || (corrections.rings == 0 && !corrections.air)) return 0;
+  if (job.source->coded_rows() == 0 || (!corrections.needs_pattern() && !corrections.air)) return 0;
   const StackShape shape = job.source->shape();
   const Index budget = host_budget(job.request.settings.host_memory, available_host_memory(), cluster.local_size());
   const Index stack = shape.views * shape.rows * shape.row_bytes();

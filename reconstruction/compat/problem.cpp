@@ -1,5 +1,6 @@
 #include "reconstruction/compat/problem.hpp"
 
+#include "reconstruction/error.hpp"
 #include "reconstruction/pipeline/fdk_setup.hpp"
 
 namespace tomonest {
@@ -9,6 +10,8 @@ Index Problem::table_bytes() const { return setup_of(*this).bytes(); }
 Problem prepare(const Request& request, const ProjectionSource& source, const Observer& observer,
                 std::optional<Range> slices) {
   FdkSetup setup = set_up_fdk(request, source, observer, slices);
+  if (!setup.preparation.empty())
+    throw InputError("this scan needs steps before the row filter, which a Problem cannot hold; call fdk()");
   const Packing packing = plan_packing(setup.geometry);
   return {.settings = std::move(setup.settings),
           .calibration = std::move(setup.calibration),

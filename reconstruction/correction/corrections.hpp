@@ -62,6 +62,9 @@ struct Corrections {
 
   /// The frames that `flat` and `dark` are the means of, for inspection to compare. They may be left empty.
   std::vector<CoarseFrame> flat_frames, dark_frames;
+
+  /// All views must be read for the detector's own pattern, before any can be corrected.
+  bool needs_pattern() const { return rings > 0; }
 };
 
 }  // namespace tomonest

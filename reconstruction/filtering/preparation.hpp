@@ -32,4 +32,7 @@ struct Preparation {
   Range rows_needed(Range rows) const;
 };
 
+/// From the views of the `real` detector, which is binned, to those of a `flat` one.
+Preparation preparation_for(const Scan& real, const Scan& flat);
+
 }  // namespace tomonest

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "reconstruction/error.hpp"
+
 namespace tomonest {
 namespace {
 
@@ -119,6 +121,9 @@ Index margin_of(const SystemGeometry& system) {
 
 RayGeometry make_ray_geometry(const Scan& scan, const Grid& grid, Vec3 axis, std::optional<double> mask_radius_mm) {
   validate(scan);
+  if (scan.curve_radius_mm != 0)
+    throw InputError("geometry.detector",
+                     "the X-ray transform needs a flat detector; fdk and iterative rebin a curved one");
   RayGeometry geometry{.system = make_system_geometry(scan, grid, axis, mask_radius_mm)};
   for (Index view = 0; view < scan.view_count(); ++view)
     geometry.bundles.push_back(bundle_of(scan, scan.views[view], geometry.system.views[view], grid));

@@ -1,5 +1,6 @@
 #include "reconstruction/inspection/inspection.hpp"
 
+#include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/inspection/detectors.hpp"
 #include "reconstruction/inspection/motion.hpp"
 
@@ -35,7 +36,7 @@ Inspector::Inspector(const ProjectionSource& source, const Scan& scan, const Cor
       calibration_(calibration),
       survey_(survey),
       observer_(observer),
-      turning_(cropped(scan, calibration.crop().columns, calibration.crop().rows, 1)),
+      turning_(flattened(cropped(scan, calibration.crop().columns, calibration.crop().rows, 1))),
       tap_(source, calibration.host_rules(), rows) {
   // A stack on a GPU never passes the host, which is idle meanwhile and can fetch its own rows.
   if (source.on_device() != nullptr) start();

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "reconstruction/correction/host_pass.hpp"
-#include "reconstruction/correction/rings.hpp"
+#include "reconstruction/iteration/prepared_source.hpp"
 
 namespace tomonest {
 namespace {
@@ -22,17 +22,9 @@ int correct_row(const View& view, const PixelRules& rules, int row, float* out) 
   return repairs;
 }
 
-}  // namespace
-
-Index load_views(const IterativeSetup& setup, const Corrections& corrections, const ProjectionSource& source,
-                 Range rows, const Store& measured, int lanes, const Observer& observer) {
-  if (rows.empty()) return 0;
+Index correct_views(const IterativeSetup& setup, const ProjectionSource& source, const PixelRules& rules, Range rows,
+                    const Store& measured, int lanes, const Observer& observer) {
   const Range binned = rows.shifted(setup.domain.rows.begin);
-  PixelRules rules = setup.analytic.calibration.host_rules();
-  std::vector<float> stripes;
-  if (corrections.rings > 0) stripes = find_stripes(source, rules, binned, corrections.rings, observer);
-  rules.stripes = HostAddress{}(stripes);
-
   struct Lane {
     RawRows raw;
     std::shared_ptr<float> floats;
@@ -60,6 +52,21 @@ Index load_views(const IterativeSetup& setup, const Corrections& corrections, co
     }
   });
   return repairs;
+}
+
+}  // namespace
+
+Index load_views(const IterativeSetup& setup, const Corrections& corrections, const ProjectionSource& source,
+                 Range rows, const Store& measured, int lanes, const Observer& observer) {
+  if (rows.empty()) return 0;
+  Calibration calibration = setup.analytic.calibration;
+  Preparation preparation = setup.preparation;
+  find_pattern(calibration, preparation, corrections, source, rows.shifted(setup.domain.rows.begin), observer);
+  if (preparation.empty())
+    return correct_views(setup, source, calibration.host_rules(), rows, measured, lanes, observer);
+  const PreparedSource prepared(source, calibration, preparation);
+  correct_views(setup, prepared, preparation.plain.host_rules(), rows, measured, lanes, observer);
+  return prepared.repaired_pixels();
 }
 
 }  // namespace tomonest

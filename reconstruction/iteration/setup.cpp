@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/iteration/output.hpp"
+#include "reconstruction/iteration/prepared_source.hpp"
 #include "reconstruction/operators/pairs.hpp"
 #include "reconstruction/parallel.hpp"
 #include "reconstruction/pipeline/request_geometry.hpp"
@@ -35,9 +37,9 @@ void check_settings(const Settings& settings) {
 }
 
 /// A request that states its whole grid may have any trajectory.
-std::optional<Orbit> orbit_of(const Request& request, const Scan& binned, const Observer& observer) {
+std::optional<Orbit> orbit_of(const Request& request, const Observer& observer) {
   try {
-    return binned_orbit(request, binned);
+    return sight_of(request).orbit;
   } catch (const InputError& error) {
     if (request.grid.size && request.grid.voxel_mm) {
       observer.warn(fmt::format("the solver cannot pad the volume, which must therefore hold the whole object ({})",
@@ -85,7 +87,7 @@ IterativeSetup set_up_iterative(const Request& request, const ProjectionSource& 
   check_settings(request.settings);
   validate(request.scan);
   const Scan binned = binned_scan(request);
-  const std::optional<Orbit> orbit = orbit_of(request, binned, observer);
+  const std::optional<Orbit> orbit = orbit_of(request, observer);
 
   Request analytic = request;
   analytic.corrections.rings = 0;  // they are found with the rows that each process loads
@@ -94,7 +96,9 @@ IterativeSetup set_up_iterative(const Request& request, const ProjectionSource& 
   IterativeSetup setup{.analytic = set_up_fdk(analytic, source, observer),
                        .recipe = recipe_of(request.settings.method)};
   setup.analytic.settings = request.settings;
-  setup.domain = domain_for(binned, orbit, setup.analytic);
+  const Scan flat = flattened(binned);
+  setup.preparation = preparation_for(binned, flat);
+  setup.domain = domain_for(flat, orbit, setup.analytic);
   group_views(setup, orbit);
   Scan ordered = setup.domain.scan;
   for (Index view = 0; view < ordered.view_count(); ++view)
@@ -111,15 +115,20 @@ IterativePlan plan_iterative(const IterativeSetup& setup, const Target& target, 
                              const VolumeSink& sink, const Assignment& assignment) {
   IterativePlan plan{.outline = {.target = target}, .demand = demand_of(setup)};
   Budgets budgets{.host_memory = setup.settings().host_memory, .gpu_memory = setup.settings().gpu_memory};
+  const Calibration& calibration = setup.analytic.calibration;
   const Index raw_bytes =
-      setup.analytic.calibration.layout.raw_rows(setup.domain.rows).size() * source.shape().row_bytes();
-  const Index reader_bytes = raw_bytes + source.scratch_bytes() + kStretchFloats * kFloatBytes;
+      calibration.layout.raw_rows(setup.preparation.rows_needed(setup.domain.rows)).size() * source.shape().row_bytes();
+  const PreparedSource prepared(source, calibration, setup.preparation);
+  const Index read_bytes = setup.preparation.empty()
+                               ? raw_bytes + source.scratch_bytes()
+                               : prepared.shape().rows * prepared.shape().row_bytes() + prepared.scratch_bytes();
+  const Index reader_bytes = read_bytes + kStretchFloats * kFloatBytes;
   const Index writer_bytes = output_bytes(setup.domain.grid, setup.analytic.geometry.grid, sink);
   const Index for_lanes = budgets.allowed(target, assignment).host / kLaneParts;
   plan.outline.readers = static_cast<int>(std::clamp<Index>(for_lanes / reader_bytes, 1, thread_count()));
   plan.outline.writers = static_cast<int>(std::clamp<Index>(for_lanes / writer_bytes, 1, thread_count()));
   budgets.shared_bytes = setup.analytic.bytes() + setup.geometry.bytes() + source.held_bytes() + sink.held_bytes() +
-                         2 * kSampleFloats * kFloatBytes +
+                         2 * kSampleFloats * kFloatBytes + calibration.bytes() +
                          std::max(plan.outline.readers * reader_bytes, plan.outline.writers * writer_bytes);
 
   const Observer nobody;

@@ -10,6 +10,8 @@ namespace tomonest {
 struct IterativeSetup {
   /// The corrections, and the wanted volume with its mask. The calibration has no stripes yet.
   FdkSetup analytic;
+  /// From line integrals to the domain's flat detector, before its rows are cut.
+  Preparation preparation;
   Domain domain;
   /// As in Problem, with the place in that order of each of the scan's views.
   std::vector<Range> groups;

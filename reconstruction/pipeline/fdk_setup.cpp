@@ -9,6 +9,7 @@
 #include "reconstruction/correction/rings.hpp"
 #include "reconstruction/cuda/packing.hpp"
 #include "reconstruction/cuda/strips/plan.hpp"
+#include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/footprint.hpp"
 #include "reconstruction/pipeline/request_geometry.hpp"
 
@@ -62,40 +63,47 @@ void check_grid(const Request& request, const SystemGeometry& geometry, const Or
   }
 }
 
-/// The two parts that must agree on the filtered views' columns and on their scale.
+/// The parts that must agree on the filtered views' columns and on their scale.
 struct Weighting {
   RowFilter filter;
   SystemGeometry geometry;
+  Preparation preparation;
 };
 
 /// It needs no orbit, so any trajectory will do.
-Weighting plain_sum(const Request& request, const Scan& scan) {
-  return {.filter = no_filter(scan.columns), .geometry = make_system_geometry(scan, resolve_grid(request))};
+Weighting plain_sum(const Request& request) {
+  const Scan binned = binned_scan(request);
+  const Scan flat = flattened(binned);
+  return {.filter = no_filter(flat.columns),
+          .geometry = make_system_geometry(flat, resolve_grid(request)),
+          .preparation = preparation_for(binned, flat)};
 }
 
 /// Feldkamp's weights, or with `Filter::none` the mean over angle.
-Weighting over_orbit(const Request& request, const Scan& scan, const Survey& found, const Observer& observer) {
+Weighting over_circle(const Request& request, const Sight& sight, const Survey& found) {
   const Settings& settings = request.settings;
   const bool filtered = settings.filter != Filter::none;
-  const Orbit orbit = binned_orbit(request, scan);
-  const RedundancyWeights redundancy =
-      redundancy_weights(orbit, scan.columns, settings.redundancy, filtered ? observer : Observer{});
-  const Grid grid = grid_for(request.grid, orbit, redundancy.field_radius_mm);
-  RowFilter filter = filtered ? ramp_filter(scan, orbit, redundancy, settings, found, request.corrections.truncation)
-                              : no_filter(scan.columns, redundancy);
-
-  std::optional<double> mask_radius_mm;
-  if (settings.mask) mask_radius_mm = redundancy.field_radius_mm;
-  SystemGeometry geometry =
-      make_system_geometry(cropped(scan, filter.columns(), {0, scan.rows}, 1), grid, orbit.axis, mask_radius_mm);
-  check_grid(request, geometry, orbit, observer);
+  const Scan& scan = sight.scan;
+  RowFilter filter =
+      filtered ? ramp_filter(scan, sight.orbit, sight.redundancy, settings, found, request.corrections.truncation)
+               : no_filter(scan.columns, sight.redundancy);
+  SystemGeometry geometry = system_in(sight, cropped(scan, filter.columns(), {0, scan.rows}, 1), settings.mask);
   geometry.distance_weighted = filtered && scan.beam == Beam::cone;
-  const std::vector<double>& shares = redundancy.view_weights;
+  const std::vector<double>& shares = sight.redundancy.view_weights;
   const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
   for (Index view = 0; view < scan.view_count(); ++view) {
-    geometry.views[view].weight = filtered ? shares[view] * view_gain(scan, orbit, view) : shares[view] / total;
+    geometry.views[view].weight = filtered ? shares[view] * view_gain(scan, sight.orbit, view) : shares[view] / total;
   }
-  return {.filter = std::move(filter), .geometry = std::move(geometry)};
+  return {.filter = std::move(filter),
+          .geometry = std::move(geometry),
+          .preparation = preparation_for(binned_scan(request), scan)};
+}
+
+Weighting over_orbit(const Request& request, const Survey& found, const Observer& observer) {
+  const Sight sight = sight_of(request, request.settings.filter != Filter::none ? observer : Observer{});
+  Weighting weighting = over_circle(request, sight, found);
+  check_grid(request, weighting.geometry, sight.orbit, observer);
+  return weighting;
 }
 
 /// The filter multiplies by a power of two and the views' weights divide by it, so the data's unit does not matter.
@@ -114,14 +122,14 @@ Range rows_used(const SystemGeometry& geometry, Range slices, const Settings& se
   return Range{*first, *last + footprint.rows} & Range{0, geometry.rows};
 }
 
-/// The raw rows that are read from every view, or else those of the first view.
-Range rows_shared(const SystemGeometry& geometry, Range slices, const PixelRules& rules) {
+/// The rows that are read from every view, or else those of the first view.
+Range rows_shared(const SystemGeometry& geometry, Range slices) {
   const Footprint footprint = footprint_of(geometry, slices, 0);
   const Range detector{0, geometry.rows};
   Range rows = detector;
   for (Index view = 0; view < geometry.view_count(); ++view) rows = rows & footprint.window(view);
   if (rows.empty()) rows = footprint.window(0) & detector;
-  return rules.raw_rows(rows.empty() ? detector : rows);
+  return rows.empty() ? detector : rows;
 }
 
 }  // namespace
@@ -129,7 +137,7 @@ Range rows_shared(const SystemGeometry& geometry, Range slices, const PixelRules
 Index FdkSetup::bytes() const {
   // A slab under way has a first row and a range of counted rows for each view, and the redundancy a weight.
   constexpr auto kPerView = Index{sizeof(DetectorFromVoxel) + sizeof(Index) + sizeof(Range) + sizeof(double)};
-  return calibration.bytes() + filter.bytes() + geometry.view_count() * kPerView;
+  return calibration.bytes() + preparation.bytes() + filter.bytes() + geometry.view_count() * kPerView;
 }
 
 FdkSetup set_up_fdk(const Request& request, const ProjectionSource& source, const Observer& observer,
@@ -142,23 +150,28 @@ FdkSetup set_up_fdk(const Request& request, const ProjectionSource& source, cons
   Survey found = survey(source, calibration.host_rules());
   check_data(found, corrections.values, source.shape().type);
 
-  const Scan scan = binned_scan(request);
   const bool plain = settings.filter == Filter::none && settings.sum_views;
-  Weighting weighting = plain ? plain_sum(request, scan) : over_orbit(request, scan, found, observer);
+  Weighting weighting = plain ? plain_sum(request) : over_orbit(request, found, observer);
   const float peak = found.usual_peak > 0 ? found.usual_peak : first_peak(source, calibration.host_rules(), observer);
-  auto [filter, geometry] = scaled_for_half_floats(std::move(weighting), peak);
+  auto [filter, geometry, preparation] = scaled_for_half_floats(std::move(weighting), peak);
   const Range wanted = slices.value_or(geometry.grid.box().z);
-  const Range shared_rows = rows_shared(geometry, wanted, calibration.layout);
-  if (corrections.rings > 0) {
-    const Range rows = rows_used(geometry, wanted, settings);
-    calibration.stripes = find_stripes(source, calibration.host_rules(), rows, corrections.rings, observer);
-  }
+  const Range shared_rows = calibration.layout.raw_rows(preparation.rows_needed(rows_shared(geometry, wanted)));
+  if (corrections.needs_pattern())
+    find_pattern(calibration, preparation, corrections, source, rows_used(geometry, wanted, settings), observer);
   return {.settings = settings,
           .calibration = std::move(calibration),
           .filter = std::move(filter),
           .geometry = std::move(geometry),
           .survey = std::move(found),
-          .shared_rows = shared_rows};
+          .shared_rows = shared_rows,
+          .preparation = std::move(preparation)};
+}
+
+void find_pattern(Calibration& calibration, Preparation& preparation, const Corrections& corrections,
+                  const ProjectionSource& source, Range rows, const Observer& observer) {
+  if (!preparation.empty()) rows = preparation.rows_needed(preparation.plain.layout.raw_rows(rows));
+  if (corrections.rings > 0)
+    calibration.stripes = find_stripes(source, calibration.host_rules(), rows, corrections.rings, observer);
 }
 
 }  // namespace tomonest

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "reconstruction/correction/survey.hpp"
+#include "reconstruction/filtering/preparation.hpp"
 #include "reconstruction/filtering/row_filter.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
 #include "reconstruction/pipeline/request.hpp"
@@ -22,6 +23,12 @@ struct FdkSetup {
   Survey survey;
   Range shared_rows;
 
+  /// From line integrals to the views that `filter` takes, if they are not those already.
+  Preparation preparation;
+
+  /// What the row filter applies.
+  const Calibration& filter_calibration() const { return preparation.empty() ? calibration : preparation.plain; }
+
   /// What its tables take of the host's memory.
   Index bytes() const;
 };
@@ -30,5 +37,10 @@ struct FdkSetup {
 /// passes over all views read only the rows that those need.
 FdkSetup set_up_fdk(const Request& request, const ProjectionSource& source, const Observer& observer = {},
                     std::optional<Range> slices = std::nullopt);
+
+/// The pass over all views that finds the detector's stripes, if `corrections` ask for it. `rows` are those that the
+/// preparation is to make.
+void find_pattern(Calibration& calibration, Preparation& preparation, const Corrections& corrections,
+                  const ProjectionSource& source, Range rows, const Observer& observer);
 
 }  // namespace tomonest

@@ -2,6 +2,7 @@
 
 #include "reconstruction/cpu/body.hpp"
 #include "reconstruction/cpu/row_filter.hpp"
+#include "reconstruction/cpu/stages.hpp"
 #include "reconstruction/cpu/worker.hpp"
 #include "reconstruction/cuda/parts.hpp"
 #include "reconstruction/data/kept_source.hpp"
@@ -39,12 +40,14 @@ std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& targ
   const Traffic traffic{.source = source, .sink = sink, .grid = geometry.grid};
   std::vector<std::unique_ptr<ViewStage>> stages;
   if (target.device != Device::cuda) {
-    stages.push_back(cpu::make_row_filter(setup.calibration, setup.filter));
+    if (!setup.preparation.empty()) stages = cpu::make_stages(setup.calibration, setup.preparation);
+    stages.push_back(cpu::make_row_filter(setup.filter_calibration(), setup.filter));
     return std::make_unique<Pipeline>(geometry, cpu::make_worker(traffic), std::move(stages),
                                       cpu::make_body(geometry, observer));
   }
   const cuda::GpuShare share = gpu_share(target, worker);
-  stages.push_back(cuda::make_row_filter(setup.calibration, setup.filter, geometry.view_count(), share));
+  if (!setup.preparation.empty()) stages = cuda::make_stages(setup.calibration, setup.preparation, share);
+  stages.push_back(cuda::make_row_filter(setup.filter_calibration(), setup.filter, geometry.view_count(), share));
   return std::make_unique<Pipeline>(
       geometry, cuda::make_worker(traffic, share), std::move(stages),
       cuda::make_body(target.sampling, geometry, target.launch_for(setup.settings.launch), share));

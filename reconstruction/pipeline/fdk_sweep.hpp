@@ -10,7 +10,7 @@ namespace tomonest {
 /// `choose_target` for the setup's settings and geometry.
 Target choose_target(const FdkSetup& setup, const Observer& observer = {}, int local_rank = 0);
 
-/// FDK on one of the target's workers: the row filter, and the body of the target's sampling.
+/// FDK on one of the target's workers: the preparation's stages, the row filter, and the body of the target's sampling.
 /// `setup`, `source`, `sink` and `observer` must outlive it.
 std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& target, int worker,
                                        const ProjectionSource& source, VolumeSink& sink, const Observer& observer);

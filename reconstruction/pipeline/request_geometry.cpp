@@ -7,6 +7,7 @@
 
 #include "reconstruction/correction/calibration.hpp"
 #include "reconstruction/filtering/redundancy.hpp"
+#include "reconstruction/geometry/cylinder.hpp"
 
 namespace tomonest {
 namespace {
@@ -30,6 +31,33 @@ Index voxels_across(double width_mm, double voxel_mm) {
   return voxels > 1 ? static_cast<Index>(std::min(voxels, kMostVoxels)) : 1;
 }
 
+Grid grid_for(const GridRequest& wanted, const Sight& sight) {
+  const Orbit& orbit = sight.orbit;
+  const double radius = sight.redundancy.field_radius_mm;
+  Grid grid;
+  grid.center_mm = wanted.center_mm;
+  grid.voxel_mm = wanted.voxel_mm.value_or(Vec3{orbit.pixel_width_mm, orbit.pixel_width_mm, orbit.pixel_height_mm});
+  const Vec3 to_axis = orbit.axis - grid.center_mm;
+  const auto [low, high] = usual_heights(orbit, radius);
+  const Vec3 half{.x = radius + std::abs(to_axis.x),
+                  .y = radius + std::abs(to_axis.y),
+                  .z = std::max(high - grid.center_mm.z, grid.center_mm.z - low)};
+  for (int axis = 0; axis < 3; ++axis) grid.size[axis] = voxels_across(2 * half[axis], grid.voxel_mm[axis]);
+  if (wanted.size) grid.size = *wanted.size;
+  validate(grid);
+  return grid;
+}
+
+Orbit binned_orbit(const Request& request, const Scan& binned) {
+  try {
+    return find_orbit(binned);
+  } catch (const InputError& error) {
+    if (!request.corrections.crop) throw;
+    find_orbit(flattened(request.scan));
+    throw InputError("projections.crop", fmt::format("with this crop, {}", error.what()));
+  }
+}
+
 }  // namespace
 
 Scan binned_scan(const Request& request) {
@@ -39,38 +67,23 @@ Scan binned_scan(const Request& request) {
   return cropped(scan, crop.columns, crop.rows, request.corrections.binning);
 }
 
-Orbit binned_orbit(const Request& request, const Scan& binned) {
-  try {
-    return find_orbit(binned);
-  } catch (const InputError& error) {
-    if (!request.corrections.crop) throw;
-    find_orbit(request.scan);
-    throw InputError("projections.crop", fmt::format("with this crop, {}", error.what()));
-  }
+Sight sight_of(const Request& request, const Observer& observer) {
+  Sight sight{.scan = flattened(binned_scan(request))};
+  sight.orbit = binned_orbit(request, sight.scan);
+  sight.redundancy = redundancy_weights(sight.orbit, sight.scan.columns, request.settings.redundancy, observer);
+  sight.grid = grid_for(request.grid, sight);
+  return sight;
 }
 
-Grid grid_for(const GridRequest& wanted, const Orbit& orbit, double field_radius_mm) {
-  Grid grid;
-  grid.center_mm = wanted.center_mm;
-  grid.voxel_mm = wanted.voxel_mm.value_or(Vec3{orbit.pixel_width_mm, orbit.pixel_width_mm, orbit.pixel_height_mm});
-  const Vec3 to_axis = orbit.axis - grid.center_mm;
-  const auto [low, high] = usual_heights(orbit, field_radius_mm);
-  const Vec3 half{.x = field_radius_mm + std::abs(to_axis.x),
-                  .y = field_radius_mm + std::abs(to_axis.y),
-                  .z = std::max(high - grid.center_mm.z, grid.center_mm.z - low)};
-  for (int axis = 0; axis < 3; ++axis) grid.size[axis] = voxels_across(2 * half[axis], grid.voxel_mm[axis]);
-  if (wanted.size) grid.size = *wanted.size;
-  validate(grid);
-  return grid;
+SystemGeometry system_in(const Sight& sight, const Scan& sampled, bool masked) {
+  std::optional<double> mask_radius_mm;
+  if (masked) mask_radius_mm = sight.redundancy.field_radius_mm;
+  return make_system_geometry(sampled, sight.grid, sight.orbit.axis, mask_radius_mm);
 }
 
 Grid resolve_grid(const Request& request) {
   validate(request.scan);
-  if (request.grid.size && request.grid.voxel_mm) return grid_for(request.grid, {}, 0);
-  const Scan scan = binned_scan(request);
-  const Orbit orbit = binned_orbit(request, scan);
-  return grid_for(request.grid, orbit,
-                  redundancy_weights(orbit, scan.columns, request.settings.redundancy, {}).field_radius_mm);
+  return request.grid.size && request.grid.voxel_mm ? grid_for(request.grid, {}) : sight_of(request).grid;
 }
 
 }  // namespace tomonest

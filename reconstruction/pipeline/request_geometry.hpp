@@ -1,6 +1,8 @@
 #pragma once
 
+#include "reconstruction/filtering/redundancy.hpp"
 #include "reconstruction/geometry/orbit.hpp"
+#include "reconstruction/geometry/system_geometry.hpp"
 #include "reconstruction/pipeline/request.hpp"
 
 namespace tomonest {
@@ -8,10 +10,20 @@ namespace tomonest {
 /// The scan as it is after the request's crop and binning.
 Scan binned_scan(const Request& request);
 
-/// The orbit of that scan. A fault that the whole detector does not have is blamed on the crop.
-Orbit binned_orbit(const Request& request, const Scan& binned);
+/// What a request's views see.
+struct Sight {
+  /// Binned, and flattened if its detector is curved.
+  Scan scan;
+  Orbit orbit;
+  RedundancyWeights redundancy;
+  /// The request's, with what that leaves open filled in.
+  Grid grid;
+};
 
-/// Fills in what `wanted` leaves open.
-Grid grid_for(const GridRequest& wanted, const Orbit& orbit, double field_radius_mm);
+/// It reads no pixel. A fault of the orbit that the whole detector does not have is blamed on the crop.
+Sight sight_of(const Request& request, const Observer& observer = {});
+
+/// Where the sight's voxels meet the views of `sampled`, with every weight 1.
+SystemGeometry system_in(const Sight& sight, const Scan& sampled, bool masked);
 
 }  // namespace tomonest
