@@ -13,8 +13,8 @@ set(public_headers
   data/arrays.hpp data/encoding.hpp data/sink.hpp data/slab.hpp data/source.hpp data/store.hpp data/tiling.hpp
   data/work_folder.hpp
   filtering/ramp.hpp filtering/ray_weight.hpp filtering/redundancy.hpp filtering/row_rules.hpp filtering/truncation.hpp
-  geometry/circular.hpp geometry/coverage.hpp geometry/footprint.hpp geometry/grid.hpp geometry/orbit.hpp
-  geometry/scan.hpp geometry/system_geometry.hpp geometry/vec3.hpp
+  geometry/circular.hpp geometry/coverage.hpp geometry/footprint.hpp geometry/grid.hpp geometry/helix_weights.hpp
+  geometry/orbit.hpp geometry/scan.hpp geometry/system_geometry.hpp geometry/vec3.hpp
   inspection/finding.hpp
   interfaces/part.hpp interfaces/tally.hpp
   iteration/solution.hpp

@@ -24,6 +24,8 @@ Scan make_scan(const CircularGeometry& geometry, Index columns, Index rows) {
   const std::size_t views = geometry.angles_deg.size();
   if (!geometry.shifts.empty() && geometry.shifts.size() != views)
     throw InputError("geometry.shifts", fmt::format("there are {} shifts for {} views", geometry.shifts.size(), views));
+  if (!geometry.rises_mm.empty() && geometry.rises_mm.size() != views)
+    throw InputError(fmt::format("there are {} heights for {} views", geometry.rises_mm.size(), views));
   const double middle_column = 0.5 * static_cast<double>(columns - 1);
   const double middle_row = 0.5 * static_cast<double>(rows - 1);
   const double roll = radians(geometry.roll_deg);
@@ -46,7 +48,9 @@ Scan make_scan(const CircularGeometry& geometry, Index columns, Index rows) {
     };
     const auto [across, down] = geometry.shifts.empty() ? std::array{0.0, 0.0} : geometry.shifts[i];
     const Vec3 center = first.detector_center - across * first.column_step - down * first.row_step;
-    scan.views.push_back({turn(first.source), turn(center), turn(first.column_step), turn(first.row_step)});
+    const Vec3 lift{0, 0, geometry.height_mm + geometry.rise_of(i)};
+    scan.views.push_back({turn(first.source) + (cone ? lift : Vec3{}), turn(center) + lift, turn(first.column_step),
+                          turn(first.row_step)});
   }
   validate(scan);
   return scan;

@@ -36,9 +36,19 @@ struct CircularGeometry {
   /// For each view, what is added to `axis_column` and to `central_row`. It may be empty.
   std::vector<std::array<double, 2>> shifts;
   Detector detector = Detector::flat;
+  /// Source and detector rise by this in a turn. They pass `height_mm` halfway between the first angle and the last.
+  double helix_mm_per_turn = 0;
+  double height_mm = 0;
+  /// For each view, how far they have risen from `height_mm`. If it is not empty, it takes the helix's place.
+  std::vector<double> rises_mm;
 
   /// The length at the axis that 1 mm of the detector shows.
   double shrink() const { return beam == Beam::cone ? source_to_axis_mm / source_to_detector_mm : 1; }
+  double rise_of(std::size_t view) const {
+    if (!rises_mm.empty()) return rises_mm[view];
+    return helix_mm_per_turn * (angles_deg[view] - (angles_deg.front() + angles_deg.back()) / 2) / 360;
+  }
+
   double axis_column_in(Index columns) const { return axis_column.value_or(0.5 * static_cast<double>(columns - 1)); }
   double central_row_in(Index rows) const { return central_row.value_or(0.5 * static_cast<double>(rows - 1)); }
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <numeric>
 
 #include "reconstruction/error.hpp"
 
@@ -52,19 +53,57 @@ void require_upright(const View& view, const Pose& pose, Index index) {
                   index));
 }
 
-void require_flat(const Scan& scan, const Orbit& orbit) {
-  double low = kInfinity;
-  double high = -kInfinity;
-  for (const View& view : scan.views) {
-    const double z = scan.beam == Beam::cone ? view.source.z : view.detector_center.z;
-    low = std::min(low, z);
-    high = std::max(high, z);
+void require_one_way(const std::vector<double>& turned) {
+  for (std::size_t i = 1; i < turned.size(); ++i) {
+    if ((turned[i] - turned[i - 1]) * (turned.back() - turned.front()) > 0) continue;
+    throw InputError(
+        "geometry.angles_deg",
+        fmt::format(
+            "the scan moves along z, and a helical scan must turn one way from view to view, but view {} does not", i));
   }
-  if (high - low > std::max(4.0, 0.1 * static_cast<double>(scan.rows)) * orbit.pixel_height_mm) {
-    throw InputError(fmt::format(
-        "the scan moves {:.4g} mm along z: helical and tilted orbits are not supported, only circles about z",
-        high - low));
+}
+
+/// Sets the rise of a scan that moves too far along z to be a circle.
+void fit_helix(const Scan& scan, Orbit& orbit) {
+  const bool cone = scan.beam == Beam::cone;
+  std::vector<double> heights;
+  for (const View& view : scan.views) heights.push_back(cone ? view.source.z : view.detector_center.z);
+  const auto [low, high] = std::minmax_element(heights.begin(), heights.end());
+  const double travel = *high - *low;
+  const auto rows = static_cast<double>(scan.rows);
+  const double wobble = std::max(4.0, 0.1 * rows) * orbit.pixel_height_mm;
+  if (travel <= wobble) return;
+
+  const std::vector<double> turned = orbit.turned();
+  const auto count = static_cast<double>(turned.size());
+  const double mean_angle = std::accumulate(turned.begin(), turned.end(), 0.0) / count;
+  const double mean_height = std::accumulate(heights.begin(), heights.end(), 0.0) / count;
+  double covariance = 0;
+  double variance = 0;
+  for (std::size_t i = 0; i < turned.size(); ++i) {
+    covariance += (turned[i] - mean_angle) * (heights[i] - mean_height);
+    variance += std::pow(turned[i] - mean_angle, 2);
   }
+  const double rise = covariance / variance;
+  // Parallel rays are the same lines wherever the detector is, so within one turn a shift only narrows the field.
+  const double arc = std::abs(turned.back() - turned.front());
+  if (!cone && travel < rows / 2 * orbit.pixel_height_mm && (arc < radians(361) || std::abs(rise) * arc <= wobble))
+    return;
+
+  double stray = 0;
+  for (std::size_t i = 0; i < turned.size(); ++i)
+    stray = std::max(stray, std::abs(heights[i] - mean_height - rise * (turned[i] - mean_angle)));
+  if (!(stray <= wobble / 2)) {
+    throw InputError(
+        fmt::format("the scan moves {:.4g} mm along z, but not evenly with its angle, so it is neither a circle nor a "
+                    "helix about z. "
+                    "A helical scan's views must be in order, and angles_deg must count on past 360",
+                    travel));
+  }
+  require_one_way(turned);
+  if (orbit.is_laminography()) throw InputError("geometry.tilt_deg", "a helical scan cannot be tilted too");
+  orbit.rise_mm = rise;
+  orbit.base_mm = mean_height - rise * mean_angle;
 }
 
 double elevation_of(Vec3 direction) { return std::atan2(direction.z, norm(horizontal(direction))); }
@@ -132,6 +171,12 @@ std::vector<double> Orbit::angles() const {
   return all;
 }
 
+std::vector<double> Orbit::turned() const {
+  std::vector<double> all = angles();
+  for (std::size_t i = 1; i < all.size(); ++i) all[i] = all[i - 1] + std::remainder(all[i] - all[i - 1], 2 * kPi);
+  return all;
+}
+
 void require_narrow_fan(double half_angle) {
   if (half_angle <= radians(75)) return;
   throw InputError(
@@ -157,7 +202,7 @@ Orbit find_orbit(const Scan& scan) {
     measure_view(scan, view, pose, orbit);
     orbit.poses.push_back(pose);
   }
-  require_flat(scan, orbit);
+  fit_helix(scan, orbit);
   if (scan.beam == Beam::cone) require_narrow_fan(orbit.fan_reach);
   if (!(orbit.fan_low < 0 && orbit.fan_high > 0)) {
     throw InputError(

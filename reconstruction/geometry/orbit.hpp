@@ -16,7 +16,7 @@ struct Pose {
   Vec3 across;
 };
 
-/// The circle that a list of views turns out to follow.
+/// The circle or the helix that a list of views turns out to follow.
 ///
 /// A ray's fan coordinate is its angle to the axis in cone beam (radians), and its distance from the axis in parallel
 /// beam (mm). It grows along `Pose::across`.
@@ -42,6 +42,14 @@ struct Orbit {
   /// The mean height at which that beam crosses the axis, and the radius within which all rows' rays hold that plane.
   double z_middle_mm = 0;
   double plane_radius_mm = 0;
+  /// On a helix, a view lies at `base_mm + rise_mm * turned()[view]`. `rise_mm` is 0 on a circle.
+  double rise_mm = 0;
+  double base_mm = 0;
+
+  bool is_helical() const { return rise_mm != 0; }
+
+  /// The views' angles, counted on past each turn.
+  std::vector<double> turned() const;
 
   /// A smaller tilt is taken for a fault of alignment.
   bool is_laminography() const { return std::abs(tilt) > radians(4.99); }
@@ -54,7 +62,7 @@ struct Orbit {
 /// Throws an InputError for a fan whose half angle, in radians, is past the limit.
 void require_narrow_fan(double half_angle);
 
-/// Throws an InputError that names the trajectory if it is not a circle about z.
+/// Throws an InputError that names the trajectory if it is neither a circle nor a helix about z.
 Orbit find_orbit(const Scan& scan);
 
 }  // namespace tomonest

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "reconstruction/geometry/grid.hpp"
+#include "reconstruction/geometry/helix_weights.hpp"
 #include "reconstruction/geometry/scan.hpp"
 
 namespace tomonest {
@@ -49,6 +50,12 @@ struct SystemGeometry {
   VoxelMask mask;
   /// A convex polygon around the unmasked part of a slice, in voxels from the centre. Empty if all is masked.
   std::vector<Vec3> outline;
+  /// On a helix, each sample is multiplied by its voxel's own weight, and `distance_weighted` divides by the depth
+  /// once. No voxel's depth changes along z there.
+  HelixWeights helix;
+  std::vector<HelixView> helix_views;
+
+  bool is_helical() const { return !helix_views.empty(); }
 
   Index view_count() const { return static_cast<Index>(views.size()); }
 };

@@ -83,7 +83,7 @@ void find_empty_views(Evidence& evidence, Findings& findings) {
     if (raw.lowest == raw.highest && contrast[view] != 0 && !evidence.corrections.flat.empty()) uniform.push_back(view);
   }
   if (uniform.size() < evidence.sound.size()) report(Fault::blank_views, uniform, blank);
-  report(Fault::blank_views, vanished(evidence, contrast), blank);
+  if (!evidence.turning.helical) report(Fault::blank_views, vanished(evidence, contrast), blank);
 }
 
 }  // namespace tomonest

@@ -20,7 +20,7 @@ Findings find_faults(Evidence& evidence) {
   if (!has_trend()) return findings;
   if (evidence.turning.level && (find_transposed(evidence, findings) || find_sinograms(evidence, findings)))
     return findings;
-  if (find_faults_of_lighting(evidence, findings)) return findings;
+  if (find_faults_of_lighting(evidence, findings) || evidence.turning.helical) return findings;
   const Motion motion(evidence);
   find_repeats(evidence, motion, findings);
   if (has_trend()) find_jumps(evidence, motion, findings);

@@ -18,18 +18,18 @@ Turning::Turning(const Scan& scan) {
     return std::array{scan.beam == Beam::cone ? seen(view.source) : Vec3{}, seen(scan.pixel(view, 0, 0)),
                       seen(scan.pixel(view, static_cast<double>(scan.columns), static_cast<double>(scan.rows)))};
   };
+  angles = orbit.turned();
   const View& first = scan.views[0];
   const auto first_stance = stance(0);
   const double half_pixel = norm(first.column_step) / 2;
   for (Index i = 0; i < scan.view_count(); ++i) {
-    const double angle = orbit.poses[i].angle;
-    angles.push_back(i == 0 ? angle : angles.back() + std::remainder(angle - angles.back(), 2 * kPi));
     const auto own = stance(i);
     for (std::size_t point = 0; point < own.size(); ++point)
       rigid = rigid && norm(own[point] - first_stance[point]) < half_pixel;
   }
   const double rows_crossed = std::abs(first.column_step.z) * static_cast<double>(scan.columns) / norm(first.row_step);
-  level = !orbit.is_laminography();
+  helical = orbit.is_helical();
+  level = !helical && !orbit.is_laminography();
   upright = level && rows_crossed < 0.5;
   mirrors = rigid && upright && scan.beam == Beam::parallel;
 }

@@ -19,6 +19,8 @@ struct Turning {
   bool upright = true;
   /// The beam is level and keeps its height, so that the sample keeps to its rows.
   bool level = true;
+  /// The sample passes through the field, so its features come and go.
+  bool helical = false;
   /// Views half a turn apart are mirror images, row by row.
   bool mirrors = false;
   /// From the axis to the nearer edge of the detector, as a share of its width.

@@ -61,7 +61,9 @@ TEST(Orbit, RefusesWhatItCannotReconstructByName) {
   for (Index i = 0; i < helix.view_count(); ++i) {
     helix.views[i].source.z = helix.views[i].detector_center.z = 0.2 * static_cast<double>(i);
   }
-  EXPECT_THAT(refusal([&] { find_orbit(helix); }), HasSubstr("helical"));
+  EXPECT_NEAR(find_orbit(helix).rise_mm, 0.2 / radians(2), 1e-9);
+  helix.views[90].source.z += 5;
+  EXPECT_THAT(refusal([&] { find_orbit(helix); }), HasSubstr("neither a circle nor a helix"));
   rig.geometry.roll_deg = 90;
   EXPECT_THAT(refusal([&] { find_orbit(rig.scan()); }), HasSubstr("transpose"));
   rig.geometry.roll_deg = 0;
