@@ -28,6 +28,8 @@ struct Lines {
   std::vector<std::array<Index, 3>> starts;
   /// Where each crosses the grid's middle along `axis`, in voxels from the centre. The last fills its group.
   std::array<std::vector<double>, 3> middles;
+  /// Only on a helix.
+  std::vector<HelixColumn> helix_columns;
 
   Index count() const { return std::ssize(starts); }
   /// With a gap, so that the lines' sums do not all fall in the same sets of the cache.
@@ -37,7 +39,7 @@ struct Lines {
 Lines lines_of(const SystemGeometry& geometry, const Box& cell) {
   const Grid& grid = geometry.grid;
   Lines lines;
-  lines.axis = grid.size[2] <= kThinCell.z ? 0 : 2;
+  lines.axis = is_thin(geometry) ? 0 : 2;
   lines.span = {cell[lines.axis].begin / kGroup * kGroup, round_up(cell[lines.axis].end, kGroup)};
   const int other = 2 - lines.axis;
   // A group is a square where it can be, so that it needs few of a view's columns.
@@ -55,6 +57,10 @@ Lines lines_of(const SystemGeometry& geometry, const Box& cell) {
       for (int axis = 0; axis < 3; ++axis)
         lines.middles[axis].push_back(axis == lines.axis ? 0 : static_cast<double>(start[axis]) - grid.middle(axis));
     }
+  }
+  for (Index i = 0; geometry.is_helical() && i < lines.count(); ++i) {
+    lines.helix_columns.push_back(
+        geometry.helix.column_of(static_cast<float>(lines.middles[0][i]), static_cast<float>(lines.middles[1][i])));
   }
   for (std::vector<double>& middles : lines.middles) {
     if (!middles.empty()) middles.resize(round_up(lines.count(), kGroup), middles.back());
@@ -74,9 +80,24 @@ HWY_INLINE std::array<float, kGroup> at_middles(const VoxelPlane& plane, const L
   return values;
 }
 
+/// Adds one view of a helix to a line along z, a run at a time.
+HWY_FLATTEN void add_helical(Image image, const Line& line, const Group& group, const HelixWeights& helix,
+                             const HelixColumn& column, const HelixView& view, float* sums) {
+  static_assert(HelixWeights::kSlices == kGroup);
+  image.weight /= image.distance_weighted ? line.depth : 1;
+  image.distance_weighted = false;
+  HelixWeights::Run shares{};
+  for (int run = 0; run < group.length; run += kGroup) {
+    const float first = group.first + static_cast<float>(run);
+    if (helix.weigh(column, view, first, shares)) add_any(image, line, first, kGroup, sums + run, shares.data());
+  }
+}
+
 /// Adds one view to the group that starts with line `first`.
-void add_view(const Image& image, const DetectorFromVoxel& view, const Grid& grid, const Lines& lines, Index first,
+void add_view(const Image& image, const SystemGeometry& geometry, Index number, const Lines& lines, Index first,
               float* sums) {
+  const DetectorFromVoxel& view = geometry.views[number];
+  const Grid& grid = geometry.grid;
   // In pixels. A lean that moves no sample this far is a rounding error.
   constexpr double kNegligible = 1e-6;
   const auto slices = static_cast<double>(grid.size[2]);
@@ -90,8 +111,8 @@ void add_view(const Image& image, const DetectorFromVoxel& view, const Grid& gri
                     .first = static_cast<float>(static_cast<double>(lines.span.begin) - grid.middle(lines.axis)),
                     .length = static_cast<int>(lines.span.size()),
                     .count = static_cast<int>(std::min<Index>(kGroup, lines.count() - first))};
-  if (lines.axis == 2 && std::abs(view.depth.slope.z) * image.columns * slices < kNegligible &&
-      StraightLines::serve(group)) {
+  if (!geometry.is_helical() && lines.axis == 2 &&
+      std::abs(view.depth.slope.z) * image.columns * slices < kNegligible && StraightLines::serve(group)) {
     StraightLines straight;
     if (std::abs(view.column.slope.z) * slices > kNegligible)
       return straight.add<true>(image, group, lines.pitch(), sums);
@@ -100,7 +121,12 @@ void add_view(const Image& image, const DetectorFromVoxel& view, const Grid& gri
   for (int i = 0; i < group.count; ++i) {
     const Line line{group.columns[i],  group.rows[i],  group.depths[i],
                     group.column_step, group.row_step, group.depth_step};
-    add_any(image, line, group.first, group.length, sums + i * lines.pitch());
+    if (geometry.is_helical()) {
+      add_helical(image, line, group, geometry.helix, lines.helix_columns[first + i], geometry.helix_views[number],
+                  sums + i * lines.pitch());
+    } else {
+      add_any(image, line, group.first, group.length, sums + i * lines.pitch());
+    }
   }
 }
 
@@ -114,13 +140,18 @@ void for_each_voxel(const SystemGeometry& geometry, const Lines& lines, const Bo
   std::vector<Index> offsets;
   for (const auto [x, y, z] : lines.starts) offsets.push_back(slab.offset(x, y, z));
   sums += span.begin - lines.span.begin;
+  const auto is_inside = [&](Index line, Index k) {
+    if (lines.axis == 0) return geometry.mask.contains(cell.x.begin + k, lines.starts[line][1]);
+    const auto slice = static_cast<float>(static_cast<double>(span.begin + k) - geometry.grid.middle(2));
+    return lines.helix_columns.empty() || geometry.helix.keeps(lines.helix_columns[line], slice);
+  };
   // Line by line through a few slices: more would not stay in the cache, where they all share the same sets.
   constexpr Index kSlices = 4;
   for (Index first = 0; first < span.size(); first += kSlices) {
     for (Index i = 0; i < std::ssize(offsets); ++i) {
-      for (Index k = first; k < std::min(first + kSlices, span.size()); ++k)
-        if (lines.axis == 2 || geometry.mask.contains(cell.x.begin + k, lines.starts[i][1]))
-          use(sums[i * pitch + k], voxels[offsets[i] + k * stride]);
+      for (Index k = first; k < std::min(first + kSlices, span.size()); ++k) {
+        if (is_inside(i, k)) use(sums[i * pitch + k], voxels[offsets[i] + k * stride]);
+      }
     }
   }
 }
@@ -148,7 +179,7 @@ void add_cell(const SystemGeometry& geometry, const Batch& batch, const Box& cel
   for (Index first = batch.views.begin; first < batch.views.end; first += kViewsAtOnce) {
     for (Index line = 0; line < lines.count(); line += kGroup) {
       for (Index view = first; view < std::min(first + kViewsAtOnce, batch.views.end); ++view)
-        add_view(image_of(view), geometry.views[view], geometry.grid, lines, line, sums.get() + line * lines.pitch());
+        add_view(image_of(view), geometry, view, lines, line, sums.get() + line * lines.pitch());
     }
   }
   for_each_voxel(geometry, lines, cell, slab, sums.get(), voxels, [](const float& sum, float& voxel) { voxel = sum; });
@@ -169,7 +200,7 @@ HWY_EXPORT(target_lanes);
 
 void backproject(const SystemGeometry& geometry, const Batch& batch, const Box& slab, float* voxels,
                  const Observer& observer) {
-  const Tiling cells(slab, geometry.grid.size[2] <= kThinCell.z ? kThinCell : kCell);
+  const Tiling cells(slab, is_thin(geometry) ? kThinCell : kCell);
   parallel_for(cells.count(), [&](Index i) {
     observer.check_stop();
     HWY_DYNAMIC_DISPATCH(add_cell)(geometry, batch, cells[i], slab, voxels);

@@ -15,6 +15,11 @@ struct Batch {
   const Footprint* footprint = nullptr;
 };
 
+/// The vectors run along x. A helix's weights are found along z.
+inline bool is_thin(const SystemGeometry& geometry) {
+  return geometry.grid.size[2] <= kThinCell.z && !geometry.is_helical();
+}
+
 /// Adds the batch to `voxels`, a dense array of `slab`, on all threads.
 void backproject(const SystemGeometry& geometry, const Batch& batch, const Box& slab, float* voxels,
                  const Observer& observer);

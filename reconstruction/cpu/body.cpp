@@ -31,7 +31,7 @@ class CpuBody : public Body {
   double seconds(const Capacity& capacity) const override {
     const Grid& grid = geometry_.grid;
     const Index voxels = grid.slice_voxels() * capacity.slices;
-    const bool thin = grid.size[2] <= kThinCell.z;
+    const bool thin = is_thin(geometry_);
     const Index lines = thin ? ceil_div(voxels, kThinCell.x) : grid.slice_voxels() * ceil_div(capacity.slices, kCell.z);
     // A vector's lanes do their work whether or not the slab has slices for them.
     const Index updates = thin ? voxels : grid.slice_voxels() * round_up(capacity.slices, vector_lanes());

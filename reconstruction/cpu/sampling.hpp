@@ -83,7 +83,9 @@ HWY_INLINE F down_second_difference(const float* top, Index pitch, I rows, F sha
 }
 
 /// Any geometry. Where the voxels still fall between two columns it shuffles, and elsewhere it gathers.
-HWY_INLINE void add_any(const Image& image, const Line& line, float first, Index count, float* HWY_RESTRICT sums) {
+/// `shares` are the voxels' own weights, if they have any.
+HWY_INLINE void add_any(const Image& image, const Line& line, float first, Index count, float* HWY_RESTRICT sums,
+                        const float* shares = nullptr) {
   const Floats d;
   const Ints di;
   const auto lanes = static_cast<int>(hn::Lanes(d));
@@ -120,6 +122,7 @@ HWY_INLINE void add_any(const Image& image, const Line& line, float first, Index
     }
     F weight = hn::Set(d, image.weight);
     if (image.distance_weighted) weight = hn::Mul(weight, hn::Mul(inverse, inverse));
+    if (shares != nullptr) weight = hn::Mul(weight, hn::LoadU(d, shares + k));
     hn::Store(hn::MulAdd(weight, value, hn::Load(d, sums + k)), d, sums + k);
   }
 }

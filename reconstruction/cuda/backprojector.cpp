@@ -111,6 +111,8 @@ Backprojector::Backprojector(const SystemGeometry& geometry, const Packing& pack
   task_.levels = packing.levels;
   task_.anchor = packing.anchor;
   task_.counters = counters_.get();
+  task_.helix = geometry.helix;
+  task_.helix_views = tables_.add(geometry.helix_views, stream);
   task_.upright.peaks = peaks_.get();
   task_.upright.shares = setup.launch.writes == Writes::atomic ? kTileShares : 1;
 }
@@ -132,6 +134,7 @@ void Backprojector::add(const float* pixels, Index view_floats, Range views, con
     throw InputError("the batch does not fit its textures");
   KernelTask task = task_;
   task.view_count = static_cast<int>(views.size());
+  if (task.helix_views != nullptr) task.helix_views += views.begin;
   task.views = matrices_.send(views.size(), stream_, [&](Index i) {
     return matrix_of(views.begin + i, footprint.first_rows[views.begin + i]);
   });

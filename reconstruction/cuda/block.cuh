@@ -6,7 +6,7 @@
 namespace tomonest::cuda {
 
 /// The child grid that sums one 4x4x2 block. Its 16 voxel columns times 16 groups of views make 256 threads.
-template <Sampling kSampling, Writes kWrites>
+template <Sampling kSampling, Writes kWrites, bool kHelical>
 struct BlockGrid {
   static constexpr int kColumns = kBlock.x * kBlock.y;
   static constexpr int kVoxels = kColumns * kBlock.z;
@@ -45,10 +45,23 @@ struct BlockGrid {
     const cudaTextureObject_t texture = task.textures[chunk / task.views_per_texture];
     const int first_slot = chunk % task.views_per_texture;
     float sums[kCount] = {};
+    const int first_entry = threadIdx.x / kColumns * kViewGroup;
+    if constexpr (kHelical) {
+      const HelixColumn column = task.helix.column_of(anchor.x, anchor.y);
+#pragma unroll 1
+      for (int entry = max(first_entry, wanted.x); entry < min(first_entry + kViewGroup, wanted.y + 1); ++entry) {
+        add_helical_view<kSampling>(task, table[entry], task.helix_views[chunk + entry], column, texture,
+                                    first_slot + entry, anchor, first, sums);
+      }
+      for (int k = 0; k < kCount; ++k) {
+        if (!task.helix.keeps(column, anchor.z + static_cast<float>(first + k))) sums[k] = 0;
+      }
+    } else {
 #pragma unroll
-    for (int i = 0; i < kViewGroup; ++i) {
-      const int entry = threadIdx.x / kColumns * kViewGroup + i;
-      add_view<kSampling>(task, table[entry], texture, first_slot + nearest(entry, wanted), anchor, first, sums);
+      for (int i = 0; i < kViewGroup; ++i) {
+        const int entry = first_entry + i;
+        add_view<kSampling>(task, table[entry], texture, first_slot + nearest(entry, wanted), anchor, first, sums);
+      }
     }
     return z % kCount == 0 ? float2{sums[0], sums[1]} : float2{sums[kCount - 2], sums[kCount - 1]};
   }

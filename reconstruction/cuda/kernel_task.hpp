@@ -82,6 +82,9 @@ struct KernelTask {
   unsigned* write_counts;
   /// With it, `views` and `extent` describe the upright views.
   UprightViews upright;
+  HelixWeights helix;
+  /// One for each of `views`, or null if the scan is no helix.
+  const HelixView* helix_views;
 };
 
 }  // namespace tomonest::cuda

@@ -172,6 +172,7 @@ int half_float_exponent(float peak) {
 }
 
 Packing plan_packing(const SystemGeometry& geometry) {
+  if (geometry.is_helical()) return {.inaccuracy = "a helix weights each voxel on its own", .usable = false};
   const Steps steps = measure_steps(geometry);
   const double center = steps.rows_on_axis;
   Packing packing;

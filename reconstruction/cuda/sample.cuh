@@ -31,6 +31,13 @@ __device__ inline float sample_exactly(cudaTextureObject_t texture, int layer, f
   return fmaf(v - corner_v + 0.5F, lower - upper, upper);
 }
 
+/// Of a texture with one float a pixel.
+template <Sampling kSampling>
+__device__ float sample(cudaTextureObject_t texture, int layer, float u, float v, float origin_row) {
+  if constexpr (kSampling == Sampling::exact) return sample_exactly(texture, layer, u, v, origin_row);
+  return tex2DLayered<float>(texture, u, v - origin_row, layer);
+}
+
 /// Packed samples lie on a line through this slice of their run.
 inline constexpr int kRunMiddle = kRun / 2 - 2;
 
@@ -74,10 +81,30 @@ __device__ __forceinline__ void add_view(const KernelTask& task, const ViewMatri
       const float inverse = reciprocal(fmaf(z, view.depth.z, depth));
       const float u = __fmul_rn(fmaf(z, view.u.z, u_depth), inverse);
       const float v = __fmul_rn(fmaf(z, view.v.z, v_depth), inverse);
-      const float value = kSampling == Sampling::exact ? sample_exactly(texture, slot, u, v, view.origin_row)
-                                                       : tex2DLayered<float>(texture, u, v - view.origin_row, slot);
+      const float value = sample<kSampling>(texture, slot, u, v, view.origin_row);
       sums[k] = fmaf(weight_at(view, inverse), value, sums[k]);
     }
+  }
+}
+
+/// `add_view` on a helix, where each voxel has a weight of its own, and its depth does not change along z.
+template <Sampling kSampling, int kCount>
+__device__ __forceinline__ void add_helical_view(const KernelTask& task, const ViewMatrix& view, const HelixView& turn,
+                                                 const HelixColumn& column, cudaTextureObject_t texture, int slot,
+                                                 float3 anchor, int first, float (&sums)[kCount]) {
+  static_assert(HelixWeights::kSlices == kRun);
+  HelixWeights::Run shares;
+  if (!task.helix.weigh(column, turn, anchor.z, shares)) return;
+  const float inverse = reciprocal(apply(view.depth, anchor));
+  const float weight = fmaf(inverse, view.falloff, view.constant);
+  const float2 start{__fmul_rn(apply(view.u, anchor), inverse), __fmul_rn(apply(view.v, anchor), inverse)};
+  const float2 step{__fmul_rn(view.u.z, inverse), __fmul_rn(view.v.z, inverse)};
+#pragma unroll
+  for (int k = 0; k < kCount; ++k) {
+    const auto z = static_cast<float>(first + k);
+    const float value =
+        sample<kSampling>(texture, slot, fmaf(z, step.x, start.x), fmaf(z, step.y, start.y), view.origin_row);
+    sums[k] = fmaf(__fmul_rn(weight, shares[first + k]), value, sums[k]);
   }
 }
 
@@ -97,13 +124,17 @@ __device__ void write_voxel(const KernelTask& task, Index voxel, float sum) {
   if (task.write_counts != nullptr) atomicAdd(task.write_counts + voxel, 1U);
 }
 
-/// Calls launch.operator()<sampling, writes>() with the two as constants.
+/// Calls launch.operator()<sampling, writes, helical>() with the three as constants. A helix is never packed.
 template <class Launcher>
-void with_constants(Sampling sampling, Writes writes, const Launcher& launch) {
+void with_constants(const KernelTask& task, Sampling sampling, Writes writes, const Launcher& launch) {
   const auto choose = [&]<Writes kWrites>() {
-    if (sampling == Sampling::packed) return launch.template operator()<Sampling::packed, kWrites>();
-    if (sampling == Sampling::exact) return launch.template operator()<Sampling::exact, kWrites>();
-    return launch.template operator()<Sampling::bilinear, kWrites>();
+    if (task.helix_views != nullptr) {
+      if (sampling == Sampling::exact) return launch.template operator()<Sampling::exact, kWrites, true>();
+      return launch.template operator()<Sampling::bilinear, kWrites, true>();
+    }
+    if (sampling == Sampling::packed) return launch.template operator()<Sampling::packed, kWrites, false>();
+    if (sampling == Sampling::exact) return launch.template operator()<Sampling::exact, kWrites, false>();
+    return launch.template operator()<Sampling::bilinear, kWrites, false>();
   };
   if (writes == Writes::atomic) return choose.template operator()<Writes::atomic>();
   return choose.template operator()<Writes::partitioned>();

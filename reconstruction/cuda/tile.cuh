@@ -7,11 +7,11 @@ namespace tomonest::cuda {
 
 /// The grid that sums a box: a tile as a child, or the whole slab as the flat kernel.
 /// A thread owns one run of one voxel column.
-template <Sampling kSampling, Writes kWrites>
+template <Sampling kSampling, Writes kWrites, bool kHelical>
 struct TileGrid {
   static constexpr int kSide = 16;
   static constexpr int kThreads = kSide * kSide;
-  static constexpr int kResident = 4;
+  static constexpr int kResident = kHelical ? 3 : 4;
   static constexpr int kSharedBytes = 0;
   /// The thread blocks that share a voxel's views.
   static constexpr int kShares = kWrites == Writes::atomic ? kTileShares : 1;
@@ -40,15 +40,22 @@ struct TileGrid {
       sums[k] = box.z.contains(z + k) ? first_value<kWrites>(task, first_voxel + k * slice) : 0;
     }
     const float3 anchor = run_anchor<kSampling>(task, x, y, z);
+    const HelixColumn column = kHelical ? task.helix.column_of(anchor.x, anchor.y) : HelixColumn{};
     const Range mine = share_of(views, blockIdx.z % kShares, kShares);
 #pragma unroll 1
     for (auto slot = static_cast<int>(mine.begin); slot < static_cast<int>(mine.end); ++slot) {
       const ViewMatrix view = task.views[slot];
-      add_view<kSampling>(task, view, task.first_texture, slot, anchor, 0, sums);
+      if constexpr (kHelical) {
+        add_helical_view<kSampling>(task, view, task.helix_views[slot], column, task.first_texture, slot, anchor, 0,
+                                    sums);
+      } else {
+        add_view<kSampling>(task, view, task.first_texture, slot, anchor, 0, sums);
+      }
     }
 #pragma unroll
     for (int k = 0; k < kRun; ++k) {
-      if (box.z.contains(z + k)) write_voxel<kWrites>(task, first_voxel + k * slice, sums[k]);
+      const bool kept = !kHelical || task.helix.keeps(column, anchor.z + static_cast<float>(k));
+      if (box.z.contains(z + k) && kept) write_voxel<kWrites>(task, first_voxel + k * slice, sums[k]);
     }
   }
 };

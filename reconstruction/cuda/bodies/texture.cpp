@@ -37,6 +37,7 @@ Index TextureBody::texture_bytes(Index rows) const { return layer_bytes(geometry
 
 Memory TextureBody::memory(const Capacity& capacity) const {
   Memory memory = StagedTable<ViewMatrix>::memory(capacity.views);
+  memory.gpu += std::ssize(geometry_.helix_views) * Index{sizeof(HelixView)};
   memory.gpu += capacity.views * (capacity.rows * geometry_.columns * kFloatBytes + texture_bytes(capacity.rows));
   return memory;
 }

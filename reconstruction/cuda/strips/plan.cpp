@@ -244,7 +244,7 @@ double Plan::seconds(const Capacity& capacity, int multiprocessors, int architec
 }
 
 Index most_margin(const SystemGeometry& geometry) {
-  if (!can_stand_upright(geometry)) return 0;
+  if (geometry.is_helical() || !can_stand_upright(geometry)) return 0;
   const Upright upright = stand_upright(geometry, border_for(kMostUsableSlip));
   Index most = 0;
   for (const Shape& shape : kShapes) {
@@ -266,6 +266,7 @@ void require_usable(const Plan& plan, Kernel kernel) {
 }
 
 Plan plan_for(const SystemGeometry& geometry, Index shared_bytes) {
+  if (geometry.is_helical()) return {.inaccuracy = "a helix weights each voxel on its own", .usable = false};
   if (!can_stand_upright(geometry)) return {.inaccuracy = "the detector is rolled or tilted too far", .usable = false};
   Plan plan{.upright = stand_upright(geometry, border_for(kMostUsableSlip))};
   const std::optional<Fit> fit = best_fit(geometry, plan.upright, shared_bytes);
