@@ -14,6 +14,8 @@ struct Slab {
   std::vector<Range> counted_rows;
   /// Which of the plan's slab buffers holds it.
   int buffer = 0;
+  /// Views outside these add nothing to it, and are not read.
+  Range views{0, kMaxViews};
 };
 
 }  // namespace tomonest

@@ -61,6 +61,15 @@ Footprint footprint_of(const SystemGeometry& geometry, Range slices, Index margi
   return footprint;
 }
 
+Range views_of(const SystemGeometry& geometry, Range slices, Index margin) {
+  Range views{0, geometry.view_count()};
+  if (!geometry.is_helical()) return views;
+  const auto misses = [&](Index view) { return rows_needed(geometry, geometry.views[view], slices, margin).empty(); };
+  while (!views.empty() && misses(views.begin)) ++views.begin;
+  while (!views.empty() && misses(views.end - 1)) --views.end;
+  return views;
+}
+
 bool sees_volume(const SystemGeometry& geometry) {
   return std::any_of(geometry.views.begin(), geometry.views.end(), [&](const DetectorFromVoxel& view) {
     return !(rows_met(geometry, view, geometry.grid.box().z) & Range{-1, geometry.rows}).empty();

@@ -29,6 +29,9 @@ Range rows_of(const SystemGeometry& geometry, Range slices, Range views, Index m
 /// does not depend on how the volume is cut into slabs.
 Range new_rows(const SystemGeometry& geometry, Index view, Range slices);
 
+/// On a helix, from the first view that has rows for `slices` to the last. Otherwise all views.
+Range views_of(const SystemGeometry& geometry, Range slices, Index margin);
+
 /// False if every slice falls above or below the detector in every view, or all is masked.
 bool sees_volume(const SystemGeometry& geometry);
 

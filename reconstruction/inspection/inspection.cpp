@@ -1,5 +1,7 @@
 #include "reconstruction/inspection/inspection.hpp"
 
+#include <numeric>
+
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/inspection/detectors.hpp"
 #include "reconstruction/inspection/motion.hpp"
@@ -30,12 +32,14 @@ Findings find_faults(Evidence& evidence) {
 }  // namespace
 
 Inspector::Inspector(const ProjectionSource& source, const Scan& scan, const Corrections& corrections,
-                     const Calibration& calibration, const Survey& survey, Range rows, const Observer& observer)
+                     const Calibration& calibration, const Survey& survey, Range rows, const Observer& observer,
+                     Range views)
     : source_(source),
       corrections_(corrections),
       calibration_(calibration),
       survey_(survey),
       observer_(observer),
+      views_(views & Range{0, source.shape().views}),
       turning_(flattened(cropped(scan, calibration.crop().columns, calibration.crop().rows, 1))),
       tap_(source, calibration.host_rules(), rows) {
   // A stack on a GPU never passes the host, which is idle meanwhile and can fetch its own rows.
@@ -55,8 +59,9 @@ Inspection Inspector::judge() {
                     .calibration = calibration_,
                     .survey = survey_,
                     .turning = std::move(turning_),
-                    .thumbnails = tap_.complete(observer_),
-                    .sound = spread_views(views, views)};
+                    .thumbnails = tap_.complete(views_, observer_),
+                    .sound = std::vector<Index>(views_.size())};
+  std::iota(evidence.sound.begin(), evidence.sound.end(), views_.begin);
   const Thumbnails& thumbnails = evidence.thumbnails;
   const Index middle = thumbnails.band_count() / 2;
   Inspection inspection{.levels = Series(views),

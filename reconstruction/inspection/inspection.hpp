@@ -20,9 +20,10 @@ struct Inspection {
 /// Looks through a scan for what would spoil its volume, using the rows that another reads through it.
 class Inspector {
  public:
-  /// It looks at `rows` of the full detector. All but `scan` must outlive it.
+  /// It looks at `rows` of the full detector, in those of `views` that the scan has. All but `scan` must outlive it.
   Inspector(const ProjectionSource& source, const Scan& scan, const Corrections& corrections,
-            const Calibration& calibration, const Survey& survey, Range rows, const Observer& observer);
+            const Calibration& calibration, const Survey& survey, Range rows, const Observer& observer,
+            Range views = {0, kMaxViews});
 
   /// The source to read the scan from.
   const ProjectionSource& source() const { return source_.on_device() != nullptr ? source_ : tap_; }
@@ -40,6 +41,7 @@ class Inspector {
   const Calibration& calibration_;
   const Survey& survey_;
   const Observer& observer_;
+  Range views_;
   Turning turning_;
   Tap tap_;
   std::future<Inspection> inspection_;

@@ -127,13 +127,14 @@ void Tap::read(Index view, Range rows, void* out) const {
   }
 }
 
-Thumbnails Tap::complete(const Observer& observer) {
+Thumbnails Tap::complete(Range views, const Observer& observer) {
   const std::vector<Range>& bands = thumbnails_.bands;
   // A source that needs scratch decodes more than it is asked for, so it is asked once.
   const std::vector<Range> reads = scratch_bytes() > 0 ? std::vector{Range{bands[0].begin, bands.back().end}} : bands;
   // Copies from a GPU take turns, and many threads would only keep the sweep waiting for the driver.
   std::vector<RawRows> lanes(on_device() != nullptr ? 2 : pass_lanes(source_, reads[0].size()));
-  parallel_lanes(thumbnails_.views, static_cast<int>(lanes.size()), [&](Index view, int lane) {
+  parallel_lanes(views.size(), static_cast<int>(lanes.size()), [&](Index i, int lane) {
+    const Index view = views.begin + i;
     observer.check_stop();
     for (Index band = 0; band < std::ssize(bands); ++band) {
       if (!taken_[view * std::ssize(bands) + band]) lanes[lane].read(*this, view, reads[band % std::ssize(reads)]);

@@ -61,8 +61,8 @@ class Tap : public ProjectionSource {
   const void* on_device() const override { return source_.on_device(); }
   Index number_of(Index view) const override { return source_.number_of(view); }
 
-  /// Reads the bands that have not gone by, and gives up the thumbnails. No other read may be under way.
-  Thumbnails complete(const Observer& observer);
+  /// Reads the bands of `views` that have not gone by, and gives up the thumbnails. No other read may be under way.
+  Thumbnails complete(Range views, const Observer& observer);
 
  private:
   const ProjectionSource& source_;

@@ -77,7 +77,7 @@ InspectedRun run_and_inspect(const Request& request, const FdkSetup& setup, cons
   // What is summed without a filter need not be a scan.
   if (setup.settings.filter == Filter::none) return {.tally = run_fdk(setup, plan, source, sink, observer)};
   Inspector inspector(source, request.scan, request.corrections, setup.calibration, setup.survey, setup.shared_rows,
-                      observer);
+                      observer, views_of(setup.geometry, setup.geometry.grid.box().z, kBilinearMargin));
   // Once all is read, the scan can be judged while a GPU sums the last batch and the slab is written.
   Observer watching = observer;
   watching.on_progress = [&](double share) {

@@ -36,8 +36,14 @@ Pipeline::Pipeline(const SystemGeometry& geometry, std::unique_ptr<Worker> worke
 
 Pipeline::~Pipeline() { worker_->settle(); }
 
+Range Pipeline::views_for(Range slices) const {
+  const Range views = views_of(geometry_, slices, limits().margin);
+  return views.empty() ? Range{} : Range{views.begin / limits().view_step * limits().view_step, views.end};
+}
+
 Slab Pipeline::slab_of(Range slices) const {
-  Slab slab{.slices = slices, .footprint = footprint_of(geometry_, slices, limits().margin)};
+  Slab slab{
+      .slices = slices, .footprint = footprint_of(geometry_, slices, limits().margin), .views = views_for(slices)};
   for (Index view = 0; view < geometry_.view_count(); ++view)
     slab.counted_rows.push_back(new_rows(geometry_, view, slices));
   return slab;
@@ -54,25 +60,30 @@ std::vector<Windows> Pipeline::windows_of(const Footprint& footprint, Range view
 }
 
 Pipeline::Rows Pipeline::rows_for(const std::vector<Range>& slabs) const {
-  const Index views = geometry_.view_count();
-  const double share = 1 / static_cast<double>(views * std::ssize(slabs));
   Rows all{.most = std::vector<Index>(last_link() + 1), .mean = std::vector<double>(last_link() + 1)};
   std::vector<Rows> each(slabs.size(), all);
   parallel_for(std::ssize(slabs), [&](Index i) {
-    const std::vector<Windows> links = windows_of(footprint_of(geometry_, slabs[i], limits().margin), {0, views});
+    each[i].views = views_for(slabs[i]);
+    // A slab that no view sees is planned like one that the first does.
+    if (each[i].views.empty()) each[i].views = {0, 1};
+    const std::vector<Windows> links = windows_of(footprint_of(geometry_, slabs[i], limits().margin), each[i].views);
     for (const Range rows : links[0].rows) each[i].read = joined(each[i].read, rows);
     for (std::size_t link = 0; link <= last_link(); ++link) {
       for (const Range rows : links[link].rows) {
         each[i].most[link] = std::max(each[i].most[link], rows.size());
-        each[i].mean[link] += share * static_cast<double>(rows.size());
+        each[i].mean[link] += static_cast<double>(rows.size());
       }
     }
   });
+  double views = 0;
+  for (const Rows& slab : each) views += static_cast<double>(slab.views.size());
   for (const Rows& slab : each) {
+    all.views = joined(all.views, slab.views);
+    all.mean_views += static_cast<double>(slab.views.size()) / static_cast<double>(slabs.size());
     all.read = joined(all.read, slab.read);
     for (std::size_t link = 0; link <= last_link(); ++link) {
       all.most[link] = std::max(all.most[link], slab.most[link]);
-      all.mean[link] += slab.mean[link];
+      all.mean[link] += slab.mean[link] / views;
     }
   }
   return all;

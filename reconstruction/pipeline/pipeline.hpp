@@ -16,10 +16,13 @@ class Pipeline {
   /// The rows of a view that each stage reads, and last that the body reads.
   struct Rows {
     std::vector<Index> most;
-    /// Over all slabs and views.
+    /// Over all slabs and the views that they read.
     std::vector<double> mean;
     /// The raw rows from the first that any slab reads to the last.
     Range read{kMaxSide, 0};
+    /// The views that a slab reads on average, and those from the first that any reads to the last.
+    double mean_views = 0;
+    Range views{kMaxViews, 0};
   };
 
   /// There is at least one stage. `geometry` is the body's, and must outlive it.
@@ -54,6 +57,7 @@ class Pipeline {
  private:
   // A link joins two parts: link 0 carries raw views to the first stage, and the last link leads to the body.
   std::size_t last_link() const { return stages_.size(); }
+  Range views_for(Range slices) const;
   std::vector<Windows> windows_of(const Footprint& footprint, Range views) const;
   Capacity capacity_of(std::size_t link, const Plan& plan) const;
   Index view_bytes_of(std::size_t link, const Plan& plan) const;

@@ -112,7 +112,8 @@ class Planner {
     const Index row_bytes = traffic_.source.shape().row_bytes();
     plan.raw_view_bytes = rows.most[0] * row_bytes;
     plan.piece_bytes = traffic_.piece_bytes();
-    plan.bytes_to_read = std::llround(rows.mean[0] * static_cast<double>(views() * std::ssize(plan.slabs))) * row_bytes;
+    plan.bytes_to_read =
+        std::llround(rows.mean[0] * rows.mean_views * static_cast<double>(plan.slabs.size())) * row_bytes;
     count_bytes(plan);
     return {.plan = std::move(plan), .rows = std::move(rows)};
   }
@@ -165,7 +166,8 @@ class Planner {
   double rows_decoded(const Plan& plan, const Pipeline::Rows& rows) const {
     const double each = std::min(rows.mean[0] + static_cast<double>(traffic_.source.coded_rows()),
                                  static_cast<double>(traffic_.source.shape().rows));
-    return each * static_cast<double>(ceil_div(std::ssize(plan.slabs), assignment_.processes));
+    const double slabs = static_cast<double>(ceil_div(std::ssize(plan.slabs), assignment_.processes));
+    return each * slabs * rows.mean_views / static_cast<double>(views());
   }
 
   /// Spends the rest of the host's budget on views that would be decoded again and again.
@@ -185,12 +187,11 @@ class Planner {
     const ProjectionSource& source = traffic_.source;
     if (target_.device != Device::cuda || all_workers() > 1 || source.coded_rows() > 0 || source.on_device() != nullptr)
       return;
-    if (rows.mean[0] * static_cast<double>(plan.slabs.size()) <= static_cast<double>(rows.read.size()) ||
-        plan.slabs.size() < 2)
-      return;
+    const Index bytes_once = rows.views.size() * rows.read.size() * source.shape().row_bytes();
+    if (plan.bytes_to_read <= bytes_once || plan.slabs.size() < 2) return;
     Plan resident = plan;
     resident.resident_rows = rows.read;
-    resident.bytes_to_read = views() * rows.read.size() * source.shape().row_bytes();
+    resident.bytes_to_read = bytes_once;
     count_bytes(resident);
     if (fits(resident)) plan = std::move(resident);
   }
@@ -210,10 +211,12 @@ class Planner {
     // A last slab that is thinner than the others lowers the mean. Half a run is what a body rounds up on average.
     typical.depth = std::min(typical.depth, slices() / slabs + pipeline_.limits().run / 2);
     set_rows(typical, {rows.mean.begin(), rows.mean.end()});
-    if (!typical.resident_rows.empty()) typical.stage_rows[0] = typical.resident_rows.size() / slabs;
-    const Index full_batches = views() / typical.batch;
+    const Index slab_views = std::max<Index>(std::llround(rows.mean_views), 1);
+    if (!typical.resident_rows.empty())
+      typical.stage_rows[0] = typical.resident_rows.size() * rows.views.size() / (slabs * slab_views);
+    const Index full_batches = slab_views / typical.batch;
     double sum = static_cast<double>(full_batches) * pipeline_.batch_seconds(typical);
-    typical.batch = views() % typical.batch;
+    typical.batch = slab_views % typical.batch;
     if (typical.batch > 0) sum += pipeline_.batch_seconds(typical);
 
     const double write = pipeline_.write_seconds(typical);

@@ -22,10 +22,10 @@ class Queue {
     return i < slabs_.size() ? std::optional(slabs_[i]) : std::nullopt;
   }
 
-  /// `views` of the scan's `view_count` have been added to `slices`.
-  void advance(Range slices, Range views, Index view_count) {
+  /// `views` of the scan's `view_count` have been added to `slices`, or passed over.
+  void advance(Range slices, Index views, Index view_count) {
     const std::scoped_lock lock(mutex_);
-    done_ += slices.size() * views.size();
+    done_ += slices.size() * views;
     if (observer_.on_progress)
       observer_.on_progress(static_cast<double>(done_) / static_cast<double>(slices_ * view_count));
   }
@@ -60,12 +60,14 @@ class Queue {
 void sum_slab(Pipeline& pipeline, const Slab& slab, Index batch, Queue& queue, const Observer& observer) {
   const Index view_count = pipeline.geometry().view_count();
   pipeline.begin(slab);
-  for (Index first = 0; first < view_count; first += batch) {
+  const Range wanted = slab.views & Range{0, view_count};
+  if (wanted.size() < view_count) queue.advance(slab.slices, view_count - wanted.size(), view_count);
+  for (Index first = wanted.begin; first < wanted.end; first += batch) {
     queue.check();
     observer.check_stop();
-    const Range views{first, std::min(first + batch, view_count)};
+    const Range views{first, std::min(first + batch, wanted.end)};
     pipeline.add(slab, views);
-    queue.advance(slab.slices, views, view_count);
+    queue.advance(slab.slices, views.size(), view_count);
   }
   pipeline.end(slab);
 }
