@@ -10,6 +10,7 @@ Json heights_seen(const Request& request, const FdkSetup& setup) {
   const Sight sight = sight_of(request);
   const Scan& scan = sight.scan;
   const Orbit& orbit = sight.orbit;
+  if (sight.helix) return {{"axis", sight.helix->seen_mm()}, {"rim", sight.helix->seen_mm()}};
   const double nearer = scan.beam == Beam::cone ? setup.filter.redundancy.field_radius_mm / orbit.radius_mm : 0;
   const auto seen_by_all = [&](double z, double sign) {
     const double from_source = z - scan.views[0].source.z;

@@ -21,7 +21,14 @@ void convolve(cv::Mat2f& pairs, const std::vector<float>& response) {
   cv::dft(pairs, pairs, cv::DFT_ROWS);
   for (int pair = 0; pair < pairs.rows; ++pair) {
     cv::Vec2f* spectrum = pairs[pair];
-    for (int i = 0; i < pairs.cols; ++i) spectrum[i] *= response[i];
+    if (std::ssize(response) == pairs.cols) {
+      for (int i = 0; i < pairs.cols; ++i) spectrum[i] *= response[i];
+      continue;
+    }
+    for (Index i = 0; i < pairs.cols; ++i) {
+      const cv::Vec2f value = spectrum[i];
+      spectrum[i] = response[2 * i] * value + response[2 * i + 1] * cv::Vec2f(-value[1], value[0]);
+    }
   }
   cv::dft(pairs, pairs, cv::DFT_ROWS | cv::DFT_INVERSE);
 }

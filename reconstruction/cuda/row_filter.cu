@@ -57,9 +57,16 @@ __global__ void __launch_bounds__(kThreads)
   if (repairs > 0 && window.counted.contains(row)) atomicAdd(repaired, repairs);
 }
 
-__global__ void __launch_bounds__(kThreads) multiply(float2* rows, const float* response, int length) {
+__device__ float2 times(float2 value, float factor) { return {value.x * factor, value.y * factor}; }
+
+__device__ float2 times(float2 value, float2 factor) {
+  return {value.x * factor.x - value.y * factor.y, value.x * factor.y + value.y * factor.x};
+}
+
+template <class Factor>
+__global__ void __launch_bounds__(kThreads) multiply(float2* rows, const Factor* response, int length) {
   float2* row = rows + Index{blockIdx.x} * length;
-  for (int i = threadIdx.x; i < length; i += kThreads) row[i] = {row[i].x * response[i], row[i].y * response[i]};
+  for (int i = threadIdx.x; i < length; i += kThreads) row[i] = times(row[i], response[i]);
 }
 
 __global__ void __launch_bounds__(kThreads) unpair(const __grid_constant__ RowRules rules, Chunk chunk, float* out) {
@@ -123,7 +130,12 @@ class GpuRowFilter : public RowFilterStage {
       if (plan_) {
         // The plan always takes all of its rows. Those past `count` hold leftovers, and are not read.
         plan_->transform(rows_.get(), CUFFT_FORWARD);
-        multiply<<<count, kThreads, 0, stream_>>>(rows_.get(), response_, rules_.length);
+        if (std::ssize(filter_.response) == rules_.length) {
+          multiply<<<count, kThreads, 0, stream_>>>(rows_.get(), response_, rules_.length);
+        } else {
+          multiply<<<count, kThreads, 0, stream_>>>(rows_.get(), reinterpret_cast<const float2*>(response_),
+                                                    rules_.length);
+        }
         plan_->transform(rows_.get(), CUFFT_INVERSE);
       }
       unpair<<<count, kThreads, 0, stream_>>>(rules_, chunk, out.start_of<float>(views.begin));

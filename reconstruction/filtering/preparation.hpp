@@ -4,6 +4,7 @@
 
 #include "reconstruction/correction/calibration.hpp"
 #include "reconstruction/correction/hardening.hpp"
+#include "reconstruction/filtering/orbit_derivative.hpp"
 #include "reconstruction/filtering/rebinning.hpp"
 
 namespace tomonest {
@@ -14,6 +15,7 @@ namespace tomonest {
 /// one pixel, on either device, from tables that lie where `place` puts them, as for Calibration::rules.
 struct Preparation {
   std::optional<Rebinning> rebinning;
+  std::optional<OrbitDerivative> derivative;
   /// It leaves the last step's views as they are, for the row filter.
   Calibration plain;
 
@@ -22,6 +24,7 @@ struct Preparation {
   void for_each_step(const Calibration& calibration, const Use& use) const {
     if (calibration.layout.terms > 0) use(Hardening{calibration.layout});
     if (rebinning) use(*rebinning);
+    if (derivative) use(*derivative);
   }
 
   /// The row filter then does all in one pass.

@@ -54,4 +54,23 @@ std::vector<float> filter_response(Filter filter, double cutoff, Index length) {
   return response;
 }
 
+std::vector<float> hilbert_response(Filter filter, double cutoff, Index length) {
+  std::vector<std::complex<double>> spectrum(length);
+  for (Index i = 0; i < length; ++i) {
+    const Index lag = i <= length / 2 ? i : i - length;
+    spectrum[i] = 1 / (kPi * (static_cast<double>(lag) - 0.5));
+  }
+  cv::Mat row(1, static_cast<int>(length), CV_64FC2, spectrum.data());
+  cv::dft(row, row);
+
+  std::vector<float> response;
+  for (Index i = 0; i < length; ++i) {
+    const double cycles = static_cast<double>(std::min(i, length - i)) / static_cast<double>(length);
+    const std::complex<double> factor =
+        spectrum[i] * window(filter, 2 * cycles / cutoff) / sinc(cycles) / static_cast<double>(length);
+    response.insert(response.end(), {static_cast<float>(factor.real()), static_cast<float>(factor.imag())});
+  }
+  return response;
+}
+
 }  // namespace tomonest

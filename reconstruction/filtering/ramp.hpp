@@ -14,4 +14,8 @@ Index fft_length(Index least);
 /// It is real and even, so one complex transform filters two rows.
 std::vector<float> filter_response(Filter filter, double cutoff, Index length);
 
+/// The same in pairs of a real and an imaginary part, for rows that hold the difference from each pixel to the next:
+/// Hilbert's filter, moved back by half a pixel, and freed of the difference's blur.
+std::vector<float> hilbert_response(Filter filter, double cutoff, Index length);
+
 }  // namespace tomonest

@@ -136,6 +136,27 @@ void warn_of_missing_data(const Orbit& orbit, const Coverage& coverage, bool far
   }
 }
 
+/// Each view of a helix stands for half of the way to each of its neighbours.
+Coverage cover_helix(const Orbit& orbit, const Observer& observer) {
+  // The derivative along the orbit spans a gap, and the weights change within some tens of degrees.
+  constexpr double kWidestGapDeg = 10;
+  const std::vector<double> turned = orbit.turned();
+  const std::size_t last = turned.size() - 1;
+  Coverage coverage;
+  double widest = 0;
+  for (std::size_t view = 0; view <= last; ++view) {
+    const double before = std::abs(view > 0 ? turned[view] - turned[view - 1] : turned[1] - turned[0]);
+    const double after = view < last ? std::abs(turned[view + 1] - turned[view]) : before;
+    coverage.shares.push_back((before + after) / 2);
+    coverage.total += coverage.shares.back();
+    widest = std::max(widest, before);
+  }
+  if (widest > radians(kWidestGapDeg + 0.01))
+    observer.warn(
+        fmt::format("the helix has a step of {:.1f} degrees between views, which will leave streaks", degrees(widest)));
+  return coverage;
+}
+
 /// `near` and `far` are the fan coordinates of the detector's short and long side.
 Redundancy choose_kind(Beam beam, const Coverage& coverage, double near, double far) {
   if (coverage.arcs.empty()) return far > kOffsetRatio * near ? Redundancy::offset : Redundancy::full;
@@ -146,7 +167,7 @@ Redundancy choose_kind(Beam beam, const Coverage& coverage, double near, double 
 }  // namespace
 
 RedundancyWeights redundancy_weights(const Orbit& orbit, Index columns, Redundancy wanted, const Observer& observer) {
-  const Coverage coverage = cover(orbit.angles(), 2 * kPi);
+  const Coverage coverage = orbit.is_helical() ? cover_helix(orbit, observer) : cover(orbit.angles(), 2 * kPi);
   const double near = std::min(-orbit.fan_low, orbit.fan_high);
   const double far = std::max(-orbit.fan_low, orbit.fan_high);
   const bool cone = orbit.beam == Beam::cone;
@@ -162,6 +183,8 @@ RedundancyWeights redundancy_weights(const Orbit& orbit, Index columns, Redundan
 
   if (weights.kind == Redundancy::offset) {
     tabulate(orbit, Trust(orbit, coverage, false, true), 1, kHalfFanBinsPerColumn * columns + 1, weights);
+  } else if (orbit.is_helical()) {
+    weights.kind = Redundancy::full;  // each voxel has weights of its own
   } else if (weights.kind == Redundancy::short_scan) {
     tabulate(orbit, Trust(orbit, coverage, true, false), std::ssize(orbit.poses), kParkerBins, weights);
   } else if (cone || (orbit.is_laminography() && coverage.arcs.empty())) {

@@ -15,6 +15,7 @@ struct RowFilter {
   RedundancyWeights redundancy;
   /// Empty with `Filter::none`, as is `response`.
   std::vector<ViewRays> rays;
+  /// A factor for each frequency, or for a filter that is not even, a real and an imaginary part.
   std::vector<float> response;
   /// Continuations before the first column and after the last.
   std::array<std::vector<float>, 2> tails;

@@ -20,6 +20,12 @@ struct Grid {
   /// The index, along `axis`, that lies at the centre.
   double middle(int axis) const { return 0.5 * static_cast<double>(size[axis] - 1); }
   double position(int axis, double index) const { return center_mm[axis] + (index - middle(axis)) * voxel_mm[axis]; }
+  /// From the line along z through `axis` to the farthest corner.
+  double farthest_from(Vec3 axis) const {
+    const auto along = [&](int i) { return std::abs(center_mm[i] - axis[i]) + (middle(i) + 0.5) * voxel_mm[i]; };
+    return std::hypot(along(0), along(1));
+  }
+
   /// The centre of voxel (0, 0, 0).
   Vec3 origin() const { return {position(0, 0), position(1, 0), position(2, 0)}; }
 };

@@ -29,13 +29,6 @@ double object_radius(const Orbit& orbit, const RowFilter& filter) {
   return tail == 0 ? field : field * std::clamp(1 + tail * orbit.pixel_width_mm / field, kWidening[0], kWidening[1]);
 }
 
-double farthest_corner(const Grid& grid, Vec3 axis) {
-  const auto along = [&](int i) {
-    return std::abs(grid.center_mm[i] - axis[i]) + (grid.middle(i) + 0.5) * grid.voxel_mm[i];
-  };
-  return std::hypot(along(0), along(1));
-}
-
 double clear_of_sources(double radius, const Orbit& orbit) {
   for (const Pose& pose : orbit.poses) {
     if (orbit.beam == Beam::cone) radius = std::min(radius, kFarthest * pose.radius);
@@ -103,7 +96,7 @@ Domain domain_for(const Scan& binned, const std::optional<Orbit>& orbit, const F
   if (!orbit) return domain;
   domain.axis = orbit->axis;
   const double half_side = clear_of_sources(object_radius(*orbit, analytic.filter), *orbit);
-  const double corner = analytic.settings.mask ? 0 : farthest_corner(wanted, orbit->axis);
+  const double corner = analytic.settings.mask ? 0 : wanted.farthest_from(orbit->axis);
   domain.radius_mm = clear_of_sources(std::max(half_side, corner), *orbit);
 
   const Vec3 pixel = pixel_at_axis(*orbit);
@@ -128,7 +121,9 @@ Domain domain_for(const Scan& binned, const std::optional<Orbit>& orbit, const F
   } else {
     const auto margin =
         static_cast<Index>(std::ceil(kSpareSlices * std::max(domain.grid.voxel_mm.z / pixel.z, 1.0) - 1e-6));
-    domain.rows = domain.rows & rows_of(analytic.geometry, wanted.box().z, {0, binned.view_count()}, margin);
+    // On a helix, every row passes the volume.
+    if (!orbit->is_helical())
+      domain.rows = domain.rows & rows_of(analytic.geometry, wanted.box().z, {0, binned.view_count()}, margin);
     domain.scan = cropped(binned, {0, binned.columns}, domain.rows, 1);
     const auto [low, high] = heights_crossed(domain);
     span(domain.grid, 2, low, high);

@@ -12,10 +12,11 @@ namespace {
 class ContinuedViews : public ProjectionSource {
  public:
   /// It has `more_rows` above and below.
-  ContinuedViews(const IterativeSetup& setup, const Store& measured, Index more_rows, Index held_bytes)
+  ContinuedViews(const IterativeSetup& setup, const Store& measured, const std::array<std::vector<float>, 2>& tails,
+                 Index more_rows, Index held_bytes)
       : setup_(setup),
         measured_(measured),
-        tails_(setup.analytic.filter.tails),
+        tails_(tails),
         columns_{-std::ssize(tails_[0]), measured.box().x.end + std::ssize(tails_[1])},
         rows_{-more_rows, measured.box().y.end + more_rows},
         held_bytes_(held_bytes) {}
@@ -91,11 +92,15 @@ void reconstruct_start(const IterativeSetup& setup, const Target& target, const 
                        Range slices, Memory held, Assignment assignment, const Observer& observer) {
   if (slices.empty()) return;
   const Grid& grid = setup.domain.grid;
-  const ContinuedViews source(setup, measured, rows_beyond(setup.geometry.system), held.host);
+  // A helix has no views to spare for a wider field, and needs no more rows.
+  const bool helical = setup.analytic.geometry.is_helical();
+  const std::array<std::vector<float>, 2> no_tails;
+  const ContinuedViews source(setup, measured, helical ? no_tails : setup.analytic.filter.tails,
+                              helical ? 0 : rows_beyond(setup.geometry.system), held.host);
   const Settings& settings = setup.settings();
   const Request request{.scan = source.scan(),
                         .grid = {.size = grid.size, .voxel_mm = grid.voxel_mm, .center_mm = grid.center_mm},
-                        .corrections = {.truncation = Truncation::none},
+                        .corrections = {.truncation = helical ? Truncation::automatic : Truncation::none},
                         .settings = {.filter = Filter::hann,
                                      .redundancy = setup.analytic.filter.redundancy.kind,
                                      .device = target.device,

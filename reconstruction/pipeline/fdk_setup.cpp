@@ -9,6 +9,7 @@
 #include "reconstruction/correction/rings.hpp"
 #include "reconstruction/cuda/packing.hpp"
 #include "reconstruction/cuda/strips/plan.hpp"
+#include "reconstruction/filtering/helix_detector.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/footprint.hpp"
 #include "reconstruction/pipeline/request_geometry.hpp"
@@ -79,8 +80,15 @@ Weighting plain_sum(const Request& request) {
           .preparation = preparation_for(binned, flat)};
 }
 
-/// Feldkamp's weights, or with `Filter::none` the mean over angle.
-Weighting over_circle(const Request& request, const Sight& sight, const Survey& found) {
+/// What the weighted shares of all views add up to for a voxel.
+double total_share(const Sight& sight) {
+  const std::vector<double>& shares = sight.redundancy.view_weights;
+  if (sight.helix) return sight.redundancy.kind == Redundancy::offset ? 2 * kPi : kPi;
+  return std::accumulate(shares.begin(), shares.end(), 0.0);
+}
+
+/// Feldkamp's weights, or with `Filter::none` the mean over angle. A parallel helix needs no more.
+Weighting with_ramp(const Request& request, const Sight& sight, const Survey& found) {
   const Settings& settings = request.settings;
   const bool filtered = settings.filter != Filter::none;
   const Scan& scan = sight.scan;
@@ -90,7 +98,7 @@ Weighting over_circle(const Request& request, const Sight& sight, const Survey& 
   SystemGeometry geometry = system_in(sight, cropped(scan, filter.columns(), {0, scan.rows}, 1), settings.mask);
   geometry.distance_weighted = filtered && scan.beam == Beam::cone;
   const std::vector<double>& shares = sight.redundancy.view_weights;
-  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  const double total = total_share(sight);
   for (Index view = 0; view < scan.view_count(); ++view) {
     geometry.views[view].weight = filtered ? shares[view] * view_gain(scan, sight.orbit, view) : shares[view] / total;
   }
@@ -99,10 +107,42 @@ Weighting over_circle(const Request& request, const Sight& sight, const Survey& 
           .preparation = preparation_for(binned_scan(request), scan)};
 }
 
+/// For a helical cone: the derivative along the orbit, and Hilbert's filter.
+Weighting with_derivative(const Request& request, const Sight& sight, const Survey& found) {
+  const bool filtered = request.settings.filter != Filter::none;
+  HelixDetector detector = helix_detector(sight.scan, sight.orbit, *sight.helix, sight.redundancy, request.settings,
+                                          found, request.corrections.truncation);
+  const Scan binned = binned_scan(request);
+  Weighting weighting{.filter = std::move(detector.filter),
+                      .geometry = system_in(sight, detector.scan, request.settings.mask),
+                      .preparation = preparation_for(binned, detector.scan)};
+  if (!weighting.preparation.rebinning) weighting.preparation.rebinning.emplace(binned, detector.scan);
+  if (filtered) weighting.preparation.derivative = std::move(detector.derivative);
+  weighting.geometry.distance_weighted = filtered;
+  for (Index view = 0; view < binned.view_count(); ++view) {
+    weighting.geometry.views[view].weight = sight.redundancy.view_weights[view] /
+                                            (filtered ? 2 * kPi * sight.orbit.poses[view].radius : total_share(sight));
+  }
+  return weighting;
+}
+
+void warn_of_unseen_slices(const Sight& sight, bool masked, const Observer& observer) {
+  const Grid& grid = sight.grid;
+  const auto [low, high] = sight.helix->seen_mm();
+  if (grid.position(2, 0) >= low && grid.position(2, static_cast<double>(grid.size[2] - 1)) <= high) return;
+  observer.warn(
+      fmt::format("the helix sees whole slices only from z = {:.4g} to {:.4g} mm; beyond that, voxels that some "
+                  "direction misses are {}",
+                  low, high, masked ? "zero" : "wrong"));
+}
+
 Weighting over_orbit(const Request& request, const Survey& found, const Observer& observer) {
   const Sight sight = sight_of(request, request.settings.filter != Filter::none ? observer : Observer{});
-  Weighting weighting = over_circle(request, sight, found);
+  Weighting weighting = sight.helix && sight.scan.beam == Beam::cone ? with_derivative(request, sight, found)
+                                                                     : with_ramp(request, sight, found);
   check_grid(request, weighting.geometry, sight.orbit, observer);
+  if (sight.helix && request.settings.method == Method::fbp)
+    warn_of_unseen_slices(sight, request.settings.mask, observer);
   return weighting;
 }
 
@@ -126,6 +166,7 @@ Range rows_used(const SystemGeometry& geometry, Range slices, const Settings& se
 Range rows_shared(const SystemGeometry& geometry, Range slices) {
   const Footprint footprint = footprint_of(geometry, slices, 0);
   const Range detector{0, geometry.rows};
+  if (geometry.is_helical()) return detector;
   Range rows = detector;
   for (Index view = 0; view < geometry.view_count(); ++view) rows = rows & footprint.window(view);
   if (rows.empty()) rows = footprint.window(0) & detector;

@@ -31,6 +31,14 @@ Index voxels_across(double width_mm, double voxel_mm) {
   return voxels > 1 ? static_cast<Index>(std::min(voxels, kMostVoxels)) : 1;
 }
 
+/// The slices that a helix sees whole, or as many of them as lie evenly about a centre that is given.
+void span_helix(Grid& grid, const Helix& helix) {
+  const auto [low, high] = helix.seen_mm();
+  if (grid.center_mm.z == 0) grid.center_mm.z = (low + high) / 2;
+  const double half = std::min(high - grid.center_mm.z, grid.center_mm.z - low);
+  grid.size[2] = static_cast<Index>(std::clamp(2 * half / grid.voxel_mm.z, 1.0, kMostVoxels));
+}
+
 Grid grid_for(const GridRequest& wanted, const Sight& sight) {
   const Orbit& orbit = sight.orbit;
   const double radius = sight.redundancy.field_radius_mm;
@@ -43,9 +51,30 @@ Grid grid_for(const GridRequest& wanted, const Sight& sight) {
                   .y = radius + std::abs(to_axis.y),
                   .z = std::max(high - grid.center_mm.z, grid.center_mm.z - low)};
   for (int axis = 0; axis < 3; ++axis) grid.size[axis] = voxels_across(2 * half[axis], grid.voxel_mm[axis]);
+  if (sight.helix && !wanted.size) span_helix(grid, *sight.helix);
   if (wanted.size) grid.size = *wanted.size;
   validate(grid);
   return grid;
+}
+
+/// A volume that is narrower than the field allows a larger pitch.
+Helix helix_for(const GridRequest& wanted, const Sight& sight) {
+  double radius = sight.redundancy.field_radius_mm;
+  if (wanted.size) radius = std::min(radius, grid_for(wanted, sight).farthest_from(sight.orbit.axis));
+  return {sight.scan, sight.orbit, radius, sight.redundancy.kind != Redundancy::offset};
+}
+
+/// A half fan needs about half the pitch. Where it would leave gaps, `auto` keeps to the field of the short side, if
+/// that is at least half as wide.
+void add_helix(const Request& request, Sight& sight) {
+  const Orbit& orbit = sight.orbit;
+  sight.helix = helix_for(request.grid, sight);
+  const bool nearly_centred = std::max(-orbit.fan_low, orbit.fan_high) < 2 * std::min(-orbit.fan_low, orbit.fan_high);
+  if (request.settings.redundancy == Redundancy::automatic && nearly_centred && sight.helix->has_gaps()) {
+    sight.redundancy = redundancy_weights(orbit, sight.scan.columns, Redundancy::full, {});
+    sight.helix = helix_for(request.grid, sight);
+  }
+  sight.helix->require_whole();
 }
 
 Orbit binned_orbit(const Request& request, const Scan& binned) {
@@ -71,6 +100,7 @@ Sight sight_of(const Request& request, const Observer& observer) {
   Sight sight{.scan = flattened(binned_scan(request))};
   sight.orbit = binned_orbit(request, sight.scan);
   sight.redundancy = redundancy_weights(sight.orbit, sight.scan.columns, request.settings.redundancy, observer);
+  if (sight.orbit.is_helical()) add_helix(request, sight);
   sight.grid = grid_for(request.grid, sight);
   return sight;
 }
@@ -78,7 +108,9 @@ Sight sight_of(const Request& request, const Observer& observer) {
 SystemGeometry system_in(const Sight& sight, const Scan& sampled, bool masked) {
   std::optional<double> mask_radius_mm;
   if (masked) mask_radius_mm = sight.redundancy.field_radius_mm;
-  return make_system_geometry(sampled, sight.grid, sight.orbit.axis, mask_radius_mm);
+  SystemGeometry geometry = make_system_geometry(sampled, sight.grid, sight.orbit.axis, mask_radius_mm);
+  if (sight.helix) sight.helix->weigh(geometry, masked);
+  return geometry;
 }
 
 Grid resolve_grid(const Request& request) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reconstruction/filtering/redundancy.hpp"
+#include "reconstruction/geometry/helix.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
 #include "reconstruction/pipeline/request.hpp"
@@ -16,6 +17,7 @@ struct Sight {
   Scan scan;
   Orbit orbit;
   RedundancyWeights redundancy;
+  std::optional<Helix> helix;
   /// The request's, with what that leaves open filled in.
   Grid grid;
 };
@@ -23,7 +25,7 @@ struct Sight {
 /// It reads no pixel. A fault of the orbit that the whole detector does not have is blamed on the crop.
 Sight sight_of(const Request& request, const Observer& observer = {});
 
-/// Where the sight's voxels meet the views of `sampled`, with every weight 1.
+/// Where the sight's voxels meet the views of `sampled`, with every view's weight 1.
 SystemGeometry system_in(const Sight& sight, const Scan& sampled, bool masked);
 
 }  // namespace tomonest
