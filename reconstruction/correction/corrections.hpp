@@ -37,6 +37,15 @@ struct CoarseFrame {
   double error = 0;
 };
 
+/// Paganin's phase retrieval, for a sample of one material.
+struct Paganin {
+  /// The ratio of the material's phase shift to its absorption.
+  double delta_beta = 0;
+  double energy_kev = 0;
+  /// From the sample to the detector. In a cone it may be left to the geometry.
+  std::optional<double> distance_mm;
+};
+
 /// What to do to raw pixels before they are filtered. Pixel numbers count the full, unbinned image.
 struct Corrections {
   Values values = Values::line_integrals;
@@ -62,6 +71,7 @@ struct Corrections {
 
   /// The frames that `flat` and `dark` are the means of, for inspection to compare. They may be left empty.
   std::vector<CoarseFrame> flat_frames, dark_frames;
+  std::optional<Paganin> paganin;
 
   /// All views must be read for the detector's own pattern, before any can be corrected.
   bool needs_pattern() const { return rings > 0; }

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "reconstruction/correction/host_pass.hpp"
+#include "reconstruction/cpu/phase_retrieval.hpp"
 #include "reconstruction/filtering/step_stage.hpp"
 #include "reconstruction/parallel.hpp"
 
@@ -86,6 +87,8 @@ template <class Step>
 std::unique_ptr<ViewStage> make_stage(const Step& step) {
   return std::make_unique<CpuStep<Step>>(step);
 }
+
+std::unique_ptr<ViewStage> make_stage(const PhaseRetrieval& step) { return make_phase_retrieval(step); }
 
 }  // namespace
 

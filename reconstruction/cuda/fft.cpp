@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <filesystem>
 #include <vector>
 
@@ -17,6 +18,9 @@ struct Cufft {
   decltype(&cufftSetStream) set_stream;
   decltype(&cufftExecC2C) execute;
   decltype(&cufftDestroy) destroy;
+  decltype(&cufftPlanMany) plan_many;
+  decltype(&cufftExecR2C) from_real;
+  decltype(&cufftExecC2R) to_real;
 };
 
 /// The loader's own path, the toolkit's folders, and those of NVIDIA's wheels: beside this library's package, and in
@@ -58,6 +62,9 @@ Cufft load() {
   find(api.set_stream, "cufftSetStream");
   find(api.execute, "cufftExecC2C");
   find(api.destroy, "cufftDestroy");
+  find(api.plan_many, "cufftPlanMany");
+  find(api.from_real, "cufftExecR2C");
+  find(api.to_real, "cufftExecC2R");
   return api;
 }
 
@@ -88,6 +95,27 @@ FftPlan::~FftPlan() { cufft().destroy(handle_); }
 
 void FftPlan::transform(float2* rows, int direction) const {
   check(cufft().execute(handle_, rows, rows, direction), "transforming");
+}
+
+ImageFftPlan::Handle::Handle(int width, int height, int count, cufftType type) {
+  std::array sides{height, width};
+  check(cufft().plan_many(&id, 2, sides.data(), nullptr, 1, 0, nullptr, 1, 0, type, count), "planning");
+}
+
+ImageFftPlan::Handle::~Handle() { cufft().destroy(id); }
+
+ImageFftPlan::ImageFftPlan(int width, int height, int count, cudaStream_t stream)
+    : forward_(width, height, count, CUFFT_R2C), inverse_(width, height, count, CUFFT_C2R) {
+  for (const Handle* handle : {&forward_, &inverse_})
+    check(cufft().set_stream(handle->id, stream), "choosing a stream");
+}
+
+void ImageFftPlan::forward(float* images, float2* spectra) const {
+  check(cufft().from_real(forward_.id, images, spectra), "transforming");
+}
+
+void ImageFftPlan::inverse(float2* spectra, float* images) const {
+  check(cufft().to_real(inverse_.id, spectra, images), "transforming");
 }
 
 }  // namespace tomonest::cuda

@@ -24,4 +24,27 @@ class FftPlan {
   cufftHandle handle_ = 0;
 };
 
+/// Transforms `count` real images of `width` x `height` to their spectra of `width / 2 + 1` x `height`, and back.
+class ImageFftPlan {
+ public:
+  ImageFftPlan(int width, int height, int count, cudaStream_t stream);
+
+  void forward(float* images, float2* spectra) const;
+  /// It spoils the spectra.
+  void inverse(float2* spectra, float* images) const;
+
+ private:
+  class Handle {
+   public:
+    Handle(int width, int height, int count, cufftType type);
+    Handle(const Handle&) = delete;
+    Handle& operator=(const Handle&) = delete;
+    ~Handle();
+
+    cufftHandle id = 0;
+  };
+
+  Handle forward_, inverse_;
+};
+
 }  // namespace tomonest::cuda

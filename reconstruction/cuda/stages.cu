@@ -3,6 +3,7 @@
 
 #include "reconstruction/cuda/handles.hpp"
 #include "reconstruction/cuda/parts.hpp"
+#include "reconstruction/cuda/phase_retrieval.hpp"
 #include "reconstruction/filtering/step_stage.hpp"
 
 namespace tomonest::cuda {
@@ -174,6 +175,10 @@ class GpuStep : public StepStage<Step> {
 template <class Step>
 std::unique_ptr<ViewStage> make_stage(const Step& step, const GpuShare& share) {
   return std::make_unique<GpuStep<Step>>(step, share);
+}
+
+std::unique_ptr<ViewStage> make_stage(const PhaseRetrieval& step, const GpuShare& share) {
+  return make_phase_retrieval(step, share);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "reconstruction/correction/calibration.hpp"
 #include "reconstruction/correction/hardening.hpp"
+#include "reconstruction/correction/phase_retrieval.hpp"
 #include "reconstruction/filtering/orbit_derivative.hpp"
 #include "reconstruction/filtering/rebinning.hpp"
 
@@ -14,6 +15,7 @@ namespace tomonest {
 /// A step has a ViewStage's `columns`, `rows_needed` and `neighbours`, and the `bytes` of its tables. Its `rule` makes
 /// one pixel, on either device, from tables that lie where `place` puts them, as for Calibration::rules.
 struct Preparation {
+  std::optional<PhaseRetrieval> phase;
   std::optional<Rebinning> rebinning;
   std::optional<OrbitDerivative> derivative;
   /// It leaves the last step's views as they are, for the row filter.
@@ -22,13 +24,14 @@ struct Preparation {
   /// Calls use(step) for each, in order. They start from line integrals that `calibration` has not hardened.
   template <class Use>
   void for_each_step(const Calibration& calibration, const Use& use) const {
+    if (phase) use(*phase);
     if (calibration.layout.terms > 0) use(Hardening{calibration.layout});
     if (rebinning) use(*rebinning);
     if (derivative) use(*derivative);
   }
 
   /// The row filter then does all in one pass.
-  bool empty() const { return !rebinning; }
+  bool empty() const { return !phase && !rebinning; }
 
   Index bytes() const;
   /// The binned rows from which the steps make `rows`.
@@ -36,6 +39,6 @@ struct Preparation {
 };
 
 /// From the views of the `real` detector, which is binned, to those of a `flat` one.
-Preparation preparation_for(const Scan& real, const Scan& flat);
+Preparation preparation_for(const Corrections& corrections, const Scan& real, const Scan& flat);
 
 }  // namespace tomonest

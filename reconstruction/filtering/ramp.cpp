@@ -28,14 +28,6 @@ double window(Filter filter, double x) {
 
 }  // namespace
 
-Index fft_length(Index least) {
-  for (Index power = 8;; power *= 2) {
-    for (const Index length : {power, power / 4 * 5, power / 2 * 3}) {
-      if (length >= least) return length;
-    }
-  }
-}
-
 std::vector<float> filter_response(Filter filter, double cutoff, Index length) {
   // The ramp is sampled in space, not in frequency: a sampled |f| has no DC term and would shift every grey value.
   std::vector<std::complex<double>> spectrum(length);

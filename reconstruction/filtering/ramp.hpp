@@ -2,13 +2,11 @@
 
 #include <vector>
 
+#include "reconstruction/fft_length.hpp"
 #include "reconstruction/index.hpp"
 #include "reconstruction/settings.hpp"
 
 namespace tomonest {
-
-/// The least even length, from `least` up, that FFT libraries are fast at.
-Index fft_length(Index least);
 
 /// The filter at each of `length` DFT frequencies, in pixel units, divided by `length` for the inverse transform.
 /// It is real and even, so one complex transform filters two rows.

@@ -102,7 +102,7 @@ IterativeSetup set_up_iterative(const Request& request, const ProjectionSource& 
                        .recipe = recipe_of(request.settings.method)};
   setup.analytic.settings = request.settings;
   const Scan flat = flattened(binned);
-  setup.preparation = preparation_for(binned, flat);
+  setup.preparation = preparation_for(request.corrections, binned, flat);
   setup.domain = domain_for(flat, orbit, setup.analytic);
   group_views(setup, orbit);
   Scan ordered = setup.domain.scan;

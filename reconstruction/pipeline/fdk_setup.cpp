@@ -77,7 +77,7 @@ Weighting plain_sum(const Request& request) {
   const Scan flat = flattened(binned);
   return {.filter = no_filter(flat.columns),
           .geometry = make_system_geometry(flat, resolve_grid(request)),
-          .preparation = preparation_for(binned, flat)};
+          .preparation = preparation_for(request.corrections, binned, flat)};
 }
 
 /// What the weighted shares of all views add up to for a voxel.
@@ -104,7 +104,7 @@ Weighting with_ramp(const Request& request, const Sight& sight, const Survey& fo
   }
   return {.filter = std::move(filter),
           .geometry = std::move(geometry),
-          .preparation = preparation_for(binned_scan(request), scan)};
+          .preparation = preparation_for(request.corrections, binned_scan(request), scan)};
 }
 
 /// For a helical cone: the derivative along the orbit, and Hilbert's filter.
@@ -115,7 +115,7 @@ Weighting with_derivative(const Request& request, const Sight& sight, const Surv
   const Scan binned = binned_scan(request);
   Weighting weighting{.filter = std::move(detector.filter),
                       .geometry = system_in(sight, detector.scan, request.settings.mask),
-                      .preparation = preparation_for(binned, detector.scan)};
+                      .preparation = preparation_for(request.corrections, binned, detector.scan)};
   if (!weighting.preparation.rebinning) weighting.preparation.rebinning.emplace(binned, detector.scan);
   if (filtered) weighting.preparation.derivative = std::move(detector.derivative);
   weighting.geometry.distance_weighted = filtered;
