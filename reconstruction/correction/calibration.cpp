@@ -67,6 +67,36 @@ void set_gain(Calibration& calibration, std::size_t pixels, const White& white) 
           "the flats or the white_level are not above the darks in most pixels; are they swapped?");
 }
 
+/// Views before the first group or after the last take that group.
+void set_drift(Calibration& calibration, const std::vector<FlatGroup>& groups, Index views) {
+  const std::size_t pixels = calibration.gain.size();
+  const char* key = "projections.flats_over_time";
+  require(key, groups.size() >= 2 && pixels > 0, "flats can be interpolated only between two groups or more");
+  calibration.layout.drift_pitch = static_cast<Index>(pixels);
+  calibration.drift.reserve(groups.size() * pixels);
+  for (std::size_t number = 0; number < groups.size(); ++number) {
+    const FlatGroup& group = groups[number];
+    require(key, group.mean.size() == pixels && (number == 0 || group.view >= groups[number - 1].view),
+            "the groups of flats must have the projections' size, and be in the order of time");
+    std::size_t usable = 0;
+    for (std::size_t i = 0; i < pixels; ++i) {
+      const float share = (group.mean[i] - (calibration.dark.empty() ? 0 : calibration.dark[i])) * calibration.gain[i];
+      calibration.drift.push_back(share > 0 ? share : std::numeric_limits<float>::quiet_NaN());
+      usable += share > 0 ? 1 : 0;
+    }
+    require(key, 2 * usable > pixels,
+            fmt::format("group {} of the flats, counted from 0, is not above the darks in most pixels", number));
+  }
+  std::size_t group = 0;
+  for (Index view = 0; view < views; ++view) {
+    const auto time = static_cast<double>(view);
+    while (group + 2 < groups.size() && groups[group + 1].view <= time) ++group;
+    const double since = time - groups[group].view;
+    const double share = since <= 0 ? 0 : std::min(since / (groups[group + 1].view - groups[group].view), 1.0);
+    calibration.drift_places.push_back(static_cast<float>(static_cast<double>(group) + share));
+  }
+}
+
 void set_white_level(Calibration& calibration, double level) {
   calibration.white_level = level;
   if (calibration.dark.empty()) {
@@ -118,6 +148,7 @@ Calibration lay_out(const Corrections& corrections, const StackShape& shape) {
     set_gain(calibration, corrections.flat.size(), [&](std::size_t i) { return corrections.flat[i]; });
   }
   if (corrections.white_level) set_white_level(calibration, *corrections.white_level);
+  if (!corrections.flat_groups.empty()) set_drift(calibration, corrections.flat_groups, shape.views);
   return calibration;
 }
 

@@ -25,6 +25,7 @@ struct Calibration {
   /// Set when the scan has no flats.
   std::optional<double> white_level;
   Index bad_pixels = 0;
+  std::vector<float> drift, drift_places;
 
   /// `place` returns the address that a table has for the code that will read it, or null if it is empty.
   template <class Place>
@@ -34,11 +35,16 @@ struct Calibration {
     placed.gain = place(gain);
     placed.view_gain = place(view_gain);
     placed.stripes = place(stripes);
+    placed.drift = place(drift);
+    placed.drift_places = place(drift_places);
     return placed;
   }
   PixelRules host_rules() const { return rules(HostAddress{}); }
   PixelRegion crop() const { return {{layout.first_column, layout.end_column}, {layout.first_row, layout.end_row}}; }
-  Index bytes() const { return kFloatBytes * Index(dark.size() + gain.size() + view_gain.size() + stripes.size()); }
+  Index bytes() const {
+    return kFloatBytes *
+           Index(dark.size() + gain.size() + view_gain.size() + stripes.size() + drift.size() + drift_places.size());
+  }
 };
 
 /// What to tell a user whose counts are negative because they have overflowed `type`.

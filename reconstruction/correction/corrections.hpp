@@ -11,6 +11,7 @@ namespace tomonest {
 
 enum class Values { intensity, line_integrals };
 enum class Truncation { automatic, extend, none };
+enum class FlatsOverTime { mean, interpolate };
 
 template <>
 struct Names<Values> {
@@ -19,6 +20,11 @@ struct Names<Values> {
 template <>
 struct Names<Truncation> {
   static constexpr std::array kAll{"auto", "extend", "none"};
+};
+
+template <>
+struct Names<FlatsOverTime> {
+  static constexpr std::array kAll{"mean", "interpolate"};
 };
 
 inline constexpr int kMaxPolynomialTerms = 8;
@@ -36,6 +42,20 @@ struct CoarseFrame {
   /// The standard error of a patch, from the differences of neighbouring pixels.
   double error = 0;
 };
+
+/// The flats that were taken at one time.
+struct FlatGroup {
+  /// When, counted in views: -0.5 is just before the first.
+  double view = 0;
+  std::vector<float> mean;
+  /// How many of the `flat_frames` are its own.
+  Index frames = 0;
+};
+
+/// The time of one of `groups` groups that are spread evenly from before the first of `views` views to after the last.
+inline double even_flat_time(Index group, Index groups, Index views) {
+  return static_cast<double>(group * views) / static_cast<double>(groups - 1) - 0.5;
+}
 
 /// Paganin's phase retrieval, for a sample of one material.
 struct Paganin {
@@ -72,6 +92,8 @@ struct Corrections {
   /// The frames that `flat` and `dark` are the means of, for inspection to compare. They may be left empty.
   std::vector<CoarseFrame> flat_frames, dark_frames;
   std::optional<Paganin> paganin;
+  /// None, or at least two in the order of time. Each view's flat is then interpolated, and `flat` is their mean.
+  std::vector<FlatGroup> flat_groups;
 
   /// All views must be read for the detector's own pattern, before any can be corrected.
   bool needs_pattern() const { return rings > 0; }

@@ -29,6 +29,11 @@ struct PixelRules {
   const float* stripes = nullptr;
   int terms = 0;
   std::array<float, kMaxPolynomialTerms> polynomial{};
+  /// If flats are interpolated: each group's image over their mean, `drift_pitch` apart, and each view's place among
+  /// them.
+  const float* drift = nullptr;
+  const float* drift_places = nullptr;
+  Index drift_pitch = 0;
 
   TOMONEST_HOST_DEVICE float hardened(float line_integral) const {
     if (terms == 0) return line_integral;
@@ -54,7 +59,12 @@ class CorrectedView {
       : rules_(rules),
         raw_(raw),
         raw_start_(raw_first_row * rules.pitch),
-        view_gain_(rules.uniform_gain * (rules.view_gain != nullptr ? rules.view_gain[view] : 1.0F)) {}
+        view_gain_(rules.uniform_gain * (rules.view_gain != nullptr ? rules.view_gain[view] : 1.0F)) {
+    if (rules.drift == nullptr) return;
+    const float group = fmaxf(ceilf(rules.drift_places[view]) - 1, 0);
+    drift_ = rules.drift + static_cast<Index>(group) * rules.drift_pitch;
+    drift_share_ = rules.drift_places[view] - group;
+  }
 
   /// Dark and flat only, in the full detector's numbering: a transmission, or a line integral that was given as one.
   TOMONEST_HOST_DEVICE float normalized(int column, int row) const {
@@ -62,6 +72,7 @@ class CorrectedView {
     auto value = static_cast<float>(raw_[i - raw_start_]);
     if (rules_.dark != nullptr) value -= rules_.dark[i];
     if (rules_.gain != nullptr) value *= rules_.gain[i];
+    if (drift_ != nullptr) value /= drift_at(i);
     return value * view_gain_;
   }
 
@@ -94,6 +105,7 @@ class CorrectedView {
       for (int c = 0; c < columns; ++c) out[c] = static_cast<float>(raw[c]);
       for (int c = 0; rules_.dark != nullptr && c < columns; ++c) out[c] -= rules_.dark[first + c];
       for (int c = 0; rules_.gain != nullptr && c < columns; ++c) out[c] *= rules_.gain[first + c];
+      for (int c = 0; drift_ != nullptr && c < columns; ++c) out[c] /= drift_at(first + c);
       for (int c = 0; c < columns; ++c) {
         out[c] *= view_gain_;
         unsound += is_sound(out[c]) ? 0 : 1;
@@ -116,6 +128,10 @@ class CorrectedView {
   }
 
  private:
+  TOMONEST_HOST_DEVICE float drift_at(Index pixel) const {
+    return drift_[pixel] + drift_share_ * (drift_[pixel + rules_.drift_pitch] - drift_[pixel]);
+  }
+
   /// Calls visit(value) for each sound pixel of a window, inside the crop.
   template <class Visit>
   TOMONEST_HOST_DEVICE void around(int column, int row, int column_reach, int row_reach, const Visit& visit) const {
@@ -184,6 +200,9 @@ class CorrectedView {
   const Raw* raw_;
   Index raw_start_;
   float view_gain_;
+  /// The group of flats before the view, and how far the view lies toward the next.
+  const float* drift_ = nullptr;
+  float drift_share_ = 0;
 };
 
 }  // namespace tomonest

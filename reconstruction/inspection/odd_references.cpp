@@ -28,6 +28,21 @@ std::vector<Index> odd_frames(const std::vector<CoarseFrame>& frames, double tol
   return odd;
 }
 
+/// Flats that are interpolated may drift from group to group, so each is compared with its own.
+std::vector<Index> odd_flats(const Corrections& corrections, double tolerance) {
+  const std::vector<CoarseFrame>& frames = corrections.flat_frames;
+  if (corrections.flat_groups.empty()) return odd_frames(frames, tolerance);
+  std::vector<Index> odd;
+  Index first = 0;
+  for (const FlatGroup& group : corrections.flat_groups) {
+    const Index end = std::min(first + group.frames, std::ssize(frames));
+    for (const Index i : odd_frames({frames.begin() + first, frames.begin() + end}, tolerance))
+      odd.push_back(first + i);
+    first = end;
+  }
+  return odd;
+}
+
 double counts_in_air(const Evidence& evidence) {
   double brightest = evidence.calibration.white_level.value_or(0);
   const std::vector<float>& gain = evidence.calibration.gain;
@@ -46,18 +61,19 @@ double counts_in_air(const Evidence& evidence) {
 
 void find_odd_references(const Evidence& evidence, Findings& findings) {
   const double air = counts_in_air(evidence);
-  const auto judge = [&](Fault kind, const std::vector<CoarseFrame>& frames, double share, const std::string& noun,
-                         const char* cause) {
-    const std::vector<Index> odd = odd_frames(frames, share * air);
+  const Corrections& corrections = evidence.corrections;
+  const auto judge = [&](Fault kind, const std::vector<CoarseFrame>& frames, const std::vector<Index>& odd,
+                         const std::string& noun, const char* cause) {
     if (odd.empty()) return;
     findings.push_back({.kind = kind,
                         .message = fmt::format("{0} of {1}, counted from 0: unlike the other {2}s, as when {3}. Name "
                                                "only sound frames in projections.{2}s, or mend their image_key",
                                                name_numbers(noun, odd), frames.size(), noun, cause)});
   };
-  judge(Fault::odd_flats, evidence.corrections.flat_frames, kFlatTolerance, "flat",
+  judge(Fault::odd_flats, corrections.flat_frames, odd_flats(corrections, kFlatTolerance * air), "flat",
         "the shutter is shut or the sample is in the beam");
-  judge(Fault::odd_darks, evidence.corrections.dark_frames, kDarkTolerance, "dark", "the shutter is still open");
+  judge(Fault::odd_darks, corrections.dark_frames, odd_frames(corrections.dark_frames, kDarkTolerance * air), "dark",
+        "the shutter is still open");
 }
 
 }  // namespace tomonest

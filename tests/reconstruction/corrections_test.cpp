@@ -112,5 +112,18 @@ TEST(Corrections, AStripeSmallerThanTheSlopeIsFound) {
   for (std::size_t i = 0; i < profile.size(); ++i) EXPECT_NEAR(stripes[i], i == 17 ? 0.03 : 0, 1e-5);
 }
 
+TEST(FlatsOverTime, EachViewGetsTheFlatBetweenTheGroupsAroundIt) {
+  const Corrections corrections{.values = Values::intensity,
+                                .flat = {310, 310},
+                                .dark = {10, 10},
+                                .flat_groups = {{0.5, {110, 310}}, {2.5, {510, 310}}, {6.5, {310, 310}}}};
+  const Calibration calibration = lay_out(corrections, {.columns = 2, .rows = 1, .views = 8});
+  const PixelRules rules = calibration.host_rules();
+  const std::array<float, 2> raw{70, 70};
+  const std::array<float, 8> flats{100, 200, 400, 475, 425, 375, 325, 300};
+  for (Index view = 0; view < 8; ++view)
+    EXPECT_NEAR(CorrectedView<float>(rules, raw.data(), 0, view).normalized(0, 0), 60 / flats[view], 1e-6) << view;
+}
+
 }  // namespace
 }  // namespace tomonest::test
