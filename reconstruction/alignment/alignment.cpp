@@ -11,6 +11,7 @@
 #include "reconstruction/alignment/fit.hpp"
 #include "reconstruction/correction/axis_direction.hpp"
 #include "reconstruction/geometry/coverage.hpp"
+#include "reconstruction/geometry/orbit.hpp"
 
 namespace tomonest {
 namespace {
@@ -64,10 +65,15 @@ std::vector<Sinogram> pyramid(Sinogram finest) {
   return levels;
 }
 
+/// Each sample of the mean of a turn is compared twice, which the jackknife does not know.
+Fit counted_twice(Fit fit) {
+  fit.error = {2 * fit.error.column, 2 * fit.error.roll_deg};
+  return fit;
+}
+
 /// Single rays see the most, but a cone's tilt misleads them. The mean of a turn sees less, and is not misled.
 Fit surer_of(const Fit& by_rays, Fit by_mean) {
-  // Each of its samples is compared twice, which the jackknife does not know.
-  by_mean.error = {2 * by_mean.error.column, 2 * by_mean.error.roll_deg};
+  by_mean = counted_twice(by_mean);
   const auto doubt = [](const Fit& fit) {
     return std::hypot(fit.error.column / kColumnTolerance, fit.error.roll_deg / kRollToleranceDeg);
   };
@@ -181,6 +187,45 @@ void judge(Alignment& result, const Coarse& coarse, const Fit& fit, const std::s
   }
 }
 
+Unknowns what_can_show(Unknowns unknowns, const Sinogram& finest) {
+  return {.axis = unknowns.axis, .roll = unknowns.roll && finest.bands >= kFewestBandsForRoll};
+}
+
+void note_unsought_roll(Alignment& result, Unknowns wanted, Unknowns sought) {
+  if (!wanted.roll || sought.roll) return;
+  result.roll_error_deg = kInfinity;
+  result.roll_confidence = 0;
+}
+
+/// Under a tilt no ray is measured twice, but the mean of a turn is still its own mirror image.
+Alignment align_by_mean(const std::vector<Sinogram>& levels, CircularGeometry geometry, const StackShape& shape,
+                        Unknowns unknowns, const Observer& observer) {
+  const AxisGuess given{geometry.axis_column_in(shape.columns), geometry.roll_deg};
+  const Unknowns free = what_can_show(unknowns, levels.front());
+  Alignment result{.axis_column = given.column, .roll_deg = given.roll_deg};
+  std::vector<Sinogram> means;
+  for (const Sinogram& level : levels) {
+    if (auto mean = mean_of_turn(level, geometry.pixel_height_mm / geometry.pixel_width_mm))
+      means.push_back(std::move(*mean));
+  }
+  if (means.empty()) {
+    judge(result, {}, {}, "", free);
+    result.doubt = "the data cannot tell: under a tilt, the axis shows only in a whole turn of at least 90 views";
+    return result;
+  }
+  geometry.beam = Beam::parallel;
+  const AlignmentTask task{
+      .geometry = geometry, .central_row = geometry.central_row_in(shape.rows), .observer = observer};
+  const Candidate candidate = search(task, means.back(), 1, given, free);
+  const Coarse coarse{.candidate = candidate, .fit = refine_what_shows(task, means.back(), 1, candidate.guess, free)};
+  Fit fit = coarse.fit;
+  for (auto mean = means.rbegin() + 1; mean != means.rend(); ++mean)
+    fit = refine_what_shows(task, *mean, 1, fit.guess, free);
+  judge(result, coarse, counted_twice(fit), suspicion_of(coarse, means.back(), true), free);
+  note_unsought_roll(result, unknowns, free);
+  return result;
+}
+
 }  // namespace
 
 Alignment align(const ProjectionSource& source, const CircularGeometry& geometry, const Corrections& corrections,
@@ -191,10 +236,12 @@ Alignment align(const ProjectionSource& source, const CircularGeometry& geometry
   Calibration calibration = lay_out(corrections, shape);
   measure(calibration, corrections, source, observer);
   const std::vector<Sinogram> levels = pyramid(read_sinogram(source, geometry, calibration.host_rules(), observer));
+  if (std::abs(radians(geometry.tilt_deg)) > kLeastLaminographyTilt)
+    return align_by_mean(levels, geometry, shape, unknowns, observer);
   const AxisGuess given{geometry.axis_column_in(shape.columns), geometry.roll_deg};
   const AlignmentTask task{
       .geometry = geometry, .central_row = geometry.central_row_in(shape.rows), .observer = observer};
-  const Unknowns free{.axis = unknowns.axis, .roll = unknowns.roll && levels.front().bands >= kFewestBandsForRoll};
+  const Unknowns free = what_can_show(unknowns, levels.front());
 
   const auto coarse_fit = [&](int sense) {
     const Candidate candidate = search(task, levels.back(), sense, given, free);
@@ -206,7 +253,8 @@ Alignment align(const ProjectionSource& source, const CircularGeometry& geometry
   Coarse coarse = coarse_fit(1);
   const bool whole_turn = cover(levels.front().angles, 2 * kPi).arcs.empty();
   std::string suspicion;
-  if (geometry.beam == Beam::cone) {
+  // With its angles negated a helix would be another one, so its sense is not tried.
+  if (geometry.beam == Beam::cone && !geometry.rises()) {
     const Coarse reversed = coarse_fit(-1);
     const Senses senses(coarse, reversed, whole_turn);
     result.sense = senses.better();
@@ -218,7 +266,7 @@ Alignment align(const ProjectionSource& source, const CircularGeometry& geometry
   }
   if (suspicion.empty()) suspicion = suspicion_of(coarse, levels.back(), whole_turn);
   // In a half fan, the sample enters and leaves the rows, so their sums change anyway.
-  if (!is_near_edge(levels.back(), coarse.fit.guess.column) &&
+  if (!geometry.rises() && !is_near_edge(levels.back(), coarse.fit.guess.column) &&
       axis_lies_across(survey(source, calibration.host_rules()), [](Index) { return true; }))
     suspicion = "the sample seems to move up and down the images as it turns";
   Fit fit = coarse.fit;
@@ -233,10 +281,7 @@ Alignment align(const ProjectionSource& source, const CircularGeometry& geometry
     fit = surer_of(fit, refine({untilted, task.central_row, observer}, *mean, 1, fit.guess, free));
   }
   judge(result, coarse, fit, suspicion, free);
-  if (unknowns.roll && !free.roll) {
-    result.roll_error_deg = kInfinity;
-    result.roll_confidence = 0;
-  }
+  note_unsought_roll(result, unknowns, free);
   return result;
 }
 

@@ -106,6 +106,11 @@ OppositeRays::Between OppositeRays::locate(double angle, double reach) const {
     const int second = (first + 1) % count;
     const double gap = wrap(angles[second] - angles[first], 2 * kPi);
     const double share = std::remainder(angle - angles[first], 2 * kPi) / gap;
+    // The ends of a helix's turn are neighbours in angle only.
+    const auto apart = [&](int from, int to) {
+      return sinogram_.rises.empty() ? 0 : sinogram_.rises[to] - sinogram_.rises[from];
+    };
+    if (std::abs(apart(first, second)) > std::abs(apart(second, (second + count / 2) % count))) continue;
     if (gap < kWidestGap * step_ && share > -reach && share < 1 + reach)
       return {first, second, static_cast<float>(share)};
   }
@@ -113,9 +118,9 @@ OppositeRays::Between OppositeRays::locate(double angle, double reach) const {
 }
 
 OppositeRays::Pair OppositeRays::pair_at(double direction, double offset, double reach) const {
-  const double fan = geometry_.beam == Beam::cone
-                         ? sense_ * std::atan(offset * geometry_.pixel_width_mm / geometry_.source_to_detector_mm)
-                         : 0;
+  double fan =
+      geometry_.beam == Beam::cone ? sense_ * offset * geometry_.pixel_width_mm / geometry_.source_to_detector_mm : 0;
+  if (geometry_.detector == Detector::flat) fan = std::atan(fan);
   return {locate(direction + fan, reach), locate(direction + kPi - fan, reach)};
 }
 
@@ -137,8 +142,11 @@ OppositeRays::Frame OppositeRays::frame_for(AxisGuess guess, AxisGuess window) c
   frame.offsets = {std::lower_bound(offsets_.begin(), offsets_.end(), -overlap) - offsets_.begin(),
                    std::upper_bound(offsets_.begin(), offsets_.end(), overlap) - offsets_.begin()};
   const double span = last_row(s) - s.first_row;
+  // On a helix, each ray of a pair is sampled a quarter of a turn's rise from the height between them.
+  const auto [lowest, highest] = std::minmax_element(s.rises.begin(), s.rises.end());
+  const double rise = s.rises.empty() ? 0 : (*highest - *lowest) / 4;
   const double margin = std::min(
-      std::max(overlap, 0.0) * std::sin(radians(std::abs(window.roll_deg) + kRollSlackDeg)) / aspect, span / 2);
+      std::max(overlap, 0.0) * std::sin(radians(std::abs(window.roll_deg) + kRollSlackDeg)) / aspect + rise, span / 2);
   const auto lines = static_cast<int>((span - 2 * margin) / (kSpacing * s.row_step)) + 1;
   for (int i = 0; i < lines; ++i) {
     frame.heights.push_back(s.first_row + span / 2 - central_row_ + (i - 0.5 * (lines - 1)) * kSpacing * s.row_step);
@@ -180,6 +188,13 @@ void OppositeRays::take_slopes(const Frame& frame, Index direction, SlopePairs& 
 
   const Index width = frame.offsets.size();
   const Pair* pairs = &pairs_[direction * std::ssize(offsets_) + frame.offsets.begin];
+  const auto half_rise = [&](const Pair& pair) {
+    if (s.rises.empty()) return 0.0;
+    const auto rise = [&](Between views) {
+      return std::lerp(s.rises[views.first], s.rises[views.second], views.share);
+    };
+    return (rise(pair.back) - rise(pair.there)) / 2;
+  };
   std::vector<float> there(frame.blur.size() * width);
   std::vector<float> back(there.size());
   std::vector<float> row_there(width);
@@ -187,8 +202,9 @@ void OppositeRays::take_slopes(const Frame& frame, Index direction, SlopePairs& 
   for (std::size_t h = 0; h < frame.heights.size(); ++h) {
     for (Index i = 0; i < width; ++i) {
       if (!pairs[i].valid()) continue;
-      row_there[i] = sample(pairs[i].there, offsets_[frame.offsets.begin + i], frame.heights[h]);
-      row_back[i] = sample(pairs[i].back, -offsets_[frame.offsets.begin + i], frame.heights[h]);
+      const double rise = half_rise(pairs[i]);
+      row_there[i] = sample(pairs[i].there, offsets_[frame.offsets.begin + i], frame.heights[h] + rise);
+      row_back[i] = sample(pairs[i].back, -offsets_[frame.offsets.begin + i], frame.heights[h] - rise);
     }
     for (Index line = 0; line < std::ssize(frame.blur); ++line) {
       const float weight = frame.blur[line][h];

@@ -32,13 +32,45 @@ double variance_down(const Sinogram& sinogram) {
   return kSigmaDown * kSigmaDown + (sinogram.row_step > sinogram.column_step ? 1.0 / 6 : 0);
 }
 
+/// All views of a scan that does not rise.
+Range middle_turn(const CircularGeometry& geometry) {
+  const std::vector<double>& angles = geometry.angles_deg;
+  const Index count = std::ssize(angles);
+  if (!geometry.rises()) return {0, count};
+  const auto step = [&](Index view) { return std::abs(std::remainder(angles[view] - angles[view - 1], 360)); };
+  Range turn{count / 2, count / 2 + 1};
+  for (double arc = 0; turn.size() < count;) {
+    const bool earlier = turn.end == count || (turn.begin > 0 && turn.size() % 2 == 0);
+    arc += step(earlier ? turn.begin : turn.end);
+    if (radians(arc) > 2 * kPi - kSameAngle) break;
+    turn = earlier ? Range{turn.begin - 1, turn.end} : Range{turn.begin, turn.end + 1};
+  }
+  return turn;
+}
+
+/// A line integral between pixels. The edges repeat.
+template <class Image>
+float shifted_sample(const Image& image, const PixelRules& rules, double column, double row) {
+  column = std::clamp(column, 0.0, rules.columns - 1.0);
+  row = std::clamp(row, 0.0, rules.rows - 1.0);
+  int repairs = 0;
+  const auto at = [&](double c, double r) {
+    return image.line_integral(static_cast<int>(c), static_cast<int>(r), repairs);
+  };
+  const auto along = [&](double r) {
+    return std::lerp(at(column, r), at(std::ceil(column), r), column - std::floor(column));
+  };
+  return static_cast<float>(std::lerp(along(row), along(std::ceil(row)), row - std::floor(row)));
+}
+
 /// Distinct angles, in rising order.
 std::vector<std::pair<double, Index>> choose_views(const CircularGeometry& geometry, Index columns) {
   std::vector<double> angles;
   std::vector<std::pair<double, Index>> views;
-  for (const double angle : geometry.angles_deg) {
-    angles.push_back(wrap(radians(angle), 2 * kPi));
-    views.emplace_back(angles.back(), std::ssize(views));
+  const Range turn = middle_turn(geometry);
+  for (Index view = turn.begin; view < turn.end; ++view) {
+    angles.push_back(wrap(radians(geometry.angles_deg[view]), 2 * kPi));
+    views.emplace_back(angles.back(), view);
   }
   std::sort(views.begin(), views.end());
   const auto same = [](const auto& a, const auto& b) { return b.first - a.first < kSameAngle; };
@@ -71,7 +103,8 @@ Sinogram joined(const Sinogram& fine, int across, int down) {
                   .first_column = fine.first_column + 0.5 * (across - 1) * fine.column_step,
                   .first_row = fine.first_row + (spare_rows + 0.5 * (down - 1)) * fine.row_step,
                   .column_step = across * fine.column_step,
-                  .row_step = down * fine.row_step};
+                  .row_step = down * fine.row_step,
+                  .rises = fine.rises};
   coarse.values.resize(coarse.angles.size() * coarse.columns * coarse.bands);
   return coarse;
 }
@@ -111,6 +144,8 @@ Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& g
   for (const auto& [angle, view] : choose_views(geometry, source.shape().columns)) {
     binned.angles.push_back(angle);
     views.push_back(view);
+    if (geometry.rises())
+      binned.rises.push_back(geometry.rise_of(view) / (geometry.shrink() * geometry.pixel_height_mm));
   }
   const auto across = static_cast<int>(ceil_div(rules.columns, kMostColumns));
   const auto down =
@@ -120,8 +155,11 @@ Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& g
     observer.check_stop();
     raw.visit(rules, [&](const auto& image) {
       int repairs = 0;
-      fill_joined(sinogram, i, rules.rows, across, down,
-                  [&](int column, int row) { return image.line_integral(column, row, repairs); });
+      fill_joined(sinogram, i, rules.rows, across, down, [&](int column, int row) {
+        if (geometry.shifts.empty()) return image.line_integral(column, row, repairs);
+        const std::array<double, 2>& shift = geometry.shifts[views[i]];
+        return shifted_sample(image, rules, column + shift[0] / bin, row + shift[1] / bin);
+      });
     });
   });
   return sinogram;
@@ -140,7 +178,8 @@ Sinogram halved(const Sinogram& sinogram, int most_bands) {
 
 std::optional<Sinogram> mean_of_turn(const Sinogram& sinogram, double pixel_aspect) {
   const Coverage coverage = cover(sinogram.angles, 2 * kPi);
-  if (!coverage.arcs.empty() || sinogram.angles.size() < kFewestViewsForMean) return std::nullopt;
+  if (!coverage.arcs.empty() || sinogram.angles.size() < kFewestViewsForMean || !sinogram.rises.empty())
+    return std::nullopt;
   Sinogram mean{.angles = {0, kPi},
                 .columns = sinogram.columns,
                 .bands = sinogram.bands,

@@ -17,12 +17,15 @@ struct Sinogram {
   /// Where sample (0, 0) lies on the full detector, and the pixels between samples.
   double first_column = 0, first_row = 0, column_step = 1, row_step = 1;
   std::vector<float> values;
+  /// On a helix: for each view, the rows of the full detector by which the source has risen. Else empty.
+  std::vector<double> rises;
 
   float* view(Index i) { return values.data() + i * bands * columns; }
   const float* view(Index i) const { return values.data() + i * bands * columns; }
 };
 
-/// Reads the views that have others opposite them, thinned out until they fit in 128 MiB.
+/// Reads the views that have others opposite them, thinned out until they fit in 128 MiB, and with their
+/// shifts undone. Of a helix it reads the middle turn.
 Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& geometry, const PixelRules& rules,
                        const Observer& observer);
 

@@ -44,6 +44,8 @@ struct CircularGeometry {
 
   /// The length at the axis that 1 mm of the detector shows.
   double shrink() const { return beam == Beam::cone ? source_to_axis_mm / source_to_detector_mm : 1; }
+  bool rises() const { return helix_mm_per_turn != 0 || !rises_mm.empty(); }
+
   double rise_of(std::size_t view) const {
     if (!rises_mm.empty()) return rises_mm[view];
     return helix_mm_per_turn * (angles_deg[view] - (angles_deg.front() + angles_deg.back()) / 2) / 360;

@@ -6,6 +6,9 @@
 
 namespace tomonest {
 
+/// A smaller tilt is taken for a fault of the instrument.
+inline constexpr double kLeastLaminographyTilt = radians(4.99);
+
 /// One view seen from the rotation axis.
 struct Pose {
   /// Radians; 0 when the beam runs along +y.
@@ -51,8 +54,7 @@ struct Orbit {
   /// The views' angles, counted on past each turn.
   std::vector<double> turned() const;
 
-  /// A smaller tilt is taken for a fault of alignment.
-  bool is_laminography() const { return std::abs(tilt) > radians(4.99); }
+  bool is_laminography() const { return std::abs(tilt) > kLeastLaminographyTilt; }
 
   std::vector<double> angles() const;
   /// The radius of the cylinder that rays at fan coordinate `fan` touch.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "reconstruction/alignment/rise.hpp"
 #include "reconstruction/correction/rings.hpp"
 #include "reconstruction/cuda/packing.hpp"
 #include "reconstruction/cuda/strips/plan.hpp"
@@ -146,6 +147,19 @@ Weighting over_orbit(const Request& request, const Survey& found, const Observer
   return weighting;
 }
 
+void warn_of_wrong_rise(const Request& request, const ProjectionSource& source, const PixelRules& rules, Range views,
+                        const Observer& observer) {
+  const Sight sight = sight_of(request);
+  const std::vector<double> turned = sight.orbit.turned();
+  const double rows_per_mm = std::copysign(1 / sight.orbit.pixel_height_mm, sight.scan.views[0].row_step.z);
+  std::vector<double> rises;
+  for (Index view = views.begin; view < views.end; ++view)
+    rises.push_back(rows_per_mm * sight.orbit.rise_mm * turned[view]);
+  if (rise_in_images(source, rules, rises, views.begin) != Rise::reversed) return;
+  observer.warn(
+      "the sample moves along the rows the other way than the helix says; negate helix_mm_per_turn, or flip the rows");
+}
+
 /// The filter multiplies by a power of two and the views' weights divide by it, so the data's unit does not matter.
 Weighting scaled_for_half_floats(Weighting weighting, float peak) {
   const int exponent = half_float_exponent(peak);
@@ -196,6 +210,8 @@ FdkSetup set_up_fdk(const Request& request, const ProjectionSource& source, cons
   const float peak = found.usual_peak > 0 ? found.usual_peak : first_peak(source, calibration.host_rules(), observer);
   auto [filter, geometry, preparation] = scaled_for_half_floats(std::move(weighting), peak);
   const Range wanted = slices.value_or(geometry.grid.box().z);
+  if (geometry.is_helical())
+    warn_of_wrong_rise(request, source, calibration.host_rules(), views_of(geometry, wanted, 0), observer);
   const Range shared_rows = calibration.layout.raw_rows(preparation.rows_needed(rows_shared(geometry, wanted)));
   if (corrections.needs_pattern())
     find_pattern(calibration, preparation, corrections, source, rows_used(geometry, wanted, settings), observer);

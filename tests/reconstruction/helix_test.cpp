@@ -125,6 +125,12 @@ TEST(Helix, APitchWithGapsIsRefusedWithTheLargestThatWouldDo) {
   EXPECT_THAT(refusal([&] { resolve_grid({.scan = wrapped.scan()}); }), HasSubstr("count on past 360"));
 }
 
+TEST(Helix, ARiseTheWrongWayIsWarnedOf) {
+  Warnings warnings;
+  fdk(helical(-1).request(), helical(1).projections(), warnings.observer());
+  EXPECT_THAT(warnings.text, HasSubstr("negate helix_mm_per_turn"));
+}
+
 TEST(Helix, GivesTheSameBytesInAnySlabsAtEveryStride) {
   for (const auto& [rows, voxel_mm, stride] : {std::tuple{24, 0.5, 1}, {48, 0.1, 4}, {96, 0.05, 16}}) {
     Rig rig = helical(1, 4);
