@@ -94,9 +94,11 @@ struct Corrections {
   std::optional<Paganin> paganin;
   /// None, or at least two in the order of time. Each view's flat is then interpolated, and `flat` is their mean.
   std::vector<FlatGroup> flat_groups;
+  /// Find and remove stripes of every kind.
+  bool stripes = false;
 
   /// All views must be read for the detector's own pattern, before any can be corrected.
-  bool needs_pattern() const { return rings > 0; }
+  bool needs_pattern() const { return rings > 0 || stripes; }
 };
 
 }  // namespace tomonest

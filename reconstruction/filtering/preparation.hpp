@@ -5,6 +5,7 @@
 #include "reconstruction/correction/calibration.hpp"
 #include "reconstruction/correction/hardening.hpp"
 #include "reconstruction/correction/phase_retrieval.hpp"
+#include "reconstruction/correction/stripes.hpp"
 #include "reconstruction/filtering/orbit_derivative.hpp"
 #include "reconstruction/filtering/rebinning.hpp"
 
@@ -15,6 +16,7 @@ namespace tomonest {
 /// A step has a ViewStage's `columns`, `rows_needed` and `neighbours`, and the `bytes` of its tables. Its `rule` makes
 /// one pixel, on either device, from tables that lie where `place` puts them, as for Calibration::rules.
 struct Preparation {
+  std::optional<Stripes> stripes;
   std::optional<PhaseRetrieval> phase;
   std::optional<Rebinning> rebinning;
   std::optional<OrbitDerivative> derivative;
@@ -24,6 +26,7 @@ struct Preparation {
   /// Calls use(step) for each, in order. They start from line integrals that `calibration` has not hardened.
   template <class Use>
   void for_each_step(const Calibration& calibration, const Use& use) const {
+    if (stripes) use(*stripes);
     if (phase) use(*phase);
     if (calibration.layout.terms > 0) use(Hardening{calibration.layout});
     if (rebinning) use(*rebinning);
@@ -31,7 +34,7 @@ struct Preparation {
   }
 
   /// The row filter then does all in one pass.
-  bool empty() const { return !phase && !rebinning; }
+  bool empty() const { return !stripes && !phase && !rebinning; }
 
   Index bytes() const;
   /// The binned rows from which the steps make `rows`.

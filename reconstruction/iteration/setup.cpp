@@ -95,7 +95,9 @@ IterativeSetup set_up_iterative(const Request& request, const ProjectionSource& 
   const std::optional<Orbit> orbit = orbit_of(request, observer);
 
   Request analytic = request;
-  analytic.corrections.rings = 0;  // they are found with the rows that each process loads
+  // Stripes are found with the rows that each process loads.
+  analytic.corrections.rings = 0;
+  analytic.corrections.stripes = false;
   analytic.settings.filter = orbit ? Filter::ramp : Filter::none;
   analytic.settings.sum_views = !orbit;
   IterativeSetup setup{.analytic = set_up_fdk(analytic, source, observer),
@@ -133,7 +135,7 @@ IterativePlan plan_iterative(const IterativeSetup& setup, const Target& target, 
   plan.outline.readers = static_cast<int>(std::clamp<Index>(for_lanes / reader_bytes, 1, thread_count()));
   plan.outline.writers = static_cast<int>(std::clamp<Index>(for_lanes / writer_bytes, 1, thread_count()));
   budgets.shared_bytes = setup.analytic.bytes() + setup.geometry.bytes() + source.held_bytes() + sink.held_bytes() +
-                         2 * kSampleFloats * kFloatBytes + calibration.bytes() +
+                         2 * kSampleFloats * kFloatBytes + calibration.bytes() + setup.preparation.bytes() +
                          std::max(plan.outline.readers * reader_bytes, plan.outline.writers * writer_bytes);
 
   const Observer nobody;

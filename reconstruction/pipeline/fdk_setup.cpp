@@ -229,6 +229,7 @@ void find_pattern(Calibration& calibration, Preparation& preparation, const Corr
   if (!preparation.empty()) rows = preparation.rows_needed(preparation.plain.layout.raw_rows(rows));
   if (corrections.rings > 0)
     calibration.stripes = find_stripes(source, calibration.host_rules(), rows, corrections.rings, observer);
+  if (preparation.stripes) preparation.stripes->find(source, calibration.host_rules(), rows, observer);
 }
 
 }  // namespace tomonest
