@@ -74,7 +74,9 @@ class Preview : public Command {
       // The first slice settles the alignment and the grid for the others.
       document = job.config.document;
       document.set("volume.voxel_mm", io::node_of(slice.grid.voxel_mm));
-      document.set("volume.size", io::node_of(resolve_grid(job.request).size));
+      const Grid whole = resolve_grid(job.request);
+      document.set("volume.size", io::node_of(whole.size));
+      document.set("volume.center_mm", io::node_of(whole.center_mm));
       const std::string label =
           sweep.key.empty() ? fmt::format("z = {:.4g} {}", slice.grid.center_mm.z, output.in_pixels ? "pixels" : "mm")
                             : fmt::format("{} = {}", sweep.key.substr(sweep.key.find('.') + 1), value);

@@ -46,11 +46,16 @@ std::string summarize(const Json& report) {
     text += fmt::format("axis     column {:.6g} ({}), roll {:.4g} degrees\n", number("axis_column"),
                         describe_shift(report["axis_shift"], unit), number("roll_deg"));
   }
+  if (report.contains("pitch"))
+    text +=
+        fmt::format("helix    {:.4g} {} per turn, pitch {:.3g}\n", number("helix_mm_per_turn"), unit, number("pitch"));
+  if (report.contains("tilt_deg")) text += fmt::format("tilt     {:.4g} degrees\n", number("tilt_deg"));
   if (report.contains("seen_z_mm")) {
     const auto span = [&](const char* where) {
       return fmt::format("{:.4g}", fmt::join(report["seen_z_mm"][where].get<std::vector<double>>(), " to "));
     };
-    text += fmt::format("field    seen by all views: radius {:.4g} {}, z from {} {}{}\n", number("field_radius_mm"),
+    text += fmt::format("field    seen {}: radius {:.4g} {}, z from {} {}{}\n",
+                        report.contains("pitch") ? "from all directions" : "by all views", number("field_radius_mm"),
                         unit, span("axis"), unit,
                         span("rim") == span("axis") ? "" : fmt::format(" ({} at the rim)", span("rim")));
   }

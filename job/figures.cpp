@@ -6,18 +6,36 @@ namespace tomonest {
 namespace {
 
 /// The lowest and the highest point that all views saw, on the axis and at the field's rim, which nears the source.
-Json heights_seen(const Request& request, const FdkSetup& setup) {
-  const Sight sight = sight_of(request);
+Json heights_seen(const Sight& sight) {
   const Scan& scan = sight.scan;
   const Orbit& orbit = sight.orbit;
   if (sight.helix) return {{"axis", sight.helix->seen_mm()}, {"rim", sight.helix->seen_mm()}};
-  const double nearer = scan.beam == Beam::cone ? setup.filter.redundancy.field_radius_mm / orbit.radius_mm : 0;
+  const double radius = sight.redundancy.field_radius_mm;
+  if (orbit.is_laminography()) {
+    const double left = 1 - radius / orbit.plane_radius_mm;
+    return {
+        {"axis", {orbit.z_low_mm, orbit.z_high_mm}},
+        {"rim",
+         {std::lerp(orbit.z_middle_mm, orbit.z_low_mm, left), std::lerp(orbit.z_middle_mm, orbit.z_high_mm, left)}}};
+  }
+  const double nearer = scan.beam == Beam::cone ? radius / orbit.radius_mm : 0;
   const auto seen_by_all = [&](double z, double sign) {
     const double from_source = z - scan.views[0].source.z;
     return z - sign * nearer * std::abs(from_source);
   };
   return {{"axis", {orbit.z_low_mm, orbit.z_high_mm}},
           {"rim", {seen_by_all(orbit.z_low_mm, -1), seen_by_all(orbit.z_high_mm, 1)}}};
+}
+
+Json describe_sight(const Sight& sight) {
+  Json report{{"seen_z_mm", heights_seen(sight)}};
+  const double feed_mm = 2 * kPi * sight.orbit.rise_mm;
+  if (sight.helix) {
+    report["helix_mm_per_turn"] = feed_mm;
+    report["pitch"] = std::abs(feed_mm) / (sight.orbit.pixel_height_mm * static_cast<double>(sight.scan.rows));
+  }
+  if (sight.orbit.is_laminography()) report["tilt_deg"] = degrees(sight.orbit.tilt);
+  return report;
 }
 
 /// Filtered back-projection needs about 1.5 views for each voxel across the field. With a sixth of that, streaks hide
@@ -27,7 +45,8 @@ bool has_too_few_views(const FdkSetup& setup) {
   if (setup.settings.method != Method::fbp || setup.settings.filter == Filter::none) return false;
   const double voxels = 2 * setup.filter.redundancy.field_radius_mm / setup.geometry.grid.voxel_mm.x;
   const double across = std::min(voxels, static_cast<double>(setup.geometry.columns));
-  return static_cast<double>(setup.geometry.view_count()) < kFewestPerVoxel * across;
+  const double turns = setup.geometry.is_helical() ? std::max(setup.filter.redundancy.arc_deg / 360, 1.0) : 1;
+  return static_cast<double>(setup.geometry.view_count()) / turns < kFewestPerVoxel * across;
 }
 
 }  // namespace
@@ -71,7 +90,8 @@ Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index dis
                             {"detector_mm", shift * circular->pixel_width_mm},
                             {"object_mm", shift * circular->pixel_width_mm * circular->shrink()}};
   }
-  if (setup.filter.redundancy.field_radius_mm > 0) report["seen_z_mm"] = heights_seen(job.request, setup);
+  if (setup.filter.redundancy.field_radius_mm > 0) report.update(describe_sight(sight_of(job.request)));
+  if (job.request.scan.curve_radius_mm != 0) report["detector_radius_mm"] = job.request.scan.curve_radius_mm;
   if (has_too_few_views(setup)) report["suggested_method"] = name_of(Method::iterative);
   report["length_unit"] = job.config.output.length_unit();
   if (const auto level = setup.calibration.white_level) report["white_level"] = *level;
@@ -88,8 +108,12 @@ Json json_of(const Findings& findings) {
 Json with_figures(Json report, const Effort& effort) {
   const Tally& tally = effort.tally;
   const auto size = report["size"].get<std::array<Index, 3>>();
+  // On a helix a voxel on the axis is seen for a turn divided by the pitch.
+  const double seen = report.contains("pitch")
+                          ? std::min(360 / report["pitch"].get<double>() / report["arc_deg"].get<double>(), 1.0)
+                          : 1;
   const double giga_updates =
-      static_cast<double>(effort.slices * size[0] * size[1]) * report["views"].get<double>() / 1e9;
+      static_cast<double>(effort.slices * size[0] * size[1]) * seen * report["views"].get<double>() / 1e9;
   const double projections = effort.passes > 0 ? 2 * static_cast<double>(effort.passes) : 1;
   const double summing = effort.passes > 0 ? effort.pass_seconds : tally.backproject_seconds;
   report.update({{"resumed_slices", size[2] - effort.slices},

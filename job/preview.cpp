@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "job/work_folders.hpp"
+#include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
 #include "reconstruction/iterative.hpp"
 #include "reconstruction/pipeline/request_geometry.hpp"
@@ -16,8 +17,12 @@ double height_of_row(const Scan& scan, double row) {
   if (!(row >= 0 && row <= static_cast<double>(scan.rows - 1))) {
     throw InputError(fmt::format("--row {} is not among the rows 0 to {}", row, scan.rows - 1));
   }
-  const Vec3 axis = find_orbit(scan).axis;
-  const DetectorFromVoxel view = make_system_geometry(scan, {.size = {1, 1, 1}, .center_mm = axis}, axis).views[0];
+  const Orbit orbit = find_orbit(flattened(scan));
+  const Vec3 axis = orbit.axis;
+  // A helix shows another slice in each view, so the middle one counts.
+  const Index number = orbit.is_helical() ? scan.view_count() / 2 : 0;
+  const Scan one{.beam = scan.beam, .columns = scan.columns, .rows = scan.rows, .views = {scan.views[number]}};
+  const DetectorFromVoxel view = make_system_geometry(one, {.size = {1, 1, 1}, .center_mm = axis}, axis).views[0];
   return (row * view.depth.at_center - view.row.at_center) / (view.row.slope.z - row * view.depth.slope.z);
 }
 
@@ -35,7 +40,7 @@ class SliceSink : public ArraySink {
 };
 
 /// Only then can a solver tell what else the rays of one slice cross.
-bool follows_a_circle(const Request& request) {
+bool follows_an_orbit(const Request& request) {
   try {
     sight_of(request);
     return true;
@@ -54,8 +59,8 @@ Slice preview(const Job& job, std::optional<double> row, const Observer& observe
       row ? height_of_row(request.scan, *row) : slice.grid.position(2, static_cast<double>(middle));
   slice.grid.size[2] = 1;
   const bool iterates = request.settings.method != Method::fbp;
-  const bool needs_all = iterates && !follows_a_circle(request);
-  if (needs_all && row) throw InputError("--row needs views that follow a circle");
+  const bool needs_all = iterates && !follows_an_orbit(request);
+  if (needs_all && row) throw InputError("--row needs views that follow a circle or a helix");
   if (!needs_all)
     request.grid = {.size = slice.grid.size, .voxel_mm = slice.grid.voxel_mm, .center_mm = slice.grid.center_mm};
   if (request.settings.device == Device::automatic && !iterates) {

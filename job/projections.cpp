@@ -13,6 +13,7 @@
 #include "io/scanner/nxtomo_motion.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
+#include "job/flat_groups.hpp"
 #include "reconstruction/correction/host_pass.hpp"
 #include "reconstruction/inspection/finding.hpp"
 
@@ -141,11 +142,23 @@ void require_settled_orientation(const io::Field& section, const Projections& sc
                   image.files().front().string(), describe(stated)));
 }
 
-/// The flats or the darks: from their own files, else from the stack's own frames, else none.
-ReferenceFrames reference_image(const Projections& scan, const io::ProjectionsConfig& config,
-                                const std::vector<fs::path>& patterns, const std::shared_ptr<const io::Image>& stack,
-                                const std::vector<Index>& frames, io::Guard& guard) {
-  if (patterns.empty()) return frames.empty() ? ReferenceFrames() : read_references({stack, frames, config});
+/// The flats or the darks of a scan.
+struct References {
+  /// Null if there are none.
+  std::shared_ptr<const io::Image> image;
+  std::vector<Index> frames;
+  std::vector<FlatRun> runs;
+
+  ReferenceFrames read(const io::ProjectionsConfig& config) const {
+    return frames.empty() ? ReferenceFrames() : read_references({image, frames, config});
+  }
+};
+
+/// From their own files, else from the stack's own `frames`, else none.
+References open_references(const Projections& scan, const io::ProjectionsConfig& config,
+                           const std::vector<fs::path>& patterns, const std::shared_ptr<const io::Image>& stack,
+                           const std::vector<Index>& frames, io::Guard& guard) {
+  if (patterns.empty()) return {.image = stack, .frames = frames, .runs = runs_amid(frames, scan.frames)};
   const std::vector<fs::path> files = expand_all(patterns, false);
   io::Guard projections;
   projections.protect(stack->files());
@@ -154,7 +167,7 @@ ReferenceFrames reference_image(const Projections& scan, const io::ProjectionsCo
   if (shared != files.end() && scan.kept.size() == scan.frames.size()) {
     throw InputError(shared->string() + " is among the projections too; narrow projections.files, or skip it in views");
   }
-  const std::shared_ptr<const io::Image> image = open_watched(files, config.raw, guard);
+  std::shared_ptr<const io::Image> image = open_watched(files, config.raw, guard);
   const auto [columns, rows, count] = image->info().size;
   if (columns != stack->info().size[0] || rows != stack->info().size[1]) {
     throw InputError(fmt::format("{} is {} x {}, but the projections are {} x {}", files[0].string(), columns, rows,
@@ -162,7 +175,10 @@ ReferenceFrames reference_image(const Projections& scan, const io::ProjectionsCo
   }
   if (image->info().orientation != stack->info().orientation)
     throw InputError(files[0].string() + " states another orientation than the projections do");
-  return read_references({image, all_frames(*image), config});
+  std::vector<Index> sizes;
+  for (std::size_t i = 0; config.flats_over_time == FlatsOverTime::interpolate && i < patterns.size(); ++i)
+    sizes.push_back(io::open_stack(expand_all({patterns[i]}, false), config.raw)->info().size[2]);
+  return {.image = image, .frames = all_frames(*image), .runs = even_runs(sizes, std::ssize(scan.frames))};
 }
 
 }  // namespace
@@ -252,10 +268,14 @@ Projections open_projections(const io::Config& config, io::Guard& guard) {
     require_present(*scan.source, "view");
     require_settled_orientation(section, scan);
   });
-  scan.flats =
-      section["flats"].blame([&] { return reference_image(scan, wanted, wanted.flats, stack, frames.flats, guard); });
-  scan.darks =
-      section["darks"].blame([&] { return reference_image(scan, wanted, wanted.darks, stack, frames.darks, guard); });
+  const References flats =
+      section["flats"].blame([&] { return open_references(scan, wanted, wanted.flats, stack, frames.flats, guard); });
+  scan.flats = section["flats"].blame([&] { return flats.read(wanted); });
+  if (wanted.flats_over_time == FlatsOverTime::interpolate)
+    scan.flat_groups =
+        section["flats_over_time"].blame([&] { return read_flat_groups(flats.image, flats.runs, wanted, scan.kept); });
+  scan.darks = section["darks"].blame(
+      [&] { return open_references(scan, wanted, wanted.darks, stack, frames.darks, guard).read(wanted); });
   return scan;
 }
 

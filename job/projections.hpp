@@ -40,6 +40,8 @@ struct Projections {
   std::shared_ptr<ImageSource> source;
   /// Oriented like the projections, or empty.
   ReferenceFrames flats, darks;
+  /// Only if the flats are to be interpolated.
+  std::vector<FlatGroup> flat_groups;
   /// The stack's frames that are projections, and the places among those that `views` keeps.
   std::vector<Index> frames, kept;
   /// Set when they come from one pattern, with one view in each file.

@@ -91,6 +91,14 @@ void read_outliers(const Field& field, Config& config) {
   if (field["size"]) config.corrections.outlier_size = static_cast<int>(field["size"].integer());
 }
 
+void read_paganin(const Field& field, Config& config) {
+  if (!field.is_map()) return;
+  Paganin& paganin = config.corrections.paganin.emplace();
+  paganin.delta_beta = field["delta_beta"].number();
+  paganin.energy_kev = field["energy_kev"].number();
+  if (field["distance_mm"]) paganin.distance_mm = field["distance_mm"].number();
+}
+
 void read_device(const Field& field, Config& config) {
   if (!field.is_list()) return read_value(field, config.settings.device);
   config.settings.device = Device::cuda;

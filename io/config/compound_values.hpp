@@ -16,6 +16,7 @@ void read_angles(const Field& field, Config& config);
 void read_axis(const Field& field, Config& config);
 void read_roll(const Field& field, Config& config);
 void read_outliers(const Field& field, Config& config);
+void read_paganin(const Field& field, Config& config);
 void read_device(const Field& field, Config& config);
 void read_range(const Field& field, Config& config);
 

@@ -14,14 +14,18 @@ void refuse_with(const Field& section, const std::vector<std::string>& keys, con
 /// It comes before the keys are checked, since a key that must go needs no valid value.
 void refuse_conflicts(const Field& geometry) {
   const Field beam = geometry["beam"];
-  if (beam.is("helical") || beam.is("spiral") || beam.is("curved")) {
-    beam.fail("helical scans and curved detectors are not supported");
-  }
+  if (beam.is("helical") || beam.is("spiral"))
+    beam.fail("a helical scan is a cone or a parallel beam with helix_mm_per_turn");
+  if (beam.is("curved")) beam.fail("a curved detector is a cone beam with detector: cylinder");
+  if (geometry["rtk"]) refuse_with(geometry, {"detector"}, "rtk replaces it");
   const std::vector<std::string> distances{"source_to_axis_mm", "source_to_detector_mm"};
   for (const auto& [key, other] : {std::pair<std::string, std::string>{"rtk", "vectors"}, {"vectors", "pixel_mm"}}) {
     if (!geometry[key]) continue;
     refuse_with(geometry, distances, key + " replaces it");
-    refuse_with(geometry, {"angles_deg", "axis_column", "roll_deg", "central_row", other}, key + " replaces it");
+    refuse_with(geometry,
+                {"angles_deg", "axis_column", "roll_deg", "central_row", "shifts", "height_mm", "helix_mm_per_turn",
+                 "tilt_deg", other},
+                key + " replaces it");
   }
   if (beam.is("parallel")) refuse_with(geometry, distances, "a parallel beam has no source point");
 }
@@ -57,6 +61,7 @@ Config::Config(Document source) : document(std::move(source)) {
   check(root, config_type());
   for (const Key& key : config_keys()) read_key(key, root[key.name], *this);
   settings.launch.may_fall_back = !root["reconstruction.kernel"];
+  if (!root["volume.center_mm"]) grid.center_mm.z = geometry.circular.height_mm;
   if (geometry.is_circular() && geometry.circular.beam == Beam::cone) require_cone_keys(root["geometry"]);
 }
 

@@ -14,6 +14,9 @@ inline constexpr Index kConfigVersion = 1;
 /// The end of a region's columns or rows that a config leaves open.
 inline constexpr Index kOpenEnd = kMaxSide + 1;
 
+/// What one image holds.
+enum class Layout { views, sinograms };
+
 struct ViewChoice {
   Index first = 0;
   std::optional<Index> last;
@@ -30,6 +33,8 @@ struct ProjectionsConfig {
   bool flip_columns = false;
   bool flip_rows = false;
   ViewChoice views;
+  Layout layout = Layout::views;
+  FlatsOverTime flats_over_time = FlatsOverTime::mean;
 };
 
 /// At most one of the ways is set.
@@ -49,7 +54,7 @@ struct GeometryConfig {
   AnglesConfig angles;
   /// The keys that say `auto`.
   Unknowns unknowns{.axis = false, .roll = false};
-  std::optional<fs::path> vectors, rtk;
+  std::optional<fs::path> vectors, rtk, shifts;
 
   bool is_circular() const { return !vectors && !rtk; }
 };
@@ -84,3 +89,8 @@ Document load_document(const fs::path& path, const std::vector<std::string>& ass
 Config load_config(const fs::path& path, const std::vector<std::string>& assignments = {});
 
 }  // namespace tomonest::io
+
+template <>
+struct tomonest::Names<tomonest::io::Layout> {
+  static constexpr std::array kAll{"views", "sinograms"};
+};

@@ -32,6 +32,7 @@ const ValueType& form_of(const Field& field, const std::vector<ValueType>& forms
 
 void check_number(const Field& field, const ValueType& type) {
   const double value = type.above_least ? field.positive() : field.number();
+  if (value < type.least) field.fail(fmt::format("it must be at least {}, not {}", type.least, field.text()));
   if (value > type.most) field.fail(fmt::format("it must be at most {}, not {}", type.most, field.text()));
 }
 
@@ -151,6 +152,8 @@ ValueType memory() { return {.kind = Kind::memory}; }
 ValueType map(std::vector<ValueType> members) { return {.kind = Kind::map, .parts = std::move(members)}; }
 ValueType any_of(std::vector<ValueType> forms) { return {.kind = Kind::any_of, .parts = std::move(forms)}; }
 ValueType tuple(ValueType item, int count) { return list(std::move(item), count, count); }
+
+ValueType between(double least, double most) { return {.kind = Kind::number, .least = least, .most = most}; }
 
 ValueType integer(Index least, Index most) {
   return {.kind = Kind::integer, .least = static_cast<double>(least), .most = static_cast<double>(most)};

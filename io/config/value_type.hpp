@@ -47,6 +47,7 @@ ValueType off();
 ValueType boolean();
 ValueType number();
 ValueType positive(double most = ValueType::kUnbounded);
+ValueType between(double least, double most);
 ValueType integer(Index least, Index most);
 ValueType odd_integer(Index least, Index most);
 ValueType path();

@@ -134,28 +134,43 @@ void Table::fail(Index row, const std::string& message) const {
   throw TableError(lines_.name, lines_.lines[first_row_ + row].number, message);
 }
 
-std::vector<double> parse_vectors(std::string_view text, const std::string& name) {
+namespace {
+
+/// `count` numbers a line, after an index if there is one. `meaning` says what they are.
+std::vector<double> parse_numbers(std::string_view text, const std::string& name, Index count, const char* meaning) {
   const TableLines lines(text, name);
-  // With decimal commas and without, one line cannot have twelve numbers.
   const std::vector<char> separators = lines.separators();
-  const auto has_twelve = [&](char separator) {
+  const auto fits = [&](char separator) {
     const Cells cells = cells_of(lines.lines[lines.lines.size() / 2].text, separator);
-    return (cells.size() == 12 || cells.size() == 13) && std::all_of(cells.begin(), cells.end(), number_in);
+    return (std::ssize(cells) == count || std::ssize(cells) == count + 1) &&
+           std::all_of(cells.begin(), cells.end(), number_in);
   };
-  const Table table(lines, has_twelve(separators.back()) ? separators.back() : separators.front());
-  const bool indexed = table.width() == 13 && table.counts_up(0);
-  if (table.width() != 12 && !indexed) {
-    table.fail(0, fmt::format("a view needs 12 numbers (source, detector centre, column step, row step), not {}",
-                              table.width()));
-  }
+  // A line that has the numbers with decimal commas has too many without.
+  const Table table(lines, fits(separators.back()) ? separators.back() : separators.front());
+  const bool indexed = table.width() == count + 1 && table.counts_up(0);
+  if (table.width() != count && !indexed)
+    table.fail(0, fmt::format("a view needs {} numbers ({}), not {}", count, meaning, table.width()));
   std::vector<double> numbers;
-  numbers.reserve(12 * table.rows());
+  numbers.reserve(count * table.rows());
   for (Index row = 0; row < table.rows(); ++row) {
     const Cells cells = table.row(row);
     for (Index column = indexed ? 1 : 0; column < table.width(); ++column)
       numbers.push_back(table.number(row, cells[column]));
   }
   return numbers;
+}
+
+}  // namespace
+
+std::vector<double> parse_vectors(std::string_view text, const std::string& name) {
+  return parse_numbers(text, name, 12, "source, detector centre, column step, row step");
+}
+
+std::vector<std::array<double, 2>> parse_shifts(std::string_view text, const std::string& name) {
+  const std::vector<double> numbers = parse_numbers(text, name, 2, "columns and rows");
+  std::vector<std::array<double, 2>> shifts;
+  for (std::size_t i = 0; i < numbers.size(); i += 2) shifts.push_back({numbers[i], numbers[i + 1]});
+  return shifts;
 }
 
 }  // namespace tomonest::io

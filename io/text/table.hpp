@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -79,5 +80,8 @@ class Table {
 
 /// Reads twelve numbers a line.
 std::vector<double> parse_vectors(std::string_view text, const std::string& name);
+
+/// Reads two numbers a line.
+std::vector<std::array<double, 2>> parse_shifts(std::string_view text, const std::string& name);
 
 }  // namespace tomonest::io

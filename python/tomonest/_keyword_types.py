@@ -5,8 +5,11 @@ from typing import Any, Literal, TypedDict
 
 
 class FdkKeywords(TypedDict, total=False):
+    flats_over_time: Literal["mean", "interpolate"]
     white_level: Literal["auto"] | float | Mapping[str, Any] | None
     redundancy: Literal["auto", "full", "short", "offset"]
+    stripes: bool
+    paganin: Literal["off", False] | Mapping[str, Any]
     truncation: Literal["auto", "extend", "none"]
     mask: bool
     filter: Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "none"]
@@ -27,8 +30,11 @@ class BackprojectKeywords(TypedDict, total=False):
 
 
 class IterativeKeywords(TypedDict, total=False):
+    flats_over_time: Literal["mean", "interpolate"]
     white_level: Literal["auto"] | float | Mapping[str, Any] | None
     redundancy: Literal["auto", "full", "short", "offset"]
+    stripes: bool
+    paganin: Literal["off", False] | Mapping[str, Any]
     truncation: Literal["auto", "extend", "none"]
     mask: bool
     strength: float

@@ -141,7 +141,7 @@ def test_degrees_that_look_like_radians_get_a_warning(scan):
         ("geometry", {"source_to_axis_mm": 900}, ["scan.yaml:", "source_to_axis_mm", "swapped"]),
         ("geometry", {"angles_deg": [0, 1, 2]}, ["angles_deg", "3 angles for 90 projections"]),
         ("geometry", {"axis_column": 400}, ["axis_column"]),
-        ("geometry", {"beam": "helical"}, ["helical", "not supported"]),
+        ("geometry", {"beam": "helical"}, ["helical", "helix_mm_per_turn"]),
         ("projections", {"white_level": None}, ["flats or a white_level"]),
         ("projections", {"files": "nothing*.tif"}, ["projections.files", "no file matches"]),
         ("projections", {"crop": {"rows": [10, 64]}}, ["scan.yaml:", "crop"]),

@@ -32,6 +32,8 @@ def complaint(scan, path, value):
         fixed.append("projections.raw={size: [1, 1], type: uint8}")
     if path.startswith("corrections.outliers."):
         fixed.append("corrections.outliers.threshold=1")
+    if path.startswith("corrections.paganin."):
+        fixed.append("corrections.paganin={delta_beta: 1, energy_kev: 1}")
     if path == "output.range":
         fixed.append("output.type=uint8")
     words = [f"--set={assignment}" for assignment in (*fixed, f"{path}={json.dumps(value)}")]
