@@ -25,7 +25,7 @@ void apply(const std::vector<std::string>& assignments, const fs::path& config, 
     if (parts.size() < 2) throw InputError(fmt::format("--set takes section.key=value, not '{}'", assignment));
     choose("--set", parts[0], io::config_sections());
     const std::string key = fmt::format("{}.{}", parts[0], parts[1]);
-    if (key == "projections.files" || key == "projections.image_key") draft.views = 0;
+    if (key == "projections.files" || key == "projections.image_key" || key == "projections.layout") draft.views = 0;
     if (settles_air(key, document.find(key))) draft.forget_guess_at_air();
     if (const io::Node* value = document.find(key)) {
       draft.set(key, *value);
@@ -80,6 +80,9 @@ void check_against_data(const fs::path& config, io::Draft& draft, const Observer
 io::Draft draft_config(const fs::path& scan, const fs::path& config, const std::vector<std::string>& assignments,
                        const Observer& observer) {
   io::Draft draft(config);
+  io::Document given;
+  for (const std::string& assignment : assignments) given.apply(assignment);
+  draft.sinograms = io::Field(given)["projections.layout"].is("sinograms");
   io::draft_scan(scan, draft);
   draft.set("output.volume", io::Node::string("volume.mha"));
   apply(assignments, config, draft);

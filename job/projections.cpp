@@ -10,6 +10,7 @@
 
 #include "io/config/field.hpp"
 #include "io/formats/open.hpp"
+#include "io/image/sinograms.hpp"
 #include "io/scanner/nxtomo_motion.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
@@ -168,6 +169,10 @@ References open_references(const Projections& scan, const io::ProjectionsConfig&
     throw InputError(shared->string() + " is among the projections too; narrow projections.files, or skip it in views");
   }
   std::shared_ptr<const io::Image> image = open_watched(files, config.raw, guard);
+  // Beside sinograms, flats are plain images, unless they lie in the same HDF5 file and are stored like them.
+  const std::optional<io::HdfPath> hdf = io::HdfPath::parse(files[0].string());
+  const bool beside = config.layout == io::Layout::sinograms && hdf && hdf->file == scan.hdf_file;
+  if (beside && image->info().size[2] == stack->info().size[1]) image = io::views_of_sinograms(image);
   const auto [columns, rows, count] = image->info().size;
   if (columns != stack->info().size[0] || rows != stack->info().size[1]) {
     throw InputError(fmt::format("{} is {} x {}, but the projections are {} x {}", files[0].string(), columns, rows,
@@ -244,6 +249,9 @@ Projections open_projections(const io::Config& config, io::Guard& guard) {
       scan.hdf_file = hdf->file;
       const auto inside = [&](const std::string& dataset) { return fs::path(io::HdfPath{hdf->file, dataset}.text()); };
       files = {inside(datasets.data)};
+      if (datasets.sinograms && section["layout"].is("views"))
+        section["layout"].fail("the file's axes say that it holds sinograms");
+      if (datasets.sinograms) wanted.layout = io::Layout::sinograms;
       if (wants_flats && wanted.flats.empty() && !datasets.flats.empty()) wanted.flats = {inside(datasets.flats)};
       if (counts && wanted.darks.empty() && !datasets.darks.empty()) wanted.darks = {inside(datasets.darks)};
       if (!wanted.image_key && !datasets.image_key.empty()) wanted.image_key = inside(datasets.image_key);
@@ -251,6 +259,7 @@ Projections open_projections(const io::Config& config, io::Guard& guard) {
     if (wanted.raw && io::is_image_name(files[0]))
       throw InputError("these files have a header of their own; remove the key raw");
     std::shared_ptr<const io::Image> image = open_watched(files, wanted.raw, guard);
+    if (wanted.layout == io::Layout::sinograms) return std::shared_ptr<const io::Image>(io::views_of_sinograms(image));
     if (wanted.files.size() == 1 && std::ssize(files) == image->info().size[2]) scan.series = std::move(files);
     return image;
   });

@@ -22,6 +22,8 @@ class Draft {
   std::vector<std::string> warnings, notes;
   /// The projections that were found, or 0.
   Index views = 0;
+  /// The user has said that the images are sinograms.
+  bool sinograms = false;
   /// It knows the scan's images and the scanner's files.
   Guard guard;
 

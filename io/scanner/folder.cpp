@@ -66,6 +66,15 @@ std::optional<Role> role_of_file(const fs::path& file) {
   return role ? role : role_in(file.parent_path().filename().string());
 }
 
+/// By the file's own name, or by its folder's.
+bool names_sinograms(const fs::path& file) {
+  const std::vector<std::string> words = words_of(file.parent_path().filename().string() + " " + file.stem().string());
+  return role_in(file.stem().string()).value_or(Role::other) == Role::other &&
+         std::any_of(words.begin(), words.end(), [](const std::string& word) {
+           return is_one_of(word, {"sino", "sinos", "sinogram", "sinograms"});
+         });
+}
+
 bool is_reference(std::optional<Role> role) { return role == Role::flats || role == Role::darks; }
 
 /// The flats and darks beside a stack that was named, or in the folders of such names beside a folder.
@@ -135,7 +144,10 @@ Index draft_images(const std::vector<fs::path>& files, Draft& draft, const std::
   };
   std::stable_sort(groups.begin(), groups.end(),
                    [&](const ImageGroup& a, const ImageGroup& b) { return rank(a) > rank(b); });
-  if (groups.empty() || groups[0].frames < 2) return 0;
+  if (groups.empty()) return 0;
+  const bool sinograms = draft.sinograms || names_sinograms(groups[0].files[0]);
+  if (sinograms) std::swap(groups[0].info.size[1], groups[0].frames);
+  if (groups[0].frames < 2) return 0;
   std::vector<fs::path> others = files;
   others.insert(others.end(), neighbours.begin(), neighbours.end());
   for (ImageGroup& group : group_images(neighbours)) {
@@ -148,6 +160,7 @@ Index draft_images(const std::vector<fs::path>& files, Draft& draft, const std::
             fmt::format("{} views of {} x {} {}", views.frames, views.info.size[0], views.info.size[1],
                         name_of(views.info.type)));
 
+  if (sinograms) draft.guess("projections.layout", Node::word("sinograms"), "by the files' names");
   draft.orient(views.info.orientation);
 
   const std::vector<const ImageGroup*> flats = references_of(views, Role::flats, groups);

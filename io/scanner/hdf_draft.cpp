@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/image/sinograms.hpp"
 #include "io/scanner/draft.hpp"
 #include "io/scanner/folder.hpp"
 #include "io/scanner/nxtomo_motion.hpp"
@@ -33,9 +34,12 @@ void draft_hdf(const fs::path& file, Draft& draft) {
   const auto inside = [&](const std::string& dataset) {
     return draft.path(path.file.parent_path(), path.file.filename().string() + ":" + dataset);
   };
-  const ImageInfo info = open_hdf({path.file, datasets.data})->info();
+  std::shared_ptr<const Image> stack = open_hdf({path.file, datasets.data});
+  if (datasets.sinograms) stack = views_of_sinograms(stack);
+  const ImageInfo& info = stack->info();
   draft.set("projections.files", inside(datasets.data),
             fmt::format("{} frames of {} x {} {}", info.size[2], info.size[0], info.size[1], name_of(info.type)));
+  if (datasets.sinograms) draft.set("projections.layout", Node::word("sinograms"), "by the axes that the file states");
   for (const auto& [key, dataset] : {std::pair{"projections.flats", datasets.flats},
                                      {"projections.darks", datasets.darks},
                                      {"projections.image_key", datasets.image_key}}) {

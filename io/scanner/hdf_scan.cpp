@@ -90,12 +90,14 @@ std::vector<HdfScan> nexus_entries(const fs::path& file) {
 }
 
 /// Data Exchange may keep a stack as sinograms, and then says so.
-void require_frames_first(const HdfPath& path) {
+bool holds_sinograms(const HdfPath& path) {
   const std::string axes = hdf_dataset_exists(path) ? read_hdf_attribute(path, "axes") : "";
   const std::vector<std::string_view> names = split(axes, ':');
-  if (names.size() != 3 || (trim(names[1]) != "x" && trim(names[0]) != "x" && trim(names[0]) != "y")) return;
+  if (names.size() != 3) return false;
+  if (trim(names[1]) != "x" && trim(names[0]) != "x") return trim(names[0]) == "y";
   throw InputError(
-      fmt::format("{} has the axes '{}', but only theta:y:x can be read; save it in that order", path.text(), axes));
+      fmt::format("{} has the axes '{}', but only theta:y:x and y:theta:x can be read; save it in such an order",
+                  path.text(), axes));
 }
 
 /// For a user who must choose.
@@ -132,7 +134,7 @@ HdfScan find_hdf_scan(const HdfPath& path) {
     datasets.data = named;
     const std::string beside = first_claimed(path.file, {named.substr(0, named.rfind('/')) + "/image_key"});
     if (!beside.empty()) datasets.image_key = beside;
-    require_frames_first({path.file, named});
+    datasets.sinograms = holds_sinograms({path.file, named});
     return datasets;
   }
   if (HdfScan datasets = exchange_datasets(path.file, "/exchange"); !datasets.data.empty())

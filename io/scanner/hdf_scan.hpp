@@ -12,6 +12,8 @@ struct HdfScan {
   std::string data, flats, darks, image_key, angles, pixel_width, pixel_height;
   /// NXtomo's groups.
   std::string detector, sample;
+  /// The file says that `data` is stored detector row by detector row.
+  bool sinograms = false;
 };
 
 /// If `path` names a dataset, that is `data`, and the rest is looked for around it.

@@ -85,7 +85,7 @@ bool find_sinograms(const Evidence& evidence, Findings& findings) {
   if (!evidence.turning.is_centred() || !air || !air->level_beside_sample) return false;
   findings.push_back({.kind = Fault::sinograms,
                       .message = "the images look like sinograms, not like views: the sample turns from row to row, "
-                                 "and not from image to image. Save one image for each angle"});
+                                 "and not from image to image. Set projections.layout"});
   return true;
 }
 

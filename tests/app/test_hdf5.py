@@ -213,9 +213,15 @@ def test_data_exchange_in_metres_and_as_sinograms(scan):
     scan.run("init", "scan.h5", "-o", "new.yaml")
     assert yaml.safe_load((scan.folder / "new.yaml").read_text())["geometry"]["pixel_mm"] == 0.0065
     with h5py.File(scan.folder / "scan.h5", "a") as file:
-        file["exchange/data"].attrs["axes"] = "y:theta:x"
-    scan.edit("projections", files="scan.h5")
-    scan.refuses("y:theta:x")
+        del file["exchange/data"]
+        file.create_dataset("exchange/data", data=scan.counts().transpose(1, 0, 2)).attrs["axes"] = "y:theta:x"
+        file["exchange/data_white"] = np.full((64, 3, 64), 60000, "u2")
+    scan.edit("projections", files="scan.h5", white_level=None)
+    assert np.allclose(scan.volume(), scan.expected, atol=1e-5)
+    scan.refuses("holds sinograms", words=("check", "scan.yaml", "--set", "projections.layout=views"))
+    with h5py.File(scan.folder / "scan.h5", "a") as file:
+        file["exchange/data"].attrs["axes"] = "x:theta:y"
+    scan.refuses("x:theta:y", words=("check", "scan.yaml"))
 
 
 def test_keys_beside_the_frames_as_diamond_has_them(scan):
