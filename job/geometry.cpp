@@ -13,6 +13,8 @@
 #include "io/text/numbered_files.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
+#include "reconstruction/alignment/rise.hpp"
+#include "reconstruction/correction/calibration.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/inspection/finding.hpp"
@@ -147,6 +149,29 @@ std::vector<std::array<double, 2>> shifts_of(const io::Config& config, const Pro
               projections.kept);
 }
 
+/// The images say in which sense the sample moves along their columns, and that it does.
+std::vector<double> rises_of(io::Translation translation, const io::Config& config, const Projections& projections,
+                             const CircularGeometry& orbit) {
+  const auto refuse = [&](const char* reason) {
+    throw InputError(fmt::format("{}: the sample moves by {:.4g} mm during the scan, but {}", translation.name,
+                                 translation.travel_mm, reason));
+  };
+  if (config.output.in_pixels) refuse("a pixel's size is not known; give geometry.pixel_mm");
+  const StackShape shape = projections.source->shape();
+  Corrections plain{
+      .values = config.corrections.values, .flat = projections.flats.mean, .dark = projections.darks.mean};
+  plain.estimate_white_level = plain.values == Values::intensity && plain.flat.empty();
+  Calibration calibration = lay_out(plain, shape);
+  measure(calibration, plain, *projections.source, {});
+  std::vector<double> rows;
+  for (const double mm : translation.mm) rows.push_back(mm / (orbit.shrink() * orbit.pixel_height_mm));
+  const Rise rise = rise_in_images(*projections.source, calibration.host_rules(), rows);
+  if (rise != Rise::as_given && rise != Rise::reversed)
+    refuse("the images do not show it rise or fall. For a helical scan give geometry.helix_mm_per_turn, or 0 for none");
+  for (double& mm : translation.mm) mm *= rise == Rise::reversed ? -1 : 1;
+  return translation.mm;
+}
+
 }  // namespace
 
 std::vector<double> read_angles(const io::Config& config, const Projections& projections, io::Guard& guard) {
@@ -175,9 +200,11 @@ CircularGeometry circular_geometry(io::Config& config, const Projections& projec
     config.output.count_in_pixels();
   }
   if (projections.datasets) {
-    io::require_still_sample(projections.hdf_file, *projections.datasets, projections.source->frames(),
-                             projections.source->image().info().size[2],
-                             stage_tolerance_mm(orbit, config.output.in_pixels));
+    const auto translation = io::read_translation(
+        projections.hdf_file, *projections.datasets, projections.source->frames(),
+        projections.source->image().info().size[2], stage_tolerance_mm(orbit, config.output.in_pixels));
+    if (translation && !section["helix_mm_per_turn"])
+      orbit.rises_mm = rises_of(*translation, config, projections, orbit);
   }
   return orbit;
 }

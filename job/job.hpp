@@ -10,7 +10,7 @@ namespace tomonest {
 struct Job {
   using Opener = std::function<Projections(const io::Config&, io::Guard&)>;
 
-  /// It reads headers, flats and darks, but no projection.
+  /// It reads headers, flats and darks. It reads projections only to learn which way a file's translation runs.
   Job(io::Config settings, const Observer& observer, const Opener& open = open_projections);
 
   io::Config config;

@@ -16,7 +16,8 @@ constexpr std::string_view kSection = "Acquisition";
 void refuse_other_trajectories(const Ini& ini) {
   const auto word = [&](const char* key) { return lower_case(ini.text(kSection, key)); };
   if (!word("Scanning Trajectory").empty() && word("Scanning Trajectory") != "round") {
-    ini.fail(kSection, "Scanning Trajectory", "this is a helical (spiral) scan; only ROUND is supported");
+    ini.fail(kSection, "Scanning Trajectory",
+             "the keys of a helical (spiral) scan are not known; write its config with geometry.helix_mm_per_turn");
   }
   if (ini.number(kSection, "Number Of Horizontal Offset Positions").value_or(1) > 1) {
     ini.fail(kSection, "Number Of Horizontal Offset Positions",

@@ -58,7 +58,8 @@ std::string nikon_images(const Ini& ini, const fs::path& path) {
 void draft_nikon(const Ini& ini, const fs::path& path, Draft& draft) {
   draft.origin = "a Nikon .xtekct";
   if (ini.has_section("XTekHelix") || has_ending(path, "helixct") || has_ending(path, ".xtekhelix")) {
-    throw InputError(path.string() + ": this is a helical scan, which is not supported");
+    throw InputError(path.string() +
+                     ": the keys of a helical scan are not known; write its config with geometry.helix_mm_per_turn");
   }
   if (!ini.has_section(kSection)) throw InputError(path.string() + ":1: there is no [XTekCT] section");
   const std::string units = ini.text(kSection, "Units");

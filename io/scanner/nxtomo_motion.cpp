@@ -38,22 +38,31 @@ Orientation read_detector_flips(const fs::path& file, const HdfScan& scan) {
   return {.flip_columns = is_set("x_flipped"), .flip_rows = is_set("y_flipped")};
 }
 
-void require_still_sample(const fs::path& file, const HdfScan& scan, const std::vector<Index>& frames,
-                          Index frame_count, double tolerance_mm) {
-  for (const char* name : {"x_translation", "y_translation", "z_translation"}) {
+std::optional<Translation> read_translation(const fs::path& file, const HdfScan& scan, const std::vector<Index>& frames,
+                                            Index frame_count, double tolerance_mm) {
+  std::optional<Translation> found;
+  for (const std::string name : {"x_translation", "y_translation", "z_translation"}) {
     const HdfPath path{file, scan.sample + name};
     if (scan.sample.empty() || !hdf_dataset_exists(path)) continue;
     const HdfNumbers places = read_hdf_numbers(path);
     if (std::ssize(places.values) != frame_count) continue;
-    const auto [low, high] = std::minmax_element(frames.begin(), frames.end(),
-                                                 [&](Index a, Index b) { return places.values[a] < places.values[b]; });
-    const double travel = (places.values[*high] - places.values[*low]) * millimetres_in(places.units).value_or(1);
-    if (!(travel > tolerance_mm)) continue;
-    throw InputError(
-        fmt::format("{}: the sample moves by {:.4g} mm during the scan, and translations are not applied. "
-                    "Helical scans are not supported; geometry.vectors can express small shifts",
-                    path.text(), travel));
+    Translation translation{.name = path.text()};
+    const double middle = (places.values[frames.front()] + places.values[frames.back()]) / 2;
+    for (const Index frame : frames)
+      translation.mm.push_back((places.values[frame] - middle) * millimetres_in(places.units).value_or(1));
+    const auto [low, high] = std::minmax_element(translation.mm.begin(), translation.mm.end());
+    translation.travel_mm = *high - *low;
+    if (!(translation.travel_mm > tolerance_mm)) continue;
+    // To NeXus y points up, and to many of its writers z does.
+    if (name == "x_translation" || found) {
+      throw InputError(fmt::format(
+          "{}: the sample moves by {:.4g} mm during the scan, and only a translation along the axis is applied. "
+          "geometry.vectors can express the others",
+          path.text(), translation.travel_mm));
+    }
+    found = std::move(translation);
   }
+  return found;
 }
 
 }  // namespace tomonest::io

@@ -37,6 +37,10 @@ class Reader {
       if (!views.empty() && (views[0].source_to_detector == 0) != (current_.source_to_detector == 0)) {
         fail(element.offset_debug(), "cone and parallel views are mixed");
       }
+      if (!views.empty() && views[0].detector_radius != current_.detector_radius)
+        fail(element.offset_debug(), "RadiusCylindricalDetector changes from view to view");
+      if (current_.detector_radius != 0 && current_.source_x != 0)
+        fail(element.offset_debug(), "a cylindrical detector must face the source, so SourceOffsetX must be 0");
       views.push_back(current_);
     }
     if (views.empty()) fail(root.offset_debug(), "there is no Projection");
@@ -56,18 +60,14 @@ class Reader {
         {"SourceOffsetX", &RtkView::source_x},
         {"SourceOffsetY", &RtkView::source_y},
         {"ProjectionOffsetX", &RtkView::projection_x},
-        {"ProjectionOffsetY", &RtkView::projection_y}};
+        {"ProjectionOffsetY", &RtkView::projection_y},
+        {"RadiusCylindricalDetector", &RtkView::detector_radius}};
     const std::string_view key = element.name();
     if (element.type() != pugi::node_element || key == "Matrix" || key.starts_with("Collimation")) return;
-    if (!members.contains(key) && key != "RadiusCylindricalDetector")
-      fail(element.offset_debug(), fmt::format("unknown element {}", key));
+    if (!members.contains(key)) fail(element.offset_debug(), fmt::format("unknown element {}", key));
     const std::optional<double> value = parse_number(element.text().get());
     if (!value) fail(element.offset_debug(), fmt::format("{}: '{}' is not a number", key, trim(element.text().get())));
-    if (members.contains(key)) {
-      current_.*members.at(key) = *value;
-    } else if (*value != 0) {
-      fail(element.offset_debug(), "RadiusCylindricalDetector: curved detectors are not supported");
-    }
+    current_.*members.at(key) = *value;
   }
 
   [[noreturn]] void fail(Index offset, const std::string& message) const {
@@ -89,7 +89,7 @@ std::vector<RtkView> parse_rtk(const std::string& xml, const std::string& name) 
 
 Scan rtk_scan(const std::vector<RtkView>& views, const RtkDetector& detector) {
   const bool cone = views.at(0).source_to_detector != 0;
-  Scan scan{cone ? Beam::cone : Beam::parallel, detector.columns, detector.rows, {}};
+  Scan scan{cone ? Beam::cone : Beam::parallel, detector.columns, detector.rows, {}, views[0].detector_radius};
   const Vec3 middle = detector.first_pixel + 0.5 * static_cast<double>(detector.columns - 1) * detector.column_step +
                       0.5 * static_cast<double>(detector.rows - 1) * detector.row_step;
   for (const RtkView& view : views) {

@@ -12,6 +12,8 @@ struct RtkView {
   double source_to_axis = 0, source_to_detector = 0;
   double gantry = 0, out_of_plane = 0, in_plane = 0;
   double source_x = 0, source_y = 0, projection_x = 0, projection_y = 0;
+  /// 0 for a flat detector.
+  double detector_radius = 0;
 };
 
 /// `xml` is the file's bytes. `name` is for messages.

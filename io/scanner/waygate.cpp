@@ -12,7 +12,8 @@ void draft_waygate(const Ini& ini, const fs::path& path, Draft& draft) {
   draft.origin = "a Waygate .pca";
   if (!ini.has_section("Geometry")) throw InputError(path.string() + ":1: there is no [Geometry] section");
   if (ini.number("Helixscan", "Active").value_or(0) != 0)
-    ini.fail("Helixscan", "Active", "this is a helical scan, which is not supported");
+    ini.fail("Helixscan", "Active",
+             "the keys of a helical scan are not known; write its config with geometry.helix_mm_per_turn");
   ConeScanner scanner{.folder = path.parent_path(),
                       .prefix = path.stem().string(),
                       .images = ini.count("CT", "NumberImages"),
