@@ -87,6 +87,7 @@ io::Draft draft_config(const fs::path& scan, const fs::path& config, const std::
   draft.set("output.volume", io::Node::string("volume.mha"));
   apply(assignments, config, draft);
   draft.count_views();
+  draft.complete_paganin();
   const io::Document document(draft.text(), config);
   for (const io::Node& section : document.root().items) {
     if (section.key != "output") protect_files_named(section, io::without_detours(config).parent_path(), draft.guard);

@@ -46,6 +46,27 @@ void Draft::leave_to_alignment() {
   set("geometry.roll_deg", Node::word("auto"));
 }
 
+void Draft::offer_paganin(std::optional<double> energy_kev, std::optional<double> distance_mm) {
+  for (const auto& [key, value] : {std::pair{"energy_kev", energy_kev}, {"distance_mm", distance_mm}}) {
+    // Files keep these in float32.
+    if (value) offered_.items.emplace_back(Node::word(fmt::format("{:.7g}", *value))).key = key;
+  }
+  if (offered_.items.empty()) return;
+  Node example = offered_;
+  example.items.insert(example.items.begin(), Node::word("YOURS"))->key = "delta_beta";
+  set("corrections.paganin", Node::word("off"), "for phase contrast: " + example.to_flow());
+}
+
+void Draft::complete_paganin() {
+  const Node* given = value("corrections.paganin");
+  if (given == nullptr || given->kind != Node::Kind::map) return;
+  Node whole = *given;
+  for (const Node& item : offered_.items) {
+    if (whole.find(item.key) == nullptr) whole.items.push_back(item);
+  }
+  set("corrections.paganin", whole);
+}
+
 void Draft::orient(Orientation stated) {
   if (stated == Orientation{}) return;
   Node flips = Node::list({});

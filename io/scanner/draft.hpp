@@ -37,6 +37,10 @@ class Draft {
   void number(const std::string& key, std::optional<double> value, const std::string& source, const std::string& what);
   /// Sets the axis and the roll to `auto`.
   void leave_to_alignment();
+  /// Keeps what the files say of phase retrieval, and shows it in a comment. Only the user knows `delta_beta`.
+  void offer_paganin(std::optional<double> energy_kev, std::optional<double> distance_mm);
+  /// Adds those to the user's `paganin`, where it lacks them.
+  void complete_paganin();
   /// Sets `transpose` and `flip` as the images' file states them, if it does.
   void orient(Orientation stated);
   /// For a scan with no flats. If some files look like flats and cannot serve, the user must decide.
@@ -65,6 +69,7 @@ class Draft {
   fs::path folder_;
   std::vector<Entry> entries_;
   Node::Remarks remarks_;
+  Node offered_ = Node::map({});
 };
 
 }  // namespace tomonest::io

@@ -83,6 +83,7 @@ void draft_hdf(const fs::path& file, Draft& draft) {
     draft.set("geometry.angles_deg", inside(datasets.angles));
   }
   draft.leave_to_alignment();
+  draft.offer_paganin(read_hdf_energy_kev(path.file, datasets), read_hdf_distance_mm(path.file, datasets));
 }
 
 }  // namespace tomonest::io

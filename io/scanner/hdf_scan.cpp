@@ -176,6 +176,28 @@ std::optional<std::pair<double, double>> read_hdf_pixel_mm(const fs::path& file,
   return std::pair{*width, read(scan.pixel_height).value_or(*width)};
 }
 
+std::optional<double> read_hdf_energy_kev(const fs::path& file, const HdfScan& scan) {
+  const std::string entry = scan.sample.substr(0, scan.sample.rfind("/sample/"));
+  const std::string dataset = first_existing(
+      file, {entry + "/instrument/beam/incident_energy", entry + "/beam/incident_energy",
+             entry + "/instrument/monochromator/energy", "/measurement/instrument/monochromator/energy"});
+  if (dataset.empty()) return std::nullopt;
+  const HdfNumbers energy = read_hdf_numbers({file, dataset});
+  if (!(energy.values[0] > 0) || (energy.units != "kev" && energy.units != "ev")) return std::nullopt;
+  return energy.values[0] / (energy.units == "ev" ? 1000 : 1);
+}
+
+std::optional<double> read_hdf_distance_mm(const fs::path& file, const HdfScan& scan) {
+  const std::string instrument = "/measurement/instrument/";
+  const std::string dataset = first_existing(
+      file, {scan.detector.empty() ? instrument + "detector/distance" : scan.detector + "distance",
+             instrument + "camera_motor_stack/setup/camera_distance", instrument + "detector_motor_stack/setup/z"});
+  if (dataset.empty()) return std::nullopt;
+  const HdfNumbers distance = read_hdf_numbers({file, dataset});
+  const std::optional<double> unit = millimetres_in(distance.units);
+  return unit && distance.values[0] > 0 ? std::optional(*unit * distance.values[0]) : std::nullopt;
+}
+
 std::vector<double> read_image_key(const HdfPath& path) {
   std::vector<double> kinds = read_hdf_numbers(path).values;
   const HdfPath control{path.file, path.dataset + "_control"};

@@ -25,6 +25,10 @@ std::vector<double> read_hdf_angles(const HdfPath& path);
 /// A pixel's width and height. Nothing if the file does not state them in a known unit.
 std::optional<std::pair<double, double>> read_hdf_pixel_mm(const fs::path& file, const HdfScan& scan);
 
+/// What phase retrieval needs, as far as the file states it in a known unit.
+std::optional<double> read_hdf_energy_kev(const fs::path& file, const HdfScan& scan);
+std::optional<double> read_hdf_distance_mm(const fs::path& file, const HdfScan& scan);
+
 /// NXtomo's kind of each frame: 0 for a projection, 1 for a flat, 2 for a dark. The images that `image_key_control`
 /// marks as checks on the scan are 3, which is invalid.
 std::vector<double> read_image_key(const HdfPath& path);
