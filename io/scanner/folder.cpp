@@ -109,7 +109,7 @@ std::vector<std::string> flats_by_name(const std::vector<fs::path>& files) {
   std::map<fs::path, std::string> series;
   for (const fs::path& file : files) {
     const bool pixels = is_image_name(file) || HdfPath::parse(file.string()) ||
-                        is_one_of(lower_case(file.extension().string()), {".raw", ".bin", ".edf", ".fits", ".dcm"});
+                        is_one_of(lower_case(file.extension().string()), {".raw", ".bin", ".edf", ".dcm"});
     if (pixels && role_of_file(file) == Role::flats)
       series.emplace(file.parent_path() / without_numbers(file.filename().string(), "#"), file.string());
   }
