@@ -46,6 +46,14 @@ void Draft::leave_to_alignment() {
   set("geometry.roll_deg", Node::word("auto"));
 }
 
+void Draft::align_if_it_can(const std::vector<double>& angles_deg, Index columns) {
+  constexpr double kLeastArcDeg = 175;
+  const auto [low, high] = std::minmax_element(angles_deg.begin(), angles_deg.end());
+  if (angles_deg.empty() || *high - *low >= kLeastArcDeg) return leave_to_alignment();
+  guess("geometry.axis_column", Node::number(0.5 * static_cast<double>(columns - 1)),
+        "the middle; the arc is too short for align, so try preview --sweep");
+}
+
 void Draft::offer_paganin(std::optional<double> energy_kev, std::optional<double> distance_mm) {
   for (const auto& [key, value] : {std::pair{"energy_kev", energy_kev}, {"distance_mm", distance_mm}}) {
     // Files keep these in float32.

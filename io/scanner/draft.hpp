@@ -37,6 +37,8 @@ class Draft {
   void number(const std::string& key, std::optional<double> value, const std::string& source, const std::string& what);
   /// Sets the axis and the roll to `auto`.
   void leave_to_alignment();
+  /// The same, unless the angles span too little for any ray to be measured twice. The axis is then put in the middle.
+  void align_if_it_can(const std::vector<double>& angles_deg, Index columns);
   /// Keeps what the files say of phase retrieval, and shows it in a comment. Only the user knows `delta_beta`.
   void offer_paganin(std::optional<double> energy_kev, std::optional<double> distance_mm);
   /// Adds those to the user's `paganin`, where it lacks them.

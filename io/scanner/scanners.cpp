@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "io/formats/formats.hpp"
 #include "io/formats/open.hpp"
 #include "io/scanner/folder.hpp"
 #include "io/scanner/hdf_scan.hpp"
@@ -19,6 +20,8 @@ namespace tomonest::io {
 // Each is defined in the file of its scanner.
 void draft_rtk(const fs::path& path, Draft& draft);
 void draft_hdf(const fs::path& file, Draft& draft);
+void draft_tilt_series(const fs::path& path, Draft& draft);
+std::vector<fs::path> tilt_files_of(const fs::path& stack);
 
 namespace {
 
@@ -80,6 +83,11 @@ constexpr std::array kScanners{
             .has_name = [](const fs::path& path) { return HdfPath::parse(path.string()).has_value(); },
             .confirms = holds_hdf_scan,
             .draft = draft_hdf},
+    Scanner{
+        .file = "MRC with .tlt",
+        .has_name = [](const fs::path& path) { return format_of(path) != nullptr && format_of(path)->name == "MRC"; },
+        .confirms = [](const fs::path& path) { return !tilt_files_of(path).empty(); },
+        .draft = draft_tilt_series},
 };
 
 const Scanner* scanner_of(const fs::path& path) {
