@@ -14,6 +14,7 @@ find_package(pugixml REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET blosc libdeflate liblz4 liblzf libzstd)
 pkg_check_modules(cfitsio REQUIRED IMPORTED_TARGET cfitsio)
+pkg_check_modules(olecf REQUIRED IMPORTED_TARGET libolecf)
 
 # yaml-cpp 0.7 has no namespace for its target.
 if(NOT TARGET yaml-cpp::yaml-cpp)

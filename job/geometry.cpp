@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "io/config/field.hpp"
+#include "io/formats/txrm.hpp"
 #include "io/scanner/nxtomo_motion.hpp"
 #include "io/scanner/rtk.hpp"
 #include "io/text/angle_table.hpp"
@@ -53,6 +54,10 @@ std::vector<double> angles_of(const io::AnglesConfig& angles, const Projections&
     return even_angles(count, angles.start,
                        (*angles.last - angles.start) / static_cast<double>(std::max<Index>(count - 1, 1)));
   if (!angles.list.empty()) return for_projections(angles.list, scan, "angles");
+  if (const std::optional<fs::path> file = angles.file ? angles.file : scan.txrm_file; file && io::is_txrm(*file)) {
+    guard.watch(*file);
+    return for_projections(io::read_txrm(*file).angles_deg, scan, "angles");
+  }
   if (!angles.file && (!scan.datasets || scan.datasets->angles.empty())) {
     throw InputError("this key is required, as in {start: 0, arc: 360}");
   }
@@ -141,12 +146,24 @@ Scan scan_in(const io::Config& config, const Projections& projections, const fs:
   return scan;
 }
 
-std::vector<std::array<double, 2>> shifts_of(const io::Config& config, const Projections& projections,
-                                             io::Guard& guard) {
+using Shifts = std::vector<std::array<double, 2>>;
+
+/// From the stored images' columns and rows to those that the config makes of them.
+Shifts oriented(Shifts shifts, const io::ProjectionsConfig& config) {
+  for (auto& [across, down] : shifts) {
+    if (config.transpose) std::swap(across, down);
+    if (config.flip_columns) across = -across;
+    if (config.flip_rows) down = -down;
+  }
+  return shifts;
+}
+
+Shifts shifts_of(const io::Config& config, const Projections& projections, io::Guard& guard) {
   const fs::path& file = *config.geometry.shifts;
   guard.watch(file);
-  return pick(for_projections(io::parse_shifts(io::read_utf8(file), file.string()), projections, "shifts"),
-              projections.kept);
+  const Shifts shifts = io::is_txrm(file) ? oriented(io::read_txrm(file).shifts, config.projections)
+                                          : io::parse_shifts(io::read_utf8(file), file.string());
+  return pick(for_projections(shifts, projections, "shifts"), projections.kept);
 }
 
 /// The images say in which sense the sample moves along their columns, and that it does.

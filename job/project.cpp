@@ -9,6 +9,7 @@
 #include "io/formats/formats.hpp"
 #include "io/formats/hdf5.hpp"
 #include "io/formats/open.hpp"
+#include "io/formats/txrm.hpp"
 #include "io/scanner/rtk.hpp"
 #include "io/text/angle_table.hpp"
 #include "io/text/table.hpp"
@@ -33,7 +34,7 @@ Index count_views(const io::Config& config, io::Guard& guard) {
   if (geometry.rtk) return std::ssize(io::parse_rtk(io::read_file(*geometry.rtk), geometry.rtk->string()));
   if (angles.count) return *angles.count;
   if (!angles.list.empty()) return std::ssize(angles.list);
-  if (angles.file && !io::HdfPath::parse(angles.file->string()))
+  if (angles.file && !io::HdfPath::parse(angles.file->string()) && !io::is_txrm(*angles.file))
     return std::ssize(io::parse_angles(io::read_utf8(*angles.file), angles.file->string()));
   try {
     return std::ssize(open_projections(config, guard).frames);

@@ -10,6 +10,7 @@
 
 #include "io/config/field.hpp"
 #include "io/formats/open.hpp"
+#include "io/formats/txrm.hpp"
 #include "io/image/sinograms.hpp"
 #include "io/scanner/nxtomo_motion.hpp"
 #include "io/text/numbered_files.hpp"
@@ -155,6 +156,13 @@ struct References {
   }
 };
 
+References txrm_flats(const Projections& scan) {
+  const std::shared_ptr<const io::Image> image = io::open_txrm_flats(*scan.txrm_file);
+  if (!image) return {};
+  const std::vector<Index> sizes(image->info().size[2], 1);
+  return {.image = image, .frames = all_frames(*image), .runs = even_runs(sizes, std::ssize(scan.frames))};
+}
+
 /// From their own files, else from the stack's own `frames`, else none.
 References open_references(const Projections& scan, const io::ProjectionsConfig& config,
                            const std::vector<fs::path>& patterns, const std::shared_ptr<const io::Image>& stack,
@@ -256,6 +264,7 @@ Projections open_projections(const io::Config& config, io::Guard& guard) {
       if (counts && wanted.darks.empty() && !datasets.darks.empty()) wanted.darks = {inside(datasets.darks)};
       if (!wanted.image_key && !datasets.image_key.empty()) wanted.image_key = inside(datasets.image_key);
     }
+    if (files.size() == 1 && io::is_txrm(files[0])) scan.txrm_file = files[0];
     if (wanted.raw && io::is_image_name(files[0]))
       throw InputError("these files have a header of their own; remove the key raw");
     std::shared_ptr<const io::Image> image = open_watched(files, wanted.raw, guard);
@@ -277,8 +286,10 @@ Projections open_projections(const io::Config& config, io::Guard& guard) {
     require_present(*scan.source, "view");
     require_settled_orientation(section, scan);
   });
-  const References flats =
-      section["flats"].blame([&] { return open_references(scan, wanted, wanted.flats, stack, frames.flats, guard); });
+  const References flats = section["flats"].blame([&] {
+    if (scan.txrm_file && wants_flats && wanted.flats.empty()) return txrm_flats(scan);
+    return open_references(scan, wanted, wanted.flats, stack, frames.flats, guard);
+  });
   scan.flats = section["flats"].blame([&] { return flats.read(wanted); });
   if (wanted.flats_over_time == FlatsOverTime::interpolate)
     scan.flat_groups =

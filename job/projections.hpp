@@ -49,6 +49,8 @@ struct Projections {
   /// Set when the projections are in one HDF5 file.
   std::optional<io::HdfScan> datasets;
   fs::path hdf_file;
+  /// Set when they are in one Zeiss file.
+  std::optional<fs::path> txrm_file;
 };
 
 /// `guard` is told of each file.

@@ -10,7 +10,7 @@
 namespace tomonest::io {
 
 // Each is defined in the file of its format.
-Opener open_tiff, open_png, open_metaimage, open_nrrd, open_nifti, open_ome_zarr, open_fits, open_mrc;
+Opener open_tiff, open_png, open_metaimage, open_nrrd, open_nifti, open_ome_zarr, open_fits, open_mrc, open_txrm;
 WriterMaker write_tiff, write_tiff_slices, write_mha, write_mhd, write_nrrd, write_nifti, write_gzipped_nifti,
     write_ome_zarr;
 
@@ -34,6 +34,7 @@ const std::vector<Format>& formats() {
       {.name = "NIfTI", .endings = {".nii.gz"}, .open = open_nifti, .write = write_gzipped_nifti, .has_spacing = true},
       {.name = "FITS", .endings = {".fits", ".fit", ".fts", ".fits.fz"}, .open = open_fits, .holds_no_file = true},
       {.name = "MRC", .endings = {".mrc", ".mrcs", ".st", ".ali", ".preali"}, .open = open_mrc},
+      {.name = "Zeiss", .endings = {".txrm", ".xrm"}, .open = open_txrm},
       {.name = "OME-Zarr",
        .endings = {".ome.zarr", ".zarr"},
        .open = open_ome_zarr,

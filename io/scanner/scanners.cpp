@@ -9,6 +9,7 @@
 
 #include "io/formats/formats.hpp"
 #include "io/formats/open.hpp"
+#include "io/formats/txrm.hpp"
 #include "io/scanner/folder.hpp"
 #include "io/scanner/hdf_scan.hpp"
 #include "io/scanner/vendors.hpp"
@@ -20,6 +21,7 @@ namespace tomonest::io {
 // Each is defined in the file of its scanner.
 void draft_rtk(const fs::path& path, Draft& draft);
 void draft_hdf(const fs::path& file, Draft& draft);
+void draft_zeiss(const fs::path& path, Draft& draft);
 void draft_tilt_series(const fs::path& path, Draft& draft);
 std::vector<fs::path> tilt_files_of(const fs::path& stack);
 
@@ -75,6 +77,10 @@ constexpr std::array kScanners{
     Scanner{.file = "Waygate .pca",
             .has_name = [](const fs::path& path) { return has_ending(path, ".pca"); },
             .draft = from_ini<draft_waygate>},
+    Scanner{.file = "Zeiss .txrm",
+            .has_name = is_txrm,
+            .confirms = [](const fs::path& path) { return !has_ending(path, "_drift.txrm"); },
+            .draft = draft_zeiss},
     Scanner{.file = "RTK .xml",
             .has_name = [](const fs::path& path) { return has_ending(path, ".xml"); },
             .confirms = [](const fs::path& path) { return opens_with(path, "rtkthreedcirculargeometry"); },
