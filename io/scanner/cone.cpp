@@ -46,9 +46,15 @@ Index draft_cone(const ConeScanner& scanner, Draft& draft) {
   }
 
   const auto [white, to_axis, to_detector, pixel, step] = scanner.keys;
+  const auto take = [&](const char* key, const std::string& pattern) {
+    const Index count = pattern.empty() ? 0 : count_files(scanner.folder / pattern);
+    if (count > 0) draft.set(key, draft.path(scanner.folder, pattern), fmt::format("{} images", count));
+    return count > 0;
+  };
+  take("projections.darks", scanner.darks);
   if (scanner.white_level.value_or(0) > 0) {
     draft.number("projections.white_level", scanner.white_level, white, "");
-  } else {
+  } else if (!take("projections.flats", scanner.flats)) {
     std::vector<fs::path> others = found > 0 ? files_near(scanner.folder) : std::vector<fs::path>();
     // A scan may itself be called "white".
     std::erase_if(others, [&](const fs::path& file) {

@@ -22,7 +22,9 @@ Ini::Ini(std::string_view text, std::string name) : name_(std::move(name)) {
     if (line[0] == '[' && line.back() == ']') {
       section = lower_case(trim(line.substr(1, line.size() - 2)));
     } else if (equals != std::string_view::npos && equals > 0 && line[0] != '[') {
-      const std::string value(trim(line.substr(equals + 1)));
+      std::string value(trim(line.substr(equals + 1)));
+      if (value.size() >= 2 && value.front() == '"' && value.back() == '"')
+        value = trim(value.substr(1, value.size() - 2));
       const auto [entry, fresh] =
           entries_.try_emplace({section, lower_case(trim(line.substr(0, equals)))}, Entry{value, number});
       if (!fresh && entry->second.value != value) entry->second.conflict = number;
@@ -41,6 +43,13 @@ const Ini::Entry* Ini::find(std::string_view section, std::string_view key) cons
 bool Ini::has_section(std::string_view section) const {
   const auto first = entries_.lower_bound({lower_case(section), ""});
   return first != entries_.end() && first->first.first == lower_case(section);
+}
+
+std::string Ini::section_with(std::string_view key) const {
+  const auto found = std::find_if(entries_.begin(), entries_.end(), [wanted = lower_case(key)](const auto& entry) {
+    return entry.first.second == wanted;
+  });
+  return found != entries_.end() ? found->first.first : "";
 }
 
 std::string Ini::text(std::string_view section, std::string_view key) const {

@@ -9,6 +9,7 @@
 namespace tomonest::io {
 
 /// A scanner's INI-like file. Sections and keys are looked up in any case, and an empty value is an absent one.
+/// A value may stand in double quotes.
 /// It is not read with inih, whose packaged builds give no line numbers, cut long lines and join indented ones.
 class Ini {
  public:
@@ -16,6 +17,8 @@ class Ini {
   Ini(std::string_view text, std::string name);
 
   bool has_section(std::string_view section) const;
+  /// The first by name that has the key, or "".
+  std::string section_with(std::string_view key) const;
   /// Empty if absent.
   std::string text(std::string_view section, std::string_view key) const;
   /// A decimal comma is accepted. Text that is no number is an error.

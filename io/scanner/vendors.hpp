@@ -12,6 +12,7 @@ namespace tomonest::io {
 void draft_nikon(const Ini& ini, const fs::path& path, Draft& draft);
 void draft_bruker(const Ini& ini, const fs::path& path, Draft& draft);
 void draft_waygate(const Ini& ini, const fs::path& path, Draft& draft);
+void draft_tescan(const Ini& ini, const fs::path& path, Draft& draft);
 
 /// The name that a Nikon scan's images start with.
 std::string nikon_images(const Ini& ini, const fs::path& path);
@@ -27,6 +28,8 @@ struct ConeScanner {
   double start_deg = 0;
   /// The file's keys for white level, the two distances, pixel and step, for comments.
   std::array<const char*, 5> keys{};
+  /// The patterns of the flats and of the darks, if the scanner saves any.
+  std::string flats, darks;
 };
 
 /// Returns the number of images found.
