@@ -20,6 +20,7 @@ class Arguments {
 
   /// A name without dashes is positional.
   void required(const std::string& name, std::string& value, const std::string& help);
+  void required(const std::string& name, std::vector<std::string>& values, const std::string& help);
   void option(const std::string& name, std::string& value, const std::string& help);
   void option(const std::string& name, double& value, const std::string& help);
   void option(const std::string& name, std::optional<double>& value, const std::string& help);

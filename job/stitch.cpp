@@ -1,0 +1,193 @@
+#include "job/stitch.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/formats/formats.hpp"
+#include "io/formats/open.hpp"
+#include "io/volume/file_sink.hpp"
+#include "io/volume/replace.hpp"
+#include "job/seams.hpp"
+#include "reconstruction/error.hpp"
+
+namespace tomonest {
+namespace {
+
+/// In voxels. A part that is nearer than this to a whole place is copied, and not interpolated.
+constexpr double kWholeEnough = 0.05;
+
+using Parts = std::vector<StackedPart>;
+
+/// The first volume's voxel is every part's. Their places count from the frame's origin.
+Parts open_parts(const std::vector<fs::path>& volumes, io::Guard& guard) {
+  Parts parts;
+  for (const fs::path& path : volumes) {
+    StackedPart part{.path = path, .image = io::open_volume(path)};
+    guard.watch(part.image->files());
+    const io::ImageInfo& info = part.image->info();
+    if (!info.spacing || !info.origin || info.axes != io::ImageInfo{}.axes)
+      throw InputError(path.string() + " does not state its voxel's size and its place in mm, along x, y and z");
+    const io::ImageInfo& first = parts.empty() ? info : parts[0].image->info();
+    for (int axis = 0; axis < 3; ++axis) {
+      const double drift = ((*info.spacing)[axis] / (*first.spacing)[axis] - 1) * static_cast<double>(info.size[axis]);
+      if (std::abs(drift) > 2 * kWholeEnough) {
+        throw InputError(fmt::format("{} has voxels of {} mm, but {} of {}; reconstruct both with one volume.voxel_mm",
+                                     path.string(), (*info.spacing)[axis], volumes[0].string(),
+                                     (*first.spacing)[axis]));
+      }
+      part.place[axis] = (*info.origin)[axis] / (*first.spacing)[axis];
+      if (!(std::abs(part.place[axis]) < 1e12)) throw InputError(path.string() + " states a place that is not finite");
+    }
+    if (info.scale.unit != first.scale.unit && !info.scale.unit.empty() && !first.scale.unit.empty())
+      throw InputError(fmt::format("{} is in {}, but {} in {}", path.string(), info.scale.unit, volumes[0].string(),
+                                   first.scale.unit));
+    parts.push_back(std::move(part));
+  }
+  return parts;
+}
+
+void sort_by_height(Parts& parts) {
+  std::stable_sort(parts.begin(), parts.end(),
+                   [](const StackedPart& a, const StackedPart& b) { return a.place.z < b.place.z; });
+}
+
+void require_overlaps(const Parts& parts) {
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    const std::string names = fmt::format("{} and {}", parts[i - 1].path.string(), parts[i].path.string());
+    const double shared = parts[i - 1].top() - parts[i].place.z + 1;
+    if (parts[i].place.z < parts[i - 1].place.z + 1 || parts[i].top() < parts[i - 1].top() + 1)
+      throw InputError(names +
+                       " state the same height, or one holds the other; reconstruct each with its geometry.height_mm");
+    if (shared < kFewestSharedSlices)
+      throw InputError(
+          fmt::format("{} overlap by {:.1f} slices, and at least {} are needed", names, shared, kFewestSharedSlices));
+  }
+}
+
+std::vector<Registration> compare_all(const Parts& parts, const Observer& observer) {
+  std::vector<Registration> seams;
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    observer.check_stop();
+    seams.push_back(compare_parts(parts[i - 1], parts[i]));
+  }
+  return seams;
+}
+
+/// With the height of each part's middle negated.
+Parts in_other_order(Parts parts) {
+  for (StackedPart& part : parts) part.place.z = -part.top();
+  sort_by_height(parts);
+  return parts;
+}
+
+/// Moves the parts to where the seams say, and counts their places from the first voxel of the grid that holds them
+/// all.
+Grid settle(Parts& parts, const std::vector<Registration>& seams) {
+  const Vec3 first = parts[0].place;
+  Vec3 correction;
+  Box all = parts[0].image->info().box();
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (i > 0) correction = correction + seams[i - 1].place;
+    Vec3& place = parts[i].place = parts[i].place - first + correction;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (std::abs(std::remainder(place[axis], 1)) < kWholeEnough) place[axis] = std::round(place[axis]);
+      const Range own = parts[i].image->info().box()[axis].shifted(std::llround(place[axis]));
+      all[axis] = {std::min(all[axis].begin, own.begin), std::max(all[axis].end, own.end)};
+    }
+  }
+  Grid grid{.size = {all.x.size(), all.y.size(), all.z.size()}, .voxel_mm = *parts[0].image->info().spacing};
+  for (int axis = 0; axis < 3; ++axis) {
+    grid.center_mm[axis] =
+        (first[axis] + static_cast<double>(all[axis].begin) + grid.middle(axis)) * grid.voxel_mm[axis];
+    for (StackedPart& part : parts) part.place[axis] -= static_cast<double>(all[axis].begin);
+  }
+  validate(grid);
+  return grid;
+}
+
+/// How far slice `z` has passed from the part below to part `number`. That happens in the middle third of their
+/// overlap, away from the ends that a cone spoils.
+float share_from(const Parts& parts, std::size_t number, Index z) {
+  if (number == 0) return 1;
+  const double into =
+      (static_cast<double>(z) - parts[number].place.z) / (parts[number - 1].top() - parts[number].place.z);
+  return static_cast<float>(std::pow(std::sin(kPi / 2 * std::clamp(3 * into - 1, 0.0, 1.0)), 2));
+}
+
+void blend(const Parts& parts, const Box& box, float* voxels) {
+  const Index slice = box.x.size() * box.y.size();
+  for (Index z = box.z.begin; z < box.z.end; ++z, voxels += slice) {
+    // Each part takes its share from all those below it.
+    float left = 1;
+    for (std::size_t i = parts.size(); i-- > 0 && left > 0;) {
+      const float weight = left * share_from(parts, i, z);
+      if (weight == 0) continue;
+      left -= weight;
+      const Block own = parts[i].at({box.x, box.y, {z, z + 1}});
+      for (Index k = 0; k < slice; ++k) voxels[k] += weight * own.voxels[k];
+    }
+  }
+}
+
+Json describe(const StackedPart& lower, const StackedPart& upper, const Registration& seam, const Observer& observer) {
+  const std::string names = fmt::format("{} and {}", lower.path.string(), upper.path.string());
+  if (!seam.agree) {
+    observer.warn(fmt::format(
+        "{} do not agree: where they overlap, they differ by {:.0f}% beyond their noise. They are joined at "
+        "their stated places; check their heights, their order and their angles",
+        names, 100 * seam.difference));
+  } else if (!seam.found) {
+    observer.warn(names + " show too little along z to refine their offset, so the stated one is kept");
+  }
+  return {{"lower", lower.path.string()},
+          {"upper", upper.path.string()},
+          {"overlap_slices", lower.top() - upper.place.z + 1},
+          {"correction_voxels", {seam.place.x, seam.place.y, seam.place.z}},
+          {"refined", seam.found},
+          {"difference", seam.difference},
+          {"agree", seam.agree}};
+}
+
+}  // namespace
+
+Json stitch(const std::vector<fs::path>& volumes, const fs::path& output, bool force, const Observer& observer) {
+  const Stopwatch watch;
+  if (volumes.size() < 2) throw InputError("stitch needs two volumes or more");
+  io::writer_for(output);
+  io::Guard guard;
+  Parts parts = open_parts(volumes, guard);
+  io::require_free_volume(output, guard, force);
+  sort_by_height(parts);
+  require_overlaps(parts);
+
+  std::vector<Registration> seams = compare_all(parts, observer);
+  const auto agrees = [](const Registration& seam) { return seam.agree; };
+  const auto is_sure = [](const Registration& seam) { return seam.found; };
+  if (!std::all_of(seams.begin(), seams.end(), is_sure)) {
+    // No scanner's file says whether its heights rise with the rows.
+    const Parts others = in_other_order(parts);
+    const std::vector<Registration> other_seams = compare_all(others, observer);
+    if (std::none_of(seams.begin(), seams.end(), is_sure) &&
+        std::all_of(other_seams.begin(), other_seams.end(), is_sure)) {
+      observer.warn("the parts agree only in the other order than their heights say, so the heights were negated");
+      parts = others;
+      seams = other_seams;
+    }
+  }
+
+  const Grid grid = settle(parts, seams);
+  Json report{
+      {"output", output.string()}, {"size", grid.size}, {"agree", std::all_of(seams.begin(), seams.end(), agrees)}};
+  for (std::size_t i = 0; i < seams.size(); ++i)
+    report["seams"].push_back(describe(parts[i], parts[i + 1], seams[i], observer));
+  io::save_volume({.path = output, .unit = parts[0].image->info().scale.unit}, grid, guard, force, observer,
+                  [&](const Box& box, float* voxels) {
+                    std::fill_n(voxels, box.count(), 0.0F);
+                    blend(parts, box, voxels);
+                  });
+  report["seconds"] = watch.seconds();
+  return report;
+}
+
+}  // namespace tomonest
