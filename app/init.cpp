@@ -19,25 +19,63 @@ class Init : public Command {
   }
 
   int run(Console& console) override {
-    const io::Draft draft = draft_config(path_, io::without_detours(output_), assignments_, console.observer());
-    draft.guard.require_free(output_, force_);
-    io::save_file(output_, draft.text());
-    for (const std::string& warning : draft.warnings) console.warn(warning);
-    const std::vector<std::string> unknown = draft.unknown_keys();
-    std::string text = fmt::format("wrote {} from {}\n", output_, draft.origin);
-    if (!draft.guessed_keys().empty()) text += fmt::format("guessed: {}\n", fmt::join(draft.guessed_keys(), ", "));
-    if (unknown.empty()) {
-      text += fmt::format("next: tomonest reconstruct {}\n", output_);
-    } else {
-      console.warn(
-          fmt::format("the files do not tell {}; replace each FILL_IN in {}", fmt::join(unknown, ", "), output_));
+    std::vector<Written> all;
+    const std::vector<io::ScanPart> parts = io::parts_of_stack(path_);
+    if (parts.size() < 2) all.push_back(draft(parts.empty() ? fs::path(path_) : parts[0].log, "", console));
+    for (std::size_t i = 0; parts.size() >= 2 && i < parts.size(); ++i)
+      all.push_back(draft(parts[i].log, "_" + parts[i].number, console));
+
+    std::string text;
+    std::vector<std::string> configs;
+    std::vector<std::string> volumes;
+    for (const Written& written : all) {
+      text += save(written, console);
+      configs.push_back(written.config);
+      volumes.push_back(written.volume);
     }
-    console.result(
-        {{"config", output_}, {"origin", draft.origin}, {"guessed", draft.guessed_keys()}, {"unknown", unknown}}, text);
+    if (all.size() > 1) text += fmt::format("then: tomonest stitch {} -o volume.mha\n", fmt::join(volumes, " "));
+    const io::Draft& first = all[0].draft;
+    console.result({{"config", configs[0]},
+                    {"configs", configs},
+                    {"origin", first.origin},
+                    {"guessed", first.guessed_keys()},
+                    {"unknown", first.unknown_keys()}},
+                   text);
     return kDone;
   }
 
  private:
+  struct Written {
+    std::string config, volume;
+    io::Draft draft;
+  };
+
+  /// `suffix` tells the parts of a stack apart.
+  Written draft(const fs::path& scan, const std::string& suffix, Console& console) const {
+    fs::path config = output_;
+    config.replace_filename(config.stem().string() + suffix + config.extension().string());
+    const std::string volume = "volume" + suffix + ".mha";
+    Written written{.config = config.string(),
+                    .volume = (config.parent_path() / volume).string(),
+                    .draft = draft_config(scan, io::without_detours(config), assignments_, volume, console.observer())};
+    written.draft.guard.require_free(config, force_);
+    return written;
+  }
+
+  /// Returns what to tell the user.
+  static std::string save(const Written& written, Console& console) {
+    const io::Draft& draft = written.draft;
+    io::save_file(written.config, draft.text());
+    for (const std::string& warning : draft.warnings) console.warn(warning);
+    const std::vector<std::string> unknown = draft.unknown_keys();
+    std::string text = fmt::format("wrote {} from {}\n", written.config, draft.origin);
+    if (!draft.guessed_keys().empty()) text += fmt::format("guessed: {}\n", fmt::join(draft.guessed_keys(), ", "));
+    if (unknown.empty()) return text + fmt::format("next: tomonest reconstruct {}\n", written.config);
+    console.warn(
+        fmt::format("the files do not tell {}; replace each FILL_IN in {}", fmt::join(unknown, ", "), written.config));
+    return text;
+  }
+
   std::string path_;
   std::string output_ = "scan.yaml";
   std::vector<std::string> assignments_;

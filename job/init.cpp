@@ -78,13 +78,13 @@ void check_against_data(const fs::path& config, io::Draft& draft, const Observer
 }  // namespace
 
 io::Draft draft_config(const fs::path& scan, const fs::path& config, const std::vector<std::string>& assignments,
-                       const Observer& observer) {
+                       const std::string& volume, const Observer& observer) {
   io::Draft draft(config);
   io::Document given;
   for (const std::string& assignment : assignments) given.apply(assignment);
   draft.sinograms = io::Field(given)["projections.layout"].is("sinograms");
   io::draft_scan(scan, draft);
-  draft.set("output.volume", io::Node::string("volume.mha"));
+  draft.set("output.volume", io::Node::string(volume));
   apply(assignments, config, draft);
   draft.count_views();
   draft.complete_paganin();

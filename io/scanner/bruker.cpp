@@ -5,6 +5,7 @@
 
 #include "io/scanner/vendors.hpp"
 #include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
 #include "reconstruction/error.hpp"
 #include "reconstruction/text.hpp"
 
@@ -23,6 +24,19 @@ void refuse_other_trajectories(const Ini& ini) {
     ini.fail(kSection, "Number Of Horizontal Offset Positions",
              "this scan is stitched from several detector positions, which is not supported");
   }
+}
+
+void draft_height(const Ini& ini, Draft& draft) {
+  std::string height = ini.text(kSection, "Scanning position");
+  if (height.ends_with("mm")) height.resize(height.size() - 2);
+  std::replace(height.begin(), height.end(), ',', '.');
+  if (const std::optional<double> mm = parse_number(trim(height))) {
+    draft.guess("geometry.height_mm", Node::number(*mm),
+                "Scanning position; its sign is unconfirmed, and stitch checks it");
+  } else {
+    draft.unknown("geometry.height_mm", "this part's place in its stack; the log has no Scanning position in mm");
+  }
+  draft.notes.emplace_back("this is one part of a connected scan; tomonest stitch joins the parts' volumes");
 }
 
 }  // namespace
@@ -62,14 +76,13 @@ void draft_bruker(const Ini& ini, const fs::path& path, Draft& draft) {
   const std::string movement = lower_case(ini.text(kSection, "Random Movement"));
   if (movement.starts_with("on") || parse_number(movement).value_or(0) != 0)
     draft.warnings.emplace_back("Random Movement is on; the images are taken to be shifted back already");
-  const std::size_t tilde = scanner.prefix.rfind('~');
-  if (tilde != std::string::npos && std::isdigit(static_cast<unsigned char>(scanner.prefix[tilde + 1])) != 0) {
-    const std::string height = ini.text(kSection, "Scanning position");
-    draft.warnings.push_back(
-        fmt::format("this is one part of a connected scan{}; each part has its own axis and is "
-                    "reconstructed on its own, and they are not stitched",
-                    height.empty() ? "" : ", at a height of " + height));
-  }
+  if (!bruker_part(scanner.prefix).empty()) draft_height(ini, draft);
+}
+
+std::string bruker_part(const std::string& name) {
+  const std::size_t tilde = name.rfind('~');
+  if (tilde == std::string::npos) return "";
+  return name.substr(tilde + 1, name.find_first_not_of(kDigits, tilde + 1) - tilde - 1);
 }
 
 }  // namespace tomonest::io

@@ -125,8 +125,7 @@ fs::path describing_file(const fs::path& folder, const std::vector<fs::path>& fi
     std::erase_if(best, [&](const std::string& file) { return !seen.insert(name_images(file)).second; });
   }
   if (best.size() > 1) {
-    throw InputError(fmt::format("{} holds several scans, which are not stitched; name one of {}", folder.string(),
-                                 fmt::join(best, ", ")));
+    throw InputError(fmt::format("{} holds several scans; name one of {}", folder.string(), fmt::join(best, ", ")));
   }
   return best[0];
 }
@@ -156,6 +155,31 @@ void draft_scan(const fs::path& scan, Draft& draft) {
                                 [](const fs::path& file) { return HdfPath::parse(file.string()).has_value(); });
   if (hdf != files.end() && std::none_of(files.begin(), files.end(), is_image_name)) return draft_file(*hdf, draft);
   draft_plain(scan, files, draft);
+}
+
+std::vector<ScanPart> parts_of_stack(const fs::path& scan) {
+  const bool whole_log =
+      has_ending(scan, ".log") && fs::is_regular_file(scan) && bruker_part(scan.stem().string()).empty();
+  if (!whole_log && !fs::is_directory(scan)) return {};
+  const fs::path folder = whole_log ? fs::canonical(scan).parent_path() : fs::canonical(scan);
+  // By their folder and what their names start with.
+  std::map<fs::path, std::vector<ScanPart>> stacks;
+  std::set<fs::path> others;
+  for (const fs::path& file : files_near(folder)) {
+    if (!has_ending(file, ".log") || !scanner_of(file)->confirms(file)) continue;
+    const std::string name = file.stem().string();
+    const std::string number = bruker_part(name);
+    if (number.empty() && file.parent_path() == folder) others.insert(folder / name);
+    if (!number.empty() && name.ends_with(number))
+      stacks[file.parent_path() / name.substr(0, name.rfind('~'))].push_back({file, number});
+  }
+  if (whole_log) return stacks[folder / fs::canonical(scan).stem()];
+  // The vendor's program leaves copies of the logs in folders of its own.
+  const auto is_deeper = [&](const auto& stack) { return stack.first.parent_path() != folder; };
+  if (!others.empty() || !std::all_of(stacks.begin(), stacks.end(), is_deeper)) std::erase_if(stacks, is_deeper);
+  if (stacks.size() != 1) return {};
+  others.erase(stacks.begin()->first);
+  return others.empty() ? stacks.begin()->second : std::vector<ScanPart>();
 }
 
 std::string scanner_files() {

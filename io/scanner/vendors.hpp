@@ -14,6 +14,9 @@ void draft_bruker(const Ini& ini, const fs::path& path, Draft& draft);
 void draft_waygate(const Ini& ini, const fs::path& path, Draft& draft);
 void draft_tescan(const Ini& ini, const fs::path& path, Draft& draft);
 
+/// The digits of a part of a connected Bruker scan, as "01" for "bone_~01". Empty for any other name.
+std::string bruker_part(const std::string& name);
+
 /// The name that a Nikon scan's images start with.
 std::string nikon_images(const Ini& ini, const fs::path& path);
 

@@ -40,7 +40,8 @@ void draft_waygate(const Ini& ini, const fs::path& path, Draft& draft) {
   const double type = ini.number("CT", "Type").value_or(0);
   if (type == 4 || ini.number("Multiscan", "Active").value_or(0) != 0) {
     draft.warnings.emplace_back(
-        "this is one part of a Multiscan; each part is reconstructed on its own, and they are not stitched");
+        "this is one part of a Multiscan; give each part its geometry.height_mm, and join their volumes with tomonest "
+        "stitch");
   } else if (type != 0) {
     draft.warnings.push_back(fmt::format("the scan's Type is {}, not 0; it is taken as a plain circular scan", type));
   }
