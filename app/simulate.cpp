@@ -20,13 +20,23 @@ class Simulate : public Command {
     arguments.option("phantom", phantom_, "shepp-logan, or a phantom's YAML file");
     arguments.option("-o,--output", folder_, "The folder to write");
     arguments.option("--size", simulation_.size, 2, kMaxSide, "Voxels and pixels along each side");
+    arguments.option("--rows", simulation_.rows, 1, kMaxSide, "The detector's rows; by default the size");
     arguments.option("--views", simulation_.views, 1, kMaxViews, "Projections; by default 1.5 times the size");
     arguments.option("--beam", beam_, "cone or parallel");
-    arguments.option("--arc", simulation_.arc_deg, "Degrees that the views cover");
+    arguments.option("--arc", simulation_.arc_deg,
+                     "Degrees that the views cover; by default 360, or what a helix needs");
     arguments.option("--source-distance", simulation_.source_distance, kNearestSource, INFINITY,
                      "From the source to the axis, in volume widths");
     arguments.option("--axis-offset", simulation_.axis_offset, "Pixels from the middle column to the axis");
     arguments.option("--roll", simulation_.roll_deg, "The detector's roll, in degrees");
+    arguments.option("--tilt", simulation_.tilt_deg, -kMostTiltDeg, kMostTiltDeg, "For laminography, in degrees");
+    arguments.option("--detector", detector_, "flat or cylinder");
+    arguments.option("--pitch", simulation_.pitch,
+                     "For a helix: its rise in a turn, over the height that the rows see");
+    arguments.option("--height", simulation_.height_mm, "Of the source and of the volume's centre, in mm");
+    arguments.option("--jitter", simulation_.jitter, 0, kMaxSide, "Shift each view by up to this many pixels");
+    arguments.flag("--stripes", simulation_.stripes, "Give the detector four kinds of stripe");
+    arguments.list("--fringes", fringes_, 3, "DELTA_BETA,KEV,MM: propagate the wave this far behind the sample");
     arguments.option("--type", type_, "uint16 for counts, or float32 for line integrals");
     arguments.option("--photons", simulation_.photons, 0, kMostPhotons,
                      "Add the noise of this many photons in a pixel of air");
@@ -43,6 +53,9 @@ class Simulate : public Command {
     simulation_.folder = folder_;
     simulation_.beam = parse_name<Beam>("--beam", beam_);
     simulation_.type = parse_name<PixelType>("--type", type_);
+    simulation_.detector = parse_name<Detector>("--detector", detector_);
+    if (!fringes_.empty())
+      simulation_.fringes = {.delta_beta = fringes_[0], .energy_kev = fringes_[1], .distance_mm = fringes_[2]};
     simulation_.seed = seed_;
     simulation_.oversample = static_cast<int>(oversample_);
     simulation_.truth = !no_truth_;
@@ -60,6 +73,8 @@ class Simulate : public Command {
   std::string folder_ = "simulated";
   std::string beam_ = "cone";
   std::string type_ = "uint16";
+  std::string detector_ = "flat";
+  std::vector<double> fringes_;
   Index seed_ = 1;
   Index oversample_ = 2;
   bool no_truth_ = false;

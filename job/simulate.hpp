@@ -1,6 +1,8 @@
 #pragma once
 
 #include "io/config/phantom.hpp"
+#include "reconstruction/correction/corrections.hpp"
+#include "reconstruction/geometry/circular.hpp"
 #include "reconstruction/observer.hpp"
 #include "reconstruction/pixel_type.hpp"
 
@@ -12,15 +14,28 @@ struct Simulation {
   /// Voxels along each side of the volume, and pixels along each side of the detector: one pixel to a voxel at the
   /// axis.
   Index size = 128;
-  /// 0 takes 1.5 views for each voxel of `size`.
+  /// The detector's, if not `size`.
+  Index rows = 0;
+  /// 0 takes 1.5 views for each voxel of `size`, in each turn of a helix.
   Index views = 0;
   Beam beam = Beam::cone;
-  double arc_deg = 360;
+  /// Absent: a turn, or what a helix needs to see the whole volume.
+  std::optional<double> arc_deg;
   /// In volume widths.
   double source_distance = 3;
   /// Pixels from the middle column.
   double axis_offset = 0;
   double roll_deg = 0;
+  double tilt_deg = 0;
+  Detector detector = Detector::flat;
+  /// The rise in a turn, as a share of the height that the detector sees on the axis.
+  double pitch = 0;
+  double height_mm = 0;
+  /// Each view is shifted at random by up to this many pixels each way.
+  double jitter = 0;
+  /// Some columns of the detector are faulty.
+  bool stripes = false;
+  std::optional<Paganin> fringes;
   /// uint16 writes counts, and float32 line integrals.
   PixelType type = PixelType::uint16;
   /// In a pixel of air. 0 is no noise.

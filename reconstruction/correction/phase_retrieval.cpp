@@ -25,7 +25,7 @@ constexpr double kMostTilePixels = 1 << 28;
 
 }  // namespace
 
-PhaseRetrieval PhaseRetrieval::plan(const Paganin& paganin, const Scan& scan) {
+NearField near_field(const Paganin& paganin, const Scan& scan) {
   const View& view = scan.views[0];
   double magnification = 1;
   std::optional<double> distance_mm = paganin.distance_mm;
@@ -41,12 +41,17 @@ PhaseRetrieval PhaseRetrieval::plan(const Paganin& paganin, const Scan& scan) {
   if (!(paganin.delta_beta > 0 && paganin.energy_kev > 0 && *distance_mm > 0))
     throw InputError(kKey,
                      "paganin's delta_beta, energy_kev and distance from the sample to the detector must be positive");
+  return {.wavelength_mm = kKevMm / paganin.energy_kev,
+          .distance_mm = *distance_mm / magnification,
+          .pixel_width_mm = norm(view.column_step) / magnification,
+          .pixel_height_mm = norm(view.row_step) / magnification};
+}
 
-  // By Fresnel's scaling, a cone is a parallel beam with a shorter distance and smaller pixels.
-  const double wavelength_mm = kKevMm / paganin.energy_kev;
-  const double length_mm = std::sqrt(wavelength_mm * *distance_mm / magnification * paganin.delta_beta / (4 * kPi));
-  const double in_columns = length_mm * magnification / norm(view.column_step);
-  const double in_rows = length_mm * magnification / norm(view.row_step);
+PhaseRetrieval PhaseRetrieval::plan(const Paganin& paganin, const Scan& scan) {
+  const NearField field = near_field(paganin, scan);
+  const double length_mm = std::sqrt(field.wavelength_mm * field.distance_mm * paganin.delta_beta / (4 * kPi));
+  const double in_columns = length_mm / field.pixel_width_mm;
+  const double in_rows = length_mm / field.pixel_height_mm;
   const double padding = std::ceil(std::max(kLengths * in_columns, kLeastPadding));
   const double halo = std::ceil(std::max(kLengths * in_rows, kLeastPadding));
   if (!((static_cast<double>(scan.columns) + 2 * padding) * 3 * halo < kMostTilePixels)) {

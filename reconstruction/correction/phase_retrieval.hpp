@@ -8,6 +8,17 @@
 
 namespace tomonest {
 
+/// The parallel beam that has a scan's fringes. By Fresnel's scaling, a cone is one with a shorter distance and smaller
+/// pixels.
+struct NearField {
+  double wavelength_mm = 0;
+  double distance_mm = 0;
+  double pixel_width_mm = 0;
+  double pixel_height_mm = 0;
+};
+
+NearField near_field(const Paganin& paganin, const Scan& scan);
+
 /// The step of a Preparation that applies Paganin's filter. It has a stage of its own on each device, and no rule.
 ///
 /// A view is filtered in bands of rows that the detector alone decides, so that no slab changes them. A band's tile is
