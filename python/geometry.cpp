@@ -49,7 +49,11 @@ Scan scan_of(nb::handle geometry, Index columns, Index rows) {
                                   .angles_deg = get<std::vector<double>>(geometry, "angles_deg"),
                                   .axis_column = get<std::optional<double>>(geometry, "axis_column"),
                                   .central_row = get<std::optional<double>>(geometry, "central_row"),
-                                  .roll_deg = get<double>(geometry, "roll_deg")};
+                                  .roll_deg = get<double>(geometry, "roll_deg"),
+                                  .tilt_deg = get<double>(geometry, "tilt_deg"),
+                                  .shifts = get<std::vector<std::array<double, 2>>>(geometry, "shifts"),
+                                  .detector = named<Detector>(geometry, "detector"),
+                                  .helix_mm_per_turn = get<double>(geometry, "helix_mm_per_turn")};
   if (looks_like_radians(circular.angles_deg) &&
       PyErr_WarnEx(PyExc_UserWarning, "angles_deg span under 7 degrees; are they in radians?", 3) != 0) {
     throw nb::python_error();

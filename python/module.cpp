@@ -34,17 +34,31 @@ std::vector<float> pixels_of(nb::handle object, const std::string& name, const S
   return {image.data(), image.data() + image.size()};
 }
 
+/// One flat, or several in the order of time.
+void set_flats(nb::handle flat, FlatsOverTime over_time, const StackShape& shape, Corrections& corrections) {
+  const bool several = !flat.is_none() && nb::cast<int>(flat.attr("ndim")) == 3;
+  const auto count = static_cast<Index>(several ? nb::len(flat) : 1);
+  if (over_time == FlatsOverTime::interpolate && count < 2)
+    throw InputError(
+        "flats_over_time: interpolate needs a flat of the shape (times, rows, columns), with two times or more");
+  corrections.flat = pixels_of(several ? flat.attr("mean")(0) : nb::borrow(flat), "flat", shape);
+  for (Index group = 0; over_time == FlatsOverTime::interpolate && group < count; ++group) {
+    corrections.flat_groups.push_back({.view = even_flat_time(group, count, shape.views),
+                                       .mean = pixels_of(flat[static_cast<std::size_t>(group)], "flat", shape)});
+  }
+}
+
 /// `keywords` is a JSON object of config keys. `callback` may be None.
 nb::object run(const AnyArray& projections, nb::handle geometry, nb::handle grid, const std::string& keywords,
                nb::handle flat, nb::handle dark, bool sum_views, const std::string& method, nb::handle callback) {
   const StackShape shape = shape_of(projections);
-  Request request =
-      io::make_request(io::config_of_keywords({keywords, {}}), scan_of(geometry, shape.columns, shape.rows));
+  const io::Config config = io::config_of_keywords({keywords, {}});
+  Request request = io::make_request(config, scan_of(geometry, shape.columns, shape.rows));
   request.grid = grid_of(grid);
   request.settings.sum_views = sum_views;
   request.settings.method = parse_name<Method>("method", method);
   Corrections& corrections = request.corrections;
-  corrections.flat = pixels_of(flat, "flat", shape);
+  set_flats(flat, config.projections.flats_over_time, shape, corrections);
   corrections.dark = pixels_of(dark, "dark", shape);
   const bool has_white = corrections.white_level || corrections.estimate_white_level || corrections.air;
   if (has_white || !flat.is_none() || !dark.is_none()) corrections.values = Values::intensity;

@@ -67,6 +67,7 @@ def fdk(
 
     They are line integrals, or counts if `flat` or `white_level` is given. The result is float32 in 1/mm, of the shape
     (z, y, x), in the same library and on the same device as the projections. The keywords are a config's keys.
+    `flat` is one image, or several of the shape (times, rows, columns) that are spread evenly over the scan.
     """
     return _run(projections, geometry, grid or Grid(), checked("fdk", keywords), flat, dark)
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 
 Beam = Literal["cone", "parallel"]
+Detector = Literal["flat", "cylinder"]
 
 
 def _floats(name: str, values: ArrayLike, count: int | None = None) -> tuple[float, ...]:
@@ -24,9 +25,16 @@ def _floats(name: str, values: ArrayLike, count: int | None = None) -> tuple[flo
     return tuple(array.tolist())
 
 
+def _shifts(values: ArrayLike | None) -> tuple[tuple[float, ...], ...]:
+    array = np.asarray(np.empty((0, 2)) if values is None else values, dtype=np.float64)
+    if array.ndim != 2 or array.shape[1] != 2:
+        raise ValueError(f"shifts must have the shape (views, 2), not {array.shape}")
+    return tuple(map(tuple, array.tolist()))
+
+
 @dataclass(frozen=True)
 class CircularGeometry:
-    """A circular scan about z, with the keys of a config. `cone` and `parallel` make one."""
+    """A scan that turns about z, with the keys of a config. `cone` and `parallel` make one."""
 
     beam: Beam
     angles_deg: tuple[float, ...]
@@ -36,6 +44,10 @@ class CircularGeometry:
     axis_column: float | None
     central_row: float | None
     roll_deg: float
+    helix_mm_per_turn: float = 0
+    tilt_deg: float = 0
+    shifts: tuple[tuple[float, ...], ...] = ()
+    detector: Detector = "flat"
 
 
 class VectorGeometry:
@@ -62,11 +74,26 @@ def cone(
     axis_column: float | None = None,
     central_row: float | None = None,
     roll_deg: float = 0,
+    helix_mm_per_turn: float = 0,
+    tilt_deg: float = 0,
+    shifts: ArrayLike | None = None,
+    detector: Detector = "flat",
 ) -> CircularGeometry:
-    """A circular cone-beam scan. The axis and the central row default to the detector's middle."""
+    """A cone-beam scan. The axis and the central row default to the detector's middle."""
     angles, pixel = _floats("angles_deg", angles_deg), _floats("pixel_mm", pixel_mm, 2)
     return CircularGeometry(
-        "cone", angles, pixel, source_to_axis_mm, source_to_detector_mm, axis_column, central_row, roll_deg
+        "cone",
+        angles,
+        pixel,
+        source_to_axis_mm,
+        source_to_detector_mm,
+        axis_column,
+        central_row,
+        roll_deg,
+        helix_mm_per_turn,
+        tilt_deg,
+        _shifts(shifts),
+        detector,
     )
 
 
@@ -77,10 +104,25 @@ def parallel(
     axis_column: float | None = None,
     central_row: float | None = None,
     roll_deg: float = 0,
+    helix_mm_per_turn: float = 0,
+    tilt_deg: float = 0,
+    shifts: ArrayLike | None = None,
 ) -> CircularGeometry:
     """A parallel-beam scan."""
     angles, pixel = _floats("angles_deg", angles_deg), _floats("pixel_mm", pixel_mm, 2)
-    return CircularGeometry("parallel", angles, pixel, 0, 0, axis_column, central_row, roll_deg)
+    return CircularGeometry(
+        "parallel",
+        angles,
+        pixel,
+        0,
+        0,
+        axis_column,
+        central_row,
+        roll_deg,
+        helix_mm_per_turn,
+        tilt_deg,
+        _shifts(shifts),
+    )
 
 
 def from_astra(geometry: Mapping[str, Any]) -> VectorGeometry:
