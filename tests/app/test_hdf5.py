@@ -187,7 +187,7 @@ def test_check_images_are_left_out(scan):
     assert np.allclose(scan.volume(), scan.expected, atol=1e-5)
 
 
-def test_a_stage_that_moves_is_refused_and_its_jitter_is_not(scan):
+def test_a_translation_that_the_images_lack_is_refused_and_a_stages_jitter_is_not(scan):
     places = np.r_[9000, np.linspace(0, 1, 90)]
     nxtomo(scan, sample__z_translation=(places, {"units": "um"}))
     scan.volume()

@@ -7,7 +7,7 @@ from conftest import need
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
 
-def rtk_scan(scan, **offsets):
+def rtk_scan(scan, turns=1, rise=0, radius=0, **offsets):
     """Writes RTK's XML and its projections of a ball with a bead, and returns what its FDK needs."""
     itk = need("itk")
     rtk = itk.RTK
@@ -18,19 +18,21 @@ def rtk_scan(scan, **offsets):
 
     names = "projection_x", "projection_y", "out_of_plane", "in_plane", "source_x", "source_y"
     geometry = rtk.ThreeDCircularProjectionGeometry.New()
-    for angle in range(0, 360, 2):
-        geometry.AddProjection(200, 400, angle, *(offsets.get(name, 0) for name in names))
+    geometry.SetRadiusCylindricalDetector(radius)
+    for angle in range(0, 360 * turns, 2):
+        height = dict.fromkeys(("projection_y", "source_y"), rise * (angle / 360 - turns / 2))
+        geometry.AddProjection(200, 400, angle, *(offsets.get(name, 0) + height.get(name, 0) for name in names))
     writer = rtk.ThreeDCircularProjectionGeometryXMLFileWriter.New()
     writer.SetFilename(str(scan.folder / "geometry.xml"))
     writer.SetObject(geometry)
     writer.WriteFile()
-    source = blank([140, 130, 180], [0.9, 1.0, 1.0], [-61.0, -66.0, 0.0])
+    source = blank([140, 130, 180 * turns], [0.9, 1.0, 1.0], [-61.0, -66.0, 0.0])
     source.Update()
     projections = source.GetOutput()
     x, y, z = scan.bead_mm
-    for center, radius in (([0, 0, 0], 21), ([x, z, -y], 3)):
+    for center, size in (([0, 0, 0], 21), ([x, z, -y], 3)):
         ball = rtk.RayEllipsoidIntersectionImageFilter[image, image].New(
-            Input=projections, Geometry=geometry, Density=0.02, Center=center, Axis=[radius] * 3
+            Input=projections, Geometry=geometry, Density=0.02, Center=center, Axis=[size] * 3
         )
         ball.Update()
         projections = ball.GetOutput()
@@ -55,8 +57,18 @@ def test_our_volume_is_within_one_percent_of_rtks(scan):
     print(scan.json("diff", "volume.mha", "rtk.mha", "--axes", "x,-z,y", "--tolerance", 0.01)["relative_rmse"])
 
 
-def test_offsets_and_angles_reconstruct_in_the_right_place(scan):
-    rtk_scan(scan, projection_x=3, projection_y=-2, out_of_plane=3, in_plane=4, source_x=1.5, source_y=-1)
+@pytest.mark.parametrize(
+    "geometry",
+    [
+        {"projection_x": 3, "projection_y": -2, "out_of_plane": 3, "in_plane": 4, "source_x": 1.5, "source_y": -1},
+        {"radius": 400, "projection_x": 3, "projection_y": -2},
+        {"radius": 300, "projection_x": 3},
+        {"turns": 2, "rise": 50},
+        {"turns": 2, "rise": -50, "radius": 400},
+    ],
+)
+def test_offsets_angles_cylinders_and_helices_reconstruct_in_the_right_place(scan, geometry):
+    rtk_scan(scan, **geometry)
     volume = scan.volume()
     assert scan.bead_position(volume, 0.5, -17.75) == pytest.approx(scan.bead_mm, abs=0.05)
     assert np.median(volume[26:46, 26:46, 26:46]) == pytest.approx(0.02, rel=0.005)
