@@ -1,0 +1,115 @@
+"""Parts of a long rod, scanned one above the other."""
+
+import numpy as np
+import pytest
+import tifffile
+import yaml
+from test_scanners import BRUKER
+
+VOXEL_MM = 0.78125
+
+
+def write_rod(scan, name="rod.yaml", seed=1, beads=60):
+    random = np.random.default_rng(seed)
+    shapes = [{"solid": "cylinder", "radii_mm": [18, 18, 500], "per_mm": 0.02}]
+    for center in random.uniform([-11, -11, -40], [11, 11, 70], (beads, 3)):
+        shapes.append({"radii_mm": float(random.uniform(1, 3)), "center_mm": center.tolist(), "per_mm": 0.02})
+    (scan.folder / name).write_text(yaml.safe_dump({"extent_mm": 50, "shapes": shapes}))
+
+
+def part(scan, name, height, stated, phantom="rod.yaml"):
+    """Both heights are in voxels."""
+    scan.run(
+        "simulate",
+        phantom,
+        "-o",
+        name,
+        "--size",
+        64,
+        "--views",
+        90,
+        "--photons",
+        50000,
+        "--seed",
+        1 + abs(int(height)),
+        "--height",
+        height * VOXEL_MM,
+        "--no-truth",
+    )
+    words = f"--set=geometry.height_mm={stated * VOXEL_MM}", f"--set=volume.center_mm=[0, 0, {stated * VOXEL_MM}]"
+    scan.run("reconstruct", f"{name}/scan.yaml", "-o", f"{name}.mha", *words)
+
+
+@pytest.mark.parametrize(("height", "wrong"), [(40, 2.4), (37.3, -2.4)])
+def test_a_wrong_height_is_found_and_leaves_no_seam(scan, height, wrong):
+    write_rod(scan)
+    part(scan, "low", 0, 0)
+    part(scan, "high", height, height + wrong)
+    (seam,) = scan.json("stitch", "high.mha", "low.mha", "-o", "whole.mha")["seams"]
+    print(seam)
+    assert seam["correction_voxels"] == pytest.approx([0, 0, -wrong], abs=0.25) and seam["agree"]
+
+    part(scan, "middle", 19, 19)
+    errors = (scan.read("whole.mha")[19:83] - scan.read("middle.mha"))[16:48, 16:48, 16:48]
+    # A slice that was out of place by a voxel would differ by as much as neighbours do.
+    assert errors.std((1, 2)).max() < 0.5 * np.diff(scan.read("middle.mha")[16:48, 16:48, 16:48], axis=0).std()
+    assert np.abs(errors.mean((1, 2))).max() < 0.01 * 0.02
+
+
+def test_parts_of_two_samples_are_said_to_disagree(scan):
+    write_rod(scan)
+    write_rod(scan, "other.yaml", seed=2)
+    part(scan, "low", 0, 0)
+    part(scan, "high", 40, 40, "other.yaml")
+    assert "do not agree" in scan.run("stitch", "low.mha", "high.mha", "-o", "whole.mha", code=1).stderr
+
+
+def test_a_plain_rod_keeps_its_stated_heights(scan):
+    write_rod(scan, beads=0)
+    part(scan, "low", 0, 0)
+    part(scan, "high", 40, 42)
+    (seam,) = scan.json("stitch", "low.mha", "high.mha", "-o", "whole.mha")["seams"]
+    assert (seam["refined"], seam["agree"], len(scan.read("whole.mha"))) == (False, True, 106)
+
+
+def test_what_cannot_be_joined_is_refused(scan):
+    write_rod(scan)
+    part(scan, "low", 0, 0)
+    part(scan, "far", 70, 70)
+    scan.run("reconstruct", "far/scan.yaml", "-o", "fine.mha", "--set=volume.voxel_mm=0.5")
+    for other, phrase in (("far.mha", "at least"), ("low.mha", "same height"), ("fine.mha", "voxels of 0.5 mm")):
+        scan.refuses(phrase, words=("stitch", "low.mha", other, "-o", "whole.mha"))
+    scan.keeps("stitch", "low.mha", "far.mha", "-o", "low.mha", "--force", phrase="low.mha")
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_bruker_stack_from_its_folder_to_one_volume(scan, sign):
+    write_rod(scan)
+    folder = scan.folder / "bone"
+    folder.mkdir()
+    for number, height in enumerate((-30, 0, 30)):
+        scan.run(
+            "simulate",
+            "rod.yaml",
+            "-o",
+            ".",
+            "--force",
+            "--size",
+            64,
+            "--views",
+            90,
+            f"--height={height}",
+            "--no-truth",
+        )
+        counts, prefix = scan.counts(), f"bone_~{number:02}"
+        for i in range(91):
+            tifffile.imwrite(folder / f"{prefix}{i:08}.tif", counts[i % 90])
+        log = BRUKER.format(step=4).replace("bone_", prefix) + f"Scanning position={50 + sign * height:.3f} mm\n"
+        (folder / f"{prefix}.log").write_text(log)
+    configs = scan.json("init", folder, "-o", "part.yaml")["configs"]
+    assert configs == ["part_00.yaml", "part_01.yaml", "part_02.yaml"]
+    for config in configs:
+        scan.run("reconstruct", config)
+    report = scan.json("stitch", "volume_00.mha", "volume_01.mha", "volume_02.mha", "-o", "whole.mha")
+    assert [seam["upper"] for seam in report["seams"]] == ["volume_01.mha", "volume_02.mha"]
+    assert np.abs([seam["correction_voxels"] for seam in report["seams"]]).max() < 0.25
