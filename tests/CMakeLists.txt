@@ -17,7 +17,7 @@ include(GoogleTest)
 gtest_discover_tests(tomonest-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 
 if(TOMONEST_HAS_CUDA)
-  add_library(tomonest_every_kernel OBJECT cuda/every_kernel_test.cpp)
+  add_library(tomonest_every_kernel OBJECT cuda/every_kernel_test.cpp cuda/instruments_test.cpp)
   target_link_libraries(tomonest_every_kernel PUBLIC tomonest_test_support)
 
   add_executable(tomonest-gpu-tests cuda/accuracy_test.cpp cuda/kernels_test.cpp cuda/parts_test.cpp cuda/strips_test.cpp
