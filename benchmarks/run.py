@@ -60,7 +60,7 @@ def row(job: str, report: Report) -> None:
     notes = [f"{stage} {seconds:.2f}" for stage, seconds in report.get("stage_seconds", {}).items()]
     notes += [
         f"{key} {report[key]:.0f}"
-        for key in ("subsets", "slabs", "batch", "child_grids", "peak_mib")
+        for key in ("subsets", "slabs", "batch", "child_grids", "peak_mib", "backprojection_gups")
         if report.get(key)
     ]
     notes += [report["sampling"]] if "sampling" in report else []
@@ -78,9 +78,10 @@ def peer(job: str, module: str, name: str, *words: object) -> None:
         print(f"| {job} | | | {module} is installed, but did not run |")
 
 
-def simulate(folder: Path, size: int, views: int, photons: int = 0) -> Path:
+def simulate(folder: Path, size: int, views: int, photons: int = 0, more: str = "") -> Path:
     options = "--size", size, "--views", views, "--axis-offset", 3.3, "--oversample", 1, "--photons", photons
-    row(f"simulate {views} views of {size}^2", command("simulate", "-o", folder, *options, "--no-truth", repeats=1))
+    report = command("simulate", "-o", folder, *options, *more.split(), "--no-truth", "--force", repeats=1)
+    row(f"simulate {views} views of {size}^2 {more}", report)
     return folder / "scan.yaml"
 
 
@@ -144,6 +145,23 @@ def files(scratch: Path) -> None:
         row("fdk on a PyTorch tensor", report_of(sys.executable, HERE / "tensor.py", config))
 
 
+def instruments(scratch: Path) -> None:
+    config = simulate(scratch, 1024, 1200, photons=50000)
+    row("a flat detector", to_volume(config, repeats=5))
+    row("a cylinder", to_volume(config, "geometry.detector=cylinder", repeats=5))
+    for pixels, delta_beta in ((4, 10300), (16, 165000)):
+        paganin = f"corrections.paganin={{delta_beta: {delta_beta}, energy_kev: 1}}"
+        row(f"Paganin, with a blur of {pixels} pixels", to_volume(config, paganin, repeats=5))
+    row("stripes, on a clean scan", to_volume(config, "corrections.stripes=true", repeats=5))
+    row("stripes, on a striped one", to_volume(simulate(scratch, 1024, 1200, 50000, "--stripes"), repeats=5))
+    row("laminography at 30 degrees", to_volume(simulate(scratch, 1024, 1200, 50000, "--tilt 30")))
+    helix = "--pitch 1 --arc 1080"
+    row(
+        "three turns at pitch 1",
+        to_volume(simulate(scratch, 1024, 1200, 50000, helix), "volume.size=[1024, 1024, 2048]"),
+    )
+
+
 def operators(_scratch: Path) -> None:
     for sampling in ("strips", "exact"):
         for job in ("forward", "adjoint"):
@@ -173,7 +191,10 @@ def cpu(_scratch: Path) -> None:
 
 
 def main() -> None:
-    groups = {group.__name__: group for group in (kernels, geometries, arrays, files, operators, solver, large, cpu)}
+    groups = {
+        group.__name__: group
+        for group in (kernels, geometries, arrays, files, instruments, operators, solver, large, cpu)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; by default all")
     parser.add_argument("--scratch", default="/dev/shm", help="a tmpfs with room for 55 GB, or 20 GB without large")
