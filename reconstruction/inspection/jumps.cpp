@@ -20,7 +20,11 @@ class Steps {
  public:
   /// `usual` is the usual angle between neighbours.
   Steps(const Evidence& evidence, const Motion& motion, std::vector<Index> order, double usual)
-      : motion_(motion), order_(std::move(order)), distances_(order_.size() - 1), shifts_(distances_.size()) {
+      : motion_(motion),
+        mends_stripes_(evidence.corrections.stripes),
+        order_(std::move(order)),
+        distances_(order_.size() - 1),
+        shifts_(distances_.size()) {
     Series slopes(distances_.size());
     parallel_for(count(), [&](Index i) {
       distances_[i] = motion.distance(order_[i], order_[i + 1]);
@@ -49,6 +53,7 @@ class Steps {
   bool jumps(Index i, double least) const {
     if (!even_[i] || i == 0 || i + 1 == count()) return false;
     const double excess = excess_of(distances_, i, distance_noise_);
+    if (mends_stripes_ && excess > least && in_few_columns(i) > excess / 2) return false;
     // A thin plate that passes edge-on flashes up and is gone. A jump lasts.
     const Index reach = std::min({Index{2}, i, count() - 1 - i});
     if (excess > least && 2 * motion_.distance(order_[i - reach], order_[i + 1 + reach]) > 2 * distances_[i] - excess)
@@ -69,6 +74,16 @@ class Steps {
     return {change.dot(slope_a) + change.dot(slope_b), slope_a.dot(slope_b)};
   }
 
+  /// The part of step `i`'s distance that a stripe could have made, by starting or ending there.
+  double in_few_columns(Index i) const {
+    constexpr int kWidestShare = 40;
+    const cv::Mat1f change = motion_.picture(order_[i]) - motion_.picture(order_[i + 1]);
+    cv::Mat1f squares;
+    cv::reduce(change.mul(change), squares, 0, cv::REDUCE_AVG);
+    cv::sort(squares, squares, cv::SORT_DESCENDING);
+    return cv::sum(squares.colRange(0, squares.cols / kWidestShare + 1))[0] / squares.cols;
+  }
+
   /// How far entry `i` lies from its neighbours, if it stands alone and above the noise. Otherwise 0.
   double excess_of(const Series& values, Index i, double noise) const {
     Series beside;
@@ -83,6 +98,7 @@ class Steps {
   }
 
   const Motion& motion_;
+  bool mends_stripes_;
   std::vector<Index> order_;
   Series distances_;
   Series shifts_;
