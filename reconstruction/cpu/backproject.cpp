@@ -89,7 +89,9 @@ HWY_FLATTEN void add_helical(Image image, const Line& line, const Group& group, 
   HelixWeights::Run shares{};
   for (int run = 0; run < group.length; run += kGroup) {
     const float first = group.first + static_cast<float>(run);
-    if (helix.weigh(column, view, first, shares)) add_any(image, line, first, kGroup, sums + run, shares.data());
+    bool seen = false;
+    helix.with_stride([&]<int kStride>() { seen = helix.weigh<kStride>(column, view, first, shares); });
+    if (seen) add_any(image, line, first, kGroup, sums + run, shares.data());
   }
 }
 

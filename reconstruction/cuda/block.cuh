@@ -6,8 +6,9 @@
 namespace tomonest::cuda {
 
 /// The child grid that sums one 4x4x2 block. Its 16 voxel columns times 16 groups of views make 256 threads.
-template <Sampling kSampling, Writes kWrites, bool kHelical>
+template <Sampling kSampling, Writes kWrites, int kStride>
 struct BlockGrid {
+  static constexpr bool kHelical = kStride != 0;
   static constexpr int kColumns = kBlock.x * kBlock.y;
   static constexpr int kVoxels = kColumns * kBlock.z;
   static constexpr int kGroups = kViewChunk / kViewGroup;
@@ -50,8 +51,8 @@ struct BlockGrid {
       const HelixColumn column = task.helix.column_of(anchor.x, anchor.y);
 #pragma unroll 1
       for (int entry = max(first_entry, wanted.x); entry < min(first_entry + kViewGroup, wanted.y + 1); ++entry) {
-        add_helical_view<kSampling>(task, table[entry], task.helix_views[chunk + entry], column, texture,
-                                    first_slot + entry, anchor, first, sums);
+        add_helical_view<kSampling, kStride>(task, table[entry], task.helix_views[chunk + entry], column, texture,
+                                             first_slot + entry, anchor, first, sums);
       }
       for (int k = 0; k < kCount; ++k) {
         if (!task.helix.keeps(column, anchor.z + static_cast<float>(first + k))) sums[k] = 0;

@@ -37,8 +37,8 @@ void launch_from_host(const Task& task, const Box& box, Range views, cudaStream_
 template <class Launcher>
 void with_tile_grid(const KernelTask& task, Sampling sampling, Writes writes, const Launcher& launch) {
   if (sampling == Sampling::strips) return strips::with_strip_grid(task.upright.shape, launch);
-  with_constants(task, sampling, writes, [&]<Sampling kSampling, Writes kWrites, bool kHelical>() {
-    launch.template operator()<TileGrid<kSampling, kWrites, kHelical>>();
+  with_constants(task, sampling, writes, [&]<Sampling kSampling, Writes kWrites, int kStride>() {
+    launch.template operator()<TileGrid<kSampling, kWrites, kStride>>();
   });
 }
 
@@ -46,8 +46,8 @@ void with_tile_grid(const KernelTask& task, Sampling sampling, Writes writes, co
 template <class Launcher>
 void with_child_grid(const KernelTask& task, Sampling sampling, const Launch& how, const Launcher& launch) {
   if (how.kernel != Kernel::blocks) return with_tile_grid(task, sampling, how.writes, launch);
-  with_constants(task, sampling, how.writes, [&]<Sampling kSampling, Writes kWrites, bool kHelical>() {
-    launch.template operator()<BlockGrid<kSampling, kWrites, kHelical>>();
+  with_constants(task, sampling, how.writes, [&]<Sampling kSampling, Writes kWrites, int kStride>() {
+    launch.template operator()<BlockGrid<kSampling, kWrites, kStride>>();
   });
 }
 

@@ -88,13 +88,13 @@ __device__ __forceinline__ void add_view(const KernelTask& task, const ViewMatri
 }
 
 /// `add_view` on a helix, where each voxel has a weight of its own, and its depth does not change along z.
-template <Sampling kSampling, int kCount>
+template <Sampling kSampling, int kStride, int kCount>
 __device__ __forceinline__ void add_helical_view(const KernelTask& task, const ViewMatrix& view, const HelixView& turn,
                                                  const HelixColumn& column, cudaTextureObject_t texture, int slot,
                                                  float3 anchor, int first, float (&sums)[kCount]) {
   static_assert(HelixWeights::kSlices == kRun);
   HelixWeights::Run shares;
-  if (!task.helix.weigh(column, turn, anchor.z, shares)) return;
+  if (!task.helix.weigh<kStride>(column, turn, anchor.z, shares)) return;
   const float inverse = reciprocal(apply(view.depth, anchor));
   const float weight = fmaf(inverse, view.falloff, view.constant);
   const float2 start{__fmul_rn(apply(view.u, anchor), inverse), __fmul_rn(apply(view.v, anchor), inverse)};
@@ -124,17 +124,20 @@ __device__ void write_voxel(const KernelTask& task, Index voxel, float sum) {
   if (task.write_counts != nullptr) atomicAdd(task.write_counts + voxel, 1U);
 }
 
-/// Calls launch.operator()<sampling, writes, helical>() with the three as constants. A helix is never packed.
+/// Calls launch.operator()<sampling, writes, stride>() with the three as constants. The stride is that of a helix's
+/// weights, or else 0. A helix is never packed.
 template <class Launcher>
 void with_constants(const KernelTask& task, Sampling sampling, Writes writes, const Launcher& launch) {
   const auto choose = [&]<Writes kWrites>() {
     if (task.helix_views != nullptr) {
-      if (sampling == Sampling::exact) return launch.template operator()<Sampling::exact, kWrites, true>();
-      return launch.template operator()<Sampling::bilinear, kWrites, true>();
+      return task.helix.with_stride([&]<int kStride>() {
+        if (sampling == Sampling::exact) return launch.template operator()<Sampling::exact, kWrites, kStride>();
+        return launch.template operator()<Sampling::bilinear, kWrites, kStride>();
+      });
     }
-    if (sampling == Sampling::packed) return launch.template operator()<Sampling::packed, kWrites, false>();
-    if (sampling == Sampling::exact) return launch.template operator()<Sampling::exact, kWrites, false>();
-    return launch.template operator()<Sampling::bilinear, kWrites, false>();
+    if (sampling == Sampling::packed) return launch.template operator()<Sampling::packed, kWrites, 0>();
+    if (sampling == Sampling::exact) return launch.template operator()<Sampling::exact, kWrites, 0>();
+    return launch.template operator()<Sampling::bilinear, kWrites, 0>();
   };
   if (writes == Writes::atomic) return choose.template operator()<Writes::atomic>();
   return choose.template operator()<Writes::partitioned>();

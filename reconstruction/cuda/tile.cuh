@@ -7,11 +7,12 @@ namespace tomonest::cuda {
 
 /// The grid that sums a box: a tile as a child, or the whole slab as the flat kernel.
 /// A thread owns one run of one voxel column.
-template <Sampling kSampling, Writes kWrites, bool kHelical>
+template <Sampling kSampling, Writes kWrites, int kStride>
 struct TileGrid {
+  static constexpr bool kHelical = kStride != 0;
   static constexpr int kSide = 16;
   static constexpr int kThreads = kSide * kSide;
-  static constexpr int kResident = kHelical ? 3 : 4;
+  static constexpr int kResident = kStride == 1 ? 3 : 4;
   static constexpr int kSharedBytes = 0;
   /// The thread blocks that share a voxel's views.
   static constexpr int kShares = kWrites == Writes::atomic ? kTileShares : 1;
@@ -46,8 +47,8 @@ struct TileGrid {
     for (auto slot = static_cast<int>(mine.begin); slot < static_cast<int>(mine.end); ++slot) {
       const ViewMatrix view = task.views[slot];
       if constexpr (kHelical) {
-        add_helical_view<kSampling>(task, view, task.helix_views[slot], column, task.first_texture, slot, anchor, 0,
-                                    sums);
+        add_helical_view<kSampling, kStride>(task, view, task.helix_views[slot], column, task.first_texture, slot,
+                                             anchor, 0, sums);
       } else {
         add_view<kSampling>(task, view, task.first_texture, slot, anchor, 0, sums);
       }

@@ -86,12 +86,12 @@ bool Helix::covers(double rise) const {
   // The heights that a ray sees of a column, and then those of the opposite ray. Both repeat with each turn.
   const auto covers_column = [&](double x, double y) {
     const HelixWeights::Place place = weights.place_of(static_cast<float>(x), static_cast<float>(y), 1, 0);
-    const double gap_begin = HelixWeights::height_at(place, weights.high) - overlap;
-    const double gap_end = HelixWeights::height_at(place, weights.low) + feed + overlap;
+    const double gap_begin = weights.high * place.depth - overlap;
+    const double gap_end = weights.low * place.depth + feed + overlap;
     if (gap_end - gap_begin <= overlap) return true;
-    const HelixWeights::Place other = HelixWeights::opposite(place);
-    const double begin = HelixWeights::height_at(other, weights.low);
-    const double length = HelixWeights::height_at(other, weights.high) - begin;
+    const double other = HelixWeights::opposite_depth(place);
+    const double begin = weights.low * other;
+    const double length = weights.high * other - begin;
     const double into = wrap(gap_begin - begin - rise * HelixWeights::turn_to_opposite(place), feed);
     return opposites_ && (length >= feed + overlap || into + gap_end - gap_begin <= length);
   };

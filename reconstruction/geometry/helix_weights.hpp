@@ -52,38 +52,33 @@ struct HelixWeights {
     float fan, depth;
   };
 
+  TOMONEST_HOST_DEVICE float depth_of(float x, float y, float cosine, float sine) const {
+    return cone ? 1 - x * sine + y * cosine : 1;
+  }
+
   TOMONEST_HOST_DEVICE Place place_of(float x, float y, float cosine, float sine) const {
-    if (!cone) return {0, 1};
-    const float depth = 1 - x * sine + y * cosine;
-    return {(x * cosine + y * sine) / depth, depth};
+    const float depth = depth_of(x, y, cosine, sine);
+    return {cone ? (x * cosine + y * sine) * inverse(depth) : 0, depth};
   }
 
-  /// Of the same line from its other end: how much later it is measured, and the place there.
+  /// Of the same line from its other end: how much later it is measured, and the column's depth there.
   TOMONEST_HOST_DEVICE static float turn_to_opposite(Place place) { return kHalfTurn - 2 * atanf(place.fan); }
-  TOMONEST_HOST_DEVICE static Place opposite(Place place) {
-    return {-place.fan, 2 / (1 + place.fan * place.fan) - place.depth};
+  TOMONEST_HOST_DEVICE static float opposite_depth(Place place) {
+    return 2 * inverse(1 + place.fan * place.fan) - place.depth;
   }
-
-  /// Over the source, of the voxel that has this slope.
-  TOMONEST_HOST_DEVICE static float height_at(Place place, float slope) { return slope * place.depth; }
 
   /// At a point of the frame. A voxel is whole if it stays above the window's lower edge from the first view until its
   /// line has turned through all directions, and likewise below the upper edge at the other end.
   TOMONEST_HOST_DEVICE HelixColumn column_at(float x, float y) const {
-    constexpr int kSteps = 8;
-    const auto at = [&](float angle) { return place_of(x, y, cosf(angle), sinf(angle)); };
+    const auto turn_at = [&](float angle) { return turn_to_opposite(place_of(x, y, cosf(angle), sinf(angle))); };
     const float last = span - handover;
-    const float first_turn = opposites ? turn_to_opposite(at(handover)) : 2 * kHalfTurn;
-    const float last_turn = 2 * kHalfTurn - (opposites ? turn_to_opposite(at(last)) : 0);
-    HelixColumn column{.x = x, .y = y, .low = -INFINITY, .high = INFINITY};
+    const float first_turn = opposites ? turn_at(handover) : kTurn;
+    const float last_turn = opposites ? kTurn - turn_at(last) : kTurn;
     if (fmaxf(first_turn, last_turn) + 2 * handover > span) return {.x = x, .y = y, .low = 1, .high = 0};
-    for (int step = 0; step <= kSteps; ++step) {
-      const float early = handover + first_turn * static_cast<float>(step) / kSteps;
-      const float late = last - last_turn * static_cast<float>(step) / kSteps;
-      column.low = fmaxf(column.low, rise * (early + handover) + height_at(at(early), low));
-      column.high = fminf(column.high, rise * (late - handover) + height_at(at(late), high));
-    }
-    return column;
+    return {.x = x,
+            .y = y,
+            .low = farthest(x, y, handover, first_turn, low) + rise * handover,
+            .high = farthest(x, y, last, -last_turn, high) - rise * handover};
   }
 
   /// The voxels' indices count from the grid's centre, here and below.
@@ -98,13 +93,49 @@ struct HelixWeights {
   }
 
   /// The view's weights for the run from slice `first` on. False if all are 0, and then they are not set.
+  /// `kStride` is `stride`. All views have their knots in the same slices, so the interpolated weights of a line still
+  /// add up to 1.
+  template <int kStride>
   TOMONEST_HOST_DEVICE bool weigh(const HelixColumn& column, const HelixView& view, float first, Run& weights) const {
-    if (stride == kSlices) return weigh_every<kSlices>(column, view, first, weights);
-    return stride == 4 ? weigh_every<4>(column, view, first, weights) : weigh_every<1>(column, view, first, weights);
+    constexpr int kKnots = kStride == 1 ? kSlices : kSlices / kStride + 1;
+    std::array<float, kKnots> heights{};
+    for (int k = 0; k < kKnots; ++k)
+      heights[k] = clamped(height_of(first + static_cast<float>(k * kStride)), column.low, column.high);
+    const float depth = depth_of(column.x, column.y, view.cosine, view.sine);
+    const float source = rise * view.angle;
+    if (!(heights[kKnots - 1] > source + low * depth && heights[0] < source + high * depth)) return false;
+
+    std::array<float, kKnots> own{};
+    std::array<float, kKnots> all{};
+    for_each_turn(depth, view.angle, heights, [&](float turn, int k, float trust) {
+      all[k] += trust;
+      own[k] = turn == 0 ? trust : own[k];
+    });
+    const Place place = place_of(column.x, column.y, view.cosine, view.sine);
+    if (opposites && opposite_depth(place) > 0) {
+      for_each_turn(opposite_depth(place), view.angle + turn_to_opposite(place), heights,
+                    [&](float /*turn*/, int k, float trust) { all[k] += trust; });
+    }
+    constexpr float kTiny = 1e-20F;
+    for (int k = 0; k < kKnots; ++k) own[k] *= inverse(all[k] + kTiny);
+    for (int k = 0; k < kSlices; ++k) {
+      const float before = own[k / kStride];
+      const float after = own[ceil_div(k, kStride)];
+      weights[k] = k % kStride == 0 ? before : before + (after - before) * (static_cast<float>(k % kStride) / kStride);
+    }
+    return true;
+  }
+
+  /// Calls use.operator()<stride>(), with the stride as a constant.
+  template <class Use>
+  void with_stride(const Use& use) const {
+    if (stride == kSlices) return use.template operator()<kSlices>();
+    return stride == 4 ? use.template operator()<4>() : use.template operator()<1>();
   }
 
  private:
   static constexpr float kHalfTurn = 3.14159265F;
+  static constexpr float kTurn = 2 * kHalfTurn;
 
   TOMONEST_HOST_DEVICE static float clamped(float value, float least, float most) {
     const float raised = value > least ? value : least;
@@ -121,69 +152,49 @@ struct HelixWeights {
     return share * share * (3 - 2 * share);
   }
 
-  TOMONEST_HOST_DEVICE static float quotient(float dividend, float divisor) {
+  TOMONEST_HOST_DEVICE static float inverse(float value) {
 #ifdef __CUDA_ARCH__
-    return __fdividef(dividend, divisor);
+    return __fdividef(1, value);
 #else
-    return dividend / divisor;
+    return 1 / value;
 #endif
   }
 
-  /// Adds the trust of the ray from the source at `angle` to voxels at these heights.
-  template <std::size_t kCount>
-  TOMONEST_HOST_DEVICE void add_trust(Place place, float angle, const std::array<float, kCount>& heights,
-                                      std::array<float, kCount>& trust) const {
-    const float of_view = smooth_step(quotient(fminf(angle, span - angle) + half_step, taper));
-    const float bottom = rise * angle + height_at(place, low);
-    const float top = rise * angle + height_at(place, high);
-    const float per_height = quotient(1, fade * place.depth);
-    for (std::size_t k = 0; k < kCount; ++k) {
-      const float above = heights[k] - bottom;
-      const float below = top - heights[k];
-      trust[k] += of_view * smooth_step((above < below ? above : below) * per_height);
+  /// The greatest height at which a column has this slope, while the source goes on from `angle` by `arc`. If that is
+  /// negative, the least.
+  TOMONEST_HOST_DEVICE float farthest(float x, float y, float angle, float arc, float slope) const {
+    constexpr int kSteps = 8;
+    const HelixView step{.angle = arc / kSteps, .cosine = cosf(arc / kSteps), .sine = sinf(arc / kSteps)};
+    HelixView at{.angle = angle, .cosine = cosf(angle), .sine = sinf(angle)};
+    float found = arc > 0 ? -INFINITY : INFINITY;
+    for (int i = 0; i <= kSteps; ++i) {
+      const float height = rise * at.angle + slope * depth_of(x, y, at.cosine, at.sine);
+      found = arc > 0 ? fmaxf(found, height) : fminf(found, height);
+      at = {.angle = at.angle + step.angle,
+            .cosine = at.cosine * step.cosine - at.sine * step.sine,
+            .sine = at.sine * step.cosine + at.cosine * step.sine};
     }
+    return found;
   }
 
-  /// The same for that ray in every turn.
-  template <std::size_t kCount>
-  TOMONEST_HOST_DEVICE void add_turns(Place place, float angle, const std::array<float, kCount>& heights,
-                                      std::array<float, kCount>& trust) const {
-    const float earliest = fmaxf(quotient(heights[0] - height_at(place, high), rise), -half_step);
-    const float latest = fminf(quotient(heights[kCount - 1] - height_at(place, low), rise), span + half_step);
-    constexpr float kTurn = 2 * kHalfTurn;
-    for (float turn = ceilf((earliest - angle) * (1 / kTurn)); angle + turn * kTurn < latest; ++turn)
-      add_trust(place, angle + turn * kTurn, heights, trust);
-  }
-
-  /// All views have their knots in the same slices, so the interpolated weights of a line still add up to 1.
-  template <int kStride>
-  TOMONEST_HOST_DEVICE bool weigh_every(const HelixColumn& column, const HelixView& view, float first,
-                                        Run& weights) const {
-    constexpr int kKnots = kStride == 1 ? kSlices : kSlices / kStride + 1;
-    const auto knot = [&](int k) {
-      return clamped(height_of(first + static_cast<float>(k * kStride)), column.low, column.high);
-    };
-    const Place place = place_of(column.x, column.y, view.cosine, view.sine);
-    const float source = rise * view.angle;
-    if (!(knot(kKnots - 1) > source + height_at(place, low) && knot(0) < source + height_at(place, high))) return false;
-
-    std::array<float, kKnots> heights{};
-    std::array<float, kKnots> own{};
-    std::array<float, kKnots> all{};
-    for (int k = 0; k < kKnots; ++k) heights[k] = knot(k);
-    add_trust(place, view.angle, heights, own);
-    add_turns(place, view.angle, heights, all);
-    if (opposites && opposite(place).depth > 0)
-      add_turns(opposite(place), view.angle + turn_to_opposite(place), heights, all);
-    constexpr float kTiny = 1e-20F;
-    for (int k = 0; k < kKnots; ++k) own[k] = quotient(own[k], (all[k] > own[k] ? all[k] : own[k]) + kTiny);
-    for (int k = 0; k < kSlices; ++k) {
-      const float before = own[k / kStride];
-      weights[k] = k % kStride == 0 ? before
-                                    : before + (own[k / kStride + (kStride > 1 ? 1 : 0)] - before) *
-                                                   (static_cast<float>(k % kStride) / kStride);
+  /// Calls use(turn, k, trust) for the ray to heights[k] from the source at `angle`, and for those whole turns from it.
+  template <std::size_t kCount, class Use>
+  TOMONEST_HOST_DEVICE void for_each_turn(float depth, float angle, const std::array<float, kCount>& heights,
+                                          const Use& use) const {
+    const float earliest = fmaxf((heights[0] - high * depth) * inverse(rise), -half_step);
+    const float latest = fminf((heights[kCount - 1] - low * depth) * inverse(rise), span + half_step);
+    const float per_height = inverse(fade * depth);
+    for (float turn = ceilf((earliest - angle) * (1 / kTurn)); angle + turn * kTurn < latest; ++turn) {
+      const float at = angle + turn * kTurn;
+      const float of_view = smooth_step((fminf(at, span - at) + half_step) * inverse(taper));
+      const float bottom = rise * at + low * depth;
+      const float top = rise * at + high * depth;
+      for (int k = 0; k < static_cast<int>(kCount); ++k) {
+        const float above = heights[k] - bottom;
+        const float below = top - heights[k];
+        use(turn, k, of_view * smooth_step((above < below ? above : below) * per_height));
+      }
     }
-    return true;
   }
 };
 
