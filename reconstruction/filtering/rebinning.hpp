@@ -26,8 +26,10 @@ struct RebinnedView {
     const float y = down.at(column, row) * inverse;
     if (radius == 0) return {foot_column + x, foot_row + y};
     const float fan = atanf(x * pixel_angle);
+    if (radius == 1)
+      return {foot_column + fan / pixel_angle, foot_row + y / sqrtf(1 + x * pixel_angle * x * pixel_angle)};
     // By the law of sines, in the triangle of the source, the cylinder's axis and the pixel.
-    const float bend = radius == 1 ? fan : fan + asinf((1 / radius - 1) * sinf(fan));
+    const float bend = fan + asinf((1 / radius - 1) * sinf(fan));
     return {foot_column + bend * radius / pixel_angle, foot_row + y * (1 - radius + radius * cosf(bend))};
   }
 };
@@ -47,8 +49,10 @@ class Rebinning {
       const std::array<float, 4> across = cubic_weights(x - left);
       const std::array<float, 4> down = cubic_weights(y - top);
       float sum = 0;
+      const int first = nearest_in(static_cast<int>(top) - 1, rows);
+      const float* first_row = in.row(view, first);
       for (int r = 0; r < 4; ++r) {
-        const float* pixels = in.row(view, nearest_in(static_cast<int>(top) - 1 + r, rows));
+        const float* pixels = &first_row[Index{nearest_in(static_cast<int>(top) - 1 + r, rows) - first} * in.columns];
         float along = 0;
         for (int c = 0; c < 4; ++c) along += across[c] * pixels[nearest_in(static_cast<int>(left) - 1 + c, in.columns)];
         sum += down[r] * along;
