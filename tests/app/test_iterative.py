@@ -104,17 +104,17 @@ def test_preview_sweeps_the_strength(few):
     assert roughness[0] > roughness[1] > roughness[2]
 
 
-def test_a_helix_is_solved_on_its_stated_grid_and_previewed_whole(few):
+def test_a_saddle_is_solved_on_its_stated_grid_and_previewed_whole(few):
     angles = np.radians(np.arange(90) * 4.0)
     across, up = np.stack([np.cos(angles), np.sin(angles), 0 * angles], 1), np.array([0, 0, 1.0])
-    beam, rise = np.cross(up, across), np.outer(np.linspace(-8, 8, 90), up)
+    beam, rise = np.cross(up, across), np.outer(8 * np.sin(2 * angles), up)
     np.savetxt(
-        few.folder / "helix.txt", np.hstack([rise - 150 * beam, rise + 150 * beam, 2 * across, 2 * up + 0 * beam])
+        few.folder / "saddle.txt", np.hstack([rise - 150 * beam, rise + 150 * beam, 2 * across, 2 * up + 0 * beam])
     )
     circular = ("source_to_axis_mm", "source_to_detector_mm", "pixel_mm", "angles_deg", "axis_column", "roll_deg")
-    few.edit("geometry", vectors="helix.txt", **dict.fromkeys(circular))
-    few.run("project", "truth.mha", "scan.yaml", "-o", "helix.tif", "--set=projections.views={step: 1}")
-    few.edit("projections", files="helix.tif", values="line_integrals", white_level=None, views={"step": 2})
+    few.edit("geometry", vectors="saddle.txt", **dict.fromkeys(circular))
+    few.run("project", "truth.mha", "scan.yaml", "-o", "saddle.tif", "--set=projections.views={step: 1}")
+    few.edit("projections", files="saddle.tif", values="line_integrals", white_level=None, views={"step": 2})
     few.edit("reconstruction", passes=8)
     volume = few.volume()
     assert error_of(few, volume) < 0.1 * few.read("truth.mha").std()
