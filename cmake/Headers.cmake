@@ -1,7 +1,7 @@
 # The installed C++ headers. Each is a promise: its path, names, fields and signatures stay in every later release.
 set(public_headers
   error.hpp fdk.hpp fft_length.hpp host_buffer.hpp index.hpp iterative.hpp memory.hpp observer.hpp parallel.hpp
-  pixel_type.hpp settings.hpp text.hpp xray_transform.hpp
+  pixel_type.hpp reciprocal.hpp settings.hpp text.hpp xray_transform.hpp
   alignment/alignment.hpp alignment/mismatch.hpp alignment/opposite_rays.hpp alignment/sinogram.hpp
   analysis/phantom.hpp analysis/statistics.hpp
   compat/backend.hpp compat/cuda_filter.hpp compat/cuda_job.hpp compat/problem.hpp compat/projector.hpp

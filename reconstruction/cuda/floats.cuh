@@ -1,16 +1,11 @@
 #pragma once
 
+#include "reconstruction/reciprocal.hpp"
+
 namespace tomonest::cuda {
 
 /// A float of this size keeps only whole numbers. Its low bits count those added to it, of either sign, up to 2^22.
 inline constexpr float kWhole = 0x1.8p23F;
 inline constexpr int kWholeBits = 0x4b400000;
-
-/// Within one unit in the last place.
-__device__ inline float reciprocal(float value) {
-  float result;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
-  return result;
-}
 
 }  // namespace tomonest::cuda

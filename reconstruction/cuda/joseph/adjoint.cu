@@ -26,10 +26,9 @@ __device__ float add_rays(const Rays& rays, const BlockedBand& band, int view, f
   if (!bundle.uses(kAxis)) return sum;
   const std::array place{voxel.x, voxel.y, voxel.z};
   const float depth = at(bundle.depth, voxel);
-  const float per_nearest =
-      cuda::reciprocal(fmaxf(depth - fabsf(bundle.depth[kNear]) - fabsf(bundle.depth[kFar]), 1e-9F));
+  const float per_nearest = reciprocal(fmaxf(depth - fabsf(bundle.depth[kNear]) - fabsf(bundle.depth[kFar]), 1e-9F));
   const auto span_of = [&](const std::array<float, 4>& plane, int begin, int end) {
-    const float centre = at(plane, voxel) * cuda::reciprocal(depth);
+    const float centre = at(plane, voxel) * reciprocal(depth);
     const auto spread = [&](int axis) { return fabsf(fmaf(-centre, bundle.depth[axis], plane[axis])); };
     return pixels_near(centre, (spread(kNear) + spread(kFar)) * per_nearest, begin, end);
   };
@@ -42,7 +41,7 @@ __device__ float add_rays(const Rays& rays, const BlockedBand& band, int view, f
 #pragma unroll 1
     for (float row = rows.first; row <= rows.last; ++row) {
       const Ray ray(bundle, column, row);
-      const float inverse = cuda::reciprocal(ray.along(kAxis));
+      const float inverse = reciprocal(ray.along(kAxis));
       const float weight = tent(distance(near.at(place[kAxis], row), inverse, place[kNear])) *
                            tent(distance(far.at(place[kAxis], row), inverse, place[kFar]));
       const float value = __ldg(pixels + (static_cast<int>(row) + bundle.origin_row) * kBlockColumns);

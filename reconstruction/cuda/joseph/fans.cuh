@@ -24,8 +24,8 @@ struct UprightFan {
     return tent(distance(fmaf(row, per_row, in_origin_row), inverse, z));
   }
   __device__ RowsOfRun rows_from(float z) const {
-    const float step = cuda::reciprocal(per_row * inverse);
-    return {fmaf(z, step, -in_origin_row * cuda::reciprocal(per_row)), step, fabsf(step)};
+    const float step = reciprocal(per_row * inverse);
+    return {fmaf(z, step, -in_origin_row * reciprocal(per_row)), step, fabsf(step)};
   }
 };
 
@@ -48,7 +48,7 @@ struct LeaningFan {
 
   __device__ float share(float row, float z) const {
     const float advance = along.at(row);
-    const float inverse = cuda::reciprocal(advance);
+    const float inverse = reciprocal(advance);
     const bool counts = kAxis == 0 ? fabsf(advance) >= fabsf(other.at(row)) : fabsf(advance) > fabsf(other.at(row));
     return counts ? tent(distance(across.at(row), inverse, place)) * tent(distance(height.at(row), inverse, z)) : 0;
   }
@@ -58,7 +58,7 @@ struct LeaningFan {
   __device__ RowsOfRun rows_from(float z) const {
     const auto divisor = [&](float at) { return fmaf(-at, along.per_row, height.per_row); };
     const auto row_at = [&](float at) {
-      return fmaf(at, along.in_origin_row, -height.in_origin_row) * cuda::reciprocal(divisor(at));
+      return fmaf(at, along.in_origin_row, -height.in_origin_row) * reciprocal(divisor(at));
     };
     if (!(divisor(z - 1) * divisor(z + kRun) > 0)) return {0, 0, 2 * kMaxSide};
     const float below = row_at(z - 1);
@@ -124,9 +124,9 @@ __device__ inline void add_upright(const Rays& rays, const BlockedBand& band, in
                                    float (&sums)[kRun]) {
   const RayBundle& bundle = rays.bundles[view];
   const float depth = at(bundle.depth, voxel);
-  const float centre = at(bundle.column, voxel) * cuda::reciprocal(depth);
+  const float centre = at(bundle.column, voxel) * reciprocal(depth);
   const float nearest = fmaxf(depth - fmaxf(fabsf(bundle.depth[0]), fabsf(bundle.depth[1])), 1e-9F);
-  const Span columns = pixels_near(centre, sideways(bundle, centre) * cuda::reciprocal(nearest), -bundle.origin_column,
+  const Span columns = pixels_near(centre, sideways(bundle, centre) * reciprocal(nearest), -bundle.origin_column,
                                    rays.columns - bundle.origin_column);
   const Span rows = rows_of(band, bundle);
 #pragma unroll 1
@@ -134,7 +134,7 @@ __device__ inline void add_upright(const Rays& rays, const BlockedBand& band, in
     const float along_x = bundle.direction[0].in_origin_row(column);
     const float along_y = bundle.direction[1].in_origin_row(column);
     const bool steps_along_x = fabsf(along_x) >= fabsf(along_y);
-    const float inverse = cuda::reciprocal(steps_along_x ? along_x : along_y);
+    const float inverse = reciprocal(steps_along_x ? along_x : along_y);
     const float plane = steps_along_x ? voxel.x : voxel.y;
     const auto& crossings = bundle.crossings[steps_along_x ? 0 : 1];
     const float across = ColumnCrossing(crossings[0], column).in_origin_row(plane);
@@ -190,8 +190,8 @@ __device__ inline void add_leaning(const Rays& rays, const BlockedBand& band, in
     const float3 end{voxel.x, voxel.y, voxel.z + by};
     const float depth = at(bundle.depth, end);
     const float nearest = depth - fmaxf(fabsf(bundle.depth[0]), fabsf(bundle.depth[1]));
-    const float centre = nearest > 0 ? at(bundle.column, end) * cuda::reciprocal(depth) : 0;
-    const float reach = nearest > 0 ? sideways(bundle, centre) * cuda::reciprocal(nearest) : 2 * kMaxSide;
+    const float centre = nearest > 0 ? at(bundle.column, end) * reciprocal(depth) : 0;
+    const float reach = nearest > 0 ? sideways(bundle, centre) * reciprocal(nearest) : 2 * kMaxSide;
     low = fminf(low, centre - reach);
     high = fmaxf(high, centre + reach);
   }

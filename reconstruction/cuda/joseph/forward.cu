@@ -51,7 +51,7 @@ struct Planes {
 
   /// Keeps those at which start + plane * slope lies in [low, high). Spans that touch get planes that touch.
   __device__ void keep(float start, float slope, float low, float high) {
-    const float per_voxel = cuda::reciprocal(copysignf(fmaxf(fabsf(slope), 1e-20F), slope));
+    const float per_voxel = reciprocal(copysignf(fmaxf(fabsf(slope), 1e-20F), slope));
     const float at_low = ceilf((low - start) * per_voxel);
     const float at_high = ceilf((high - start) * per_voxel);
     first = fmaxf(first, fminf(at_low, at_high));
@@ -69,7 +69,7 @@ __device__ float follow(const Rays& rays, const PaddedSlab& slab, const RayBundl
   constexpr int kFar = axis_across(kAxis, 1);
   const ColumnCrossing near(bundle.crossings[kAxis][0], ray.column);
   const ColumnCrossing far(bundle.crossings[kAxis][1], ray.column);
-  const float inverse = cuda::reciprocal(ray.along(kAxis));
+  const float inverse = reciprocal(ray.along(kAxis));
   const auto from_middle = [&](int axis, int voxel) { return static_cast<float>(voxel - rays.size[axis] / 2); };
   // A ray a quarter of a voxel farther out has no weight, and is still within the border.
   const auto before = [&](int axis) { return from_middle(axis, 0) - 1.25F; };

@@ -43,7 +43,7 @@ struct Image {
   float inverse_depth, u, v;
 
   __device__ Image(const ViewMatrix& view, float3 point) {
-    inverse_depth = cuda::reciprocal(cuda::apply(view.depth, point));
+    inverse_depth = reciprocal(cuda::apply(view.depth, point));
     u = fmaf(cuda::apply(view.u, point), inverse_depth, -0.5F);
     v = __fmul_rn(cuda::apply(view.v, point), inverse_depth);
   }
@@ -84,7 +84,7 @@ struct Strip {
     const cuda::UprightViews& upright = task.upright;
     const float step = __fmul_rn(view.v.z, centre.inverse_depth);
     v = centre.v;
-    per_row = cuda::reciprocal(step);
+    per_row = reciprocal(step);
     // Multiples of the golden ratio spread evenly, so every voxel gets the same blur and the same noise.
     constexpr unsigned kGolden = 2654435769U;
     const unsigned phase = upright.dithered ? static_cast<unsigned>(upright.first_view + slot) / 2 * kGolden : 0;

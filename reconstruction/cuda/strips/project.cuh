@@ -176,7 +176,7 @@ struct ProjectingGrid {
     if (lane % 16 * 2 >= view.columns || column < 0 || column >= task.columns) return;
     // Places are counted from the strip's own first row, so that they do not depend on the window.
     const int own_first = __float2int_ru(view.first_row);
-    const float per_row = cuda::reciprocal(view.rows_per_sample) * (1 << kPoint);
+    const float per_row = reciprocal(view.rows_per_sample) * (1 << kPoint);
     const unsigned step = __float2uint_rn(per_row);
     const float last_sample = static_cast<float>(slices + kExtraSamples - 1) - 0.01F;
     const int end =

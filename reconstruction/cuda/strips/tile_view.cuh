@@ -53,11 +53,11 @@ struct TileView {
       return (kPatchSide - 1) / 2.0F * (fabsf(slope.x) + fabsf(slope.y));
     };
 
-    const float nearness = cuda::reciprocal(at(view.depth, centre.x, centre.y));
+    const float nearness = reciprocal(at(view.depth, centre.x, centre.y));
     const float u = at(view.u, centre.x, centre.y) * nearness;
     const float v = at(view.v, centre.x, centre.y) * nearness;
     rows_per_sample = view.v.z * nearness;
-    const float per_row = cuda::reciprocal(rows_per_sample);
+    const float per_row = reciprocal(rows_per_sample);
     const float samples_below = 0.5F * static_cast<float>(slices - 1 + kExtraSamples - 1);
     if (!task.dithered) phase = (v - 0.5F - samples_below) - floorf(v - 0.5F - samples_below);
     first_row = v - 0.5F - (samples_below + phase) * rows_per_sample;
@@ -66,12 +66,12 @@ struct TileView {
       return;
     across = slopes(view.u, u, nearness);
     rise = slopes(view.v, v, nearness * per_row);
-    per_tent = cuda::reciprocal(largest(across));
+    per_tent = reciprocal(largest(across));
 
     const int patch = threadIdx.x % kTilePatches;
     const float x = centre.x + static_cast<float>(patch % kPatchSide * kPatchSide - (kTileSide - kPatchSide) / 2);
     const float y = centre.y + static_cast<float>(patch / kPatchSide * kPatchSide - (kTileSide - kPatchSide) / 2);
-    const float own_nearness = cuda::reciprocal(at(view.depth, x, y));
+    const float own_nearness = reciprocal(at(view.depth, x, y));
     const float own_u = at(view.u, x, y) * own_nearness;
     const float tent = largest(slopes(view.u, own_u, own_nearness));
     const float reach = over_half_a_patch(across) + tent;
@@ -98,11 +98,10 @@ struct TileView {
       return (own_u - static_cast<float>(first_column + kWindowColumns * window + kWindowColumns / 2)) * per_tent;
     };
     const bool reaches_below = height - spread < static_cast<float>(lift);
-    note = {
-        .centres = cuda::bits_of(__floats2half2_rn(from_window(0), from_window(1))),
-        .shape = cuda::bits_of(__floats2half2_rn(height - static_cast<float>(lift), cuda::reciprocal(tent * per_tent))),
-        .reach = ((2U << last_window) - (1U << first_window)) | reaches_below << kWindows,
-        .lift = lift};
+    note = {.centres = cuda::bits_of(__floats2half2_rn(from_window(0), from_window(1))),
+            .shape = cuda::bits_of(__floats2half2_rn(height - static_cast<float>(lift), reciprocal(tent * per_tent))),
+            .reach = ((2U << last_window) - (1U << first_window)) | reaches_below << kWindows,
+            .lift = lift};
   }
 };
 
