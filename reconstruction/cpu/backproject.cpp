@@ -86,12 +86,14 @@ HWY_FLATTEN void add_helical(Image image, const Line& line, const Group& group, 
   static_assert(HelixWeights::kSlices == kGroup);
   image.weight /= image.distance_weighted ? line.depth : 1;
   image.distance_weighted = false;
-  HelixWeights::Run shares{};
-  for (int run = 0; run < group.length; run += kGroup) {
-    const float first = group.first + static_cast<float>(run);
-    bool seen = false;
-    helix.with_stride([&]<int kStride>() { seen = helix.weigh<kStride>(column, view, first, shares); });
-    if (seen) add_any(image, line, first, kGroup, sums + run, shares.data());
+  for (int start = 0; start < group.length; start += kGroup) {
+    const float first = group.first + static_cast<float>(start);
+    const auto add = [&](const auto& run) {
+      std::array<float, kGroup> shares{};
+      for (int k = 0; k < kGroup; ++k) shares[k] = run.at(k);
+      add_any(image, line, first, kGroup, sums + start, shares.data());
+    };
+    helix.with_stride([&]<int kStride>() { helix.weigh<kStride>(column, view, first, add); });
   }
 }
 

@@ -89,23 +89,26 @@ __device__ __forceinline__ void add_view(const KernelTask& task, const ViewMatri
 
 /// `add_view` on a helix, where each voxel has a weight of its own, and its depth does not change along z.
 template <Sampling kSampling, int kStride, int kCount>
-__device__ __forceinline__ void add_helical_view(const KernelTask& task, const ViewMatrix& view, const HelixView& turn,
-                                                 const HelixColumn& column, cudaTextureObject_t texture, int slot,
-                                                 float3 anchor, int first, float (&sums)[kCount]) {
+__device__ __forceinline__ void add_helical_view(const KernelTask& task, const ViewMatrix& matrix,
+                                                 const HelixView& turn, const HelixColumn& column,
+                                                 cudaTextureObject_t texture, int slot, float3 anchor, int first,
+                                                 float (&sums)[kCount]) {
   static_assert(HelixWeights::kSlices == kRun);
-  HelixWeights::Run shares;
-  if (!task.helix.weigh<kStride>(column, turn, anchor.z, shares)) return;
-  const float inverse = reciprocal(apply(view.depth, anchor));
-  const float weight = fmaf(inverse, view.falloff, view.constant);
-  const float2 start{__fmul_rn(apply(view.u, anchor), inverse), __fmul_rn(apply(view.v, anchor), inverse)};
-  const float2 step{__fmul_rn(view.u.z, inverse), __fmul_rn(view.v.z, inverse)};
+  task.helix.weigh<kStride>(column, turn, anchor.z, [&](HelixWeights::Run<kStride> run) {
+    const ViewMatrix view = matrix;
+    const float inverse = reciprocal(apply(view.depth, anchor));
+    const float weight = fmaf(inverse, view.falloff, view.constant);
+    for (float& knot : run.knots) knot = __fmul_rn(knot, weight);
+    const float2 start{__fmul_rn(apply(view.u, anchor), inverse), __fmul_rn(apply(view.v, anchor), inverse)};
+    const float2 step{__fmul_rn(view.u.z, inverse), __fmul_rn(view.v.z, inverse)};
 #pragma unroll
-  for (int k = 0; k < kCount; ++k) {
-    const auto z = static_cast<float>(first + k);
-    const float value =
-        sample<kSampling>(texture, slot, fmaf(z, step.x, start.x), fmaf(z, step.y, start.y), view.origin_row);
-    sums[k] = fmaf(__fmul_rn(weight, shares[first + k]), value, sums[k]);
-  }
+    for (int k = 0; k < kCount; ++k) {
+      const auto z = static_cast<float>(first + k);
+      const float value =
+          sample<kSampling>(texture, slot, fmaf(z, step.x, start.x), fmaf(z, step.y, start.y), view.origin_row);
+      sums[k] = fmaf(run.at(first + k), value, sums[k]);
+    }
+  });
 }
 
 /// Partitioned, a sum starts from the stored value, and its one owner stores it. Atomic, it starts from zero.

@@ -45,11 +45,12 @@ struct TileGrid {
     const Range mine = share_of(views, blockIdx.z % kShares, kShares);
 #pragma unroll 1
     for (auto slot = static_cast<int>(mine.begin); slot < static_cast<int>(mine.end); ++slot) {
-      const ViewMatrix view = task.views[slot];
       if constexpr (kHelical) {
-        add_helical_view<kSampling, kStride>(task, view, task.helix_views[slot], column, task.first_texture, slot,
-                                             anchor, 0, sums);
+        const HelixView turn = task.helix_views[slot];
+        add_helical_view<kSampling, kStride>(task, task.views[slot], turn, column, task.first_texture, slot, anchor, 0,
+                                             sums);
       } else {
+        const ViewMatrix view = task.views[slot];
         add_view<kSampling>(task, view, task.first_texture, slot, anchor, 0, sums);
       }
     }

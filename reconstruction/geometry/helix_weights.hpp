@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "reconstruction/index.hpp"
+#include "reconstruction/reciprocal.hpp"
 
 namespace tomonest {
 
@@ -26,7 +27,20 @@ struct HelixColumn {
 struct HelixWeights {
   /// Slices whose weights are found together. They start at multiples of this in the whole grid.
   static constexpr int kSlices = 16;
-  using Run = std::array<float, kSlices>;
+
+  /// Their weights, which are interpolated between knots. All views have their knots in the same slices, so the weights
+  /// of a line still add up to 1.
+  template <int kStride>
+  struct Run {
+    static constexpr int kKnots = kStride == 1 ? kSlices : kSlices / kStride + 1;
+    std::array<float, kKnots> knots{};
+
+    TOMONEST_HOST_DEVICE float at(int slice) const {
+      const float before = knots[slice / kStride];
+      if (slice % kStride == 0) return before;
+      return before + (knots[slice / kStride + 1] - before) * (static_cast<float>(slice % kStride) / kStride);
+    }
+  };
 
   /// For each radian. 0 if the scan is no helix.
   float rise = 0;
@@ -58,13 +72,13 @@ struct HelixWeights {
 
   TOMONEST_HOST_DEVICE Place place_of(float x, float y, float cosine, float sine) const {
     const float depth = depth_of(x, y, cosine, sine);
-    return {cone ? (x * cosine + y * sine) * inverse(depth) : 0, depth};
+    return {cone ? (x * cosine + y * sine) * reciprocal(depth) : 0, depth};
   }
 
   /// Of the same line from its other end: how much later it is measured, and the column's depth there.
   TOMONEST_HOST_DEVICE static float turn_to_opposite(Place place) { return kHalfTurn - 2 * atanf(place.fan); }
   TOMONEST_HOST_DEVICE static float opposite_depth(Place place) {
-    return 2 * inverse(1 + place.fan * place.fan) - place.depth;
+    return 2 * reciprocal(1 + place.fan * place.fan) - place.depth;
   }
 
   /// At a point of the frame. A voxel is whole if it stays above the window's lower edge from the first view until its
@@ -92,18 +106,16 @@ struct HelixWeights {
     return !masked || (height_of(slice) >= column.low && height_of(slice) <= column.high);
   }
 
-  /// The view's weights for the run from slice `first` on. False if all are 0, and then they are not set.
-  /// `kStride` is `stride`. All views have their knots in the same slices, so the interpolated weights of a line still
-  /// add up to 1.
-  template <int kStride>
-  TOMONEST_HOST_DEVICE bool weigh(const HelixColumn& column, const HelixView& view, float first, Run& weights) const {
-    constexpr int kKnots = kStride == 1 ? kSlices : kSlices / kStride + 1;
+  /// Calls use(run) with the view's weights from slice `first` on, unless all are 0. `kStride` is `stride`.
+  template <int kStride, class Use>
+  TOMONEST_HOST_DEVICE void weigh(const HelixColumn& column, const HelixView& view, float first, const Use& use) const {
+    constexpr int kKnots = Run<kStride>::kKnots;
     std::array<float, kKnots> heights{};
     for (int k = 0; k < kKnots; ++k)
       heights[k] = clamped(height_of(first + static_cast<float>(k * kStride)), column.low, column.high);
     const float depth = depth_of(column.x, column.y, view.cosine, view.sine);
     const float source = rise * view.angle;
-    if (!(heights[kKnots - 1] > source + low * depth && heights[0] < source + high * depth)) return false;
+    if (!(heights[kKnots - 1] > source + low * depth && heights[0] < source + high * depth)) return;
 
     std::array<float, kKnots> own{};
     std::array<float, kKnots> all{};
@@ -117,13 +129,9 @@ struct HelixWeights {
                     [&](float /*turn*/, int k, float trust) { all[k] += trust; });
     }
     constexpr float kTiny = 1e-20F;
-    for (int k = 0; k < kKnots; ++k) own[k] *= inverse(all[k] + kTiny);
-    for (int k = 0; k < kSlices; ++k) {
-      const float before = own[k / kStride];
-      const float after = own[ceil_div(k, kStride)];
-      weights[k] = k % kStride == 0 ? before : before + (after - before) * (static_cast<float>(k % kStride) / kStride);
-    }
-    return true;
+    Run<kStride> run;
+    for (int k = 0; k < kKnots; ++k) run.knots[k] = own[k] * reciprocal(all[k] + kTiny);
+    use(run);
   }
 
   /// Calls use.operator()<stride>(), with the stride as a constant.
@@ -152,14 +160,6 @@ struct HelixWeights {
     return share * share * (3 - 2 * share);
   }
 
-  TOMONEST_HOST_DEVICE static float inverse(float value) {
-#ifdef __CUDA_ARCH__
-    return __fdividef(1, value);
-#else
-    return 1 / value;
-#endif
-  }
-
   /// The greatest height at which a column has this slope, while the source goes on from `angle` by `arc`. If that is
   /// negative, the least.
   TOMONEST_HOST_DEVICE float farthest(float x, float y, float angle, float arc, float slope) const {
@@ -181,12 +181,13 @@ struct HelixWeights {
   template <std::size_t kCount, class Use>
   TOMONEST_HOST_DEVICE void for_each_turn(float depth, float angle, const std::array<float, kCount>& heights,
                                           const Use& use) const {
-    const float earliest = fmaxf((heights[0] - high * depth) * inverse(rise), -half_step);
-    const float latest = fminf((heights[kCount - 1] - low * depth) * inverse(rise), span + half_step);
-    const float per_height = inverse(fade * depth);
-    for (float turn = ceilf((earliest - angle) * (1 / kTurn)); angle + turn * kTurn < latest; ++turn) {
+    const float earliest = fmaxf((heights[0] - high * depth) * reciprocal(rise), -half_step);
+    const float latest = fminf((heights[kCount - 1] - low * depth) * reciprocal(rise), span + half_step);
+    const float per_height = reciprocal(fade * depth);
+    float turn = ceilf((earliest - angle) * (1 / kTurn));
+    while (angle + turn * kTurn < latest) {
       const float at = angle + turn * kTurn;
-      const float of_view = smooth_step((fminf(at, span - at) + half_step) * inverse(taper));
+      const float of_view = smooth_step((fminf(at, span - at) + half_step) * reciprocal(taper));
       const float bottom = rise * at + low * depth;
       const float top = rise * at + high * depth;
       for (int k = 0; k < static_cast<int>(kCount); ++k) {
@@ -194,6 +195,7 @@ struct HelixWeights {
         const float below = top - heights[k];
         use(turn, k, of_view * smooth_step((above < below ? above : below) * per_height));
       }
+      ++turn;
     }
   }
 };
