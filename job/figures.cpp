@@ -49,6 +49,22 @@ bool has_too_few_views(const FdkSetup& setup) {
   return static_cast<double>(setup.geometry.view_count()) / turns < kFewestPerVoxel * across;
 }
 
+/// The share of a helix's views in which a voxel on the axis falls on the detector, as a mean over the slices.
+double share_seen_on_helix(const Json& report) {
+  const double feed = std::abs(report["helix_mm_per_turn"].get<double>());
+  const double half_height = feed / report["pitch"].get<double>() / 2;
+  const double half_travel = feed * report["arc_deg"].get<double>() / 720;
+  const auto [low, high] = report["seen_z_mm"]["axis"].get<std::array<double, 2>>();
+  const double first = report["origin_mm"][2].get<double>() - (low + high) / 2;
+  const auto slices = report["size"][2].get<Index>();
+  double sum = 0;
+  for (Index slice = 0; slice < slices; ++slice) {
+    const double z = first + static_cast<double>(slice) * report["voxel_mm"][2].get<double>();
+    sum += std::max(std::min(z + half_height, half_travel) - std::max(z - half_height, -half_travel), 0.0);
+  }
+  return sum / (2 * half_travel * static_cast<double>(slices));
+}
+
 }  // namespace
 
 Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index disk_bytes) {
@@ -108,10 +124,7 @@ Json json_of(const Findings& findings) {
 Json with_figures(Json report, const Effort& effort) {
   const Tally& tally = effort.tally;
   const auto size = report["size"].get<std::array<Index, 3>>();
-  // On a helix a voxel on the axis is seen for a turn divided by the pitch.
-  const double seen = report.contains("pitch")
-                          ? std::min(360 / report["pitch"].get<double>() / report["arc_deg"].get<double>(), 1.0)
-                          : 1;
+  const double seen = report.contains("pitch") ? share_seen_on_helix(report) : 1;
   const double giga_updates =
       static_cast<double>(effort.slices * size[0] * size[1]) * seen * report["views"].get<double>() / 1e9;
   const double projections = effort.passes > 0 ? 2 * static_cast<double>(effort.passes) : 1;
