@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "reconstruction/correction/corrections.hpp"
+#include "reconstruction/reciprocal.hpp"
 
 namespace tomonest {
 
@@ -72,7 +73,7 @@ class CorrectedView {
     auto value = static_cast<float>(raw_[i - raw_start_]);
     if (rules_.dark != nullptr) value -= rules_.dark[i];
     if (rules_.gain != nullptr) value *= rules_.gain[i];
-    if (drift_ != nullptr) value /= drift_at(i);
+    if (drift_ != nullptr) value *= drift_gain(i);
     return value * view_gain_;
   }
 
@@ -105,7 +106,7 @@ class CorrectedView {
       for (int c = 0; c < columns; ++c) out[c] = static_cast<float>(raw[c]);
       for (int c = 0; rules_.dark != nullptr && c < columns; ++c) out[c] -= rules_.dark[first + c];
       for (int c = 0; rules_.gain != nullptr && c < columns; ++c) out[c] *= rules_.gain[first + c];
-      for (int c = 0; drift_ != nullptr && c < columns; ++c) out[c] /= drift_at(first + c);
+      for (int c = 0; drift_ != nullptr && c < columns; ++c) out[c] *= drift_gain(first + c);
       for (int c = 0; c < columns; ++c) {
         out[c] *= view_gain_;
         unsound += is_sound(out[c]) ? 0 : 1;
@@ -128,8 +129,8 @@ class CorrectedView {
   }
 
  private:
-  TOMONEST_HOST_DEVICE float drift_at(Index pixel) const {
-    return drift_[pixel] + drift_share_ * (drift_[pixel + rules_.drift_pitch] - drift_[pixel]);
+  TOMONEST_HOST_DEVICE float drift_gain(Index pixel) const {
+    return reciprocal(drift_[pixel] + drift_share_ * (drift_[pixel + rules_.drift_pitch] - drift_[pixel]));
   }
 
   /// Calls visit(value) for each sound pixel of a window, inside the crop.

@@ -11,6 +11,8 @@ namespace tomonest::cuda {
 namespace {
 
 constexpr int kThreads = 256;
+/// Thread blocks on a multiprocessor. Without this bound, the rare repairs would take the registers.
+constexpr int kResident = 4;
 /// For one sample of the FFT's row, through all five kernels: 1200 views of 1024 rows of 2048 take 0.05 s.
 constexpr double kSampleSeconds = 2e-11;
 /// Launching those five.
@@ -39,7 +41,7 @@ struct Chunk {
 
 /// A thread block fills one pair.
 template <class Raw>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, kResident)
     correct_and_weight(const __grid_constant__ RowRules rules, RawBatch raw, const RowsOfView* windows,
                        Index first_view, Chunk chunk, unsigned long long* repaired) {
   const Index pair = chunk.first_pair + blockIdx.x;
