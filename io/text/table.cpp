@@ -136,8 +136,23 @@ void Table::fail(Index row, const std::string& message) const {
 
 namespace {
 
+struct Numbers {
+  std::vector<double> values;
+  std::string header;
+};
+
+/// The header names the rows' shift before the columns'.
+bool has_rows_first(std::string_view header) {
+  const std::vector<std::string> words = words_of(header);
+  const auto first_of = [&](std::initializer_list<std::string_view> names) {
+    return std::find_if(words.begin(), words.end(), [&](const std::string& word) { return is_one_of(word, names); });
+  };
+  const auto columns = first_of({"col", "cols", "column", "columns", "dx", "du", "horizontal", "u", "x"});
+  return columns != words.end() && first_of({"dy", "dv", "row", "rows", "v", "vertical", "y"}) < columns;
+}
+
 /// `count` numbers a line, after an index if there is one. `meaning` says what they are.
-std::vector<double> parse_numbers(std::string_view text, const std::string& name, Index count, const char* meaning) {
+Numbers parse_numbers(std::string_view text, const std::string& name, Index count, const char* meaning) {
   const TableLines lines(text, name);
   const std::vector<char> separators = lines.separators();
   const auto fits = [&](char separator) {
@@ -157,19 +172,20 @@ std::vector<double> parse_numbers(std::string_view text, const std::string& name
     for (Index column = indexed ? 1 : 0; column < table.width(); ++column)
       numbers.push_back(table.number(row, cells[column]));
   }
-  return numbers;
+  return {.values = std::move(numbers), .header = std::string(table.header())};
 }
 
 }  // namespace
 
 std::vector<double> parse_vectors(std::string_view text, const std::string& name) {
-  return parse_numbers(text, name, 12, "source, detector centre, column step, row step");
+  return parse_numbers(text, name, 12, "source, detector centre, column step, row step").values;
 }
 
 std::vector<std::array<double, 2>> parse_shifts(std::string_view text, const std::string& name) {
-  const std::vector<double> numbers = parse_numbers(text, name, 2, "columns and rows");
+  const auto [numbers, header] = parse_numbers(text, name, 2, "columns and rows");
+  const std::size_t across = has_rows_first(header) ? 1 : 0;
   std::vector<std::array<double, 2>> shifts;
-  for (std::size_t i = 0; i < numbers.size(); i += 2) shifts.push_back({numbers[i], numbers[i + 1]});
+  for (std::size_t i = 0; i < numbers.size(); i += 2) shifts.push_back({numbers[i + across], numbers[i + 1 - across]});
   return shifts;
 }
 

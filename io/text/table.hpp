@@ -81,7 +81,7 @@ class Table {
 /// Reads twelve numbers a line.
 std::vector<double> parse_vectors(std::string_view text, const std::string& name);
 
-/// Reads two numbers a line.
+/// Reads two numbers a line: the columns' shift and the rows', unless a header names them in the other order.
 std::vector<std::array<double, 2>> parse_shifts(std::string_view text, const std::string& name);
 
 }  // namespace tomonest::io

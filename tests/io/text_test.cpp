@@ -89,6 +89,13 @@ TEST(Angles, ThatAreMalformedOrAmbiguousGetTheirLine) {
   EXPECT_THAT(refusal([] { io::parse_vectors("1 2 3", "v.txt"); }), HasSubstr("12 numbers"));
 }
 
+TEST(Shifts, AHeaderMayPutTheRowsFirst) {
+  using Shifts = std::vector<std::array<double, 2>>;
+  EXPECT_EQ(io::parse_shifts("x,y\n5,2\n3,4", "s.csv"), (Shifts{{5, 2}, {3, 4}}));
+  EXPECT_EQ(io::parse_shifts("rows,columns\n5,2\n3,4", "s.csv"), (Shifts{{2, 5}, {4, 3}}));
+  EXPECT_EQ(io::parse_shifts("# view Y-Shift X-Shift\n0 5 2\n1 3 4", "s.txt"), (Shifts{{2, 5}, {4, 3}}));
+}
+
 TEST(Text, KeepsItsBytesUnlessItIsUtf16OrIsAskedToBeUtf8) {
   EXPECT_EQ(io::decode_text(std::string("\xFF\xFE\xB5\0m\0\r\0\n\0", 10)), "\u00B5m\n");
   EXPECT_EQ(io::decode_text(std::string("\0m\0\xB5", 4)), "m\u00B5");
