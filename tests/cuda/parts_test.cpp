@@ -42,6 +42,22 @@ TEST_F(Parts, BodiesAllocateWhatTheyState) {
   }
 }
 
+TEST_F(Parts, StagesAllocateWhatTheyState) {
+  LargeScan scan;
+  scan.rig.geometry.detector = Detector::cylinder;
+  Request request = scan.request();
+  request.corrections.stripes = true;
+  request.corrections.paganin = {.delta_beta = 1e5, .energy_kev = 1, .distance_mm = 1000};
+  const FdkSetup setup = set_up_fdk(request, scan);
+  const auto stages = [&] { return cuda::make_stages(setup.calibration, setup.preparation, {}); };
+  ASSERT_EQ(stages().size(), 4);
+  for (std::size_t i = 0; i < 4; ++i) {
+    // Half of what the phase retrieval states is for work areas, which cuFFT may not take.
+    const Index reserve = i == 2 ? stages()[i]->memory(kCapacity).gpu / 2 : 0;
+    expect_truthful(fmt::format("stage {}", i), kCapacity, 4, reserve, [&] { return std::move(stages()[i]); });
+  }
+}
+
 TEST_F(Parts, TheRowFilterAndTheWorkerAllocateWhatTheyState) {
   const LargeScan scan;
   DeepSink sink;
