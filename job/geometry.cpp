@@ -168,7 +168,7 @@ Shifts shifts_of(const io::Config& config, const Projections& projections, io::G
 
 /// The images say in which sense the sample moves along their columns, and that it does.
 std::vector<double> rises_of(io::Translation translation, const io::Config& config, const Projections& projections,
-                             const CircularGeometry& orbit) {
+                             const CircularGeometry& orbit, const Observer& observer) {
   const auto refuse = [&](const char* reason) {
     throw InputError(fmt::format("{}: the sample moves by {:.4g} mm during the scan, but {}", translation.name,
                                  translation.travel_mm, reason));
@@ -185,6 +185,13 @@ std::vector<double> rises_of(io::Translation translation, const io::Config& conf
   const Rise rise = rise_in_images(*projections.source, calibration.host_rules(), rows);
   if (rise != Rise::as_given && rise != Rise::reversed)
     refuse("the images do not show it rise or fall. For a helical scan give geometry.helix_mm_per_turn, or 0 for none");
+  // So short a way was hardly meant as a helix.
+  if (translation.travel_mm < orbit.shrink() * orbit.pixel_height_mm * static_cast<double>(shape.rows)) {
+    observer.warn(
+        fmt::format("{}: the sample moves by {:.4g} mm along the axis. That is undone, and the volume shows it where "
+                    "it was halfway",
+                    translation.name, translation.travel_mm));
+  }
   for (double& mm : translation.mm) mm *= rise == Rise::reversed ? -1 : 1;
   return translation.mm;
 }
@@ -221,7 +228,7 @@ CircularGeometry circular_geometry(io::Config& config, const Projections& projec
         projections.hdf_file, *projections.datasets, projections.source->frames(),
         projections.source->image().info().size[2], stage_tolerance_mm(orbit, config.output.in_pixels));
     if (translation && !section["helix_mm_per_turn"])
-      orbit.rises_mm = rises_of(*translation, config, projections, orbit);
+      orbit.rises_mm = rises_of(*translation, config, projections, orbit, observer);
   }
   return orbit;
 }

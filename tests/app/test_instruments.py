@@ -6,6 +6,7 @@ import pytest
 import tifffile
 import yaml
 from conftest import need
+from test_hdf5 import nxtomo
 
 pytestmark = pytest.mark.filterwarnings("ignore:running on the CPU")
 
@@ -100,6 +101,15 @@ def test_a_helix_from_nxtomos_translation_in_either_sense(scan, name, sense):
     scan.edit("projections", files="scan.nx")
     scan.edit("geometry", angles_deg=None, helix_mm_per_turn=None)
     assert np.allclose(scan.volume(), expected, atol=1e-5)
+
+
+def test_a_sample_that_creeps_along_the_axis_is_followed_with_a_warning(scan):
+    scan.resimulate("--size", 64, "--views", 90, "--pitch", 0.15, "--arc", 360)
+    expected = scan.volume()
+    nxtomo(scan, sample__z_translation=(np.r_[0, np.arange(90) / 12], {"units": "mm"}))
+    scan.edit("geometry", helix_mm_per_turn=None)
+    assert np.allclose(scan.volume(), expected, atol=1e-5)
+    assert "moves by 7.417 mm along the axis" in " ".join(scan.report["warnings"])
 
 
 def test_flats_before_and_after_a_beam_that_drifts(scan):
