@@ -12,10 +12,21 @@ std::vector<float> running_median(const std::vector<float>& values, Index reach)
   const Index last = std::ssize(values) - 1;
   reach = std::min(reach, last);
   std::vector<float> medians(values.size());
-  std::vector<float> window(2 * reach + 1);
-  for (Index i = 0; i <= last; ++i) {
-    for (Index k = -reach; k <= reach; ++k) window[k + reach] = values[last - std::abs(last - std::abs(i + k))];
-    medians[i] = quantile(window, 0.5);
+  const auto at = [&](Index i) { return values[last - std::abs(last - std::abs(i))]; };
+  std::vector<float> window;
+  for (Index k = -reach; k <= reach; ++k) window.push_back(at(k));
+  std::sort(window.begin(), window.end());
+  // Counting has no branch to mispredict, unlike a search.
+  const auto place_of = [&](float value) {
+    int below = 0;
+    for (const float other : window) below += other < value ? 1 : 0;
+    return window.begin() + below;
+  };
+  medians[0] = window[reach];
+  for (Index i = 1; i <= last; ++i) {
+    window.erase(std::min(place_of(at(i - 1 - reach)), window.end() - 1));
+    window.insert(place_of(at(i + reach)), at(i + reach));
+    medians[i] = window[reach];
   }
   return medians;
 }
