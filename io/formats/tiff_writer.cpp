@@ -7,7 +7,7 @@
 #include "io/formats/imagej.hpp"
 #include "io/guard/guard.hpp"
 #include "io/image/dense_writer.hpp"
-#include "io/text/patterns.hpp"
+#include "io/image/slice_writer.hpp"
 
 namespace tomonest::io {
 namespace {
@@ -92,43 +92,22 @@ TiffEnds tiff_ends(const ImageInfo& info, Range frames) {
   return ends;
 }
 
-/// One TIFF for each slice. Many files take writes in parallel far better than one does.
-class SliceWriter : public Writer {
+class TiffSliceWriter : public SliceWriter {
  public:
-  SliceWriter(const fs::path& path, ImageInfo info)
-      : folder_(path.parent_path()),
-        names_(NumberedName::parse(path.filename().string()).value_or(NumberedName{})),
-        info_(std::move(info)) {}
-
-  CellShape piece() const override { return {info_.size[0], info_.size[1], 1}; }
-  Index disk_bytes() const override { return (info_.frame_bytes() + kMostHeadBytes) * info_.size[2]; }
-  bool owns(const std::string& name) const override { return names_.matches(name); }
-  void create() override {}
-
-  bool holds(Range slices) const override {
-    for (Index z = slices.begin; z < slices.end; ++z) {
-      const Index bytes = std::ssize(tiff_ends(info_, {z, z + 1}).head) + info_.frame_bytes();
-      if (Stamp::of(folder_ / names_.name(z)).bytes != bytes) return false;
-    }
-    return true;
-  }
+  using SliceWriter::SliceWriter;
 
   void write(const Box& box, const void* pixels) override {
-    const TiffEnds ends = tiff_ends(info_, box.z);
-    const File file = File::create(folder_ / names_.name(box.z.begin));
+    const TiffEnds ends = tiff_ends(info(), box.z);
+    const File file = File::create(path_of(box.z.begin));
     file.write(0, ends.head);
-    file.write(std::ssize(ends.head), pixels, info_.frame_bytes());
+    file.write(std::ssize(ends.head), pixels, info().frame_bytes());
     file.sync();
   }
 
-  void sync() override { sync_folder(folder_); }
-
  private:
-  static constexpr Index kMostHeadBytes = 4096;
-
-  fs::path folder_;
-  NumberedName names_;
-  ImageInfo info_;
+  bool is_whole(Index z) const override {
+    return Stamp::of(path_of(z)).bytes == std::ssize(tiff_ends(info(), {z, z + 1}).head) + info().frame_bytes();
+  }
 };
 
 }  // namespace
@@ -140,7 +119,7 @@ std::unique_ptr<Writer> write_tiff(const fs::path& path, const ImageInfo& info, 
 
 std::unique_ptr<Writer> write_tiff_slices(const fs::path& path, const ImageInfo& info,
                                           const fs::path& /*work_folder*/) {
-  return std::make_unique<SliceWriter>(path, info);
+  return std::make_unique<TiffSliceWriter>(path, info);
 }
 
 }  // namespace tomonest::io
