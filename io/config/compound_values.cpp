@@ -109,7 +109,7 @@ void read_range(const Field& field, Config& config) {
   if (field.is("auto")) return;
   const std::vector<double> ends = field.numbers();
   if (!(ends[0] < ends[1])) field.fail("the first value must be below the second");
-  if (!is_integer(config.output.type)) field.fail("it applies to integer types; set output.type too");
+
   config.output.range = {ends[0], ends[1]};
 }
 

@@ -1,6 +1,7 @@
 #include "io/config/config.hpp"
 
 #include "io/config/keys.hpp"
+#include "io/formats/formats.hpp"
 
 namespace tomonest::io {
 namespace {
@@ -61,6 +62,9 @@ Config::Config(Document source) : document(std::move(source)) {
   check(root, config_type());
   for (const Key& key : config_keys()) read_key(key, root[key.name], *this);
   settings.launch.may_fall_back = !root["reconstruction.kernel"];
+  if (!root["output.type"]) output.type = usual_type(output.path);
+  if (output.range && !is_integer(output.type))
+    root["output.range"].fail("it applies to integer types; set output.type too");
   if (!root["volume.center_mm"]) grid.center_mm.z = geometry.circular.height_mm;
   if (geometry.is_circular() && geometry.circular.beam == Beam::cone) require_cone_keys(root["geometry"]);
 }

@@ -78,7 +78,9 @@ std::size_t ending_length(const fs::path& path) {
 
 std::string format_names() {
   std::vector<std::string> names;
-  for (const Format& format : formats()) names.push_back(format.name);
+  for (const Format& format : formats()) {
+    if (!format.only_volumes) names.push_back(format.name);
+  }
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return fmt::format("{}", fmt::join(names, ", "));
 }
@@ -97,6 +99,28 @@ WriterMaker& writer_for(const fs::path& path) {
   throw InputError("output.volume",
                    fmt::format("{}: a volume's name must end in one of {}, or number its slices as in {}",
                                path.string(), fmt::join(endings, ", "), fmt::join(series, " or ")));
+}
+
+PixelType usual_type(const fs::path& path) {
+  const Format* format = format_of(path);
+  return format == nullptr || format->types.empty() ? PixelType::float32 : format->types[0];
+}
+
+void require_storable(const fs::path& path, const ImageInfo& info) {
+  writer_for(path);
+  const Format& format = *format_of(path);
+  if (!format.types.empty() && std::ranges::count(format.types, info.type) == 0) {
+    std::vector<std::string> names;
+    for (const PixelType type : format.types) names.push_back(name_of(type));
+    throw InputError("output.type", fmt::format("{}: {} stores the type {}, and not {}", path.string(), format.name,
+                                                fmt::join(names, " or "), name_of(info.type)));
+  }
+  if (format.needs_millimetres && info.in_pixels) {
+    throw InputError(
+        fmt::format("{}: {} states lengths in mm, and the voxel's size is not known. Give "
+                    "geometry.pixel_mm, or convert's --voxel-mm",
+                    path.string(), format.name));
+  }
 }
 
 }  // namespace tomonest::io

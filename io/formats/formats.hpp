@@ -26,9 +26,17 @@ struct Format {
   bool holds_no_file = false;
   /// For a format that is a folder: the files of which each such folder has at least one.
   std::vector<std::string> folder_markers;
+  /// The types that it can be written in, the usual one first. Empty if it takes all.
+  std::vector<PixelType> types;
+  /// Its headers cannot say that lengths count pixels.
+  bool needs_millimetres = false;
+  /// A scan's files of this ending are not read through this table.
+  bool only_volumes = false;
+  /// Each file of a series says where its slice lies, so their names do not count.
+  bool places_slices = false;
 };
 
-/// By the name's ending, or null. HDF5 is not among them: such a file holds many datasets, and an HdfPath names one.
+/// By the name's ending, or null.
 const Format* format_of(const fs::path& path);
 
 /// The format one of whose markers `folder` holds, whatever the folder is called, or null.
@@ -37,10 +45,16 @@ const Format* format_of_folder(const fs::path& folder);
 /// The length of the format's ending in the name, as 7 for "head.nii.gz". 0 if it has no format.
 std::size_t ending_length(const fs::path& path);
 
-/// As in "TIFF, PNG, MetaImage".
+/// Of those that hold projections, as in "TIFF, PNG, MetaImage".
 std::string format_names();
 
 /// Throws an InputError, which lists the endings, unless some format can write a volume of this name.
 WriterMaker& writer_for(const fs::path& path);
+
+/// The type of a volume of this name for which none is given.
+PixelType usual_type(const fs::path& path);
+
+/// Throws an InputError unless the format of this name can store such a volume.
+void require_storable(const fs::path& path, const ImageInfo& info);
 
 }  // namespace tomonest::io

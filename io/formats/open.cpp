@@ -105,7 +105,10 @@ std::unique_ptr<Image> open_slices(const fs::path& name) {
 
 }  // namespace
 
-bool is_image_name(const fs::path& path) { return format_of(path) != nullptr; }
+bool is_image_name(const fs::path& path) {
+  const Format* format = format_of(path);
+  return format != nullptr && !format->only_volumes;
+}
 
 std::unique_ptr<Image> open_image(const fs::path& path, const std::optional<RawFormat>& raw) {
   if (raw && !is_image_name(path)) return open_raw(path, *raw);

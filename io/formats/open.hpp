@@ -6,7 +6,7 @@
 
 namespace tomonest::io {
 
-/// True if the name has the ending of a format that holds pictures.
+/// True if the name has the ending of a format that holds projections, other than HDF5.
 bool is_image_name(const fs::path& path);
 
 /// One file, or "file.h5:/dataset", by its ending. With `raw`, any file is headerless pixels.

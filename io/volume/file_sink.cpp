@@ -57,8 +57,9 @@ std::optional<Encoding> encoding_of(const Output& output) {
 }
 
 std::unique_ptr<Writer> result_writer(const Output& output, const Grid& grid, const Partial& partial) {
-  return writer_for(output.path)(partial.result_folder() / output.path.filename(),
-                                 info_of(grid, output, output.type, scale_of(output)), partial.work_folder());
+  const ImageInfo info = info_of(grid, output, output.type, scale_of(output));
+  require_storable(output.path, info);
+  return writer_for(output.path)(partial.result_folder() / output.path.filename(), info, partial.work_folder());
 }
 
 int lanes_within(Index memory, CellShape piece, Index scratch_bytes) {
