@@ -12,7 +12,7 @@ namespace tomonest::io {
 // Each is defined in the file of its format.
 Opener open_tiff, open_png, open_metaimage, open_nrrd, open_nifti, open_ome_zarr, open_fits, open_mrc, open_txrm;
 WriterMaker write_tiff, write_tiff_slices, write_mha, write_mhd, write_nrrd, write_nifti, write_gzipped_nifti,
-    write_ome_zarr;
+    write_ome_zarr, write_png_slices;
 
 namespace {
 
@@ -25,7 +25,12 @@ const std::vector<Format>& formats() {
        .write_slices = write_tiff_slices,
        .holds_no_file = true},
       {.name = "TIFF", .endings = {".btf"}, .open = open_tiff, .holds_no_file = true},
-      {.name = "PNG", .endings = {".png"}, .open = open_png, .holds_no_file = true},
+      {.name = "PNG",
+       .endings = {".png"},
+       .open = open_png,
+       .write_slices = write_png_slices,
+       .holds_no_file = true,
+       .types = {PixelType::uint16, PixelType::uint8}},
       {.name = "MetaImage", .endings = {".mha"}, .open = open_metaimage, .write = write_mha, .has_spacing = true},
       {.name = "MetaImage", .endings = {".mhd"}, .open = open_metaimage, .write = write_mhd, .has_spacing = true},
       {.name = "NRRD", .endings = {".nrrd"}, .open = open_nrrd, .write = write_nrrd, .has_spacing = true},

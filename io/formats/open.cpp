@@ -92,10 +92,18 @@ std::string describe(const ImageInfo& info) {
       info.scale.is_identity() ? "" : fmt::format(" scaled by {} from {}", info.scale.slope, info.scale.intercept));
 }
 
+/// Of the first kind that it has.
+std::vector<fs::path> slices_in(const fs::path& folder) {
+  for (const char* pattern : {"*.tif*", "*.dcm", "*.png"}) {
+    if (!Expander().matches_of(folder / pattern, false).empty()) return expand(folder / pattern);
+  }
+  throw InputError(folder.string() + " is a folder with no slices in .tif, .dcm or .png files");
+}
+
 std::unique_ptr<Image> open_slices(const fs::path& name) {
   if (HdfPath::parse(name.string())) return open_image(name);
   if (const Format* format = format_of_folder(name)) return format->open(name);
-  std::vector<fs::path> files = expand(fs::is_directory(name) ? name / "*.tif*" : name);
+  std::vector<fs::path> files = fs::is_directory(name) ? slices_in(name) : expand(name);
   if (files.size() > 1) std::erase_if(files, [](const fs::path& file) { return has_ending(file, ".resolved.yaml"); });
   if (files.empty()) throw InputError("no volume matches " + name.string());
   if (files[0] != fs::absolute(name)) require_published(files[0]);

@@ -16,7 +16,7 @@ std::unique_ptr<Image> open_image(const fs::path& path, const std::optional<RawF
 std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files,
                                   const std::optional<RawFormat>& raw = std::nullopt);
 
-/// A file, an OME-Zarr folder, a pattern of slices, or a folder of TIFF slices.
+/// A file, an OME-Zarr folder, a pattern of slices, or a folder of slices.
 std::unique_ptr<Image> open_volume(const fs::path& path);
 
 }  // namespace tomonest::io

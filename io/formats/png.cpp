@@ -1,10 +1,12 @@
 #include "io/formats/png.hpp"
 
+#include <fmt/format.h>
 #include <itkPNGImageIO.h>
 #include <png.h>
 
 #include <algorithm>
 #include <cstring>
+#include <nlohmann/json.hpp>
 
 #include "io/formats/itk.hpp"
 
@@ -46,19 +48,59 @@ class PngImage : public Image {
   fs::path path_;
 };
 
+/// We write it as the first chunk after the header, so that it is found without reading on.
+void read_note(const File& file, ImageInfo& info) {
+  const std::string start = file.read_some(0, 1024);
+  const std::string mark = fmt::format("tEXt{}{}", kPngKeyword, '\0');
+  const std::size_t at = start.find(mark);
+  if (at == std::string::npos) return;
+  const std::size_t length = png_get_uint_32(reinterpret_cast<png_const_bytep>(&start[at - 4]));
+  try {
+    const auto note = nlohmann::json::parse(start.substr(at + mark.size(), length + 4 - mark.size()));
+    const auto vector = [&](const char* key) {
+      const auto [x, y, z] = note.at(key).get<std::array<double, 3>>();
+      return Vec3{x, y, z};
+    };
+    if (note.at("length_unit") == "mm") {
+      info.spacing = vector("spacing");
+      info.origin = vector("origin");
+    }
+    info.scale = {
+        .slope = note.at("value_slope"), .intercept = note.at("value_intercept"), .unit = note.at("value_unit")};
+    info.ours = true;
+  } catch (const nlohmann::json::exception&) {
+    throw InputError(file.path().string() + ": the text that holds its place and its scale is damaged");
+  }
+}
+
 }  // namespace
+
+std::string png_note(const ImageInfo& info, Index slice) {
+  const Vec3 spacing = info.spacing_or_one();
+  const Vec3 origin = info.position({0, 0, slice});
+  const nlohmann::json note{{"length_unit", info.in_pixels ? "pixel" : "mm"},
+                            {"spacing", {spacing.x, spacing.y, spacing.z}},
+                            {"origin", {origin.x, origin.y, origin.z}},
+                            {"value_unit", info.scale.unit},
+                            {"value_slope", info.scale.slope},
+                            {"value_intercept", info.scale.intercept}};
+  return note.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+}
+
+bool has_png_end(const File& file) {
+  return file.read_some(std::max<Index>(file.size() - 4096, 0), 4096).find("IEND") != std::string::npos;
+}
 
 /// A grey picture of 8 or 16 bits. Colour channels are accepted where they are equal.
 std::unique_ptr<Image> open_png(const fs::path& path) {
   const File file = File::open(path);
   if (file.read_some(0, 4) != "\x89PNG") throw InputError(path.string() + ": it is not a PNG");
-  if (file.read_some(std::max<Index>(file.size() - 4096, 0), 4096).find("IEND") == std::string::npos) {
-    throw InputError(path.string() + ": the file is cut short");
-  }
+  if (!has_png_end(file)) throw InputError(path.string() + ": the file is cut short");
   const auto reader = itk::PNGImageIO::New();
   ImageInfo info = read_itk_header(*reader, path, "PNG");
   info.spacing.reset();
   info.origin.reset();
+  read_note(file, info);
   return std::make_unique<PngImage>(info, reader->GetNumberOfComponents(), path);
 }
 
@@ -68,22 +110,6 @@ bool is_grey_png(const fs::path& path) {
   const bool read = fs::is_regular_file(path, fault) && png_image_begin_read_from_file(&image, path.c_str()) != 0;
   png_image_free(&image);
   return read && (image.format & PNG_FORMAT_FLAG_COLOR) == 0;
-}
-
-void save_png(const fs::path& path, const std::uint8_t* rgb, Index columns, Index rows) {
-  // With libpng's default compression, the picture would take a quarter of a preview's time.
-  png_image image{.version = PNG_IMAGE_VERSION,
-                  .width = static_cast<png_uint_32>(columns),
-                  .height = static_cast<png_uint_32>(rows),
-                  .format = PNG_FORMAT_RGB,
-                  .flags = PNG_IMAGE_FLAG_FAST};
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, rgb, 0, nullptr) == 0) {
-    throw MachineError(path.string() + ": the picture cannot be encoded: " + static_cast<const char*>(image.message));
-  }
-  bytes.resize(size);
-  save_file(path, bytes);
 }
 
 }  // namespace tomonest::io
