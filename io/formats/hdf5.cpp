@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "io/formats/hdf5/virtual.hpp"
 #include "io/text/text_file.hpp"
@@ -14,21 +13,8 @@ namespace {
 
 using hdf::Id;
 
-/// In lower case. Empty unless it is a single text.
-std::string text_attribute(const Id& dataset, const char* name) {
-  const Id attribute(H5Aopen(*dataset, name, H5P_DEFAULT));
-  if (!attribute || H5Sget_simple_extent_npoints(*Id(H5Aget_space(*attribute))) != 1) return "";
-  const Id type(H5Aget_type(*attribute));
-  if (H5Tget_class(*type) != H5T_STRING) return "";
-  std::string text(H5Tget_size(*type), '\0');
-  if (H5Tis_variable_str(*type) > 0) {
-    char* held = nullptr;
-    text = H5Aread(*attribute, *type, static_cast<void*>(&held)) >= 0 && held != nullptr ? held : "";
-    H5free_memory(held);
-  } else {
-    H5Aread(*attribute, *type, text.data());
-  }
-  return lower_case(trim(as_utf8(text.substr(0, text.find('\0')))));
+std::string word_attribute(const Id& dataset, const char* name) {
+  return lower_case(hdf::text_attribute(dataset, name));
 }
 
 std::vector<std::string> names_in(const Id& file, const std::string& name) {
@@ -64,8 +50,8 @@ HdfNumbers read_hdf_numbers(const HdfPath& path) {
   if (count < 1 || count > kMaxViews)
     throw InputError(fmt::format("{} holds {} values, not 1 to {}", path.text(), count, kMaxViews));
   hdf::require_sources(dataset, 0);
-  HdfNumbers numbers{std::vector<double>(count), text_attribute(dataset, "units")};
-  if (numbers.units.empty()) numbers.units = text_attribute(dataset, "unit");
+  HdfNumbers numbers{std::vector<double>(count), word_attribute(dataset, "units")};
+  if (numbers.units.empty()) numbers.units = word_attribute(dataset, "unit");
   if (H5Dread(*dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers.values.data()) < 0) {
     throw InputError(path.text() + " does not hold numbers");
   }
@@ -74,17 +60,13 @@ HdfNumbers read_hdf_numbers(const HdfPath& path) {
 
 std::string read_hdf_attribute(const HdfPath& path, const char* name) {
   const auto lock = hdf::enter();
-  return text_attribute(hdf::open_dataset(path), name);
+  return word_attribute(hdf::open_dataset(path), name);
 }
 
 std::optional<Vec3> read_hdf_vector_attribute(const HdfPath& path) {
   const auto lock = hdf::enter();
-  const Id attribute(H5Aopen(*hdf::open_dataset(path), "vector", H5P_DEFAULT));
-  std::array<double, 3> values{};
-  if (!attribute || H5Sget_simple_extent_npoints(*Id(H5Aget_space(*attribute))) != 3 ||
-      H5Aread(*attribute, H5T_NATIVE_DOUBLE, values.data()) < 0) {
-    return std::nullopt;
-  }
+  const std::vector<double> values = hdf::numbers_attribute(hdf::open_dataset(path), "vector");
+  if (values.size() != 3) return std::nullopt;
   return Vec3{values[0], values[1], values[2]};
 }
 

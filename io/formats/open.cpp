@@ -101,7 +101,8 @@ std::vector<fs::path> slices_in(const fs::path& folder) {
 }
 
 std::unique_ptr<Image> open_slices(const fs::path& name) {
-  if (HdfPath::parse(name.string())) return open_image(name);
+  if (const std::optional<HdfPath> hdf = HdfPath::parse(name.string()))
+    return hdf->dataset.empty() && format_of(name) != nullptr ? format_of(name)->open(name) : open_image(name);
   if (const Format* format = format_of_folder(name)) return format->open(name);
   std::vector<fs::path> files = fs::is_directory(name) ? slices_in(name) : expand(name);
   if (files.size() > 1) std::erase_if(files, [](const fs::path& file) { return has_ending(file, ".resolved.yaml"); });

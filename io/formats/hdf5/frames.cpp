@@ -5,6 +5,7 @@
 
 #include "io/formats/hdf5/chunks.hpp"
 #include "io/formats/hdf5/virtual.hpp"
+#include "io/formats/hdf5/volume.hpp"
 #include "io/image/deep_chunks.hpp"
 #include "io/image/raw.hpp"
 #include "reconstruction/analysis/series.hpp"
@@ -92,6 +93,7 @@ ImageInfo info_of(const Id& dataset, const HdfPath& path) {
   ImageInfo info{.format = "HDF5", .type = *type};
   std::copy(sides.rbegin(), sides.rend(), info.size.begin());
   require_within_limits(info, path.file);
+  read_volume_attributes(dataset, info);
   return info;
 }
 

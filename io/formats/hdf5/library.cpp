@@ -112,6 +112,30 @@ std::vector<Index> sides_of(const Id& space) {
   return {sides.begin(), sides.begin() + std::max(rank, 0)};
 }
 
+std::string text_attribute(const Id& dataset, const char* name) {
+  const Id attribute(H5Aopen(*dataset, name, H5P_DEFAULT));
+  if (!attribute || H5Sget_simple_extent_npoints(*Id(H5Aget_space(*attribute))) != 1) return "";
+  const Id type(H5Aget_type(*attribute));
+  if (H5Tget_class(*type) != H5T_STRING) return "";
+  std::string text(H5Tget_size(*type), '\0');
+  if (H5Tis_variable_str(*type) > 0) {
+    char* held = nullptr;
+    text = H5Aread(*attribute, *type, static_cast<void*>(&held)) >= 0 && held != nullptr ? held : "";
+    H5free_memory(held);
+  } else {
+    H5Aread(*attribute, *type, text.data());
+  }
+  return std::string(trim(as_utf8(text.substr(0, text.find('\0')))));
+}
+
+std::vector<double> numbers_attribute(const Id& dataset, const char* name) {
+  const Id attribute(H5Aopen(*dataset, name, H5P_DEFAULT));
+  const hssize_t count = attribute ? H5Sget_simple_extent_npoints(*Id(H5Aget_space(*attribute))) : 0;
+  if (count < 1 || count > kMaxViews) return {};
+  std::vector<double> values(count);
+  return H5Aread(*attribute, H5T_NATIVE_DOUBLE, values.data()) >= 0 ? values : std::vector<double>();
+}
+
 std::optional<PixelType> pixel_type_of(const Id& dataset) {
   const Id type(H5Dget_type(*dataset));
   const H5T_class_t kind = H5Tget_class(*type);

@@ -46,6 +46,11 @@ fs::path home_of(const Id& object);
 /// A dataspace's sides, the slowest first.
 std::vector<Index> sides_of(const Id& space);
 
+/// Empty unless the attribute is a single text.
+std::string text_attribute(const Id& dataset, const char* name);
+/// Empty unless it holds numbers.
+std::vector<double> numbers_attribute(const Id& dataset, const char* name);
+
 /// Nothing unless the dataset's values are of a type that pixels may have.
 std::optional<PixelType> pixel_type_of(const Id& dataset);
 
