@@ -10,7 +10,7 @@ target_include_directories(tomonest_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_compile_definitions(tomonest_io PUBLIC TOMONEST_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tomonest_io
   PUBLIC tomonest::reconstruction fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE ${ITK_LIBRARIES} PNG::PNG TIFF::TIFF ZLIB::ZLIB hdf5::hdf5
+  PRIVATE ${ITK_LIBRARIES} gdcmDSED PNG::PNG TIFF::TIFF ZLIB::ZLIB hdf5::hdf5
           yaml-cpp::yaml-cpp pugixml::pugixml PkgConfig::codecs PkgConfig::cfitsio PkgConfig::olecf)
 # GCC 12 sees overlaps in std::string's operator+ that are not there.
 target_compile_options(tomonest_io PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)

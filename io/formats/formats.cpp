@@ -11,9 +11,9 @@ namespace tomonest::io {
 
 // Each is defined in the file of its format.
 Opener open_tiff, open_png, open_metaimage, open_nrrd, open_nifti, open_ome_zarr, open_fits, open_mrc, open_txrm,
-    open_hdf_volume;
+    open_hdf_volume, open_dicom;
 WriterMaker write_tiff, write_tiff_slices, write_mha, write_mhd, write_nrrd, write_nifti, write_gzipped_nifti,
-    write_ome_zarr, write_png_slices, write_hdf;
+    write_ome_zarr, write_png_slices, write_hdf, write_dicom_slices;
 
 namespace {
 
@@ -48,6 +48,15 @@ const std::vector<Format>& formats() {
        .has_spacing = true,
        .folder_markers = {".zgroup", ".zattrs"}},
       {.name = "HDF5", .endings = {".h5", ".hdf5"}, .open = open_hdf_volume, .write = write_hdf, .only_volumes = true},
+      {.name = "DICOM",
+       .endings = {".dcm"},
+       .open = open_dicom,
+       .write_slices = write_dicom_slices,
+       .holds_no_file = true,
+       .types = {PixelType::int16, PixelType::uint16},
+       .needs_millimetres = true,
+       .only_volumes = true,
+       .places_slices = true},
   };
   return all;
 }

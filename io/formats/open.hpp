@@ -16,6 +16,9 @@ std::unique_ptr<Image> open_image(const fs::path& path, const std::optional<RawF
 std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files,
                                   const std::optional<RawFormat>& raw = std::nullopt);
 
+/// The same, in the order of the places that the files state.
+std::unique_ptr<Image> open_placed_slices(const std::vector<fs::path>& files);
+
 /// A file, an OME-Zarr folder, a pattern of slices, or a folder of slices.
 std::unique_ptr<Image> open_volume(const fs::path& path);
 

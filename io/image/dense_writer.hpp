@@ -28,6 +28,7 @@ class DenseWriter : public Writer {
  protected:
   Index file_bytes() const { return std::ssize(head_) + info_.frame_bytes() * info_.size[2] + std::ssize(tail_); }
   const fs::path& file_path() const { return path_; }
+  const ImageInfo& info() const { return info_; }
 
  private:
   const File& file();

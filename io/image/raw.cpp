@@ -66,7 +66,10 @@ class PayloadImage : public Image {
 
   void read(const Box& box, void* out) const override {
     const Index start = payload_.compressed ? payload_.inflated_offset : payload_.offset;
-    read_dense(file(), start + box.z.begin * info().frame_bytes(), info(), payload_.big_endian, box, out);
+    const auto read_from = [&](const File& from) {
+      read_dense(from, start + box.z.begin * info().frame_bytes(), info(), payload_.big_endian, box, out);
+    };
+    payload_.stays_open ? read_from(file()) : read_from(File::open(payload_.path));
   }
 
   CellShape grain() const override { return {info().size[0], 1, 1}; }

@@ -13,6 +13,8 @@ struct Payload {
   /// zlib or gzip data starts at `offset`, and the pixels `inflated_offset` into what it holds.
   bool compressed = false;
   Index inflated_offset = 0;
+  /// If not, plain pixels are opened again for each read.
+  bool stays_open = true;
 };
 
 /// Throws if the file holds less than `info` claims. Compressed pixels are inflated to a temporary file on first use.
