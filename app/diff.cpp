@@ -6,33 +6,10 @@
 #include "io/formats/open.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volume/difference.hpp"
+#include "io/volume/region.hpp"
 
 namespace tomonest::app {
 namespace {
-
-/// "first:last" for x, y and z. Both ends count, and either may be left out.
-Box parse_region(const std::string& text, const Box& whole) {
-  if (text.empty()) return whole;
-  const std::vector<std::string_view> axes = io::split(text, ',');
-  Box region = whole;
-  for (int axis = 0; axis < 3; ++axis) {
-    const std::vector<std::string_view> ends =
-        axes.size() == 3 ? io::split(axes[axis], ':') : std::vector<std::string_view>(3);
-    const auto end = [&](std::string_view word, Index otherwise) {
-      const double value =
-          io::trim(word).empty() ? static_cast<double>(otherwise) : io::parse_number(word).value_or(-1);
-      return value >= 0 && value < static_cast<double>(whole[axis].end) && value == std::floor(value)
-                 ? static_cast<Index>(value)
-                 : -1;
-    };
-    region[axis] = {end(ends.front(), 0), end(ends.back(), whole[axis].end - 1) + 1};
-    if (ends.size() > 2 || region[axis].begin < 0 || region[axis].empty()) {
-      throw InputError(fmt::format("--region takes first:last for x, y and z, within 0:{},0:{},0:{}, not '{}'",
-                                   whole.x.end - 1, whole.y.end - 1, whole.z.end - 1, text));
-    }
-  }
-  return region;
-}
 
 class Diff : public Command {
  public:
@@ -66,7 +43,7 @@ class Diff : public Command {
         !fit && !unit.empty() && !other.empty() && unit != other) {
       console.warn(fmt::format("the volume is in {}, but the reference in {}", unit, other));
     }
-    const Box region = parse_region(region_, volume->info().box());
+    const Box region = io::parse_region(region_, volume->info().box());
     Statistics found = io::compare_images(*volume, *reference, region);
     if (fit && found.reference.squares > 0) {
       how.scale = found.products / found.reference.squares;

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "io/text/text_file.hpp"
+#include "io/volume/region.hpp"
 #include "reconstruction/error.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest::io {
 namespace {
@@ -75,26 +75,6 @@ class ReorientedImage : public Image {
 
 std::string text_of(Vec3 v) { return fmt::format("({:.6g}, {:.6g}, {:.6g})", v.x, v.y, v.z); }
 
-/// Cells that hold whole grains of both images if those are small enough, and about 4 MiB where there is a choice.
-CellShape part_shape(const Image& volume, const Image& reference) {
-  const CellShape a = volume.grain();
-  const CellShape b = reference.grain();
-  CellShape part{std::max(a.x, b.x), std::max(a.y, b.y), std::max(a.z, b.z)};
-  constexpr Index kVoxels = kMiB;
-  constexpr Index kMostVoxels = 8 * kMiB;
-  while (part.count() > kMostVoxels) {
-    Index& side = part.z > 1 && part.z >= part.y ? part.z : part.y;
-    side = ceil_div(side, 2);
-  }
-  const auto grow = [&](Index& side, Index size) {
-    side *= std::clamp<Index>(kVoxels / part.count(), 1, ceil_div(size, side));
-  };
-  grow(part.x, volume.info().size[0]);
-  grow(part.y, volume.info().size[1]);
-  grow(part.z, volume.info().size[2]);
-  return part;
-}
-
 }  // namespace
 
 Reorientation Reorientation::parse(std::string_view text) {
@@ -140,9 +120,9 @@ void require_same_grid(const ImageInfo& volume, const ImageInfo& reference, bool
 }
 
 Statistics compare_images(const Image& volume, const Image& reference, const Box& region, const Reducer& reduce) {
-  const Tiling parts(region, part_shape(volume, reference));
+  const Tiling parts = parts_of(region, volume, reference);
   std::vector<Statistics> found(parts.count());
-  parallel_lanes(parts.count(), std::min(thread_count(), 8), [&](Index i, int /*lane*/) {
+  for_each_part(parts, [&](Index i) {
     const Box box = parts[i];
     const std::vector<float> values = volume.values(box);
     found[i] = &volume == &reference ? reduce(values.data(), values.data(), box.count())
