@@ -28,8 +28,7 @@ void draw_text(cv::Mat3b& picture, cv::Point at, const std::string& text) {
 
 cv::Vec3b shade(float value, GreyRange greys) {
   if (!std::isfinite(value)) return {0, 0, 255};
-  return cv::Vec3b::all(
-      cv::saturate_cast<uchar>(255 * std::clamp((value - greys.low) / (greys.high - greys.low), 0.0, 1.0)));
+  return cv::Vec3b::all(greys.grey_of(value));
 }
 
 void draw_scale_bar(cv::Mat3b panel, double units_per_pixel, const std::string& unit) {

@@ -7,19 +7,13 @@
 #include <vector>
 
 #include "io/image/image.hpp"
+#include "io/volume/greys.hpp"
 
 namespace tomonest::app {
 
+using io::GreyRange;
+using io::robust_range;
 using Voxel = std::array<Index, 3>;
-
-/// The values that are drawn black and white.
-struct GreyRange {
-  double low = 0;
-  double high = 1;
-};
-
-/// All but the darkest and the brightest 0.5%, so that a few hot voxels do not dim the rest.
-GreyRange robust_range(std::vector<float> values);
 
 enum class Shown { first, second, difference };
 
