@@ -14,6 +14,9 @@ struct GreyRange {
   std::uint8_t grey_of(double value) const;
 };
 
+/// From `least` to `greatest`, or about `least` if those span nothing.
+GreyRange spanning(double least, double greatest);
+
 /// All but the darkest and the brightest 0.5%, so that a few hot voxels do not dim the rest.
 GreyRange robust_range(std::vector<float> values);
 
