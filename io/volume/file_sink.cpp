@@ -203,18 +203,24 @@ void FileSink::convert_file(Index memory, const Observer& observer) {
 void FileSink::convert(VoxelRange range, const std::function<void(const Box&, float*)>& fill, Index memory,
                        const Observer& observer) {
   set_range(range);
+  write_all(fill, {.budget = memory}, observer);
+}
+
+void FileSink::write_all(const std::function<void(const Box&, float*)>& fill, SavingMemory memory,
+                         const Observer& observer) {
   const Tiling pieces(grid_.box(), piece());
-  std::vector<std::vector<float>> lanes(lanes_within(memory, piece(), writer_->scratch_bytes()));
+  std::vector<std::vector<float>> lanes(
+      lanes_within(memory.budget, piece(), writer_->scratch_bytes() + memory.fill_bytes));
   parallel_lanes(pieces.count(), static_cast<int>(lanes.size()), [&](Index i, int lane) {
     observer.check_stop();
-    lanes[lane].resize(pieces[i].count());
+    lanes[lane].assign(pieces[i].count(), 0);
     fill(pieces[i], lanes[lane].data());
     write(pieces[i], lanes[lane].data());
   });
 }
 
-void save_volume(const Output& output, const Grid& grid, const Guard& guard, bool force, const Observer& observer,
-                 const std::function<void(const Box&, float*)>& fill) {
+Index save_volume(const Output& output, const Grid& grid, const Guard& guard, bool force, const Observer& observer,
+                  const std::function<void(const Box&, float*)>& fill, SavingMemory memory) {
   Partial partial(output.path);
   FileSink sink(output, grid, partial, guard);
   partial.complete_publishing();
@@ -224,16 +230,13 @@ void save_volume(const Output& output, const Grid& grid, const Guard& guard, boo
     throw InputError(partial.folder().string() + " holds an unfinished reconstruction; choose another output");
   try {
     sink.start();
-    const Tiling pieces(grid.box(), sink.piece());
-    parallel_for(pieces.count(), [&](Index i) {
-      observer.check_stop();
-      std::vector<float> voxels(pieces[i].count());
-      fill(pieces[i], voxels.data());
-      sink.write(pieces[i], voxels.data());
-    });
+    sink.write_all(fill, memory, observer);
     sink.commit(grid.box().z);
-    const std::vector<fs::path> results = sink.finish(available_host_memory() / 2, observer);
+    const std::vector<fs::path> results = sink.finish(memory.budget, observer);
+    const Index clipped = partial.clipped();
+    guard.require_unchanged();
     partial.publish(results, files_of_output(output.path));
+    return clipped;
   } catch (...) {
     if (!partial.is_publishing()) partial.discard();
     throw;

@@ -19,6 +19,13 @@ enum class Staging {
   disk
 };
 
+struct SavingMemory {
+  /// For all threads. There is one even if this is too little for it.
+  Index budget = available_host_memory() / 2;
+  /// What one call of `fill` takes for itself.
+  Index fill_bytes = 0;
+};
+
 /// Writes a volume in 1/mm to an Output, by way of its Partial. Constructing it touches no file.
 class FileSink : public VolumeSink {
  public:
@@ -48,6 +55,8 @@ class FileSink : public VolumeSink {
   void start();
   /// Goes on with what the Partial holds. Returns the slices that it counted as done, but whose files have gone.
   Index resume();
+  /// Writes every piece, whose floats `fill` gives.
+  void write_all(const std::function<void(const Box&, float*)>& fill, SavingMemory memory, const Observer& observer);
   /// After the last slab, within about `memory` bytes. Returns the volume's files, in the Partial's result folder.
   std::vector<fs::path> finish(Index memory, const Observer& observer);
 
@@ -76,8 +85,9 @@ class FileSink : public VolumeSink {
   std::vector<std::atomic<Index>> clipped_by_slice_;
 };
 
-/// Saves a small volume, or one that `fill` makes piece by piece, with no resuming.
-void save_volume(const Output& output, const Grid& grid, const Guard& guard, bool force, const Observer& observer,
-                 const std::function<void(const Box&, float*)>& fill);
+/// Saves a small volume, or one that `fill` makes piece by piece, with no resuming. Returns the voxels that were
+/// clipped.
+Index save_volume(const Output& output, const Grid& grid, const Guard& guard, bool force, const Observer& observer,
+                  const std::function<void(const Box&, float*)>& fill, SavingMemory memory = {});
 
 }  // namespace tomonest::io
