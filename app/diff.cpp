@@ -7,6 +7,7 @@
 #include "io/text/text_file.hpp"
 #include "io/volume/difference.hpp"
 #include "io/volume/region.hpp"
+#include "io/volume/resampled.hpp"
 
 namespace tomonest::app {
 namespace {

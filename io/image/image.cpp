@@ -43,6 +43,12 @@ Vec3 ImageInfo::position(std::array<Index, 3> voxel) const {
   return at;
 }
 
+Grid ImageInfo::grid() const {
+  Grid grid{.size = size, .voxel_mm = spacing_or_one()};
+  grid.center_mm = origin.value_or(Vec3{}) - grid.origin();
+  return grid;
+}
+
 void require_within_limits(const ImageInfo& info, const fs::path& path) {
   const auto [columns, rows, frames] = info.size;
   if (std::min({columns, rows, frames}) < 1 || std::max(columns, rows) > kMaxSide || frames > kMaxViews) {

@@ -8,6 +8,7 @@
 
 #include "io/file.hpp"
 #include "reconstruction/data/tiling.hpp"
+#include "reconstruction/geometry/grid.hpp"
 #include "reconstruction/geometry/vec3.hpp"
 #include "reconstruction/pixel_type.hpp"
 
@@ -67,6 +68,8 @@ struct ImageInfo {
   Index frame_bytes() const { return size[0] * size[1] * bytes_of(type); }
   Vec3 spacing_or_one() const { return spacing.value_or(Vec3{1, 1, 1}); }
   Vec3 position(std::array<Index, 3> voxel) const;
+  /// Of an image whose axes run along x, y and z.
+  Grid grid() const;
 };
 
 /// Throws an InputError that names `path` for sizes past the limits.

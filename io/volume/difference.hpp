@@ -8,20 +8,6 @@
 
 namespace tomonest::io {
 
-/// How another tool's volume maps onto ours.
-struct Reorientation {
-  /// Our axis i is its axis `axes[i]`, backwards if `flipped[i]`.
-  std::array<int, 3> axes{0, 1, 2};
-  std::array<bool, 3> flipped{};
-  double scale = 1;
-
-  /// As in "x,-z,y".
-  static Reorientation parse(std::string_view text);
-};
-
-/// `image` as float32, reoriented and scaled.
-std::unique_ptr<Image> reoriented(std::shared_ptr<const Image> image, const Reorientation& how);
-
 /// Throws an InputError if the sizes differ, or, with `geometry`, if both say where their voxels are and disagree.
 void require_same_grid(const ImageInfo& volume, const ImageInfo& reference, bool geometry);
 
