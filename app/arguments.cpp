@@ -61,6 +61,26 @@ void Arguments::option(const std::string& name, std::vector<std::string>& values
       ->trigger_on_parse();
 }
 
+void Arguments::option(const std::string& name, std::optional<io::GreyRange>& range, const std::string& help) {
+  const auto keep = [&range, name](const std::vector<double>& ends) {
+    if (ends.size() != 2 || ends[0] >= ends[1]) throw InputError(name + " takes the lower value first");
+    range = {ends[0], ends[1]};
+  };
+  app_->add_option_function<std::vector<double>>(name, keep, help)
+      ->delimiter(',')
+      ->expected(2)
+      ->allow_extra_args(false)
+      ->transform(decimal());
+}
+
+void Arguments::positive(const std::string& name, std::optional<double>& value, const std::string& help) {
+  const auto keep = [&value, name](double number) {
+    if (number <= 0) throw InputError(fmt::format("{} must be positive, not {}", name, number));
+    value = number;
+  };
+  app_->add_option_function<double>(name, keep, help)->transform(decimal());
+}
+
 void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
   app_->add_flag(name, value, help);
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "io/volume/greys.hpp"
 #include "reconstruction/index.hpp"
 
 namespace CLI {
@@ -30,6 +31,10 @@ class Arguments {
   void option(const std::string& name, std::vector<std::string>& values, const std::string& help);
   /// `count` numbers with commas between them. `values` stays empty if it is not given.
   void list(const std::string& name, std::vector<double>& values, int count, const std::string& help);
+  /// LOW,HIGH.
+  void option(const std::string& name, std::optional<io::GreyRange>& range, const std::string& help);
+  /// A number above zero.
+  void positive(const std::string& name, std::optional<double>& value, const std::string& help);
   void flag(const std::string& name, bool& value, const std::string& help);
   void example(const std::string& command_line);
 

@@ -61,6 +61,7 @@ std::unique_ptr<Command> make_preview();
 std::unique_ptr<Command> make_reconstruct();
 std::unique_ptr<Command> make_view();
 std::unique_ptr<Command> make_diff();
+std::unique_ptr<Command> make_convert();
 std::unique_ptr<Command> make_compare();
 std::unique_ptr<Command> make_stitch();
 std::unique_ptr<Command> make_simulate();

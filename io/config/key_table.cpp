@@ -372,9 +372,10 @@ std::vector<Key> all_keys() {
        .binding = bind<&Config::output, &Output::path>(),
        .resolved = true},
       {.name = "output.type",
-       .type = words({"float32", "uint8", "uint16", "int16"}),
+       .type = words(output_type_names()),
        .fallback = "float32",
-       .meaning = "The stored type. An integer type's scale is stored in the file.",
+       .meaning = "The stored type. An integer type's scale is stored in the file. If it is absent, DICOM takes "
+                  "`int16` and PNG `uint16`.",
        .binding = bind<&Config::output, &Output::type>(),
        .resolved = true},
       {.name = "output.range",

@@ -34,12 +34,8 @@ std::pair<double, double> limits_of(PixelType type) {
   });
 }
 
-double in_output_unit(const Output& output, double per_mm) {
-  return output.water_per_mm ? 1000 * (per_mm / *output.water_per_mm - 1) : per_mm;
-}
-
 ValueScale scale_of(const Output& output) {
-  ValueScale scale{1, 0, output.water_per_mm ? "HU" : output.unit};
+  ValueScale scale{1, 0, output.stored_unit()};
   if (!output.range) return scale;
   const auto [least, most] = limits_of(output.type);
   const auto [low, high] = *output.range;
@@ -53,7 +49,7 @@ std::optional<Encoding> encoding_of(const Output& output) {
   const ValueScale scale = scale_of(output);
   return Encoding{.type = output.type,
                   .gain = (output.water_per_mm ? 1000 / *output.water_per_mm : 1) / scale.slope,
-                  .offset = (in_output_unit(output, 0) - scale.intercept) / scale.slope};
+                  .offset = (output.stored_value(0) - scale.intercept) / scale.slope};
 }
 
 std::unique_ptr<Writer> result_writer(const Output& output, const Grid& grid, const Partial& partial) {
@@ -71,9 +67,7 @@ int lanes_within(Index memory, CellShape piece, Index scratch_bytes) {
 
 FileSink::FileSink(Output output, const Grid& grid, const Partial& partial, const Guard& guard)
     : output_(std::move(output)), grid_(grid), partial_(partial), guard_(guard), clipped_by_slice_(grid.size[2]) {
-  // Hounsfield units are whole numbers by custom.
-  if (output_.water_per_mm && output_.type == PixelType::int16 && !output_.range)
-    output_.range = limits_of(output_.type);
+  if (output_.stores_whole_units()) output_.range = limits_of(output_.type);
   stage_in(Staging::disk);
 }
 
@@ -94,7 +88,7 @@ void FileSink::aim_at(const Output& output) {
 void FileSink::set_range(VoxelRange range) {
   Output ranged = output_;
   // Adding 0 turns -0 into 0, whichever of the two a search met first.
-  ranged.range = {in_output_unit(output_, range.low + 0.0), in_output_unit(output_, range.high + 0.0)};
+  ranged.range = {output_.stored_value(range.low + 0.0), output_.stored_value(range.high + 0.0)};
   aim_at(ranged);
   writer_->create();
 }

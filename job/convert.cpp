@@ -1,0 +1,100 @@
+#include "job/convert.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <span>
+
+#include "io/formats/formats.hpp"
+#include "io/image/deep_chunks.hpp"
+#include "io/volume/distribution.hpp"
+#include "io/volume/file_sink.hpp"
+#include "io/volume/replace.hpp"
+#include "io/volume/resampled.hpp"
+
+namespace tomonest {
+namespace {
+
+/// For the buffers of all threads.
+constexpr Index kBudget = 128 * kMiB;
+
+io::Output output_for(const io::ImageInfo& info, const Conversion& wanted) {
+  io::Output output{.path = wanted.output,
+                    .type = wanted.type.value_or(io::usual_type(wanted.output)),
+                    .water_per_mm = wanted.water_per_mm,
+                    .unit = info.scale.unit,
+                    .in_pixels = !info.spacing && !wanted.voxel_mm};
+  if (wanted.voxel_mm && info.spacing)
+    throw InputError("--voxel-mm is for a volume that states no voxel size, and this does");
+  if (wanted.voxel_mm && output.unit == "1/pixel") output.unit = "1/mm";
+  if (wanted.water_per_mm && output.unit != "1/mm" && !output.unit.empty())
+    throw InputError(fmt::format("--water-per-mm needs values in 1/mm, and these are in {}", output.unit));
+  if (wanted.range && !is_integer(output.type)) throw InputError("--range applies to integer types; give --type too");
+  if (wanted.range) output.range = {wanted.range->low, wanted.range->high};
+  return output;
+}
+
+/// The volume's own extremes. A pass to read them costs less than floats that wait on the disk.
+std::pair<double, double> extremes(const io::Image& volume, double gain, const io::Output& output,
+                                   const Observer& observer) {
+  const io::Summary found = io::summary_of(volume, volume.info().box(), observer);
+  if (found.count == 0) return {0, 1};
+  return {output.stored_value(gain * found.minimum + 0.0), output.stored_value(gain * found.maximum + 0.0)};
+}
+
+}  // namespace
+
+Json convert(std::unique_ptr<io::Image> volume, const Conversion& wanted, const Observer& observer) {
+  const Stopwatch watch;
+  const io::ImageInfo stored = volume->info();
+  io::Output output = output_for(stored, wanted);
+  io::require_storable(output.path, {.type = output.type, .in_pixels = output.in_pixels});
+  io::Guard guard;
+  guard.watch(volume->files());
+  io::require_free_volume(output.path, guard, wanted.force);
+
+  // The output's pieces cut across the input's compressed chunks.
+  const CellShape chunk = volume->grain();
+  if (volume->coded_rows() > 0) volume = io::with_decoded_chunks(std::move(volume), chunk);
+  std::unique_ptr<io::Image> result =
+      io::binned(std::move(volume), wanted.region.value_or(stored.box()), wanted.binning);
+  Index fill_bytes = result->scratch_bytes();
+  if (stored.axes != io::ImageInfo{}.axes) {
+    result = io::upright(std::move(result));
+    fill_bytes += result->info().frame_bytes();
+  }
+  Grid grid = result->info().grid();
+  grid.voxel_mm = wanted.voxel_mm.value_or(1) * grid.voxel_mm;
+  grid.center_mm = wanted.voxel_mm.value_or(1) * grid.center_mm;
+  validate(grid);
+
+  const double gain = stored.scale.unit == "1/pixel" ? 1 / wanted.voxel_mm.value_or(1) : 1;
+  if (is_integer(output.type) && !output.range && !output.stores_whole_units())
+    output.range = extremes(*result, gain, output, observer);
+  std::atomic<Index> done = 0;
+  const auto fill = [&](const Box& box, float* voxels) {
+    result->read(box, voxels);
+    for (float& voxel : std::span(voxels, box.count())) {
+      if (is_integer(output.type) && !std::isfinite(voxel))
+        throw InputError(
+            fmt::format("the volume has voxels that are NaN or infinite, which {} cannot store", name_of(output.type)));
+      voxel = static_cast<float>(gain * voxel);
+    }
+    if (observer.on_progress)
+      observer.on_progress(static_cast<double>(done += box.count()) / static_cast<double>(grid.voxels()));
+  };
+  const Index clipped =
+      io::save_volume(output, grid, guard, wanted.force, observer, fill, {.budget = kBudget, .fill_bytes = fill_bytes});
+  if (clipped > 0) observer.warn(fmt::format("{} voxels lie outside the range and were clipped", clipped));
+  return {{"output", output.path.string()},
+          {"size", grid.size},
+          {"type", name_of(output.type)},
+          {"voxel_mm", output.in_pixels ? Json() : json_of(grid.voxel_mm)},
+          {"origin_mm", output.in_pixels ? Json() : json_of(grid.origin())},
+          {"unit", output.stored_unit()},
+          {"range", output.range ? Json(*output.range) : Json()},
+          {"clipped_voxels", clipped},
+          {"seconds", watch.seconds()}};
+}
+
+}  // namespace tomonest
