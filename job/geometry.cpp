@@ -40,7 +40,18 @@ std::vector<T> for_projections(const std::vector<T>& all, const Projections& sca
   throw InputError(fmt::format("there are {} {} for {} projections", all.size(), what, scan.frames.size()));
 }
 
-std::vector<double> angles_of(const io::AnglesConfig& angles, const Projections& scan, io::Guard& guard) {
+/// From a list that may run through all of a dataset's time points.
+std::vector<double> at_time_point(std::vector<double> all, const Projections& scan, std::optional<Index> time_point) {
+  const Index frames = scan.source->image().info().size[2];
+  if (!time_point || std::ssize(all) != frames * scan.time_points) return all;
+  return {all.begin() + *time_point * frames, all.begin() + (*time_point + 1) * frames};
+}
+
+std::vector<double> angles_of(const io::Config& config, const Projections& scan, io::Guard& guard) {
+  const io::AnglesConfig& angles = config.geometry.angles;
+  const auto own = [&](std::vector<double> all) {
+    return for_projections(at_time_point(std::move(all), scan, config.projections.time_point), scan, "angles");
+  };
   const Index count = std::ssize(scan.frames);
   if (angles.count && *angles.count != count) {
     throw InputError(
@@ -53,10 +64,10 @@ std::vector<double> angles_of(const io::AnglesConfig& angles, const Projections&
   if (angles.last)
     return even_angles(count, angles.start,
                        (*angles.last - angles.start) / static_cast<double>(std::max<Index>(count - 1, 1)));
-  if (!angles.list.empty()) return for_projections(angles.list, scan, "angles");
+  if (!angles.list.empty()) return own(angles.list);
   if (const std::optional<fs::path> file = angles.file ? angles.file : scan.txrm_file; file && io::is_txrm(*file)) {
     guard.watch(*file);
-    return for_projections(io::read_txrm(*file).angles_deg, scan, "angles");
+    return own(io::read_txrm(*file).angles_deg);
   }
   if (!angles.file && (!scan.datasets || scan.datasets->angles.empty())) {
     throw InputError("this key is required, as in {start: 0, arc: 360}");
@@ -64,9 +75,7 @@ std::vector<double> angles_of(const io::AnglesConfig& angles, const Projections&
   const std::optional<io::HdfPath> hdf =
       angles.file ? io::HdfPath::parse(angles.file->string()) : io::HdfPath{scan.hdf_file, scan.datasets->angles};
   guard.watch(hdf ? hdf->file : *angles.file);
-  return for_projections(
-      hdf ? io::read_hdf_angles(*hdf) : io::parse_angles(io::read_utf8(*angles.file), angles.file->string()), scan,
-      "angles");
+  return own(hdf ? io::read_hdf_angles(*hdf) : io::parse_angles(io::read_utf8(*angles.file), angles.file->string()));
 }
 
 /// `views` are the user's numbers for `angles`.
@@ -199,8 +208,7 @@ std::vector<double> rises_of(io::Translation translation, const io::Config& conf
 }  // namespace
 
 std::vector<double> read_angles(const io::Config& config, const Projections& projections, io::Guard& guard) {
-  return io::Field(config.document)["geometry.angles_deg"].blame(
-      [&] { return angles_of(config.geometry.angles, projections, guard); });
+  return io::Field(config.document)["geometry.angles_deg"].blame([&] { return angles_of(config, projections, guard); });
 }
 
 CircularGeometry circular_geometry(io::Config& config, const Projections& projections,

@@ -53,14 +53,27 @@ std::vector<fs::path> expand_all(const std::vector<fs::path>& patterns, bool num
   return files;
 }
 
+/// 0 unless the files are one dataset with four axes.
+Index time_points_in(const std::vector<fs::path>& files) {
+  const std::optional<io::HdfPath> hdf = files.size() == 1 ? io::HdfPath::parse(files[0].string()) : std::nullopt;
+  return hdf && !hdf->dataset.empty() ? io::count_time_points(*hdf) : 0;
+}
+
+std::unique_ptr<io::Image> open_frames(const std::vector<fs::path>& files, const io::ProjectionsConfig& config) {
+  if (!config.time_point || time_points_in(files) == 0) return io::open_stack(files, config.raw);
+  io::HdfPath path = *io::HdfPath::parse(files[0].string());
+  path.time_point = config.time_point;
+  return io::open_hdf(path);
+}
+
 /// The files are stamped before their headers are read, and those that the headers name after it.
-std::shared_ptr<const io::Image> open_watched(const std::vector<fs::path>& files,
-                                              const std::optional<io::RawFormat>& raw, io::Guard& guard) {
+std::shared_ptr<const io::Image> open_watched(const std::vector<fs::path>& files, const io::ProjectionsConfig& config,
+                                              io::Guard& guard) {
   for (const fs::path& file : files) {
     const std::optional<io::HdfPath> hdf = io::HdfPath::parse(file.string());
     guard.watch(hdf ? hdf->file : file);
   }
-  std::shared_ptr<const io::Image> image = io::open_stack(files, raw);
+  std::shared_ptr<const io::Image> image = open_frames(files, config);
   guard.watch(image->files());
   return image;
 }
@@ -176,7 +189,7 @@ References open_references(const Projections& scan, const io::ProjectionsConfig&
   if (shared != files.end() && scan.kept.size() == scan.frames.size()) {
     throw InputError(shared->string() + " is among the projections too; narrow projections.files, or skip it in views");
   }
-  std::shared_ptr<const io::Image> image = open_watched(files, config.raw, guard);
+  std::shared_ptr<const io::Image> image = open_watched(files, config, guard);
   // Beside sinograms, flats are plain images, unless they lie in the same HDF5 file and are stored like them.
   const std::optional<io::HdfPath> hdf = io::HdfPath::parse(files[0].string());
   const bool beside = config.layout == io::Layout::sinograms && hdf && hdf->file == scan.hdf_file;
@@ -190,7 +203,7 @@ References open_references(const Projections& scan, const io::ProjectionsConfig&
     throw InputError(files[0].string() + " states another orientation than the projections do");
   std::vector<Index> sizes;
   for (std::size_t i = 0; config.flats_over_time == FlatsOverTime::interpolate && i < patterns.size(); ++i)
-    sizes.push_back(io::open_stack(expand_all({patterns[i]}, false), config.raw)->info().size[2]);
+    sizes.push_back(open_frames(expand_all({patterns[i]}, false), config)->info().size[2]);
   return {.image = image, .frames = all_frames(*image), .runs = even_runs(sizes, std::ssize(scan.frames))};
 }
 
@@ -267,7 +280,10 @@ Projections open_projections(const io::Config& config, io::Guard& guard) {
     if (files.size() == 1 && io::is_txrm(files[0])) scan.txrm_file = files[0];
     if (wanted.raw && io::is_image_name(files[0]))
       throw InputError("these files have a header of their own; remove the key raw");
-    std::shared_ptr<const io::Image> image = open_watched(files, wanted.raw, guard);
+    if (wanted.time_point) scan.time_points = time_points_in(files);
+    if (wanted.time_point && scan.time_points == 0)
+      section["time_point"].fail("the projections are not one HDF5 dataset with four axes");
+    std::shared_ptr<const io::Image> image = open_watched(files, wanted, guard);
     if (wanted.layout == io::Layout::sinograms) return std::shared_ptr<const io::Image>(io::views_of_sinograms(image));
     if (wanted.files.size() == 1 && std::ssize(files) == image->info().size[2]) scan.series = std::move(files);
     return image;
@@ -297,6 +313,13 @@ Projections open_projections(const io::Config& config, io::Guard& guard) {
   scan.darks = section["darks"].blame(
       [&] { return open_references(scan, wanted, wanted.darks, stack, frames.darks, guard).read(wanted); });
   return scan;
+}
+
+Index count_time_points(const io::ProjectionsConfig& config) {
+  const std::optional<io::HdfPath> hdf =
+      config.files.size() == 1 ? io::HdfPath::parse(config.files[0].string()) : std::nullopt;
+  if (!hdf || !fs::is_regular_file(hdf->file)) return 0;
+  return io::count_time_points({hdf->file, io::find_hdf_scan(*hdf).data});
 }
 
 Projections blank_projections(const io::Config& config, std::array<Index, 3> size) {

@@ -51,10 +51,15 @@ struct Projections {
   fs::path hdf_file;
   /// Set when they are in one Zeiss file.
   std::optional<fs::path> txrm_file;
+  /// Of the dataset, if they are one of its time points.
+  Index time_points = 0;
 };
 
 /// `guard` is told of each file.
 Projections open_projections(const io::Config& config, io::Guard& guard);
+
+/// 0 unless the projections are one HDF5 dataset with four axes.
+Index count_time_points(const io::ProjectionsConfig& config);
 
 /// Stands in for images that need not exist: a stack of zeros with `size` columns, rows and frames.
 Projections blank_projections(const io::Config& config, std::array<Index, 3> size);

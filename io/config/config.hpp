@@ -35,6 +35,7 @@ struct ProjectionsConfig {
   ViewChoice views;
   Layout layout = Layout::views;
   FlatsOverTime flats_over_time = FlatsOverTime::mean;
+  std::optional<Index> time_point;
 };
 
 /// At most one of the ways is set.

@@ -94,6 +94,11 @@ std::vector<Key> all_keys() {
        .meaning =
            "The views to use; `skip` lists some to leave out. Angles are given for all views, and dropped with them.",
        .binding = {.read = read_views}},
+      {.name = "projections.time_point",
+       .type = integer(0, kMaxViews),
+       .meaning =
+           "For an HDF5 dataset of times x views x rows x columns: which time, from 0. [`batch`](batch.md) does all.",
+       .binding = bind<&Config::projections, &ProjectionsConfig::time_point>()},
       {.name = "projections.binning",
        .type = integer(1, 64),
        .fallback = "1",

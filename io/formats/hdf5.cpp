@@ -70,6 +70,12 @@ std::optional<Vec3> read_hdf_vector_attribute(const HdfPath& path) {
   return Vec3{values[0], values[1], values[2]};
 }
 
+Index count_time_points(const HdfPath& path) {
+  const auto lock = hdf::enter();
+  const std::vector<Index> sides = hdf::sides_of(Id(H5Dget_space(*hdf::open_dataset(path))));
+  return sides.size() == 4 ? sides[0] : 0;
+}
+
 bool hdf_dataset_exists(const HdfPath& path) {
   const auto lock = hdf::enter();
   return static_cast<bool>(Id(H5Dopen2(*hdf::open_file(path.file), path.dataset.c_str(), H5P_DEFAULT)));

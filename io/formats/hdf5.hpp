@@ -10,6 +10,8 @@ namespace tomonest::io {
 struct HdfPath {
   fs::path file;
   std::string dataset;
+  /// Of a dataset with four axes, the place along the first.
+  std::optional<Index> time_point;
 
   /// Nothing unless `text` has one of HDF5's endings, before its end or before ":/".
   static std::optional<HdfPath> parse(const std::string& text);
@@ -18,6 +20,9 @@ struct HdfPath {
 
 /// A dataset of frames x rows x columns, or of one frame.
 std::unique_ptr<Image> open_hdf(const HdfPath& path);
+
+/// The first side of a dataset with four axes, and 0 for any other.
+Index count_time_points(const HdfPath& path);
 
 struct HdfNumbers {
   std::vector<double> values;

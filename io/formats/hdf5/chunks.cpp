@@ -1,7 +1,6 @@
 #include "io/formats/hdf5/chunks.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "io/image/raw.hpp"
 
@@ -43,9 +42,9 @@ std::optional<ChunkDecoder> ChunkDecoder::of(const Id& dataset, PixelType type, 
   return decoder;
 }
 
-bool ChunkDecoder::read(const Id& dataset, const Box& part, const Box& box, void* out) const {
+bool ChunkDecoder::read(const Id& dataset, Index time_point, const Box& part, const Box& box, void* out) const {
   const Box whole = Tiling(part, chunk_).whole_cells();
-  const std::array<hsize_t, 3> corner{hsize_t(whole.z.begin), hsize_t(whole.y.begin), hsize_t(whole.x.begin)};
+  const Coordinates corner = Coordinates::corner_of(whole, time_point);
   // Each filter reads one half and fills the other.
   const auto memory = std::make_unique_for_overwrite<char[]>(scratch_bytes());
   const Bytes both(memory.get(), scratch_bytes());
@@ -53,9 +52,9 @@ bool ChunkDecoder::read(const Id& dataset, const Box& part, const Box& box, void
   std::uint32_t skipped = 0;
   {
     const auto lock = enter();
-    if (H5Dget_chunk_storage_size(*dataset, corner.data() + 3 - rank_, &stored_bytes) < 0) return false;
+    if (H5Dget_chunk_storage_size(*dataset, corner.last(rank_), &stored_bytes) < 0) return false;
     if (stored_bytes == 0 || stored_bytes > static_cast<hsize_t>(room_)) return false;
-    if (H5Dread_chunk(*dataset, H5P_DEFAULT, corner.data() + 3 - rank_, &skipped, both.data()) < 0) throw Damaged();
+    if (H5Dread_chunk(*dataset, H5P_DEFAULT, corner.last(rank_), &skipped, both.data()) < 0) throw Damaged();
   }
   Bytes bytes = both.first(stored_bytes);
   const auto other_half = [&](std::size_t wanted) {

@@ -18,7 +18,7 @@ class ChunkDecoder {
 
   /// Copies to `out`, a dense array of `box`, what the chunk that holds `part` has of it. False if the chunk was never
   /// written or has an odd size, which leaves it to the library. Throws Damaged.
-  bool read(const Id& dataset, const Box& part, const Box& box, void* out) const;
+  bool read(const Id& dataset, Index time_point, const Box& part, const Box& box, void* out) const;
 
  private:
   struct Filter {

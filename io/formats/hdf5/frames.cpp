@@ -19,9 +19,6 @@ namespace {
 constexpr Index kLibraryBytes = 16 * kMiB;
 constexpr const char* kUnwritten = "they were never written";
 
-/// A box's corner or sides as the library takes them, of which it uses the last `rank`.
-std::array<hsize_t, 3> slowest_first(Index x, Index y, Index z) { return {hsize_t(z), hsize_t(y), hsize_t(x)}; }
-
 /// Of a dataset with filters.
 struct Chunks {
   CellShape shape;
@@ -43,7 +40,8 @@ class DatasetImage : public Image {
     const Tiling parts(box, chunks_->shape);
     for (Index i = 0; i < parts.count(); ++i) {
       try {
-        if (!chunks_->decoder->read(dataset_, parts[i], box, out)) return read_in_library(box, out);
+        if (!chunks_->decoder->read(dataset_, path_.time_point.value_or(0), parts[i], box, out))
+          return read_in_library(box, out);
       } catch (const Damaged&) {
         fail(parts[i]);
       }
@@ -67,12 +65,12 @@ class DatasetImage : public Image {
   void read_in_library(const Box& box, void* out) const {
     const auto lock = enter();
     const Id space(H5Dget_space(*dataset_));
-    const int skipped = 3 - H5Sget_simple_extent_ndims(*space);
-    const auto start = slowest_first(box.x.begin, box.y.begin, box.z.begin);
-    const auto count = slowest_first(box.x.size(), box.y.size(), box.z.size());
-    H5Sselect_hyperslab(*space, H5S_SELECT_SET, start.data() + skipped, nullptr, count.data() + skipped, nullptr);
+    const int rank = H5Sget_simple_extent_ndims(*space);
+    const Coordinates start = Coordinates::corner_of(box, path_.time_point.value_or(0));
+    const Coordinates count(1, box.z.size(), box.y.size(), box.x.size());
+    H5Sselect_hyperslab(*space, H5S_SELECT_SET, start.last(rank), nullptr, count.last(rank), nullptr);
     const Id type(H5Tget_native_type(*Id(H5Dget_type(*dataset_)), H5T_DIR_ASCEND));
-    if (H5Dread(*dataset_, *type, *Id(H5Screate_simple(3, count.data(), nullptr)), *space, H5P_DEFAULT, out) < 0)
+    if (H5Dread(*dataset_, *type, *Id(H5Screate_simple(3, count.last(3), nullptr)), *space, H5P_DEFAULT, out) < 0)
       fail(box);
   }
 
@@ -83,9 +81,16 @@ class DatasetImage : public Image {
 };
 
 ImageInfo info_of(const Id& dataset, const HdfPath& path) {
-  const std::vector<Index> sides = sides_of(Id(H5Dget_space(*dataset)));
+  std::vector<Index> sides = sides_of(Id(H5Dget_space(*dataset)));
+  if (sides.size() == 4 && path.time_point.value_or(sides[0]) >= sides[0]) {
+    throw InputError(
+        fmt::format("{} has 4 dimensions, and so {} time points. Choose one from 0 with "
+                    "projections.time_point, or reconstruct all with batch",
+                    path.text(), sides[0]));
+  }
+  if (sides.size() == 4) sides.erase(sides.begin());
   if (sides.size() != 2 && sides.size() != 3)
-    throw InputError(fmt::format("{} has {} dimensions, not 2 or 3", path.text(), sides.size()));
+    throw InputError(fmt::format("{} has {} dimensions, not 2, 3 or 4", path.text(), sides.size()));
   const std::optional<PixelType> type = pixel_type_of(dataset);
   if (!type)
     throw InputError(
@@ -111,19 +116,20 @@ bool require_filters(const Id& properties, const HdfPath& path) {
   return count > 0;
 }
 
-std::vector<Absence> unwritten_frames(const Id& dataset, const ImageInfo& info, CellShape chunk) {
+std::vector<Absence> unwritten_frames(const Id& dataset, const ImageInfo& info, CellShape chunk, Index first_time) {
   const Id space(H5Dget_space(*dataset));
   const Tiling chunks(info.box(), chunk);
   hsize_t written = 0;
-  if (H5Dget_num_chunks(*dataset, *space, &written) >= 0 && static_cast<Index>(written) == chunks.count()) return {};
+  const int rank = H5Sget_simple_extent_ndims(*space);
+  if (H5Dget_num_chunks(*dataset, *space, &written) >= 0 && rank < 4 && static_cast<Index>(written) == chunks.count())
+    return {};
   const Index in_layer = chunks.count() / chunks.cells().z.size();
-  const int skipped = 3 - H5Sget_simple_extent_ndims(*space);
+
   const auto lacks_a_chunk = [&](Index layer) {
     for (Index i = layer * in_layer; i < (layer + 1) * in_layer; ++i) {
-      const auto corner = slowest_first(chunks[i].x.begin, chunks[i].y.begin, chunks[i].z.begin);
+      const Coordinates corner = Coordinates::corner_of(chunks[i], first_time);
       hsize_t bytes = 0;
-      if (written == 0 || H5Dget_chunk_storage_size(*dataset, corner.data() + skipped, &bytes) < 0 || bytes == 0)
-        return true;
+      if (written == 0 || H5Dget_chunk_storage_size(*dataset, corner.last(rank), &bytes) < 0 || bytes == 0) return true;
     }
     return false;
   };
@@ -137,14 +143,16 @@ std::vector<Absence> unwritten_frames(const Id& dataset, const ImageInfo& info, 
 std::unique_ptr<Image> open_chunks(Id dataset, ImageInfo info, const HdfPath& path) {
   const Id properties(H5Dget_create_plist(*dataset));
   const bool filtered = require_filters(properties, path);
-  std::array<hsize_t, 3> sides{};
-  const int rank = H5Pget_chunk(*properties, 3, sides.data());
+  std::array<hsize_t, 4> sides{};
+  const int rank = H5Pget_chunk(*properties, 4, sides.data());
   const CellShape chunk{.x = static_cast<Index>(sides[rank - 1]),
                         .y = static_cast<Index>(sides[rank - 2]),
-                        .z = rank == 3 ? static_cast<Index>(sides[0]) : 1};
-  info.absences = unwritten_frames(dataset, info, chunk);
+                        .z = rank >= 3 ? static_cast<Index>(sides[rank - 3]) : 1};
+  const Index times = rank == 4 ? static_cast<Index>(sides[0]) : 1;
+  info.absences = unwritten_frames(dataset, info, chunk, path.time_point.value_or(0) / times * times);
   std::optional<Chunks> chunks;
-  if (filtered) chunks = {.shape = chunk, .decoder = ChunkDecoder::of(dataset, info.type, chunk)};
+  if (filtered)
+    chunks = {.shape = chunk, .decoder = times == 1 ? ChunkDecoder::of(dataset, info.type, chunk) : std::nullopt};
   const std::vector files{path.file, home_of(dataset)};
   auto image = std::make_unique<DatasetImage>(info, std::move(dataset), path, files, std::move(chunks));
   if (!filtered || std::min(chunk.z, info.size[2]) == 1) return image;
@@ -173,14 +181,16 @@ std::unique_ptr<Image> open_frames(const HdfPath& path, int depth) {
       const Id type(H5Dget_type(*dataset));
       const haddr_t offset = H5Dget_offset(*dataset);
       const bool written = H5Dget_storage_size(*dataset) > 0;
+      const Index earlier = path.time_point.value_or(0) * info.size[2] * info.frame_bytes();
       if (written && offset != HADDR_UNDEF && H5Tget_precision(*type) == 8 * H5Tget_size(*type))
-        return open_payload(info, {home_of(dataset), static_cast<Index>(offset), H5Tget_order(*type) == H5T_ORDER_BE},
-                            path.file);
+        return open_payload(
+            info, {home_of(dataset), static_cast<Index>(offset) + earlier, H5Tget_order(*type) == H5T_ORDER_BE},
+            path.file);
       if (!written) info.absences = {{.frames = info.box().z, .cause = kUnwritten}};
       files = {path.file, home_of(dataset)};
       return std::make_unique<DatasetImage>(info, std::move(dataset), path, files);
     }
-    if (std::unique_ptr<Image> image = open_virtual(dataset, info, path, depth)) return image;
+    if (auto image = path.time_point ? nullptr : open_virtual(dataset, info, path, depth)) return image;
     files = require_sources(dataset, depth);
   }
   files.push_back(path.file);

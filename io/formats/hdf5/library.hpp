@@ -2,6 +2,7 @@
 
 #include <hdf5.h>
 
+#include <array>
 #include <mutex>
 #include <utility>
 
@@ -42,6 +43,18 @@ std::string broken_link(const Id& file, const std::string& name);
 
 /// The file that really holds an object, which may lie behind an external link.
 fs::path home_of(const Id& object);
+
+/// A corner or the sides of a box, as the library takes them. A dataset of fewer than four axes has the last ones.
+class Coordinates {
+ public:
+  Coordinates(Index time, Index z, Index y, Index x) : all_{hsize_t(time), hsize_t(z), hsize_t(y), hsize_t(x)} {}
+  static Coordinates corner_of(const Box& box, Index time) { return {time, box.z.begin, box.y.begin, box.x.begin}; }
+
+  const hsize_t* last(int rank) const { return all_.data() + all_.size() - rank; }
+
+ private:
+  std::array<hsize_t, 4> all_;
+};
 
 /// A dataspace's sides, the slowest first.
 std::vector<Index> sides_of(const Id& space);
