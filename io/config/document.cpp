@@ -100,7 +100,7 @@ ConfigError Document::locate(const InputError& error) const {
     if (inner == nullptr) break;
     nearest = inner;
   }
-  return {error.key(), fmt::format("{}: {}", place(*nearest), error.what())};
+  return {error.key(), path_.empty() ? error.what() : fmt::format("{}: {}", place(*nearest), error.what())};
 }
 
 }  // namespace tomonest::io

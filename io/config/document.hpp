@@ -26,7 +26,8 @@ class Document {
 
   const Node& root() const { return root_; }
   const fs::path& path() const { return path_; }
-  fs::path folder() const { return fs::absolute(path_).parent_path(); }
+  /// With no file, relative paths are left to the working folder.
+  fs::path folder() const { return path_.empty() ? path_ : fs::absolute(path_).parent_path(); }
 
   /// Sets "section.key". An empty value removes the key.
   void set(std::string_view dotted_key, Node value);

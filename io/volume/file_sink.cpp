@@ -228,7 +228,6 @@ Index save_volume(const Output& output, const Grid& grid, const Guard& guard, bo
     sink.commit(grid.box().z);
     const std::vector<fs::path> results = sink.finish(memory.budget, observer);
     const Index clipped = partial.clipped();
-    guard.require_unchanged();
     partial.publish(results, files_of_output(output.path));
     return clipped;
   } catch (...) {
