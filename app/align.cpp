@@ -1,6 +1,7 @@
 #include "app/command.hpp"
 #include "io/config/edit.hpp"
 #include "io/text/text_file.hpp"
+#include "job/alignment.hpp"
 #include "job/job.hpp"
 
 namespace tomonest::app {
@@ -39,18 +40,9 @@ class Align : public Command {
       text +=
           fmt::format("wrote {}{}\n", config_.path, found.sense == Sense::reversed ? ", with the angles negated" : "");
     }
-    console.result({{"axis_column", found.axis_column},
-                    {"roll_deg", found.roll_deg},
-                    {"sense", name_of(found.sense)},
-                    {"confidence", found.confidence},
-                    {"axis_confidence", found.axis_confidence},
-                    {"roll_confidence", found.roll_confidence},
-                    {"reliable", found.doubt.empty()},
-                    {"axis_error", found.axis_error},
-                    {"roll_error_deg", found.roll_error_deg},
-                    {"written", write_},
-                    {"seconds", watch.seconds()}},
-                   text);
+    Json report = json_of(found);
+    report.update({{"written", write_}, {"seconds", watch.seconds()}});
+    console.result(report, text);
     return kDone;
   }
 

@@ -23,9 +23,7 @@ class Check : public Command {
     const Observer observer = console.observer();
     const Job job(config_.load(), observer);
     if (!picture_.empty()) io::require_free_picture(picture_, job.guard, force_);
-    const Inspection inspection =
-        job.traced([&] { return inspect(*job.source, job.request.scan, job.request.corrections, observer); });
-    job.guard.require_unchanged();
+    const Inspection inspection = job.inspect(observer);
 
     const Findings& findings = inspection.findings;
     for (const Finding& finding : findings) console.warn(finding.message);

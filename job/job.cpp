@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 
 #include "io/config/field.hpp"
+#include "job/alignment.hpp"
 #include "job/geometry.hpp"
 #include "reconstruction/inspection/finding.hpp"
 #include "reconstruction/parallel.hpp"
@@ -99,8 +99,7 @@ Alignment Job::find_alignment(Unknowns unknowns, const Observer& observer) const
 }
 
 std::vector<std::pair<std::string, io::Node>> Job::changes_for(const Alignment& found) const {
-  // A thousandth of a pixel or of a degree is well under what the data can tell.
-  const auto rounded = [](double value) { return io::Node::number(std::round(value * 1000) / 1000); };
+  const auto rounded = [](double value) { return io::Node::number(to_thousandths(value)); };
   std::vector<std::pair<std::string, io::Node>> changes;
   if (found.axis_found) changes.emplace_back("axis_column", rounded(found.axis_column));
   if (found.roll_found) changes.emplace_back("roll_deg", rounded(found.roll_deg));
@@ -109,28 +108,23 @@ std::vector<std::pair<std::string, io::Node>> Job::changes_for(const Alignment& 
   return changes;
 }
 
+Inspection Job::inspect(const Observer& observer) const {
+  Inspection found = traced([&] { return tomonest::inspect(*source, request.scan, request.corrections, observer); });
+  guard.require_unchanged();
+  return found;
+}
+
 void Job::resolve_alignment(const Observer& observer) {
   const Unknowns unknowns = config.geometry.unknowns;
   if (!circular || (!unknowns.axis && !unknowns.roll)) return;
   const Alignment found = find_alignment(unknowns, observer);
-  if (unknowns.axis && !found.axis_found) {
-    io::Field(config.document)["geometry"]["axis_column"].fail(found.doubt +
-                                                               ". Give a number; preview --sweep helps to find it");
-  }
-  if (!found.doubt.empty()) observer.warn("alignment has low confidence: " + found.doubt);
-  if (found.sense == Sense::reversed) {
-    observer.warn(
-        "the data turn the other way than angles_deg says, so the angles were negated; align --write records that");
-    for (double& angle : circular->angles_deg) angle = -angle;
-  }
+  traced([&] { apply_alignment(found, unknowns, *circular, observer); });
   if (unknowns.roll) config.document.set("geometry.roll_deg", io::Node::number(0));
   for (const auto& [key, value] : changes_for(found)) config.document.set("geometry." + key, value);
-  // The rounded values are used, so that the resolved config gives the same bytes.
+  // The config gets the same rounded values, so that the resolved one gives the same bytes.
   const io::Output output = config.output;
   config = io::Config(config.document);
   config.output = output;
-  circular->axis_column = config.geometry.circular.axis_column;
-  circular->roll_deg = config.geometry.circular.roll_deg;
   request.scan = make_scan(*circular, request.scan.columns, request.scan.rows);
 }
 

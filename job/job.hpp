@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "job/projections.hpp"
+#include "reconstruction/inspection/inspection.hpp"
 
 namespace tomonest {
 
@@ -32,6 +33,9 @@ struct Job {
   std::vector<std::pair<std::string, io::Node>> changes_for(const Alignment& found) const;
   /// Settles each `auto` of the geometry, in the request and in the config's document.
   void resolve_alignment(const Observer& observer);
+
+  /// Looks through the scan, as `check` does.
+  Inspection inspect(const Observer& observer) const;
 
   /// Runs `call`, and puts the config's line before an InputError that has a key. A file that fails because it has
   /// changed meanwhile is the machine's fault, and not the input's.
