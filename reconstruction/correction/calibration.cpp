@@ -42,7 +42,7 @@ void validate(const Corrections& c, const StackShape& shape) {
             image->empty() || std::ssize(*image) == shape.columns * shape.rows,
             "flats and darks must have the projections' size");
   }
-  if (c.crop) require_inside(*c.crop, shape, "crop");
+
   if (c.air) require_inside(*c.air, shape, "white_level");
   require(
       "corrections.outliers",
@@ -115,17 +115,23 @@ std::string wrapped_counts_advice(PixelType type) {
       name_of(type));
 }
 
+PixelRegion crop_of(const Corrections& corrections, const StackShape& shape) {
+  const PixelRegion crop = corrections.crop.value_or(PixelRegion{{0, shape.columns}, {0, shape.rows}});
+  require_inside(crop, shape, "crop");
+  require("projections.binning",
+          corrections.binning >= 1 && corrections.binning <= std::min(crop.columns.size(), crop.rows.size()),
+          fmt::format("binning must lie between 1 and the image's shorter side, {}",
+                      std::min(crop.columns.size(), crop.rows.size())));
+  return crop;
+}
+
 Calibration lay_out(const Corrections& corrections, const StackShape& shape) {
   validate(corrections, shape);
   const auto wrapped = [limit = wrapped_below(shape.type)](float count) { return count < limit; };
   require("projections.flats",
           2 * std::count_if(corrections.flat.begin(), corrections.flat.end(), wrapped) <= std::ssize(corrections.flat),
           "in the flats, " + wrapped_counts_advice(shape.type));
-  const PixelRegion crop = corrections.crop.value_or(PixelRegion{{0, shape.columns}, {0, shape.rows}});
-  require("projections.binning",
-          corrections.binning >= 1 && corrections.binning <= std::min(crop.columns.size(), crop.rows.size()),
-          fmt::format("binning must lie between 1 and the image's shorter side, {}",
-                      std::min(crop.columns.size(), crop.rows.size())));
+  const PixelRegion crop = crop_of(corrections, shape);
   Calibration calibration;
   PixelRules& rules = calibration.layout;
   rules.pitch = static_cast<int>(shape.columns);

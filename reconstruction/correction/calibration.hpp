@@ -50,6 +50,9 @@ struct Calibration {
 /// What to tell a user whose counts are negative because they have overflowed `type`.
 std::string wrapped_counts_advice(PixelType type);
 
+/// The pixels that are used. Throws an InputError unless they lie on the detector, and fill a bin.
+PixelRegion crop_of(const Corrections& corrections, const StackShape& shape);
+
 /// Checks the corrections against the detector and lays out their tables. It reads no pixel.
 Calibration lay_out(const Corrections& corrections, const StackShape& shape);
 

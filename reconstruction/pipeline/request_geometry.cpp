@@ -91,8 +91,7 @@ Orbit binned_orbit(const Request& request, const Scan& binned) {
 
 Scan binned_scan(const Request& request) {
   const Scan& scan = request.scan;
-  const StackShape detector{.columns = scan.columns, .rows = scan.rows, .views = scan.view_count()};
-  const PixelRegion crop = lay_out(request.corrections, detector).crop();
+  const PixelRegion crop = crop_of(request.corrections, {.columns = scan.columns, .rows = scan.rows});
   return cropped(scan, crop.columns, crop.rows, request.corrections.binning);
 }
 
