@@ -65,7 +65,8 @@ Config::Config(Document source) : document(std::move(source)) {
   if (!root["output.type"]) output.type = usual_type(output.path);
   if (output.range && !is_integer(output.type))
     root["output.range"].fail("it applies to integer types; set output.type too");
-  if (!root["volume.center_mm"]) grid.center_mm.z = geometry.circular.height_mm;
+  grid.has_center = static_cast<bool>(root["volume.center_mm"]);
+  if (!grid.has_center) grid.center_mm.z = geometry.circular.height_mm;
   if (geometry.is_circular() && geometry.circular.beam == Beam::cone) require_cone_keys(root["geometry"]);
 }
 

@@ -15,6 +15,8 @@ struct GridRequest {
   std::optional<std::array<Index, 3>> size;
   std::optional<Vec3> voxel_mm;
   Vec3 center_mm;
+  /// `center_mm` was given. A z of 0 that was not gives way to the middle of what a helix sees.
+  bool has_center = false;
 };
 
 /// A reconstruction, as a caller states it.

@@ -32,9 +32,9 @@ Index voxels_across(double width_mm, double voxel_mm) {
 }
 
 /// The slices that a helix sees whole, or as many of them as lie evenly about a centre that is given.
-void span_helix(Grid& grid, const Helix& helix) {
+void span_helix(Grid& grid, const Helix& helix, bool has_center) {
   const auto [low, high] = helix.seen_mm();
-  if (grid.center_mm.z == 0) grid.center_mm.z = (low + high) / 2;
+  if (!has_center && grid.center_mm.z == 0) grid.center_mm.z = (low + high) / 2;
   const double half = std::min(high - grid.center_mm.z, grid.center_mm.z - low);
   grid.size[2] = static_cast<Index>(std::clamp(2 * half / grid.voxel_mm.z, 1.0, kMostVoxels));
 }
@@ -51,7 +51,7 @@ Grid grid_for(const GridRequest& wanted, const Sight& sight) {
                   .y = radius + std::abs(to_axis.y),
                   .z = std::max(high - grid.center_mm.z, grid.center_mm.z - low)};
   for (int axis = 0; axis < 3; ++axis) grid.size[axis] = voxels_across(2 * half[axis], grid.voxel_mm[axis]);
-  if (sight.helix && !wanted.size) span_helix(grid, *sight.helix);
+  if (sight.helix && !wanted.size) span_helix(grid, *sight.helix, wanted.has_center);
   if (wanted.size) grid.size = *wanted.size;
   validate(grid);
   return grid;
