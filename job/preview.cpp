@@ -42,7 +42,7 @@ class SliceSink : public ArraySink {
 /// Only then can a solver tell what else the rays of one slice cross.
 bool follows_an_orbit(const Request& request) {
   try {
-    sight_of(request);
+    orbit_over_field(request);
     return true;
   } catch (const InputError&) {
     return false;

@@ -39,12 +39,7 @@ void check_settings(const Settings& settings) {
 /// A request that states its whole grid may have any trajectory.
 std::optional<Orbit> orbit_of(const Request& request, const Observer& observer) {
   try {
-    // A solver's grid fills the field, so a helix must leave no gaps anywhere in that.
-    return sight_of({.scan = request.scan,
-                     .grid = {.voxel_mm = request.grid.voxel_mm},
-                     .corrections = request.corrections,
-                     .settings = request.settings})
-        .orbit;
+    return orbit_over_field(request);
   } catch (const InputError& error) {
     if (request.grid.size && request.grid.voxel_mm) {
       observer.warn(fmt::format("the solver cannot pad the volume, which must therefore hold the whole object ({})",

@@ -104,6 +104,11 @@ Sight sight_of(const Request& request, const Observer& observer) {
   return sight;
 }
 
+Orbit orbit_over_field(Request request) {
+  request.grid = {.voxel_mm = request.grid.voxel_mm};
+  return sight_of(request).orbit;
+}
+
 SystemGeometry system_in(const Sight& sight, const Scan& sampled, bool masked) {
   std::optional<double> mask_radius_mm;
   if (masked) mask_radius_mm = sight.redundancy.field_radius_mm;

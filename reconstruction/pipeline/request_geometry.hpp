@@ -25,6 +25,9 @@ struct Sight {
 /// It reads no pixel. A fault of the orbit that the whole detector does not have is blamed on the crop.
 Sight sight_of(const Request& request, const Observer& observer = {});
 
+/// The orbit, for a solver. Its grid fills the field, so a helix must leave no gaps anywhere in that.
+Orbit orbit_over_field(Request request);
+
 /// Where the sight's voxels meet the views of `sampled`, with every view's weight 1.
 SystemGeometry system_in(const Sight& sight, const Scan& sampled, bool masked);
 
