@@ -5,14 +5,13 @@
 #include "app/arguments.hpp"
 #include "app/console.hpp"
 #include "io/config/config.hpp"
+#include "job/failure.hpp"
 
 namespace tomonest::app {
 
 inline constexpr int kDone = 0;
 inline constexpr int kVolumesDiffer = 1;
 inline constexpr int kScanHasFaults = 1;
-inline constexpr int kBadInput = 2;
-inline constexpr int kMachineFailed = 3;
 
 class Command {
  public:

@@ -10,17 +10,11 @@ namespace {
 using namespace tomonest;
 using namespace tomonest::app;
 
-std::pair<int, std::string> explain_failure() {
+Failure explain_failure() {
   try {
-    throw;
+    return current_failure();
   } catch (const Interrupted&) {
-    return {128 + Console::stop_signal(), Console::kInterrupted};
-  } catch (const InputError& error) {
-    return {kBadInput, error.what()};
-  } catch (const std::bad_alloc&) {
-    return {kMachineFailed, "out of host memory"};
-  } catch (const std::exception& error) {
-    return {kMachineFailed, error.what()};
+    return {.exit_code = 128 + Console::stop_signal(), .message = Console::kInterrupted};
   }
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <future>
-#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -17,6 +16,7 @@
 #include "job/course.hpp"
 #include "job/record.hpp"
 #include "job/resolved.hpp"
+#include "job/warning_log.hpp"
 #include "reconstruction/cpu/backproject.hpp"
 #include "reconstruction/cuda/gpu.hpp"
 #include "reconstruction/data/kept_source.hpp"
@@ -67,29 +67,6 @@ void refuse_findings(const Json& report, const std::string& consequence) {
   if (!kinds.empty())
     throw InputError(fmt::format("--strict: the scan has faults ({}); {}", fmt::join(kinds, ", "), consequence));
 }
-
-/// Passes warnings on, and keeps them for the resolved config.
-class WarningLog {
- public:
-  explicit WarningLog(const Observer& caller) : observer_(caller) {
-    observer_.on_warning = [this, &caller](const std::string& message) {
-      caller.warn(message);
-      const std::scoped_lock lock(mutex_);
-      if (std::find(warnings_.begin(), warnings_.end(), message) == warnings_.end()) warnings_.push_back(message);
-    };
-  }
-
-  const Observer& observer() const { return observer_; }
-  std::vector<std::string> warnings() const {
-    const std::scoped_lock lock(mutex_);
-    return warnings_;
-  }
-
- private:
-  Observer observer_;
-  mutable std::mutex mutex_;
-  std::vector<std::string> warnings_;
-};
 
 /// One reconstruction, from opened files to a published output. Rank 0 alone creates, locks and publishes.
 class Reconstruction {
@@ -157,10 +134,11 @@ class Reconstruction {
   void open_partial(const std::string& identity) {
     partial_.lock();
     const std::string earlier = partial_.job();
-    if (options_.resume && !earlier.empty()) {
+    if (options_.resume && !earlier.empty() && (earlier == identity || !options_.may_restart)) {
       if (earlier != identity) {
         throw InputError(
-            fmt::format("{} cannot be resumed, because this has changed: {}. Run without --resume to start again",
+            fmt::format("{} cannot be resumed, because this has changed: {}. Run without --resume to start again, or a "
+                        "batch with --force",
                         partial_.folder().string(), first_difference(earlier, identity)));
       }
       if (!course_->can_resume()) return start(identity);
@@ -171,7 +149,8 @@ class Reconstruction {
       return;
     }
     start(identity);
-    if (!earlier.empty()) observer_.warn("starting again over an unfinished run; --resume would have continued it");
+    if (!earlier.empty() && !options_.resume)
+      observer_.warn("starting again over an unfinished run; --resume would have continued it");
   }
 
   void start(const std::string& identity) {
@@ -266,6 +245,7 @@ Json reconstruct(io::Config config, const RunOptions& options, const Observer& o
   job.request.settings.launch.pool = count_from_environment("TOMONEST_LAUNCH_POOL");
   job.request.settings.launch.wave = count_from_environment("TOMONEST_LAUNCH_WAVE");
   job.resolve_alignment(log.observer());
+  if (options.when_open) options.when_open(job);
   return Reconstruction(job, options, log, cluster).run(request, watch);
 }
 

@@ -15,6 +15,10 @@ struct RunOptions {
   bool dry_run = false;
   /// Publish nothing if inspection finds a fault in the scan.
   bool strict = false;
+  /// With `resume`: start again, where OUTPUT.partial is that of another job.
+  bool may_restart = false;
+  /// If it is set, it is called once the files are open and the axis is found, before any device is chosen.
+  std::function<void(const Job&)> when_open;
 };
 
 /// Reconstructs a config's scan into its output. Returns the report that docs/commands.md describes.
