@@ -29,6 +29,10 @@ void Arguments::required(const std::string& name, std::vector<std::string>& valu
   app_->add_option(name, values, help)->required();
 }
 
+void Arguments::rest(const std::string& name, std::vector<std::string>& values, const std::string& help) {
+  app_->add_option(name, values, help);
+}
+
 void Arguments::option(const std::string& name, std::string& value, const std::string& help) {
   app_->add_option(name, value, help)->capture_default_str();
 }

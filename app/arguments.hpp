@@ -22,6 +22,8 @@ class Arguments {
   /// A name without dashes is positional.
   void required(const std::string& name, std::string& value, const std::string& help);
   void required(const std::string& name, std::vector<std::string>& values, const std::string& help);
+  /// The positional words that are left, if any.
+  void rest(const std::string& name, std::vector<std::string>& values, const std::string& help);
   void option(const std::string& name, std::string& value, const std::string& help);
   void option(const std::string& name, double& value, const std::string& help);
   void option(const std::string& name, std::optional<double>& value, const std::string& help);

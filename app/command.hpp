@@ -58,6 +58,7 @@ std::unique_ptr<Command> make_check();
 std::unique_ptr<Command> make_align();
 std::unique_ptr<Command> make_preview();
 std::unique_ptr<Command> make_reconstruct();
+std::unique_ptr<Command> make_batch();
 std::unique_ptr<Command> make_view();
 std::unique_ptr<Command> make_diff();
 std::unique_ptr<Command> make_convert();

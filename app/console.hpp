@@ -24,7 +24,8 @@ class Console {
   Observer observer();
   /// The signal that asked, or 0.
   static int stop_signal();
-  static constexpr const char* kInterrupted = "interrupted; reconstruct --resume continues an unfinished volume";
+  static constexpr const char* kInterrupted =
+      "interrupted; reconstruct --resume, or the same batch, continues an unfinished volume";
 
   /// Each different warning is printed once.
   void warn(const std::string& message);

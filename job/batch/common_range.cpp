@@ -1,0 +1,68 @@
+#include "job/batch/common_range.hpp"
+
+#include <mutex>
+
+#include "job/job.hpp"
+#include "job/work_folders.hpp"
+#include "reconstruction/iterative.hpp"
+#include "reconstruction/pipeline/fdk_sweep.hpp"
+
+namespace tomonest {
+namespace {
+
+class RangeSink : public VolumeSink {
+ public:
+  explicit RangeSink(const Grid& grid) : piece_(band_of_rows(grid)) {}
+
+  CellShape piece() const override { return piece_; }
+  void write(const Box& box, const float* voxels) override {
+    const VoxelRange found = range_of(voxels, box.count());
+    const std::scoped_lock lock(mutex_);
+    range_.merge(found);
+  }
+  VoxelRange range() const { return range_; }
+
+ private:
+  CellShape piece_;
+  std::mutex mutex_;
+  VoxelRange range_;
+};
+
+Findings reconstruct_into(RangeSink& sink, const Job& job, const Observer& observer) {
+  const Request& request = job.request;
+  if (request.settings.method != Method::fbp) {
+    TemporaryFolder folder;
+    return iterative(request, *job.source, sink, observer, nullptr, &folder).findings;
+  }
+  const FdkSetup setup = set_up_fdk(request, *job.source, observer);
+  const Plan plan = plan_fdk(setup, choose_target(setup, observer), *job.source, sink);
+  return run_and_inspect(request, setup, plan, *job.source, sink, observer).findings;
+}
+
+}  // namespace
+
+std::optional<io::GreyRange> common_range(const std::vector<BatchScan>& scans, const Observer& observer) {
+  const Observer quiet{.should_stop = observer.should_stop};
+  VoxelRange sound;
+  VoxelRange all;
+  io::Output output;
+  for (std::size_t i = 0; i < scans.size(); ++i) {
+    if (observer.on_progress) observer.on_progress(static_cast<double>(i) / static_cast<double>(scans.size()));
+    if (scans[i].failure) continue;
+    try {
+      Job job(io::Config(scans[i].config), quiet);
+      job.resolve_alignment(quiet);
+      RangeSink sink(resolve_grid(job.request));
+      if (reconstruct_into(sink, job, quiet).empty()) sound.merge(sink.range());
+      all.merge(sink.range());
+      output = job.config.output;
+    } catch (...) {
+      current_failure();  // its own run meets the same failure, and reports it
+    }
+  }
+  const VoxelRange found = sound.low <= sound.high ? sound : all;
+  if (found.low > found.high) return std::nullopt;
+  return io::spanning(output.stored_value(found.low), output.stored_value(found.high));
+}
+
+}  // namespace tomonest

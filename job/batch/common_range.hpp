@@ -1,0 +1,12 @@
+#pragma once
+
+#include "io/volume/greys.hpp"
+#include "job/batch/scans.hpp"
+
+namespace tomonest {
+
+/// The least and the greatest voxel of all volumes, in their stored unit. Each scan is reconstructed for it, and
+/// nothing is written. Scans with findings count only if there are no others. Nothing if no scan can be reconstructed.
+std::optional<io::GreyRange> common_range(const std::vector<BatchScan>& scans, const Observer& observer);
+
+}  // namespace tomonest
