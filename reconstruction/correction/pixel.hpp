@@ -6,6 +6,13 @@
 #include "reconstruction/correction/corrections.hpp"
 #include "reconstruction/reciprocal.hpp"
 
+// Keeps a short loop from being unrolled on the GPU. Nested as they are here, such loops would take minutes to compile.
+#ifdef __CUDA_ARCH__
+#define TOMONEST_ROLLED _Pragma("unroll 1")
+#else
+#define TOMONEST_ROLLED
+#endif
+
 namespace tomonest {
 
 /// How far a repair looks for sound neighbours, above and below.
@@ -90,6 +97,7 @@ class CorrectedView {
     if (rules_.binning == 1) return repaired(left, top, repairs);
     float sum = 0;
     for (int r = top; r < top + rules_.binning; ++r) {
+      TOMONEST_ROLLED
       for (int c = left; c < left + rules_.binning; ++c) sum += repaired(c, r, repairs);
     }
     return sum / static_cast<float>(rules_.binning * rules_.binning);
@@ -139,7 +147,9 @@ class CorrectedView {
     const Range rows = Range{row - row_reach, row + row_reach + 1} & Range{rules_.first_row, rules_.end_row};
     const Range columns =
         Range{column - column_reach, column + column_reach + 1} & Range{rules_.first_column, rules_.end_column};
+    TOMONEST_ROLLED
     for (auto r = static_cast<int>(rows.begin); r < static_cast<int>(rows.end); ++r) {
+      TOMONEST_ROLLED
       for (auto c = static_cast<int>(columns.begin); c < static_cast<int>(columns.end); ++c) {
         const float value = normalized(c, r);
         if (is_sound(value)) visit(value);
@@ -157,6 +167,7 @@ class CorrectedView {
   /// The mean of the nearest sound pixels: in 3 x 3, then in 5 x 5, then farther along the row.
   TOMONEST_HOST_DEVICE float from_neighbours(int column, int row, float value) const {
     constexpr int kAlongRow = 16;
+    TOMONEST_ROLLED
     for (int reach = 1; reach <= kRepairReach + 1; ++reach) {
       float sum = 0;
       int count = 0;
