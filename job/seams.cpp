@@ -23,9 +23,9 @@ Box box_of(const StackedPart& part) {
 }
 
 /// The part's own voxels in `box`, with `bin` x `bin` of a slice joined.
-Block sample_of(const StackedPart& part, const Box& box, Index bin) {
+VoxelBlock sample_of(const StackedPart& part, const Box& box, Index bin) {
   const Box whole = box_of(part);
-  Block block{.box = {{0, box.x.size() / bin}, {0, box.y.size() / bin}, box.z & whole.z}};
+  VoxelBlock block{.box = {{0, box.x.size() / bin}, {0, box.y.size() / bin}, box.z & whole.z}};
   block.voxels.resize(block.box.count());
   parallel_for(block.box.z.size(), [&](Index i) {
     const Index z = block.box.z.begin + i;
@@ -45,7 +45,7 @@ Block sample_of(const StackedPart& part, const Box& box, Index bin) {
 
 }  // namespace
 
-Block StackedPart::at(const Box& box) const {
+VoxelBlock StackedPart::at(const Box& box) const {
   // The cubic reaches two voxels.
   Box wanted = box;
   for (int axis = 0; axis < 3; ++axis) {

@@ -18,7 +18,7 @@ struct StackedPart {
   double top() const { return place.z + static_cast<double>(image->info().size[2] - 1); }
 
   /// Its values at the voxels of `box`.
-  Block at(const Box& box) const;
+  VoxelBlock at(const Box& box) const;
 };
 
 /// With fewer slices in common, two parts cannot be compared.

@@ -29,8 +29,9 @@ constexpr double kSettledVoxels = 0.002;
 
 /// Along one axis, voxel i of `range` becomes the sum of taps[k] * block(i + first + k). The edges repeat.
 template <std::size_t kCount>
-Block filtered(const Block& block, int axis, Range range, Index first, const std::array<float, kCount>& taps) {
-  Block result{.box = block.box};
+VoxelBlock filtered(const VoxelBlock& block, int axis, Range range, Index first,
+                    const std::array<float, kCount>& taps) {
+  VoxelBlock result{.box = block.box};
   result.box[axis] = range;
   result.voxels.resize(result.box.count());
   const Box& box = result.box;
@@ -51,10 +52,10 @@ Block filtered(const Block& block, int axis, Range range, Index first, const std
   return result;
 }
 
-Block blurred(const Block& block, int axis) { return filtered(block, axis, block.box[axis], -3, kBlur); }
+VoxelBlock blurred(const VoxelBlock& block, int axis) { return filtered(block, axis, block.box[axis], -3, kBlur); }
 
 /// The standard deviation of what is independent from slice to slice.
-double noise_of(const Block& block) {
+double noise_of(const VoxelBlock& block) {
   constexpr Index kSample = 100'003;
   const Index slice = block.box.x.size() * block.box.y.size();
   const Index count = block.box.count() - 2 * slice;
@@ -69,7 +70,7 @@ double noise_of(const Block& block) {
 /// The slices that both blocks have, with the upper one moved by `rise`, and how much each counts.
 class Overlap {
  public:
-  Overlap(const Block& lower, const Block& upper, Index rise) : box_(lower.box) {
+  Overlap(const VoxelBlock& lower, const VoxelBlock& upper, Index rise) : box_(lower.box) {
     box_.z = lower.box.z & upper.box.z.shifted(rise);
   }
 
@@ -92,10 +93,10 @@ class Overlap {
   Box box_;
 };
 
-double at(const Block& block, Index x, Index y, Index z) { return block.voxels[block.box.offset(x, y, z)]; }
+double at(const VoxelBlock& block, Index x, Index y, Index z) { return block.voxels[block.box.offset(x, y, z)]; }
 
 /// 0 at the block's edge.
-double slope(const Block& block, int axis, std::array<Index, 3> voxel) {
+double slope(const VoxelBlock& block, int axis, std::array<Index, 3> voxel) {
   if (voxel[axis] == block.box[axis].begin || voxel[axis] + 1 == block.box[axis].end) return 0;
   std::array<Index, 3> before = voxel;
   --before[axis];
@@ -104,7 +105,7 @@ double slope(const Block& block, int axis, std::array<Index, 3> voxel) {
 }
 
 /// The whole rise at which the slopes along z correlate best. A thin overlap may do so by chance, and counts less.
-Index best_rise(const Block& lower, const Block& upper, Index reach) {
+Index best_rise(const VoxelBlock& lower, const VoxelBlock& upper, Index reach) {
   Series scores(2 * reach + 1);
   parallel_for(std::ssize(scores), [&](Index i) {
     const Index rise = i - reach;
@@ -123,10 +124,10 @@ Index best_rise(const Block& lower, const Block& upper, Index reach) {
 }
 
 /// Gauss and Newton's method on the squared difference. Large differences count less, by Cauchy's weights.
-Vec3 refine(const Block& lower, const Block& upper, const Overlap& overlap, Vec3 place, bool with_z) {
+Vec3 refine(const VoxelBlock& lower, const VoxelBlock& upper, const Overlap& overlap, Vec3 place, bool with_z) {
   double scale = INFINITY;
   for (int round = 0; round < kMostRounds; ++round) {
-    const Block other = moved(upper, place, overlap.box());
+    const VoxelBlock other = moved(upper, place, overlap.box());
     cv::Matx33d normal;
     cv::Vec3d right;
     double squares = 0;
@@ -155,7 +156,7 @@ struct Energies {
   double values = 0, difference = 0, structure = 0;
 };
 
-Energies energies_of(const Block& lower, const Block& other, const Overlap& overlap) {
+Energies energies_of(const VoxelBlock& lower, const VoxelBlock& other, const Overlap& overlap) {
   const Box& box = overlap.box();
   const Box plane{box.x, box.y, {0, 1}};
   Series means(plane.count());
@@ -178,8 +179,8 @@ Energies energies_of(const Block& lower, const Block& other, const Overlap& over
 
 }  // namespace
 
-Block moved(const Block& block, Vec3 place, const Box& box) {
-  Block result;
+VoxelBlock moved(const VoxelBlock& block, Vec3 place, const Box& box) {
+  VoxelBlock result;
   for (int axis = 2; axis >= 0; --axis) {
     const double first = std::floor(-place[axis]);
     result = filtered(axis == 2 ? block : result, axis, box[axis], std::llround(first) - 1,
@@ -197,9 +198,9 @@ Block moved(const Block& block, Vec3 place, const Box& box) {
   return result;
 }
 
-Registration register_blocks(Block lower, Block upper, Index reach) {
+Registration register_blocks(VoxelBlock lower, VoxelBlock upper, Index reach) {
   double noise = 0;
-  for (Block* block : {&lower, &upper}) {
+  for (VoxelBlock* block : {&lower, &upper}) {
     *block = blurred(blurred(*block, 0), 1);
     noise += kNoiseAllowance * kBlurredNoise * std::pow(noise_of(*block), 2);
     *block = blurred(*block, 2);

@@ -8,14 +8,14 @@
 namespace tomonest {
 
 /// Some voxels of a volume, x fastest.
-struct Block {
+struct VoxelBlock {
   Box box;
   std::vector<float> voxels;
 };
 
 /// The block's values at the voxels of `box`, if its voxel i lies at i + `place`. It interpolates with cubics. Within
 /// half a voxel the edges repeat, and farther out all is 0.
-Block moved(const Block& block, Vec3 place, const Box& box);
+VoxelBlock moved(const VoxelBlock& block, Vec3 place, const Box& box);
 
 struct Registration {
   /// Where the second block must be placed, as for `moved`.
@@ -29,6 +29,6 @@ struct Registration {
 
 /// Matches the bottom of an `upper` volume to the top of a `lower` one. It tries up to `reach` slices each way. Both
 /// have the same x and y, and the slices near their own ends count less, because a cone spoils those.
-Registration register_blocks(Block lower, Block upper, Index reach);
+Registration register_blocks(VoxelBlock lower, VoxelBlock upper, Index reach);
 
 }  // namespace tomonest
