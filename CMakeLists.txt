@@ -5,8 +5,10 @@ project(tomonest VERSION 0.2.0 LANGUAGES C CXX DESCRIPTION "Fast, quantitative C
 option(TOMONEST_CUDA "Use CUDA when a toolkit is found" ON)
 option(TOMONEST_MPI "Use MPI when it is found" ON)
 option(TOMONEST_PROGRAMS "Build the command-line program and the viewer" ON)
+option(TOMONEST_WINDOW "Build the viewer's window, which needs Qt" ON)
 option(TOMONEST_PYTHON "Build the Python module" OFF)
 option(TOMONEST_TESTS "Build the tests and the benchmarks" OFF)
+option(TOMONEST_UNITY "Compile the sources above the engine in groups, which halves their time" ON)
 option(TOMONEST_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)
@@ -14,6 +16,9 @@ include(cmake/Compilers.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(reconstruction)
+# Files of one folder may then share a scope, so their local names must differ.
+set(CMAKE_UNITY_BUILD ${TOMONEST_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 add_subdirectory(io)
 add_subdirectory(job)
 if(TOMONEST_PROGRAMS)

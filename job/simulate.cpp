@@ -27,7 +27,7 @@ constexpr double kFewestPhotons = 3000;
 
 /// Fringes may be brighter than air.
 constexpr double kWhiteLevelWithFringes = 20000;
-constexpr const char* kTitle = "A simulated scan.";
+constexpr const char* kConfigTitle = "A simulated scan.";
 
 /// The detector is as far behind the axis as the source is before it.
 constexpr double kMagnification = 2;
@@ -110,7 +110,7 @@ std::string config_text(const Simulation& s, const CircularGeometry& geometry, c
   config.set("volume.size", io::node_of(grid.size));
   config.set("volume.voxel_mm", Node::number(grid.voxel_mm.x));
   config.set("output.volume", Node::string("volume.mha"));
-  return config.root().to_yaml({kTitle});
+  return config.root().to_yaml({kConfigTitle});
 }
 
 /// A stuck, a partial, a non-linear and a wide stripe. `progress` is the share of the scan that has gone by.
@@ -145,7 +145,7 @@ void require_free_folder(const Simulation& s, const fs::path& views, const io::G
     guard.require_free(file, s.force);
     const fs::path config = file.parent_path() / "scan.yaml";
     if (simulated || !fs::exists(file) ||
-        (fs::exists(config) && io::read_text(config).starts_with(fmt::format("# {}", kTitle))))
+        (fs::exists(config) && io::read_text(config).starts_with(fmt::format("# {}", kConfigTitle))))
       continue;
     throw InputError(file.string() + " is not part of a simulation, so even --force does not replace it");
   }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "io/text/text_file.hpp"
+
 namespace tomonest::io {
 namespace {
-
-constexpr std::size_t kNowhere = std::string_view::npos;
 
 bool is_hex_escape(std::string_view rest) {
   for (const auto& [letter, digits] : {std::pair<char, std::size_t>{'x', 2}, {'u', 4}, {'U', 8}}) {

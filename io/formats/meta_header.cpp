@@ -16,7 +16,7 @@ namespace {
 
 // MetaIO does not check its own limits. It takes 32 KiB for each line, copies keys and the values of four of them into
 // 255 bytes, and has room for ten dimensions.
-constexpr std::size_t kMostLines = 4096;
+constexpr std::size_t kMostHeaderLines = 4096;
 constexpr std::size_t kLongestText = 254;
 constexpr std::array<std::string_view, 4> kTextKeys{"Comment", "Name", "ObjectType", "ObjectSubType"};
 constexpr int kMostDimensions = 10;
@@ -42,7 +42,7 @@ std::set<std::string> check_limits(const fs::path& path) {
                                  [](std::string_view line) { return trim(line).starts_with("ElementDataFile"); });
   if (last == lines.end()) refuse(path, "it is not a MetaImage, or its header is cut short");
   lines.erase(last + 1, lines.end());
-  if (lines.size() > kMostLines) refuse(path, fmt::format("its header has more than {} lines", kMostLines));
+  if (lines.size() > kMostHeaderLines) refuse(path, fmt::format("its header has more than {} lines", kMostHeaderLines));
 
   std::set<std::string> keys;
   for (std::size_t i = 0; i < lines.size(); ++i) {

@@ -20,8 +20,6 @@ namespace {
 /// The last bits of noisy voxels do not compress, so level 5 takes longer and saves only 2%.
 constexpr int kLevel = 1;
 
-using Json = nlohmann::json;
-
 /// NumPy's name, in the order of PixelType.
 constexpr std::array kDtypes{"|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<f4", "<f8"};
 
@@ -29,8 +27,8 @@ constexpr std::array kDtypes{"|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<f4", "<
 template <class Use>
 auto with_json(const fs::path& path, const Use& use) {
   try {
-    return use(Json::parse(read_file(path, 16 * kMiB)));
-  } catch (const Json::exception& error) {
+    return use(nlohmann::json::parse(read_file(path, 16 * kMiB)));
+  } catch (const nlohmann::json::exception& error) {
     throw InputError(fmt::format("{}: it is not OME-Zarr 0.4 metadata ({})", path.string(), error.what()));
   }
 }
@@ -45,15 +43,15 @@ std::pair<Box, fs::path> chunk_of(const ZarrArray& array, const Box& part) {
 }
 
 /// JSON has no such numbers, so Zarr spells them.
-double fill_of(const Json& value, PixelType type) {
+double fill_of(const nlohmann::json& value, PixelType type) {
   if (value.is_number()) return value.get<double>();
   if (is_integer(type) || !value.is_string()) return 0;
   return value == "Infinity" ? INFINITY : value == "-Infinity" ? -INFINITY : NAN;
 }
 
 /// Applies a list of OME's transformations to a voxel's size and to the first voxel's place.
-void transform(const Json& steps, Vec3& spacing, std::optional<Vec3>& origin) {
-  for (const Json& step : steps) {
+void transform(const nlohmann::json& steps, Vec3& spacing, std::optional<Vec3>& origin) {
+  for (const nlohmann::json& step : steps) {
     const std::string kind = step.at("type");
     if (kind != "scale" && kind != "translation") continue;
     const auto values = step.at(kind).get<std::vector<double>>();
@@ -111,7 +109,7 @@ class ZarrImage : public Image {
 }  // namespace
 
 ZarrArray ZarrArray::open(const fs::path& folder) {
-  return with_json(folder / ".zarray", [&](const Json& about) {
+  return with_json(folder / ".zarray", [&](const nlohmann::json& about) {
     auto shape = about.at("shape").get<std::vector<Index>>();
     auto chunks = about.at("chunks").get<std::vector<Index>>();
     const Index axes = std::ssize(shape);
@@ -121,11 +119,12 @@ ZarrArray ZarrArray::open(const fs::path& folder) {
     }
     if (shape.size() > 3)
       throw InputError(folder.string() + ": it has several channels or times; save one of them alone");
-    const Json& compressor = about.at("compressor");
+    const nlohmann::json& compressor = about.at("compressor");
     const auto sane = [](Index side) { return side >= 1 && side <= kMaxSide; };
     if (shape.size() != 3 || chunks.size() != 3 || !std::all_of(chunks.begin(), chunks.end(), sane) ||
         chunks[0] * chunks[1] * chunks[2] > 128 * kMiB || about.at("order") != "C" ||
-        !about.value("filters", Json()).empty() || !(compressor.is_null() || compressor.at("id") == "blosc")) {
+        !about.value("filters", nlohmann::json()).empty() ||
+        !(compressor.is_null() || compressor.at("id") == "blosc")) {
       throw InputError(folder.string() +
                        ": only arrays of z, y, x in C order, with Blosc or no compression, are supported");
     }
@@ -143,7 +142,7 @@ ZarrArray ZarrArray::open(const fs::path& folder) {
 }
 
 void ZarrArray::create() const {
-  const Json about{
+  const nlohmann::json about{
       {"zarr_format", 2},
       {"shape", {size[2], size[1], size[0]}},
       {"chunks", {chunk.z, chunk.y, chunk.x}},
@@ -202,21 +201,21 @@ void ZarrArray::write(const Box& box, const void* voxels) const {
 
 /// The finest level of an OME-Zarr 0.4 image.
 std::unique_ptr<Image> open_ome_zarr(const fs::path& path) {
-  return with_json(path / ".zattrs", [&](const Json& attributes) -> std::unique_ptr<Image> {
-    const Json& image = attributes.at("multiscales").at(0);
-    const Json& finest = image.at("datasets").at(0);
+  return with_json(path / ".zattrs", [&](const nlohmann::json& attributes) -> std::unique_ptr<Image> {
+    const nlohmann::json& image = attributes.at("multiscales").at(0);
+    const nlohmann::json& finest = image.at("datasets").at(0);
     const ZarrArray array = ZarrArray::open(path / finest.at("path").get<std::string>());
     ImageInfo info;
     info.format = "OME-Zarr";
     info.size = array.size;
     info.type = array.type;
-    const Json& axes = image.at("axes");
+    const nlohmann::json& axes = image.at("axes");
     if (array.axes > 2 && array.size[2] > 1 && axes.at(array.axes - 3).value("type", "") == "channel")
       throw InputError(path.string() + ": it has several channels; save one of them alone");
     if (const std::optional<double> mm = millimetres_in(axes.at(array.axes - 1).value("unit", ""))) {
       Vec3 spacing{1, 1, 1};
       transform(finest.at("coordinateTransformations"), spacing, info.origin);
-      transform(image.value("coordinateTransformations", Json::array()), spacing, info.origin);
+      transform(image.value("coordinateTransformations", nlohmann::json::array()), spacing, info.origin);
       for (int axis = 0; axis < std::min<Index>(3, array.axes); ++axis) {
         const double unit = millimetres_in(axes.at(array.axes - 1 - axis).value("unit", "")).value_or(*mm);
         spacing[axis] *= unit;
@@ -224,7 +223,7 @@ std::unique_ptr<Image> open_ome_zarr(const fs::path& path) {
       }
       info.spacing = spacing;
     }
-    const Json values = attributes.value("values", Json::object());
+    const nlohmann::json values = attributes.value("values", nlohmann::json::object());
     info.scale = {values.value("slope", 1.0), values.value("intercept", 0.0), values.value("unit", "")};
     info.ours = values.contains("slope") && holds_only_levels(path);
     return std::make_unique<ZarrImage>(info, array);
@@ -233,7 +232,7 @@ std::unique_ptr<Image> open_ome_zarr(const fs::path& path) {
 
 void write_ome_metadata(const fs::path& path, const ImageInfo& info, int levels) {
   const Vec3 spacing = info.spacing_or_one();
-  Json datasets = Json::array();
+  nlohmann::json datasets = nlohmann::json::array();
   for (int level = 0; level < levels; ++level) {
     const double factor = std::ldexp(1.0, level);
     const Vec3 scale = factor * spacing;
@@ -243,14 +242,15 @@ void write_ome_metadata(const fs::path& path, const ImageInfo& info, int levels)
                          {{{"type", "scale"}, {"scale", {scale.z, scale.y, scale.x}}},
                           {{"type", "translation"}, {"translation", {shift.z, shift.y, shift.x}}}}}});
   }
-  Json axes = Json::array();
+  nlohmann::json axes = nlohmann::json::array();
   for (const char* name : {"z", "y", "x"}) {
     axes.push_back({{"name", name}, {"type", "space"}});
     if (!info.in_pixels) axes.back()["unit"] = "millimeter";
   }
-  const Json image{{"version", "0.4"}, {"name", "volume"}, {"type", "mean"}, {"axes", axes}, {"datasets", datasets}};
-  const Json attributes{
-      {"multiscales", Json::array({image})},
+  const nlohmann::json image{
+      {"version", "0.4"}, {"name", "volume"}, {"type", "mean"}, {"axes", axes}, {"datasets", datasets}};
+  const nlohmann::json attributes{
+      {"multiscales", nlohmann::json::array({image})},
       {"values", {{"slope", info.scale.slope}, {"intercept", info.scale.intercept}, {"unit", info.scale.unit}}}};
   write_file(path / ".zgroup", "{\"zarr_format\": 2}\n");
   write_file(path / ".zattrs", attributes.dump(2) + "\n");

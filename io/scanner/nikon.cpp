@@ -14,7 +14,7 @@
 namespace tomonest::io {
 namespace {
 
-constexpr std::string_view kSection = "XTekCT";
+constexpr std::string_view kNikonSection = "XTekCT";
 
 /// An angle list beside the file can differ from it in sign and in start, so only its unevenness is taken from it.
 void use_uneven_angles(const fs::path& path, const ConeScanner& scanner, Index images, Draft& draft) {
@@ -50,7 +50,7 @@ void use_uneven_angles(const fs::path& path, const ConeScanner& scanner, Index i
 
 std::string nikon_images(const Ini& ini, const fs::path& path) {
   for (const char* key : {"InputName", "Name"}) {
-    if (!ini.text(kSection, key).empty()) return ini.text(kSection, key);
+    if (!ini.text(kNikonSection, key).empty()) return ini.text(kNikonSection, key);
   }
   return path.stem().string();
 }
@@ -61,28 +61,28 @@ void draft_nikon(const Ini& ini, const fs::path& path, Draft& draft) {
     throw InputError(path.string() +
                      ": the keys of a helical scan are not known; write its config with geometry.helix_mm_per_turn");
   }
-  if (!ini.has_section(kSection)) throw InputError(path.string() + ":1: there is no [XTekCT] section");
-  const std::string units = ini.text(kSection, "Units");
+  if (!ini.has_section(kNikonSection)) throw InputError(path.string() + ":1: there is no [XTekCT] section");
+  const std::string units = ini.text(kNikonSection, "Units");
   const std::optional<double> unit = units.empty() ? 1 : millimetres_in(units);
-  if (!unit) ini.fail(kSection, "Units", "this is not a known unit of length");
+  if (!unit) ini.fail(kNikonSection, "Units", "this is not a known unit of length");
   const auto length = [&](const char* key) {
-    const std::optional<double> value = ini.positive(kSection, key);
+    const std::optional<double> value = ini.positive(kNikonSection, key);
     return value ? std::optional(*value * *unit) : std::nullopt;
   };
 
   ConeScanner scanner{
       .folder = path.parent_path(),
-      .prefix = nikon_images(ini, path) + ini.text(kSection, "InputSeparator"),
-      .images = ini.count(kSection, "Projections"),
-      .white_level = ini.number(kSection, "WhiteLevel"),
+      .prefix = nikon_images(ini, path) + ini.text(kNikonSection, "InputSeparator"),
+      .images = ini.count(kNikonSection, "Projections"),
+      .white_level = ini.number(kNikonSection, "WhiteLevel"),
       .source_to_axis_mm = length("SrcToObject"),
       .source_to_detector_mm = length("SrcToDetector"),
       .pixel_mm = length("DetectorPixelSizeX"),
-      .step_deg = ini.number(kSection, "AngularStep"),
-      .start_deg = ini.number(kSection, "InitialAngle").value_or(0) - 180,
+      .step_deg = ini.number(kNikonSection, "AngularStep"),
+      .start_deg = ini.number(kNikonSection, "InitialAngle").value_or(0) - 180,
       .keys = {"WhiteLevel", "SrcToObject", "SrcToDetector", "DetectorPixelSizeX", "InitialAngle and AngularStep"}};
   // The folder is often a path on the scanner's own PC, of which only the last part can still be true.
-  std::string inner = ini.text(kSection, "InputFolderName");
+  std::string inner = ini.text(kNikonSection, "InputFolderName");
   std::replace(inner.begin(), inner.end(), '\\', '/');
   while (inner.ends_with('/')) inner.pop_back();
   std::error_code fault;
@@ -99,13 +99,13 @@ void draft_nikon(const Ini& ini, const fs::path& path, Draft& draft) {
   if (height && scanner.pixel_mm && *height != *scanner.pixel_mm) {
     draft.set("geometry.pixel_mm", Node::numbers({*scanner.pixel_mm, *height}), "DetectorPixelSizeX and Y");
   }
-  const double lift = ini.number(kSection, "DetectorOffsetY").value_or(0) * *unit;
-  const std::optional<Index> rows = ini.count(kSection, "DetectorPixelsY");
+  const double lift = ini.number(kNikonSection, "DetectorOffsetY").value_or(0) * *unit;
+  const std::optional<Index> rows = ini.count(kNikonSection, "DetectorPixelsY");
   if (lift != 0 && rows && height) {
     draft.guess("geometry.central_row", Node::number(0.5 * static_cast<double>(*rows - 1) - lift / *height),
                 "from DetectorOffsetY, whose sign is unconfirmed");
   }
-  if (const double tilt = ini.number(kSection, "ObjectTilt").value_or(0); std::abs(tilt) > 0.05) {
+  if (const double tilt = ini.number(kNikonSection, "ObjectTilt").value_or(0); std::abs(tilt) > 0.05) {
     draft.warnings.push_back(
         fmt::format("ObjectTilt ({} degrees toward the source) is not applied; geometry.vectors can express it", tilt));
   }

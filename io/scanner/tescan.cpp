@@ -9,7 +9,7 @@
 namespace tomonest::io {
 namespace {
 
-constexpr std::string_view kSection = "CT-parameters IN";
+constexpr std::string_view kTescanSection = "CT-parameters IN";
 
 /// The mean squared difference, without that of the levels.
 double distance(const fs::path& first, const fs::path& second) {
@@ -39,26 +39,26 @@ bool last_repeats_first(const std::vector<fs::path>& files) {
 
 void draft_tescan(const Ini& ini, const fs::path& path, Draft& draft) {
   draft.origin = "Tescan's settings";
-  if (!ini.has_section(kSection)) ini.fail(kSection, "[CT-parameters IN]", "there is no such section");
+  if (!ini.has_section(kTescanSection)) ini.fail(kTescanSection, "[CT-parameters IN]", "there is no such section");
   const auto anywhere = [&](const char* key) { return ini.number(ini.section_with(key), key); };
   constexpr const char* kBinned = "Binned pixelsize (mm)";
   const std::optional<double> binned = ini.positive(ini.section_with(kBinned), kBinned);
   const ConeScanner scanner{.folder = path.parent_path(),
                             .prefix = "scan_",
                             .images = ini.count(ini.section_with("total projections"), "total projections"),
-                            .source_to_axis_mm = ini.positive(kSection, "SOD"),
-                            .source_to_detector_mm = ini.positive(kSection, "SDD"),
-                            .pixel_mm = binned ? binned : ini.positive(kSection, "Pixel size"),
+                            .source_to_axis_mm = ini.positive(kTescanSection, "SOD"),
+                            .source_to_detector_mm = ini.positive(kTescanSection, "SDD"),
+                            .pixel_mm = binned ? binned : ini.positive(kTescanSection, "Pixel size"),
                             .keys = {"", "SOD", "SDD", binned ? kBinned : "Pixel size", ""},
                             .flats = "io*.tif",
                             .darks = "di*.tif"};
   const Index found = draft_cone(scanner, draft);
-  if (const std::optional<double> row = ini.number(kSection, "VC"); row > 0)
+  if (const std::optional<double> row = ini.number(kTescanSection, "VC"); row > 0)
     draft.guess("geometry.central_row", Node::number(*row), "VC, taken to count from the first row");
 
-  const double start = anywhere("CT start angle").value_or(ini.number(kSection, "Start angle").value_or(0));
+  const double start = anywhere("CT start angle").value_or(ini.number(kTescanSection, "Start angle").value_or(0));
   const std::optional<double> stop =
-      anywhere("CT stop angle") ? anywhere("CT stop angle") : ini.number(kSection, "Last angle");
+      anywhere("CT stop angle") ? anywhere("CT stop angle") : ini.number(kTescanSection, "Last angle");
   // Of an aborted scan, the images do not reach the stop angle.
   const bool whole = found == 0 || !scanner.images || found == *scanner.images || found == *scanner.images + 1;
   if (!stop || *stop == start || !whole) return;

@@ -16,8 +16,6 @@
 namespace tomonest::io {
 namespace {
 
-constexpr std::size_t kNowhere = std::string_view::npos;
-
 /// A number as a name has it.
 struct Written {
   /// It follows a separator, where a second one is not likely.

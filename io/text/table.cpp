@@ -12,7 +12,6 @@
 namespace tomonest::io {
 namespace {
 
-constexpr std::size_t kNowhere = std::string_view::npos;
 /// Room for titles, beside a line for each view.
 constexpr Index kMostLines = kMaxViews + 1000;
 

@@ -9,6 +9,7 @@
 namespace tomonest::io {
 
 inline constexpr Index kMaxTextBytes = 512 * kMiB;
+inline constexpr std::size_t kNowhere = std::string_view::npos;
 
 /// The file's bytes, for a library that decodes its own format. Files past `limit` are refused.
 std::string read_file(const fs::path& path, Index limit = kMaxTextBytes);
