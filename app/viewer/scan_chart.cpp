@@ -33,13 +33,13 @@ GreyRange draw_levels(cv::Mat3b area, const Series& levels) {
   const auto [low, high] = std::minmax_element(levels.begin(), levels.end());
   const double middle = (*low + *high) / 2;
   const double reach = std::max({0.55 * (*high - *low), 0.01 * std::abs(middle), 1e-30});
-  area = cv::Vec3b(20, 16, 14);
+  area = plot_ground();
   std::vector<cv::Point> line;
   for (Index view = 0; view < std::ssize(levels); ++view) {
     line.emplace_back(static_cast<int>((1 + (levels[view] - middle) / reach) * kPlotWidth / 2),
                       height_of(view, std::ssize(levels)));
   }
-  cv::polylines(area, line, false, {255, 200, 110}, 1, cv::LINE_AA);
+  cv::polylines(area, line, false, curve_colour(), 1, cv::LINE_AA);
   return {middle - reach, middle + reach};
 }
 

@@ -11,6 +11,29 @@
 namespace tomonest::io {
 namespace {
 
+ImageInfo as_floats(ImageInfo info) {
+  info.type = PixelType::float32;
+  info.scale = {.unit = info.scale.unit};
+  return info;
+}
+
+class DifferenceImage : public Image {
+ public:
+  DifferenceImage(std::shared_ptr<const Image> volume, std::shared_ptr<const Image> reference)
+      : Image(as_floats(volume->info()), "the difference"),
+        volume_(std::move(volume)),
+        reference_(std::move(reference)) {}
+
+  void read(const Box& box, void* out) const override {
+    std::ranges::transform(volume_->values(box), reference_->values(box), static_cast<float*>(out), std::minus());
+  }
+  CellShape grain() const override { return shared_grain(*volume_, *reference_); }
+  std::vector<fs::path> files() const override { return {}; }
+
+ private:
+  std::shared_ptr<const Image> volume_, reference_;
+};
+
 std::string text_of(Vec3 v) { return fmt::format("({:.6g}, {:.6g}, {:.6g})", v.x, v.y, v.z); }
 
 }  // namespace
@@ -35,6 +58,11 @@ void require_same_grid(const ImageInfo& volume, const ImageInfo& reference, bool
       conflict("origin", *volume.origin, *reference.origin);
     }
   }
+}
+
+std::unique_ptr<Image> difference_of(std::shared_ptr<const Image> volume, std::shared_ptr<const Image> reference) {
+  require_same_grid(volume->info(), reference->info(), false);
+  return std::make_unique<DifferenceImage>(std::move(volume), std::move(reference));
 }
 
 Statistics compare_images(const Image& volume, const Image& reference, const Box& region, const Reducer& reduce) {

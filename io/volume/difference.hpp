@@ -11,6 +11,9 @@ namespace tomonest::io {
 /// Throws an InputError if the sizes differ, or, with `geometry`, if both say where their voxels are and disagree.
 void require_same_grid(const ImageInfo& volume, const ImageInfo& reference, bool geometry);
 
+/// `volume` minus `reference`, in the place and the unit of the first. Throws if their sizes differ.
+std::unique_ptr<Image> difference_of(std::shared_ptr<const Image> volume, std::shared_ptr<const Image> reference);
+
 using Reducer = std::function<Statistics(const float* values, const float* reference, Index count)>;
 
 /// Reads a part at a time, so the volumes may be larger than memory. `largest_at` counts in the whole volume.

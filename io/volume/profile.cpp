@@ -50,6 +50,12 @@ float interpolate(const Box& box, const std::vector<float>& values, Vec3 point) 
 
 }  // namespace
 
+double Line::length_in(const ImageInfo& info) const {
+  const Vec3 way = to - from;
+  const Vec3 pitch = info.spacing_or_one();
+  return norm({way.x * pitch.x, way.y * pitch.y, way.z * pitch.z});
+}
+
 Line parse_line(const std::string& text, const Box& whole) {
   const std::vector<std::string_view> ends = split(text, ':');
   const std::optional<Vec3> from = parse_point(ends.front(), whole);
@@ -84,7 +90,7 @@ std::optional<std::pair<double, double>> Profile::half_maximum() const {
 
 Profile profile_of(const Image& image, const Line& line) {
   const Vec3 way = line.to - line.from;
-  const Vec3 pitch = image.info().spacing_or_one();
+
   const double steps = std::ceil(std::max({std::abs(way.x), std::abs(way.y), std::abs(way.z), 1.0}));
   const auto point = [&](Index sample) {
     Vec3 at;
@@ -94,7 +100,7 @@ Profile profile_of(const Image& image, const Line& line) {
     }
     return at;
   };
-  Profile profile{.length = norm({way.x * pitch.x, way.y * pitch.y, way.z * pitch.z}),
+  Profile profile{.length = line.length_in(image.info()),
                   .values = std::vector<float>(static_cast<std::size_t>(steps) + 1)};
   const Range all{0, std::ssize(profile.values)};
   parallel_for(ceil_div(all.end, kStretch), [&](Index stretch) {

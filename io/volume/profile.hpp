@@ -10,13 +10,16 @@ namespace tomonest::io {
 /// Its ends count voxels, and need not be whole.
 struct Line {
   Vec3 from, to;
+
+  /// In mm, or in voxels if the image states no spacing.
+  double length_in(const ImageInfo& info) const;
 };
 
 /// "X,Y,Z:X,Y,Z", with both ends in `whole`.
 Line parse_line(const std::string& text, const Box& whole);
 std::string format_line(const Line& line);
 
-/// The values at even steps along a line. Lengths are in mm, or in voxels if the image states no spacing.
+/// The values at even steps along a line.  Lengths are as for the line.
 struct Profile {
   double length = 0;
   /// Two or more.

@@ -17,9 +17,7 @@ constexpr Index kMostVoxels = 8 * kMiB;
 
 /// Cells that hold whole grains of both images if those are small enough, and about 4 MiB where there is a choice.
 CellShape part_shape(const Image& volume, const Image& other) {
-  const CellShape a = volume.grain();
-  const CellShape b = other.grain();
-  CellShape part{std::max(a.x, b.x), std::max(a.y, b.y), std::max(a.z, b.z)};
+  CellShape part = shared_grain(volume, other);
   constexpr Index kVoxels = kMiB;
   while (part.count() > kMostVoxels) {
     Index& side = part.z > 1 && part.z >= part.y ? part.z : part.y;
@@ -61,6 +59,12 @@ Box parse_region(const std::string& text, const Box& whole) {
 std::string format_region(const Box& region) {
   return fmt::format("{}:{},{}:{},{}:{}", region.x.begin, region.x.end - 1, region.y.begin, region.y.end - 1,
                      region.z.begin, region.z.end - 1);
+}
+
+CellShape shared_grain(const Image& volume, const Image& other) {
+  const CellShape a = volume.grain();
+  const CellShape b = other.grain();
+  return {std::max(a.x, b.x), std::max(a.y, b.y), std::max(a.z, b.z)};
 }
 
 Tiling parts_of(const Box& region, const Image& volume, const Image& other) {

@@ -11,6 +11,9 @@ namespace tomonest::io {
 Box parse_region(const std::string& text, const Box& whole);
 std::string format_region(const Box& region);
 
+/// A cell that holds a grain of either image.
+CellShape shared_grain(const Image& volume, const Image& other);
+
 /// Cuts `region` into parts that suit both images, which may be one.
 Tiling parts_of(const Box& region, const Image& volume, const Image& other);
 

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "app/viewer/drawing.hpp"
+#include "io/volume/distribution.hpp"
+#include "io/volume/profile.hpp"
+
+// Each fills its area: a line of text above the plot, and one below.
+namespace tomonest::app {
+
+/// The heights are logarithms, because air outnumbers all else. The ends of `greys` are marked.
+void draw_histogram(cv::Mat3b area, const io::Histogram& histogram, const std::string& unit,
+                    std::optional<GreyRange> greys, int scale = 1);
+
+void draw_profile(cv::Mat3b area, const io::Profile& profile, const std::string& unit, const std::string& length_unit,
+                  int scale = 1);
+
+}  // namespace tomonest::app
