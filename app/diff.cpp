@@ -53,7 +53,11 @@ class Diff : public Command {
     }
 
     const std::array worst = io::voxel_at(volume->info().box(), found.count > 0 ? found.largest_at : 0);
-    if (!png_.empty()) save_picture(png_, draw_comparison({{{volume, volume_}, {reference, reference_}}, worst}));
+    if (!png_.empty()) {
+      Scene scene = scene_of({{volume, volume_}, {reference, reference_}});
+      scene.cursor = worst;
+      save_picture(png_, draw_comparison(scene, {}));
+    }
     const bool passed = found.not_finite == 0 && found.relative_rmse() <= tolerance_;
     const Json report{{"passed", passed},
                       {"identical", found.identical()},

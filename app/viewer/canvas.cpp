@@ -3,178 +3,180 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <opencv2/imgproc.hpp>
-#include <optional>
 
 namespace tomonest::app {
 namespace {
 
 constexpr int kPanel = 400;
+/// The labels' lines above the panels, and below.
 constexpr int kTop = 2 * kLine + 4;
-/// For each panel: the axis to the right, the axis downward, and the normal.
-constexpr std::array<std::array<int, 3>, 3> kAxes{{{0, 1, 2}, {0, 2, 1}, {1, 2, 0}}};
-constexpr std::string_view kAxisNames = "xyz";
+constexpr int kBottom = kLine + kMargin;
 
-constexpr std::array<std::array<const char*, 2>, 8> kHelp{{{"click or drag", "move the crosshair"},
-                                                           {"wheel, arrows, page keys", "step through the slices"},
-                                                           {"+ and -, ctrl + wheel", "zoom"},
-                                                           {"right drag, [ and ]", "window: the range of greys"},
-                                                           {"right drag, comma and dot", "level: its middle"},
-                                                           {"1, 2, d", "first volume, second, difference"},
-                                                           {"r, s", "reset, save a picture"},
-                                                           {"h, q", "this help, quit"}}};
-
-cv::Rect panel_rect(int panel) { return {kMargin + panel * (kPanel + kMargin), kTop, kPanel, kPanel}; }
-
-Vec3 pitch_of(const io::ImageInfo& info) { return info.spacing.value_or(Vec3{1, 1, 1}); }
-
-std::string short_name(const std::string& name) {
-  return name.size() > 50 ? "..." + name.substr(name.size() - 47) : name;
+Vec3 place_of(Voxel voxel) {
+  return {static_cast<double>(voxel[0]), static_cast<double>(voxel[1]), static_cast<double>(voxel[2])};
 }
 
-void draw_help(cv::Mat3b& picture) {
-  const cv::Rect box(picture.cols / 2 - 250, kTop + 80, 500, kLine * static_cast<int>(kHelp.size() + 1));
-  picture(box) = cv::Vec3b(70, 45, 20);
-  int y = box.y + 6;
-  for (const auto& [input, effect] : kHelp) {
-    draw_text(picture, {box.x + 20, y += kLine}, input);
-    draw_text(picture, {box.x + 240, y}, effect);
-  }
+/// Positions have one unit, which suits the volume's width.
+LengthUnit position_unit(const io::ImageInfo& info) {
+  return LengthUnit::suiting(info.spacing_or_one().x * static_cast<double>(info.size[0]) / 2, "mm");
+}
+
+/// The finer of the slice's two spacings gets one pixel.
+cv::Size own_size(const io::ImageInfo& info, int normal) {
+  const std::array axes = axes_in(normal);
+  const Vec3 pitch = info.spacing_or_one();
+  const auto pixels = [&](int axis) {
+    const double wanted = static_cast<double>(info.size[axis]) * pitch[axis] / std::min(pitch[axes[0]], pitch[axes[1]]);
+    return static_cast<int>(std::lround(std::min<double>(wanted, Style::kMostSide)));
+  };
+  return {pixels(axes[0]), pixels(axes[1])};
+}
+
+/// `picks` are the different ones among `voxels`.
+std::vector<Index> places_among(std::vector<Index> voxels, const std::vector<Index>& picks) {
+  for (Index& voxel : voxels) voxel = voxel < 0 ? -1 : std::ranges::lower_bound(picks, voxel) - picks.begin();
+  return voxels;
 }
 
 }  // namespace
 
-double Canvas::units_per_pixel() const {
-  double extent = 0;
-  for (int axis = 0; axis < 3; ++axis)
-    extent = std::max(extent, static_cast<double>(scene_.info().size[axis]) * pitch_of(scene_.info())[axis]);
-  return extent / kPanel / scene_.zoom;
+cv::Size Canvas::size() const {
+  if (style.size) return *style.size;
+  if (scene_.only && !style.labels) return own_size(scene_.info(), *scene_.only);
+  const auto count = static_cast<int>(scene_.normals().size());
+  const int side = count == 1 ? 2 * kPanel : 3 * kPanel / count;
+  const cv::Size bare(count * side + (count - 1) * kMargin, side);
+  return style.labels ? bare + cv::Size(2 * kMargin, kTop + kBottom) : bare;
 }
 
-std::vector<Index> Canvas::voxels_along(int axis) const {
-  const auto size = static_cast<double>(scene_.info().size[axis]);
-  const double step = units_per_pixel() / pitch_of(scene_.info())[axis];
-  const double half = std::min(step * kPanel, size) / 2;
-  const double center = std::clamp(static_cast<double>(scene_.focus[axis]) + 0.5, half, size - half);
-  std::vector<Index> voxels(kPanel);
-  for (int pixel = 0; pixel < kPanel; ++pixel) {
-    const double at = center + (pixel + 0.5 - kPanel / 2.0) * step;
-    voxels[pixel] = at >= 0 && at < size ? static_cast<Index>(at) : -1;
-  }
-  if (size < 2 * step) voxels[kPanel / 2] = static_cast<Index>(center);  // thinner than a pixel, but not invisible
-  return voxels;
+int Canvas::scale() const {
+  // Text keeps about the share of the picture that it has at the usual size.
+  const cv::Size all = size();
+  const int usual_width = (scene_.only ? 2 : 3) * kPanel;
+  return style.scale.value_or(std::max(std::min(all.width / usual_width, all.height / kPanel), 1));
 }
 
-Canvas::Picks Canvas::picks_for(int panel) const {
+std::vector<Panel> Canvas::panels() const {
+  const cv::Size all = size();
+  const int margin = kMargin * scale();
+  const cv::Rect labelled(margin, kTop * scale(), all.width - 2 * margin, all.height - (kTop + kBottom) * scale());
+  return lay_out_panels(scene_, style.labels ? labelled : cv::Rect({}, all), margin);
+}
+
+const Canvas::Plane& Canvas::plane_for(const Panel& panel) {
   Picks picks;
-  for (int axis = 0; axis < 3; ++axis) {
-    std::vector<Index>& along = picks[axis];
-    along = axis == kAxes[panel][2] ? std::vector{scene_.cursor[axis]} : voxels_along(axis);
+  picks[panel.normal] = {panel.slice};
+  for (const Panel::Side& side : {panel.right, panel.down}) {
+    std::vector<Index>& along = picks[side.axis] = side.voxels_under();
     std::erase(along, -1);
     along.erase(std::unique(along.begin(), along.end()), along.end());
   }
-  return picks;
+  Plane& plane = planes_[static_cast<std::size_t>(scene_.shown)][panel.normal];
+  if (plane.picks != picks) plane = {picks, io::sample(*scene_.shown_volume().image, picks)};
+  return plane;
 }
 
-std::vector<float> Canvas::values_for(int panel) {
-  const Picks picks = picks_for(panel);
-  const auto of_volume = [&](int volume) -> const std::vector<float>& {
-    Plane& plane = planes_[volume][panel];
-    if (plane.picks != picks) plane = {picks, io::sample(*scene_.volumes[volume].image, picks)};
-    return plane.values;
-  };
-  std::vector<float> values = of_volume(scene_.shown == Shown::second ? 1 : 0);
-  if (scene_.shown == Shown::difference)
-    std::transform(values.begin(), values.end(), of_volume(1).begin(), values.begin(), std::minus());
-  return values;
+std::vector<float> Canvas::shown_values() {
+  std::vector<float> all;
+  for (const Panel& panel : panels()) {
+    const std::vector<float>& values = plane_for(panel).values;
+    all.insert(all.end(), values.begin(), values.end());
+  }
+  return all;
 }
 
-void Canvas::draw_panel(cv::Mat3b& picture, int panel, const std::vector<float>& values, GreyRange greys) const {
-  const auto [right, down, normal] = kAxes[panel];
-  const Picks picks = picks_for(panel);
-  // Where each pixel's voxel stands among the picks, and the pixel at which the crosshair stands.
-  const auto places = [&](int axis) {
-    std::vector<Index> voxels = voxels_along(axis);
-    const auto first =
-        std::find_if(voxels.begin(), voxels.end(), [&](Index voxel) { return voxel >= scene_.cursor[axis]; });
-    const bool visible = first != voxels.end() && (*first == scene_.cursor[axis] || first != voxels.begin());
-    const Index cross = visible ? first - voxels.begin() + std::count(first, voxels.end(), *first) / 2 : -kPanel;
-    for (Index& voxel : voxels)
-      voxel = voxel < 0 ? -1 : std::lower_bound(picks[axis].begin(), picks[axis].end(), voxel) - picks[axis].begin();
-    return std::pair{voxels, static_cast<int>(cross)};
+void Canvas::draw_marks(cv::Mat3b area, const Panel& panel) const {
+  const int thick = scale();
+  if (style.crosshair && scene_.tool == Tool::crosshair) {
+    // The gap leaves the voxel itself in sight.
+    const cv::Point cross = panel.pixel_of(place_of(scene_.cursor));
+    for (const cv::Point way : {cv::Point(1, 0), cv::Point(-1, 0), cv::Point(0, 1), cv::Point(0, -1)})
+      cv::line(area, cross + 10 * thick * way, cross + 40 * thick * way, mark_colour(), thick);
+  }
+  const auto is_here = [&](int normal, Vec3 place) {
+    return normal == panel.normal && place[normal] == static_cast<double>(panel.slice);
   };
-  const auto [columns, cross_x] = places(right);
-  const auto [rows, cross_y] = places(down);
-  cv::Mat3b area = picture(panel_rect(panel));
-  for (int y = 0; y < kPanel; ++y) {
-    for (int x = 0; x < kPanel; ++x) {
-      if (rows[y] >= 0 && columns[x] >= 0)
-        area(y, x) = shade(values[rows[y] * std::ssize(picks[right]) + columns[x]], greys);
-    }
+  if (const auto& ruler = scene_.ruler; ruler && is_here(ruler->normal, ruler->line.from)) {
+    const cv::Point from = panel.pixel_of(ruler->line.from);
+    const cv::Point to = panel.pixel_of(ruler->line.to);
+    cv::line(area, from, to, mark_colour(), thick, cv::LINE_AA);
+    cv::circle(area, from, 3 * thick, mark_colour(), cv::FILLED, cv::LINE_AA);
+    cv::circle(area, to, 3 * thick, mark_colour(), thick, cv::LINE_AA);
   }
-  // The gap leaves the voxel itself in sight.
-  const cv::Point cross(cross_x, cross_y);
-  for (const cv::Point way : {cv::Point(1, 0), cv::Point(-1, 0), cv::Point(0, 1), cv::Point(0, -1)}) {
-    cv::line(area, cross + 10 * way, cross + 40 * way, {60, 200, 255});
-  }
-  const io::ImageInfo& info = scene_.info();
-  draw_scale_bar(area, units_per_pixel(), info.spacing ? "mm" : "voxels");
-  const std::string place = info.spacing ? fmt::format(" ({:.4g} mm)", info.position(scene_.cursor)[normal]) : "";
-  draw_text(picture, panel_rect(panel).tl() - cv::Point(0, 7),
-            fmt::format("{} = {}{}    {} right, {} down", kAxisNames[normal], scene_.cursor[normal], place,
-                        kAxisNames[right], kAxisNames[down]));
+  if (!scene_.patch) return;
+  const Box& box = scene_.patch->box;
+  const Vec3 first = place_of({box.x.begin, box.y.begin, box.z.begin});
+  const Vec3 end = place_of({box.x.end, box.y.end, box.z.end});
+  const Vec3 half{0.5, 0.5, 0.5};
+  if (is_here(scene_.patch->normal, first))
+    cv::rectangle(area, panel.pixel_of(first - half), panel.pixel_of(end - half), mark_colour(), thick);
 }
 
 std::string Canvas::readout() const {
   const Voxel voxel = scene_.hovered.value_or(scene_.cursor);
   const Box box{{voxel[0], voxel[0] + 1}, {voxel[1], voxel[1] + 1}, {voxel[2], voxel[2] + 1}};
-  const auto value_in = [&](int volume) { return scene_.volumes[volume].image->values(box)[0]; };
-  const float value =
-      scene_.shown == Shown::difference ? value_in(0) - value_in(1) : value_in(scene_.shown == Shown::second ? 1 : 0);
-  const Vec3 at = scene_.info().position(voxel);
-  return fmt::format("{:.5g} at voxel ({}){}", value, fmt::join(voxel, ", "),
-                     scene_.info().spacing ? fmt::format(" = ({:.4g}, {:.4g}, {:.4g}) mm", at.x, at.y, at.z) : "");
+  std::string text = fmt::format("{:.5g} at {} ({}, {}, {})", scene_.shown_volume().image->values(box)[0],
+                                 scene_.cell_name(), voxel[0], voxel[1], scene_.number_of(2, voxel[2]));
+  if (!scene_.info().spacing) return text;
+  const LengthUnit unit = position_unit(scene_.info());
+  const Vec3 at = unit.factor * scene_.info().position(voxel);
+  return text + fmt::format(" = ({:.4g}, {:.4g}, {:.4g}) {}", at.x, at.y, at.z, unit.name);
+}
+
+void Canvas::draw_labels(cv::Mat3b& picture, const std::vector<Panel>& all, GreyRange greys) const {
+  const io::ImageInfo& info = scene_.info();
+  const int size = scale();
+  const LengthUnit unit = position_unit(info);
+  for (const Panel& panel : all) {
+    draw_scale_bar(picture(panel.rect), panel.pixel_size, scene_.length_unit(), size);
+    std::string caption =
+        fmt::format("{} = {}", scene_.axis_name(panel.normal), scene_.number_of(panel.normal, panel.slice));
+    if (info.spacing)
+      caption += fmt::format(" ({:.4g} {})", unit.factor * info.position(scene_.cursor)[panel.normal], unit.name);
+    if (scene_.is_scan() && panel.normal > 0) caption.insert(0, panel.normal == 2 ? "projection: " : "sinogram: ");
+    caption +=
+        fmt::format("    {} right, {} down", scene_.axis_name(panel.right.axis), scene_.axis_name(panel.down.axis));
+    cv::Mat3b above = picture(cv::Rect(panel.rect.x, 0, panel.rect.width, panel.rect.y));
+    draw_text(above, {0, above.rows - 7 * size}, caption, size);
+  }
+  const NamedVolume& volume = scene_.shown_volume();
+  std::string title = scene_.shown == Shown::difference ? volume.name : short_name(volume.name);
+  title += fmt::format("    {} {}s", fmt::join(info.size, " x "), scene_.cell_name());
+  if (scene_.zoom > 1) title += fmt::format("    zoom {:.3g}", scene_.zoom);
+  draw_text(picture, cv::Point(kMargin, kLine - 4) * size, title + "    " + scene_.notice, size);
+  const int baseline = picture.rows - kMargin * size;
+  const int used = draw_grey_bar(picture, {kMargin * size, baseline}, greys, volume.image->info().scale.unit, size);
+  const int second_panel = all.size() > 1 ? all[1].rect.x : 0;
+  if (style.crosshair)
+    draw_text(picture, {std::max(used + 2 * kMargin * size, second_panel), baseline}, readout(), size);
 }
 
 cv::Mat3b Canvas::draw() {
-  const std::array values{values_for(0), values_for(1), values_for(2)};
-  std::optional<GreyRange>& chosen = scene_.shown_greys();
-  if (!chosen) {
-    std::vector<float> all;
-    for (const std::vector<float>& plane : values) all.insert(all.end(), plane.begin(), plane.end());
-    const GreyRange range = robust_range(std::move(all));
+  std::optional<GreyRange>& greys = scene_.shown_greys();
+  if (!greys) {
+    const GreyRange range = robust_range(shown_values());
     const double reach = std::max(-range.low, range.high);
-    chosen = scene_.shown == Shown::difference ? GreyRange{-reach, reach} : range;
+    greys = scene_.shown == Shown::difference ? GreyRange{-reach, reach} : range;
   }
-  const GreyRange greys = *chosen;
-  cv::Mat3b picture = blank_picture(3 * kPanel + 4 * kMargin, kTop + kPanel + kLine + kMargin);
-  for (int panel = 0; panel < 3; ++panel) draw_panel(picture, panel, values[panel], greys);
-
-  const NamedVolume& volume = scene_.volumes[scene_.shown == Shown::second ? 1 : 0];
-  std::string title = short_name(volume.name);
-  if (scene_.shown == Shown::difference) title += " minus " + short_name(scene_.volumes[1].name);
-  title += fmt::format("    {} voxels", fmt::join(scene_.info().size, " x "));
-  if (scene_.zoom > 1) title += fmt::format("    zoom {:.2g}", scene_.zoom);
-  draw_text(picture, {kMargin, kLine - 4}, title + "    " + scene_.notice);
-  const int baseline = kTop + kPanel + kLine;
-  const int used = draw_grey_bar(picture, {kMargin, baseline}, greys, volume.image->info().scale.unit);
-  draw_text(picture, {std::max(used + kMargin, panel_rect(1).x), baseline}, readout());
-  if (scene_.help) draw_help(picture);
+  cv::Mat3b picture = blank_picture(size().width, size().height);
+  const std::vector<Panel> all = panels();
+  for (const Panel& panel : all) {
+    const Plane& plane = plane_for(panel);
+    const std::vector<Index>& across = plane.picks[panel.right.axis];
+    const std::vector<Index> columns = places_among(panel.right.voxels_under(), across);
+    const std::vector<Index> rows = places_among(panel.down.voxels_under(), plane.picks[panel.down.axis]);
+    cv::Mat3b area = picture(panel.rect);
+    for (int y = 0; y < area.rows; ++y) {
+      for (int x = 0; x < area.cols; ++x) {
+        if (rows[y] >= 0 && columns[x] >= 0)
+          area(y, x) = shade(plane.values[rows[y] * std::ssize(across) + columns[x]], *greys);
+      }
+    }
+    draw_marks(area, panel);
+  }
+  if (style.labels) draw_labels(picture, all, *greys);
   return picture;
-}
-
-std::optional<Canvas::Hit> Canvas::hit(cv::Point pixel) const {
-  for (int panel = 0; panel < 3; ++panel) {
-    if (!panel_rect(panel).contains(pixel)) continue;
-    const auto [right, down, normal] = kAxes[panel];
-    const cv::Point inside = pixel - panel_rect(panel).tl();
-    Hit found{normal, scene_.cursor};
-    found.voxel[right] = voxels_along(right)[inside.x];
-    found.voxel[down] = voxels_along(down)[inside.y];
-    if (found.voxel[right] >= 0 && found.voxel[down] >= 0) return found;
-  }
-  return std::nullopt;
 }
 
 }  // namespace tomonest::app

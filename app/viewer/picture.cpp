@@ -7,22 +7,27 @@
 
 #include "io/formats/png.hpp"
 #include "io/volume/replace.hpp"
+#include "reconstruction/error.hpp"
 
 namespace tomonest::app {
 
-cv::Mat3b draw_comparison(Scene scene) {
-  Canvas canvas(scene);
-  std::vector<cv::Mat> rows;
+cv::Mat3b draw_comparison(Scene scene, Style style) {
+  Canvas canvas(scene, style);
+  const cv::Size whole = style.size.value_or(cv::Size(canvas.size().width, 3 * canvas.size().height));
+  canvas.style.size = {whole.width, whole.height / 3};
+  if (style.labels && canvas.size().height < Style::kLeastSide)
+    throw InputError(
+        fmt::format("--size needs a height of {} for two volumes and their difference", 3 * Style::kLeastSide));
+  cv::Mat3b picture = blank_picture(whole.width, whole.height);
   for (const Shown shown : {Shown::first, Shown::second, Shown::difference}) {
     scene.shown = shown;
-    rows.push_back(canvas.draw());
+    const int top = static_cast<int>(shown) * canvas.size().height;
+    canvas.draw().copyTo(picture.rowRange(top, top + canvas.size().height));
   }
-  cv::Mat3b picture;
-  cv::vconcat(rows, picture);
   return picture;
 }
 
-cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices, bool in_pixels) {
+cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices, bool in_pixels, std::optional<GreyRange> range) {
   const Grid& grid = slices[0].grid;
   const auto count = static_cast<int>(slices.size());
   const auto across = static_cast<int>(std::ceil(std::sqrt(count)));
@@ -41,7 +46,7 @@ cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices, bool in_pixels) {
     for (std::size_t i = 0; i < slice.voxels.size(); i += 1 + slice.voxels.size() / 100003)
       some.push_back(slice.voxels[i]);
   }
-  const GreyRange greys = robust_range(std::move(some));
+  const GreyRange greys = range ? *range : robust_range(std::move(some));
   cv::Mat3b picture =
       blank_picture(across * cell.width + kMargin, (count + across - 1) / across * cell.height + kLine + kMargin);
   for (int i = 0; i < count; ++i) {

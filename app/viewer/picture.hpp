@@ -6,7 +6,7 @@
 namespace tomonest::app {
 
 /// Both volumes of a scene and their difference, one above the other.
-cv::Mat3b draw_comparison(Scene scene);
+cv::Mat3b draw_comparison(Scene scene, Style style);
 
 struct LabelledSlice {
   Grid grid;
@@ -14,8 +14,8 @@ struct LabelledSlice {
   std::string label;
 };
 
-/// Slices of one size side by side, on one grey scale.
-cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices, bool in_pixels);
+/// Slices of one size side by side, on one grey scale. That follows from them unless `range` is given.
+cv::Mat3b draw_sheet(const std::vector<LabelledSlice>& slices, bool in_pixels, std::optional<GreyRange> range);
 
 void save_picture(const fs::path& path, const cv::Mat3b& picture);
 
