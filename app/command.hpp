@@ -60,6 +60,7 @@ std::unique_ptr<Command> make_preview();
 std::unique_ptr<Command> make_reconstruct();
 std::unique_ptr<Command> make_batch();
 std::unique_ptr<Command> make_view();
+std::unique_ptr<Command> make_measure();
 std::unique_ptr<Command> make_diff();
 std::unique_ptr<Command> make_convert();
 std::unique_ptr<Command> make_compare();

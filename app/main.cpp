@@ -36,8 +36,8 @@ int main(int count, char** words) {
   Command* command = nullptr;
   try {
     for (const auto make :
-         {make_init, make_check, make_align, make_preview, make_reconstruct, make_batch, make_view, make_diff,
-          make_convert, make_compare, make_stitch, make_simulate, make_project, make_info}) {
+         {make_init, make_check, make_align, make_preview, make_reconstruct, make_batch, make_view, make_measure,
+          make_diff, make_convert, make_compare, make_stitch, make_simulate, make_project, make_info}) {
       commands.push_back(make());
     }
     command = parse_command_line(count, words, commands, console.options);
