@@ -1,21 +1,21 @@
 find_package(CLI11 REQUIRED)
 
-add_library(tomonest_pictures STATIC viewer/canvas.cpp viewer/controls.cpp viewer/drawing.cpp viewer/picture.cpp
-                                     viewer/scan_chart.cpp viewer/scene.cpp)
-target_link_libraries(tomonest_pictures PUBLIC tomonest_io opencv_core opencv_imgproc)
+# What the command and the viewer's window share.
+set(shared arguments.cpp console.cpp)
+file(GLOB pictures CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} viewer/*.cpp)
+list(REMOVE_ITEM pictures viewer/window.cpp)
+add_library(tomonest_front STATIC ${shared} ${pictures})
+target_link_libraries(tomonest_front PUBLIC tomonest_job opencv_core opencv_imgproc PRIVATE CLI11::CLI11)
 
-file(GLOB commands CONFIGURE_DEPENDS *.cpp)
+file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM commands ${shared})
 add_executable(tomonest ${commands} mpi/join.cpp)
-target_link_libraries(tomonest PRIVATE tomonest_job tomonest_pictures CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_link_libraries(tomonest PRIVATE tomonest_front ${CMAKE_DL_LIBS})
 
-add_executable(tomonest-view viewer/qt_input.cpp viewer/window.cpp)
-target_link_libraries(tomonest-view PRIVATE tomonest_pictures opencv_highgui)
-get_target_property(highgui opencv_highgui LOCATION)
-file(STRINGS ${highgui} uses_qt5 REGEX "libQt5Core" LIMIT_COUNT 1)
-if(uses_qt5)
-  find_package(Qt5Gui REQUIRED)
-  target_link_libraries(tomonest-view PRIVATE Qt5::Gui)
-  target_compile_definitions(tomonest-view PRIVATE TOMONEST_HAS_QT)
+if(TOMONEST_WINDOW)
+  find_package(Qt5Widgets 5.14 REQUIRED)
+  add_executable(tomonest-view viewer/window.cpp)
+  target_link_libraries(tomonest-view PRIVATE tomonest_front Qt5::Widgets)
 endif()
 
 if(MPI_C_FOUND)

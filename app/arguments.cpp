@@ -108,6 +108,7 @@ Command* parse_command_line(int count, const char* const* words, const std::vect
     arguments.flag("-q,--quiet", options.quiet, "Print only warnings and errors");
     arguments.flag("--json", options.json, "Print one JSON object on standard output");
   }
+  options.words.assign(words + std::min(count, 1), words + count);
   if (count > 1 && words[1][0] != '-') choose("the command", words[1], names);
   try {
     app.parse(count, words);

@@ -12,6 +12,8 @@ namespace tomonest::app {
 struct ConsoleOptions {
   bool quiet = false;
   bool json = false;
+  /// The whole command line, after the program's name.
+  std::vector<std::string> words;
 };
 
 /// Results go to standard output; progress, warnings and errors to standard error.

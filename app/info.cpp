@@ -76,7 +76,7 @@ class Info : public Command {
   int run(Console& console) override {
     if (config_.path.empty()) {
       describe_build(console);
-    } else if (io::has_ending(config_.path, ".yaml") || io::has_ending(config_.path, ".yml")) {
+    } else if (io::is_config_name(config_.path)) {
       Cluster alone;
       const Json report = reconstruct(config_.load(), {.dry_run = true}, console.observer(), alone);
       console.result(report, summarize(report));

@@ -3,81 +3,62 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <optional>
 
 #include "app/command.hpp"
 #include "app/viewer/picture.hpp"
-#include "app/viewer/window.hpp"
+#include "app/viewer/view_arguments.hpp"
 
 namespace tomonest::app {
 namespace {
 
-/// Runs the viewer until it is closed. Returns why it could not open a window, or nothing.
-std::string show_in_window(const Scene& scene) {
+/// Runs the window's program with this one's arguments, until it is closed. Returns why it showed nothing, if so.
+std::string show_in_window(std::vector<std::string> words) {
+  const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("tomonest-view");
+  if (!fs::exists(program)) return "this build has no window (the .deb has one, and the wheel does not)";
   const auto is_set = [](const char* name) { return std::getenv(name) != nullptr && *std::getenv(name) != '\0'; };
   if (!is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY")) return "there is no display";
-  std::vector<std::string> words =
-      window_command_line(fs::read_symlink("/proc/self/exe").replace_filename("tomonest-view"), scene);
+  words.insert(words.begin(), program.string());
   std::vector<char*> pointers;
   pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
   pid_t child = 0;
-  if (posix_spawn(&child, pointers[0], nullptr, nullptr, pointers.data(), environ) != 0)
-    return "the viewer, " + words[0] + ", is not installed";
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  int status = posix_spawn(&child, pointers[0], nullptr, nullptr, pointers.data(), environ);
+  if (status == 0) {
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  }
   return status == 0 ? "" : "the viewer could not show a window";
 }
 
 class ViewCommand : public Command {
  public:
-  ViewCommand() : Command("view", "Show three orthogonal slices, in a window or as a picture") {}
+  ViewCommand()
+      : Command("view", "Show and measure a volume's slices or a scan's views, in a window or as a picture") {}
 
-  void declare(Arguments& arguments) override {
-    arguments.required("volume", volume_, "A volume, or a pattern of slices");
-    arguments.option("other", other_, "A second volume, to switch to or to subtract");
-    arguments.option("--png", png_, "Save a picture and open no window");
-    arguments.list("--at", at_, 3, "The voxel that the slices pass through, as in 80,80,55; by default the middle");
-    arguments.list("--range", range_, 2, "The values of black and white, as in 0,0.05; by default from the data");
-    arguments.flag("-f,--force", force_, "Replace a grey picture");
-    arguments.example("tomonest view volume.mha --png slices.png --range 0,0.02");
-  }
+  void declare(Arguments& arguments) override { wanted_.declare(arguments); }
 
   int run(Console& console) override {
-    Scene scene = open_scene(other_.empty() ? std::vector{volume_} : std::vector{volume_, other_});
-    if (!at_.empty()) {
-      for (int axis = 0; axis < 3; ++axis) {
-        if (at_[axis] < 0 || at_[axis] >= static_cast<double>(scene.info().size[axis])) {
-          throw InputError(fmt::format("--at {} lies outside the volume of {}", fmt::join(at_, ","),
-                                       fmt::join(scene.info().size, " x ")));
-        }
-        scene.cursor[axis] = static_cast<Index>(at_[axis]);
-      }
+    const Style style = wanted_.style();
+    std::string png = wanted_.png;
+    const std::string obstacle = png.empty() ? show_in_window(console.options.words) : "";
+    if (png.empty() && obstacle.empty()) {
+      console.result({{"png", nullptr}}, "");
+      return kDone;
     }
-    if (!range_.empty()) {
-      if (range_[0] >= range_[1]) throw InputError("--range takes the lower value first");
-      scene.greys = {range_[0], range_[1]};
+    // If bad input has ended the window's program, this names the cause.
+    Scene scene = wanted_.open(console.observer());
+    if (png.empty()) {
+      png = unused_picture_name(wanted_.path).string();
+      console.warn(fmt::format("{}, so the slices go to {}", obstacle, png));
     }
-    if (png_.empty()) {
-      const std::string obstacle = show_in_window(scene);
-      if (obstacle.empty()) {
-        console.result({{"png", nullptr}}, "");
-        return kDone;
-      }
-      png_ = unused_picture_name(volume_).string();
-      console.warn(fmt::format("{}, so the slices go to {}", obstacle, png_));
-    }
-    require_free_picture(png_, scene, force_);
-    save_picture(png_, other_.empty() ? Canvas(scene).draw() : draw_comparison(scene));
-    console.result({{"png", png_}, {"at", scene.cursor}}, fmt::format("wrote {}\n", png_));
+    require_free_picture(png, scene, wanted_.force);
+    save_picture(png, wanted_.other.empty() ? Canvas(scene, style).draw() : draw_comparison(scene, style));
+    console.result({{"png", png}, {"at", scene.cursor}}, fmt::format("wrote {}\n", png));
     return kDone;
   }
 
  private:
-  std::string volume_, other_, png_;
-  std::vector<double> at_, range_;
-  bool force_ = false;
+  ViewArguments wanted_;
 };
 
 }  // namespace

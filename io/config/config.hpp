@@ -85,6 +85,9 @@ Document resolved_document(const Config& config);
 /// What the config asks of the engine for `scan`, without flats and darks.
 Request make_request(const Config& config, Scan scan);
 
+/// For a command that takes a volume or a config.
+inline bool is_config_name(const fs::path& path) { return has_ending(path, ".yaml") || has_ending(path, ".yml"); }
+
 /// `assignments` are "section.key=value".
 Document load_document(const fs::path& path, const std::vector<std::string>& assignments);
 Config load_config(const fs::path& path, const std::vector<std::string>& assignments = {});
