@@ -1,40 +1,16 @@
 #include "job/preview.hpp"
 
-#include <cmath>
 #include <optional>
 
 #include "app/command.hpp"
+#include "app/sweep.hpp"
 #include "app/viewer/picture.hpp"
 #include "io/formats/formats.hpp"
-#include "io/text/text_file.hpp"
 #include "io/volume/file_sink.hpp"
 #include "io/volume/replace.hpp"
 
 namespace tomonest::app {
 namespace {
-
-struct Sweep {
-  std::string key;
-  std::vector<double> values;
-};
-
-Sweep parse_sweep(const std::string& text) {
-  constexpr double kMostSlices = 100;
-  const std::vector<std::string_view> sides = io::split(text, '=');
-  std::vector<double> bounds;
-  for (const std::string_view word : io::split(sides.back(), ':'))
-    bounds.push_back(io::parse_number(word).value_or(NAN));
-  const double steps = sides.size() == 2 && bounds.size() == 3 ? (bounds[1] - bounds[0]) / bounds[2] + 1e-9 : NAN;
-  if (!(steps >= 0 && steps < kMostSlices)) {
-    throw InputError(fmt::format(
-        "--sweep takes KEY=FROM:TO:STEP with 1 to {} values, as in geometry.axis_column=500:520:2, not '{}'",
-        kMostSlices, text));
-  }
-  // The keys that are swept most often are all in one section.
-  Sweep sweep{(sides[0].find('.') == std::string_view::npos ? "geometry." : "") + std::string(sides[0]), {}};
-  for (int i = 0; i <= steps; ++i) sweep.values.push_back(std::round((bounds[0] + i * bounds[2]) * 1e9) / 1e9);
-  return sweep;
-}
 
 class Preview : public Command {
  public:
@@ -44,7 +20,8 @@ class Preview : public Command {
     config_.declare(arguments);
     arguments.required("-o,--output", output_, "A labelled .png sheet, or a .tif stack of the values");
     arguments.option("--row", row_, "The detector row whose slice to show; by default the volume's middle");
-    arguments.option("--sweep", sweep_, "KEY=FROM:TO:STEP, for any key that takes a number");
+    arguments.option("--sweep", sweep_, "KEY=FROM:TO:STEP or KEY=A,B,C; KEY[N] is an element of a list");
+    arguments.option("--range", range_, "The values of black and white, as in 0,0.05; by default from the data");
     arguments.flag("-f,--force", force_, "Replace an existing stack, or a grey picture");
     arguments.example("tomonest preview scan.yaml --sweep geometry.axis_column=60:68:1 -o sweep.png");
   }
@@ -55,17 +32,15 @@ class Preview : public Command {
     const Observer without_progress{observer.on_warning, {}, observer.should_stop};
     const bool picture = io::has_ending(output_, ".png");
     if (!picture) io::writer_for(output_);
-    const Sweep sweep = sweep_.empty() ? Sweep{"", {0}} : parse_sweep(sweep_);
-    const auto assign = [&](io::Document document, double value) {
-      if (!sweep.key.empty()) document.set(sweep.key, io::Node::number(value));
-      return io::Config(std::move(document));
-    };
+    if (!picture && range_) throw InputError("--range sets the greys of a .png, and a stack keeps its values");
+    const Sweep sweep = sweep_.empty() ? Sweep{.values = {io::Node()}} : Sweep::parse(sweep_);
     io::Document document = config_.document();
     std::vector<LabelledSlice> slices;
     io::Guard guard;
-    io::Output output{.path = output_};
-    for (const double value : sweep.values) {
-      Job job(assign(document, value), without_progress);
+    io::Output output{.path = output_, .type = io::usual_type(output_)};
+    for (const io::Node& value : sweep.values) {
+      if (!sweep.key.empty()) sweep.assign(value, document);
+      Job job{io::Config(document), without_progress};
       guard = job.guard;
       if (job.config.output.in_pixels) output.count_in_pixels();
       (picture ? io::require_free_picture : io::require_free_volume)(output_, guard, force_);
@@ -77,19 +52,22 @@ class Preview : public Command {
       const Grid whole = resolve_grid(job.request);
       document.set("volume.size", io::node_of(whole.size));
       document.set("volume.center_mm", io::node_of(whole.center_mm));
-      const std::string label =
-          sweep.key.empty() ? fmt::format("z = {:.4g} {}", slice.grid.center_mm.z, output.in_pixels ? "pixels" : "mm")
-                            : fmt::format("{} = {}", sweep.key.substr(sweep.key.find('.') + 1), value);
+      const std::string label = sweep.key.empty()
+                                    ? "z = " + format_length(slice.grid.center_mm.z, output.in_pixels ? "pixels" : "mm")
+                                    : sweep.label(value);
+      if (!slices.empty() && slice.grid.size != slices[0].grid.size)
+        throw InputError("--sweep: the slices must have one size");
       slices.push_back({slice.grid, std::move(slice.voxels), label});
       observer.on_progress(static_cast<double>(slices.size()) / static_cast<double>(sweep.values.size()));
     }
-    picture ? save_picture(output_, draw_sheet(slices, output.in_pixels)) : save_stack(output, slices, guard, observer);
+    picture ? save_picture(output_, draw_sheet(slices, output.in_pixels, range_))
+            : save_stack(output, slices, guard, observer);
 
     Json report{{"output", output_},
                 {"z_mm", slices[0].grid.center_mm.z},
                 {"slices", slices.size()},
                 {"seconds", watch.seconds()}};
-    if (!sweep.key.empty()) report.update({{"key", sweep.key}, {"values", sweep.values}});
+    if (!sweep.key.empty()) report.update(sweep.describe());
     console.result(report, fmt::format("wrote {}\n", output_));
     return kDone;
   }
@@ -109,6 +87,7 @@ class Preview : public Command {
   ConfigArguments config_;
   std::string output_, sweep_;
   std::optional<double> row_;
+  std::optional<GreyRange> range_;
   bool force_ = false;
 };
 
