@@ -125,8 +125,12 @@ Json project(const Projection& wanted, io::Config config, const Observer& observ
 
   const Grid stack{.size = transform.range(),
                    .voxel_mm = {norm(scan.views[0].column_step), norm(scan.views[0].row_step), 1}};
-  io::save_volume({.path = wanted.stack, .unit = "", .in_pixels = job.config.output.in_pixels}, stack, job.guard,
-                  wanted.force, observer, [&](const Box& box, float* pixels) { views.read(box, pixels); });
+  io::save_volume({.path = wanted.stack,
+                   .type = io::usual_type(wanted.stack),
+                   .unit = "",
+                   .in_pixels = job.config.output.in_pixels},
+                  stack, job.guard, wanted.force, observer,
+                  [&](const Box& box, float* pixels) { views.read(box, pixels); });
   return {{"output", wanted.stack.string()},
           {"views", scan.view_count()},
           {"detector", {scan.columns, scan.rows}},

@@ -124,7 +124,7 @@ void blend(const Parts& parts, const Box& box, float* voxels) {
       const float weight = left * share_from(parts, i, z);
       if (weight == 0) continue;
       left -= weight;
-      const Block own = parts[i].at({box.x, box.y, {z, z + 1}});
+      const VoxelBlock own = parts[i].at({box.x, box.y, {z, z + 1}});
       for (Index k = 0; k < slice; ++k) voxels[k] += weight * own.voxels[k];
     }
   }
@@ -181,8 +181,8 @@ Json stitch(const std::vector<fs::path>& volumes, const fs::path& output, bool f
       {"output", output.string()}, {"size", grid.size}, {"agree", std::all_of(seams.begin(), seams.end(), agrees)}};
   for (std::size_t i = 0; i < seams.size(); ++i)
     report["seams"].push_back(describe(parts[i], parts[i + 1], seams[i], observer));
-  io::save_volume({.path = output, .unit = parts[0].image->info().scale.unit}, grid, guard, force, observer,
-                  [&](const Box& box, float* voxels) {
+  io::save_volume({.path = output, .type = io::usual_type(output), .unit = parts[0].image->info().scale.unit}, grid,
+                  guard, force, observer, [&](const Box& box, float* voxels) {
                     std::fill_n(voxels, box.count(), 0.0F);
                     blend(parts, box, voxels);
                   });
