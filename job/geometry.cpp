@@ -147,10 +147,7 @@ Scan scan_in(const io::Config& config, const Projections& projections, const fs:
     throw InputError("its beam is not that of geometry.beam");
   scan.views = pick(for_projections(scan.views, projections, "views"), projections.kept);
   validate(scan);
-  if (config.geometry.circular.detector == Detector::cylinder) {
-    if (scan.beam != Beam::cone) throw InputError("a cylinder stands about the source, which a parallel beam lacks");
-    scan.curve_radius_mm = foot_of(scan, scan.views[0]).distance_mm;
-  }
+  if (config.geometry.circular.detector == Detector::cylinder) curve_about_source(scan);
   if (config.settings.method == Method::fbp && config.settings.filter != Filter::none) find_orbit(flattened(scan));
   return scan;
 }

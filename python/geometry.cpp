@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "reconstruction/geometry/circular.hpp"
+#include "reconstruction/geometry/cylinder.hpp"
 
 namespace tomonest::python {
 namespace {
@@ -34,37 +35,89 @@ Vec3 to_vec3(Triple values) { return {values[0], values[1], values[2]}; }
 
 }  // namespace
 
-Scan scan_of(nb::handle geometry, Index columns, Index rows) {
-  const auto beam = named<Beam>(geometry, "beam");
-  if (nb::hasattr(geometry, "vectors")) {
-    return scan_from_vectors(beam, columns, rows,
-                             nb::cast<std::vector<double>>(geometry.attr("vectors").attr("ravel")().attr("tolist")()));
-  }
+std::optional<CircularGeometry> circular_of(nb::handle geometry, Unknowns& unknowns) {
+  unknowns = {.axis = false, .roll = false};
+  if (nb::hasattr(geometry, "vectors")) return std::nullopt;
+  const auto is_auto = [&](const char* name) {
+    return nb::isinstance<nb::str>(geometry.attr(name)) && get<std::string>(geometry, name) == "auto";
+  };
+  unknowns = {.axis = is_auto("axis_column"), .roll = is_auto("roll_deg")};
   const auto pixel = get<std::array<double, 2>>(geometry, "pixel_mm");
-  const CircularGeometry circular{.beam = beam,
-                                  .source_to_axis_mm = get<double>(geometry, "source_to_axis_mm"),
-                                  .source_to_detector_mm = get<double>(geometry, "source_to_detector_mm"),
-                                  .pixel_width_mm = pixel[0],
-                                  .pixel_height_mm = pixel[1],
-                                  .angles_deg = get<std::vector<double>>(geometry, "angles_deg"),
-                                  .axis_column = get<std::optional<double>>(geometry, "axis_column"),
-                                  .central_row = get<std::optional<double>>(geometry, "central_row"),
-                                  .roll_deg = get<double>(geometry, "roll_deg"),
-                                  .tilt_deg = get<double>(geometry, "tilt_deg"),
-                                  .shifts = get<std::vector<std::array<double, 2>>>(geometry, "shifts"),
-                                  .detector = named<Detector>(geometry, "detector"),
-                                  .helix_mm_per_turn = get<double>(geometry, "helix_mm_per_turn")};
+  CircularGeometry circular{
+      .beam = named<Beam>(geometry, "beam"),
+      .source_to_axis_mm = get<double>(geometry, "source_to_axis_mm"),
+      .source_to_detector_mm = get<double>(geometry, "source_to_detector_mm"),
+      .pixel_width_mm = pixel[0],
+      .pixel_height_mm = pixel[1],
+      .angles_deg = get<std::vector<double>>(geometry, "angles_deg"),
+      .axis_column = unknowns.axis ? std::nullopt : get<std::optional<double>>(geometry, "axis_column"),
+      .central_row = get<std::optional<double>>(geometry, "central_row"),
+      .roll_deg = unknowns.roll ? 0 : get<double>(geometry, "roll_deg"),
+      .tilt_deg = get<double>(geometry, "tilt_deg"),
+      .shifts = get<std::vector<std::array<double, 2>>>(geometry, "shifts"),
+      .detector = named<Detector>(geometry, "detector"),
+      .helix_mm_per_turn = get<double>(geometry, "helix_mm_per_turn"),
+      .height_mm = get<double>(geometry, "height_mm"),
+      .rises_mm = get<std::vector<double>>(geometry, "rises_mm")};
   if (looks_like_radians(circular.angles_deg) &&
       PyErr_WarnEx(PyExc_UserWarning, "angles_deg span under 7 degrees; are they in radians?", 3) != 0) {
     throw nb::python_error();
   }
-  return make_scan(circular, columns, rows);
+  return circular;
+}
+
+Scan scan_of(nb::handle geometry, Index columns, Index rows) {
+  Unknowns unknowns;
+  const std::optional<CircularGeometry> circular = circular_of(geometry, unknowns);
+  if (unknowns.axis || unknowns.roll)
+    throw InputError("there are no projections to align, so axis_column and roll_deg cannot be auto");
+  if (circular) return make_scan(*circular, columns, rows);
+  Scan scan =
+      scan_from_vectors(named<Beam>(geometry, "beam"), columns, rows,
+                        nb::cast<std::vector<double>>(geometry.attr("vectors").attr("ravel")().attr("tolist")()));
+  if (get<bool>(geometry, "curved")) curve_about_source(scan);
+  return scan;
 }
 
 GridRequest grid_of(nb::handle grid) {
   const auto voxel = get<std::optional<Triple>>(grid, "voxel_mm");
   return {get<std::optional<std::array<Index, 3>>>(grid, "size"), voxel ? std::optional(to_vec3(*voxel)) : std::nullopt,
           to_vec3(get<Triple>(grid, "center_mm"))};
+}
+
+Json arguments_of(const CircularGeometry& circular) {
+  return {{"beam", name_of(circular.beam)},
+          {"angles_deg", circular.angles_deg},
+          {"pixel_mm", {circular.pixel_width_mm, circular.pixel_height_mm}},
+          {"source_to_axis_mm", circular.source_to_axis_mm},
+          {"source_to_detector_mm", circular.source_to_detector_mm},
+          {"axis_column", circular.axis_column ? Json(*circular.axis_column) : Json()},
+          {"central_row", circular.central_row ? Json(*circular.central_row) : Json()},
+          {"roll_deg", circular.roll_deg},
+          {"helix_mm_per_turn", circular.helix_mm_per_turn},
+          {"tilt_deg", circular.tilt_deg},
+          {"shifts", circular.shifts},
+          {"detector", name_of(circular.detector)},
+          {"height_mm", circular.height_mm},
+          {"rises_mm", circular.rises_mm}};
+}
+
+Json arguments_of(const Scan& scan) {
+  Json vectors = Json::array();
+  for (const View& view : scan.views) {
+    std::vector<double> numbers;
+    for (const Vec3 v : {view.source, view.detector_center, view.column_step, view.row_step})
+      numbers.insert(numbers.end(), {v.x, v.y, v.z});
+    vectors.push_back(numbers);
+  }
+  return {{"vectors", vectors},
+          {"beam", name_of(scan.beam)},
+          {"detector", {scan.rows, scan.columns}},
+          {"curved", scan.curve_radius_mm != 0}};
+}
+
+Json arguments_of(const Grid& grid) {
+  return {{"size", grid.size}, {"voxel_mm", json_of(grid.voxel_mm)}, {"center_mm", json_of(grid.center_mm)}};
 }
 
 }  // namespace tomonest::python

@@ -105,6 +105,10 @@ Json any_of_schema(const ValueType& type) {
 
 }  // namespace
 
+bool ValueType::takes_paths() const {
+  return kind == Kind::path || std::ranges::any_of(parts, &ValueType::takes_paths);
+}
+
 void check(const Field& field, const ValueType& type) {
   switch (type.kind) {
     case Kind::word: field.one_of(type.words); break;

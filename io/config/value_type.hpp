@@ -27,6 +27,9 @@ struct ValueType {
   /// As a member of a map.
   std::string name;
   bool required = false;
+
+  /// In some form, or in some part.
+  bool takes_paths() const;
 };
 
 /// Throws a ConfigError unless `field` is of the type. Members that are absent pass, unless they are required.

@@ -11,10 +11,6 @@
 namespace tomonest {
 namespace {
 
-bool takes_paths(const io::ValueType& type) {
-  return type.kind == io::ValueType::Kind::path || std::ranges::any_of(type.parts, takes_paths);
-}
-
 /// A file with no dataset, too.
 io::HdfPath taken_apart(const fs::path& input) {
   io::HdfPath parts = io::HdfPath::parse(input.string()).value_or(io::HdfPath{.file = input});
@@ -91,7 +87,7 @@ io::Document Relocation::config_for(const fs::path& scan) const {
   const bool all_move = is_absolute(root["projections.files"].items()[0]);
   io::Document config = model_.document;
   for (const io::Key& key : io::config_keys()) {
-    if (!takes_paths(key.type) || key.section() == "output" || key.binding.write(model_).kind == io::Node::Kind::empty)
+    if (!key.type.takes_paths() || key.section() == "output" || key.binding.write(model_).kind == io::Node::Kind::empty)
       continue;
     std::vector<fs::path> paths;
     for (const io::Field& field : root[key.name].items()) {

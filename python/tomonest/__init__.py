@@ -1,12 +1,13 @@
 """Fast, quantitative CT reconstruction: filtered back-projection, solvers, and the X-ray transform."""
 
 from ._arrays import backproject, fdk, iterative
-from ._files import reconstruct
 from ._geometry import CircularGeometry, Geometry, Grid, VectorGeometry, cone, from_astra, parallel
 from ._iteration import Iteration
 from ._native import InputError, MachineError
 from ._native import version as __version__
+from ._scans import Scan, align, load, preview, reconstruct
 from ._transform import XrayTransform
+from ._volumes import VolumeFile, open_volume, read_volume, write_volume
 
 __all__ = [
     "CircularGeometry",
@@ -15,14 +16,22 @@ __all__ = [
     "InputError",
     "Iteration",
     "MachineError",
+    "Scan",
     "VectorGeometry",
+    "VolumeFile",
     "XrayTransform",
     "__version__",
+    "align",
     "backproject",
     "cone",
     "fdk",
     "from_astra",
     "iterative",
+    "load",
+    "open_volume",
     "parallel",
+    "preview",
+    "read_volume",
     "reconstruct",
+    "write_volume",
 ]

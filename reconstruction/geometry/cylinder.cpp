@@ -58,4 +58,10 @@ Scan flattened(const Scan& scan) {
   return flat;
 }
 
+void curve_about_source(Scan& scan) {
+  validate(scan);
+  if (scan.beam != Beam::cone) throw InputError("a cylinder stands about the source, which a parallel beam lacks");
+  scan.curve_radius_mm = foot_of(scan, scan.views[0]).distance_mm;
+}
+
 }  // namespace tomonest

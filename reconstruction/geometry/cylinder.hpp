@@ -20,4 +20,7 @@ Vec3 bent_pixel(const Scan& scan, const View& view, double column, double row);
 /// rays fill. A flat scan stays as it is.
 Scan flattened(const Scan& scan);
 
+/// Makes the detector a cylinder whose radius is its distance from the source in the first view.
+void curve_about_source(Scan& scan);
+
 }  // namespace tomonest

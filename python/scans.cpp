@@ -1,0 +1,161 @@
+#include "python/scans.hpp"
+
+#include <fmt/format.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "io/config/keys.hpp"
+#include "job/alignment.hpp"
+#include "job/figures.hpp"
+#include "job/init.hpp"
+#include "job/line_integrals.hpp"
+#include "job/preview.hpp"
+#include "job/reconstruct.hpp"
+#include "python/arrays.hpp"
+#include "python/geometry.hpp"
+#include "python/interruptible.hpp"
+#include "reconstruction/parallel.hpp"
+#include "reconstruction/pipeline/request_geometry.hpp"
+
+namespace tomonest::python {
+namespace {
+
+namespace nb = nanobind;
+
+/// Text comes as bytes, as the paths in it do.
+std::string text_in(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+/// What `init` would write, with the same warnings.
+io::Document drafted(const fs::path& scan, const std::vector<std::string>& assignments) {
+  return run_interruptibly([&](const Observer& observer) {
+    const fs::path config = fs::absolute("scan.yaml");
+    const io::Draft draft = draft_config(scan, config, assignments, "volume.mha", observer);
+    if (!draft.unknown_keys().empty())
+      throw InputError(fmt::format("{} does not tell {}; give them as overrides", scan.string(),
+                                   fmt::join(draft.unknown_keys(), ", ")));
+    for (const std::string& warning : draft.warnings) observer.warn(warning);
+    if (!draft.guessed_keys().empty()) observer.warn(fmt::format("guessed: {}", fmt::join(draft.guessed_keys(), ", ")));
+    return io::Document(draft.text(), {});
+  });
+}
+
+std::string reconstruct_document(const io::Document& document, bool force, bool resume, bool dry_run) {
+  return run_interruptibly([&](const Observer& observer) {
+    Cluster alone;
+    const RunOptions options{.force = force, .resume = resume, .dry_run = dry_run};
+    return to_text(reconstruct(io::Config(document), options, observer, alone));
+  });
+}
+
+/// A Job that lasts from call to call.
+class OpenJob {
+ public:
+  explicit OpenJob(const io::Document& document)
+      : job_(run_interruptibly(
+            [&](const Observer& observer) { return std::make_shared<Job>(io::Config(document), observer); })) {
+    // It would hold for the whole process, between calls too.
+    job_->thread_limit.reset();
+  }
+
+  /// With absolute paths. What the run works out is left to it.
+  io::Document document() const {
+    io::Document whole = job_->config.document;
+    const io::Document resolved = io::resolved_document(job_->config);
+    for (const io::Key& key : io::config_keys()) {
+      if (key.type.takes_paths() && resolved.find(key.name) != nullptr) whole.set(key.name, *resolved.find(key.name));
+    }
+    return whole;
+  }
+
+  std::string shape() const {
+    const Scan binned = job_->traced([&] { return binned_scan(job_->request); });
+    return to_text({binned.view_count(), binned.rows, binned.columns});
+  }
+
+  std::string check() {
+    return observed([&](const Observer& observer) { return to_text(json_of(job_->inspect(observer).findings)); });
+  }
+
+  std::string align() {
+    return observed([&](const Observer& observer) {
+      const Alignment found = job_->find_alignment({}, observer);
+      if (!found.doubt.empty()) observer.warn("low confidence: " + found.doubt);
+      return to_text(json_of(found));
+    });
+  }
+
+  std::string geometry() {
+    return observed([&](const Observer& observer) {
+      job_->resolve_alignment(observer);
+      const Request& request = job_->request;
+      return to_text(job_->circular ? arguments_of(binned_geometry(*job_->circular, request))
+                                    : arguments_of(binned_scan(request)));
+    });
+  }
+
+  std::string grid() {
+    return observed([&](const Observer& observer) {
+      job_->resolve_alignment(observer);
+      return to_text(arguments_of(job_->traced([&] { return resolve_grid(job_->request); })));
+    });
+  }
+
+  std::unique_ptr<io::Image> line_integrals() {
+    return observed([&](const Observer& observer) { return line_integrals_of(job_, observer); });
+  }
+
+  nb::object preview(std::optional<double> row) {
+    const Slice slice = observed([&](const Observer& observer) {
+      job_->resolve_alignment(observer);
+      return tomonest::preview(*job_, row, observer);
+    });
+    return host_array(slice.grid.size, [&](float* out) { std::ranges::copy(slice.voxels, out); });
+  }
+
+ private:
+  template <class Work>
+  std::invoke_result_t<Work, Observer> observed(const Work& work) {
+    return run_interruptibly([&](const Observer& observer) {
+      const std::scoped_lock lock(mutex_);
+      const std::shared_ptr<void> limit = limit_threads(job_->config.settings.threads);
+      return work(observer);
+    });
+  }
+
+  std::mutex mutex_;
+  std::shared_ptr<Job> job_;
+};
+
+}  // namespace
+
+void define_scans(nb::module_& module) {
+  nb::class_<io::Document>(module, "Config")
+      .def_static("load", &io::Document::load)
+      .def_static("parse", [](const nb::bytes& text) { return io::Document(text_in(text), {}); })
+      .def_static("draft",
+                  [](const fs::path& scan, const std::vector<nb::bytes>& assignments) {
+                    std::vector<std::string> texts;
+                    std::ranges::transform(assignments, std::back_inserter(texts), text_in);
+                    return drafted(scan, texts);
+                  })
+      .def("apply", [](io::Document& document, const nb::bytes& assignment) { document.apply(text_in(assignment)); })
+      .def("reconstruct", reconstruct_document);
+  nb::class_<OpenJob>(module, "Job")
+      .def(nb::init<const io::Document&>())
+      .def("config", &OpenJob::document)
+      .def("shape", &OpenJob::shape)
+      .def("check", &OpenJob::check)
+      .def("align", &OpenJob::align)
+      .def("geometry", &OpenJob::geometry)
+      .def("grid", &OpenJob::grid)
+      .def("line_integrals", &OpenJob::line_integrals)
+      .def("preview", &OpenJob::preview, nb::arg("row").none());
+}
+
+}  // namespace tomonest::python
