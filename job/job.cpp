@@ -75,11 +75,8 @@ Job::Job(io::Config settings, const Observer& observer, const Opener& open)
   if (config.corrections.paganin && config.output.in_pixels)
     io::Field(config.document)["corrections.paganin"].fail("it needs the pixel's size; give geometry.pixel_mm");
   request = io::make_request(config, std::move(scan));
-  request.corrections.flat = std::move(projections.flats.mean);
+  set_references(request.corrections, std::move(projections.flats), std::move(projections.darks));
   request.corrections.flat_groups = std::move(projections.flat_groups);
-  request.corrections.dark = std::move(projections.darks.mean);
-  request.corrections.flat_frames = std::move(projections.flats.coarse);
-  request.corrections.dark_frames = std::move(projections.darks.coarse);
 }
 
 Alignment Job::find_alignment(Unknowns unknowns, const Observer& observer) const {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "job/alignment.hpp"
 #include "job/work_folders.hpp"
 #include "python/interruptible.hpp"
 #include "reconstruction/cuda/device_arrays.hpp"
@@ -26,14 +27,14 @@ PixelType type_of(const AnyArray& array) {
 }
 
 template <class Framework>
-nb::object wrap(std::shared_ptr<void> memory, const Grid& grid, int device_type, int device) {
+nb::object wrap(std::shared_ptr<void> memory, std::array<Index, 3> size, int device_type, int device) {
   void* data = memory.get();
   auto holder = std::make_unique<std::shared_ptr<void>>(std::move(memory));
   const nb::capsule owner(holder.get(), [](void* held) noexcept {
     std::default_delete<std::shared_ptr<void>>()(static_cast<std::shared_ptr<void>*>(held));
   });
   static_cast<void>(holder.release());
-  const auto side = [&](int axis) { return static_cast<std::size_t>(grid.size[axis]); };
+  const auto side = [&](int axis) { return static_cast<std::size_t>(size[axis]); };
   return nb::ndarray<Framework, float>(data, {side(2), side(1), side(0)}, owner, {}, nb::dtype<float>(), device_type,
                                        device)
       .cast();
@@ -41,15 +42,10 @@ nb::object wrap(std::shared_ptr<void> memory, const Grid& grid, int device_type,
 
 /// A NumPy array that `fill` has written.
 nb::object host_volume(const Grid& grid, const std::function<void(VolumeSink&)>& fill) {
-  const Index bytes = grid.voxels() * kFloatBytes;
-  if (bytes > available_host_memory()) {
-    throw MachineError(
-        fmt::format("a volume of {} does not fit in memory; reconstruct() streams it to a file", format_bytes(bytes)));
-  }
-  const auto buffer = std::make_shared<HostBuffer>(bytes);
-  ArraySink sink(buffer->data<float>(), grid);
-  fill(sink);
-  return wrap<nb::numpy>({buffer, buffer->data()}, grid, nb::device::cpu::value, 0);
+  return host_array(grid.size, [&](float* voxels) {
+    ArraySink sink(voxels, grid);
+    fill(sink);
+  });
 }
 
 /// It runs on the job's thread, and takes the GIL.
@@ -79,6 +75,19 @@ void reconstruct_to(const Request& request, const ProjectionSource& source, Volu
 
 }  // namespace
 
+nb::object host_array(std::array<Index, 3> size, const std::function<void(float*)>& fill) {
+  const Index bytes = size[0] * size[1] * size[2] * kFloatBytes;
+  if (bytes > available_host_memory()) {
+    throw MachineError(
+        fmt::format("an array of {} does not fit in memory; reconstruct() streams a volume to a file, and "
+                    "read_volume() reads a part",
+                    format_bytes(bytes)));
+  }
+  const auto buffer = std::make_shared<HostBuffer>(bytes);
+  fill(buffer->data<float>());
+  return wrap<nb::numpy>({buffer, buffer->data()}, size, nb::device::cpu::value, 0);
+}
+
 StackShape shape_of(const AnyArray& projections) {
   if (projections.ndim() != 3) {
     throw InputError(
@@ -96,6 +105,19 @@ StackShape shape_of(const AnyArray& projections) {
     }
   }
   return shape;
+}
+
+void align_array(const AnyArray& projections, const Corrections& corrections, Unknowns unknowns,
+                 CircularGeometry& geometry) {
+  const StackShape shape = shape_of(projections);
+  run_interruptibly([&](const Observer& observer) {
+    const auto settle = [&](const ProjectionSource& source) {
+      apply_alignment(align(source, geometry, corrections, unknowns, observer), unknowns, geometry, observer);
+    };
+    if (!on_gpu(projections)) return settle(ArraySource(projections.data(), shape));
+    wait_for_gpu(projections.device_id());
+    settle(DeviceSource(projections.device_id(), projections.data(), shape));
+  });
 }
 
 nb::object reconstruct_array(const AnyArray& projections, Request request, nb::handle callback) {
@@ -125,7 +147,7 @@ nb::object reconstruct_array(const AnyArray& projections, Request request, nb::h
     reconstruct_to(request, DeviceSource(gpu, projections.data(), shape), sink, observer, on_iteration);
     return memory;
   });
-  return wrap<nb::array_api>(volume, grid, nb::device::cuda::value, gpu);
+  return wrap<nb::array_api>(volume, grid.size, nb::device::cuda::value, gpu);
 }
 
 }  // namespace tomonest::python

@@ -2,6 +2,7 @@
 
 #include <nanobind/ndarray.h>
 
+#include "reconstruction/alignment/alignment.hpp"
 #include "reconstruction/data/source.hpp"
 #include "reconstruction/pipeline/request.hpp"
 
@@ -12,6 +13,13 @@ using AnyArray = nanobind::ndarray<nanobind::ro>;
 /// Raises TypeError or ValueError unless the array is views x rows x columns, dense, of a pixel type, and on the host
 /// or a CUDA device.
 StackShape shape_of(const AnyArray& projections);
+
+/// A NumPy array of float32 with `size` along x, y and z, which `fill` has written.
+nanobind::object host_array(std::array<Index, 3> size, const std::function<void(float*)>& fill);
+
+/// Finds the `unknowns` of `geometry` in the projections.
+void align_array(const AnyArray& projections, const Corrections& corrections, Unknowns unknowns,
+                 CircularGeometry& geometry);
 
 /// A NumPy array for projections on the host, and a DLPack array on the same GPU for projections there. Unless
 /// `callback` is None, a solver calls it after each pass, with a dict of figures and a function that gives the volume.

@@ -1,87 +1,81 @@
 // tomonest._native. python/tomonest/ gives it its public, typed face.
-#include <nanobind/stl/array.h>
-#include <nanobind/stl/filesystem.h>
+#include <fmt/format.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
 
-#include <array>
 #include <optional>
 
 #include "io/config/keys.hpp"
-#include "job/reconstruct.hpp"
 #include "python/arrays.hpp"
 #include "python/geometry.hpp"
-#include "python/interruptible.hpp"
+#include "python/images.hpp"
+#include "python/scans.hpp"
 #include "python/transform.hpp"
+#include "reconstruction/correction/reference_frames.hpp"
+#include "reconstruction/data/arrays.hpp"
 
 namespace tomonest::python {
 namespace {
 
 namespace nb = nanobind;
 
-using Triple = std::array<double, 3>;
+using HostFrames = nb::ndarray<const float, nb::ndim<3>, nb::c_contig, nb::device::cpu>;
 
-using HostImage = nb::ndarray<const float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
-
-std::vector<float> pixels_of(nb::handle object, const std::string& name, const StackShape& shape) {
-  if (object.is_none()) return {};
-  HostImage image;
-  if (!nb::try_cast(object, image)) throw nb::type_error((name + " has the wrong type or length").c_str());
-  if (static_cast<Index>(image.shape(0)) != shape.rows || static_cast<Index>(image.shape(1)) != shape.columns) {
-    throw InputError(name + " must have the shape (rows, columns) of one projection");
-  }
-  return {image.data(), image.data() + image.size()};
+/// Of some of the frames of a stack of flats or darks.
+ReferenceFrames references_in(const HostFrames& stack, Range frames) {
+  const StackShape shape{.columns = static_cast<Index>(stack.shape(2)),
+                         .rows = static_cast<Index>(stack.shape(1)),
+                         .views = frames.size()};
+  return read_reference_frames(ArraySource(stack.data() + frames.begin * shape.rows * shape.columns, shape));
 }
 
-/// One flat, or several in the order of time.
-void set_flats(nb::handle flat, FlatsOverTime over_time, const StackShape& shape, Corrections& corrections) {
-  const bool several = !flat.is_none() && nb::cast<int>(flat.attr("ndim")) == 3;
-  const auto count = static_cast<Index>(several ? nb::len(flat) : 1);
-  if (over_time == FlatsOverTime::interpolate && count < 2)
+ReferenceFrames references_in(const std::optional<HostFrames>& stack) {
+  return stack ? references_in(*stack, {0, static_cast<Index>(stack->shape(0))}) : ReferenceFrames{};
+}
+
+/// Each flat was taken at a time of its own.
+std::vector<FlatGroup> flat_groups_of(const std::optional<HostFrames>& flats, Index views) {
+  const auto count = static_cast<Index>(flats ? flats->shape(0) : 0);
+  if (count < 2)
     throw InputError(
         "flats_over_time: interpolate needs a flat of the shape (times, rows, columns), with two times or more");
-  corrections.flat = pixels_of(several ? flat.attr("mean")(0) : nb::borrow(flat), "flat", shape);
-  for (Index group = 0; over_time == FlatsOverTime::interpolate && group < count; ++group) {
-    corrections.flat_groups.push_back({.view = even_flat_time(group, count, shape.views),
-                                       .mean = pixels_of(flat[static_cast<std::size_t>(group)], "flat", shape)});
-  }
+  std::vector<FlatGroup> groups;
+  for (Index i = 0; i < count; ++i)
+    groups.push_back(
+        {.view = even_flat_time(i, count, views), .mean = references_in(*flats, {i, i + 1}).mean, .frames = 1});
+  return groups;
 }
 
 /// `keywords` is a JSON object of config keys. `callback` may be None.
 nb::object run(const AnyArray& projections, nb::handle geometry, nb::handle grid, const std::string& keywords,
-               nb::handle flat, nb::handle dark, bool sum_views, const std::string& method, nb::handle callback) {
+               const std::optional<HostFrames>& flats, const std::optional<HostFrames>& darks, bool sum_views,
+               const std::string& method, nb::handle callback) {
   const StackShape shape = shape_of(projections);
   const io::Config config = io::config_of_keywords({keywords, {}});
-  Request request = io::make_request(config, scan_of(geometry, shape.columns, shape.rows));
+  Unknowns unknowns;
+  std::optional<CircularGeometry> circular = circular_of(geometry, unknowns);
+  Request request = io::make_request(config, circular ? make_scan(*circular, shape.columns, shape.rows)
+                                                      : scan_of(geometry, shape.columns, shape.rows));
   request.grid = grid_of(grid);
   request.settings.sum_views = sum_views;
   request.settings.method = parse_name<Method>("method", method);
   Corrections& corrections = request.corrections;
-  set_flats(flat, config.projections.flats_over_time, shape, corrections);
-  corrections.dark = pixels_of(dark, "dark", shape);
+  set_references(corrections, references_in(flats), references_in(darks));
+  if (config.projections.flats_over_time == FlatsOverTime::interpolate)
+    corrections.flat_groups = flat_groups_of(flats, shape.views);
   const bool has_white = corrections.white_level || corrections.estimate_white_level || corrections.air;
-  if (has_white || !flat.is_none() || !dark.is_none()) corrections.values = Values::intensity;
+  if (has_white || flats || darks) corrections.values = Values::intensity;
+  if (unknowns.axis || unknowns.roll) {
+    if (request.scan.view_count() != shape.views)
+      throw InputError(fmt::format("there are {} projections, but {} angles", shape.views, request.scan.view_count()));
+    align_array(projections, corrections, unknowns, *circular);
+    request.scan = make_scan(*circular, shape.columns, shape.rows);
+  }
   return reconstruct_array(projections, std::move(request), callback);
 }
 
-std::array<Triple, 3> grid_for(nb::handle geometry, nb::handle grid, Index rows, Index columns) {
-  const Grid found = resolve_grid({.scan = scan_of(geometry, columns, rows), .grid = grid_of(grid)});
-  const auto triple = [](Vec3 v) { return Triple{v.x, v.y, v.z}; };
-  const auto side = [&](int axis) { return static_cast<double>(found.size[axis]); };
-  return {Triple{side(0), side(1), side(2)}, triple(found.voxel_mm), triple(found.center_mm)};
-}
-
-/// `assignments` are bytes, as the paths in them are.
-std::string reconstruct(const fs::path& config, const std::vector<nb::bytes>& assignments, bool force, bool resume,
-                        bool dry_run) {
-  std::vector<std::string> texts;
-  for (const nb::bytes& bytes : assignments) texts.emplace_back(bytes.c_str(), bytes.size());
-  return run_interruptibly([&](const Observer& observer) {
-    Cluster alone;
-    const RunOptions options{.force = force, .resume = resume, .dry_run = dry_run};
-    return to_text(tomonest::reconstruct(io::load_config(config, texts), options, observer, alone));
-  });
+std::string grid_for(nb::handle geometry, nb::handle grid, Index rows, Index columns) {
+  return to_text(arguments_of(resolve_grid({.scan = scan_of(geometry, columns, rows), .grid = grid_of(grid)})));
 }
 
 /// A message may name a path that is not UTF-8, which nanobind's own translation cannot carry.
@@ -112,5 +106,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): na
              nb::arg("method"), nb::arg("callback").none());
   tomonest::python::define_transform(module);
   module.def("grid_for", tomonest::python::grid_for);
-  module.def("reconstruct", tomonest::python::reconstruct);
+  tomonest::python::define_images(module);
+  tomonest::python::define_scans(module);
 }

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._geometry import Geometry, Grid, VectorGeometry
+from ._geometry import Axis, CircularGeometry, Geometry, Grid, VectorGeometry
 from ._iteration import Iteration, reporting_to
 from ._keys import checked, takes_keys, to_json
-from ._libraries import library_of
+from ._libraries import dense_pixels, host_floats, library_of
+from ._native import InputError
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -20,8 +22,36 @@ if TYPE_CHECKING:
     from ._keyword_types import BackprojectKeywords, FdkKeywords, IterativeKeywords
 
 
-def _image(image: ArrayLike | None) -> NDArray[np.float32] | None:
-    return None if image is None else np.ascontiguousarray(image, dtype=np.float32)
+def _frames(name: str, frames: ArrayLike | None, shape: tuple[int, ...]) -> NDArray[np.float32] | None:
+    """One frame of `shape` or a stack of them, as (frames, rows, columns)."""
+    if frames is None:
+        return None
+    stack = host_floats(frames)
+    if stack.size == 0 or shape not in (stack.shape, stack.shape[1:]):
+        raise InputError(
+            f"{name} must have the shape {shape} of one projection, or be a stack of those, not {stack.shape}"
+        )
+    return stack.reshape(-1, shape[0] if len(shape) == 2 else 1, shape[-1])
+
+
+def _with_axis(geometry: Geometry, axis_column: Axis | None, roll_deg: Axis | None) -> Geometry:
+    given: dict[str, Any] = {"axis_column": axis_column, "roll_deg": roll_deg}
+    changes = {name: value for name, value in given.items() if value is not None}
+    if changes and not isinstance(geometry, CircularGeometry):
+        raise InputError("axis_column and roll_deg apply to a geometry from cone or parallel")
+    return replace(geometry, **changes) if isinstance(geometry, CircularGeometry) else geometry
+
+
+def _for_sinogram(geometry: Geometry, grid: Grid) -> tuple[Geometry, Grid]:
+    """Its row is the central one, and its slice lies in the plane of the source."""
+    x, y, z = grid.center_mm
+    if isinstance(geometry, CircularGeometry):
+        if geometry.roll_deg or geometry.tilt_deg or geometry.helix_mm_per_turn or geometry.rises_mm:
+            raise InputError(
+                "with a roll, a tilt or a helix, one sinogram is not enough for a slice; preview gives one"
+            )
+        geometry, z = replace(geometry, central_row=None), geometry.height_mm
+    return geometry, Grid(grid.size and (*grid.size[:2], 1), grid.voxel_mm, (x, y, z))
 
 
 def _run(
@@ -35,10 +65,17 @@ def _run(
     method: str = "fbp",
     callback: Callable[[dict[str, Any], Callable[[], Any]], bool] | None = None,
 ) -> Any:
-    if not hasattr(projections, "__dlpack__"):
-        raise TypeError(f"projections must be a NumPy, PyTorch or CuPy array, not {type(projections).__name__}")
+    if not hasattr(projections, "__dlpack__") and not hasattr(projections, "__array__"):
+        raise TypeError(f"projections must be a NumPy, PyTorch, CuPy or h5py array, not {type(projections).__name__}")
     if not isinstance(geometry, Geometry) or not isinstance(grid, Grid):
         raise TypeError("geometry comes from cone, parallel, from_astra or VectorGeometry, and grid is a Grid")
+    projections = dense_pixels(projections)
+    shape = tuple(projections.shape)
+    if len(shape) not in (2, 3):
+        raise InputError(f"projections must have the shape (views, rows, columns) or (views, columns), not {shape}")
+    if len(shape) == 2:
+        projections = projections[:, None]
+        geometry, grid = _for_sinogram(geometry, grid)
     if isinstance(geometry, VectorGeometry) and geometry.detector not in (None, tuple(projections.shape[1:])):
         raise ValueError(
             f"projections must have the shape (views, rows, columns), with {geometry.detector} for the last two, not "
@@ -46,11 +83,11 @@ def _run(
         )
     if keywords.get("device") == []:
         keywords["device"] = "cuda"
-    volume = _native.run(
-        projections, geometry, grid, to_json(keywords), _image(flat), _image(dark), sum_views, method, callback
-    )
+    flats, darks = _frames("flat", flat, shape[1:]), _frames("dark", dark, shape[1:])
+    volume = _native.run(projections, geometry, grid, to_json(keywords), flats, darks, sum_views, method, callback)
     library = library_of(projections)
-    return volume if library is np else library.from_dlpack(volume)
+    volume = volume if library is np else library.from_dlpack(volume)
+    return volume[len(volume) // 2] if len(shape) == 2 else volume
 
 
 @takes_keys
@@ -61,14 +98,18 @@ def fdk(
     *,
     flat: ArrayLike | None = None,
     dark: ArrayLike | None = None,
+    axis_column: Axis | None = None,
+    roll_deg: Axis | None = None,
     **keywords: Unpack[FdkKeywords],
 ) -> Any:
-    """Filtered back-projection of C-contiguous projections of the shape (views, rows, columns).
+    """Filtered back-projection of projections of the shape (views, rows, columns), or of one sinogram (views, columns).
 
     They are line integrals, or counts if `flat` or `white_level` is given. The result is float32 in 1/mm, of the shape
-    (z, y, x), in the same library and on the same device as the projections. The keywords are a config's keys.
-    `flat` is one image, or several of the shape (times, rows, columns) that are spread evenly over the scan.
+    (z, y, x) or (y, x), in the same library and on the same device as the projections. `flat` and `dark` are one image
+    or a stack. `axis_column` and `roll_deg` replace the geometry's, and may be "auto". The other keywords are a
+    config's keys.
     """
+    geometry = _with_axis(geometry, axis_column, roll_deg)
     return _run(projections, geometry, grid or Grid(), checked("fdk", keywords), flat, dark)
 
 
@@ -82,6 +123,8 @@ def iterative(
     *,
     flat: ArrayLike | None = None,
     dark: ArrayLike | None = None,
+    axis_column: Axis | None = None,
+    roll_deg: Axis | None = None,
     **keywords: Unpack[IterativeKeywords],
 ) -> Any:
     """Reconstruction by a solver, for few views or few photons. Arrays are as for `fdk`.
@@ -90,13 +133,13 @@ def iterative(
     `size` and `voxel_mm`, the views may follow any trajectory.
     """
     if method not in ("iterative", "cgls", "sirt"):
-        raise _native.InputError(f"method must be iterative, cgls or sirt, not {method!r}")
+        raise InputError(f"method must be iterative, cgls or sirt, not {method!r}")
     if callback is not None and not callable(callback):
         raise TypeError(f"callback cannot be of the type {type(callback).__name__}")
     report = None if callback is None else reporting_to(callback)
     return _run(
         projections,
-        geometry,
+        _with_axis(geometry, axis_column, roll_deg),
         grid or Grid(),
         checked("iterative", keywords),
         flat,

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +14,8 @@ from . import _native
 
 Beam = Literal["cone", "parallel"]
 Detector = Literal["flat", "cylinder"]
+#: "auto" is found in the projections by `fdk` and `iterative`.
+Axis = float | Literal["auto"]
 
 
 def _floats(name: str, values: ArrayLike, count: int | None = None) -> tuple[float, ...]:
@@ -32,7 +35,13 @@ def _shifts(values: ArrayLike | None) -> tuple[tuple[float, ...], ...]:
     return tuple(map(tuple, array.tolist()))
 
 
-@dataclass(frozen=True)
+def _short(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_short, value))})" if len(value) <= 3 else f"<{len(value)} of them>"
+    return f"{value:g}" if isinstance(value, float) else repr(value)
+
+
+@dataclass(frozen=True, repr=False)
 class CircularGeometry:
     """A scan that turns about z, with the keys of a config. `cone` and `parallel` make one."""
 
@@ -41,25 +50,47 @@ class CircularGeometry:
     pixel_mm: tuple[float, ...]
     source_to_axis_mm: float
     source_to_detector_mm: float
-    axis_column: float | None
+    axis_column: Axis | None
     central_row: float | None
-    roll_deg: float
+    roll_deg: Axis
     helix_mm_per_turn: float = 0
     tilt_deg: float = 0
     shifts: tuple[tuple[float, ...], ...] = ()
     detector: Detector = "flat"
+    height_mm: float = 0
+    #: How far each view's source has risen from `height_mm`. If there are any, they take the helix's place.
+    rises_mm: tuple[float, ...] = ()
+
+    def __repr__(self) -> str:
+        parts = [self.beam, f"{len(self.angles_deg)} views"]
+        if self.angles_deg:
+            parts[1] += f" from {self.angles_deg[0]:g} to {self.angles_deg[-1]:g} degrees"
+        for field in fields(self)[2:]:
+            value = getattr(self, field.name)
+            if value != field.default and (value or (value == 0 and field.name in ("axis_column", "central_row"))):
+                parts.append(f"{field.name}={_short(value)}")
+        return f"CircularGeometry({', '.join(parts)})"
 
 
 class VectorGeometry:
     """ASTRA's twelve numbers a view: source (or ray direction), detector centre, column step, row step."""
 
-    def __init__(self, vectors: ArrayLike, beam: Beam = "cone", detector: tuple[int, int] | None = None) -> None:
-        """If `detector`, (rows, columns), is given, the projections must have that shape."""
+    def __init__(
+        self, vectors: ArrayLike, beam: Beam = "cone", detector: tuple[int, int] | None = None, *, curved: bool = False
+    ) -> None:
+        """If `detector`, (rows, columns), is given, the projections must have that shape.
+
+        A `curved` one is a cylinder about the source.
+        """
         self.vectors: NDArray[np.float64] = np.array(vectors, dtype=np.float64)
         if self.vectors.ndim != 2 or self.vectors.shape[1] != 12:
             raise ValueError(f"vectors must have the shape (views, 12), not {self.vectors.shape}")
         self.beam = beam
         self.detector = detector
+        self.curved = curved
+
+    def __repr__(self) -> str:
+        return f"VectorGeometry({self.beam}, {len(self.vectors)} views, detector={self.detector}, curved={self.curved})"
 
 
 Geometry = CircularGeometry | VectorGeometry
@@ -71,9 +102,9 @@ def cone(
     source_to_axis_mm: float,
     source_to_detector_mm: float,
     pixel_mm: float | Sequence[float],
-    axis_column: float | None = None,
+    axis_column: Axis | None = None,
     central_row: float | None = None,
-    roll_deg: float = 0,
+    roll_deg: Axis = 0,
     helix_mm_per_turn: float = 0,
     tilt_deg: float = 0,
     shifts: ArrayLike | None = None,
@@ -101,9 +132,9 @@ def parallel(
     angles_deg: ArrayLike,
     *,
     pixel_mm: float | Sequence[float] = 1,
-    axis_column: float | None = None,
+    axis_column: Axis | None = None,
     central_row: float | None = None,
-    roll_deg: float = 0,
+    roll_deg: Axis = 0,
     helix_mm_per_turn: float = 0,
     tilt_deg: float = 0,
     shifts: ArrayLike | None = None,
@@ -149,8 +180,7 @@ class Grid:
 
     def resolved(self, geometry: Geometry, rows: int, columns: int) -> Grid:
         """With the defaults filled in as `fdk` fills them, for projections of rows x columns."""
-        size, voxel, center = _native.grid_for(geometry, self, rows, columns)
-        return Grid([int(side) for side in size], voxel, center)
+        return Grid(**json.loads(_native.grid_for(geometry, self, rows, columns)))
 
     def __repr__(self) -> str:
-        return f"Grid(size={self.size}, voxel_mm={self.voxel_mm}, center_mm={self.center_mm})"
+        return f"Grid(size={self.size}, voxel_mm={_short(self.voxel_mm)}, center_mm={_short(self.center_mm)})"

@@ -27,6 +27,8 @@ def _plain(value: Any) -> Any:
     """Paths, sequences and NumPy's numbers, as JSON knows them."""
     if hasattr(value, "tolist"):
         return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
     return list(value) if isinstance(value, Sequence) else os.fspath(value)
 
 

@@ -7,9 +7,15 @@ from typing import Any, Literal, TypedDict
 class FdkKeywords(TypedDict, total=False):
     flats_over_time: Literal["mean", "interpolate"]
     white_level: Literal["auto"] | float | Mapping[str, Any] | None
+    crop: Mapping[str, Any] | None
+    binning: int
     redundancy: Literal["auto", "full", "short", "offset"]
+    bad_pixels: bool
+    outliers: Literal["off", False] | Mapping[str, Any]
+    rings: int
     stripes: bool
     paganin: Literal["off", False] | Mapping[str, Any]
+    beam_hardening: Sequence[float]
     truncation: Literal["auto", "extend", "none"]
     mask: bool
     filter: Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "none"]
@@ -32,9 +38,15 @@ class BackprojectKeywords(TypedDict, total=False):
 class IterativeKeywords(TypedDict, total=False):
     flats_over_time: Literal["mean", "interpolate"]
     white_level: Literal["auto"] | float | Mapping[str, Any] | None
+    crop: Mapping[str, Any] | None
+    binning: int
     redundancy: Literal["auto", "full", "short", "offset"]
+    bad_pixels: bool
+    outliers: Literal["off", False] | Mapping[str, Any]
+    rings: int
     stripes: bool
     paganin: Literal["off", False] | Mapping[str, Any]
+    beam_hardening: Sequence[float]
     truncation: Literal["auto", "extend", "none"]
     mask: bool
     strength: float

@@ -6,10 +6,13 @@ import sys
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._native import InputError
 
 HOST = -1
+DLPACK_HOST = 1
+PIXEL_TYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64")
 
 
 class Place(NamedTuple):
@@ -36,8 +39,33 @@ def dense_floats(array: Any) -> Any:
             raise TypeError("the array must be real")
         return array.to(library.float32).resolve_neg().contiguous()
     if library.asarray(array).dtype.kind not in "buif":
-        raise TypeError(f"expected a NumPy, PyTorch or CuPy array of real numbers, not {type(array).__name__}")
+        raise TypeError(
+            f"expected a NumPy, PyTorch or CuPy array of real numbers, such as float32, not {type(array).__name__}"
+        )
     return library.require(library.asarray(array), library.float32, "C")
+
+
+def host_floats(array: Any) -> NDArray[np.float32]:
+    """As `dense_floats`, in NumPy."""
+    library = library_of(array).__name__
+    if library != "numpy":
+        array = dense_floats(array).detach().cpu().numpy() if library == "torch" else array.get()
+    floats: NDArray[np.float32] = dense_floats(array)
+    return floats
+
+
+def dense_pixels(array: Any) -> Any:
+    """The array itself if it is C-contiguous and of a type that pixels have, or else a copy that is."""
+    library = library_of(array)
+    if library.__name__ == "torch":
+        array = array.detach()
+    elif library is np and hasattr(array, "__dlpack_device__") and array.__dlpack_device__()[0] != DLPACK_HOST:
+        return array  # another library's, on a GPU
+    elif library is np:
+        array = np.asarray(array) if hasattr(array, "__array__") else np.from_dlpack(array)
+    if str(array.dtype).removeprefix("torch.") not in PIXEL_TYPES:
+        return dense_floats(array)
+    return array.resolve_neg().contiguous() if library.__name__ == "torch" else library.require(array, requirements="C")
 
 
 def empty_beside(array: Any, shape: tuple[int, ...]) -> Any:

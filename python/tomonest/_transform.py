@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _native
-from ._geometry import CircularGeometry, Geometry, Grid, VectorGeometry
+from ._geometry import Axis, CircularGeometry, Geometry, Grid, VectorGeometry
 from ._keys import checked, takes_keys, to_json
 from ._libraries import HOST, dense_floats, empty_beside, library_of, place_of
 from ._native import InputError
@@ -35,7 +35,9 @@ def _covering_detector(geometry: CircularGeometry, grid: Grid) -> tuple[int, int
             raise InputError("the grid reaches the source; check its size, its voxel_mm and source_to_axis_mm")
         across, up = to_detector * math.tan(math.asin(across / to_axis)), to_detector * up / (to_axis - across)
 
-    def pixels(reach: float, centre: float | None) -> int:
+    def pixels(reach: float, centre: Axis | None) -> int:
+        if isinstance(centre, str):
+            raise InputError("there are no projections to align, so axis_column cannot be auto")
         return math.ceil(2 * reach if centre is None else centre + 0.5 + reach)
 
     width, height = geometry.pixel_mm

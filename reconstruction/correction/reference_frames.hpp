@@ -15,4 +15,11 @@ struct ReferenceFrames {
 
 ReferenceFrames read_reference_frames(const ProjectionSource& frames);
 
+inline void set_references(Corrections& corrections, ReferenceFrames flats, ReferenceFrames darks) {
+  corrections.flat = std::move(flats.mean);
+  corrections.dark = std::move(darks.mean);
+  corrections.flat_frames = std::move(flats.coarse);
+  corrections.dark_frames = std::move(darks.coarse);
+}
+
 }  // namespace tomonest
