@@ -35,7 +35,8 @@ std::unique_ptr<Cluster> join_cluster() {
   const auto launcher = launched();
   if (launcher ? launcher->first <= 1 : std::getenv("PMIX_RANK") == nullptr) return cluster;
   if (!has_mpi_module())
-    throw MachineError("this program was built without MPI, so it cannot share a job between ranks");
+    throw MachineError(
+        "this build has no MPI (the .deb has it, and the wheel does not), so it cannot share a job between ranks");
   // Open MPI's own plugins look its symbols up globally.
   void* module = dlopen(module_path().c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* join = module != nullptr ? dlsym(module, "tomonest_join_mpi") : nullptr;

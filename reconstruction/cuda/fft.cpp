@@ -23,25 +23,25 @@ struct Cufft {
   decltype(&cufftExecC2R) to_real;
 };
 
-/// The loader's own path, the toolkit's folders, and those of NVIDIA's wheels: beside this library's package, and in
-/// the active Python environment.
+/// NVIDIA's wheel beside this library's package, the loader's own path, the toolkit's folders, and that wheel in the
+/// active Python environment.
 std::vector<std::filesystem::path> folders_to_try() {
-  std::vector<std::filesystem::path> packages;
+  std::vector<std::filesystem::path> folders;
+  const auto add_wheel_in = [&](const std::filesystem::path& packages) {
+    folders.push_back(packages / "nvidia/cufft/lib");
+    folders.push_back(packages / fmt::format("nvidia/cu{}/lib", CUDART_VERSION / 1000));
+  };
   Dl_info own{};
   if (dladdr(reinterpret_cast<void*>(&require_cufft), &own) != 0)
-    packages.push_back(std::filesystem::path(own.dli_fname).parent_path().parent_path());
+    add_wheel_in(std::filesystem::path(own.dli_fname).parent_path().parent_path());
+  folders.insert(folders.end(), {"", "/usr/local/cuda/lib64", TOMONEST_CUDA_LIBRARIES});
   for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
     const char* prefix = std::getenv(name);
     if (prefix == nullptr) continue;
     std::error_code fault;
     for (const auto& entry : std::filesystem::directory_iterator(std::filesystem::path(prefix) / "lib", fault)) {
-      if (entry.path().filename().string().starts_with("python3")) packages.push_back(entry.path() / "site-packages");
+      if (entry.path().filename().string().starts_with("python3")) add_wheel_in(entry.path() / "site-packages");
     }
-  }
-  std::vector<std::filesystem::path> folders{"", "/usr/local/cuda/lib64", TOMONEST_CUDA_LIBRARIES};
-  for (const std::filesystem::path& folder : packages) {
-    folders.push_back(folder / "nvidia/cufft/lib");
-    folders.push_back(folder / fmt::format("nvidia/cu{}/lib", CUDART_VERSION / 1000));
   }
   return folders;
 }
@@ -52,7 +52,11 @@ Cufft load() {
   for (const std::filesystem::path& folder : folders_to_try()) {
     if (library == nullptr) library = dlopen((folder / name).c_str(), RTLD_LAZY);
   }
-  if (library == nullptr) throw MachineError(name + " was not found; install cuFFT, or add it to LD_LIBRARY_PATH");
+  if (library == nullptr) {
+    throw MachineError(
+        fmt::format("{} was not found; install cuFFT, as pip install 'tomonest[{}]' does, or add it to LD_LIBRARY_PATH",
+                    name, CUDART_VERSION < 13000 ? "gpu-cu12" : "gpu"));
+  }
   Cufft api{};
   const auto find = [&](auto& function, const char* symbol) {
     function = reinterpret_cast<std::remove_reference_t<decltype(function)>>(dlsym(library, symbol));
