@@ -95,7 +95,7 @@ Profile profile_of(const Image& image, const Line& line) {
   const auto point = [&](Index sample) {
     Vec3 at;
     for (int axis = 0; axis < 3; ++axis) {
-      const auto [low, high] = std::minmax(line.from[axis], line.to[axis]);
+      const auto [low, high] = std::minmax({line.from[axis], line.to[axis]});
       at[axis] = std::clamp(line.from[axis] + way[axis] * static_cast<double>(sample) / steps, low, high);
     }
     return at;
