@@ -18,6 +18,8 @@ namespace {
 /// In the order of PixelType.
 constexpr std::array<short, 8> kTypes{DT_UINT8,  DT_INT8,  DT_UINT16,  DT_INT16,
                                       DT_UINT32, DT_INT32, DT_FLOAT32, DT_FLOAT64};
+/// Our description of such a volume. Other programs leave the unit out where they mean mm.
+constexpr std::string_view kInPixels = "lengths in pixels";
 constexpr std::string_view kGzipMagic = "\x1F\x8B";
 
 std::string nifti_header(const ImageInfo& info) {
@@ -47,6 +49,7 @@ std::string nifti_header(const ImageInfo& info) {
     rows[axis][3] = *offsets[axis];
   }
   info.scale.unit.copy(&header.intent_name[0], sizeof(header.intent_name) - 1);
+  if (info.in_pixels) kInPixels.copy(&header.descrip[0], kInPixels.size());
   std::memcpy(&header.magic[0], "n+1", 4);
   std::string bytes(kBytes, '\0');
   std::memcpy(bytes.data(), &header, sizeof(header));
@@ -125,7 +128,7 @@ std::unique_ptr<Image> open_nifti(const fs::path& path) {
   for (const char* unit : {"1/mm", "1/pixel", "HU"}) {
     if (name.substr(0, name.find('\0')) == unit) info.scale.unit = unit;
   }
-  if (info.scale.unit == "1/pixel") {
+  if (info.scale.unit == "1/pixel" || std::string_view(&header->descrip[0], kInPixels.size()) == kInPixels) {
     info.spacing.reset();
     info.origin.reset();
   }
