@@ -34,7 +34,10 @@ fs::path home_of(const fs::path& projections, const io::Document& config, const 
     const fs::path beside = scan.parent_path();
     if (!lies_in(projections.parent_path(), beside) || projections.parent_path() == beside) continue;
     fs::path folder = beside / *projections.lexically_relative(beside).begin();
-    if (fs::is_directory(folder)) return folder;
+    const auto has_one_too = [&](const fs::path& other) { return fs::is_directory(other / folder.filename()); };
+    // If the scans have such a folder, as "projections", it is no scan itself.
+    const bool is_scan = std::ranges::count(scans, folder) > 0 || std::ranges::none_of(scans, has_one_too);
+    if (fs::is_directory(folder) && is_scan) return folder;
   }
   return own;
 }
