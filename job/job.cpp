@@ -115,6 +115,10 @@ void Job::resolve_alignment(const Observer& observer) {
   const Unknowns unknowns = config.geometry.unknowns;
   if (!circular || (!unknowns.axis && !unknowns.roll)) return;
   const Alignment found = find_alignment(unknowns, observer);
+  if (unknowns.axis && !found.axis_found) {
+    // A few dark or blank views are enough to hide the axis, and no reconstruction will now name them.
+    for (const Finding& finding : inspect(observer).findings) observer.warn(finding.message);
+  }
   traced([&] { apply_alignment(found, unknowns, *circular, observer); });
   if (unknowns.roll) config.document.set("geometry.roll_deg", io::Node::number(0));
   for (const auto& [key, value] : changes_for(found)) config.document.set("geometry." + key, value);
