@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,22 @@ def matches(folder, pattern):
     found = sorted(folder.glob(pattern))
     assert found, f"nothing in {folder} matches {pattern}"
     return found
+
+
+def write_mha(path, values, spacing=(1, 1, 1), origin=(0, 0, 0)):
+    """In 1/mm, of the shape (z, y, x)."""
+    keys = {"DimSize": values.shape[::-1], "ElementSpacing": spacing, "Offset": origin}
+    head = "NDims = 3\n" + "".join(f"{key} = {' '.join(map(str, three))}\n" for key, three in keys.items())
+    head += "ValueUnit = 1/mm\nElementType = MET_FLOAT\nElementDataFile = LOCAL\n"
+    path.write_bytes(head.encode() + values.astype("<f4").tobytes())
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return result
 
 
 def with_open_files(most):

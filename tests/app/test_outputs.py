@@ -5,7 +5,7 @@ import pytest
 import tifffile
 from conftest import matches, need
 
-FORMATS = ["v.mha", "v.mhd", "v.nrrd", "v.nii", "v.nii.gz", "v.tif", "slices/s_%03d.tif", "v.ome.zarr"]
+FORMATS = ["v.mha", "v.mhd", "v.nrrd", "v.nii", "v.nii.gz", "v.tif", "slices/s_%03d.tif", "v.ome.zarr", "v.h5"]
 SKEWED = [
     "--set=volume.size=[70, 61, 45]",
     "--set=volume.voxel_mm=[0.6, 0.7, 0.8]",
@@ -44,8 +44,16 @@ def read_ome(path, level=0):
     return np.asarray(image.data[level]), scale["scale"][::-1], translation["translation"][::-1]
 
 
+def read_hdf(path):
+    with need("h5py").File(path) as file:
+        about = file["volume"].attrs
+        assert about["element_size_um"] == pytest.approx(1000 * about["spacing_mm"])
+        return file["volume"][:], about["spacing_mm"][::-1], about["origin_mm"][::-1]
+
+
 def reader_for(name):
-    return read_slices if "%" in name else {"tif": read_imagej, "zarr": read_ome}.get(name.split(".")[-1], read_itk)
+    readers = {"tif": read_imagej, "zarr": read_ome, "h5": read_hdf}
+    return read_slices if "%" in name else readers.get(name.split(".")[-1], read_itk)
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -123,6 +123,6 @@ def test_the_manual_names_every_key_and_every_command_has_an_example(scan, schem
     for path, _ in walk(schema):
         assert path.count(".") > 1 or not path or f"`{path.rpartition('.')[2]}`" in manual, path
     commands = re.findall(r"^  (\w+)  ", scan.run("--help").stdout.partition("Subcommands:")[2], re.MULTILINE)
-    assert len(commands) == 12
+    assert len(commands) == 15
     for command in commands:
         assert f"Example:\n  tomonest {command} " in scan.run(command, "--help").stdout
