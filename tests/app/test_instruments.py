@@ -141,3 +141,17 @@ def test_shifts_as_a_spreadsheet_saves_them_and_too_few(scan):
     assert np.array_equal(scan.volume(), expected)
     path.write_text("\n".join(lines[1:]))
     scan.refuses("95 shifts for 96 projections", words=("check", "scan.yaml"))
+
+
+def test_a_stated_centre_of_zero_stays_on_a_helix(scan):
+    scan.resimulate("--size", 32, "--pitch", 1, "--oversample", 1, "--no-truth")
+    scan.edit("projections", views={"first": 20})
+    scan.edit("volume", size=None, center_mm=None)
+
+    def middle_z():
+        plan = scan.json("reconstruct", "scan.yaml", "--dry-run")
+        return plan["origin_mm"][2] + plan["voxel_mm"][2] * (plan["size"][2] - 1) / 2
+
+    assert abs(middle_z()) > 1
+    scan.edit("volume", center_mm=[0, 0, 0])
+    assert middle_z() == pytest.approx(0, abs=1e-9)

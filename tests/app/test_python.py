@@ -4,13 +4,15 @@ import os
 import signal
 import threading
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import tifffile
 from conftest import need
 
 tomonest = need("tomonest")
-pytestmark = pytest.mark.filterwarnings("ignore:running on the CPU")
+pytestmark = pytest.mark.filterwarnings("ignore:running on the CPU", "ignore:alignment has low confidence")
 
 ANGLES = np.arange(0, 360, 4)
 GEOMETRY = tomonest.cone(ANGLES, source_to_axis_mm=150, source_to_detector_mm=300, pixel_mm=1.5625, axis_column=32.75)
@@ -58,10 +60,9 @@ def test_backproject_sums_views_along_any_trajectory():
 @pytest.mark.parametrize(
     ("projections", "error", "phrase"),
     [
-        (np.ones((90, 64)), ValueError, "shape"),
+        (np.ones((90, 1, 8, 64)), ValueError, "shape"),
         (np.ones((89, 8, 64)), ValueError, "89 projections"),
         (np.ones((90, 8, 64), "c8"), TypeError, "float32"),
-        (np.ones((8, 90, 64)).transpose(1, 0, 2), ValueError, "contiguous"),
         (np.ones((90, 0, 64)), ValueError, "limit"),
         ([[[1.0]]], TypeError, "list"),
     ],
@@ -69,6 +70,66 @@ def test_backproject_sums_views_along_any_trajectory():
 def test_wrong_arrays_raise_ordinary_exceptions(projections, error, phrase):
     with pytest.raises(error, match=phrase):
         tomonest.fdk(projections, GEOMETRY, GRID)
+
+
+def test_any_array_is_copied_where_it_must_be(scan):
+    counts = scan.counts()
+    with need("h5py").File(scan.folder / "counts.h5", "w") as file:
+        dataset = file.create_dataset("counts", data=counts, compression="gzip")
+        for array in (
+            np.asfortranarray(counts),
+            counts.repeat(2, 2)[..., ::2],
+            counts.astype(">u2"),
+            counts.astype("i8"),
+            dataset,
+        ):
+            assert np.array_equal(tomonest.fdk(array, GEOMETRY, GRID, white_level=60000), scan.expected)
+
+
+@pytest.mark.parametrize("place", ["host", "gpu"])
+def test_every_correction_and_an_automatic_axis_equal_the_command(scan, place, request):
+    random = np.random.default_rng(0)
+    flats, darks = (random.poisson(level, (3, 64, 64)).astype("u2") for level in (60000, 50))
+    for name, frames in (("flats", flats), ("darks", darks)):
+        tifffile.imwrite(scan.folder / f"{name}.tif", frames, photometric="minisblack")
+    corrections = {"bad_pixels": True, "outliers": {"threshold": 0.1}, "rings": 2, "beam_hardening": [0, 1, 0.1]}
+    pixels = {"crop": {"rows": [4, 59]}, "binning": 2}
+    scan.edit("corrections", **corrections)
+    scan.edit("projections", **pixels, flats="flats.tif", darks="darks.tif", white_level=None)
+    scan.edit("geometry", axis_column="auto", roll_deg="auto")
+    counts = scan.counts()
+    if place == "gpu":
+        request.getfixturevalue("gpu")
+        torch = pytest.importorskip("torch")
+        counts, flats = (torch.asarray(each.astype("f4"), device="cuda") for each in (counts, flats))
+    keywords = {"flat": flats, "dark": darks, "roll_deg": "auto", **corrections, **pixels}
+    volume = tomonest.fdk(counts, replace(GEOMETRY, axis_column=None), GRID, axis_column="auto", **keywords)
+    assert np.array_equal(volume.tolist(), scan.volume())
+    with pytest.raises(tomonest.InputError, match="cannot be auto"):
+        tomonest.Grid().resolved(replace(GEOMETRY, axis_column="auto"), 64, 64)
+
+
+def test_one_sinogram_gives_one_slice():
+    angles = np.arange(180.0)
+    across = np.arange(80) - 42.25 - 9 * np.cos(np.radians(angles))[:, None]
+    counts = 1000 * np.exp(-0.04 * np.sqrt(np.maximum(15**2 - across**2, 0)))
+    geometry = tomonest.parallel(angles, axis_column="auto", central_row=500)
+    image = tomonest.fdk(counts, geometry, tomonest.Grid((65, 65, 9), 1), flat=np.full((4, 80), 1000))
+    distance = np.hypot(*(np.indices((65, 65)) - np.array([32, 41])[:, None, None]))
+    assert image[distance < 12] == pytest.approx(0.02, rel=0.02) and abs(image[distance > 18].mean()) < 0.0002
+    with pytest.raises(tomonest.InputError, match="not enough for a slice"):
+        tomonest.fdk(counts, geometry, roll_deg=1)
+    with pytest.raises(tomonest.InputError, match="flat must have the shape"):
+        tomonest.fdk(counts, geometry, flat=np.ones((4, 79)))
+
+
+def test_geometries_have_short_reprs():
+    shifted = tomonest.parallel(np.arange(3600) / 10, axis_column=0, shifts=np.ones((3600, 2)))
+    assert repr(shifted) == (
+        "CircularGeometry(parallel, 3600 views from 0 to 359.9 degrees, pixel_mm=(1, 1), axis_column=0, "
+        "shifts=<3600 of them>)"
+    )
+    assert repr(tomonest.VectorGeometry(np.ones((900, 12)))).startswith("VectorGeometry(cone, 900 views")
 
 
 @pytest.fixture
