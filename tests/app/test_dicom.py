@@ -64,7 +64,12 @@ def test_another_programs_slices_go_by_their_places(series):
     (series.folder / "theirs").mkdir()
     for number, each in enumerate(slices_in(series.folder / "d")):
         each.Manufacturer, each.SliceThickness = "another", 5
-        each.file_meta.TransferSyntaxUID = pydicom.uid.ImplicitVRLittleEndian
+        icon = pydicom.Dataset()
+        icon.Rows, icon.BitsAllocated, icon.PixelData = 1, 8, b"ab"
+        each.IconImageSequence = [icon]
+        each["IconImageSequence"].is_undefined_length = icon.is_undefined_length_sequence_item = number % 3 > 0
+        if number % 2:
+            each.file_meta.TransferSyntaxUID = pydicom.uid.ImplicitVRLittleEndian
         each.save_as(series.folder / f"theirs/{number * 7 % 45}.dcm")
     assert series.json("diff", "theirs", "d")["identical"]
     series.keeps("convert", "volume.mha", "theirs/%d.dcm", "--force", phrase="even --force")
@@ -77,6 +82,10 @@ def test_damaged_and_compressed_files_are_named(series):
     for length in (0, 100, 140, 300, 700, whole.index(b"\xe0\x7f\x10\x00") + 6, len(whole) - 1):
         (series.folder / "cut.dcm").write_bytes(whole[:length])
         series.refuses("cut.dcm", words=("info", "cut.dcm"))
+    for at in range(132, 800, 23):
+        (series.folder / "bad.dcm").write_bytes(whole[:at] + b"\xff" + whole[at + 1 :])
+        done = subprocess.run([series.program, "info", "bad.dcm"], cwd=series.folder, capture_output=True)
+        assert (done.returncode, done.stderr[:6]) in ((0, b""), (2, b"error:"))
     first = slices_in(series.folder / "d")[0]
     first.compress(pydicom.uid.RLELossless)
     first.save_as(series.folder / "packed.dcm")

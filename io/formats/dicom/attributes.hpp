@@ -1,13 +1,11 @@
 #pragma once
 
-#include <gdcmTag.h>
 #include <gdcmVR.h>
 
 #include <cstdint>
 #include <string_view>
 
-// The DICOM attributes that are both written and read. Of GDCM, only the part that encodes data sets is linked, because
-// its dictionaries would slow the start of every command.
+// The DICOM attributes that are both written and read.
 namespace tomonest::io::dicom {
 
 struct Attribute {
@@ -15,7 +13,7 @@ struct Attribute {
   std::uint16_t element = 0;
   gdcm::VR::VRType form = gdcm::VR::UN;
 
-  gdcm::Tag tag() const { return {group, element}; }
+  constexpr std::uint32_t tag() const { return std::uint32_t{group} << 16U | element; }
 };
 
 inline constexpr Attribute kManufacturer{0x0008, 0x0070, gdcm::VR::LO};

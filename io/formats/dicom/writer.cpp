@@ -1,3 +1,4 @@
+// Only the part of GDCM that encodes data sets is used, because its dictionaries would slow the start of every command.
 #include <fmt/format.h>
 #include <gdcmWriter.h>
 
@@ -5,7 +6,7 @@
 #include <array>
 #include <sstream>
 
-#include "io/formats/dicom.hpp"
+#include "io/formats/dicom/attributes.hpp"
 #include "io/image/dense_writer.hpp"
 #include "io/text/patterns.hpp"
 #include "io/text/text_file.hpp"
@@ -72,7 +73,7 @@ std::string encode_slice(const ImageInfo& info, const std::string& volume, Index
   gdcm::Writer writer;
   writer.GetFile().GetHeader().SetDataSetTransferSyntax(gdcm::TransferSyntax::ExplicitVRLittleEndian);
   const auto set = [&](Attribute attribute, std::string_view value) {
-    gdcm::DataElement element(attribute.tag(), 0, attribute.form);
+    gdcm::DataElement element(gdcm::Tag(attribute.tag()), 0, attribute.form);
     element.SetByteValue(value.data(), static_cast<std::uint32_t>(value.size()));
     writer.GetFile().GetDataSet().Insert(element);
   };
