@@ -93,7 +93,7 @@ Grid settle(Parts& parts, const std::vector<Registration>& seams) {
     for (int axis = 0; axis < 3; ++axis) {
       if (std::abs(std::remainder(place[axis], 1)) < kWholeEnough) place[axis] = std::round(place[axis]);
       const Range own = parts[i].image->info().box()[axis].shifted(std::llround(place[axis]));
-      all[axis] = {std::min(all[axis].begin, own.begin), std::max(all[axis].end, own.end)};
+      all[axis] = all[axis] | own;
     }
   }
   Grid grid{.size = {all.x.size(), all.y.size(), all.z.size()}, .voxel_mm = *parts[0].image->info().spacing};

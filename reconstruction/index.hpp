@@ -35,6 +35,10 @@ struct Range {
   constexpr Range operator&(Range other) const {
     return {begin > other.begin ? begin : other.begin, end < other.end ? end : other.end};
   }
+  /// The shortest range that holds both.
+  constexpr Range operator|(Range other) const {
+    return {begin < other.begin ? begin : other.begin, end > other.end ? end : other.end};
+  }
   constexpr bool operator==(const Range&) const = default;
 };
 

@@ -70,9 +70,7 @@ Rebinning::Rebinning(const Scan& real, const Scan& flat)
 
 Range Rebinning::rows_needed(Range rows) const {
   // Along each column the real row only rises or only falls, so the ends decide.
-  const Range first = needed_[rows.begin];
-  const Range last = needed_[rows.end - 1];
-  return {std::min(first.begin, last.begin), std::max(first.end, last.end)};
+  return needed_[rows.begin] | needed_[rows.end - 1];
 }
 
 }  // namespace tomonest

@@ -45,7 +45,7 @@ class CorrectionStage : public ViewStage {
   Range counted_before(Index view, Range rows) {
     if (view >= std::ssize(counted_)) counted_.resize(view + 1);
     const Range before = counted_[view];
-    counted_[view] = before.empty() ? rows : Range{std::min(before.begin, rows.begin), std::max(before.end, rows.end)};
+    counted_[view] = before.empty() ? rows : before | rows;
     return before;
   }
 

@@ -11,10 +11,6 @@ Range widened(Range views, Index by, Index view_count) {
   return Range{views.begin - by, views.end + by} & Range{0, view_count};
 }
 
-Range joined(Range first, Range second) {
-  return {std::min(first.begin, second.begin), std::max(first.end, second.end)};
-}
-
 /// What `stage` must read to make `out`.
 Windows needed_for(const ViewStage& stage, const Windows& out, Index view_count) {
   const Index reach = stage.neighbours();
@@ -22,7 +18,7 @@ Windows needed_for(const ViewStage& stage, const Windows& out, Index view_count)
   for (Index view = in.views.begin; view < in.views.end; ++view) {
     const Range users = widened({view, view + 1}, reach, view_count) & out.views;
     Range rows = out.of(users.begin);
-    for (Index user = users.begin + 1; user < users.end; ++user) rows = joined(rows, out.of(user));
+    for (Index user = users.begin + 1; user < users.end; ++user) rows = rows | out.of(user);
     in.rows.push_back(stage.rows_needed(rows));
   }
   return in;
@@ -67,7 +63,7 @@ Pipeline::Rows Pipeline::rows_for(const std::vector<Range>& slabs) const {
     // A slab that no view sees is planned like one that the first does.
     if (each[i].views.empty()) each[i].views = {0, 1};
     const std::vector<Windows> links = windows_of(footprint_of(geometry_, slabs[i], limits().margin), each[i].views);
-    for (const Range rows : links[0].rows) each[i].read = joined(each[i].read, rows);
+    for (const Range rows : links[0].rows) each[i].read = each[i].read | rows;
     for (std::size_t link = 0; link <= last_link(); ++link) {
       for (const Range rows : links[link].rows) {
         each[i].most[link] = std::max(each[i].most[link], rows.size());
@@ -78,9 +74,9 @@ Pipeline::Rows Pipeline::rows_for(const std::vector<Range>& slabs) const {
   double views = 0;
   for (const Rows& slab : each) views += static_cast<double>(slab.views.size());
   for (const Rows& slab : each) {
-    all.views = joined(all.views, slab.views);
+    all.views = all.views | slab.views;
     all.mean_views += static_cast<double>(slab.views.size()) / static_cast<double>(slabs.size());
-    all.read = joined(all.read, slab.read);
+    all.read = all.read | slab.read;
     for (std::size_t link = 0; link <= last_link(); ++link) {
       all.most[link] = std::max(all.most[link], slab.most[link]);
       all.mean[link] += slab.mean[link] / views;
