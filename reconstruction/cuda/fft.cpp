@@ -90,6 +90,16 @@ void require_cufft() { cufft(); }
 
 FftPlan::FftPlan(Index length, Index rows, cudaStream_t stream) {
   check(cufft().plan(&handle_, static_cast<int>(length), CUFFT_C2C, static_cast<int>(rows)), "planning");
+  run_on(stream);
+}
+
+FftPlan::FftPlan(int width, int height, int count, cufftType type, cudaStream_t stream) {
+  std::array sides{height, width};
+  check(cufft().plan_many(&handle_, 2, sides.data(), nullptr, 1, 0, nullptr, 1, 0, type, count), "planning");
+  run_on(stream);
+}
+
+void FftPlan::run_on(cudaStream_t stream) const {
   const cufftResult status = cufft().set_stream(handle_, stream);
   if (status != CUFFT_SUCCESS) cufft().destroy(handle_);
   check(status, "choosing a stream");
@@ -101,25 +111,15 @@ void FftPlan::transform(float2* rows, int direction) const {
   check(cufft().execute(handle_, rows, rows, direction), "transforming");
 }
 
-ImageFftPlan::Handle::Handle(int width, int height, int count, cufftType type) {
-  std::array sides{height, width};
-  check(cufft().plan_many(&id, 2, sides.data(), nullptr, 1, 0, nullptr, 1, 0, type, count), "planning");
-}
-
-ImageFftPlan::Handle::~Handle() { cufft().destroy(id); }
-
 ImageFftPlan::ImageFftPlan(int width, int height, int count, cudaStream_t stream)
-    : forward_(width, height, count, CUFFT_R2C), inverse_(width, height, count, CUFFT_C2R) {
-  for (const Handle* handle : {&forward_, &inverse_})
-    check(cufft().set_stream(handle->id, stream), "choosing a stream");
-}
+    : forward_(width, height, count, CUFFT_R2C, stream), inverse_(width, height, count, CUFFT_C2R, stream) {}
 
 void ImageFftPlan::forward(float* images, float2* spectra) const {
-  check(cufft().from_real(forward_.id, images, spectra), "transforming");
+  check(cufft().from_real(forward_.handle_, images, spectra), "transforming");
 }
 
 void ImageFftPlan::inverse(float2* spectra, float* images) const {
-  check(cufft().to_real(inverse_.id, spectra, images), "transforming");
+  check(cufft().to_real(inverse_.handle_, spectra, images), "transforming");
 }
 
 }  // namespace tomonest::cuda

@@ -21,6 +21,11 @@ class FftPlan {
   void transform(float2* rows, int direction) const;
 
  private:
+  friend class ImageFftPlan;
+  FftPlan(int width, int height, int count, cufftType type, cudaStream_t stream);
+  /// It destroys the plan if it throws.
+  void run_on(cudaStream_t stream) const;
+
   cufftHandle handle_ = 0;
 };
 
@@ -34,17 +39,7 @@ class ImageFftPlan {
   void inverse(float2* spectra, float* images) const;
 
  private:
-  class Handle {
-   public:
-    Handle(int width, int height, int count, cufftType type);
-    Handle(const Handle&) = delete;
-    Handle& operator=(const Handle&) = delete;
-    ~Handle();
-
-    cufftHandle id = 0;
-  };
-
-  Handle forward_, inverse_;
+  FftPlan forward_, inverse_;
 };
 
 }  // namespace tomonest::cuda
