@@ -164,12 +164,11 @@ Json stitch(const std::vector<fs::path>& volumes, const fs::path& output, bool f
   std::vector<Registration> seams = compare_all(parts, observer);
   const auto agrees = [](const Registration& seam) { return seam.agree; };
   const auto is_sure = [](const Registration& seam) { return seam.found; };
-  if (!std::all_of(seams.begin(), seams.end(), is_sure)) {
+  if (std::none_of(seams.begin(), seams.end(), is_sure)) {
     // No scanner's file says whether its heights rise with the rows.
     const Parts others = in_other_order(parts);
     const std::vector<Registration> other_seams = compare_all(others, observer);
-    if (std::none_of(seams.begin(), seams.end(), is_sure) &&
-        std::all_of(other_seams.begin(), other_seams.end(), is_sure)) {
+    if (std::all_of(other_seams.begin(), other_seams.end(), is_sure)) {
       observer.warn("the parts agree only in the other order than their heights say, so the heights were negated");
       parts = others;
       seams = other_seams;
