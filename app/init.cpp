@@ -1,5 +1,7 @@
 #include "job/init.hpp"
 
+#include <algorithm>
+
 #include "app/command.hpp"
 #include "io/scanner/scanners.hpp"
 
@@ -34,12 +36,19 @@ class Init : public Command {
       volumes.push_back(written.volume);
     }
     if (all.size() > 1) text += fmt::format("then: tomonest stitch {} -o volume.mha\n", fmt::join(volumes, " "));
-    const io::Draft& first = all[0].draft;
+    // Each key once, whichever parts have it.
+    const auto of_all = [&](auto keys_of) {
+      std::vector<std::string> keys;
+      for (const Written& written : all)
+        std::ranges::copy_if((written.draft.*keys_of)(), std::back_inserter(keys),
+                             [&](const std::string& key) { return std::ranges::count(keys, key) == 0; });
+      return keys;
+    };
     console.result({{"config", configs[0]},
                     {"configs", configs},
-                    {"origin", first.origin},
-                    {"guessed", first.guessed_keys()},
-                    {"unknown", first.unknown_keys()}},
+                    {"origin", all[0].draft.origin},
+                    {"guessed", of_all(&io::Draft::guessed_keys)},
+                    {"unknown", of_all(&io::Draft::unknown_keys)}},
                    text);
     return kDone;
   }
