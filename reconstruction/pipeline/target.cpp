@@ -87,7 +87,7 @@ void choose_sampling(Target& target, Sampling wanted, const Packing& packing, co
 
 void choose_kernel(Target& target, const Launch& wanted, const std::string& why_not, const Observer& observer) {
   if (why_not.empty()) return;
-  const std::string cause = fmt::format("child grids cannot run on this GPU ({}), as is so under MPS", why_not);
+  const std::string cause = fmt::format("child grids cannot run on this GPU ({}; MPS is one cause)", why_not);
   if (!wanted.may_fall_back)
     throw MachineError(fmt::format("kernel: {}: {}; use kernel: flat", name_of(wanted.kernel), cause));
   observer.warn(cause + ", so the flat kernel is used");
