@@ -30,7 +30,11 @@ class BatchCommand : public Command {
 
   int run(Console& console) override {
     batch_.config = config_.document();
-    batch_.scans = {scans_.begin(), scans_.end()};
+    // A shell's * names the config too, and on a second run the results.
+    for (const fs::path scan : scans_) {
+      const auto is = [&](const fs::path& other) { return io::without_detours(scan) == io::without_detours(other); };
+      if (scans_.size() == 1 || (!is(folder_) && !is(config_.path))) batch_.scans.push_back(scan);
+    }
     batch_.folder = folder_;
     const Json report = run_batch(batch_, console.observer());
     std::string text;

@@ -106,7 +106,7 @@ def test_a_second_run_does_only_what_is_left(lab):
     assert statuses(first) == {"a": "done", "c": "failed", "b": "done"}
     assert np.array_equal(lab.read("batch/b/volume.mha"), lab.volume())
     add_scan(lab, "c", denser(lab.sound, 2))
-    second = lab.json("batch", "scan.yaml", "a", "c", "b")
+    second = lab.json("batch", "scan.yaml", "a", "batch/", "c", "b", "scan.yaml")
     assert statuses(second) == {"a": "kept", "c": "done", "b": "kept"}
     assert second["scans"][0]["seconds"] == first["scans"][0]["seconds"]
     assert np.allclose(lab.read("batch/c/volume.mha"), 2 * lab.expected, atol=1e-4)
