@@ -145,6 +145,21 @@ def files(scratch: Path) -> None:
         row("fdk on a PyTorch tensor", report_of(sys.executable, HERE / "tensor.py", config))
 
 
+def batch(scratch: Path) -> None:
+    """The scans are links to one, and their volumes stay until the last is done."""
+    config = simulate(scratch / "scan", 1024, 1200, photons=50000)
+    row("one scan alone", to_volume(config))
+    scans = [scratch / f"{number:02}" for number in range(20)]
+    for scan in scans:
+        scan.symlink_to(config.parent)
+    results = scratch / "results"
+    for kind in ("float32", "uint16"):
+        keys = "volume.mask=false", "output.volume=slice_%04d.tif", f"output.type={kind}"
+        words = "batch", config, *scans, f"--output={results}", *(f"--set={key}" for key in keys)
+        report = command(*words, before=lambda: shutil.rmtree(results, ignore_errors=True))
+        row(f"each of 20 in a batch, to {kind} slices", {**report, "seconds": report["seconds"] / len(scans)})
+
+
 def instruments(scratch: Path) -> None:
     config = simulate(scratch, 1024, 1200, photons=50000)
     row("a flat detector", to_volume(config, repeats=5))
@@ -193,11 +208,13 @@ def cpu(_scratch: Path) -> None:
 def main() -> None:
     groups = {
         group.__name__: group
-        for group in (kernels, geometries, arrays, files, instruments, operators, solver, large, cpu)
+        for group in (kernels, geometries, arrays, files, batch, instruments, operators, solver, large, cpu)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; by default all")
-    parser.add_argument("--scratch", default="/dev/shm", help="a tmpfs with room for 55 GB, or 20 GB without large")
+    parser.add_argument(
+        "--scratch", default="/dev/shm", help="a tmpfs with room for 90 GB, or 20 GB without batch and large"
+    )
     arguments = parser.parse_args()
     if set(arguments.groups) - set(groups):
         parser.error(f"the groups are {', '.join(groups)}")
