@@ -53,7 +53,7 @@ def test_budgets_change_no_byte(big):
     assert np.array_equal(split, whole)
 
 
-@pytest.mark.parametrize("name", ["v.mha", "v.ome.zarr", "s%d.tif"])
+@pytest.mark.parametrize("name", ["v.mha", "v.ome.zarr", "s%d.tif", "v.h5"])
 def test_ranks_change_no_byte(big, build, name):
     if not build["mpi"]:
         pytest.skip("built without MPI")
@@ -73,7 +73,17 @@ def test_a_failing_rank_ends_the_job_with_no_output(big, build):
     assert not (big.folder / "volume.mha").exists()
 
 
-@pytest.mark.parametrize(("name", "kind"), [("v.mha", "float32"), ("v.ome.zarr", "float32"), ("v.nii.gz", "uint16")])
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("v.mha", "float32"),
+        ("v.ome.zarr", "float32"),
+        ("v.nii.gz", "uint16"),
+        ("v.h5", "float32"),
+        ("s%d.dcm", "int16"),
+        ("s%d.png", "uint8"),
+    ],
+)
 def test_a_run_killed_at_random_moments_resumes_to_the_same_bytes(big, name, kind):
     big.edit("output", type=kind)
     big.run("reconstruct", "scan.yaml", "-o", "whole-" + name)
