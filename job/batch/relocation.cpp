@@ -34,10 +34,12 @@ fs::path home_of(const fs::path& projections, const io::Document& config, const 
     const fs::path beside = scan.parent_path();
     if (!lies_in(projections.parent_path(), beside) || projections.parent_path() == beside) continue;
     fs::path folder = beside / *projections.lexically_relative(beside).begin();
-    const auto has_one_too = [&](const fs::path& other) { return fs::is_directory(other / folder.filename()); };
-    // If the scans have such a folder, as "projections", it is no scan itself.
-    const bool is_scan = std::ranges::count(scans, folder) > 0 || std::ranges::none_of(scans, has_one_too);
-    if (fs::is_directory(folder) && is_scan) return folder;
+    if (std::ranges::count(scans, folder) > 0) return folder;
+    // A folder that every scan has, such as "projections", is no scan itself. Nor is one above a config's own scan.
+    const bool in_scans =
+        std::ranges::any_of(scans, [&](const fs::path& other) { return fs::is_directory(other / folder.filename()); });
+    const bool above_own = lies_in(own, folder) && lies_in(projections, own);
+    if (fs::is_directory(folder) && !in_scans && !above_own) return folder;
   }
   return own;
 }

@@ -149,6 +149,13 @@ def test_a_config_of_one_scan_serves_its_neighbours_and_shares_what_lies_outside
     lab.refuses("their place in each scan", words=("batch", "scan.yaml", "day/second"))
 
 
+def test_a_config_may_lie_deep_in_another_folder(lab):
+    add_scan(lab, "a", lab.sound)
+    (lab.folder / "configs/lab").mkdir(parents=True)
+    shutil.copy(lab.folder / "scan.yaml", lab.folder / "configs/lab")
+    assert statuses(lab.json("batch", "configs/lab/scan.yaml", "a")) == {"a": "done"}
+
+
 def test_files_bring_the_files_that_are_named_after_them(lab):
     for name, turn in (("one", 0), ("two", 40)):
         tifffile.imwrite(lab.folder / f"{name}.tif", np.roll(lab.sound, -turn, 0).astype("u2"))
