@@ -82,7 +82,7 @@ def _read(config: Config | Scan, overrides: Overrides) -> _native.Config:
 
 
 def load(config: Config | Scan, *, overrides: Overrides = None) -> Scan:
-    """Opens the scan of a .yaml config, of a dict with the same keys, or of a folder or a scanner's file as `init` would.
+    """Opens a .yaml config, a dict with the same keys, or a folder or a scanner's file as `init` would.
 
     A dict's paths start from the working folder. `overrides` are as for --set, as in {"corrections.rings": 3}.
     """

@@ -70,7 +70,7 @@ def open_volume(path: str | os.PathLike[str]) -> VolumeFile:
 
 
 def read_volume(path: str | os.PathLike[str], region: Region = ...) -> NDArray[np.float32]:
-    """A volume's values, (z, y, x), with its stored scale applied. `region` chooses a part, as in `np.s_[10:20, :, 5]`."""
+    """A volume's values, (z, y, x), with its stored scale applied. `region` is a part, as in `np.s_[10:20]`."""
     return VolumeFile(path)[region]
 
 

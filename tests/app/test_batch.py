@@ -84,7 +84,7 @@ def test_the_page_points_at_the_five_spoilt_scans_of_twenty(lab):
         lab.folder / "out/index.html",
         """{title: document.title,
             names: [...document.querySelectorAll('section h2')].map(e => e.textContent),
-            linked: [...document.querySelectorAll('nav a')].map(e => document.querySelector(e.hash + ' h2').textContent),
+            linked: [...document.querySelectorAll('nav a')].map(e => document.querySelector(e.hash+' h2').textContent),
             marked: [...document.querySelectorAll('section[class] h2')].map(e => e.textContent),
             widths: [...document.images].map(e => e.naturalWidth),
             fetched: performance.getEntriesByType('resource').length}""",
