@@ -1,6 +1,6 @@
 # One child grid per 4x4x2 block of voxels. From the repository's root:
-#   build/tomonest simulate data/phantoms/beads.yaml -o out/beads
-#   build/tomonest reconstruct data/examples/blocks.yaml
+#   tomonest  simulate data/phantoms/beads.yaml -o out/beads
+#   tomonest  reconstruct data/examples/blocks.yaml
 version: 1
 projections:
   files: ../../out/beads/projections/view_*.tif
