@@ -10,7 +10,7 @@ namespace tomonest::app {
 namespace {
 
 /// Returns the part that is left for the plot.
-cv::Mat3b frame_plot(cv::Mat3b area, const std::string& title, const std::string& left, const std::string& right,
+cv::Mat3b frame_plot(cv::Mat3b& area, const std::string& title, const std::string& left, const std::string& right,
                      int scale) {
   const int line = kLine * scale;
   const int baseline = area.rows - 6 * scale;

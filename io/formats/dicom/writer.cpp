@@ -72,7 +72,7 @@ std::string uid_of(const std::string& name) {
 std::string encode_slice(const ImageInfo& info, const std::string& volume, Index slice, std::string pixels) {
   gdcm::Writer writer;
   writer.GetFile().GetHeader().SetDataSetTransferSyntax(gdcm::TransferSyntax::ExplicitVRLittleEndian);
-  const auto set = [&](Attribute attribute, std::string_view value) {
+  const auto set = [&](Attribute attribute, const std::string& value) {
     gdcm::DataElement element(gdcm::Tag(attribute.tag()), 0, attribute.form);
     element.SetByteValue(value.data(), static_cast<std::uint32_t>(value.size()));
     writer.GetFile().GetDataSet().Insert(element);
