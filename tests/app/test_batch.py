@@ -26,10 +26,10 @@ def denser(counts, factor):
 
 
 @pytest.fixture
-def lab(scan):
+def lab(scan, build):
     """The config lies above the scans, and names the files as each of them has them."""
     scan.sound = scan.counts().astype("f8")
-    scan.edit("reconstruction", device="cpu")
+    scan.edit("reconstruction", device="cuda" if build["gpus"] else "cpu")
     return scan
 
 
@@ -222,6 +222,7 @@ def test_a_signal_leaves_a_page_and_a_batch_that_goes_on(lab):
     add_scan(lab, "scans/0", lab.sound)
     for number in range(1, 12):
         (lab.folder / f"scans/{number}").symlink_to("0")
+    lab.edit("reconstruction", device="cpu")
     words = ["batch", "scan.yaml", *map(str, matches(lab.folder, "scans/*")), "--set=volume.voxel_mm=0.3"]
     words.append("--set=volume.size=[160, 160, 160]")
     with subprocess.Popen([lab.program, *words], cwd=lab.folder) as process:

@@ -9,7 +9,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from conftest import eventually, write_mha
+from conftest import IN_BUNDLE, eventually, write_mha
 from PIL import Image, ImageGrab
 
 
@@ -23,7 +23,8 @@ def panels(image):
 
 def test_with_no_display_it_writes_a_picture_and_says_so(scan):
     bare = {key: value for key, value in os.environ.items() if "DISPLAY" not in key}
-    assert "no display" in scan.run("view", "truth.mha", "--range", "0,0.04", env=bare).stderr
+    reason = "no window" if IN_BUNDLE else "no display"
+    assert reason in scan.run("view", "truth.mha", "--range", "0,0.04", env=bare).stderr
     assert tuple(picture(scan.folder / "truth.png")[248, 212]) == (127, 127, 127)  # water, at the first panel's centre
 
 
