@@ -5,35 +5,10 @@
 #include "io/config/config.hpp"
 #include "io/guard/guard.hpp"
 #include "io/scanner/hdf_scan.hpp"
+#include "job/image_source.hpp"
 #include "reconstruction/correction/reference_frames.hpp"
 
 namespace tomonest {
-
-/// Chosen frames of an image, transposed and flipped as a config says.
-class ImageSource : public ProjectionSource {
- public:
-  /// `numbers` are the user's for the frames, if not 0, 1, 2...
-  ImageSource(std::shared_ptr<const io::Image> image, std::vector<Index> frames, const io::ProjectionsConfig& config,
-              std::vector<Index> numbers = {});
-
-  StackShape shape() const override { return shape_; }
-  void read(Index view, Range rows, void* out) const override;
-  Index scratch_bytes() const override;
-  Index coded_rows() const override {
-    return transpose_ && image_->coded_rows() > 0 ? shape_.rows : image_->coded_rows();
-  }
-  Index number_of(Index view) const override { return numbers_.empty() ? view : numbers_[view]; }
-
-  const io::Image& image() const { return *image_; }
-  /// Of the image, for each view.
-  const std::vector<Index>& frames() const { return frames_; }
-
- private:
-  std::shared_ptr<const io::Image> image_;
-  std::vector<Index> frames_, numbers_;
-  bool transpose_, flip_columns_, flip_rows_;
-  StackShape shape_;
-};
 
 /// The images of a scan.
 struct Projections {
