@@ -7,21 +7,10 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "io/text/lengths.hpp"
 #include "io/text/text_file.hpp"
 
 namespace tomonest::io {
-
-std::optional<double> millimetres_in(std::string_view unit) {
-  const std::map<std::string, double> lengths{
-      {"m", 1e3},        {"meter", 1e3},     {"metre", 1e3},    {"cm", 10},           {"centimeter", 10},
-      {"mm", 1},         {"millimeter", 1},  {"millimetre", 1}, {"um", 1e-3},         {"\u00B5m", 1e-3},
-      {"\u03BCm", 1e-3}, {"\\u00b5m", 1e-3}, {"micron", 1e-3},  {"micrometer", 1e-3}, {"micrometre", 1e-3},
-      {"nm", 1e-6},      {"nanometer", 1e-6}};
-  std::string name = lower_case(trim(unit));
-  if (name.size() > 3 && name.ends_with('s')) name.pop_back();
-  const auto found = lengths.find(name);
-  return found == lengths.end() ? std::nullopt : std::optional(found->second);
-}
 
 std::string imagej_description(const ImageInfo& info, Index first_frame, Index frames) {
   const Vec3 spacing = info.spacing_or_one();

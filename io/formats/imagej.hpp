@@ -16,7 +16,4 @@ Index read_imagej_description(std::string_view text, double x_per_unit, double y
 /// The channels among a TIFF's pages, as ImageJ, OME or tifffile state them. 1 if none does.
 Index channels_in_description(const std::string& text);
 
-/// Millimetres in one of `unit`, if it is a length.
-std::optional<double> millimetres_in(std::string_view unit);
-
 }  // namespace tomonest::io

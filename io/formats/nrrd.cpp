@@ -5,10 +5,10 @@
 #include <array>
 #include <cmath>
 
-#include "io/formats/imagej.hpp"
 #include "io/formats/itk.hpp"
 #include "io/image/dense_writer.hpp"
 #include "io/image/raw.hpp"
+#include "io/text/lengths.hpp"
 #include "io/text/text_file.hpp"
 
 namespace tomonest::io {

@@ -9,8 +9,8 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "io/formats/imagej.hpp"
 #include "io/guard/guard.hpp"
+#include "io/text/lengths.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
 

@@ -60,7 +60,7 @@ void require_within_limits(const ImageInfo& info, const fs::path& path) {
 Image::Image(ImageInfo info, const fs::path& path) : info_(std::move(info)) {
   require_within_limits(info_, path);
   const Vec3 pitch = info_.spacing_or_one();
-  if (!(std::min({pitch.x, pitch.y, pitch.z}) > 0 && norm(pitch) < 1e15)) info_.spacing.reset();
+  if (!(std::min({pitch.x, pitch.y, pitch.z}) > 0 && norm(pitch) < 1e30)) info_.spacing.reset();
 }
 
 std::vector<float> Image::values(const Box& box) const {

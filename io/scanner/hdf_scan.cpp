@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "io/formats/imagej.hpp"
 #include "io/text/heading.hpp"
+#include "io/text/lengths.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
 

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <optional>
 
-#include "io/formats/imagej.hpp"
 #include "io/scanner/vendors.hpp"
 #include "io/text/angle_table.hpp"
+#include "io/text/lengths.hpp"
 #include "io/text/patterns.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"

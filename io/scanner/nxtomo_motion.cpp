@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "io/formats/imagej.hpp"
+#include "io/text/lengths.hpp"
 #include "reconstruction/error.hpp"
 
 namespace tomonest::io {
