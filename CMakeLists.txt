@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # ITK's package needs C.
-project(tomonest VERSION 0.2.0 LANGUAGES C CXX DESCRIPTION "Fast, quantitative CT reconstruction")
+project(tomonest VERSION 0.3.0 LANGUAGES C CXX DESCRIPTION "Fast, quantitative CT reconstruction")
 
 option(TOMONEST_CUDA "Use CUDA when a toolkit is found" ON)
 option(TOMONEST_MPI "Use MPI when it is found" ON)
