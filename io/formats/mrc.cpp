@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "io/file.hpp"
+#include "io/image/recoded.hpp"
 #include "reconstruction/error.hpp"
 
 namespace tomonest::io {
@@ -39,24 +40,6 @@ float from_half(std::uint16_t bits) {
                                      : std::ldexp(1024 + fraction, exponent - 25);
   return bits >> 15 != 0 ? -size : size;
 }
-
-class HalfFloats : public Image {
- public:
-  HalfFloats(ImageInfo info, std::unique_ptr<Image> bits)
-      : Image(std::move(info), bits->files().front()), bits_(std::move(bits)) {}
-
-  void read(const Box& box, void* out) const override {
-    std::vector<std::uint16_t> bits(box.count());
-    bits_->read(box, bits.data());
-    std::transform(bits.begin(), bits.end(), static_cast<float*>(out), from_half);
-  }
-
-  Index scratch_bytes() const override { return bits_->info().frame_bytes(); }
-  std::vector<fs::path> files() const override { return bits_->files(); }
-
- private:
-  std::unique_ptr<Image> bits_;
-};
 
 /// A cell is meaningless without the stamp, and one of 1 angstrom a pixel stands for none.
 std::optional<Vec3> spacing_of(const Words& words, std::string_view bytes) {
@@ -112,7 +95,8 @@ std::unique_ptr<Image> open_mrc(const fs::path& path) {
   std::unique_ptr<Image> image = open_payload(header.info, header.payload, path);
   if (!header.half_floats) return image;
   header.info.type = PixelType::float32;
-  return std::make_unique<HalfFloats>(header.info, std::move(image));
+  return with_values(std::move(image), header.info,
+                     [](double bits) { return from_half(static_cast<std::uint16_t>(bits)); });
 }
 
 }  // namespace tomonest::io
