@@ -8,6 +8,7 @@
 #include "io/formats/formats.hpp"
 #include "io/formats/hdf5.hpp"
 #include "io/guard/partial.hpp"
+#include "io/image/oriented.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
 #include "reconstruction/error.hpp"
@@ -57,11 +58,7 @@ std::unique_ptr<Image> open_image(const fs::path& path, const std::optional<RawF
 
 std::unique_ptr<Image> open_volume(const fs::path& path) {
   std::unique_ptr<Image> image = open_slices(path.has_filename() ? path : path.parent_path());
-  if (image->info().orientation != Orientation{}) {
-    throw InputError(fmt::format("{} states an orientation of {}, which is not applied to volumes; save it upright",
-                                 path.string(), describe(image->info().orientation)));
-  }
-  return image;
+  return oriented(std::move(image));
 }
 
 }  // namespace tomonest::io

@@ -19,7 +19,7 @@ std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files,
 /// The same, in the order of the places that the files state.
 std::unique_ptr<Image> open_placed_slices(const std::vector<fs::path>& files);
 
-/// A file, an OME-Zarr folder, a pattern of slices, or a folder of slices.
+/// A file, an OME-Zarr folder, a pattern of slices, or a folder of slices. A stated orientation is applied.
 std::unique_ptr<Image> open_volume(const fs::path& path);
 
 }  // namespace tomonest::io

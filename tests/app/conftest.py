@@ -17,6 +17,8 @@ ROOT = Path(__file__).resolve().parents[2]
 IN_BUNDLE = (ROOT / "bin").is_dir()
 PROGRAM = Path(os.environ.get("TOMONEST", ROOT / ("bin" if IN_BUNDLE else "build") / "tomonest"))
 PUBLIC_DATA = Path(os.environ.get("TOMONEST_DATA", ROOT.parent / "shared" / "data"))
+# A small volume whose sides and voxels all differ.
+RAMP = np.arange(1, 4 * 6 * 8 + 1).reshape(4, 6, 8)
 
 
 def need(module):
@@ -31,11 +33,11 @@ def matches(folder, pattern):
     return found
 
 
-def write_mha(path, values, spacing=(1, 1, 1), origin=(0, 0, 0)):
-    """In 1/mm, of the shape (z, y, x)."""
+def write_mha(path, values, spacing=(1, 1, 1), origin=(0, 0, 0), unit="1/mm"):
+    """Of the shape (z, y, x)."""
     keys = {"DimSize": values.shape[::-1], "ElementSpacing": spacing, "Offset": origin}
     head = "NDims = 3\n" + "".join(f"{key} = {' '.join(map(str, three))}\n" for key, three in keys.items())
-    head += "ValueUnit = 1/mm\nElementType = MET_FLOAT\nElementDataFile = LOCAL\n"
+    head += f"ValueUnit = {unit}\nElementType = MET_FLOAT\nElementDataFile = LOCAL\n"
     path.write_bytes(head.encode() + values.astype("<f4").tobytes())
 
 
@@ -86,6 +88,14 @@ class Scan:
         self.report = self.json("reconstruct", config, "--force", "-o", "volume.mha", *words, **options)
         return self.read()
 
+    def converted(self, name, *words):
+        """The voxels of any volume, and their size in mm."""
+        self.report = self.json("convert", name, "converted.mha", "--force", *words)
+        return self.read("converted.mha"), self.report["voxel_mm"]
+
+    def refuses_volume(self, name, *phrases):
+        self.refuses(*phrases, words=("convert", name, "converted.mha", "--force"))
+
     def refuses(self, *phrases, words=("reconstruct", "scan.yaml")):
         """Exit 2, a message with each phrase, and nothing left behind."""
         before = sorted(self.folder.rglob("*"))
@@ -133,6 +143,12 @@ def scan(original, tmp_path):
     scan = Scan(Path(shutil.copytree(original.folder, tmp_path / "mon échantillon [1]")))
     scan.expected = original.expected
     return scan
+
+
+@pytest.fixture
+def empty(tmp_path):
+    """The program in a folder that holds nothing."""
+    return Scan(tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,8 @@ def test_an_orientation_must_be_settled_and_init_does(scan, orientation):
     stored = scan.counts().reshape(90, -1)[:, np.argsort(shown)].reshape(90, 64, 64)
     as_stack(scan, stored, extratags=[(274, "H", 1, orientation)])
     scan.refuses("orientation", "flip: []")
-    scan.refuses("orientation", words=("info", "stack.tif"))
+    assert np.array_equal(scan.converted("stack.tif")[0], scan.counts())
+    assert np.array_equal(scan.converted("stack.tif", "--region", "3:40,9:20,5:6")[0], scan.counts()[5:7, 9:21, 3:41])
     scan.run("init", "stack.tif", "-o", "new.yaml")
     keys = yaml.safe_load((scan.folder / "new.yaml").read_text())["projections"]
     scan.edit("projections", flip=keys["flip"], transpose=keys.get("transpose"))
