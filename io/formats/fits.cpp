@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <memory>
 
 #include "io/file.hpp"
-#include "io/image/image.hpp"
+#include "io/image/raw.hpp"
+#include "io/image/recoded.hpp"
 #include "reconstruction/error.hpp"
 
 namespace tomonest::io {
@@ -38,17 +40,40 @@ class FitsFile {
     require_within_limits(info, path_);
     int kind = 0;
     call([&](int* status) { fits_get_img_equivtype(file_.get(), &kind, status); });
-    const auto* known = std::find_if(kTypes.begin(), kTypes.end(), [&](const Type& type) { return type.kind == kind; });
-    info.type = known != kTypes.end() ? known->type : PixelType::float64;
+    const Type* known = type_of(kind);
+    info.type = known != nullptr ? known->type : PixelType::float64;
+    if (blank() && is_integer(info.type)) info.type = bytes_of(info.type) < 4 ? PixelType::float32 : PixelType::float64;
+    // A picture's first row is its top one.
+    info.orientation.flip_rows = lower_case(text("ROWORDER")) == "bottom-up";
     return info;
+  }
+
+  /// The stored integer that marks an undefined pixel.
+  std::optional<double> blank() const {
+    if (stored_kind() < 0) return std::nullopt;
+    return number("BLANK") ? number("BLANK") : number("ZBLANK");
+  }
+
+  std::optional<double> number(const char* key) const {
+    int status = 0;
+    double value = 0;
+    return fits_read_key_dbl(file_.get(), key, &value, nullptr, &status) == 0 ? std::optional(value) : std::nullopt;
+  }
+
+  /// The pixels as they are stored, unless only CFITSIO can read them. It would fail where a camera has not filled the
+  /// last block.
+  std::unique_ptr<Image> stored_pixels() const {
+    const Type* type = type_of(stored_kind());
+    if (coded_rows() > 0 || type == nullptr) return nullptr;
+    ImageInfo stored = info();
+    stored.type = type->type;
+    return open_payload(stored, {.path = path_, .offset = data_bytes().begin, .big_endian = true, .stays_open = false},
+                        path_);
   }
 
   /// CFITSIO finds that out only when it reads there.
   void require_whole() const {
-    LONGLONG header = 0;
-    LONGLONG start = 0;
-    LONGLONG end = 0;
-    call([&](int* status) { fits_get_hduaddrll(file_.get(), &header, &start, &end, status); });
+    const Index end = data_bytes().end;
     const Index size = File::open(path_).size();
     if (size < end) fail(fmt::format("the header claims {} bytes, but the file holds {}; is it cut short?", end, size));
   }
@@ -62,7 +87,7 @@ class FitsFile {
     return std::clamp<Index>(rows, 1, kMaxSide);
   }
 
-  /// With BZERO and BSCALE applied.
+  /// With BZERO and BSCALE applied, and NaN for an undefined pixel.
   void read(const Box& box, PixelType type, void* out) const {
     std::vector<long> first(std::max(dimensions(), 3), 1);
     std::vector<long> last = first;
@@ -73,8 +98,13 @@ class FitsFile {
     }
     const int code =
         std::find_if(kTypes.begin(), kTypes.end(), [&](const Type& known) { return known.type == type; })->code;
+    float float_nan = NAN;
+    double double_nan = NAN;
+    void* undefined = type == PixelType::float32 ? static_cast<void*>(&float_nan) : &double_nan;
+    int any_undefined = 0;
     call([&](int* status) {
-      fits_read_subset(file_.get(), code, first.data(), last.data(), steps.data(), nullptr, out, nullptr, status);
+      fits_read_subset(file_.get(), code, first.data(), last.data(), steps.data(),
+                       is_integer(type) ? nullptr : undefined, out, &any_undefined, status);
     });
   }
 
@@ -96,6 +126,34 @@ class FitsFile {
       fits_close_file(file, &status);
     }
   };
+
+  static const Type* type_of(int kind) {
+    const auto* found = std::ranges::find(kTypes, kind, &Type::kind);
+    return found != kTypes.end() ? found : nullptr;
+  }
+
+  /// BITPIX, which is negative for floats.
+  int stored_kind() const {
+    int kind = 0;
+    call([&](int* status) { fits_get_img_type(file_.get(), &kind, status); });
+    return kind;
+  }
+
+  Range data_bytes() const {
+    LONGLONG header = 0;
+    LONGLONG start = 0;
+    LONGLONG end = 0;
+    call([&](int* status) { fits_get_hduaddrll(file_.get(), &header, &start, &end, status); });
+    return {start, end};
+  }
+
+  /// Empty if it is absent.
+  std::string text(const char* key) const {
+    int status = 0;
+    std::array<char, FLEN_VALUE> value{};
+    fits_read_key_str(file_.get(), key, value.data(), nullptr, &status);
+    return value.data();
+  }
 
   int dimensions() const {
     int count = 0;
@@ -142,6 +200,15 @@ class FitsImage : public Image {
 
 }  // namespace
 
-std::unique_ptr<Image> open_fits(const fs::path& path) { return std::make_unique<FitsImage>(FitsFile(path), path); }
+std::unique_ptr<Image> open_fits(const fs::path& path) {
+  const FitsFile file(path);
+  std::unique_ptr<Image> stored = file.stored_pixels();
+  if (!stored) return std::make_unique<FitsImage>(file, path);
+  const ValueScale scale{.slope = file.number("BSCALE").value_or(1), .intercept = file.number("BZERO").value_or(0)};
+  if (scale.is_identity() && !file.blank()) return stored;
+  return with_values(std::move(stored), file.info(), [scale, blank = file.blank().value_or(NAN)](double number) {
+    return number == blank ? NAN : number * scale.slope + scale.intercept;
+  });
+}
 
 }  // namespace tomonest::io
