@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <optional>
 
 #include "io/text/lengths.hpp"
@@ -27,8 +26,7 @@ std::string imagej_description(const ImageInfo& info, Index first_frame, Index f
   return text + fmt::format("cf=0\nc0={}\nc1={}\nvunit={}\n", info.scale.intercept, info.scale.slope, info.scale.unit);
 }
 
-Index read_imagej_description(std::string_view text, double x_per_unit, double y_per_unit, ImageInfo& info) {
-  if (!text.starts_with("ImageJ=")) return 0;
+PageLayout read_imagej_description(std::string_view text, double x_per_unit, double y_per_unit, ImageInfo& info) {
   std::map<std::string_view, std::string_view> keys;
   for (const std::string_view line : split(text, '\n')) {
     const std::size_t equals = line.find('=');
@@ -52,20 +50,9 @@ Index read_imagej_description(std::string_view text, double x_per_unit, double y
   if (info.ours) {
     info.scale = {number("value_slope", 1), number("value_intercept", 0), std::string(keys["value_unit"])};
   }
-  return static_cast<Index>(std::clamp(number("images", 0), 0.0, 1e12));
-}
-
-Index channels_in_description(const std::string& text) {
-  for (const std::string_view mark : {"\nchannels=", " SizeC=\""}) {
-    const std::size_t at = text.find(mark);
-    if (at != std::string::npos) return std::strtoll(text.c_str() + at + mark.size(), nullptr, 10);
-  }
-  const auto about = nlohmann::json::parse(text.starts_with('{') ? text : "", nullptr, false);
-  if (!about.is_object() || !about.contains("shape") || !about.contains("axes") || !about["axes"].is_string()) return 1;
-  const std::size_t axis = about["axes"].get<std::string>().find('C');
-  return axis < about["shape"].size() && about["shape"].is_array() && about["shape"][axis].is_number_integer()
-             ? about["shape"][axis].get<Index>()
-             : 1;
+  const auto count = [&](const char* key) { return static_cast<Index>(std::clamp(number(key, 1), 1.0, 1e12)); };
+  return {
+      .images = count("images"), .channels = count("channels"), .slices = count("slices"), .times = count("frames")};
 }
 
 }  // namespace tomonest::io

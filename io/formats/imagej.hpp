@@ -1,8 +1,6 @@
 #pragma once
 
-#include <optional>
-
-#include "io/image/image.hpp"
+#include "io/formats/tiff_description.hpp"
 
 // The text that ImageJ keeps in a TIFF's ImageDescription.
 namespace tomonest::io {
@@ -10,10 +8,7 @@ namespace tomonest::io {
 /// For a file that holds `frames` slices of `info`, from `first_frame` on.
 std::string imagej_description(const ImageInfo& info, Index first_frame, Index frames);
 
-/// Fills in spacing, origin and scale. `per_unit` is the TIFF's resolution. Returns the frames that the text claims.
-Index read_imagej_description(std::string_view text, double x_per_unit, double y_per_unit, ImageInfo& info);
-
-/// The channels among a TIFF's pages, as ImageJ, OME or tifffile state them. 1 if none does.
-Index channels_in_description(const std::string& text);
+/// As `read_tiff_description`, for a text that is ImageJ's.
+PageLayout read_imagej_description(std::string_view text, double x_per_unit, double y_per_unit, ImageInfo& info);
 
 }  // namespace tomonest::io

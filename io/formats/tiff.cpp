@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdarg>
 
-#include "io/formats/imagej.hpp"
+#include "io/formats/tiff_description.hpp"
 #include "io/image/raw.hpp"
 #include "reconstruction/error.hpp"
 
@@ -174,8 +174,8 @@ Contents examine(const fs::path& path) {
                           kMaxSide));
   }
   contents.big_endian = TIFFIsBigEndian(tiff.get()) != 0;
-  const Index claimed = read_imagej_description(description, tiff.field<float>(TIFFTAG_XRESOLUTION, 0),
-                                                tiff.field<float>(TIFFTAG_YRESOLUTION, 0), info);
+  const PageLayout layout = read_tiff_description(description, tiff.field<float>(TIFFTAG_XRESOLUTION, 0),
+                                                  tiff.field<float>(TIFFTAG_YRESOLUTION, 0), info);
   for (bool more = true; more;) {
     if (contents.pages.empty() || !is_thumbnail(tiff)) {
       if (size() != info.size || type_of(tiff) != info.type || orientation_of(tiff) != info.orientation) {
@@ -190,6 +190,7 @@ Contents examine(const fs::path& path) {
       tiff.fail(fmt::format("it is cut short after {} pages", contents.pages.size()));
   }
   // ImageJ writes a large stack with one directory, and the frames back to back.
+  const Index claimed = layout.images;
   if (contents.pages.size() == 1 && claimed > 1 && contents.pages[0].dense >= 0) {
     const Index first = contents.pages[0].dense;
     if (claimed > (file_bytes - first) / info.frame_bytes())
@@ -197,7 +198,11 @@ Contents examine(const fs::path& path) {
     for (Index i = 1; i < claimed; ++i) contents.pages.push_back({0, first + i * info.frame_bytes()});
   }
   info.size[2] = std::ssize(contents.pages);
-  const Index channels = channels_in_description(description);
+  if (std::min(layout.times, layout.slices) > 1 && info.size[2] > std::max(layout.times, layout.slices)) {
+    tiff.fail(fmt::format("its pages are {} times or series of {} slices each; save one of them alone", layout.times,
+                          layout.slices));
+  }
+  const Index channels = layout.channels;
   if (channels > 1 && channels < info.size[2])
     tiff.fail(fmt::format("its pages are {} channels; save one of them alone", channels));
   info.only_channels = channels > 1 && channels == info.size[2];
