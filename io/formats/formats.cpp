@@ -46,7 +46,7 @@ const std::vector<Format>& formats() {
        .open = open_ome_zarr,
        .write = write_ome_zarr,
        .has_spacing = true,
-       .folder_markers = {".zgroup", ".zattrs"}},
+       .folder_markers = {".zgroup", ".zattrs", "zarr.json"}},
       {.name = "HDF5", .endings = {".h5", ".hdf5"}, .open = open_hdf_volume, .write = write_hdf, .only_volumes = true},
       {.name = "DICOM",
        .endings = {".dcm"},

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "io/text/text_file.hpp"
+
 namespace tomonest::io {
 namespace {
 
@@ -69,7 +71,7 @@ ImageInfo read_grey_header(itk::ImageIOBase& reader, const fs::path& path, const
 std::string extra_entry(const itk::ImageIOBase& reader, const std::string& key) {
   std::string text;
   itk::ExposeMetaData(reader.GetMetaDataDictionary(), key, text);
-  return text;
+  return as_utf8(text);
 }
 
 std::unique_lock<std::mutex> enter_itk() {

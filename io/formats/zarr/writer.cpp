@@ -1,9 +1,11 @@
+#include "io/image/writer.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "io/formats/zarr.hpp"
-#include "io/image/writer.hpp"
+#include "io/formats/zarr/metadata.hpp"
+#include "io/formats/zarr/ome.hpp"
 #include "reconstruction/data/encoding.hpp"
 #include "reconstruction/host_buffer.hpp"
 #include "reconstruction/parallel.hpp"
@@ -50,7 +52,7 @@ void halve(const Box& from, const T* voxels, const Box& into, T* means) {
 
 /// Makes the chunk `box` of `coarse` from the files of `fine`. `scratch` has room for two chunks.
 template <class T>
-void write_from_finer(const ZarrArray& fine, const ZarrArray& coarse, const Box& box, T* scratch) {
+void write_from_finer(const zarr::Array& fine, const zarr::Array& coarse, const Box& box, T* scratch) {
   T* means = scratch;
   T* voxels = scratch + kChunk.count();
   const Tiling parts(Box{doubled(box.x), doubled(box.y), doubled(box.z)} & fine.box(), fine.chunk);
@@ -84,15 +86,15 @@ class ZarrWriter : public Writer {
   bool owns(const std::string& name) const override { return name == path_.filename(); }
 
   bool holds(Range slices) const override {
-    const auto described = [](const ZarrArray& level) { return fs::exists(level.folder / ".zarray"); };
+    const auto described = [](const zarr::Array& level) { return fs::exists(level.folder / ".zarray"); };
     if (!fs::exists(path_ / ".zattrs") || !std::all_of(levels_.begin(), levels_.end(), described)) return false;
     const Box box{info_.box().x, info_.box().y, slices};
     return levels_[0].holds(box) && (levels_.size() == 1 || levels_[1].holds(halved(box)));
   }
 
   void create() override {
-    for (const ZarrArray& level : levels_) level.create();
-    write_ome_metadata(path_, info_, static_cast<int>(levels_.size()));
+    for (const zarr::Array& level : levels_) zarr::create_array(level);
+    zarr::write_ome_metadata(path_, info_, static_cast<int>(levels_.size()));
   }
 
   void write(const Box& box, const void* pixels) override {
@@ -127,7 +129,7 @@ class ZarrWriter : public Writer {
  private:
   fs::path path_;
   ImageInfo info_;
-  std::vector<ZarrArray> levels_;
+  std::vector<zarr::Array> levels_;
 };
 
 }  // namespace
