@@ -63,12 +63,17 @@ Json convert(std::unique_ptr<io::Image> volume, const Conversion& wanted, const 
     result = io::upright(std::move(result));
     fill_bytes += result->info().frame_bytes();
   }
+  // Binning makes a voxel larger than the detector's pixel, and leaves the values per pixel.
+  const io::PlaceInPixels place = stored.place_in_pixels.value_or(io::PlaceInPixels{});
+  const double pixel_mm = wanted.voxel_mm ? *wanted.voxel_mm / place.spacing.x : 1;
   Grid grid = result->info().grid();
-  grid.voxel_mm = wanted.voxel_mm.value_or(1) * grid.voxel_mm;
-  grid.center_mm = wanted.voxel_mm.value_or(1) * grid.center_mm;
+  for (int axis = 0; axis < 3; ++axis) {
+    grid.voxel_mm[axis] *= pixel_mm * place.spacing[axis];
+    grid.center_mm[axis] = pixel_mm * (place.origin[axis] + place.spacing[axis] * grid.center_mm[axis]);
+  }
   validate(grid);
 
-  const double gain = stored.scale.unit == "1/pixel" ? 1 / wanted.voxel_mm.value_or(1) : 1;
+  const double gain = stored.scale.unit == "1/pixel" ? 1 / pixel_mm : 1;
   if (is_integer(output.type) && !output.range && !output.stores_whole_units())
     output.range = extremes(*result, gain, output, observer);
   std::atomic<Index> done = 0;

@@ -33,7 +33,9 @@ PageLayout read_imagej_description(std::string_view text, double x_per_unit, dou
     if (equals != std::string_view::npos) keys[line.substr(0, equals)] = line.substr(equals + 1);
   }
   const auto number = [&](const char* key, double otherwise) { return parse_number(keys[key]).value_or(otherwise); };
-  const std::optional<double> mm = millimetres_in(keys["unit"]);
+  info.ours = keys.contains("value_unit");
+  const bool in_pixels = info.ours && keys["unit"] == "pixel";
+  const std::optional<double> mm = in_pixels ? 1 : millimetres_in(keys["unit"]);
   if (mm && x_per_unit > 0 && y_per_unit > 0) {
     const auto unit = [&](const char* key) { return millimetres_in(keys[key]).value_or(*mm); };
     const Vec3 spacing{*mm * (1 / x_per_unit), unit("yunit") * (1 / y_per_unit), unit("zunit") * number("spacing", 1)};
@@ -43,10 +45,10 @@ PageLayout read_imagej_description(std::string_view text, double x_per_unit, dou
                      -number("zorigin", 0) * spacing.z};
     }
   }
+  if (in_pixels) info.move_lengths_to_pixels();
   if (number("cf", -1) == 0 && info.type != PixelType::int16) {
     info.scale = {number("c1", 1), number("c0", 0), std::string(keys["vunit"])};
   }
-  info.ours = keys.contains("value_unit");
   if (info.ours) {
     info.scale = {number("value_slope", 1), number("value_intercept", 0), std::string(keys["value_unit"])};
   }

@@ -82,9 +82,9 @@ std::unique_ptr<Image> open_metaimage(const fs::path& path) {
   MetaHeader header(path);
   const auto reader = itk::MetaImageIO::New();
   ImageInfo info = read_grey_header(*reader, path, "MetaImage");
-  const bool in_pixels = extra_entry(*reader, "LengthUnit") == "pixel";
-  if (in_pixels || !header.has_any({"ElementSpacing", "ElementSize"})) info.spacing.reset();
-  if (in_pixels || !header.has_any({"Offset", "Position", "Origin"})) info.origin.reset();
+  if (!header.has_any({"ElementSpacing", "ElementSize"})) info.spacing.reset();
+  if (!header.has_any({"Offset", "Position", "Origin"})) info.origin.reset();
+  if (extra_entry(*reader, "LengthUnit") == "pixel") info.move_lengths_to_pixels();
   info.scale = {.slope = header.ElementToIntensityFunctionSlope(),
                 .intercept = header.ElementToIntensityFunctionOffset(),
                 .unit = extra_entry(*reader, "ValueUnit")};

@@ -128,10 +128,8 @@ std::unique_ptr<Image> open_nifti(const fs::path& path) {
   for (const char* unit : {"1/mm", "1/pixel", "HU"}) {
     if (name.substr(0, name.find('\0')) == unit) info.scale.unit = unit;
   }
-  if (info.scale.unit == "1/pixel" || std::string_view(&header->descrip[0], kInPixels.size()) == kInPixels) {
-    info.spacing.reset();
-    info.origin.reset();
-  }
+  if (info.scale.unit == "1/pixel" || std::string_view(&header->descrip[0], kInPixels.size()) == kInPixels)
+    info.move_lengths_to_pixels();
   const bool compressed = File::open(path).read_some(0, 2) == kGzipMagic;
   const Index offset = std::max<Index>(static_cast<Index>(header->vox_offset), sizeof(nifti_1_header));
   return open_payload(info,

@@ -34,11 +34,10 @@ class NrrdHeader {
   }
   bool has_origin() const { return !std::isnan(nrrd_->spaceOrigin[0]); }
 
-  /// Millimetres in the unit of its lengths along an axis of space.
-  double unit(int axis) const {
+  /// Of its lengths along an axis of space.
+  std::string_view unit(int axis) const {
     const char* name = nrrd_->spaceDim > 0 ? nrrd_->spaceUnits[axis] : nrrd_->axis[axis].units;
-    if (name == nullptr || *name == 0) return 1;
-    return millimetres_in(name).value_or(NAN);
+    return name == nullptr || *name == 0 ? "mm" : name;
   }
 
   /// ITK takes such an axis for the values of one pixel, and leaves it out of the size.
@@ -93,9 +92,11 @@ std::unique_ptr<Image> open_nrrd(const fs::path& path) {
   } else {
     require_grey(*reader, path);
   }
-  for (int axis = 0; axis < static_cast<int>(std::min(reader->GetNumberOfDimensions(), 3U)); ++axis) {
-    (*info.spacing)[axis] *= header.unit(axis);
-    (*info.origin)[axis] *= header.unit(axis);
+  const bool in_pixels = header.unit(0) == "pixel";
+  for (int axis = 0; !in_pixels && axis < static_cast<int>(std::min(reader->GetNumberOfDimensions(), 3U)); ++axis) {
+    const double mm = millimetres_in(header.unit(axis)).value_or(NAN);
+    (*info.spacing)[axis] *= mm;
+    (*info.origin)[axis] *= mm;
   }
   if (std::isnan(norm(*info.spacing))) {
     info.spacing.reset();
@@ -103,6 +104,7 @@ std::unique_ptr<Image> open_nrrd(const fs::path& path) {
   }
   if (!header.has_spacing()) info.spacing.reset();
   if (!header.has_origin()) info.origin.reset();
+  if (in_pixels) info.move_lengths_to_pixels();
   info.scale = {.slope = parse_number(extra_entry(*reader, "value_slope")).value_or(1),
                 .intercept = parse_number(extra_entry(*reader, "value_intercept")).value_or(0),
                 .unit = extra_entry(*reader, "value_unit")};

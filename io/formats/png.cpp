@@ -61,10 +61,9 @@ void read_note(const File& file, ImageInfo& info) {
       const auto [x, y, z] = note.at(key).get<std::array<double, 3>>();
       return Vec3{x, y, z};
     };
-    if (note.at("length_unit") == "mm") {
-      info.spacing = vector("spacing");
-      info.origin = vector("origin");
-    }
+    info.spacing = vector("spacing");
+    info.origin = vector("origin");
+    if (note.at("length_unit") != "mm") info.move_lengths_to_pixels();
     info.scale = {
         .slope = note.at("value_slope"), .intercept = note.at("value_intercept"), .unit = note.at("value_unit")};
     info.ours = true;

@@ -12,6 +12,8 @@
 namespace tomonest::io {
 namespace {
 
+bool is_a_size(Vec3 spacing) { return std::min({spacing.x, spacing.y, spacing.z}) > 0 && norm(spacing) < 1e30; }
+
 /// Cuts rising picks into the runs that fall in one cell.
 std::vector<Range> runs_of(const std::vector<Index>& picks, Index cell) {
   std::vector<Range> runs;
@@ -33,6 +35,12 @@ std::vector<std::string> Orientation::flips() const {
 
 std::string describe(Orientation orientation) {
   return fmt::format("transpose: {}, flip: [{}]", orientation.transpose, fmt::join(orientation.flips(), ", "));
+}
+
+void ImageInfo::move_lengths_to_pixels() {
+  if (spacing && is_a_size(*spacing)) place_in_pixels = {.spacing = *spacing, .origin = origin.value_or(Vec3{})};
+  spacing.reset();
+  origin.reset();
 }
 
 Vec3 ImageInfo::position(std::array<Index, 3> voxel) const {
@@ -59,8 +67,7 @@ void require_within_limits(const ImageInfo& info, const fs::path& path) {
 
 Image::Image(ImageInfo info, const fs::path& path) : info_(std::move(info)) {
   require_within_limits(info_, path);
-  const Vec3 pitch = info_.spacing_or_one();
-  if (!(std::min({pitch.x, pitch.y, pitch.z}) > 0 && norm(pitch) < 1e30)) info_.spacing.reset();
+  if (!is_a_size(info_.spacing_or_one())) info_.spacing.reset();
 }
 
 std::vector<float> Image::values(const Box& box) const {

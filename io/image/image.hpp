@@ -45,6 +45,12 @@ struct Absence {
   std::string cause;
 };
 
+/// A voxel's size and the first voxel's place, in a detector's pixels.
+struct PlaceInPixels {
+  Vec3 spacing{1, 1, 1};
+  Vec3 origin;
+};
+
 struct ImageInfo {
   std::string format;
   /// Columns, rows and frames.
@@ -57,8 +63,10 @@ struct ImageInfo {
   ValueScale scale;
   /// This program wrote it. Only the formats that have several files say.
   bool ours = false;
-  /// For a writer: `spacing` and `origin` count a detector's pixels, not mm. A reader leaves such lengths out.
+  /// For a writer: `spacing` and `origin` count a detector's pixels, not mm.
   bool in_pixels = false;
+  /// Where a reader puts such lengths.
+  std::optional<PlaceInPixels> place_in_pixels;
   Orientation orientation;
   /// The file calls all of its frames channels of one picture.
   bool only_channels = false;
@@ -67,6 +75,8 @@ struct ImageInfo {
   Box box() const { return {{0, size[0]}, {0, size[1]}, {0, size[2]}}; }
   Index frame_bytes() const { return size[0] * size[1] * bytes_of(type); }
   Vec3 spacing_or_one() const { return spacing.value_or(Vec3{1, 1, 1}); }
+  /// For a reader that has found `spacing` and `origin` to count pixels.
+  void move_lengths_to_pixels();
   Vec3 position(std::array<Index, 3> voxel) const;
   /// Of an image whose axes run along x, y and z.
   Grid grid() const;

@@ -106,3 +106,18 @@ def test_memory_does_not_grow_with_the_volume(scan, words):
         file.truncate(len(header) + 127 * 2**22)
     peak_kib = scan.run(*words.split(), launcher=["/usr/bin/time", "--format=%M"]).stderr.split()[-1]
     assert int(peak_kib) < 256 * 1024
+
+
+@pytest.mark.parametrize("name", ["v.mha", "v.nrrd", "v.nii", "v.tif", "v.h5", "v.ome.zarr", "s/%02d.png"])
+def test_a_binned_volume_in_pixels_gets_its_true_values_and_place(scan, name):
+    scan.resimulate("--size", 64, "--views", 90, "--beam", "parallel")
+    scan.edit("projections", binning=2)
+    scan.edit("volume", size=[32, 32, 32], voxel_mm=None)
+    right, report = scan.volume().copy(), scan.json("info", "volume.mha")
+    scan.edit("geometry", pixel_mm=None)
+    scan.run("reconstruct", "scan.yaml", "-o", name)
+    scan.run("convert", name, "again.mha")
+    for source in (name, "again.mha"):
+        voxels, voxel_mm = scan.converted(source, "--voxel-mm", 2 * 0.78125)
+        assert np.abs(voxels - right).max() < 1e-5 and voxel_mm == pytest.approx(report["voxel_mm"])
+        assert scan.report["origin_mm"] == pytest.approx(report["origin_mm"], abs=1e-5)

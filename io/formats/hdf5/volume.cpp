@@ -45,7 +45,10 @@ bool write_attributes(const Id& dataset, const ImageInfo& info) {
   };
   const bool scaled = text("value_unit", info.scale.unit) && number("value_slope", info.scale.slope) &&
                       number("value_intercept", info.scale.intercept) && text("axes", "z:y:x");
-  if (info.in_pixels) return scaled;
+  if (info.in_pixels) {
+    return scaled && slowest_first("spacing_pixels", info.spacing_or_one()) &&
+           slowest_first("origin_pixels", info.position({0, 0, 0}));
+  }
   // Fiji and ilastik read the last.
   return scaled && slowest_first("spacing_mm", info.spacing_or_one()) &&
          slowest_first("origin_mm", info.position({0, 0, 0})) &&
@@ -126,6 +129,9 @@ void read_volume_attributes(const Id& dataset, ImageInfo& info) {
     const std::vector<double> v = numbers_attribute(dataset, name);
     return v.size() == 3 ? std::optional(Vec3{v[2], v[1], v[0]}) : std::nullopt;
   };
+  info.spacing = vector("spacing_pixels");
+  info.origin = vector("origin_pixels");
+  info.move_lengths_to_pixels();
   info.spacing = vector("spacing_mm");
   info.origin = vector("origin_mm");
 }

@@ -57,15 +57,13 @@ std::optional<Vec3> units_of(const nlohmann::json& stated, const Axes& axes) {
   return x ? std::optional(Vec3{*x, y.value_or(*x), z.value_or(*x)}) : std::nullopt;
 }
 
-void read_place(const nlohmann::json& image, const Axes& axes, ImageInfo& info) {
-  const std::optional<Vec3> units = units_of(image.at("axes"), axes);
-  if (!units) return;
+void read_place(const nlohmann::json& image, const Axes& axes, Vec3 units, ImageInfo& info) {
   Vec3& spacing = info.spacing.emplace(Vec3{1, 1, 1});
   transform(image.at("datasets").at(0).at("coordinateTransformations"), axes, spacing, info.origin);
   transform(image.value("coordinateTransformations", nlohmann::json()), axes, spacing, info.origin);
   for (int axis = 0; axis < 3; ++axis) {
-    spacing[axis] *= (*units)[axis];
-    if (info.origin) (*info.origin)[axis] *= (*units)[axis];
+    spacing[axis] *= units[axis];
+    if (info.origin) (*info.origin)[axis] *= units[axis];
   }
 }
 
@@ -118,7 +116,12 @@ std::unique_ptr<Image> open_group(const fs::path& path) {
         const bool written_here = values.contains("slope") && !version_3;
         info.ours = written_here && holds_only_levels(path);
         if (written_here) array.fill.reset();
-        read_place(image, array.axes, info);
+        if (const std::optional<Vec3> units = units_of(image.at("axes"), array.axes)) {
+          read_place(image, array.axes, *units, info);
+        } else if (written_here) {
+          read_place(image, array.axes, {1, 1, 1}, info);
+          info.move_lengths_to_pixels();
+        }
         return std::make_unique<ZarrImage>(info, array, metadata);
       });
 }
