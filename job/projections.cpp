@@ -9,6 +9,7 @@
 
 #include "io/config/field.hpp"
 #include "io/formats/open.hpp"
+#include "io/formats/series.hpp"
 #include "io/formats/txrm.hpp"
 #include "io/image/sinograms.hpp"
 #include "io/scanner/nxtomo_motion.hpp"

@@ -55,8 +55,7 @@ const std::vector<Format>& formats() {
        .holds_no_file = true,
        .types = {PixelType::int16, PixelType::uint16},
        .needs_millimetres = true,
-       .only_volumes = true,
-       .places_slices = true},
+       .only_volumes = true},
   };
   return all;
 }

@@ -32,8 +32,6 @@ struct Format {
   bool needs_millimetres = false;
   /// A scan's files of this ending are not read through this table.
   bool only_volumes = false;
-  /// Each file of a series says where its slice lies, so their names do not count.
-  bool places_slices = false;
 };
 
 /// By the name's ending, or null.

@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <optional>
 
+#include "io/formats/dicom/series.hpp"
 #include "io/formats/formats.hpp"
 #include "io/formats/hdf5.hpp"
+#include "io/formats/series.hpp"
 #include "io/guard/partial.hpp"
 #include "io/image/oriented.hpp"
+#include "io/image/unchanging.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
 #include "reconstruction/error.hpp"
@@ -18,24 +21,37 @@ namespace {
 
 /// Of the first kind that it has.
 std::vector<fs::path> slices_in(const fs::path& folder) {
-  for (const char* pattern : {"*.tif*", "*.dcm", "*.png"}) {
-    if (!Expander().matches_of(folder / pattern, false).empty()) return expand(folder / pattern);
-  }
-  throw InputError(folder.string() + " is a folder with no slices in .tif, .dcm or .png files");
+  Expander expander;
+  if (!expander.matches_of(folder / "*.tif*", false).empty()) return expander.expand(folder / "*.tif*");
+  std::vector<fs::path> files = expander.matches_of(folder / "*", false);
+  std::erase_if(files, [](const fs::path& file) { return !dicom::is_dicom(file); });
+  if (!files.empty()) return files;
+  if (!expander.matches_of(folder / "*.png", false).empty()) return expander.expand(folder / "*.png");
+  throw InputError(folder.string() + " is a folder with no slices in TIFF, DICOM or PNG files");
 }
 
-std::unique_ptr<Image> open_slices(const fs::path& name) {
-  if (const std::optional<HdfPath> hdf = HdfPath::parse(name.string()))
-    return hdf->dataset.empty() && format_of(name) != nullptr ? format_of(name)->open(name) : open_image(name);
-  if (const Format* format = format_of_folder(name)) return format->open(name);
-  std::vector<fs::path> files = fs::is_directory(name) ? slices_in(name) : expand(name);
+/// `series` is the DICOM series that was chosen, if any.
+std::unique_ptr<Image> open_files(const fs::path& name, const std::string& series) {
+  const bool is_folder = fs::is_directory(name);
+  std::vector<fs::path> files = is_folder ? slices_in(name) : expand(name);
   if (files.size() > 1) std::erase_if(files, [](const fs::path& file) { return has_ending(file, ".resolved.yaml"); });
   if (files.empty()) throw InputError("no volume matches " + name.string());
   if (files[0] != fs::absolute(name)) require_published(files[0]);
-  const Format* format = format_of(files[0]);
-  if (format != nullptr && format->places_slices) return open_placed_slices(files);
+  if (!series.empty() || dicom::is_dicom(files[0])) return dicom::open_series(files, name, series);
+  if (is_folder) require_one_series(files);
   require_unbroken_numbers(files);
-  return open_stack(files);
+  return open_slices(files);
+}
+
+std::unique_ptr<Image> open_as_stored(const fs::path& name) {
+  if (const std::optional<HdfPath> hdf = HdfPath::parse(name.string()))
+    return unchanging(hdf->dataset.empty() && format_of(name) != nullptr ? format_of(name)->open(name)
+                                                                         : open_image(name));
+  if (const Format* format = format_of_folder(name)) return unchanging(format->open(name));
+  const std::string text = name.string();
+  const std::size_t colon = text.find_last_not_of("0123456789.");
+  const bool names_series = colon != std::string::npos && text[colon] == ':' && !fs::exists(name);
+  return names_series ? open_files(text.substr(0, colon), text.substr(colon + 1)) : open_files(name, "");
 }
 
 }  // namespace
@@ -57,7 +73,7 @@ std::unique_ptr<Image> open_image(const fs::path& path, const std::optional<RawF
 }
 
 std::unique_ptr<Image> open_volume(const fs::path& path) {
-  std::unique_ptr<Image> image = open_slices(path.has_filename() ? path : path.parent_path());
+  std::unique_ptr<Image> image = open_as_stored(path.has_filename() ? path : path.parent_path());
   return oriented(std::move(image));
 }
 

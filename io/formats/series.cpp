@@ -1,4 +1,5 @@
-// Many files as one image.
+#include "io/formats/series.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,11 +8,14 @@
 #include "io/formats/formats.hpp"
 #include "io/formats/open.hpp"
 #include "io/image/image_pool.hpp"
+#include "io/image/unchanging.hpp"
 #include "reconstruction/error.hpp"
 #include "reconstruction/parallel.hpp"
 
 namespace tomonest::io {
 namespace {
+
+using MemberOpener = std::function<std::unique_ptr<Image>(const fs::path& path)>;
 
 struct Member {
   fs::path path;
@@ -25,12 +29,19 @@ struct Member {
   std::unique_ptr<Image> image;
 };
 
+std::string describe(const ImageInfo& info) {
+  return fmt::format(
+      "{} x {} {}{}{}", info.size[0], info.size[1], name_of(info.type),
+      info.orientation == Orientation{} ? "" : " with an orientation of " + describe(info.orientation),
+      info.scale.is_identity() ? "" : fmt::format(" scaled by {} from {}", info.scale.slope, info.scale.intercept));
+}
+
 class Series : public Image {
  public:
-  Series(ImageInfo info, std::vector<Member> members, const std::optional<RawFormat>& raw)
+  Series(ImageInfo info, std::vector<Member> members, MemberOpener open)
       : Image(std::move(info), members[0].path),
         members_(std::move(members)),
-        raw_(raw),
+        open_(std::move(open)),
         stacks_([this](std::size_t i) { return reopen(members_[i]); }) {}
 
   void read(const Box& box, void* out) const override {
@@ -70,41 +81,38 @@ class Series : public Image {
 
  private:
   std::unique_ptr<Image> reopen(const Member& member) const {
-    std::unique_ptr<Image> image = open_image(member.path, raw_);
-    if (image->info().size != member.info.size || image->info().type != member.info.type)
+    std::unique_ptr<Image> image = open_(member.path);
+    if (image->info().size != member.info.size || describe(image->info()) != describe(member.info))
       throw InputError(member.path.string() + " has changed since it was opened");
     return image;
   }
 
   std::vector<Member> members_;
-  std::optional<RawFormat> raw_;
+  MemberOpener open_;
   ImagePool stacks_;
 };
 
-std::string describe(const ImageInfo& info) {
-  return fmt::format(
-      "{} x {} {}{}{}", info.size[0], info.size[1], name_of(info.type),
-      info.orientation == Orientation{} ? "" : " with an orientation of " + describe(info.orientation),
-      info.scale.is_identity() ? "" : fmt::format(" scaled by {} from {}", info.scale.slope, info.scale.intercept));
+Member member_of(const fs::path& path, const Image& image) {
+  return {.path = path,
+          .info = image.info(),
+          .scratch_bytes = image.scratch_bytes(),
+          .coded_rows = image.coded_rows(),
+          .grain = image.grain(),
+          .files = image.files()};
 }
 
-std::vector<Member> open_members(const std::vector<fs::path>& files, const std::optional<RawFormat>& raw) {
+std::vector<Member> open_members(const std::vector<fs::path>& files, const MemberOpener& open) {
   std::vector<Member> members(files.size());
   parallel_for(std::ssize(files), [&](Index i) {
-    std::unique_ptr<Image> image = open_image(files[i], raw);
-    members[i] = {.path = files[i],
-                  .info = image->info(),
-                  .scratch_bytes = image->scratch_bytes(),
-                  .coded_rows = image->coded_rows(),
-                  .grain = image->grain(),
-                  .files = image->files()};
+    std::unique_ptr<Image> image = open(files[i]);
+    members[i] = member_of(files[i], *image);
     const Format* format = format_of(files[i]);
     if (format != nullptr && format->holds_no_file) members[i].image = std::move(image);
   });
   return members;
 }
 
-std::unique_ptr<Image> join(std::vector<Member> members, const std::optional<RawFormat>& raw) {
+std::unique_ptr<Image> join(std::vector<Member> members, MemberOpener open) {
   // The middle one is the model, so that a stray first file is the one that gets named.
   const Member& model = members[members.size() / 2];
   const std::string wanted = describe(model.info);
@@ -130,46 +138,51 @@ std::unique_ptr<Image> join(std::vector<Member> members, const std::optional<Raw
     info.size[2] += member.info.size[2];
   }
   info.format += " series";
-  return std::make_unique<Series>(info, std::move(members), raw);
+  return std::make_unique<Series>(info, std::move(members), std::move(open));
 }
 
-/// Sorts them along their normal. The first then has the spacing of all.
-void order_by_place(std::vector<Member>& members) {
-  const ImageInfo model = members[0].info;
-  for (const Member& member : members) {
-    if (!member.info.spacing || !member.info.origin)
-      throw InputError(member.path.string() + " does not state where its slice lies");
-    if (member.info.spacing != model.spacing || member.info.axes != model.axes)
-      throw InputError(fmt::format("{} and {} differ in their voxels' size or direction", member.path.string(),
-                                   members[0].path.string()));
-  }
-  const Vec3 normal = model.axes[2];
-  std::ranges::stable_sort(members, {}, [&](const Member& member) { return dot(*member.info.origin, normal); });
-  const Vec3 first = *members[0].info.origin;
-  const double step = dot(*members.back().info.origin - first, normal) / static_cast<double>(members.size() - 1);
-  // Scanners round positions to a few decimals.
-  constexpr double kSlack = 0.05;
+/// Of its first slice, and from one slice to the next, in mm or in pixels. Nothing unless we wrote it.
+std::optional<std::pair<double, double>> height_and_step(const ImageInfo& info) {
+  if (!info.ours) return std::nullopt;
+  if (info.place_in_pixels) return std::pair{info.place_in_pixels->origin.z, info.place_in_pixels->spacing.z};
+  return info.spacing && info.origin ? std::optional(std::pair{info.origin->z, info.spacing->z}) : std::nullopt;
+}
+
+void require_no_place_twice(const std::vector<Member>& members) {
   for (std::size_t i = 1; i < members.size(); ++i) {
-    if (norm(*members[i].info.origin - first - static_cast<double>(i) * step * normal) < kSlack * step) continue;
-    throw InputError(
-        fmt::format("the slices beside {} do not lie evenly above one another; one is missing, or they are "
-                    "tilted, or of several series",
-                    members[i].path.string()));
+    const auto below = height_and_step(members[i - 1].info);
+    const auto above = height_and_step(members[i].info);
+    if (!below || !above) continue;
+    if (above->first > below->first + (static_cast<double>(members[i - 1].info.size[2]) - 0.5) * below->second)
+      continue;
+    throw InputError(fmt::format("{} does not lie above {}, so they are not slices of one volume; narrow the pattern",
+                                 members[i].path.string(), members[i - 1].path.filename().string()));
   }
-  members[0].info.spacing->z = step;
 }
 
 }  // namespace
 
 std::unique_ptr<Image> open_stack(const std::vector<fs::path>& files, const std::optional<RawFormat>& raw) {
-  return files.size() == 1 ? open_image(files[0], raw) : join(open_members(files, raw), raw);
+  const auto open = [raw](const fs::path& path) { return open_image(path, raw); };
+  return files.size() == 1 ? open(files[0]) : join(open_members(files, open), open);
 }
 
-std::unique_ptr<Image> open_placed_slices(const std::vector<fs::path>& files) {
-  if (files.size() == 1) return open_image(files[0]);
-  std::vector<Member> members = open_members(files, std::nullopt);
-  order_by_place(members);
-  return join(std::move(members), std::nullopt);
+std::unique_ptr<Image> open_slices(const std::vector<fs::path>& files) {
+  const auto open = [](const fs::path& path) { return unchanging(open_image(path)); };
+  if (files.size() == 1) return open(files[0]);
+  std::vector<Member> members = open_members(files, open);
+  require_no_place_twice(members);
+  return join(std::move(members), open);
+}
+
+std::unique_ptr<Image> stack_of(std::vector<std::unique_ptr<Image>> slices, double step_mm) {
+  std::vector<Member> members;
+  for (std::unique_ptr<Image>& slice : slices) {
+    members.push_back(member_of(slice->files().front(), *slice));
+    members.back().image = std::move(slice);
+  }
+  members[0].info.spacing->z = step_mm;
+  return join(std::move(members), nullptr);
 }
 
 }  // namespace tomonest::io

@@ -75,8 +75,8 @@ void Guard::require_free(const fs::path& output, bool force) const {
     throw InputError(output.string() + " exists already; pass --force to replace it");
 }
 
-void Guard::require_unchanged() const {
-  for (const auto& [path, before] : stamps_) {
+void require_unchanged(const Stamps& stamps) {
+  for (const auto& [path, before] : stamps) {
     const Stamp now = Stamp::of(path);
     if (now == before) continue;
     throw MachineError(fmt::format("{} {} while it was being read", path, now == Stamp{} ? "vanished" : "changed"));

@@ -18,6 +18,12 @@ struct Stamp {
   bool operator==(const Stamp&) const = default;
 };
 
+/// By path.
+using Stamps = std::map<std::string, Stamp>;
+
+/// Throws a MachineError if one of the files has changed or is gone.
+void require_unchanged(const Stamps& stamps);
+
 /// The files that a run reads. Each file that a command writes or removes must pass it first.
 ///
 /// It knows them by device and inode, so no link and no ".." hides one. The folders that hold them count too.
@@ -35,16 +41,15 @@ class Guard {
   void require_free(const fs::path& output, bool force) const;
 
   /// The watched files, as they were when they were first seen.
-  const std::map<std::string, Stamp>& stamps() const { return stamps_; }
-  /// Throws a MachineError if one of them has changed or is gone.
-  void require_unchanged() const;
+  const Stamps& stamps() const { return stamps_; }
+  void require_unchanged() const { io::require_unchanged(stamps_); }
 
  private:
   void protect_folders(const fs::path& file);
 
   std::set<std::pair<Index, Index>> identities_;
   std::set<std::string> folders_;
-  std::map<std::string, Stamp> stamps_;
+  Stamps stamps_;
 };
 
 }  // namespace tomonest::io

@@ -24,6 +24,9 @@ struct ValueScale {
   bool is_identity() const { return slope == 1 && intercept == 0; }
 };
 
+/// The value of air in such a unit.
+inline double air_in(const std::string& unit) { return unit == "HU" ? -1000 : 0; }
+
 /// What a file says must be done to its stored frames to give the picture: a transpose, and then mirrors.
 struct Orientation {
   bool transpose = false;

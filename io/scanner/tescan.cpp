@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "io/formats/open.hpp"
+#include "io/formats/series.hpp"
 #include "io/scanner/vendors.hpp"
 #include "io/text/patterns.hpp"
 

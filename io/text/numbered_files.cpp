@@ -197,6 +197,20 @@ void require_unbroken_numbers(const std::vector<fs::path>& files) {
   }
 }
 
+void require_one_series(const std::vector<fs::path>& files) {
+  // By what is left of a name without its numbers.
+  std::map<std::string, std::string> firsts;
+  for (const fs::path& file : files) {
+    const std::string stem = file.stem().string();
+    std::vector<Written> numbers;
+    firsts.try_emplace(take_numbers(stem, numbers), file.filename().string());
+  }
+  // Names that mostly differ in their words are no series at all.
+  if (firsts.size() < 2 || 2 * firsts.size() > files.size()) return;
+  throw InputError(fmt::format("{} holds slices of several names, such as {} and {}; choose among them with a pattern",
+                               files[0].parent_path().string(), firsts.begin()->second, firsts.rbegin()->second));
+}
+
 void require_one_order(const std::vector<fs::path>& files) {
   const std::vector<Field> fields = changing_fields(files);
   if (fields.empty() || !fields[0].may_be_negative) return;

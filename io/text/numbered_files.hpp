@@ -18,6 +18,8 @@ void sort_by_numbers(std::vector<fs::path>& files);
 /// Throws if the numbers in the files' names skip or repeat one.
 void require_unbroken_numbers(const std::vector<fs::path>& files);
 
+/// Throws if the names are those of several numbered series, such as ramp_1, ramp_2, hann_1 and hann_2.
+void require_one_series(const std::vector<fs::path>& files);
 /// Throws if the names may also be meant in the opposite order, as tilt_-1, tilt_-2 may.
 void require_one_order(const std::vector<fs::path>& files);
 

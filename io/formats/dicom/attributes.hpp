@@ -17,6 +17,9 @@ struct Attribute {
 };
 
 inline constexpr Attribute kManufacturer{0x0008, 0x0070, gdcm::VR::LO};
+inline constexpr Attribute kSeriesDescription{0x0008, 0x103E, gdcm::VR::LO};
+inline constexpr Attribute kSeriesUid{0x0020, 0x000E, gdcm::VR::UI};
+inline constexpr Attribute kSeriesNumber{0x0020, 0x0011, gdcm::VR::IS};
 inline constexpr Attribute kSliceThickness{0x0018, 0x0050, gdcm::VR::DS};
 inline constexpr Attribute kImagePosition{0x0020, 0x0032, gdcm::VR::DS};
 inline constexpr Attribute kImageOrientation{0x0020, 0x0037, gdcm::VR::DS};

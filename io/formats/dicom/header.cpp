@@ -1,104 +1,148 @@
+// GDCM decodes one element at a time here. Its reader of whole files ends the process on many damaged ones, where the
+// library is built with assertions, as Debian's is. The elements' decoders are templates, which we build without them.
+#ifndef NDEBUG
+#define NDEBUG
+#endif
 #include "io/formats/dicom/header.hpp"
 
 #include <fmt/format.h>
+#include <gdcmDataSet.h>
+#include <gdcmExplicitDataElement.h>
+#include <gdcmImplicitDataElement.h>
+#include <gdcmSequenceOfItems.h>
+#include <gdcmSwapper.h>
 
-#include <cstring>
+#include <fstream>
+#include <utility>
 
 #include "io/text/text_file.hpp"
-#include "io/text/words.hpp"
 #include "reconstruction/error.hpp"
 
 namespace tomonest::io::dicom {
 namespace {
 
-constexpr Index kPreambleBytes = 128;
-constexpr Index kLongestKept = 1024;
-/// What has this length ends at a mark.
-constexpr Index kOpenLength = 0xFFFFFFFF;
-constexpr std::uint32_t kMetaGroup = 0x0002;
-constexpr std::uint32_t kMarkGroup = 0xFFFE;
-constexpr std::uint32_t kSequenceEnd = 0xFFFEE0DD;
-constexpr Attribute kTransferSyntax{0x0002, 0x0010, gdcm::VR::UI};
+using LittleEndian = gdcm::SwapperNoOp;
+using Values = std::map<std::uint32_t, std::string>;
 
-template <class Number>
-Number number_in(const std::string& bytes, std::size_t at) {
-  Number number = 0;
-  std::memcpy(&number, &bytes[at], sizeof(number));
-  return number;
+constexpr Index kPreambleBytes = 128;
+constexpr std::string_view kMark = "DICM";
+/// Longer values outside the Modality LUT are passed over.
+constexpr Index kLongestKept = 1024;
+constexpr std::uint16_t kMetaGroup = 0x0002;
+constexpr Attribute kTransferSyntax{0x0002, 0x0010, gdcm::VR::UI};
+constexpr Attribute kModalityLut{0x0028, 0x3000, gdcm::VR::SQ};
+
+void keep(const gdcm::DataElement& element, Values& values) {
+  if (const gdcm::ByteValue* value = element.GetByteValue())
+    values[element.GetTag().GetElementTag()].assign(value->GetPointer(), value->GetLength());
+}
+
+/// Keeps the attributes of the items of the sequence whose head has been read.
+template <class Element>
+void keep_items(std::istream& stream, gdcm::VL length, Values& values) {
+  gdcm::SequenceOfItems items;
+  items.SetLength(length);
+  items.Read<Element, LittleEndian>(stream);
+  for (const gdcm::Item& item : items.Items) {
+    for (const gdcm::DataElement& element : item.GetNestedDataSet().GetDES()) keep(element, values);
+  }
+}
+
+bool meta_goes_on(std::istream& stream) {
+  gdcm::Tag next;
+  next.Read<LittleEndian>(stream).seekg(-static_cast<Index>(next.GetLength()), std::ios::cur);
+  return next.GetGroup() == kMetaGroup;
 }
 
 std::string spelt(Attribute attribute) { return fmt::format("({:04X},{:04X})", attribute.group, attribute.element); }
 
 }  // namespace
 
+bool has_mark(const fs::path& path) { return File::open(path).read_some(kPreambleBytes, kMark.size()) == kMark; }
+
 Header::Header(const fs::path& path) : path_(path) {
-  const File file = File::open(path);
-  if (file.read_some(kPreambleBytes, 4) != "DICM") refuse("it is not a DICOM file");
-  int open_sequences = 0;
-  std::uint32_t last_tag = 0;
-  for (Index offset = kPreambleBytes + 4;;) {
-    const Element element = element_at(file, offset);
-    const bool is_open = element.length == kOpenLength;
-    offset = element.start + (is_open ? 0 : element.length);
-    if (open_sequences == 0) {
-      if (element.tag <= last_tag || element.tag > kPixelData.tag()) refuse("its header is damaged");
-      last_tag = element.tag;
-      if (element.tag == kPixelData.tag()) {
-        pixel_bytes_ = {element.start, offset};
-        return;
-      }
-      if (element.length <= kLongestKept) values_[element.tag] = file.read_some(element.start, element.length);
+  if (!has_mark(path)) refuse("it is not a DICOM file");
+  try {
+    std::ifstream stream;
+    stream.exceptions(std::ios::failbit | std::ios::badbit);
+    stream.open(path, std::ios::binary);
+    stream.seekg(kPreambleBytes + std::ssize(kMark));
+    const auto file_bytes = static_cast<Index>(fs::file_size(path));
+    read_elements<gdcm::ExplicitDataElement>(stream, file_bytes, true);
+    const std::string syntax = text(kTransferSyntax);
+    if (syntax == "1.2.840.10008.1.2") {
+      read_elements<gdcm::ImplicitDataElement>(stream, file_bytes, false);
+    } else if (syntax == "1.2.840.10008.1.2.1") {
+      read_elements<gdcm::ExplicitDataElement>(stream, file_bytes, false);
+    } else {
+      refuse("its pixels are compressed or big-endian; gdcmconv --raw makes them plain");
     }
-    if (is_open && element.tag >> 16U != kMarkGroup) ++open_sequences;
-    if (element.tag == kSequenceEnd) --open_sequences;
+  } catch (const InputError&) {
+    throw;
+  } catch (...) {  // GDCM throws bare texts too
+    refuse("its header is damaged or cut short");
   }
 }
 
-bool Header::is_implicit() const {
-  const std::string syntax = text(kTransferSyntax);
-  if (syntax != "1.2.840.10008.1.2" && syntax != "1.2.840.10008.1.2.1")
-    refuse("its pixels are compressed or big-endian; gdcmconv --raw makes them plain");
-  return syntax == "1.2.840.10008.1.2";
+template <class Element>
+void Header::read_elements(std::istream& stream, Index file_bytes, bool only_meta) {
+  for (std::uint32_t last_tag = 0; only_meta ? meta_goes_on(stream) : stream.tellg() < file_bytes;) {
+    Element element;
+    element.template ReadPreValue<LittleEndian>(stream);
+    const std::uint32_t tag = element.GetTag().GetElementTag();
+    const Index start = stream.tellg();
+    // A value of open length ends at a mark.
+    const Index length = element.IsUndefinedLength() ? 0 : Index{element.GetVL()};
+    if (tag <= std::exchange(last_tag, tag) || length > file_bytes - start) refuse("it is damaged or cut short");
+    if (tag == kPixelData.tag()) {
+      pixel_bytes_ = {start, start + length};
+      return;
+    }
+    if (tag == kModalityLut.tag() && element.GetVR() == gdcm::VR::UN) {
+      keep_items<gdcm::ImplicitDataElement>(stream, element.GetVL(), values_);
+    } else if (tag == kModalityLut.tag()) {
+      keep_items<Element>(stream, element.GetVL(), values_);
+    } else if (length > kLongestKept || (length > 0 && element.GetVR() == gdcm::VR::SQ)) {
+      stream.seekg(start + length);
+    } else {
+      element.template ReadValue<LittleEndian>(stream);
+      keep(element, values_);
+    }
+  }
 }
 
-Header::Element Header::element_at(const File& file, Index offset) const {
-  constexpr Index kLongestHead = 12;
-  const std::string head = file.read_some(offset, kLongestHead);
-  if (std::ssize(head) < kLongestHead) refuse("it is cut short or damaged, or has no pixels");
-  const std::uint32_t group = number_in<std::uint16_t>(head, 0);
-  const std::uint32_t tag = group << 16U | number_in<std::uint16_t>(head, 2);
-  if (group == kMarkGroup || (group != kMetaGroup && is_implicit()))
-    return {.tag = tag, .start = offset + 8, .length = number_in<std::uint32_t>(head, 4)};
-  if (is_one_of(head.substr(4, 2), {"OB", "OD", "OF", "OL", "OV", "OW", "SQ", "SV", "UC", "UN", "UR", "UT", "UV"}))
-    return {.tag = tag, .start = offset + kLongestHead, .length = number_in<std::uint32_t>(head, 8)};
-  return {.tag = tag, .start = offset + 8, .length = number_in<std::uint16_t>(head, 6)};
-}
-
-std::string Header::value(Attribute attribute) const {
+std::string Header::bytes(Attribute attribute) const {
   const auto found = values_.find(attribute.tag());
   return found == values_.end() ? "" : found->second;
 }
 
 std::string Header::text(Attribute attribute) const {
-  const std::string padded = value(attribute);
-  return std::string(trim(padded.substr(0, padded.find('\0'))));
+  const std::string padded = bytes(attribute);
+  return as_utf8(std::string(trim(padded.substr(0, padded.find('\0')))));
+}
+
+std::vector<std::uint16_t> Header::words(Attribute attribute) const {
+  const std::string stored = bytes(attribute);
+  std::vector<std::uint16_t> all(stored.size() / sizeof(std::uint16_t));
+  stored.copy(reinterpret_cast<char*>(all.data()), all.size() * sizeof(std::uint16_t));
+  return all;
 }
 
 Index Header::word(Attribute attribute) const {
-  const std::string two = value(attribute);
-  if (two.size() != 2) refuse("it lacks the attribute " + spelt(attribute));
-  return number_in<std::uint16_t>(two, 0);
+  const std::vector<std::uint16_t> all = words(attribute);
+  if (all.size() != 1) refuse("it lacks the attribute " + spelt(attribute));
+  return all[0];
 }
 
 std::vector<double> Header::numbers(Attribute attribute, std::size_t count) const {
   const std::string all = text(attribute);
   if (all.empty()) return {};
-  const std::vector<std::string_view> words = split(all, '\\');
+  const std::vector<std::string_view> cells = split(all, '\\');
   std::vector<double> found;
-  for (const std::string_view each : words) {
+  for (const std::string_view each : cells) {
     if (const std::optional<double> number = parse_number(trim(each))) found.push_back(*number);
   }
-  if (words.size() != count || found.size() != count)
+  if (cells.size() != count || found.size() != count)
     refuse(fmt::format("its attribute {} is not {} numbers", spelt(attribute), count));
   return found;
 }

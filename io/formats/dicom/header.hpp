@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,41 +10,37 @@
 
 namespace tomonest::io::dicom {
 
-/// The attributes before a file's pixels. They are read here, because GDCM ends the process on some damaged files, and
-/// reads past the damage in others.
+/// It has DICOM's mark, whatever its name.
+bool has_mark(const fs::path& path);
+
+/// The attributes before a file's pixels, and those of its Modality LUT.
 class Header {
  public:
-  /// Throws an InputError unless the pixels are plain and little-endian.
+  /// Throws an InputError if the file is damaged, compressed or big-endian.
   explicit Header(const fs::path& path);
 
-  /// Where the pixels lie in the file.
-  Range pixel_bytes() const { return pixel_bytes_; }
-
-  /// Empty if it is absent.
+  const fs::path& path() const { return path_; }
+  /// Where the pixels lie in the file. A report or a directory has none.
+  std::optional<Range> pixel_bytes() const { return pixel_bytes_; }
+  /// Each is empty if the attribute is absent.
+  std::string bytes(Attribute attribute) const;
   std::string text(Attribute attribute) const;
-  Index word(Attribute attribute) const;
-  /// None if it is absent.
+  std::vector<std::uint16_t> words(Attribute attribute) const;
   std::vector<double> numbers(Attribute attribute, std::size_t count) const;
+  /// It must be present.
+  Index word(Attribute attribute) const;
   double number(Attribute attribute, double otherwise) const;
 
   [[noreturn]] void refuse(const std::string& reason) const;
 
  private:
-  struct Element {
-    std::uint32_t tag = 0;
-    /// Where its value starts.
-    Index start = 0;
-    Index length = 0;
-  };
-
-  Element element_at(const File& file, Index offset) const;
-  bool is_implicit() const;
-  std::string value(Attribute attribute) const;
+  template <class Element>
+  void read_elements(std::istream& stream, Index file_bytes, bool only_meta);
 
   fs::path path_;
-  /// By tag. Those within sequences, and long ones, are left out.
+  /// By tag.
   std::map<std::uint32_t, std::string> values_;
-  Range pixel_bytes_;
+  std::optional<Range> pixel_bytes_;
 };
 
 }  // namespace tomonest::io::dicom
