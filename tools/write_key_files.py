@@ -49,6 +49,8 @@ def in_words(schema: Schema) -> str:
         return "above 0" + (f", up to {schema['maximum']}" if "maximum" in schema else "")
     if "pattern" in schema:
         return "a size with its unit"
+    if "maximum" in schema:
+        return f"{schema['minimum']} to {schema['maximum']}"
     if "minimum" in schema:
         return "a count of bytes"
     return {"boolean": "`true`, `false`", "number": "a number", "string": "a path"}[schema["type"]]

@@ -1,6 +1,7 @@
 // The keys of a config. After a change here, run tools/write_key_files.py.
 #include "io/config/compound_values.hpp"
 #include "io/config/keys.hpp"
+#include "io/config/study_keys.hpp"
 
 namespace tomonest::io {
 namespace {
@@ -401,6 +402,10 @@ std::vector<Key> all_keys() {
        .meaning = "Water's attenuation, to write Hounsfield units. With `int16` and no range, the stored numbers are "
                   "the units themselves.",
        .binding = bind<&Config::output, &Output::water_per_mm>()},
+      {.name = "output.dicom",
+       .type = study_type(),
+       .meaning = "The [patient and the study](formats.md#dicom) that a DICOM series names.",
+       .binding = {.read = read_study}},
   };
 }
 

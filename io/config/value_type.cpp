@@ -116,6 +116,7 @@ void check(const Field& field, const ValueType& type) {
     case Kind::boolean: field.boolean(); break;
     case Kind::number: check_number(field, type); break;
     case Kind::integer: check_integer(field, type); break;
+    case Kind::text:
     case Kind::path: field.text(); break;
     case Kind::memory: field.bytes(); break;
     case Kind::list: check_list(field, type); break;
@@ -131,6 +132,7 @@ Json schema_of(const ValueType& type) {
     case Kind::boolean: return {{"type", "boolean"}};
     case Kind::number:
     case Kind::integer: return number_schema(type);
+    case Kind::text: return {{"type", Json::array({"string", "number"})}};
     case Kind::path: return {{"type", "string"}};
     case Kind::memory:
       return {{"anyOf",
@@ -151,6 +153,7 @@ ValueType off() { return {.kind = Kind::off}; }
 ValueType boolean() { return {.kind = Kind::boolean}; }
 ValueType number() { return {.kind = Kind::number}; }
 ValueType positive(double most) { return {.kind = Kind::number, .least = 0, .most = most, .above_least = true}; }
+ValueType text() { return {.kind = Kind::text}; }
 ValueType path() { return {.kind = Kind::path}; }
 ValueType memory() { return {.kind = Kind::memory}; }
 ValueType map(std::vector<ValueType> members) { return {.kind = Kind::map, .parts = std::move(members)}; }

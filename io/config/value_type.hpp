@@ -11,7 +11,7 @@ namespace tomonest::io {
 
 /// What a value in a config may be. Both the reader's checks and the JSON schema follow from it.
 struct ValueType {
-  enum class Kind { word, off, boolean, number, integer, path, memory, list, map, any_of };
+  enum class Kind { word, off, boolean, number, integer, text, path, memory, list, map, any_of };
   static constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
   Kind kind = Kind::number;
@@ -53,6 +53,8 @@ ValueType positive(double most = ValueType::kUnbounded);
 ValueType between(double least, double most);
 ValueType integer(Index least, Index most);
 ValueType odd_integer(Index least, Index most);
+/// Any single value, as it is written.
+ValueType text();
 ValueType path();
 /// As in "8 GiB".
 ValueType memory();

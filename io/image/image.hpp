@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/file.hpp"
+#include "io/image/study.hpp"
 #include "reconstruction/data/tiling.hpp"
 #include "reconstruction/geometry/grid.hpp"
 #include "reconstruction/geometry/vec3.hpp"
@@ -70,6 +71,8 @@ struct ImageInfo {
   bool in_pixels = false;
   /// Where a reader puts such lengths.
   std::optional<PlaceInPixels> place_in_pixels;
+  /// For a writer of DICOM.
+  Study study;
   Orientation orientation;
   /// The file calls all of its frames channels of one picture.
   bool only_channels = false;

@@ -19,6 +19,7 @@ namespace {
 ImageInfo info_of(const Grid& grid, const Output& output, PixelType type, ValueScale scale) {
   ImageInfo info;
   info.in_pixels = output.in_pixels;
+  info.study = output.study;
   info.size = grid.size;
   info.type = type;
   info.spacing = grid.voxel_mm;

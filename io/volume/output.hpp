@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "io/file.hpp"
+#include "io/image/study.hpp"
 #include "reconstruction/pixel_type.hpp"
 
 namespace tomonest::io {
@@ -27,6 +28,7 @@ struct Output {
   std::string unit = "1/mm";
   /// No pixel size is known, so lengths count the detector's pixels.
   bool in_pixels = false;
+  Study study;
 
   std::string stored_unit() const { return water_per_mm ? "HU" : unit; }
   /// A value that is handed in, in that unit.

@@ -22,6 +22,14 @@ def slices_in(folder):
     return [pydicom.dcmread(path) for path in matches(folder, "*.dcm")]
 
 
+def require_valid(files):
+    if not shutil.which("dciodvfy"):
+        pytest.skip("needs dicom3tools")
+    for command in (["dciodvfy", files[0]], ["dciodvfy", files[-1]], ["dcentvfy", *files]):
+        verdict = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        assert verdict.returncode == 0 and "Error" not in verdict.stderr, verdict.stderr
+
+
 @pytest.mark.parametrize("hounsfield", [False, True])
 def test_a_bead_is_at_its_place_in_a_valid_series(series, hounsfield):
     if hounsfield:
@@ -41,12 +49,7 @@ def test_a_bead_is_at_its_place_in_a_valid_series(series, hounsfield):
         per_mm = 0.02 * (1 + volume / 1000) if hounsfield else volume
         assert np.abs(per_mm - series.expected).max() < (1.01e-5 if hounsfield else 1e-6)
         assert series.bead_position(per_mm, *np.array(place, float)) == pytest.approx(series.bead_mm, abs=0.05)
-    if not shutil.which("dciodvfy"):
-        pytest.skip("needs dicom3tools")
-    files = matches(series.folder, "d/*.dcm")
-    for command in (["dciodvfy", files[0]], ["dciodvfy", files[-1]], ["dcentvfy", *files]):
-        verdict = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        assert verdict.returncode == 0 and "Error" not in verdict.stderr, verdict.stderr
+    require_valid(matches(series.folder, "d/*.dcm"))
 
 
 def test_one_volume_has_one_set_of_identifiers_and_another_has_others(series):
@@ -90,3 +93,37 @@ def test_damaged_and_compressed_files_are_named(series):
     first.compress(pydicom.uid.RLELossless)
     first.save_as(series.folder / "packed.dcm")
     series.refuses("compressed", words=("info", "packed.dcm"))
+
+
+def test_the_config_names_the_patient_and_the_study(scan):
+    keys = {"patient_name": "Müller^Zoë", "patient_id": "007", "patient_sex": "F", "study_id": "S 1"}
+    scan.edit("output", dicom=keys | {"study_date": "2024-02-29", "study_time": "14:05", "study_description": "a: #b"})
+    for number in (1, 2):
+        scan.run("reconstruct", "scan.yaml", "-o", f"d{number}/%d.dcm", f"--set=output.dicom.series_number={number}")
+    one, other = (slices_in(scan.folder / folder)[0] for folder in ("d1", "d2"))
+    assert (one.PatientName, one.PatientID, one.PatientSex, one.StudyID) == tuple(keys.values())
+    assert (one.StudyDate, one.StudyTime, one.StudyDescription, other.SeriesNumber) == (
+        "20240229",
+        "140500",
+        "a: #b",
+        2,
+    )
+    assert one.StudyInstanceUID == other.StudyInstanceUID and one.SeriesInstanceUID != other.SeriesInstanceUID
+    scan.run("reconstruct", "d1/N.dcm.resolved.yaml", "-o", "again/%d.dcm")
+    assert (scan.folder / "again/0.dcm").read_bytes() == (scan.folder / "d1/0.dcm").read_bytes()
+    require_valid(matches(scan.folder, "d1/*.dcm"))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "phrase"),
+    [
+        ("patient_name", "a\\b", "backslash"),
+        ("study_id", "x" * 17, "allows 16"),
+        ("study_date", "2023-02-29", "a date"),
+        ("study_time", "25:00", "a time"),
+        ("study_uid", "1.02", "points between"),
+    ],
+)
+def test_what_dicom_cannot_hold_is_refused(scan, key, value, phrase):
+    scan.edit("output", dicom={key: value})
+    scan.refuses(key, phrase)

@@ -9,7 +9,6 @@
 #include "io/formats/dicom/attributes.hpp"
 #include "io/image/dense_writer.hpp"
 #include "io/text/patterns.hpp"
-#include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
 #include "reconstruction/parallel.hpp"
 
@@ -23,6 +22,7 @@ constexpr Attribute kImageType{0x0008, 0x0008, VR::CS};
 constexpr Attribute kSopClassUid{0x0008, 0x0016, VR::UI};
 constexpr Attribute kSopInstanceUid{0x0008, 0x0018, VR::UI};
 constexpr Attribute kPatientId{0x0010, 0x0020, VR::LO};
+constexpr Attribute kCharacterSet{0x0008, 0x0005, VR::CS};
 constexpr Attribute kSoftwareVersions{0x0018, 0x1020, VR::LO};
 constexpr Attribute kStudyUid{0x0020, 0x000D, VR::UI};
 constexpr Attribute kStudyId{0x0020, 0x0010, VR::SH};
@@ -32,13 +32,6 @@ constexpr std::string_view kCtImageStorage = "1.2.840.10008.5.1.4.1.1.2";
 
 /// A CT image must have these, and leaves them empty where they are not known.
 constexpr std::array kUnknown{
-    Attribute{0x0008, 0x0020, VR::DA},  // the study's date
-    Attribute{0x0008, 0x0030, VR::TM},  // its time
-    Attribute{0x0008, 0x0050, VR::SH},  // accession number
-    Attribute{0x0008, 0x0090, VR::PN},  // referring physician
-    Attribute{0x0010, 0x0010, VR::PN},  // the patient's name
-    Attribute{0x0010, 0x0030, VR::DA},  // birth date
-    Attribute{0x0010, 0x0040, VR::CS},  // sex
     Attribute{0x0018, 0x0060, VR::DS},  // the tube's voltage
     Attribute{0x0018, 0x5100, VR::CS},  // the patient's position
     Attribute{0x0020, 0x0012, VR::IS},  // acquisition number
@@ -66,6 +59,31 @@ std::string uid_of(const std::string& name) {
   return fmt::format("2.25.{}", static_cast<__uint128_t>(high) << 64U | low);
 }
 
+/// What the user has not said follows from `volume`, or stays empty.
+std::vector<std::pair<Attribute, std::string>> study_attributes(const Study& study, const std::string& volume) {
+  const auto given_or = [](const std::string& given, const std::string& otherwise) {
+    return given.empty() ? otherwise : given;
+  };
+  // Series of one patient and one study belong together.
+  const bool named = !study.patient_id.empty() && !study.study_id.empty();
+  const std::string which =
+      named ? fmt::format("{}\\{}\\{}", study.patient_id, study.study_id, study.study_date) : volume;
+  return {{{0x0008, 0x0020, VR::DA}, study.study_date},
+          {{0x0008, 0x0030, VR::TM}, study.study_time},
+          {{0x0008, 0x0050, VR::SH}, study.accession_number},
+          {{0x0008, 0x0090, VR::PN}, study.referring_physician},
+          {{0x0008, 0x1030, VR::LO}, study.study_description},
+          {{0x0010, 0x0010, VR::PN}, study.patient_name},
+          {{0x0010, 0x0030, VR::DA}, study.patient_birth_date},
+          {{0x0010, 0x0040, VR::CS}, study.patient_sex},
+          // Viewers group series by it, so two samples must not share it.
+          {kPatientId, given_or(study.patient_id, volume)},
+          {kStudyUid, given_or(study.study_uid, uid_of("study " + which))},
+          {kStudyId, given_or(study.study_id, "1")},
+          {kSeriesNumber, given_or(study.series_number, "1")},
+          {kSeriesDescription, study.series_description}};
+}
+
 /// `volume` tells this volume from all others.
 std::string encode_slice(const ImageInfo& info, const std::string& volume, Index slice, std::string pixels) {
   gdcm::Writer writer;
@@ -83,18 +101,15 @@ std::string encode_slice(const ImageInfo& info, const std::string& volume, Index
     set(attribute, std::string{static_cast<char>(value), static_cast<char>(value >> 8)});
   };
   for (const Attribute attribute : kUnknown) text(attribute, "");
+  for (const auto& [attribute, value] : study_attributes(info.study, volume)) text(attribute, value);
+  text(kCharacterSet, "ISO_IR 192");  // UTF-8
   text(kSopClassUid, kCtImageStorage);
   text(kSopInstanceUid, uid_of(fmt::format("slice {} {}", slice, volume)));
-  text(kStudyUid, uid_of("study " + volume));
   text(kSeriesUid, uid_of("series " + volume));
   text(kFrameOfReferenceUid, uid_of("frame " + volume));
-  // Viewers group series by it, so two samples must not share it.
-  text(kPatientId, volume);
   text(kModality, "CT");
   text(kManufacturer, kOurName);
   text(kSoftwareVersions, TOMONEST_VERSION);
-  text(kStudyId, "1");
-  text(kSeriesNumber, "1");
   text(kInstanceNumber, std::to_string(slice + 1));
 
   const Vec3 spacing = info.spacing_or_one();
@@ -110,7 +125,7 @@ std::string encode_slice(const ImageInfo& info, const std::string& volume, Index
   text(kRescaleType, hounsfield ? "HU" : "US");
   text(kRescaleSlope, decimals({info.scale.slope}));
   text(kRescaleIntercept, decimals({info.scale.intercept}));
-  if (is_ascii(info.scale.unit)) text(kImageComments, std::string(kUnitMark) + info.scale.unit);
+  text(kImageComments, std::string(kUnitMark) + info.scale.unit);
 
   text(kPhotometric, "MONOCHROME2");
   word(kSamplesPerPixel, 1);
