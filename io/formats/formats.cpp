@@ -11,7 +11,7 @@ namespace tomonest::io {
 
 // Each is defined in the file of its format.
 Opener open_tiff, open_png, open_metaimage, open_nrrd, open_nifti, open_ome_zarr, open_fits, open_mrc, open_txrm,
-    open_hdf_volume, open_dicom;
+    open_hdf_volume, open_dicom, open_vgi;
 WriterMaker write_tiff, write_tiff_slices, write_mha, write_mhd, write_nrrd, write_nifti, write_gzipped_nifti,
     write_ome_zarr, write_png_slices, write_hdf, write_dicom_slices;
 
@@ -48,6 +48,7 @@ const std::vector<Format>& formats() {
        .has_spacing = true,
        .folder_markers = {".zgroup", ".zattrs", "zarr.json"}},
       {.name = "HDF5", .endings = {".h5", ".hdf5"}, .open = open_hdf_volume, .write = write_hdf, .only_volumes = true},
+      {.name = "VGI", .endings = {".vgi", ".vol"}, .open = open_vgi, .only_volumes = true},
       {.name = "DICOM",
        .endings = {".dcm"},
        .open = open_dicom,

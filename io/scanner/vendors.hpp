@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "io/scanner/draft.hpp"
-#include "io/scanner/ini.hpp"
+#include "io/text/ini.hpp"
 
 // Each fills a draft from a scanner's file at `path`, whose contents are `ini`. See docs/scanners.md.
 namespace tomonest::io {

@@ -5,6 +5,7 @@
 
 #include "io/config/config.hpp"
 #include "io/formats/mrc.hpp"
+#include "io/formats/vgi.hpp"
 #include "io/scanner/rtk.hpp"
 #include "io/scanner/vendors.hpp"
 #include "io/text/angle_table.hpp"
@@ -28,7 +29,9 @@ inline constexpr std::array kSamples{
     "[CT-parameters IN]\nSOD=\"50\"\nSDD=\"400\"\nPixel size=\"0.1\"\nVC=\"5\"\n[A]\nCT stop angle=\"360\"\n",
     "0.5 -1\n2 0.25\n",
     // The start of an MRC header, with a dot for each zero byte.
-    "\x05...\x04...\x03...\x02..."};
+    "\x05...\x04...\x03...\x02...",
+    "{volume1}\n[file1]\nSize = 8 6 4\nDatatype = float\nBitsPerElement = 32\n[geometry]\nresolution = 1 1 1\nunit = "
+    "mm\n"};
 
 inline std::string mrc_header(std::string start) {
   std::replace(start.begin(), start.end(), '.', '\0');
@@ -50,6 +53,7 @@ inline bool parse(std::size_t which, std::string_view bytes) {
       case 3: return !io::parse_rtk(std::string(bytes), "rtk").empty();
       case 8: return !io::parse_shifts(text, "shifts").empty();
       case 9: return io::parse_mrc(mrc_header(std::string(bytes)), path).info.frame_bytes() > 0;
+      case 10: return io::parse_vgi(text, path).info.frame_bytes() > 0;
       default:
         std::array{io::draft_nikon, io::draft_bruker, io::draft_waygate, io::draft_tescan}.at(which - 4)(
             io::Ini(text, "ini"), path, draft);

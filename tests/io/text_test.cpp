@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "io/config/keys.hpp"
-#include "io/scanner/ini.hpp"
 #include "io/text/angle_table.hpp"
+#include "io/text/ini.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
 #include "io/text/table.hpp"

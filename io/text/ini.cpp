@@ -1,4 +1,4 @@
-#include "io/scanner/ini.hpp"
+#include "io/text/ini.hpp"
 
 #include <fmt/format.h>
 
