@@ -46,6 +46,22 @@ void use_uneven_angles(const fs::path& path, const ConeScanner& scanner, Index i
   }
 }
 
+/// The scanner's software takes Scale times a polynomial of the line integral.
+void draft_beam_hardening(const Ini& ini, Draft& draft) {
+  const std::string section =
+      ini.section_with("CoefX1").empty() ? std::string(kNikonSection) : ini.section_with("CoefX1");
+  const double scale = ini.positive(section, "Scale").value_or(1);
+  std::vector<double> terms;
+  for (int power = 0; power <= 4; ++power)
+    terms.push_back(scale * ini.number(section, fmt::format("CoefX{}", power)).value_or(power == 1 ? 1 : 0));
+  while (!terms.empty() && terms.back() == 0) terms.pop_back();
+  if (terms.size() < 2) {
+    draft.warnings.emplace_back("CoefX1 to CoefX4 are all 0, which would empty the volume, so they are not used");
+  } else if (terms != std::vector<double>{0, 1}) {
+    draft.set("corrections.beam_hardening", Node::numbers(terms), "CoefX0 to CoefX4, times Scale");
+  }
+}
+
 }  // namespace
 
 std::string nikon_images(const Ini& ini, const fs::path& path) {
@@ -94,6 +110,7 @@ void draft_nikon(const Ini& ini, const fs::path& path, Draft& draft) {
   draft.guess("projections.flip", Node::list({Node::word("columns"), Node::word("rows")}),
               "Nikon's images are upside down against our frame; this only turns the volume");
   use_uneven_angles(path, scanner, images, draft);
+  draft_beam_hardening(ini, draft);
 
   const std::optional<double> height = length("DetectorPixelSizeY");
   if (height && scanner.pixel_mm && *height != *scanner.pixel_mm) {
