@@ -130,8 +130,9 @@ TxrmScan read_txrm(const fs::path& path) {
   }
   const double to_source = std::abs(number_in(file, "imageinfo/storadistance").value_or(1));
   const double to_detector = std::abs(number_in(file, "imageinfo/dtoradistance").value_or(1));
-  // A zone-plate microscope states 1 for both.
-  if (to_source != 1 || to_detector != 1)
+  // XrayGeometry is 1 for a cone. A zone-plate microscope states 1 for both distances.
+  const bool may_be_cone = !file.has("imageinfo/xraygeometry") || count_in(file, "imageinfo/xraygeometry") == 1;
+  if (may_be_cone && (to_source != 1 || to_detector != 1))
     std::tie(scan.source_to_axis_mm, scan.axis_to_detector_mm) = std::pair{to_source, to_detector};
   if (const auto micrometres = number_in(file, "imageinfo/pixelsize"); micrometres > 0)
     scan.pixel_mm = *micrometres / 1000;

@@ -27,7 +27,7 @@ void draft_zeiss(const fs::path& path, Draft& draft) {
   };
   const double to_detector_mm = scan.source_to_axis_mm + scan.axis_to_detector_mm;
   if (to_detector_mm == 0) {
-    draft.set("geometry.beam", Node::word("parallel"), "a zone-plate microscope");
+    draft.set("geometry.beam", Node::word("parallel"), "by XrayGeometry, or by the distances");
     number("geometry.pixel_mm", scan.pixel_mm, "PixelSize");
   } else {
     number("geometry.source_to_axis_mm", scan.source_to_axis_mm, "StoRADistance");
