@@ -74,6 +74,11 @@ std::unique_ptr<Image> open_image(const fs::path& path, const std::optional<RawF
 
 std::unique_ptr<Image> open_volume(const fs::path& path) {
   std::unique_ptr<Image> image = open_as_stored(path.has_filename() ? path : path.parent_path());
+  if (!image->info().absences.empty()) {
+    const auto& [slices, cause] = image->info().absences.front();
+    throw InputError(
+        fmt::format("{} lacks the slices {} to {}: {}", path.string(), slices.begin, slices.end - 1, cause));
+  }
   return oriented(std::move(image));
 }
 

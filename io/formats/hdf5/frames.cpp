@@ -4,6 +4,7 @@
 #include <array>
 
 #include "io/formats/hdf5/chunks.hpp"
+#include "io/formats/hdf5/external.hpp"
 #include "io/formats/hdf5/virtual.hpp"
 #include "io/formats/hdf5/volume.hpp"
 #include "io/image/deep_chunks.hpp"
@@ -176,6 +177,7 @@ std::unique_ptr<Image> open_frames(const HdfPath& path, int depth) {
     ImageInfo info = info_of(dataset, path);
     const H5D_layout_t layout = H5Pget_layout(*Id(H5Dget_create_plist(*dataset)));
     if (layout == H5D_CHUNKED) return open_chunks(std::move(dataset), info, path);
+    if (auto image = open_external(dataset, info, path)) return image;
     if (layout != H5D_VIRTUAL) {
       // Plain pixels are read past the library, which lets only one thread in at a time.
       const Id type(H5Dget_type(*dataset));

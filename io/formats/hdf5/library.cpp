@@ -106,6 +106,14 @@ fs::path home_of(const Id& object) {
   return name.data();
 }
 
+std::optional<fs::path> find_from(const fs::path& home, const fs::path& name) {
+  std::error_code fault;
+  for (const fs::path& folder : {home.parent_path(), fs::canonical(home, fault).parent_path()}) {
+    if (fs::exists(folder / name, fault)) return folder / name;
+  }
+  return std::nullopt;
+}
+
 std::vector<Index> sides_of(const Id& space) {
   std::array<hsize_t, H5S_MAX_RANK> sides{};
   const int rank = H5Sget_simple_extent_dims(*space, sides.data(), nullptr);

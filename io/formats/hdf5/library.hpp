@@ -44,6 +44,10 @@ std::string broken_link(const Id& file, const std::string& name);
 /// The file that really holds an object, which may lie behind an external link.
 fs::path home_of(const Id& object);
 
+/// Where the file lies that `home` calls `name`: from the folder of `home`, or from that of its target if it is a link.
+/// Nothing if it is in neither.
+std::optional<fs::path> find_from(const fs::path& home, const fs::path& name);
+
 /// A corner or the sides of a box, as the library takes them. A dataset of fewer than four axes has the last ones.
 class Coordinates {
  public:

@@ -29,7 +29,7 @@ struct Pattern {
 /// Columns, rows and frames.
 using Selection = std::array<Pattern, 3>;
 
-/// `sides` are those of the dataset that it selects from.
+/// `sides` are those of the dataset that it selects from. Only the last three axes count.
 std::optional<Selection> selection_of(const Id& space, const std::vector<Index>& sides) {
   const auto rank = static_cast<int>(sides.size());
   const bool all = H5Sget_select_type(*space) == H5S_SEL_ALL;
@@ -37,7 +37,7 @@ std::optional<Selection> selection_of(const Id& space, const std::vector<Index>&
   std::array<std::array<hsize_t, H5S_MAX_RANK>, 4> terms{};
   if (!all) H5Sget_regular_hyperslab(*space, terms[0].data(), terms[1].data(), terms[2].data(), terms[3].data());
   Selection selection;
-  for (int axis = 0; axis < rank; ++axis) {
+  for (int axis = 0; axis < std::min(rank, 3); ++axis) {
     const auto term = [&](int which) { return static_cast<Index>(terms[which][rank - 1 - axis]); };
     selection[axis] = all ? Pattern{.block = sides[rank - 1 - axis]} : Pattern{term(0), term(1), term(2), term(3)};
     const Pattern& pattern = selection[axis];
@@ -45,6 +45,16 @@ std::optional<Selection> selection_of(const Id& space, const std::vector<Index>&
       return std::nullopt;
   }
   return selection[0].is_dense() && selection[1].is_dense() ? std::optional(selection) : std::nullopt;
+}
+
+/// Of a selection that has four axes, and one place along the first.
+std::optional<Index> time_point_of(const Id& space) {
+  std::array<hsize_t, 4> first{};
+  std::array<hsize_t, 4> last{};
+  const bool has_four = H5Sget_simple_extent_ndims(*space) == 4 && H5Sget_select_type(*space) == H5S_SEL_HYPERSLABS;
+  if (!has_four || H5Sget_select_bounds(*space, first.data(), last.data()) < 0 || first[0] != last[0])
+    return std::nullopt;
+  return static_cast<Index>(first[0]);
 }
 
 /// One mapping's source. `as_named` is false if it was found only beside the virtual dataset, after a move.
@@ -58,11 +68,10 @@ Source source_of(const Id& properties, std::size_t mapping, const fs::path& home
   std::array<char, 4096> dataset{};
   H5Pget_virtual_filename(*properties, mapping, file.data(), file.size());
   H5Pget_virtual_dsetname(*properties, mapping, dataset.data(), dataset.size());
-  const fs::path named = std::string_view(file.data()) == "." ? home : home.parent_path() / file.data();
-  const fs::path beside = home.parent_path() / named.filename();
-  std::error_code fault;
-  const bool moved = !fs::exists(named, fault) && fs::exists(beside, fault);
-  return {.path = {moved ? beside : named, dataset.data()}, .as_named = !moved};
+  const fs::path name = std::string_view(file.data()) == "." ? home.filename() : file.data();
+  if (const std::optional<fs::path> named = find_from(home, name)) return {.path = {*named, dataset.data()}};
+  const std::optional<fs::path> moved = find_from(home, name.filename());
+  return {.path = {moved.value_or(home.parent_path() / name), dataset.data()}, .as_named = !moved};
 }
 
 /// A name with %b stands for a numbered series of sources.
@@ -146,6 +155,8 @@ struct Opened {
   std::vector<Index> sides;
   /// Empty if it could be opened.
   std::string fault;
+  /// It is not a stack of frames.
+  bool needs_library = false;
 
   /// Why it does not hold a frame; empty if it does.
   std::string lack_of(Index frame, const HdfPath& path) const {
@@ -159,14 +170,14 @@ struct Opened {
 
 Opened open_source(const HdfPath& path, int depth, Assembly& assembly) {
   try {
+    std::vector<Index> sides = sides_of(Id(H5Dget_space(*open_dataset(path))));
+    if (sides.size() < 2 || sides.size() > (path.time_point ? 4 : 3)) return {.needs_library = true};
     const std::unique_ptr<Image> image = open_frames(path, depth + 1);
     std::ranges::copy(image->files(), std::back_inserter(assembly.files));
     assembly.scratch_bytes = std::max(assembly.scratch_bytes, image->scratch_bytes());
     assembly.coded_rows = std::max(assembly.coded_rows, image->coded_rows());
     assembly.sources.push_back(path);
-    return {.number = assembly.sources.size() - 1,
-            .info = image->info(),
-            .sides = sides_of(Id(H5Dget_space(*open_dataset(path))))};
+    return {.number = assembly.sources.size() - 1, .info = image->info(), .sides = std::move(sides)};
   } catch (const InputError& error) {
     std::error_code fault;
     if (!fs::exists(path.file, fault))
@@ -213,21 +224,24 @@ std::unique_ptr<Image> open_virtual(const Id& dataset, const ImageInfo& info, co
   H5Pget_fill_value(*properties, *Id(H5Tget_native_type(*Id(H5Dget_type(*dataset)), H5T_DIR_ASCEND)),
                     assembly.fill.data());
   const std::vector<Index> sides = sides_of(Id(H5Dget_space(*dataset)));
-  std::map<std::string, Opened> opened;
+  std::map<std::pair<std::string, std::optional<Index>>, Opened> opened;
   Absences absences(info.size[2]);
 
   for (std::size_t i = 0, count = mappings_in(properties); i < count; ++i) {
-    const Source source = source_of(properties, i, home);
+    const Id from_space(H5Pget_virtual_srcspace(*properties, i));
+    Source source = source_of(properties, i, home);
+    source.path.time_point = time_point_of(from_space);
     const std::optional<Selection> to = selection_of(Id(H5Pget_virtual_vspace(*properties, i)), sides);
     if (!to || is_series(source)) return nullptr;
-    if (!opened.contains(source.path.text())) opened[source.path.text()] = open_source(source.path, depth, assembly);
-    const Opened& found = opened[source.path.text()];
+    const std::pair key{source.path.text(), source.path.time_point};
+    if (!opened.contains(key)) opened[key] = open_source(source.path, depth, assembly);
+    const Opened& found = opened[key];
+    if (found.needs_library) return nullptr;
     const Pattern& frames = (*to)[2];
     if (!found.fault.empty()) {
       for (Index k = 0; k < frames.size(); ++k) absences.note(frames.at(k), found.fault);
       continue;
     }
-    const Id from_space(H5Pget_virtual_srcspace(*properties, i));
     std::optional<Selection> from = selection_of(from_space, found.sides);
     // All of a source means as many frames as it was to have.
     if (from && H5Sget_select_type(*from_space) == H5S_SEL_ALL) (*from)[2].block = frames.size();
