@@ -60,7 +60,9 @@ HdfNumbers read_hdf_numbers(const HdfPath& path) {
 
 std::string read_hdf_attribute(const HdfPath& path, const char* name) {
   const auto lock = hdf::enter();
-  return word_attribute(hdf::open_dataset(path), name);
+  const Id object(H5Oopen(*hdf::open_file(path.file), path.dataset.c_str(), H5P_DEFAULT));
+  const std::vector<double> numbers = hdf::numbers_attribute(object, name);
+  return numbers.size() == 1 ? format_number(numbers[0]) : word_attribute(object, name);
 }
 
 std::optional<Vec3> read_hdf_vector_attribute(const HdfPath& path) {
@@ -112,6 +114,24 @@ std::vector<HdfEntry> list_hdf_datasets(const fs::path& path) {
     }
   }
   return entries;
+}
+
+std::vector<std::string> list_hdf_aliases(const HdfPath& path) {
+  const auto lock = hdf::enter();
+  const Id file = hdf::open_file(path.file);
+  // While it is open, a file behind an external link keeps its number.
+  const Id dataset(H5Dopen2(*file, path.dataset.c_str(), H5P_DEFAULT));
+  if (!dataset) return {};
+  const auto identity = [&](const std::string& name) {
+    H5G_stat_t about{};
+    H5Gget_objinfo(*file, name.c_str(), true, &about);
+    return std::array{about.fileno[0], about.fileno[1], about.objno[0], about.objno[1]};
+  };
+  std::vector<std::string> names;
+  for (const HdfEntry& entry : list_hdf_datasets(path.file)) {
+    if (entry.sides.size() > 2 && identity(entry.name) == identity(path.dataset)) names.push_back(entry.name);
+  }
+  return names;
 }
 
 }  // namespace tomonest::io

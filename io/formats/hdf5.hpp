@@ -32,7 +32,7 @@ struct HdfNumbers {
 
 HdfNumbers read_hdf_numbers(const HdfPath& path);
 
-/// An attribute that is one text, in lower case. Otherwise empty.
+/// An attribute of a dataset or a group that is one text or one number, in lower case. Otherwise empty.
 std::string read_hdf_attribute(const HdfPath& path, const char* name);
 /// The attribute `vector`, by which NeXus gives a transformation its axis.
 std::optional<Vec3> read_hdf_vector_attribute(const HdfPath& path);
@@ -54,5 +54,7 @@ struct HdfEntry {
 };
 
 std::vector<HdfEntry> list_hdf_datasets(const fs::path& path);
+/// Every name by which the file leads to this dataset. None if it cannot be opened.
+std::vector<std::string> list_hdf_aliases(const HdfPath& path);
 
 }  // namespace tomonest::io

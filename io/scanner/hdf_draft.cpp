@@ -75,7 +75,8 @@ void draft_hdf(const fs::path& file, Draft& draft) {
     draft.number("geometry.pixel_mm", width, datasets.pixel_width, "");
     if (height != width) draft.set("geometry.pixel_mm", Node::numbers({width, height}), datasets.pixel_width);
   } else {
-    draft.warnings.emplace_back("the file gives no pixel size; add geometry.pixel_mm, or lengths are in pixels");
+    draft.warnings.emplace_back(
+        "the file gives no pixel size with a unit; add geometry.pixel_mm, or lengths are in pixels");
   }
   if (datasets.angles.empty()) {
     draft.unknown("geometry.angles_deg", fmt::format("as in {{start: 0, arc: 180, count: {}}}", draft.views));

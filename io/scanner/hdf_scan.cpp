@@ -89,6 +89,18 @@ std::vector<HdfScan> nexus_entries(const fs::path& file) {
   return found;
 }
 
+/// The keys beside the frames, under this name of theirs or under any other.
+std::string image_key_beside(const HdfPath& frames) {
+  const auto beside = [&](const std::string& name) {
+    return first_claimed(frames.file, {name.substr(0, name.rfind('/')) + "/image_key"});
+  };
+  if (std::string key = beside(frames.dataset); !key.empty()) return key;
+  for (const std::string& name : list_hdf_aliases(frames)) {
+    if (std::string key = beside(name); !key.empty()) return key;
+  }
+  return "";
+}
+
 /// Data Exchange may keep a stack as sinograms, and then says so.
 bool holds_sinograms(const HdfPath& path) {
   const std::string axes = hdf_dataset_exists(path) ? read_hdf_attribute(path, "axes") : "";
@@ -98,6 +110,14 @@ bool holds_sinograms(const HdfPath& path) {
   throw InputError(
       fmt::format("{} has the axes '{}', but only theta:y:x and y:theta:x can be read; save it in such an order",
                   path.text(), axes));
+}
+
+/// Nothing without a unit. The formats' default is the metre, but writers leave out millimetres and micrometres too.
+std::optional<double> read_length_mm(const fs::path& file, const std::string& dataset) {
+  if (dataset.empty()) return std::nullopt;
+  const HdfNumbers length = read_hdf_numbers({file, dataset});
+  const std::optional<double> unit = millimetres_in(length.units);
+  return unit && length.values[0] > 0 ? std::optional(*unit * length.values[0]) : std::nullopt;
 }
 
 /// For a user who must choose.
@@ -132,7 +152,7 @@ HdfScan find_hdf_scan(const HdfPath& path) {
       if (named.starts_with(root)) datasets = entry;
     }
     datasets.data = named;
-    const std::string beside = first_claimed(path.file, {named.substr(0, named.rfind('/')) + "/image_key"});
+    const std::string beside = image_key_beside({path.file, named});
     if (!beside.empty()) datasets.image_key = beside;
     datasets.sinograms = holds_sinograms({path.file, named});
     return datasets;
@@ -162,18 +182,9 @@ std::vector<double> read_hdf_angles(const HdfPath& path) {
 }
 
 std::optional<std::pair<double, double>> read_hdf_pixel_mm(const fs::path& file, const HdfScan& scan) {
-  // Data Exchange's default unit is the metre. A number past this is in a unit that its writer has left out.
-  constexpr double kLargestMetres = 0.01;
-  const auto read = [&](const std::string& dataset) -> std::optional<double> {
-    if (dataset.empty()) return std::nullopt;
-    const HdfNumbers length = read_hdf_numbers({file, dataset});
-    const bool metres = length.units.empty() && scan.detector.empty() && length.values[0] < kLargestMetres;
-    const std::optional<double> unit = millimetres_in(metres ? "m" : length.units);
-    return unit && length.values[0] > 0 ? std::optional(*unit * length.values[0]) : std::nullopt;
-  };
-  const std::optional<double> width = read(scan.pixel_width);
+  const std::optional<double> width = read_length_mm(file, scan.pixel_width);
   if (!width) return std::nullopt;
-  return std::pair{*width, read(scan.pixel_height).value_or(*width)};
+  return std::pair{*width, read_length_mm(file, scan.pixel_height).value_or(*width)};
 }
 
 std::optional<double> read_hdf_energy_kev(const fs::path& file, const HdfScan& scan) {
@@ -189,13 +200,11 @@ std::optional<double> read_hdf_energy_kev(const fs::path& file, const HdfScan& s
 
 std::optional<double> read_hdf_distance_mm(const fs::path& file, const HdfScan& scan) {
   const std::string instrument = "/measurement/instrument/";
-  const std::string dataset = first_existing(
-      file, {scan.detector.empty() ? instrument + "detector/distance" : scan.detector + "distance",
-             instrument + "camera_motor_stack/setup/camera_distance", instrument + "detector_motor_stack/setup/z"});
-  if (dataset.empty()) return std::nullopt;
-  const HdfNumbers distance = read_hdf_numbers({file, dataset});
-  const std::optional<double> unit = millimetres_in(distance.units);
-  return unit && distance.values[0] > 0 ? std::optional(*unit * distance.values[0]) : std::nullopt;
+  const std::string detector = scan.detector.empty() ? instrument + "detector/" : scan.detector;
+  // The propagation distance allows for a source that is near, and the detector's own does not.
+  return read_length_mm(file, first_existing(file, {scan.sample + "propagation_distance", detector + "distance",
+                                                    instrument + "camera_motor_stack/setup/camera_distance",
+                                                    instrument + "detector_motor_stack/setup/z"}));
 }
 
 std::vector<double> read_image_key(const HdfPath& path) {

@@ -5,9 +5,24 @@
 #include <algorithm>
 
 #include "io/text/lengths.hpp"
+#include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
 
 namespace tomonest::io {
+
+namespace {
+
+/// In NeXus' frame x is level, y points up and z runs with the beam. In that of ESRF's entries before version 2, x runs
+/// with the beam, y is level and z points up.
+bool has_esrf_frame(const fs::path& file, const HdfScan& scan) {
+  const HdfPath entry{file, scan.sample.substr(0, scan.sample.rfind("/sample/"))};
+  const std::string frame = read_hdf_attribute(entry, "NeXus_Coordinate_System");
+  if (!frame.empty()) return frame == "esrf";
+  const std::string version = read_hdf_attribute(entry, "version");
+  return parse_number(version.substr(0, version.find('.'))).value_or(2) < 2;
+}
+
+}  // namespace
 
 Orientation read_detector_flips(const fs::path& file, const HdfScan& scan) {
   Orientation flips;
@@ -26,9 +41,9 @@ Orientation read_detector_flips(const fs::path& file, const HdfScan& scan) {
                       "need in projections.transpose and projections.flip",
                       path.text(), angle));
     }
-    // In NeXus x is level, y points up and z runs with the beam.
-    flips.flip_columns ^= axis.x == 0;
-    flips.flip_rows ^= axis.y == 0;
+    const auto [level, up] = has_esrf_frame(file, scan) ? std::pair{axis.y, axis.z} : std::pair{axis.x, axis.y};
+    flips.flip_columns ^= level == 0;
+    flips.flip_rows ^= up == 0;
   }
   if (flips != Orientation{}) return flips;
   const auto is_set = [&](const char* name) {
@@ -54,7 +69,7 @@ std::optional<Translation> read_translation(const fs::path& file, const HdfScan&
     translation.travel_mm = *high - *low;
     if (!(translation.travel_mm > tolerance_mm)) continue;
     // To NeXus y points up, and to many of its writers z does.
-    if (name == "x_translation" || found) {
+    if (name == "x_translation" || (name == "y_translation" && has_esrf_frame(file, scan)) || found) {
       throw InputError(fmt::format(
           "{}: the sample moves by {:.4g} mm during the scan, and only a translation along the axis is applied. "
           "geometry.vectors can express the others",

@@ -206,11 +206,15 @@ def test_a_flipped_detector_must_be_settled_and_init_does(scan):
     assert (config["projections"]["flip"], config["geometry"]["pixel_mm"]) == (["rows"], 0.005)
 
 
-def test_data_exchange_in_metres_and_as_sinograms(scan):
+def test_data_exchange_with_no_unit_in_metres_and_as_sinograms(scan):
     with h5py.File(scan.folder / "scan.h5", "w") as file:
         file["exchange/data"] = scan.counts()
         file["measurement/instrument/detector/actual_pixel_size_x"] = 6.5e-6
-    scan.run("init", "scan.h5", "-o", "new.yaml")
+    assert "no pixel size with a unit" in scan.run("init", "scan.h5", "-o", "new.yaml").stderr
+    assert "pixel_mm" not in yaml.safe_load((scan.folder / "new.yaml").read_text())["geometry"]
+    with h5py.File(scan.folder / "scan.h5", "a") as file:
+        file["measurement/instrument/detector/actual_pixel_size_x"].attrs["units"] = "m"
+    scan.run("init", "scan.h5", "-o", "new.yaml", "--force")
     assert yaml.safe_load((scan.folder / "new.yaml").read_text())["geometry"]["pixel_mm"] == 0.0065
     with h5py.File(scan.folder / "scan.h5", "a") as file:
         del file["exchange/data"]
