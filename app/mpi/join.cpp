@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "io/text/text_file.hpp"
@@ -26,6 +28,19 @@ std::optional<std::pair<double, const char*>> launched() {
   return std::nullopt;
 }
 
+/// Without it, Open MPI ends the process as it starts in a step of Slurm.
+bool has_process_manager() {
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_SIZE", "PMI_FD"}, is_set);
+}
+
+[[noreturn]] void fail_to_join(const std::pair<double, const char*>& launcher, const std::string& what) {
+  throw MachineError(fmt::format(
+      "{0} says that {1} tasks were started, but {2}, so each would do the whole job. Start them with this MPI's "
+      "mpirun or with srun --mpi=pmix; if each has a job of its own, unset {0}",
+      launcher.second, launcher.first, what));
+}
+
 }  // namespace
 
 bool has_mpi_module() { return fs::exists(module_path()); }
@@ -34,6 +49,7 @@ std::unique_ptr<Cluster> join_cluster() {
   auto cluster = std::make_unique<Cluster>();
   const auto launcher = launched();
   if (launcher ? launcher->first <= 1 : std::getenv("PMIX_RANK") == nullptr) return cluster;
+  if (launcher && !has_process_manager()) fail_to_join(*launcher, "the launcher gives MPI no way to join them");
   if (!has_mpi_module())
     throw MachineError(
         "this build has no MPI (the .deb has it, and the wheel does not), so it cannot share a job between ranks");
@@ -42,12 +58,8 @@ std::unique_ptr<Cluster> join_cluster() {
   void* join = module != nullptr ? dlsym(module, "tomonest_join_mpi") : nullptr;
   if (join == nullptr) throw MachineError(fmt::format("MPI cannot be loaded: {}", dlerror()));
   reinterpret_cast<decltype(&tomonest_join_mpi)>(join)(cluster);
-  if (launcher && launcher->first != cluster->size()) {
-    throw MachineError(fmt::format(
-        "{0} says that {1} tasks were started, but MPI has joined {2}, so each would do the whole job. Start them with "
-        "this MPI's mpirun or with srun --mpi=pmix; if each has a job of its own, unset {0}",
-        launcher->second, launcher->first, cluster->size()));
-  }
+  if (launcher && launcher->first != cluster->size())
+    fail_to_join(*launcher, fmt::format("MPI has joined {}", cluster->size()));
   return cluster;
 }
 

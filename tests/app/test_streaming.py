@@ -271,3 +271,8 @@ def test_tasks_that_mpi_did_not_join_do_not_each_run_the_job(scan, build):
     for name in ("PMI_SIZE", "SLURM_STEP_NUM_TASKS"):
         done = scan.run("reconstruct", "scan.yaml", code=3, env={**os.environ, name: "4"})
         assert f"{name} says that 4 tasks were started" in done.stderr
+
+
+def test_a_step_of_slurm_with_no_pmi_names_its_variable(scan):
+    step = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_JOBID": "1", "SLURM_STEPID": "0", "SLURM_NODELIST": "localhost"}
+    assert "unset SLURM_STEP_NUM_TASKS" in scan.run("reconstruct", "scan.yaml", code=3, env=os.environ | step).stderr
