@@ -14,7 +14,7 @@ class Check : public Command {
   void declare(Arguments& arguments) override {
     config_.declare(arguments);
     arguments.option("--png", picture_, "Save a plot of each view's level beside a sinogram");
-    arguments.flag("-f,--force", force_, "Let --png replace a grey picture");
+    arguments.flag("-f,--force", force_, "Let --png replace a PNG that tomonest did not draw");
     arguments.example("tomonest check scan.yaml --png check.png");
   }
 

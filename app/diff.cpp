@@ -25,7 +25,7 @@ class Diff : public Command {
     arguments.option("--scale", scale_, "Multiply the reference by a number, or by the one that fits best: fit");
     arguments.option("--region", region_, "Compare only these voxels, as in 10:99,10:99,0:49 (both ends count)");
     arguments.flag("--ignore-geometry", ignore_geometry_, "Compare by index, even if spacing or origin differ");
-    arguments.flag("-f,--force", force_, "Replace a grey picture");
+    arguments.flag("-f,--force", force_, "Replace a PNG that tomonest did not draw");
     arguments.example("tomonest diff volume.mha truth.mha --tolerance 0.05 --png difference.png");
   }
 

@@ -65,7 +65,7 @@ class Measure : public Command {
     arguments.option("--histogram", bins_, 1, kMostBins, "Count the region's values in this many bins");
     arguments.option("--range", span_, "The histogram's ends, as in 0,0.05; by default the extremes");
     arguments.option("--png", png_, "Save a plot of the histogram and of the profile");
-    arguments.flag("-f,--force", force_, "Replace a grey picture");
+    arguments.flag("-f,--force", force_, "Replace a PNG that tomonest did not draw");
     arguments.example("tomonest measure volume.mha --region 10:99,10:99,: --histogram 64");
   }
 

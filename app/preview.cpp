@@ -22,7 +22,7 @@ class Preview : public Command {
     arguments.option("--row", row_, "The detector row whose slice to show; by default the volume's middle");
     arguments.option("--sweep", sweep_, "KEY=FROM:TO:STEP or KEY=A,B,C; KEY[N] is an element of a list");
     arguments.option("--range", range_, "The values of black and white, as in 0,0.05; by default from the data");
-    arguments.flag("-f,--force", force_, "Replace an existing stack, or a grey picture");
+    arguments.flag("-f,--force", force_, "Replace an existing stack, or a PNG that tomonest did not draw");
     arguments.example("tomonest preview scan.yaml --sweep geometry.axis_column=60:68:1 -o sweep.png");
   }
 

@@ -103,12 +103,4 @@ std::unique_ptr<Image> open_png(const fs::path& path) {
   return std::make_unique<PngImage>(info, reader->GetNumberOfComponents(), path);
 }
 
-bool is_grey_png(const fs::path& path) {
-  png_image image{.version = PNG_IMAGE_VERSION};
-  std::error_code fault;
-  const bool read = fs::is_regular_file(path, fault) && png_image_begin_read_from_file(&image, path.c_str()) != 0;
-  png_image_free(&image);
-  return read && (image.format & PNG_FORMAT_FLAG_COLOR) == 0;
-}
-
 }  // namespace tomonest::io

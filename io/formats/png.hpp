@@ -12,13 +12,12 @@ std::string png_note(const ImageInfo& info, Index slice);
 /// It has not been cut short.
 bool has_png_end(const File& file);
 
-/// False for anything else, also for a file that is not there.
-bool is_grey_png(const fs::path& path);
-
 /// A file's bytes, from one byte a pixel.
 std::string encode_grey_png(const std::uint8_t* greys, Index columns, Index rows);
 
 /// `rgb` holds three bytes a pixel, row by row.
 void save_png(const fs::path& path, const std::uint8_t* rgb, Index columns, Index rows);
+/// `save_png` wrote it.
+bool is_our_picture(const fs::path& path);
 
 }  // namespace tomonest::io

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <png.h>
 #include <zlib.h>
 
@@ -11,13 +12,18 @@
 namespace tomonest::io {
 namespace {
 
+/// The text chunk that marks a picture as ours.
+constexpr const char* kMakerKeyword = "Software";
+constexpr const char* kMaker = "tomonest";
+
 struct PngContents {
   Index columns = 0;
   Index rows = 0;
   int bits = 8;
   int colour = PNG_COLOR_TYPE_GRAY;
   const void* pixels = nullptr;
-  /// For the text chunk of kPngKeyword, if there is to be one.
+  /// For a text chunk, if there is to be one.
+  const char* keyword = kPngKeyword;
   std::string note;
 };
 
@@ -34,7 +40,7 @@ bool write_chunks(png_structp png, png_infop about, const PngContents& contents,
   png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
   png_set_compression_level(png, Z_BEST_SPEED);
   const png_text text{.compression = PNG_TEXT_COMPRESSION_NONE,
-                      .key = const_cast<char*>(kPngKeyword),
+                      .key = const_cast<char*>(contents.keyword),
                       .text = const_cast<char*>(contents.note.c_str())};
   if (!contents.note.empty()) png_set_text(png, about, &text, 1);
   png_write_info(png, about);
@@ -86,7 +92,20 @@ std::string encode_grey_png(const std::uint8_t* greys, Index columns, Index rows
 }
 
 void save_png(const fs::path& path, const std::uint8_t* rgb, Index columns, Index rows) {
-  save_file(path, encode({.columns = columns, .rows = rows, .colour = PNG_COLOR_TYPE_RGB, .pixels = rgb}));
+  save_file(path, encode({.columns = columns,
+                          .rows = rows,
+                          .colour = PNG_COLOR_TYPE_RGB,
+                          .pixels = rgb,
+                          .keyword = kMakerKeyword,
+                          .note = kMaker}));
+}
+
+bool is_our_picture(const fs::path& path) {
+  // The signature, the header's chunk, and the length of the chunk after it.
+  constexpr Index kSecondChunk = 37;
+  const std::string mark = fmt::format("tEXt{}{}{}", kMakerKeyword, '\0', kMaker);
+  std::error_code fault;
+  return fs::is_regular_file(path, fault) && File::open(path).read_some(kSecondChunk, std::ssize(mark)) == mark;
 }
 
 }  // namespace tomonest::io

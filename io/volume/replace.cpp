@@ -59,7 +59,7 @@ void require_free_volume(const fs::path& output, const Guard& guard, bool force)
 
 void require_free_picture(const fs::path& output, const Guard& guard, bool force) {
   if (!has_ending(output, ".png")) throw InputError(output.string() + ": a picture's name must end in .png");
-  guard.require_free(output, force || !is_grey_png(without_detours(output)));
+  guard.require_free(output, force || is_our_picture(without_detours(output)));
 }
 
 }  // namespace tomonest::io

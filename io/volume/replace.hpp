@@ -11,7 +11,7 @@ std::vector<fs::path> files_of_output(const fs::path& output);
 /// Throws an InputError unless a volume may be written to `output`.
 void require_free_volume(const fs::path& output, const Guard& guard, bool force);
 
-/// The same for a picture. An earlier picture is replaced without `force`, but a grey one may be a projection.
+/// The same for a picture. One that we drew earlier is replaced without `force`.
 void require_free_picture(const fs::path& output, const Guard& guard, bool force);
 
 }  // namespace tomonest::io

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 import tifffile
-from conftest import matches
+from conftest import matches, need
 from PIL import Image
 
 
@@ -120,3 +120,20 @@ def test_the_resolved_config_takes_no_name_that_is_in_use(scan):
     scan.volume(config=second)
     assert second.read_text() == text
     assert (scan.folder / "volume.mha.3.resolved.yaml").exists()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("view", "truth.mha", "--png"),
+        ("preview", "scan.yaml", "-o"),
+        ("check", "scan.yaml", "--png"),
+        ("measure", "truth.mha", "--histogram", "9", "--png"),
+        ("diff", "truth.mha", "truth.mha", "--png"),
+    ],
+)
+def test_a_picture_replaces_an_earlier_one_and_no_photo(scan, words):
+    need("PIL.Image").new("RGB", (60, 40), "red").save(scan.folder / "sample.png")
+    scan.keeps(*words, "sample.png", phrase="--force")
+    scan.run(*words, "sample.png", "--force")
+    scan.run(*words, "sample.png")
