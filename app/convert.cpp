@@ -16,7 +16,7 @@ class Convert : public Command {
     arguments.required("volume", volume_, "A volume, or a pattern of slices");
     arguments.required("output", output_, "The volume to write; its ending picks the format");
     arguments.option("--type", type_, "float32, uint8, uint16 or int16; by default float32, if the format has it");
-    arguments.option("--range", wanted_.range, "What an integer type's ends stand for; by default the extremes");
+    arguments.option("--range", wanted_.range, "What an integer type's ends stand for; by default the volume's own");
     arguments.option("--region", region_, "Only these voxels, as in 10:99,10:99,0:49 (both ends count)");
     arguments.option("--binning", wanted_.binning, 1, 64, "Voxels to average each way");
     arguments.positive("--water-per-mm", wanted_.water_per_mm, "Water's attenuation, to write Hounsfield units");

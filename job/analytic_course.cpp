@@ -64,7 +64,7 @@ class AnalyticCourse : public Course {
   void choose_nearest_staging(io::FileSink& sink) {
     constexpr Index kFairBatch = 32;
     for (const io::Staging staging : {io::Staging::slab, io::Staging::memory}) {
-      if (staging == io::Staging::slab && target_.workers() > 1) continue;
+      if (staging == io::Staging::slab && (target_.workers() > 1 || !sink.can_stage_in_slab())) continue;
       sink.stage_in(staging);
       const Assignment all{.depth = staging == io::Staging::slab ? grid().size[2] : 0};
       const std::optional<Plan> plan = plan_if_it_fits(setup_, target_, place_.source, sink, all);

@@ -7,7 +7,6 @@
 
 #include "io/formats/formats.hpp"
 #include "io/image/deep_chunks.hpp"
-#include "io/volume/distribution.hpp"
 #include "io/volume/file_sink.hpp"
 #include "io/volume/replace.hpp"
 #include "io/volume/resampled.hpp"
@@ -34,20 +33,12 @@ io::Output output_for(const io::ImageInfo& info, const Conversion& wanted) {
   return output;
 }
 
-/// The volume's own extremes. A pass to read them costs less than floats that wait on the disk.
-std::pair<double, double> extremes(const io::Image& volume, double gain, const io::Output& output,
-                                   const Observer& observer) {
-  const io::Summary found = io::summary_of(volume, volume.info().box(), observer);
-  if (found.count == 0) return {0, 1};
-  return {output.stored_value(gain * found.minimum + 0.0), output.stored_value(gain * found.maximum + 0.0)};
-}
-
 }  // namespace
 
 Json convert(std::unique_ptr<io::Image> volume, const Conversion& wanted, const Observer& observer) {
   const Stopwatch watch;
   const io::ImageInfo stored = volume->info();
-  io::Output output = output_for(stored, wanted);
+  const io::Output output = output_for(stored, wanted);
   io::require_storable(output.path, {.type = output.type, .in_pixels = output.in_pixels});
   io::Guard guard;
   guard.watch(volume->files());
@@ -74,31 +65,24 @@ Json convert(std::unique_ptr<io::Image> volume, const Conversion& wanted, const 
   validate(grid);
 
   const double gain = stored.scale.unit == "1/pixel" ? 1 / pixel_mm : 1;
-  if (is_integer(output.type) && !output.range && !output.stores_whole_units())
-    output.range = extremes(*result, gain, output, observer);
+  const auto passes = is_integer(output.type) && !output.range ? 2.0 : 1.0;
   std::atomic<Index> done = 0;
   const auto fill = [&](const Box& box, float* voxels) {
     result->read(box, voxels);
-    for (float& voxel : std::span(voxels, box.count())) {
-      if (is_integer(output.type) && !std::isfinite(voxel))
-        throw InputError(
-            fmt::format("the volume has voxels that are NaN or infinite, which {} cannot store", name_of(output.type)));
-      voxel = static_cast<float>(gain * voxel);
-    }
+    for (float& voxel : std::span(voxels, box.count())) voxel = static_cast<float>(gain * voxel);
     if (observer.on_progress)
-      observer.on_progress(static_cast<double>(done += box.count()) / static_cast<double>(grid.voxels()));
+      observer.on_progress(static_cast<double>(done += box.count()) / passes / static_cast<double>(grid.voxels()));
   };
-  const Index clipped =
+  const io::Saved saved =
       io::save_volume(output, grid, guard, wanted.force, observer, fill, {.budget = kBudget, .fill_bytes = fill_bytes});
-  if (clipped > 0) observer.warn(fmt::format("{} voxels lie outside the range and were clipped", clipped));
   return {{"output", output.path.string()},
           {"size", grid.size},
           {"type", name_of(output.type)},
           {"voxel_mm", output.in_pixels ? Json() : json_of(grid.voxel_mm)},
           {"origin_mm", output.in_pixels ? Json() : json_of(grid.origin())},
           {"unit", output.stored_unit()},
-          {"range", output.range ? Json(*output.range) : Json()},
-          {"clipped_voxels", clipped},
+          {"range", saved.range ? Json(*saved.range) : Json()},
+          {"clipped_voxels", saved.clipped},
           {"seconds", watch.seconds()}};
 }
 

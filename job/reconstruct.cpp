@@ -117,9 +117,10 @@ class Reconstruction {
         job_.guard.require_unchanged();
         refuse_findings(report, "the volume was not published, and --resume without --strict would publish it");
       }
-      report["clipped_voxels"] = partial_.clipped();
+      std::vector<fs::path> results = sink_.finish(course_->host_bytes(), observer_);
+      report["clipped_voxels"] = sink_.clipped();
       warn_of_losses(effort.tally);
-      publish({.fingerprints = {request, settings}, .warnings = log_.warnings(), .report = report});
+      publish(std::move(results), {.fingerprints = {request, settings}, .warnings = log_.warnings(), .report = report});
       effort.seconds = watch.seconds();
       return with_figures(std::move(report), effort);
     } catch (const InputError&) {
@@ -170,8 +171,7 @@ class Reconstruction {
     return all;
   }
 
-  void publish(const Record& record) {
-    std::vector<fs::path> results = sink_.finish(course_->host_bytes(), observer_);
+  void publish(std::vector<fs::path> results, const Record& record) {
     results.push_back(write_record(job_, resolved_, record, results));
     observer_.check_stop();
     io::require_free_volume(job_.config.output.path, job_.guard, options_.force);
@@ -179,8 +179,7 @@ class Reconstruction {
   }
 
   void warn_of_losses(const Tally& tally) const {
-    if (const Index clipped = partial_.clipped(); clipped > 0)
-      observer_.warn(fmt::format("{} voxels lie outside output.range and were clipped", clipped));
+    io::warn_of_clipping(sink_.clipped(), observer_);
     const StackShape shape = job_.source->shape();
     if (100 * tally.repaired_pixels > shape.columns * shape.rows * shape.views) {
       observer_.warn(

@@ -394,13 +394,12 @@ std::vector<Key> all_keys() {
        .type = any_of({automatic(), tuple(number(), 2)}),
        .fallback = "auto",
        .meaning = "`[low, high]`, in the output's unit: what an integer type's ends stand for. Clipped voxels are "
-                  "counted. `auto` takes the volume's extremes, and [keeps the floats](commands.md#integer-volumes) "
-                  "until they are known.",
+                  "counted. `auto` takes the [volume's own](commands.md#integer-volumes).",
        .binding = {.read = read_range}},
       {.name = "output.water_per_mm",
        .type = positive(),
        .meaning = "Water's attenuation, to write Hounsfield units. With `int16` and no range, the stored numbers are "
-                  "the units themselves.",
+                  "the units themselves, unless metal needs a slope.",
        .binding = bind<&Config::output, &Output::water_per_mm>()},
       {.name = "output.dicom",
        .type = study_type(),

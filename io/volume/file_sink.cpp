@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <mutex>
 
 #include "io/formats/formats.hpp"
 #include "io/formats/open.hpp"
+#include "io/volume/extremes.hpp"
 #include "io/volume/replace.hpp"
 #include "reconstruction/error.hpp"
 #include "reconstruction/parallel.hpp"
@@ -41,7 +41,8 @@ ValueScale scale_of(const Output& output) {
   const auto [least, most] = limits_of(output.type);
   const auto [low, high] = *output.range;
   scale.slope = high > low ? (high - low) / (most - least) : 1;
-  scale.intercept = low - least * scale.slope;
+  // A constant is stored as 0. Beside an offset of 32768, NIfTI's floats would lose it.
+  scale.intercept = high > low ? low - least * scale.slope : low;
   return scale;
 }
 
@@ -68,7 +69,6 @@ int lanes_within(Index memory, CellShape piece, Index scratch_bytes) {
 
 FileSink::FileSink(Output output, const Grid& grid, const Partial& partial, const Guard& guard)
     : output_(std::move(output)), grid_(grid), partial_(partial), guard_(guard), clipped_by_slice_(grid.size[2]) {
-  if (output_.stores_whole_units()) output_.range = limits_of(output_.type);
   stage_in(Staging::disk);
 }
 
@@ -88,8 +88,7 @@ void FileSink::aim_at(const Output& output) {
 
 void FileSink::set_range(VoxelRange range) {
   Output ranged = output_;
-  // Adding 0 turns -0 into 0, whichever of the two a search met first.
-  ranged.range = {output_.stored_value(range.low + 0.0), output_.stored_value(range.high + 0.0)};
+  ranged.range = output_.range_for(range);
   aim_at(ranged);
   writer_->create();
 }
@@ -121,10 +120,16 @@ void FileSink::commit(Range slices) {
   guard_.require_unchanged();
   if (!can_resume()) return;
   writer_->sync();
+  partial_.mark_done(slices, clipped_in(slices));
+}
+
+Index FileSink::clipped_in(Range slices) const {
   Index clipped = 0;
   for (Index z = slices.begin; z < slices.end; ++z) clipped += clipped_by_slice_[z];
-  partial_.mark_done(slices, clipped);
+  return clipped;
 }
+
+Index FileSink::clipped() const { return stages() ? clipped_in(grid_.box().z) : partial_.clipped(); }
 
 Index FileSink::disk_bytes() const {
   return writer_->disk_bytes() + (stages_in(Staging::disk) ? result_writer(output_, grid_, partial_)->disk_bytes() : 0);
@@ -164,12 +169,15 @@ std::vector<fs::path> FileSink::finish(Index memory, const Observer& observer) {
   };
   if (can_resume()) require_whole(partial_.remaining(grid_.box().z).empty());
   memory -= held_bytes();
-  if (stages_in(Staging::disk)) convert_file(memory, observer);
+  if (stages_in(Staging::disk)) {
+    const std::unique_ptr<Image> floats = open_image(staging_path());
+    convert([&](const Box& box, float* out) { floats->read(box, out); }, memory, observer);
+  }
   if (stages_in(Staging::memory)) {
     const auto fill = [&](const Box& box, float* out) {
       copy_overlap(grid_.box(), floats_.data(), box, out, kFloatBytes);
     };
-    convert(range_of(floats_.data<float>(), grid_.voxels()), fill, memory, observer);
+    convert(fill, memory, observer);
   }
   if (stages()) {
     writer_->sync();
@@ -179,30 +187,13 @@ std::vector<fs::path> FileSink::finish(Index memory, const Observer& observer) {
   return files_of_output(partial_.result_folder() / output_.path.filename());
 }
 
-void FileSink::convert_file(Index memory, const Observer& observer) {
-  const std::unique_ptr<Image> floats = open_image(staging_path());
-  const Tiling bands(grid_.box(), piece());
-  VoxelRange range;
-  std::mutex mutex;
-  parallel_lanes(bands.count(), lanes_within(memory, piece(), 0), [&](Index i, int /*lane*/) {
-    observer.check_stop();
-    const std::vector<float> voxels = floats->values(bands[i]);
-    const VoxelRange found = range_of(voxels.data(), std::ssize(voxels));
-    const std::scoped_lock lock(mutex);
-    range.merge(found);
-  });
-  convert(
-      range, [&](const Box& box, float* out) { floats->read(box, out); }, memory, observer);
-}
-
-void FileSink::convert(VoxelRange range, const std::function<void(const Box&, float*)>& fill, Index memory,
-                       const Observer& observer) {
-  set_range(range);
+void FileSink::convert(const Fill& fill, Index memory, const Observer& observer) {
+  set_range(find_range(fill, {.budget = memory}, observer));
   write_all(fill, {.budget = memory}, observer);
 }
 
-void FileSink::write_all(const std::function<void(const Box&, float*)>& fill, SavingMemory memory,
-                         const Observer& observer) {
+void FileSink::for_each_piece(const Fill& fill, SavingMemory memory, const Observer& observer,
+                              const std::function<void(const Box&, std::span<const float>)>& use) const {
   const Tiling pieces(grid_.box(), piece());
   std::vector<std::vector<float>> lanes(
       lanes_within(memory.budget, piece(), writer_->scratch_bytes() + memory.fill_bytes));
@@ -210,16 +201,36 @@ void FileSink::write_all(const std::function<void(const Box&, float*)>& fill, Sa
     observer.check_stop();
     lanes[lane].assign(pieces[i].count(), 0);
     fill(pieces[i], lanes[lane].data());
-    write(pieces[i], lanes[lane].data());
+    require_finite(lanes[lane], output_.type);
+    use(pieces[i], lanes[lane]);
   });
 }
 
-Index save_volume(const Output& output, const Grid& grid, const Guard& guard, bool force, const Observer& observer,
-                  const std::function<void(const Box&, float*)>& fill, SavingMemory memory) {
+VoxelRange FileSink::find_range(const Fill& fill, SavingMemory memory, const Observer& observer) const {
+  Extremes extremes(grid_.voxels(), output_.type);
+  for_each_piece(fill, memory, observer,
+                 [&](const Box& /*box*/, std::span<const float> voxels) { extremes.add(voxels); });
+  return extremes.range();
+}
+
+void FileSink::write_all(const Fill& fill, SavingMemory memory, const Observer& observer) {
+  for_each_piece(fill, memory, observer,
+                 [&](const Box& box, std::span<const float> voxels) { write(box, voxels.data()); });
+}
+
+void warn_of_clipping(Index clipped, const Observer& observer) {
+  if (clipped > 0) observer.warn(fmt::format("{} voxels lie outside the output's range and were clipped", clipped));
+}
+
+Saved save_volume(Output output, const Grid& grid, const Guard& guard, bool force, const Observer& observer,
+                  const Fill& fill, SavingMemory memory) {
   Partial partial(output.path);
-  FileSink sink(output, grid, partial, guard);
   partial.complete_publishing();
   require_free_volume(output.path, guard, force);
+  // A pass to find the range costs less than floats that wait on the disk.
+  if (const FileSink unranged(output, grid, partial, guard); unranged.stages())
+    output.range = output.range_for(unranged.find_range(fill, memory, observer));
+  FileSink sink(output, grid, partial, guard);
   partial.lock();
   if (!partial.job().empty())
     throw InputError(partial.folder().string() + " holds an unfinished reconstruction; choose another output");
@@ -228,9 +239,10 @@ Index save_volume(const Output& output, const Grid& grid, const Guard& guard, bo
     sink.write_all(fill, memory, observer);
     sink.commit(grid.box().z);
     const std::vector<fs::path> results = sink.finish(memory.budget, observer);
-    const Index clipped = partial.clipped();
+    const Index clipped = sink.clipped();
     partial.publish(results, files_of_output(output.path));
-    return clipped;
+    warn_of_clipping(clipped, observer);
+    return {.range = output.range, .clipped = clipped};
   } catch (...) {
     if (!partial.is_publishing()) partial.discard();
     throw;

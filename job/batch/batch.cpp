@@ -82,7 +82,7 @@ class BatchRun {
         results_(folder_, batch.config.path(), scans_, batch.one_range) {}
 
   Json run() {
-    if (batch_.one_range && is_integer(output_.type) && !output_.range && !output_.stores_whole_units()) settle_range();
+    if (batch_.one_range && is_integer(output_.type) && !output_.range) settle_range();
     results_.save();
     try {
       // While one lane sums its scan, the other opens, aligns and reads the next.

@@ -1,7 +1,6 @@
 #include "job/batch/common_range.hpp"
 
-#include <mutex>
-
+#include "io/volume/extremes.hpp"
 #include "job/job.hpp"
 #include "job/work_folders.hpp"
 #include "reconstruction/iterative.hpp"
@@ -12,20 +11,15 @@ namespace {
 
 class RangeSink : public VolumeSink {
  public:
-  explicit RangeSink(const Grid& grid) : piece_(band_of_rows(grid)) {}
+  RangeSink(const Grid& grid, PixelType type) : piece_(band_of_rows(grid)), extremes_(grid.voxels(), type) {}
 
   CellShape piece() const override { return piece_; }
-  void write(const Box& box, const float* voxels) override {
-    const VoxelRange found = range_of(voxels, box.count());
-    const std::scoped_lock lock(mutex_);
-    range_.merge(found);
-  }
-  VoxelRange range() const { return range_; }
+  void write(const Box& box, const float* voxels) override { extremes_.add({voxels, voxels + box.count()}); }
+  VoxelRange range() const { return extremes_.range(); }
 
  private:
   CellShape piece_;
-  std::mutex mutex_;
-  VoxelRange range_;
+  io::Extremes extremes_;
 };
 
 Findings reconstruct_into(RangeSink& sink, const Job& job, const Observer& observer) {
@@ -52,7 +46,7 @@ std::optional<io::GreyRange> common_range(const std::vector<BatchScan>& scans, c
     try {
       Job job(io::Config(scans[i].config), quiet);
       job.resolve_alignment(quiet);
-      RangeSink sink(resolve_grid(job.request));
+      RangeSink sink(resolve_grid(job.request), job.config.output.type);
       if (reconstruct_into(sink, job, quiet).empty()) sound.merge(sink.range());
       all.merge(sink.range());
       output = job.config.output;
@@ -62,7 +56,8 @@ std::optional<io::GreyRange> common_range(const std::vector<BatchScan>& scans, c
   }
   const VoxelRange found = sound.low <= sound.high ? sound : all;
   if (found.low > found.high) return std::nullopt;
-  return io::spanning(output.stored_value(found.low), output.stored_value(found.high));
+  const auto [low, high] = output.range_for(found);
+  return io::spanning(low, high);
 }
 
 }  // namespace tomonest

@@ -5,7 +5,7 @@
 
 namespace tomonest {
 
-/// The least and the greatest voxel of all volumes, in their stored unit. Each scan is reconstructed for it, and
+/// The range that holds those of all volumes, in their stored unit. Each scan is reconstructed for it, and
 /// nothing is written. Scans with findings count only if there are no others. Nothing if no scan can be reconstructed.
 std::optional<io::GreyRange> common_range(const std::vector<BatchScan>& scans, const Observer& observer);
 
