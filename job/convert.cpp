@@ -52,7 +52,7 @@ Json convert(std::unique_ptr<io::Image> volume, const Conversion& wanted, const 
   Index fill_bytes = result->scratch_bytes();
   if (stored.axes != io::ImageInfo{}.axes) {
     result = io::upright(std::move(result));
-    fill_bytes += result->info().frame_bytes();
+    fill_bytes += result->info().frame_bytes() + 2 * result->scratch_bytes();
   }
   // Binning makes a voxel larger than the detector's pixel, and leaves the values per pixel.
   const io::PlaceInPixels place = stored.place_in_pixels.value_or(io::PlaceInPixels{});

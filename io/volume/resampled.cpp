@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "io/image/deep_chunks.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/error.hpp"
 
@@ -186,7 +187,12 @@ std::unique_ptr<Image> upright(std::shared_ptr<const Image> image) {
   ImageInfo info = reoriented_info(theirs, how);
   info.axes = frame;
   info.origin = theirs.position(first);
-  return std::make_unique<ReorientedImage>(std::move(info), std::move(image), how);
+  // Our slices cut across its rows or its slices. So it is read in blocks, which have long runs of its own rows.
+  constexpr std::array<Index, 3> kBlock{512, 16, 64};
+  const auto side = [&](int axis) { return std::min(kBlock[how.axes[axis]], info.size[axis]); };
+  auto turned = std::make_unique<ReorientedImage>(info, std::move(image), how);
+  if (how.axes[2] == 2) return turned;
+  return with_decoded_chunks(std::move(turned), {side(0), side(1), side(2)});
 }
 
 }  // namespace tomonest::io

@@ -1,5 +1,7 @@
 """convert keeps each value at its place."""
 
+import shutil
+
 import numpy as np
 import pytest
 import tifffile
@@ -121,3 +123,15 @@ def test_a_binned_volume_in_pixels_gets_its_true_values_and_place(scan, name):
         voxels, voxel_mm = scan.converted(source, "--voxel-mm", 2 * 0.78125)
         assert np.abs(voxels - right).max() < 1e-5 and voxel_mm == pytest.approx(report["voxel_mm"])
         assert scan.report["origin_mm"] == pytest.approx(report["origin_mm"], abs=1e-5)
+
+
+def test_a_volume_stored_z_fastest_is_read_in_long_runs(empty):
+    stored = np.random.default_rng(0).random((70, 40, 530), "f4")
+    write_mha(empty.folder / "a.mha", stored)
+    turned = b"NDims = 3\nTransformMatrix = 0 0 1 0 1 0 1 0 0\n"
+    (empty.folder / "a.mha").write_bytes((empty.folder / "a.mha").read_bytes().replace(b"NDims = 3\n", turned))
+    assert np.array_equal(empty.converted("a.mha")[0], stored.T)
+    if not shutil.which("strace"):
+        pytest.skip("needs strace")
+    empty.run("convert", "a.mha", "b.mha", launcher=["strace", "-f", "-o", "calls", "-e", "trace=pread64"])
+    assert (empty.folder / "calls").read_text().count("pread64(") < stored.size / 100
