@@ -16,6 +16,8 @@
 #include "io/text/text_file.hpp"
 #include "io/volume/file_sink.hpp"
 #include "io/volume/replace.hpp"
+#include "io/volume/resampled.hpp"
+#include "io/volume/units.hpp"
 #include "job/job.hpp"
 #include "job/work_folders.hpp"
 #include "reconstruction/parallel.hpp"
@@ -56,17 +58,62 @@ Job open_job(const Projection& wanted, io::Config config, const Observer& observ
   return {std::move(config), observer, blank};
 }
 
+/// Of the detector's pixel, in the scan's unit of length, for a volume that counts pixels.
+double pixel_size(const Job& job, const fs::path& path) {
+  if (job.circular && job.circular->beam == Beam::parallel) return job.circular->pixel_width_mm;
+  throw InputError(path.string() + " counts pixels, and the scan counts mm; give it its size with convert --voxel-mm");
+}
+
 /// What the file does not state is the config's.
-Grid grid_of(const io::ImageInfo& info, const Job& job, const fs::path& path) {
-  if (info.axes != io::ImageInfo{}.axes) throw InputError(path.string() + ": its axes are not along x, y and z");
+Grid grid_of(io::ImageInfo info, const Job& job, const fs::path& path) {
   if (info.spacing && job.config.output.in_pixels)
     throw InputError(path.string() + " is in mm, but the scan is in pixels; give geometry.pixel_mm");
+  if (info.place_in_pixels && info.scale.unit == "1/pixel") {
+    info.spacing = pixel_size(job, path) * info.place_in_pixels->spacing;
+    info.origin = pixel_size(job, path) * info.place_in_pixels->origin;
+  }
   Request request = job.request;
   request.grid.size = info.size;
   if (info.spacing) request.grid.voxel_mm = info.spacing;
   Grid grid = job.traced([&] { return resolve_grid(request); });
   if (info.origin) grid.center_mm = grid.center_mm + (*info.origin - grid.origin());
   return grid;
+}
+
+/// By its values, for a file that names no unit. They are otherwise taken to be attenuation.
+bool is_in_hounsfield_units(const io::Image& image, const fs::path& path, std::optional<double> water_per_mm,
+                            const Observer& observer) {
+  // No material attenuates this many times as much as water.
+  constexpr double kDensest = 500;
+  if (!image.info().scale.unit.empty()) return image.info().scale.unit == "HU";
+  const io::Summary values = io::summary_of(image, image.info().box(), observer);
+  if (io::looks_like_hounsfield(values)) return true;
+  if (!water_per_mm || std::max(values.maximum, -values.minimum) < kDensest * *water_per_mm) return false;
+  throw InputError(
+      fmt::format("{} names no unit, and its values from {:.4g} to {:.4g} are neither like 1/mm nor like "
+                  "Hounsfield units. For 1/mm, remove output.water_per_mm; for the other, add ValueUnit = HU to a "
+                  "MetaImage's header",
+                  path.string(), values.minimum, values.maximum));
+}
+
+/// From the volume's values to attenuation, in the scan's unit of length.
+io::ValueScale attenuation_of(const io::Image& image, const Job& job, const fs::path& path, const Observer& observer) {
+  const std::optional<double> water = job.config.output.water_per_mm;
+  if (image.info().scale.unit == "1/pixel") return {.slope = 1 / pixel_size(job, path)};
+  if (!is_in_hounsfield_units(image, path, water, observer)) return {};
+  if (!water) throw InputError(path.string() + " is in Hounsfield units; give output.water_per_mm");
+  return {.slope = *water / 1000, .intercept = *water};
+}
+
+bool is_all_zero(const Store& store) {
+  const Tiling bands(store.box(), band_of_rows({.size = {store.box().x.end, store.box().y.end, 1}}));
+  std::vector<float> values;
+  for (Index i = 0; i < bands.count(); ++i) {
+    values.resize(bands[i].count());
+    store.read(bands[i], values.data());
+    if (std::ranges::any_of(values, [](float value) { return value != 0; })) return false;
+  }
+  return true;
 }
 
 /// In host memory if that leaves some of `spare_bytes`, which it lowers, and otherwise in a temporary file.
@@ -77,12 +124,8 @@ Store scratch_store(std::array<Index, 3> size, Index& spare_bytes) {
   return {size, new_host_storage(floats)};
 }
 
-/// In 1/mm.
-void load_volume(const io::Image& image, const fs::path& path, std::optional<double> water_per_mm, const Store& volume,
+void load_volume(const io::Image& image, const fs::path& path, const io::ValueScale& scale, const Store& volume,
                  Index spare_bytes, const Observer& observer) {
-  const bool hounsfield = image.info().scale.unit == "HU";
-  if (hounsfield && !water_per_mm)
-    throw InputError(path.string() + " is in Hounsfield units; give output.water_per_mm");
   const Tiling cells(volume.box(), {.x = kMaxSide, .y = image.grain().y, .z = image.grain().z});
   const Index lanes =
       std::clamp<Index>(spare_bytes / (3 * cells[0].count() * kFloatBytes + image.scratch_bytes()), 1, thread_count());
@@ -90,7 +133,7 @@ void load_volume(const io::Image& image, const fs::path& path, std::optional<dou
     observer.check_stop();
     std::vector<float> voxels = image.values(cells[i]);
     for (float& voxel : voxels) {
-      if (hounsfield) voxel = static_cast<float>(*water_per_mm * (1 + voxel / 1000.0));
+      voxel = static_cast<float>(voxel * scale.slope + scale.intercept);
       if (!std::isfinite(voxel)) throw InputError(path.string() + " has voxels that are not finite");
     }
     volume.write(cells[i], voxels.data());
@@ -103,7 +146,8 @@ Json project(const Projection& wanted, io::Config config, const Observer& observ
   const Stopwatch watch;
   io::writer_for(wanted.stack);
   Job job = open_job(wanted, std::move(config), observer);
-  const std::unique_ptr<io::Image> image = io::open_volume(wanted.volume);
+  std::unique_ptr<io::Image> image = io::open_volume(wanted.volume);
+  if (image->info().axes != io::ImageInfo{}.axes) image = io::upright(std::move(image));
   for (const fs::path& file : image->files()) job.guard.watch(file);
   io::require_free_volume(wanted.stack, job.guard, wanted.force);
   job.resolve_alignment(observer);
@@ -120,8 +164,15 @@ Json project(const Projection& wanted, io::Config config, const Observer& observ
   const Store views = scratch_store({scan.columns, scan.rows, scan.view_count()}, spare_bytes);
   settings.host_memory = budget - (for_stores - spare_bytes);
   XrayTransform transform(scan, grid, settings, observer);
-  load_volume(*image, wanted.volume, job.config.output.water_per_mm, volume, settings.host_memory, observer);
+  load_volume(*image, wanted.volume, attenuation_of(*image, job, wanted.volume, observer), volume, settings.host_memory,
+              observer);
   transform.forward(volume, views);
+  if (is_all_zero(views) && !is_all_zero(volume)) {
+    throw InputError(fmt::format(
+        "no ray meets anything in {}, whose centre lies at {:.4g} mm; is that a place on a "
+        "scanner's table? geometry.height_mm moves the scan along z",
+        wanted.volume.string(), fmt::join(std::array{grid.center_mm.x, grid.center_mm.y, grid.center_mm.z}, ", ")));
+  }
 
   const Grid stack{.size = transform.range(),
                    .voxel_mm = {norm(scan.views[0].column_step), norm(scan.views[0].row_step), 1}};

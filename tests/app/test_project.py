@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import tifffile
+from conftest import write_mha
 
 
 def line_integrals(scan):
@@ -54,3 +55,32 @@ def test_nothing_is_lost_and_bad_input_is_named(scan):
     data = (scan.folder / "truth.mha").read_bytes()
     (scan.folder / "truth.mha").write_bytes(data[:-4] + np.float32("nan").tobytes())
     scan.refuses("not finite", words=(*project, "v.tif"))
+
+
+def test_a_volume_in_pixels_takes_the_configs_pixel(scan):
+    scan.resimulate("--size", 64, "--views", 90, "--beam", "parallel")
+    scan.edit("projections", binning=2)
+    scan.edit("volume", size=[32, 32, 32], voxel_mm=None)
+    scan.volume()
+    right = projected(scan, volume="volume.mha")
+    scan.edit("geometry", pixel_mm=None)
+    scan.volume()
+    for words in ((), ("--set=geometry.pixel_mm=0.01",)):
+        assert error_of(projected(scan, *words, volume="volume.mha"), right) < 1e-4
+
+
+def test_a_volume_with_no_unit_is_told_by_its_values(scan):
+    right, truth, place = projected(scan), scan.read("truth.mha"), ([0.78125] * 3, [-31.5 * 0.78125] * 3)
+    for values in (truth, 1000 * (truth / 0.02 - 1)):
+        write_mha(scan.folder / "a.mha", values, *place, unit="")
+        assert error_of(projected(scan, "--set=output.water_per_mm=0.02", volume="a.mha"), right) < 1e-4
+    words = "project", "a.mha", "scan.yaml", "-o", "other.tif"
+    scan.refuses("Hounsfield units; give output.water_per_mm", words=words)
+    write_mha(scan.folder / "a.mha", 1000 * truth / 0.02, *place, unit="")
+    scan.refuses("names no unit", words=(*words, "--set=output.water_per_mm=0.02"))
+
+
+def test_a_volume_that_no_ray_meets_is_refused(scan):
+    write_mha(scan.folder / "a.mha", np.ones((4, 4, 4)), origin=(0, 0, -410))
+    scan.refuses("no ray meets", "-408.5", words=("project", "a.mha", "scan.yaml", "-o", "views.tif"))
+    assert projected(scan, "--set=geometry.height_mm=-408.5", volume="a.mha").any()
