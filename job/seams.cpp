@@ -15,27 +15,21 @@ constexpr Index kSampleSlices = 96;
 constexpr Index kLeastReach = 4;
 constexpr Index kMostReach = 40;
 
-/// In whole voxels, at the nearest place.
-Box box_of(const StackedPart& part) {
-  Box box = part.image->info().box();
-  for (int axis = 0; axis < 3; ++axis) box[axis] = box[axis].shifted(std::llround(part.place[axis]));
-  return box;
-}
-
-/// The part's own voxels in `box`, with `bin` x `bin` of a slice joined.
+/// The part's own voxels in `box`, with `bin` x `bin` of a slice joined. Air is 0 in it.
 VoxelBlock sample_of(const StackedPart& part, const Box& box, Index bin) {
-  const Box whole = box_of(part);
+  const Box whole = part.box();
+  const std::shared_ptr<const io::Image> image = part.image();
   VoxelBlock block{.box = {{0, box.x.size() / bin}, {0, box.y.size() / bin}, box.z & whole.z}};
   block.voxels.resize(block.box.count());
   parallel_for(block.box.z.size(), [&](Index i) {
     const Index z = block.box.z.begin + i;
     const Box read{box.x.shifted(-whole.x.begin), box.y.shifted(-whole.y.begin),
                    Range{z, z + 1}.shifted(-whole.z.begin)};
-    const std::vector<float> slice = part.image->values(read);
+    const std::vector<float> slice = image->values(read);
     for (Index y = 0; y < block.box.y.end * bin; ++y) {
       for (Index x = 0; x < block.box.x.end * bin; ++x)
         block.voxels[block.box.offset(x / bin, y / bin, z)] +=
-            slice[y * box.x.size() + x] / static_cast<float>(bin * bin);
+            (slice[y * box.x.size() + x] - part.air) / static_cast<float>(bin * bin);
     }
   });
   if (!std::all_of(block.voxels.begin(), block.voxels.end(), [](float voxel) { return std::isfinite(voxel); }))
@@ -45,21 +39,26 @@ VoxelBlock sample_of(const StackedPart& part, const Box& box, Index bin) {
 
 }  // namespace
 
-VoxelBlock StackedPart::at(const Box& box) const {
+Box StackedPart::box() const {
+  Box box = info.box();
+  for (int axis = 0; axis < 3; ++axis) box[axis] = box[axis].shifted(std::llround(place[axis]));
+  return box;
+}
+
+VoxelBlock StackedPart::at(const Box& wanted) const {
   // The cubic reaches two voxels.
-  Box wanted = box;
+  Box own = wanted;
   for (int axis = 0; axis < 3; ++axis) {
     const Index whole = std::llround(place[axis]);
     const Index reach = place[axis] == static_cast<double>(whole) ? 0 : 2;
-    wanted[axis] = Range{box[axis].begin - reach, box[axis].end + reach}.shifted(-whole);
+    own[axis] = Range{wanted[axis].begin - reach, wanted[axis].end + reach}.shifted(-whole);
   }
-  wanted = wanted & image->info().box();
-  if (wanted.empty()) return {.box = box, .voxels = std::vector<float>(box.count())};
-  return moved({.box = wanted, .voxels = image->values(wanted)}, place, box);
+  own = own & info.box();
+  return moved({.box = own, .voxels = image()->values(own)}, place, wanted);
 }
 
 Registration compare_parts(const StackedPart& lower, const StackedPart& upper) {
-  Box box = box_of(lower) & box_of(upper);
+  Box box = lower.box() & upper.box();
   if (box.empty())
     throw InputError(lower.path.string() + " and " + upper.path.string() +
                      " lie side by side, and not one above the other");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -11,14 +12,19 @@ namespace tomonest {
 /// One volume of a stack.
 struct StackedPart {
   fs::path path;
-  std::shared_ptr<const io::Image> image;
+  io::ImageInfo info;
+  /// There may be more parts than files can be open, so it is not held.
+  std::function<std::shared_ptr<const io::Image>()> image;
+  /// The value of air.
+  float air = 0;
   /// Of its first voxel, in voxels.
   Vec3 place;
 
-  double top() const { return place.z + static_cast<double>(image->info().size[2] - 1); }
-
-  /// Its values at the voxels of `box`.
-  VoxelBlock at(const Box& box) const;
+  double top() const { return place.z + static_cast<double>(info.size[2] - 1); }
+  /// In whole voxels, at the nearest place.
+  Box box() const;
+  /// Its values at the voxels of `wanted`, which lies within `box`.
+  VoxelBlock at(const Box& wanted) const;
 };
 
 /// With fewer slices in common, two parts cannot be compared.

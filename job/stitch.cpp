@@ -6,8 +6,10 @@
 
 #include "io/formats/formats.hpp"
 #include "io/formats/open.hpp"
+#include "io/image/image_pool.hpp"
 #include "io/volume/file_sink.hpp"
 #include "io/volume/replace.hpp"
+#include "io/volume/units.hpp"
 #include "job/seams.hpp"
 #include "reconstruction/error.hpp"
 
@@ -20,15 +22,16 @@ constexpr double kWholeEnough = 0.05;
 using Parts = std::vector<StackedPart>;
 
 /// The first volume's voxel is every part's. Their places count from the frame's origin.
-Parts open_parts(const std::vector<fs::path>& volumes, io::Guard& guard) {
+Parts open_parts(const std::vector<fs::path>& volumes, const io::ImagePool& pool, io::Guard& guard) {
   Parts parts;
   for (const fs::path& path : volumes) {
-    StackedPart part{.path = path, .image = io::open_volume(path)};
-    guard.watch(part.image->files());
-    const io::ImageInfo& info = part.image->info();
+    StackedPart part{.path = path, .image = [&pool, number = parts.size()] { return pool.get(number); }};
+    part.info = part.image()->info();
+    guard.watch(part.image()->files());
+    const io::ImageInfo& info = part.info;
     if (!info.spacing || !info.origin || info.axes != io::ImageInfo{}.axes)
       throw InputError(path.string() + " does not state its voxel's size and its place in mm, along x, y and z");
-    const io::ImageInfo& first = parts.empty() ? info : parts[0].image->info();
+    const io::ImageInfo& first = parts.empty() ? info : parts[0].info;
     for (int axis = 0; axis < 3; ++axis) {
       const double drift = ((*info.spacing)[axis] / (*first.spacing)[axis] - 1) * static_cast<double>(info.size[axis]);
       if (std::abs(drift) > 2 * kWholeEnough) {
@@ -39,12 +42,23 @@ Parts open_parts(const std::vector<fs::path>& volumes, io::Guard& guard) {
       part.place[axis] = (*info.origin)[axis] / (*first.spacing)[axis];
       if (!(std::abs(part.place[axis]) < 1e12)) throw InputError(path.string() + " states a place that is not finite");
     }
-    if (info.scale.unit != first.scale.unit && !info.scale.unit.empty() && !first.scale.unit.empty())
-      throw InputError(fmt::format("{} is in {}, but {} in {}", path.string(), info.scale.unit, volumes[0].string(),
-                                   first.scale.unit));
     parts.push_back(std::move(part));
   }
   return parts;
+}
+
+/// The one that the parts name, or else HU if the first looks like that. Otherwise empty.
+std::string common_unit(const Parts& parts) {
+  const auto names_one = [](const StackedPart& part) { return !part.info.scale.unit.empty(); };
+  const auto first = std::ranges::find_if(parts, names_one);
+  if (first == parts.end())
+    return io::looks_like_hounsfield(io::summary_of(*parts[0].image(), parts[0].info.box())) ? "HU" : "";
+  for (const StackedPart& part : parts) {
+    if (!names_one(part) || part.info.scale.unit == first->info.scale.unit) continue;
+    throw InputError(fmt::format("{} is in {}, but {} in {}", part.path.string(), part.info.scale.unit,
+                                 first->path.string(), first->info.scale.unit));
+  }
+  return first->info.scale.unit;
 }
 
 void sort_by_height(Parts& parts) {
@@ -86,17 +100,16 @@ Parts in_other_order(Parts parts) {
 Grid settle(Parts& parts, const std::vector<Registration>& seams) {
   const Vec3 first = parts[0].place;
   Vec3 correction;
-  Box all = parts[0].image->info().box();
+  Box all = parts[0].info.box();
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (i > 0) correction = correction + seams[i - 1].place;
     Vec3& place = parts[i].place = parts[i].place - first + correction;
     for (int axis = 0; axis < 3; ++axis) {
       if (std::abs(std::remainder(place[axis], 1)) < kWholeEnough) place[axis] = std::round(place[axis]);
-      const Range own = parts[i].image->info().box()[axis].shifted(std::llround(place[axis]));
-      all[axis] = all[axis] | own;
+      all[axis] = all[axis] | parts[i].box()[axis];
     }
   }
-  Grid grid{.size = {all.x.size(), all.y.size(), all.z.size()}, .voxel_mm = *parts[0].image->info().spacing};
+  Grid grid{.size = {all.x.size(), all.y.size(), all.z.size()}, .voxel_mm = *parts[0].info.spacing};
   for (int axis = 0; axis < 3; ++axis) {
     grid.center_mm[axis] =
         (first[axis] + static_cast<double>(all[axis].begin) + grid.middle(axis)) * grid.voxel_mm[axis];
@@ -115,17 +128,27 @@ float share_from(const Parts& parts, std::size_t number, Index z) {
   return static_cast<float>(std::pow(std::sin(kPi / 2 * std::clamp(3 * into - 1, 0.0, 1.0)), 2));
 }
 
+/// Each part takes its share from those below it, and all of a voxel that they lack. What none has is air.
 void blend(const Parts& parts, const Box& box, float* voxels) {
-  const Index slice = box.x.size() * box.y.size();
-  for (Index z = box.z.begin; z < box.z.end; ++z, voxels += slice) {
-    // Each part takes its share from all those below it.
-    float left = 1;
-    for (std::size_t i = parts.size(); i-- > 0 && left > 0;) {
-      const float weight = left * share_from(parts, i, z);
-      if (weight == 0) continue;
-      left -= weight;
-      const VoxelBlock own = parts[i].at({box.x, box.y, {z, z + 1}});
-      for (Index k = 0; k < slice; ++k) voxels[k] += weight * own.voxels[k];
+  std::fill_n(voxels, box.count(), parts[0].air);
+  std::vector<bool> is_held(box.count());
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const Box shared = parts[i].box() & box;
+    for (Index z = shared.z.begin; !shared.empty() && z < shared.z.end; ++z) {
+      const float share = share_from(parts, i, z);
+      const VoxelBlock own = parts[i].at({shared.x, shared.y, {z, z + 1}});
+      for (Index y = shared.y.begin; y < shared.y.end; ++y) {
+        for (Index x = shared.x.begin; x < shared.x.end; ++x) {
+          const Index at = box.offset(x, y, z);
+          const float value = own.voxels[own.box.offset(x, y, z)];
+          if (!is_held[at] || share == 1) {
+            voxels[at] = value;
+          } else if (share > 0) {
+            voxels[at] += share * (value - voxels[at]);
+          }
+          is_held[at] = true;
+        }
+      }
     }
   }
 }
@@ -156,7 +179,10 @@ Json stitch(const std::vector<fs::path>& volumes, const fs::path& output, bool f
   if (volumes.size() < 2) throw InputError("stitch needs two volumes or more");
   io::writer_for(output);
   io::Guard guard;
-  Parts parts = open_parts(volumes, guard);
+  const io::ImagePool pool([&](std::size_t number) { return io::open_volume(volumes[number]); });
+  Parts parts = open_parts(volumes, pool, guard);
+  const std::string unit = common_unit(parts);
+  for (StackedPart& part : parts) part.air = static_cast<float>(io::air_in(unit));
   io::require_free_volume(output, guard, force);
   sort_by_height(parts);
   require_overlaps(parts);
@@ -180,11 +206,8 @@ Json stitch(const std::vector<fs::path>& volumes, const fs::path& output, bool f
       {"output", output.string()}, {"size", grid.size}, {"agree", std::all_of(seams.begin(), seams.end(), agrees)}};
   for (std::size_t i = 0; i < seams.size(); ++i)
     report["seams"].push_back(describe(parts[i], parts[i + 1], seams[i], observer));
-  io::save_volume({.path = output, .type = io::usual_type(output), .unit = parts[0].image->info().scale.unit}, grid,
-                  guard, force, observer, [&](const Box& box, float* voxels) {
-                    std::fill_n(voxels, box.count(), 0.0F);
-                    blend(parts, box, voxels);
-                  });
+  io::save_volume({.path = output, .type = io::usual_type(output), .unit = unit}, grid, guard, force, observer,
+                  [&](const Box& box, float* voxels) { blend(parts, box, voxels); });
   report["seconds"] = watch.seconds();
   return report;
 }

@@ -104,6 +104,23 @@ double slope(const VoxelBlock& block, int axis, std::array<Index, 3> voxel) {
   return (at(block, voxel[0], voxel[1], voxel[2]) - at(block, before[0], before[1], before[2])) / 2;
 }
 
+/// A sample that repeats along z, like a screw, matches as well a period farther on. So of the peaks that are about as
+/// high as the highest, this is the nearest to the middle.
+Index nearest_high_peak(const Series& scores) {
+  constexpr double kAboutAsHigh = 0.95;
+  const Index count = std::ssize(scores);
+  const Index best = std::ranges::max_element(scores) - scores.begin();
+  Index nearest = best;
+  for (Index i = 1; i + 1 < count; ++i) {
+    const double bend = 2 * scores[i] - scores[i - 1] - scores[i + 1];
+    if (scores[i] < std::max(scores[i - 1], scores[i + 1]) || !(bend > 0)) continue;
+    // The top of a parabola, since the peak may lie between two slices.
+    const double top = scores[i] + std::pow(scores[i + 1] - scores[i - 1], 2) / (8 * bend);
+    if (top >= kAboutAsHigh * scores[best] && std::abs(i - count / 2) < std::abs(nearest - count / 2)) nearest = i;
+  }
+  return nearest;
+}
+
 /// The whole rise at which the slopes along z correlate best. A thin overlap may do so by chance, and counts less.
 Index best_rise(const VoxelBlock& lower, const VoxelBlock& upper, Index reach) {
   Series scores(2 * reach + 1);
@@ -120,7 +137,7 @@ Index best_rise(const VoxelBlock& lower, const VoxelBlock& upper, Index reach) {
     });
     scores[i] = both / each - 1 / static_cast<double>(std::max<Index>(overlap.box().z.size(), 1));
   });
-  return std::max_element(scores.begin(), scores.end()) - scores.begin() - reach;
+  return nearest_high_peak(scores) - reach;
 }
 
 /// Gauss and Newton's method on the squared difference. Large differences count less, by Cauchy's weights.

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tifffile
 import yaml
+from conftest import with_open_files, write_mha
 from test_scanners import BRUKER
 
 VOXEL_MM = 0.78125
@@ -113,3 +114,64 @@ def test_a_bruker_stack_from_its_folder_to_one_volume(scan, sign):
     report = scan.json("stitch", "volume_00.mha", "volume_01.mha", "volume_02.mha", "-o", "whole.mha")
     assert [seam["upper"] for seam in report["seams"]] == ["volume_01.mha", "volume_02.mha"]
     assert np.abs([seam["correction_voxels"] for seam in report["seams"]]).max() < 0.25
+
+
+def grainy_rod(slices=64):
+    """In air, in 1/mm."""
+    frequencies = np.meshgrid(*map(np.fft.fftfreq, (slices, 40, 40)), indexing="ij")
+    noise = np.fft.fftn(np.random.default_rng(0).normal(size=(slices, 40, 40)))
+    grain = np.fft.ifftn(noise * np.exp(-80 * np.sum(np.square(frequencies), 0))).real
+    return (0.02 + grain / 10) * (np.hypot(*np.indices((40, 40)) - 19.5) < 16)
+
+
+def stitched(empty):
+    empty.report = empty.json("stitch", "low.mha", "high.mha", "-o", "whole.mha", "--force")
+    return empty.read("whole.mha")
+
+
+@pytest.mark.parametrize("unit", ["HU", ""])
+def test_parts_in_hounsfield_units_are_aligned_and_lie_in_air(empty, unit):
+    whole = 1000 * (grainy_rod() / 0.02 - 1)
+    write_mha(empty.folder / "low.mha", whole[:42], unit=unit)
+    write_mha(empty.folder / "high.mha", whole[22:, 2:-2, 2:-2], origin=(4, 2, 22), unit=unit)
+    assert stitched(empty) == pytest.approx(whole, abs=0.01)
+
+
+@pytest.mark.parametrize("narrow", ["low", "high"])
+def test_a_voxel_that_one_part_lacks_is_the_others(empty, narrow):
+    whole = grainy_rod()
+    for name, first in (("low", 0), ("high", 22)):
+        margin = 10 * (name == narrow)
+        inside = slice(margin, 40 - margin)
+        write_mha(
+            empty.folder / f"{name}.mha", whole[first : first + 42, inside, inside], origin=(margin, margin, first)
+        )
+    assert stitched(empty)[22:42] == pytest.approx(whole[22:42], abs=1e-7)
+
+
+@pytest.mark.parametrize(("period", "wrong"), [(7, 0), (5.5, 0.5), (9, -2)])
+def test_a_screw_is_not_moved_by_a_turn_of_its_thread(empty, period, wrong):
+    z, y, x = np.indices((80, 48, 48)) - 23.5
+    whole = 0.02 * np.clip(15 + 2 * np.sin(2 * np.pi * z / period + np.arctan2(y, x)) - np.hypot(x, y), 0, 1)
+    noise = np.random.default_rng(0).normal(0, 0.001, (2, 56, 48, 48))
+    write_mha(empty.folder / "low.mha", whole[:56] + noise[0])
+    write_mha(empty.folder / "high.mha", whole[24:] + noise[1], origin=(0, 0, 24 + wrong))
+    stitched(empty)
+    assert empty.report["seams"][0]["correction_voxels"] == pytest.approx([0, 0, -wrong], abs=0.1)
+
+
+def test_nan_is_not_stored_as_an_integer(empty):
+    whole = grainy_rod()
+    whole[0, 20, 20] = np.nan
+    write_mha(empty.folder / "low.mha", whole[:42])
+    write_mha(empty.folder / "high.mha", whole[22:], origin=(0, 0, 22))
+    empty.refuses("NaN", words=("stitch", "low.mha", "high.mha", "-o", "d/%02d.dcm"))
+
+
+def test_more_parts_than_files_can_be_open(empty):
+    whole = grainy_rod(816)
+    names = [f"{first}.mha" for first in range(0, 800, 16)]
+    for first, name in zip(range(0, 800, 16), names, strict=True):
+        write_mha(empty.folder / name, whole[first : first + 32], origin=(0, 0, first))
+    empty.run("stitch", *names, "-o", "whole.mha", launcher=with_open_files(40))
+    assert np.abs(empty.read("whole.mha") - whole).max() < 1e-7
