@@ -8,7 +8,9 @@
 #include "io/config/binding.hpp"
 #include "io/formats/formats.hpp"
 #include "io/formats/open.hpp"
+#include "io/volume/replace.hpp"
 #include "job/batch/common_range.hpp"
+#include "job/batch/relocation.hpp"
 #include "job/batch/results.hpp"
 #include "job/reconstruct.hpp"
 #include "job/warning_log.hpp"
@@ -64,6 +66,23 @@ io::Output name_volumes(std::vector<BatchScan>& scans, const fs::path& folder) {
   return output;
 }
 
+/// A scan fails if its volume would replace what any scan reads.
+void spare_all_inputs(std::vector<BatchScan>& scans) {
+  io::Guard inputs;
+  for (const BatchScan& scan : scans) {
+    if (!scan.config.root().items.empty()) inputs.protect(inputs_of(scan.config));
+  }
+  for (BatchScan& scan : scans) {
+    if (scan.failure) continue;
+    try {
+      for (const fs::path& file : io::files_of_output(io::Config(scan.config).output.path))
+        inputs.require_free(file, true);
+    } catch (const InputError&) {
+      scan.failure = current_failure();
+    }
+  }
+}
+
 /// Gets the progress of a part that begins at `start` and takes `share` of the whole.
 Observer part_of(Observer whole, double start, double share) {
   if (whole.on_progress)
@@ -82,6 +101,7 @@ class BatchRun {
         results_(folder_, batch.config.path(), scans_, batch.one_range) {}
 
   Json run() {
+    if (batch_.force) spare_all_inputs(scans_);
     if (batch_.one_range && is_integer(output_.type) && !output_.range) settle_range();
     results_.save();
     try {

@@ -22,6 +22,9 @@ class Relocation {
   fs::path home_;
 };
 
+/// The files that a config names for reading, as far as they exist.
+std::vector<fs::path> inputs_of(const io::Document& config);
+
 /// It is `folder`, or lies below it. Both are absolute and have no "..".
 bool lies_in(const fs::path& path, const fs::path& folder);
 

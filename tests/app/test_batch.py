@@ -232,3 +232,42 @@ def test_a_signal_leaves_a_page_and_a_batch_that_goes_on(lab):
     assert "not yet run" in (lab.folder / "batch/index.html").read_text()
     found = statuses(lab.json(*words))
     assert found["0"] == "kept" and set(found.values()) == {"kept", "done"}
+
+
+@pytest.mark.parametrize("flat", ["flats/{}.tif", "flat_{}.tif", "{}/flat.tif", "../flats/{}_white.tif"])
+@pytest.mark.parametrize("scan_name", ["data/{}.tif", "data/{}.d"])
+def test_a_flat_that_is_named_after_a_scan_follows_it(lab, flat, scan_name):
+    is_folder = scan_name.endswith(".d")
+    views, flat = scan_name + "/views.tif" * is_folder, "data/" + flat.replace("{}", "{}.d" if is_folder else "{}")
+    for name, gain in (("a", 0.5), ("b", 1)):
+        for path, counts in ((views, lab.sound), (flat, np.full((64, 64), 60000))):
+            (lab.folder / path.format(name)).parent.mkdir(parents=True, exist_ok=True)
+            tifffile.imwrite(lab.folder / path.format(name), (gain * counts).astype("f4"))
+    lab.edit("projections", files=views.format("a"), flats=flat.format("a"), white_level=None)
+    words = "batch", "scan.yaml", scan_name.format("a"), scan_name.format("b"), "-o", "out"
+    for each in lab.json(*words)["scans"]:
+        assert np.allclose(lab.read(each["volume"]), lab.expected, atol=1e-5)
+    (lab.folder / flat.format("b")).unlink()
+    assert list(statuses(lab.json(*words, "--force", code=2)).values())[1] == "failed"
+
+
+@pytest.mark.parametrize(("config", "scans"), [("scan.yaml", ("link/a", "link/b")), ("link/scan.yaml", ("first", "b"))])
+def test_the_config_and_the_scans_may_be_named_by_different_links(lab, config, scans):
+    add_scan(lab, "a", lab.sound)
+    add_scan(lab, "b", denser(lab.sound, 2))
+    (lab.folder / "link").symlink_to(".")
+    (lab.folder / "first").symlink_to("a")
+    lab.edit("projections", files="a/projections/*.tif")
+    one, other = (lab.read(each["volume"]) for each in lab.json("batch", config, *scans, "-o", "out")["scans"])
+    assert np.array_equal(one, lab.expected) and np.allclose(other, 2 * one, atol=1e-4)
+
+
+def test_no_volume_replaces_what_another_scan_reads(lab):
+    (lab.folder / "a").mkdir()
+    for name in ("a.tif", "a/stack.tif"):
+        tifffile.imwrite(lab.folder / name, lab.counts())
+    lab.edit("projections", files="a.tif")
+    lab.edit("output", volume="stack.tif")
+    report = lab.json("batch", "scan.yaml", "a.tif", "a/stack.tif", "-o", ".", "--force", code=2)
+    assert statuses(report) == {"a": "failed", "stack": "done"} and "is an input" in report["scans"][0]["error"]
+    assert np.array_equal(tifffile.imread(lab.folder / "a/stack.tif"), lab.counts())
