@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include <random>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "reconstruction/error.hpp"
 #include "reconstruction/text.hpp"
@@ -55,6 +57,19 @@ bool take_over(const fs::path& staged, const struct stat& old) {
   const bool owned = chown(staged.c_str(), old.st_uid, old.st_gid) == 0;
   chmod(staged.c_str(), old.st_mode & ALLPERMS);  // some file systems have no modes
   return owned && old.st_nlink == 1;
+}
+
+constexpr const char* kStagedEnding = "[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f].tmp";
+
+/// Those that a killed `save_file` has left beside `target`. One that is at work holds a lock on its own.
+void remove_stale_copies(const fs::path& target) {
+  const std::string start = target.filename().string() + ".";
+  std::error_code fault;
+  for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(target.parent_path(), fault), {})) {
+    const std::string name = file.filename().string();
+    const bool is_copy = name.starts_with(start) && fnmatch(kStagedEnding, &name[start.size()], 0) == 0;
+    if (is_copy && access(file.c_str(), R_OK) == 0 && !File::open(file).is_locked_by_writer()) fs::remove(file, fault);
+  }
 }
 
 }  // namespace
@@ -187,8 +202,13 @@ void write_file(const fs::path& path, std::string_view contents) {
 void save_file(const fs::path& path, std::string_view contents) {
   const fs::path target = without_detours(path);
   const fs::path staged = fmt::format("{}.{:08x}.tmp", target.string(), std::random_device()());
+  remove_stale_copies(target);
+  make_folders(target.parent_path());
+  const File file = File::create(staged);
+  file.try_lock();
   try {
-    write_file(staged, contents);
+    file.write(0, contents);
+    file.sync();
     struct stat old {};
     const bool replaces = lstat(target.c_str(), &old) == 0 && S_ISREG(old.st_mode);
     if (replaces && !take_over(staged, old) && access(target.c_str(), W_OK) == 0) {

@@ -42,7 +42,7 @@ class File {
   void sync() const;
   /// False if another process holds the lock, or has removed the file meanwhile. Closing the file unlocks it.
   bool try_lock() const;
-  /// Another holds the lock that HDF5 takes on a file while it writes it.
+  /// Another holds the lock of `try_lock`, which HDF5 also takes on a file while it writes it.
   bool is_locked_by_writer() const;
 
  private:

@@ -164,7 +164,9 @@ void Partial::move_into_place() const {
 }
 
 void Partial::complete_publishing() {
-  if (!is_publishing()) return;
+  std::error_code fault;
+  const bool half_removed = fs::is_empty(folder_, fault) || (fs::exists(folder_ / "lock", fault) && job().empty());
+  if (!is_publishing() && !half_removed) return;
   lock();
   discard();
 }

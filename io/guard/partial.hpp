@@ -49,7 +49,7 @@ class Partial {
   /// Replaces the `old` files by `results`, which lie in the result folder, and removes this folder.
   void publish(const std::vector<fs::path>& results, const std::vector<fs::path>& old);
   bool is_publishing() const;
-  /// Completes what a run that was killed in `publish` has left, if anything.
+  /// Completes what a run that was killed in `publish` has left, and removes a folder that holds no job.
   void complete_publishing();
   /// After a failure: removes this folder if this process holds it, and no finished work is in it.
   void abandon() noexcept;

@@ -271,3 +271,16 @@ def test_no_volume_replaces_what_another_scan_reads(lab):
     report = lab.json("batch", "scan.yaml", "a.tif", "a/stack.tif", "-o", ".", "--force", code=2)
     assert statuses(report) == {"a": "failed", "stack": "done"} and "is an input" in report["scans"][0]["error"]
     assert np.array_equal(tifffile.imread(lab.folder / "a/stack.tif"), lab.counts())
+
+
+def test_a_later_batch_removes_what_a_killed_one_left(lab):
+    add_scan(lab, "a", lab.sound)
+    words = "batch", "scan.yaml", "a", "-o", "out"
+    lab.run(*words)
+    (lab.folder / "out/index.html.notes.tmp").write_text("the user's")
+    clean = sorted(lab.folder.glob("out/**/*"))
+    (lab.folder / "out/a/volume.mha.partial").mkdir()
+    for name in ("index.html.0a1b2c3d.tmp", "batch.json.ffffffff.tmp", "a/volume.mha.partial/lock"):
+        (lab.folder / "out" / name).touch()
+    assert statuses(lab.json(*words)) == {"a": "kept"}
+    assert sorted(lab.folder.glob("out/**/*")) == clean
