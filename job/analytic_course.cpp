@@ -18,10 +18,10 @@ class AnalyticCourse : public Course {
   const FdkSetup& setup() const override { return setup_; }
   const Target& target() const override { return target_; }
 
-  void plan(io::FileSink& sink, const Assignment& assignment, bool resumes) override {
+  void plan(io::FileSink& sink, const Assignment& assignment) override {
     assignment_ = assignment;
     plan_ = plan_fdk(setup_, target_, place_.source, sink, assignment_);
-    if (sink.stages() && place_.cluster.size() == 1 && !(resumes && can_resume())) choose_nearest_staging(sink);
+    if (sink.stages() && place_.cluster.size() == 1 && !can_resume()) choose_nearest_staging(sink);
   }
 
   bool can_resume() const override { return !place_.partial.done().empty(); }

@@ -26,7 +26,7 @@ class Course {
   virtual const Target& target() const = 0;
 
   /// It changes no file.
-  virtual void plan(io::FileSink& sink, const Assignment& assignment, bool resumes) = 0;
+  virtual void plan(io::FileSink& sink, const Assignment& assignment) = 0;
   /// The Partial holds work that a run of this job can go on from.
   virtual bool can_resume() const = 0;
   /// Once the Partial is open: plans for what is left to do.

@@ -33,7 +33,7 @@ class IterativeCourse : public Course {
   const FdkSetup& setup() const override { return setup_.analytic; }
   const Target& target() const override { return target_; }
 
-  void plan(io::FileSink& sink, const Assignment& assignment, bool /*resumes*/) override {
+  void plan(io::FileSink& sink, const Assignment& assignment) override {
     assignment_ = assignment;
     plan_ = plan_iterative(setup_, target_, place_.source, sink, assignment);
     const std::vector<std::string> devices = place_.cluster.exchange(std::to_string(target_.workers()));

@@ -93,7 +93,7 @@ class Reconstruction {
     const Assignment assignment{.processes = cluster_.size(),
                                 .local_processes = cluster_.local_size(),
                                 .gpu_processes = count_gpu_sharers(target, cluster_)};
-    job_.traced([&] { course_->plan(sink_, assignment, options_.resume); });
+    job_.traced([&] { course_->plan(sink_, assignment); });
     if (options_.dry_run) return course_->describe(sink_);
     const std::string settings = fingerprint(job_, resolved_);
     const std::string identity = fmt::format("{}processor: {}\n", settings,
@@ -101,7 +101,7 @@ class Reconstruction {
     const std::vector<std::string> identities = cluster_.exchange(identity);
     if (identities[0] != identity)
       throw InputError("the processes differ in " + first_difference(identities[0], identity));
-    if (leads()) open_partial(identity);
+    if (leads()) open_partial(settings, identity);
     try {
       cluster_.exchange("");
       if (partial_.job() != identity)
@@ -132,26 +132,28 @@ class Reconstruction {
  private:
   bool leads() const { return cluster_.rank() == 0; }
 
-  void open_partial(const std::string& identity) {
+  /// The same job goes on from its finished work, with or without --resume.
+  void open_partial(const std::string& settings, const std::string& identity) {
     partial_.lock();
     const std::string earlier = partial_.job();
-    if (options_.resume && !earlier.empty() && (earlier == identity || !options_.may_restart)) {
-      if (earlier != identity) {
-        throw InputError(
-            fmt::format("{} cannot be resumed, because this has changed: {}. Run without --resume to start again, or a "
-                        "batch with --force",
-                        partial_.folder().string(), first_difference(earlier, identity)));
-      }
-      if (!course_->can_resume()) return start(identity);
+    if (earlier == identity && course_->can_resume()) {
       if (const Index lost = sink_.resume(); lost > 0) {
         observer_.warn(fmt::format("the files of {} finished slices have gone from {}, so those are done again", lost,
                                    partial_.folder().string()));
       }
       return;
     }
+    if (!earlier.empty() && earlier != identity) {
+      const std::string reason = fmt::format("{} cannot be resumed, because this has changed: {}",
+                                             partial_.folder().string(), first_difference(earlier, identity));
+      if (options_.resume && !options_.may_restart)
+        throw InputError(reason + ". Run without --resume to start again, or a batch with --force");
+      // The user has changed nothing, so the finished work is still wanted.
+      if (earlier.starts_with(settings) && course_->can_resume() && !options_.force)
+        throw InputError(reason + ". Run it where it began, or pass --force to start again");
+      if (!options_.resume) observer_.warn("starting again over an unfinished run: " + reason);
+    }
     start(identity);
-    if (!earlier.empty() && !options_.resume)
-      observer_.warn("starting again over an unfinished run; --resume would have continued it");
   }
 
   void start(const std::string& identity) {

@@ -9,7 +9,7 @@ namespace tomonest {
 struct RunOptions {
   /// Replace an existing output.
   bool force = false;
-  /// Continue OUTPUT.partial, if there is one.
+  /// Keep a finished output of this job, and refuse to start again over another job's OUTPUT.partial.
   bool resume = false;
   /// Plan, and write nothing.
   bool dry_run = false;

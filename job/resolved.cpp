@@ -27,8 +27,8 @@ io::Document resolved_config(const Job& job, const FdkSetup& setup, const Target
 }
 
 std::string fingerprint(const Job& job, io::Document resolved) {
-  for (const char* key :
-       {"reconstruction.device", "reconstruction.gpu_memory", "reconstruction.host_memory", "output.volume"})
+  for (const char* key : {"reconstruction.device", "reconstruction.gpu_memory", "reconstruction.host_memory",
+                          "reconstruction.threads", "output.volume"})
     resolved.set(key, {});
   // In a fixed order, however the config was written.
   std::vector<std::string> lines;

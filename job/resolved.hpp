@@ -9,8 +9,8 @@ namespace tomonest {
 /// The job's config with absolute paths, and with what was worked out written down. It runs as it is, from any folder.
 io::Document resolved_config(const Job& job, const FdkSetup& setup, const Target& target);
 
-/// All that the volume's bytes depend on but the processor, as text. Budgets and the number of devices are not among
-/// that.
+/// All that the volume's bytes depend on but the processor, as text. Budgets and the numbers of threads and devices are
+/// not among that.
 std::string fingerprint(const Job& job, io::Document resolved);
 
 /// The key or the input in which two fingerprints first differ.

@@ -276,3 +276,21 @@ def test_tasks_that_mpi_did_not_join_do_not_each_run_the_job(scan, build):
 def test_a_step_of_slurm_with_no_pmi_names_its_variable(scan):
     step = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_JOBID": "1", "SLURM_STEPID": "0", "SLURM_NODELIST": "localhost"}
     assert "unset SLURM_STEP_NUM_TASKS" in scan.run("reconstruct", "scan.yaml", code=3, env=os.environ | step).stderr
+
+
+@pytest.mark.parametrize("kind", ["float32", "uint16"])
+def test_the_same_command_goes_on_after_a_kill_with_any_threads(big, kind):
+    big.edit("output", type=kind)
+    finish(start(big, "--set=reconstruction.threads=2"), signal.SIGKILL)
+    assert big.json("reconstruct", "scan.yaml", "--set=reconstruction.threads=1")["resumed_slices"] > 0
+    assert big.json("reconstruct", "scan.yaml", "--resume")["finished_before"]
+    big.run("reconstruct", "scan.yaml", "-o", "whole.mha")
+    assert big.json("diff", "volume.mha", "whole.mha")["identical"]
+
+
+def test_finished_slabs_of_another_processor_go_only_with_force(big):
+    finish(start(big), signal.SIGKILL)
+    job = big.folder / "volume.mha.partial/job"
+    job.write_text(job.read_text().replace("processor: ", "processor: another "))
+    big.keeps("reconstruct", "scan.yaml", phrase="processor")
+    assert big.json("reconstruct", "scan.yaml", "--force")["resumed_slices"] == 0
