@@ -1,6 +1,6 @@
 #include "job/work_folders.hpp"
 
-#include <cstring>
+#include <algorithm>
 #include <optional>
 
 #include "io/text/text_file.hpp"
@@ -71,8 +71,9 @@ void LastingFolder::save_numbers(const std::vector<double>& numbers) {
 std::vector<double> LastingFolder::saved_numbers() const {
   if (!fs::exists(path_ / kNumbers)) return {};
   const std::string bytes = io::read_file(path_ / kNumbers);
-  std::vector<double> numbers(bytes.size() / sizeof(double));
-  std::memcpy(numbers.data(), bytes.data(), numbers.size() * sizeof(double));
+  // A file that was cut to nothing must not pass for none.
+  std::vector<double> numbers(std::max<std::size_t>(bytes.size() / sizeof(double), 1));
+  bytes.copy(reinterpret_cast<char*>(numbers.data()), numbers.size() * sizeof(double));
   return numbers;
 }
 

@@ -22,6 +22,9 @@ class LastingFolder : public WorkFolder {
   void refresh() override;
 
   bool lasts() const override { return lasts_; }
+  bool is_cut_short(const std::string& name, Index floats) const override {
+    return io::Stamp::of(path_ / name).bytes < floats * kFloatBytes;
+  }
   void save_numbers(const std::vector<double>& numbers) override;
   std::vector<double> saved_numbers() const override;
 

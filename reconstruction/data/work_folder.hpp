@@ -23,6 +23,8 @@ class WorkFolder {
 
   /// A later run can open the files again.
   virtual bool lasts() const { return false; }
+  /// The file of this name is gone, or holds fewer floats.
+  virtual bool is_cut_short(const std::string& /*name*/, Index /*floats*/) const { return false; }
   /// Replaces the saved numbers in one step.
   virtual void save_numbers(const std::vector<double>& /*numbers*/) {}
   /// Empty if none were saved.

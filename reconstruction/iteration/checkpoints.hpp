@@ -9,8 +9,9 @@ namespace tomonest {
 /// processes can resume from it. All processes make the same calls.
 class Checkpoints {
  public:
-  /// The references must outlive it. With no folder, it does nothing. It copies on `lanes` threads.
-  Checkpoints(WorkFolder* folder, Team& team, Cluster& cluster, int lanes);
+  /// The references must outlive it. With no folder, it does nothing. It copies on `lanes` threads. A state that was
+  /// cut short is named in a warning, and passed over.
+  Checkpoints(WorkFolder* folder, Team& team, Cluster& cluster, int lanes, const Observer& observer);
 
   /// There is a state to resume from.
   bool exist() const { return !saved_.empty(); }
@@ -20,6 +21,8 @@ class Checkpoints {
   void offer(const Solver& solver, const std::vector<Iteration>& history);
 
  private:
+  /// Takes up the numbers of a state that is whole. Otherwise returns what of it is cut short.
+  std::string take_up(std::span<const double> numbers);
   /// Between the solver's Stores and the files of `set_`.
   void transfer(const Solver& solver, bool saves);
 
@@ -27,6 +30,7 @@ class Checkpoints {
   Team& team_;
   Cluster& cluster_;
   int lanes_;
+  /// The count of passes, the numbers of each, and the solver's.
   std::vector<double> saved_;
   /// Two sets of files take turns, so that one is always whole.
   int set_ = 0;

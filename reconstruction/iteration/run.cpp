@@ -35,7 +35,7 @@ class Run {
         team_(plan.outline.target, plan.allotment, company.cluster, company.folder),
         transform_(setup.geometry, team_,
                    make_pairs(setup.geometry, plan.outline.target, setup.settings().launch, observer_)),
-        checkpoints_(company.folder, team_, company.cluster, plan.outline.readers),
+        checkpoints_(company.folder, team_, company.cluster, plan.outline.readers, observer_),
         progress_(setup.recipe, setup.settings().passes, std::ssize(setup.groups), observer_),
         volume_number_(1 + setup.recipe.volumes),
         problem_{.team = team_,

@@ -76,18 +76,41 @@ def test_budgets_and_ranks_change_no_byte(fine, build, method):
     assert not list(fine.folder.glob("*.partial"))
 
 
-@pytest.mark.parametrize("ranks", [0, 3])
-def test_a_killed_run_resumes_from_a_pass_to_the_same_bytes(few, build, ranks):
-    if ranks and not build["mpi"]:
-        pytest.skip("built without MPI")
-    few.edit("reconstruction", passes=400 if build["gpus"] else 25)
-    whole = few.volume()
+def kill_after_a_checkpoint(few):
     process = subprocess.Popen([few.program, "reconstruct", "scan.yaml", "-o", "v.mha", "-q"], cwd=few.folder)
     while not (few.folder / "v.mha.partial/work/solver-numbers").exists():
         assert process.poll() is None
         time.sleep(0.001)
     process.send_signal(signal.SIGKILL)
     process.wait()
+
+
+@pytest.mark.parametrize(
+    ("files", "size", "phrase"),
+    [
+        ("checkpoint-*-0", 100, "the file checkpoint-"),
+        ("solver-numbers", 40, "numbers"),
+        ("solver-numbers", 0, "numbers"),
+    ],
+)
+def test_a_checkpoint_that_was_cut_short_is_named_and_passed_over(few, build, files, size, phrase):
+    few.edit("reconstruction", passes=400 if build["gpus"] else 10)
+    whole = few.volume()
+    kill_after_a_checkpoint(few)
+    for path in matches(few.folder, "v.mha.partial/work/" + files):
+        os.truncate(path, size)
+    said = few.run("reconstruct", "scan.yaml", "-o", "v.mha", "--resume").stderr
+    assert "checkpoint is cut short" in said and phrase in said
+    assert np.array_equal(few.read("v.mha"), whole)
+
+
+@pytest.mark.parametrize("ranks", [0, 3])
+def test_a_killed_run_resumes_from_a_pass_to_the_same_bytes(few, build, ranks):
+    if ranks and not build["mpi"]:
+        pytest.skip("built without MPI")
+    few.edit("reconstruction", passes=400 if build["gpus"] else 25)
+    whole = few.volume()
+    kill_after_a_checkpoint(few)
     resume = "reconstruct", "scan.yaml", "-o", "v.mha", "--resume"
     few.refuses("reconstruction.strength", words=(*resume, "--set=reconstruction.strength=2"))
     report = few.json(*resume, launcher=[*MPIRUN, str(ranks)] if ranks else ())
