@@ -25,6 +25,20 @@ double change_between(const std::vector<float>& before, const std::vector<float>
   return whole > 0 ? rms_ratio(changed, whole) : 0;
 }
 
+/// Noise in air is as often negative as positive, and a sample only adds to the positive.
+void require_attenuation(const std::vector<float>& line_integrals) {
+  constexpr double kMostNegative = 2;
+  double negative = 0;
+  double positive = 0;
+  for (const float value : line_integrals) {
+    if (std::isfinite(value)) (value < 0 ? negative : positive) += std::abs(value);
+  }
+  if (negative <= kMostNegative * positive) return;
+  throw InputError("projections.values",
+                   "the line integrals are mostly negative, so a solver that allows no negative voxel has nothing to "
+                   "fit. Check their sign and the flats, or set reconstruction.nonnegative: false");
+}
+
 class Run {
  public:
   Run(const IterativeSetup& setup, const IterativePlan& plan, const Company& company)
@@ -62,6 +76,8 @@ class Run {
     if (inspector) solution_.findings = inspector->finish().findings;
     for (const Finding& finding : solution_.findings) observer_.warn(finding.message);
     team_.meet();
+    if (setup_.settings().nonnegative && setup_.settings().method != Method::cgls)
+      require_attenuation(sample_rows(problem_.measured, problem_.measured.box().z));
     solution_.tally.read_seconds = watch.seconds();
   }
 

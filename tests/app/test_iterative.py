@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import time
@@ -5,6 +6,7 @@ import time
 import numpy as np
 import pytest
 import tifffile
+from conftest import matches
 from test_streaming import MPIRUN
 
 
@@ -164,3 +166,12 @@ def test_a_key_of_another_method_is_not_passed_over_in_silence(scan):
         "reconstruction.strength has no effect"
         in scan.run("reconstruct", "scan.yaml", "--set=reconstruction.strength=2").stderr
     )
+
+
+@pytest.mark.parametrize("method", ["iterative", "sirt"])
+def test_views_of_the_wrong_sign_give_no_empty_volume(few, method):
+    tifffile.imwrite(few.folder / "negative.tif", np.log(few.counts() / 60000).astype("f4"))
+    few.edit("projections", files="negative.tif", values="line_integrals", white_level=None)
+    few.edit("reconstruction", method=method, passes=2)
+    few.refuses("mostly negative")
+    assert few.volume("--set=reconstruction.nonnegative=false").mean() < 0

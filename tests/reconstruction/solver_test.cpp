@@ -156,10 +156,20 @@ TEST(Solver, GainsByWeightsWhereSomeRaysAreStarved) {
 
 TEST(Solver, KeepsNegativeVoxelsOnlyOnRequest) {
   Rig rig = small_rig(30);
+  rig.phantom = {{.radii_mm = {8, 8, 8}, .per_mm = kWater},
+                 {.center_mm = {14, 0, 0}, .radii_mm = {5, 5, 5}, .per_mm = -kWater}};
+  Request request = solving(rig, Method::iterative, 10);
+  EXPECT_THAT(solve(request, rig.projections()).voxels, testing::Each(testing::Ge(0)));
+  request.settings.nonnegative = false;
+  EXPECT_LT(relative_rmse(solve(request, rig.projections()).voxels, rig.truth()), 0.15);
+}
+
+TEST(Solver, RefusesMostlyNegativeViewsUnlessVoxelsMayBeNegative) {
+  Rig rig = small_rig(30);
   rig.phantom = {{.radii_mm = {8, 8, 8}, .per_mm = -kWater},
                  {.center_mm = {14, 0, 0}, .radii_mm = {5, 5, 5}, .per_mm = kWater}};
   Request request = solving(rig, Method::iterative, 10);
-  EXPECT_THAT(solve(request, rig.projections()).voxels, testing::Each(testing::Ge(0)));
+  EXPECT_THAT(refusal([&] { solve(request, rig.projections()); }), HasSubstr("mostly negative"));
   request.settings.nonnegative = false;
   EXPECT_LT(relative_rmse(solve(request, rig.projections()).voxels, rig.truth()), 0.15);
 }
