@@ -12,6 +12,7 @@
 #include "io/scanner/rtk.hpp"
 #include "io/text/angle_table.hpp"
 #include "io/text/numbered_files.hpp"
+#include "io/text/shift_table.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/alignment/rise.hpp"
@@ -164,11 +165,26 @@ Shifts oriented(Shifts shifts, const io::ProjectionsConfig& config) {
   return shifts;
 }
 
-Shifts shifts_of(const io::Config& config, const Projections& projections, io::Guard& guard) {
+/// A length is one on the detector.
+Shifts in_pixels(io::ShiftTable table, const io::Config& config, const CircularGeometry& orbit) {
+  const std::array pixel_mm{orbit.pixel_width_mm, orbit.pixel_height_mm};
+  for (int axis = 0; axis < 2; ++axis) {
+    const std::optional<double> unit_mm = table.unit_mm[axis];
+    if (!unit_mm) continue;
+    if (config.output.in_pixels)
+      throw InputError("they are lengths, and a pixel's size is not known; give geometry.pixel_mm");
+    for (auto& shift : table.shifts) shift[axis] *= *unit_mm / pixel_mm[axis];
+  }
+  return std::move(table.shifts);
+}
+
+Shifts shifts_of(const io::Config& config, const Projections& projections, const CircularGeometry& orbit,
+                 io::Guard& guard) {
   const fs::path& file = *config.geometry.shifts;
   guard.watch(file);
-  const Shifts shifts = io::is_txrm(file) ? oriented(io::read_txrm(file).shifts, config.projections)
-                                          : io::parse_shifts(io::read_utf8(file), file.string());
+  const Shifts shifts = io::is_txrm(file)
+                            ? oriented(io::read_txrm(file).shifts, config.projections)
+                            : in_pixels(io::parse_shifts(io::read_utf8(file), file.string()), config, orbit);
   return pick(for_projections(shifts, projections, "shifts"), projections.kept);
 }
 
@@ -222,12 +238,12 @@ CircularGeometry circular_geometry(io::Config& config, const Projections& projec
   orbit.rises_mm = std::move(rises_mm);
   orbit.angles_deg = pick(orbit.angles_deg, projections.kept);
   check_angles(orbit.angles_deg, projections.kept, section["angles_deg"], observer);
-  if (config.geometry.shifts)
-    orbit.shifts = section["shifts"].blame([&] { return shifts_of(config, projections, guard); });
   if (!config.geometry.has_pixel_size && !find_pixel_size(orbit, projections, config.projections.transpose)) {
     observer.warn("geometry.pixel_mm is not given, so lengths are in pixels and values are per pixel");
     config.output.count_in_pixels();
   }
+  if (config.geometry.shifts)
+    orbit.shifts = section["shifts"].blame([&] { return shifts_of(config, projections, orbit, guard); });
   if (projections.datasets) {
     const auto translation = io::read_translation(
         projections.hdf_file, *projections.datasets, projections.source->frames(),

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "job/work_folders.hpp"
+#include "reconstruction/analysis/series.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
 #include "reconstruction/iterative.hpp"
@@ -18,12 +19,17 @@ double height_of_row(const Scan& scan, double row) {
     throw InputError(fmt::format("--row {} is not among the rows 0 to {}", row, scan.rows - 1));
   }
   const Orbit orbit = find_orbit(flattened(scan));
-  const Vec3 axis = orbit.axis;
-  // A helix shows another slice in each view, so the middle one counts.
-  const Index number = orbit.is_helical() ? scan.view_count() / 2 : 0;
-  const Scan one{.beam = scan.beam, .columns = scan.columns, .rows = scan.rows, .views = {scan.views[number]}};
-  const DetectorFromVoxel view = make_system_geometry(one, {.size = {1, 1, 1}, .center_mm = axis}, axis).views[0];
-  return (row * view.depth.at_center - view.row.at_center) / (view.row.slope.z - row * view.depth.slope.z);
+  const SystemGeometry geometry = make_system_geometry(scan, {.size = {1, 1, 1}, .center_mm = orbit.axis}, orbit.axis);
+  const std::vector<double> turned = orbit.turned();
+  // Shifts put the row at another height in each view. On a helix, each is brought to the middle of the scan.
+  Series heights;
+  for (Index i = 0; i < scan.view_count(); ++i) {
+    const DetectorFromVoxel& view = geometry.views[i];
+    const double height =
+        (row * view.depth.at_center - view.row.at_center) / (view.row.slope.z - row * view.depth.slope.z);
+    heights.push_back(height - orbit.rise_mm * (turned[i] - turned[turned.size() / 2]));
+  }
+  return median(heights);
 }
 
 /// Keeps one slice of a whole volume.

@@ -159,7 +159,9 @@ std::vector<Key> all_keys() {
        .resolved = true},
       {.name = "geometry.shifts",
        .type = path(),
-       .meaning = "A text file of two numbers a view, which are added to its `axis_column` and `central_row`. Or a "
+       .meaning = "A [text file](instruments.md#views-that-are-shifted) of two numbers a view, which are added to its "
+                  "`axis_column` "
+                  "and `central_row`. Or a "
                   "Zeiss file.",
        .binding = bind<&Config::geometry, &GeometryConfig::shifts>(),
        .resolved = true},

@@ -133,26 +133,7 @@ void Table::fail(Index row, const std::string& message) const {
   throw TableError(lines_.name, lines_.lines[first_row_ + row].number, message);
 }
 
-namespace {
-
-struct Numbers {
-  std::vector<double> values;
-  std::string header;
-};
-
-/// The header names the rows' shift before the columns'.
-bool has_rows_first(std::string_view header) {
-  const std::vector<std::string> words = words_of(header);
-  const auto first_of = [&](std::initializer_list<std::string_view> names) {
-    return std::find_if(words.begin(), words.end(), [&](const std::string& word) { return is_one_of(word, names); });
-  };
-  const auto columns = first_of({"col", "cols", "column", "columns", "dx", "du", "horizontal", "u", "x"});
-  return columns != words.end() && first_of({"dy", "dv", "row", "rows", "v", "vertical", "y"}) < columns;
-}
-
-/// `count` numbers a line, after an index if there is one. `meaning` says what they are.
-Numbers parse_numbers(std::string_view text, const std::string& name, Index count, const char* meaning) {
-  const TableLines lines(text, name);
+Table table_of_numbers(const TableLines& lines, Index count, const char* meaning) {
   const std::vector<char> separators = lines.separators();
   const auto fits = [&](char separator) {
     const Cells cells = cells_of(lines.lines[lines.lines.size() / 2].text, separator);
@@ -164,28 +145,20 @@ Numbers parse_numbers(std::string_view text, const std::string& name, Index coun
   const bool indexed = table.width() == count + 1 && table.counts_up(0);
   if (table.width() != count && !indexed)
     table.fail(0, fmt::format("a view needs {} numbers ({}), not {}", count, meaning, table.width()));
-  std::vector<double> numbers;
-  numbers.reserve(count * table.rows());
-  for (Index row = 0; row < table.rows(); ++row) {
-    const Cells cells = table.row(row);
-    for (Index column = indexed ? 1 : 0; column < table.width(); ++column)
-      numbers.push_back(table.number(row, cells[column]));
-  }
-  return {.values = std::move(numbers), .header = std::string(table.header())};
+  return table;
 }
-
-}  // namespace
 
 std::vector<double> parse_vectors(std::string_view text, const std::string& name) {
-  return parse_numbers(text, name, 12, "source, detector centre, column step, row step").values;
-}
-
-std::vector<std::array<double, 2>> parse_shifts(std::string_view text, const std::string& name) {
-  const auto [numbers, header] = parse_numbers(text, name, 2, "columns and rows");
-  const std::size_t across = has_rows_first(header) ? 1 : 0;
-  std::vector<std::array<double, 2>> shifts;
-  for (std::size_t i = 0; i < numbers.size(); i += 2) shifts.push_back({numbers[i + across], numbers[i + 1 - across]});
-  return shifts;
+  constexpr Index kNumbers = 12;
+  const TableLines lines(text, name);
+  const Table table = table_of_numbers(lines, kNumbers, "source, detector centre, column step, row step");
+  std::vector<double> numbers;
+  numbers.reserve(kNumbers * table.rows());
+  for (Index row = 0; row < table.rows(); ++row) {
+    const Cells cells = table.row(row);
+    for (auto cell = cells.end() - kNumbers; cell != cells.end(); ++cell) numbers.push_back(table.number(row, *cell));
+  }
+  return numbers;
 }
 
 }  // namespace tomonest::io

@@ -78,10 +78,10 @@ class Table {
   Index width_ = 0;
 };
 
+/// Of `count` numbers a line, after an index if there is one. `meaning` says what they are.
+Table table_of_numbers(const TableLines& lines, Index count, const char* meaning);
+
 /// Reads twelve numbers a line.
 std::vector<double> parse_vectors(std::string_view text, const std::string& name);
-
-/// Reads two numbers a line: the columns' shift and the rows', unless a header names them in the other order.
-std::vector<std::array<double, 2>> parse_shifts(std::string_view text, const std::string& name);
 
 }  // namespace tomonest::io

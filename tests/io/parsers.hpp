@@ -9,6 +9,7 @@
 #include "io/scanner/rtk.hpp"
 #include "io/scanner/vendors.hpp"
 #include "io/text/angle_table.hpp"
+#include "io/text/shift_table.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 
@@ -51,7 +52,7 @@ inline bool parse(std::size_t which, std::string_view bytes) {
       case 1: return !io::parse_vectors(text, "vectors").empty();
       case 2: return !io::Config(io::Document(io::decode_text(std::string(bytes)), path)).projections.files.empty();
       case 3: return !io::parse_rtk(std::string(bytes), "rtk").empty();
-      case 8: return !io::parse_shifts(text, "shifts").empty();
+      case 8: return !io::parse_shifts(text, "shifts").shifts.empty();
       case 9: return io::parse_mrc(mrc_header(std::string(bytes)), path).info.frame_bytes() > 0;
       case 10: return io::parse_vgi(text, path).info.frame_bytes() > 0;
       default:

@@ -8,6 +8,7 @@
 #include "io/text/ini.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
+#include "io/text/shift_table.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 #include "tests/support/scenes.hpp"
@@ -89,11 +90,36 @@ TEST(Angles, ThatAreMalformedOrAmbiguousGetTheirLine) {
   EXPECT_THAT(refusal([] { io::parse_vectors("1 2 3", "v.txt"); }), HasSubstr("12 numbers"));
 }
 
+using Shifts = std::vector<std::array<double, 2>>;
+
+Shifts shifts_in(std::string_view text) { return io::parse_shifts(text, "s.csv").shifts; }
+
 TEST(Shifts, AHeaderMayPutTheRowsFirst) {
-  using Shifts = std::vector<std::array<double, 2>>;
-  EXPECT_EQ(io::parse_shifts("x,y\n5,2\n3,4", "s.csv"), (Shifts{{5, 2}, {3, 4}}));
-  EXPECT_EQ(io::parse_shifts("rows,columns\n5,2\n3,4", "s.csv"), (Shifts{{2, 5}, {4, 3}}));
-  EXPECT_EQ(io::parse_shifts("# view Y-Shift X-Shift\n0 5 2\n1 3 4", "s.txt"), (Shifts{{2, 5}, {4, 3}}));
+  EXPECT_EQ(shifts_in("x,y\n5,2\n3,4"), (Shifts{{5, 2}, {3, 4}}));
+  EXPECT_EQ(shifts_in("rows,columns\n5,2\n3,4"), (Shifts{{2, 5}, {4, 3}}));
+  EXPECT_EQ(shifts_in("# view Y-Shift X-Shift\n0 5 2\n1 3 4"), (Shifts{{2, 5}, {4, 3}}));
+  EXPECT_EQ(shifts_in("# the rows and then the columns\n5 2\n3 4"), (Shifts{{2, 5}, {4, 3}}));
+  EXPECT_EQ(shifts_in("dy,dx\nnm,nm\n5,2\n3,4"), (Shifts{{2, 5}, {4, 3}}));
+}
+
+TEST(Shifts, AViewsNumberOrAngleIsNoShift) {
+  EXPECT_EQ(shifts_in("view,dx\n0,2\n1,4"), (Shifts{{2, 0}, {4, 0}}));
+  EXPECT_EQ(shifts_in("angle (deg);dy\n0;2\n0,5;4"), (Shifts{{0, 2}, {0, 4}}));
+  EXPECT_EQ(shifts_in(",dx\n0,2\n1,4\n2,1\n3,1"), (Shifts{{2, 0}, {4, 0}, {1, 0}, {1, 0}}));
+  EXPECT_EQ(shifts_in("dx,dy\n0,2\n1,4\n2,1\n3,1"), (Shifts{{0, 2}, {1, 4}, {2, 1}, {3, 1}}));
+  EXPECT_THROW(shifts_in("view,shift\n0,2\n1,4"), InputError);
+  EXPECT_THROW(shifts_in("0 2\n1 4\n2 1\n3 1"), InputError);
+}
+
+TEST(Shifts, AHeaderMayNameTheirUnit) {
+  using Units = std::array<std::optional<double>, 2>;
+  const auto units = [](const std::string& header) { return io::parse_shifts(header + "\n5,2\n3,4", "s.csv").unit_mm; };
+  for (const char* header :
+       {"dx_um,dy_um", "x (\u00B5m),y (\u03BCm)", "# shifts in micrometres\ndx,dy", "dx,dy\num,um", "dx,dy [um]"})
+    EXPECT_EQ(units(header), (Units{1e-3, 1e-3})) << header;
+  EXPECT_EQ(units("dy_mm,dx_px"), (Units{std::nullopt, 1}));
+  EXPECT_EQ(units("# pixels of 6.5 um\ndx,dy"), Units{});
+  EXPECT_THROW(units("# pixel shifts in um"), InputError);
 }
 
 TEST(Text, KeepsItsBytesUnlessItIsUtf16OrIsAskedToBeUtf8) {

@@ -1,0 +1,123 @@
+#include "io/text/shift_table.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "io/text/heading.hpp"
+#include "io/text/lengths.hpp"
+#include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
+
+namespace tomonest::io {
+namespace {
+
+/// What some words of a header say.
+struct ShiftWords {
+  /// In the order in which they are named: 0 for the columns, and 1 for the rows.
+  std::vector<int> axes;
+  std::optional<double> unit_mm;
+  bool in_pixels = false;
+
+  void add(std::string text) {
+    for (const std::string_view micro : {"\u00B5", "\u03BC"}) {
+      for (std::size_t at = text.find(micro); at != kNowhere; at = text.find(micro))
+        text.replace(at, micro.size(), "u");
+    }
+    bool after_number = false;
+    for (const std::string& word : words_of(text)) {
+      // In "pixels of 6.5 um", that is not the shifts' unit.
+      const bool may_be_unit = !std::exchange(after_number, is_digit(word[0])) && !is_one_of(word, {"in", "pm"});
+      if (is_one_of(word, {"col", "cols", "column", "columns", "dx", "du", "horizontal", "u", "x", "xshift"}))
+        axes.push_back(0);
+      if (is_one_of(word, {"dy", "dv", "row", "rows", "v", "vertical", "y", "yshift"})) axes.push_back(1);
+      if (is_one_of(word, {"px", "pix", "pixel", "pixels"})) in_pixels = true;
+      if (may_be_unit && millimetres_in(word)) unit_mm = millimetres_in(word);
+    }
+  }
+};
+
+/// Of one column, or of the table as a whole.
+struct ShiftHeading {
+  ShiftWords words;
+  /// It names the view, by its number, its angle or its time.
+  bool is_label = false;
+};
+
+/// One for each column, and last that of the lines which do not have a word above each.
+std::vector<ShiftHeading> shift_headings(const TableLines& lines, const Table& table) {
+  std::vector<std::string_view> titles{lines.comment};
+  for (Index row = -table.titles(); row < 0; ++row) titles.push_back(table.text(row));
+  std::vector<ShiftHeading> found(table.width() + 1);
+  for (const std::string_view title : titles) {
+    const std::vector<Heading> headings = headings_in(title, table.separator());
+    const bool names_columns = std::ssize(headings) == table.width();
+    if (!names_columns) found.back().words.add(std::string(title));
+    for (Index column = 0; names_columns && column < table.width(); ++column) {
+      const Heading& heading = headings[column];
+      found[column].words.add(heading.text);
+      found[column].is_label |= found[column].words.axes.empty() && (heading.index || heading.angle || heading.other);
+    }
+  }
+  return found;
+}
+
+/// For the columns' shift and the rows': the column that holds it, if any does.
+std::array<std::optional<Index>, 2> shift_columns(const Table& table, const std::vector<ShiftHeading>& headings) {
+  const Index first = table.width() - 2;
+  const auto axis_of = [&](Index column) {
+    const std::vector<int>& axes = headings[column].words.axes;
+    return axes.empty() ? std::nullopt : std::optional(axes[0]);
+  };
+  const std::vector<int>& loose = headings.back().words.axes;
+  const bool names_both = std::ranges::count(loose, 0) > 0 && std::ranges::count(loose, 1) > 0;
+  // No sample moves by one pixel in each view.
+  constexpr Index kFewestToCount = 4;
+  const auto is_label = [&](Index column) {
+    const bool counts = first == 0 && !names_both && table.rows() >= kFewestToCount && table.counts_up(column);
+    return !axis_of(column) && (headings[column].is_label || counts);
+  };
+  if (is_label(first) || is_label(first + 1)) {
+    const Index column = is_label(first) ? first + 1 : first;
+    if (!axis_of(column))
+      table.fail(0,
+                 "one column names the views, and nothing says which shift the other is; call it dx or dy in a header");
+    std::array<std::optional<Index>, 2> columns;
+    columns[*axis_of(column)] = column;
+    return columns;
+  }
+  if (axis_of(first) && axis_of(first) == axis_of(first + 1)) table.fail(0, "the header names one direction twice");
+  const bool rows_first =
+      axis_of(first) == 1 || axis_of(first + 1) == 0 || (!axis_of(first) && names_both && loose[0] == 1);
+  return {rows_first ? first + 1 : first, rows_first ? first : first + 1};
+}
+
+/// A unit that stands anywhere in the header holds for a column that has none.
+std::optional<double> shift_unit(const Table& table, const std::vector<ShiftHeading>& headings, Index column) {
+  std::vector<const ShiftHeading*> nearest{&headings[column], &headings.back()};
+  for (const ShiftHeading& heading : headings) nearest.push_back(&heading);
+  for (const ShiftHeading* heading : nearest) {
+    const ShiftWords& words = heading->words;
+    if (words.in_pixels && words.unit_mm) table.fail(0, "the header names both pixels and a length as the unit");
+    if (!heading->is_label && (words.in_pixels || words.unit_mm)) return words.unit_mm;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+ShiftTable parse_shifts(std::string_view text, const std::string& name) {
+  const TableLines lines(text, name);
+  const Table table = table_of_numbers(lines, 2, "columns and rows");
+  const std::vector<ShiftHeading> headings = shift_headings(lines, table);
+  const std::array<std::optional<Index>, 2> columns = shift_columns(table, headings);
+  ShiftTable found{.shifts = std::vector<std::array<double, 2>>(table.rows())};
+  for (int axis = 0; axis < 2; ++axis) {
+    const std::optional<Index> column = columns[axis];
+    if (!column) continue;
+    found.unit_mm[axis] = shift_unit(table, headings, *column);
+    for (Index row = 0; row < table.rows(); ++row) found.shifts[row][axis] = table.number(row, table.row(row)[*column]);
+  }
+  return found;
+}
+
+}  // namespace tomonest::io
