@@ -231,6 +231,7 @@ CircularGeometry circular_geometry(io::Config& config, const Projections& projec
   CircularGeometry orbit = config.geometry.circular;
   const bool named = projections.series.size() == all_angles_deg.size();
   orbit.angles_deg = named ? io::angles_for_files(projections.series, all_angles_deg, observer) : all_angles_deg;
+  if (orbit.rises()) orbit.angles_deg = section["angles_deg"].blame([&] { return unwrapped_angles(orbit.angles_deg); });
   // A view keeps its height, whichever others are left out.
   std::vector<double> rises_mm;
   for (std::size_t i = 0; orbit.rises() && i < projections.kept.size(); ++i)

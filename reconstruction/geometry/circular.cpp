@@ -3,12 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "reconstruction/error.hpp"
 
 namespace tomonest {
 
-Scan make_scan(const CircularGeometry& geometry, Index columns, Index rows) {
+Scan make_scan(const CircularGeometry& given, Index columns, Index rows) {
+  CircularGeometry geometry = given;
+  if (geometry.helix_mm_per_turn != 0 && geometry.rises_mm.empty())
+    geometry.angles_deg = unwrapped_angles(given.angles_deg);
   const bool cone = geometry.beam == Beam::cone;
   if (cone && !(geometry.source_to_axis_mm > 0 && geometry.source_to_detector_mm >= geometry.source_to_axis_mm)) {
     throw InputError(
@@ -54,6 +58,31 @@ Scan make_scan(const CircularGeometry& geometry, Index columns, Index rows) {
   }
   validate(scan);
   return scan;
+}
+
+std::vector<double> unwrapped_angles(const std::vector<double>& angles_deg) {
+  // An encoder may pass its end by a little, and fall back by as much.
+  constexpr double kSlackDeg = 1;
+  std::vector<double> unwrapped = angles_deg;
+  std::vector<double> given;
+  std::array<bool, 2> turns{};
+  double whole_turns = 0;
+  for (double& angle : unwrapped) {
+    if (!std::isfinite(angle)) continue;
+    const double step = given.empty() ? 0 : angle - given.back();
+    const double shortest = std::remainder(step, 360);
+    whole_turns += std::round((shortest - step) / 360);
+    if (std::abs(shortest) > kSlackDeg) turns[shortest > 0 ? 1 : 0] = true;
+    given.push_back(std::exchange(angle, angle + 360 * whole_turns));
+  }
+  if (given.empty() || std::ranges::max(given) - std::ranges::min(given) > 360 + kSlackDeg) return angles_deg;
+  if (turns[0] && turns[1] && unwrapped != angles_deg) {
+    throw InputError(
+        "geometry.angles_deg",
+        "a helix's angles start again within one turn, and do not turn one way from view to view; list the "
+        "views in their order, with angles that count on past 360");
+  }
+  return unwrapped;
 }
 
 std::vector<double> even_angles(Index count, double start_deg, double step_deg) {

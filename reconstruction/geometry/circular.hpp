@@ -55,7 +55,11 @@ struct CircularGeometry {
   double central_row_in(Index rows) const { return central_row.value_or(0.5 * static_cast<double>(rows - 1)); }
 };
 
-Scan make_scan(const CircularGeometry& geometry, Index columns, Index rows);
+Scan make_scan(const CircularGeometry& given, Index columns, Index rows);
+
+/// A helix's angles, counted on where an encoder has started again at 0. Throws an InputError if they do start again,
+/// but do not then turn one way.
+std::vector<double> unwrapped_angles(const std::vector<double>& angles_deg);
 
 /// `count` angles from `start_deg`, `step_deg` apart.
 std::vector<double> even_angles(Index count, double start_deg, double step_deg);

@@ -93,7 +93,9 @@ void fit_helix(const Scan& scan, Orbit& orbit) {
   double stray = 0;
   for (std::size_t i = 0; i < turned.size(); ++i)
     stray = std::max(stray, std::abs(heights[i] - mean_height - rise * (turned[i] - mean_angle)));
-  if (!(stray <= wobble / 2)) {
+  // A parallel beam has no source whose height would show, so the detector's shifts count here too.
+  const double shifts = cone ? 0 : std::min(rows * orbit.pixel_height_mm, std::abs(rise) * arc) / 2;
+  if (!(stray <= std::max(wobble / 2, shifts))) {
     throw InputError(
         fmt::format("the scan moves {:.4g} mm along z, but not evenly with its angle, so it is neither a circle nor a "
                     "helix about z. "

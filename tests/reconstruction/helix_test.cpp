@@ -53,6 +53,28 @@ TEST(Helix, TakesRollOffsetsACylinderAndAParallelBeam) {
   EXPECT_TRUE(is_right(rig));
 }
 
+TEST(Helix, CountsOnWhereAnEncoderStartsAgain) {
+  for (const double step : {2.0, -2.0}) {
+    const Rig rig = helical(0.3, step);
+    const std::vector<float> views = rig.projections();
+    for (const double least : {0.0, -180.0}) {
+      Rig logged = rig;
+      for (double& angle : logged.geometry.angles_deg) angle = least + wrap(angle - least, 360);
+      EXPECT_LT(relative_rmse(fdk(logged.request(), views).voxels, fdk(rig.request(), views).voxels), 1e-5);
+    }
+  }
+  EXPECT_THAT(refusal([] { unwrapped_angles({0, 350, 10, 200, 20}); }), HasSubstr("count on past 360"));
+}
+
+TEST(Helix, InAParallelBeamTakesShiftsOfSeveralRows) {
+  Rig rig = helical(0.6);
+  rig.geometry.beam = Beam::parallel;
+  rig.geometry.pixel_width_mm = rig.geometry.pixel_height_mm = 0.5;
+  for (std::size_t i = 0; i < rig.geometry.angles_deg.size(); ++i)
+    rig.geometry.shifts.push_back({0, static_cast<double>(i * i % 9) - 4});
+  EXPECT_TRUE(is_right(rig));
+}
+
 TEST(Helix, TakesAHighPitchInAWideFan) {
   // Half of the fan is 25 degrees, as in a medical scanner.
   Rig rig = helical(1.15);
@@ -120,9 +142,6 @@ TEST(Helix, APitchWithGapsIsRefusedWithTheLargestThatWouldDo) {
   Rig brief = helical(1);
   brief.geometry.angles_deg.resize(80);
   EXPECT_THAT(refusal([&] { resolve_grid({.scan = brief.scan()}); }), HasSubstr("shows no slice"));
-  Rig wrapped = helical(1);
-  for (double& angle : wrapped.geometry.angles_deg) angle = wrap(angle, 360);
-  EXPECT_THAT(refusal([&] { resolve_grid({.scan = wrapped.scan()}); }), HasSubstr("count on past 360"));
 }
 
 TEST(Helix, ARiseTheWrongWayIsWarnedOf) {
