@@ -160,7 +160,8 @@ void for_each_voxel(const SystemGeometry& geometry, const Lines& lines, const Bo
   }
 }
 
-void add_cell(const SystemGeometry& geometry, const Batch& batch, const Box& cell, const Box& slab, float* voxels) {
+void add_cell(const SystemGeometry& geometry, const Batch& batch, Range views, const Box& cell, const Box& slab,
+              float* voxels) {
   // A group's sums stay in the first cache through this many views, and the cell's part of those in the second.
   constexpr Index kViewsAtOnce = 4;
   const Lines lines = lines_of(geometry, cell);
@@ -180,9 +181,9 @@ void add_cell(const SystemGeometry& geometry, const Batch& batch, const Box& cel
                  .weight = static_cast<float>(geometry.views[view].weight),
                  .distance_weighted = geometry.distance_weighted};
   };
-  for (Index first = batch.views.begin; first < batch.views.end; first += kViewsAtOnce) {
+  for (Index first = views.begin; first < views.end; first += kViewsAtOnce) {
     for (Index line = 0; line < lines.count(); line += kGroup) {
-      for (Index view = first; view < std::min(first + kViewsAtOnce, batch.views.end); ++view)
+      for (Index view = first; view < std::min(first + kViewsAtOnce, views.end); ++view)
         add_view(image_of(view), geometry, view, lines, line, sums.get() + line * lines.pitch());
     }
   }
@@ -204,10 +205,18 @@ HWY_EXPORT(target_lanes);
 
 void backproject(const SystemGeometry& geometry, const Batch& batch, const Box& slab, float* voxels,
                  const Observer& observer) {
-  const Tiling cells(slab, is_thin(geometry) ? kThinCell : kCell);
-  parallel_for(cells.count(), [&](Index i) {
+  const CellShape shape = is_thin(geometry) ? kThinCell : geometry.is_helical() ? kHelixCell : kCell;
+  const Tiling layers(slab, {.x = kMaxSide, .y = kMaxSide, .z = shape.z});
+  // On a helix, a view shows only some of the slices.
+  std::vector<std::pair<Box, Range>> work;
+  for (Index layer = 0; layer < layers.count(); ++layer) {
+    const Range views = views_among(geometry, batch.views, layers[layer].z, kBilinearMargin);
+    const Tiling cells(layers[layer], shape);
+    for (Index i = 0; !views.empty() && i < cells.count(); ++i) work.emplace_back(cells[i], views);
+  }
+  parallel_for(std::ssize(work), [&](Index i) {
     observer.check_stop();
-    HWY_DYNAMIC_DISPATCH(add_cell)(geometry, batch, cells[i], slab, voxels);
+    HWY_DYNAMIC_DISPATCH(add_cell)(geometry, batch, work[i].second, work[i].first, slab, voxels);
   });
 }
 

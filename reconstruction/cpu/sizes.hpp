@@ -9,6 +9,8 @@ inline constexpr Index kMaxBatch = 256;
 inline constexpr int kFilterRows = 32;
 /// The voxels that a thread sums at one time.
 inline constexpr CellShape kCell{16, 16, 256};
+/// On a helix it is shallow, because it takes only the views that show it.
+inline constexpr CellShape kHelixCell{16, 16, 32};
 /// A grid of up to this many slices would leave most of a vector along z empty, so its vectors run along x.
 inline constexpr CellShape kThinCell{64, 64, 4};
 

@@ -31,6 +31,8 @@ Range new_rows(const SystemGeometry& geometry, Index view, Range slices);
 
 /// On a helix, from the first view that has rows for `slices` to the last. Otherwise all views.
 Range views_of(const SystemGeometry& geometry, Range slices, Index margin);
+/// The same, of only some views.
+Range views_among(const SystemGeometry& geometry, Range views, Range slices, Index margin);
 
 /// False if every slice falls above or below the detector in every view, or all is masked.
 bool sees_volume(const SystemGeometry& geometry);
