@@ -21,6 +21,10 @@ constexpr double kLengths = 10;
 constexpr double kLeastPadding = 32;
 /// A tile is this many halos high, so that most of it is kept.
 constexpr Index kHalosInTile = 8;
+/// With its padding, a view may have so many times the pixels of a square detector, within these bounds. A longer
+/// kernel leaves nothing of the image, and its transforms would take hours.
+constexpr double kMostGrowth = 16;
+constexpr double kSmallTilePixels = 1 << 22;
 constexpr double kMostTilePixels = 1 << 28;
 
 }  // namespace
@@ -54,7 +58,10 @@ PhaseRetrieval PhaseRetrieval::plan(const Paganin& paganin, const Scan& scan) {
   const double in_rows = length_mm / field.pixel_height_mm;
   const double padding = std::ceil(std::max(kLengths * in_columns, kLeastPadding));
   const double halo = std::ceil(std::max(kLengths * in_rows, kLeastPadding));
-  if (!((static_cast<double>(scan.columns) + 2 * padding) * 3 * halo < kMostTilePixels)) {
+  const auto side = static_cast<double>(std::max(scan.columns, scan.rows));
+  const double most_pixels = std::clamp(kMostGrowth * side * side, kSmallTilePixels, kMostTilePixels);
+  const double band_rows = std::min(static_cast<double>(scan.rows), halo);
+  if (!((static_cast<double>(scan.columns) + 2 * padding) * (band_rows + 2 * halo) < most_pixels)) {
     throw InputError(kKey,
                      fmt::format("paganin would blur over {:.0f} pixels, which is past the limit; are the distance and "
                                  "pixel_mm in mm, and the energy in keV?",

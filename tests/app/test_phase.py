@@ -86,3 +86,9 @@ def test_init_takes_the_energy_and_the_distance_from_the_file(scan):
     assert yaml.safe_load((scan.folder / "new.yaml").read_text())["corrections"]["paganin"] == KEYS | {
         "energy_kev": 20.5
     }
+
+
+@pytest.mark.parametrize("command", ["reconstruct", "preview"])
+def test_a_kernel_far_longer_than_the_detector_is_refused(scan, command):
+    scan.edit("corrections", paganin={"delta_beta": 1e8, "energy_kev": 1, "distance_mm": 1e4})
+    scan.refuses("paganin would blur over", words=(command, "scan.yaml", "-o", "v.mha"))
