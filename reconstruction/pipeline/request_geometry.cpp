@@ -87,6 +87,14 @@ Orbit binned_orbit(const Request& request, const Scan& binned) {
   }
 }
 
+Sight sight_without_grid(const Request& request, const Observer& observer) {
+  Sight sight{.scan = flattened(binned_scan(request))};
+  sight.orbit = binned_orbit(request, sight.scan);
+  sight.redundancy = redundancy_weights(sight.orbit, sight.scan.columns, request.settings.redundancy, observer);
+  if (sight.orbit.is_helical()) add_helix(request, sight);
+  return sight;
+}
+
 }  // namespace
 
 Scan binned_scan(const Request& request) {
@@ -96,17 +104,14 @@ Scan binned_scan(const Request& request) {
 }
 
 Sight sight_of(const Request& request, const Observer& observer) {
-  Sight sight{.scan = flattened(binned_scan(request))};
-  sight.orbit = binned_orbit(request, sight.scan);
-  sight.redundancy = redundancy_weights(sight.orbit, sight.scan.columns, request.settings.redundancy, observer);
-  if (sight.orbit.is_helical()) add_helix(request, sight);
+  Sight sight = sight_without_grid(request, observer);
   sight.grid = grid_for(request.grid, sight);
   return sight;
 }
 
 Orbit orbit_over_field(Request request) {
-  request.grid = {.voxel_mm = request.grid.voxel_mm};
-  return sight_of(request).orbit;
+  request.grid = {};
+  return sight_without_grid(request, {}).orbit;
 }
 
 SystemGeometry system_in(const Sight& sight, const Scan& sampled, bool masked) {

@@ -175,3 +175,11 @@ def test_views_of_the_wrong_sign_give_no_empty_volume(few, method):
     few.edit("reconstruction", method=method, passes=2)
     few.refuses("mostly negative")
     assert few.volume("--set=reconstruction.nonnegative=false").mean() < 0
+
+
+def test_a_height_far_from_zero_only_places_the_volume(few):
+    few.edit("volume", size=[16, 16, 4])
+    low = few.volume().copy()
+    few.edit("geometry", height_mm=20000)
+    few.edit("volume", center_mm=[0, 0, 20000])
+    assert np.allclose(few.volume(), low, atol=1e-6)
