@@ -34,6 +34,8 @@ if(TOMONEST_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
     list(TRANSFORM known REPLACE "sm_([0-9]+)" "\\1-real")
     list(SORT known COMPARE NATURAL)
     list(REMOVE_DUPLICATES known)
+    # The driver compiles the newest one's PTX for generations that come later.
+    list(TRANSFORM known REPLACE "-real" "" AT -1)
     set(CMAKE_CUDA_ARCHITECTURES ${known} CACHE STRING "GPU architectures, as numbers")
   endif()
   enable_language(CUDA)

@@ -27,7 +27,12 @@ if(TOMONEST_HAS_CUDA)
     message(FATAL_ERROR "Give CMAKE_CUDA_ARCHITECTURES as numbers, such as 90, or leave it unset for all")
   endif()
   list(JOIN numbers "," numbers)
-  set_source_files_properties(cuda/gpu.cpp PROPERTIES COMPILE_DEFINITIONS TOMONEST_CUDA_ARCHITECTURES=${numbers})
+  set(with_ptx ${CMAKE_CUDA_ARCHITECTURES})
+  list(FILTER with_ptx EXCLUDE REGEX "-real$")
+  list(SORT with_ptx COMPARE NATURAL)
+  string(REGEX MATCH "[0-9]+" oldest_ptx "${with_ptx};0")
+  set_source_files_properties(cuda/gpu.cpp PROPERTIES COMPILE_DEFINITIONS
+                              "TOMONEST_CUDA_ARCHITECTURES=${numbers};TOMONEST_OLDEST_PTX=${oldest_ptx}")
   set_source_files_properties(cuda/fft.cpp PROPERTIES COMPILE_DEFINITIONS
                               TOMONEST_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 

@@ -16,6 +16,18 @@ using cuda::DeviceScope;
 
 constexpr std::array kArchitectures{TOMONEST_CUDA_ARCHITECTURES};
 
+/// The driver compiles PTX for any GPU from this one on. 0 if the build holds none.
+constexpr int kOldestPtx = TOMONEST_OLDEST_PTX;
+
+namespace {
+
+bool can_run_on(int architecture) {
+  const auto serves = [&](int code) { return code / 10 == architecture / 10 && code <= architecture; };
+  return std::ranges::any_of(kArchitectures, serves) || (kOldestPtx > 0 && kOldestPtx <= architecture);
+}
+
+}  // namespace
+
 GpuSurvey find_gpus() {
   int driver = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return {{}, "no NVIDIA driver is installed"};
@@ -28,13 +40,12 @@ GpuSurvey find_gpus() {
       cudaDeviceProp properties{};
       check(cudaGetDeviceProperties(&properties, gpu), "asking for a GPU's properties");
       const int architecture = 10 * properties.major + properties.minor;
-      const auto serves = [&](int code) { return code / 10 == properties.major && code <= architecture; };
       survey.gpus.push_back(
           {.name = static_cast<const char*>(properties.name),
            .architecture = architecture,
            .memory_bytes = static_cast<Index>(properties.totalGlobalMem),
            .multiprocessors = properties.multiProcessorCount,
-           .usable = std::any_of(kArchitectures.begin(), kArchitectures.end(), serves),
+           .usable = can_run_on(architecture),
            .uuid = fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(properties.uuid.bytes)), "")),
            .shared_bytes = static_cast<Index>(properties.sharedMemPerBlockOptin)});
     }
@@ -49,8 +60,8 @@ GpuSurvey find_gpus() {
 }
 
 std::string cuda_build() {
-  return fmt::format("CUDA {}.{} for sm_{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10,
-                     fmt::join(kArchitectures, ", sm_"));
+  return fmt::format("CUDA {}.{} for sm_{}{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10,
+                     fmt::join(kArchitectures, ", sm_"), kOldestPtx > 0 ? ", and PTX for later GPUs" : "");
 }
 
 Index free_gpu_memory(int gpu) {
