@@ -144,6 +144,13 @@ def test_a_txrm_with_shifts_and_flats_through_init(scan):
         assert_right(scan)
 
 
+@pytest.mark.parametrize(("code", "beam"), [(0, "parallel"), (1, "cone")])
+def test_a_txrm_states_its_beam(scan, code, beam):
+    write_txrm(scan, scan.counts(), ImageInfo__XrayGeometry=np.uint32(code))
+    scan.run("init", "part.txrm", "-o", "new.yaml")
+    assert config_of(scan)["geometry"].get("beam", "cone") == beam
+
+
 def test_damaged_txrm(scan):
     scan.edit("projections", files="part.txrm", white_level=None)
     scan.edit("geometry", angles_deg=None)

@@ -230,3 +230,18 @@ def test_the_public_scans(scan, public_data):
         assert (found["sense"], found["axis_column"]) == (sense, pytest.approx(88, abs=1.5))
     scan.run("init", public_data / "nikon", "-o", "nikon.yaml")
     assert yaml.safe_load((scan.folder / "nikon.yaml").read_text())["geometry"]["source_to_detector_mm"] == 1127.464
+
+
+@pytest.mark.parametrize(
+    ("keys", "terms"),
+    [
+        ("CoefX4=0\nCoefX3=0\nCoefX2=0\nCoefX1=1\nCoefX0=0\nScale=1\n", None),
+        ("CoefX4=0\nCoefX3=0,125\nCoefX2=0.25\nCoefX1=0.75\nCoefX0=0\nScale=2\n", [0, 1.5, 0.5, 0.25]),
+        ("Scale=1.5\n", [0, 1.5]),
+    ],
+)
+def test_nikons_polynomial_becomes_beam_hardening(scan, keys, terms):
+    path = write_vendor(scan, "part.xtekct")
+    path.write_bytes(path.read_bytes() + keys.encode())
+    scan.run("init", path, "-o", "new.yaml")
+    assert yaml.safe_load((scan.folder / "new.yaml").read_text()).get("corrections", {}).get("beam_hardening") == terms
