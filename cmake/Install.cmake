@@ -10,7 +10,7 @@ endforeach()
 include(cmake/Headers.cmake)
 install(DIRECTORY data/ DESTINATION ${CMAKE_INSTALL_DATADIR}/tomonest)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # The library's public headers need only the standard library, so the package has no dependencies to find.
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tomonest)

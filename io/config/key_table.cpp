@@ -160,9 +160,7 @@ std::vector<Key> all_keys() {
       {.name = "geometry.shifts",
        .type = path(),
        .meaning = "A [text file](instruments.md#views-that-are-shifted) of two numbers a view, which are added to its "
-                  "`axis_column` "
-                  "and `central_row`. Or a "
-                  "Zeiss file.",
+                  "`axis_column` and `central_row`. Or a Zeiss file.",
        .binding = bind<&Config::geometry, &GeometryConfig::shifts>(),
        .resolved = true},
       {.name = "geometry.height_mm",
@@ -303,7 +301,8 @@ std::vector<Key> all_keys() {
       {.name = "reconstruction.nonnegative",
        .type = boolean(),
        .fallback = "true",
-       .meaning = "For `iterative` and `sirt`: no voxel may be below zero.",
+       .meaning =
+           "For `iterative` and `sirt`: no voxel may be below zero. Views that are mostly negative are then refused.",
        .binding = bind<&Config::settings, &Settings::nonnegative>(),
        .keyword_of = {"iterative"}},
       {.name = "reconstruction.weights",
