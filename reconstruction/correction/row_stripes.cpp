@@ -18,6 +18,8 @@ constexpr int kLeastWidest = 8;
 constexpr int kMostWidest = 32;
 /// Data without noise still have rounding. A difference under this share of the row's range never counts.
 constexpr float kNegligible = 2e-4F;
+/// What is under this share is nothing but rounding.
+constexpr float kRounding = 1e-5F;
 /// Against the pixels around it, a stuck one changes this little from view to view, and an erratic one this much.
 constexpr float kStuckShare = 0.1F;
 constexpr float kErraticShare = 3;
@@ -31,7 +33,20 @@ constexpr float kDriftShare = 0.6F;
 /// Over more columns, interpolation errs more than a stripe that starts within a period.
 constexpr Index kWidestInterpolated = 3;
 
-std::vector<Range> useless_columns(const cv::Mat1f& unrest, int widest) {
+/// With no noise, sound pixels stand still too, wherever nothing passes by. Unlike stuck ones, they do not lie between
+/// two that move. At the detector's edge there is only one neighbour, and they follow on from that without a jump.
+bool is_sound_but_still(const cv::Mat1f& sinogram, const cv::Mat1f& unrest, Range run) {
+  const auto left = static_cast<int>(run.begin - 1);
+  const auto right = static_cast<int>(run.end);
+  const auto step = [&](int from) { return middle_mean(cv::abs(sinogram.col(from + 1) - sinogram.col(from)))(0); };
+  if (left < 0) return step(right - 1) <= kErraticShare * step(right);
+  if (right == unrest.cols) return step(left) <= kErraticShare * step(left - 1);
+  const float own = unrest((left + right) / 2);
+  const auto [calmer, livelier] = std::minmax(unrest(left), unrest(right));
+  return kStuckShare * calmer <= own && own <= livelier;
+}
+
+std::vector<Range> useless_columns(const cv::Mat1f& sinogram, const cv::Mat1f& unrest, int widest) {
   const int count = unrest.cols;
   // Every fourth column is enough to tell what is usual over twice the widest stripe each way.
   cv::Mat1f window(0, count);
@@ -45,7 +60,7 @@ std::vector<Range> useless_columns(const cv::Mat1f& unrest, int widest) {
     return unrest(c) < kStuckShare * usual(c) || unrest(c) > kErraticShare * beside;
   };
   std::vector<Range> runs = runs_where(count, is_useless);
-  std::erase_if(runs, [&](Range run) { return run.size() > widest; });
+  std::erase_if(runs, [&](Range run) { return run.size() > widest || is_sound_but_still(sinogram, unrest, run); });
   return runs;
 }
 
@@ -60,14 +75,23 @@ void interpolate(cv::Mat1f& sinogram, Range run) {
   }
 }
 
-/// The standard deviation of what is independent from column to column, by second differences. `spare` is one such
-/// difference's variance over a column's.
-float size_across(const cv::Mat1f& table, float spare) {
+/// The sizes of some second differences from column to column.
+std::vector<float> bends_of(const cv::Mat1f& table) {
   constexpr Index kSample = 2039;
   const cv::Mat1f bends = steps_of(steps_of(table));
   std::vector<float> some;
-  for (const Index i : spread_views(static_cast<Index>(bends.total()), kSample)) some.push_back(bends[0][i]);
-  return robust_size(std::move(some)) / std::sqrt(spare);
+  for (const Index i : spread_views(static_cast<Index>(bends.total()), kSample)) some.push_back(std::abs(bends[0][i]));
+  return some;
+}
+
+/// The standard deviation of a period's noise, from the changes between periods. A bend of those has 12 times its
+/// variance. With no noise, a tenth of the bends or more are only rounding. The sample's own roughness then takes its
+/// place, or each of its edges would seem significant.
+float noise_in(const cv::Mat1f& changes) {
+  std::vector<float> bends = bends_of(changes);
+  if (quantile(bends, 0.1) > kRounding) return robust_size(std::move(bends)) / std::sqrt(12.0F);
+  std::erase_if(bends, [](float bend) { return bend <= kRounding; });
+  return bends.empty() ? 0 : static_cast<float>(cv::norm(bends) / std::sqrt(12 * bends.size()));
 }
 
 /// What stands out, over one or two columns, from the slope of each period.
@@ -160,12 +184,13 @@ RowStripes find_row_stripes(const cv::Mat1f& sinogram, const cv::Mat1f& unrest, 
   const cv::Mat1f measured = sinogram / (high - low);
   cv::Mat1f sound = measured.clone();
   const int widest = std::clamp(sinogram.cols / 40, kLeastWidest, kMostWidest);
-  const std::vector<Range> useless = useless_columns(unrest, widest);
+  const std::vector<Range> useless = useless_columns(measured, unrest, widest);
   for (const Range run : useless) interpolate(sound, run);
   const cv::Mat1f changes = sound.rowRange(1, sound.rows) - sound.rowRange(0, sound.rows - 1);
-  const StripeScales scales{.noise = std::max(size_across(changes, 12), kNegligible),
-                            .fine = std::max(size_across(lasting_profile(sound), 6), kNegligible),
-                            .widest = widest};
+  const StripeScales scales{
+      .noise = std::max(noise_in(changes), kNegligible),
+      .fine = std::max(robust_size(bends_of(lasting_profile(sound))) / std::sqrt(6.0F), kNegligible),
+      .widest = widest};
 
   const cv::Mat1b kept = centred_features(sound, scales, axis);
   remove_sharp_stripes(sound, scales, kept);

@@ -64,6 +64,12 @@ TEST_P(Striped, ACleanScanChangesByLessThanItsNoise) {
   EXPECT_LT(error(clean, {.stripes = true}), noise / 2);
 }
 
+TEST_P(Striped, AScanWithNoNoiseChangesByLessThanOnePercent) {
+  clean = rig.projections();
+  EXPECT_LT(error(clean, {.stripes = true}), 0.01);
+  expect_removed([](Index column, Index, double p) { return column == 0 || column == 74 ? 0.3 : p; }, 0.2);
+}
+
 TEST_P(Striped, PartialStripesGo) {
   expect_removed(
       [](Index column, Index view, double p) {
