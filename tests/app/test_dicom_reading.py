@@ -107,6 +107,10 @@ def test_several_series_are_named_and_one_is_chosen(empty):
     write(empty, name="a{}", series=2, SeriesDescription="Soft")
     write(empty, 2 * RAMP[:2], name="b{}", series=5, SeriesDescription="Bone")
     write(empty, RAMP[:1], name="c{}", series=9, PhotometricInterpretation="PALETTE COLOR")
+    picture = pydicom.dcmread(empty.folder / "d/c0")
+    picture.compress(pydicom.uid.RLELossless)
+    picture.save_as(empty.folder / "d/c0")
+    empty.refuses_volume("d:9", "c0", "compressed")
     for name in ("d", "d:7"):
         empty.refuses_volume(name, "3 DICOM series", 'd:2 ("Soft", 4 slices)', 'd:5 ("Bone", 2 slices)')
     reads(empty, name="d:2")
@@ -118,3 +122,15 @@ def test_a_slice_that_ends_before_its_pixels_is_not_passed_over(empty):
     first = empty.folder / "d/IM0"
     first.write_bytes(first.read_bytes().partition(b"\xe0\x7f\x10\x00")[0])
     empty.refuses_volume("d", "IM0", "cut short")
+
+
+@pytest.mark.parametrize("nesting", [1, 100_000])
+def test_a_damaged_sequence_is_refused_within_little_memory(empty, nesting):
+    write(empty, RAMP[:1], implicit=True)
+    opening = struct.pack("<HHIHHI", 9, 0x1000, 2**32 - 1, 0xFFFE, 0xE000, 2**32 - 1)
+    damaged = opening * nesting + struct.pack("<HHI", 9, 0x1001, 2**32 - 2)
+    series = struct.pack("<HH", 0x20, 0x0E)
+    path = empty.folder / "d/IM0"
+    path.write_bytes(path.read_bytes().replace(series, damaged + series))
+    said = empty.run("info", "d", code=2, launcher=["time", "-f", "%M"]).stderr
+    assert "IM0: it is damaged" in said and int(said.split()[-1]) < 200_000

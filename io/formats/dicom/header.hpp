@@ -16,12 +16,13 @@ bool has_mark(const fs::path& path);
 /// The attributes before a file's pixels, and those of its Modality LUT.
 class Header {
  public:
-  /// Throws an InputError if the file is damaged, compressed or big-endian.
+  /// Throws an InputError if the file is damaged, or its header is compressed or big-endian.
   explicit Header(const fs::path& path);
 
   const fs::path& path() const { return path_; }
   /// Where the pixels lie in the file. A report or a directory has none.
   std::optional<Range> pixel_bytes() const { return pixel_bytes_; }
+  void require_plain_pixels() const;
   /// Each is empty if the attribute is absent.
   std::string bytes(Attribute attribute) const;
   std::string text(Attribute attribute) const;
@@ -34,9 +35,6 @@ class Header {
   [[noreturn]] void refuse(const std::string& reason) const;
 
  private:
-  template <class Element>
-  void read_elements(std::istream& stream, Index file_bytes, bool only_meta);
-
   fs::path path_;
   /// By tag.
   std::map<std::uint32_t, std::string> values_;

@@ -120,6 +120,7 @@ std::unique_ptr<Image> open_stored(const Header& header, PixelType type) {
 
 std::unique_ptr<Image> open_slice(const Header& header) {
   if (!header.pixel_bytes()) header.refuse("it is cut short, or has no pixels");
+  header.require_plain_pixels();
   const StoredBits bits(header);
   std::unique_ptr<Image> stored = open_stored(header, bits.type());
   ImageInfo info = stored->info();
