@@ -62,7 +62,34 @@ std::vector<ShiftHeading> shift_headings(const TableLines& lines, const Table& t
 }
 
 /// For the columns' shift and the rows': the column that holds it, if any does.
-std::array<std::optional<Index>, 2> shift_columns(const Table& table, const std::vector<ShiftHeading>& headings) {
+using ShiftColumns = std::array<std::optional<Index>, 2>;
+
+/// Where the header names just one column for each direction, any others may stand beside them.
+std::optional<ShiftColumns> named_columns(const Table& table, const std::vector<ShiftHeading>& headings) {
+  std::array<std::vector<Index>, 2> named;
+  for (Index column = 0; column < table.width(); ++column) {
+    const std::vector<int>& axes = headings[column].words.axes;
+    if (!axes.empty()) named[axes[0]].push_back(column);
+  }
+  if (named[0].size() != 1 || named[1].size() != 1) return std::nullopt;
+  return ShiftColumns{named[0][0], named[1][0]};
+}
+
+/// A column of views' numbers must count up, and must not pass for a shift because the last column is empty.
+void check_view_numbers(const Table& table, const std::vector<ShiftHeading>& columns) {
+  const std::vector<Heading> headings = headings_in(table.header(), table.separator());
+  if (table.separator() != ' ' && std::ssize(headings) == table.width() + 1 && table.width() == 2 &&
+      (headings[0].index || headings[0].angle))
+    table.fail(0, "the header's last column has no values");
+  for (Index column = 0; std::ssize(headings) == table.width() && column < table.width(); ++column) {
+    if (headings[column].index && columns[column].is_label && !table.counts_up(column))
+      table.fail(0, "the views' numbers do not rise by one from line to line");
+  }
+}
+
+/// Of a table whose last two columns are the shifts, or a view's label and one shift.
+ShiftColumns last_columns(const Table& table, const std::vector<ShiftHeading>& headings) {
+  require_width(table, 2, "columns and rows");
   const Index first = table.width() - 2;
   const auto axis_of = [&](Index column) {
     const std::vector<int>& axes = headings[column].words.axes;
@@ -81,7 +108,7 @@ std::array<std::optional<Index>, 2> shift_columns(const Table& table, const std:
     if (!axis_of(column))
       table.fail(0,
                  "one column names the views, and nothing says which shift the other is; call it dx or dy in a header");
-    std::array<std::optional<Index>, 2> columns;
+    ShiftColumns columns;
     columns[*axis_of(column)] = column;
     return columns;
   }
@@ -107,9 +134,11 @@ std::optional<double> shift_unit(const Table& table, const std::vector<ShiftHead
 
 ShiftTable parse_shifts(std::string_view text, const std::string& name) {
   const TableLines lines(text, name);
-  const Table table = table_of_numbers(lines, 2, "columns and rows");
+  const Table table = table_of_numbers(lines, 2);
   const std::vector<ShiftHeading> headings = shift_headings(lines, table);
-  const std::array<std::optional<Index>, 2> columns = shift_columns(table, headings);
+  check_view_numbers(table, headings);
+  const std::optional<ShiftColumns> named = named_columns(table, headings);
+  const ShiftColumns columns = named ? *named : last_columns(table, headings);
   ShiftTable found{.shifts = std::vector<std::array<double, 2>>(table.rows())};
   for (int axis = 0; axis < 2; ++axis) {
     const std::optional<Index> column = columns[axis];

@@ -133,7 +133,7 @@ void Table::fail(Index row, const std::string& message) const {
   throw TableError(lines_.name, lines_.lines[first_row_ + row].number, message);
 }
 
-Table table_of_numbers(const TableLines& lines, Index count, const char* meaning) {
+Table table_of_numbers(const TableLines& lines, Index count) {
   const std::vector<char> separators = lines.separators();
   const auto fits = [&](char separator) {
     const Cells cells = cells_of(lines.lines[lines.lines.size() / 2].text, separator);
@@ -141,17 +141,20 @@ Table table_of_numbers(const TableLines& lines, Index count, const char* meaning
            std::all_of(cells.begin(), cells.end(), number_in);
   };
   // A line that has the numbers with decimal commas has too many without.
-  const Table table(lines, fits(separators.back()) ? separators.back() : separators.front());
+  return {lines, fits(separators.back()) ? separators.back() : separators.front()};
+}
+
+void require_width(const Table& table, Index count, const char* meaning) {
   const bool indexed = table.width() == count + 1 && table.counts_up(0);
   if (table.width() != count && !indexed)
     table.fail(0, fmt::format("a view needs {} numbers ({}), not {}", count, meaning, table.width()));
-  return table;
 }
 
 std::vector<double> parse_vectors(std::string_view text, const std::string& name) {
   constexpr Index kNumbers = 12;
   const TableLines lines(text, name);
-  const Table table = table_of_numbers(lines, kNumbers, "source, detector centre, column step, row step");
+  const Table table = table_of_numbers(lines, kNumbers);
+  require_width(table, kNumbers, "source, detector centre, column step, row step");
   std::vector<double> numbers;
   numbers.reserve(kNumbers * table.rows());
   for (Index row = 0; row < table.rows(); ++row) {

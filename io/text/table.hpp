@@ -78,8 +78,10 @@ class Table {
   Index width_ = 0;
 };
 
-/// Of `count` numbers a line, after an index if there is one. `meaning` says what they are.
-Table table_of_numbers(const TableLines& lines, Index count, const char* meaning);
+/// `count` numbers are expected in a line. That tells a decimal comma from a separator.
+Table table_of_numbers(const TableLines& lines, Index count);
+/// Throws unless a line has `count` cells, after an index if there is one. `meaning` says what they are.
+void require_width(const Table& table, Index count, const char* meaning);
 
 /// Reads twelve numbers a line.
 std::vector<double> parse_vectors(std::string_view text, const std::string& name);

@@ -111,6 +111,12 @@ TEST(Shifts, AViewsNumberOrAngleIsNoShift) {
   EXPECT_THROW(shifts_in("0 2\n1 4\n2 1\n3 1"), InputError);
 }
 
+TEST(Shifts, NamedColumnsMayStandAmongOthers) {
+  EXPECT_EQ(shifts_in("dy,view,score,dx,remark\n2,1,0.9,5,fine\n4,2,0.8,3,fine"), (Shifts{{5, 2}, {3, 4}}));
+  EXPECT_THAT(refusal([] { shifts_in("dx,dy,view\n5,2,1\n3,4,0"); }), HasSubstr("do not rise by one"));
+  EXPECT_THAT(refusal([] { shifts_in("view,dx,dy\n0,2,\n1,4,"); }), HasSubstr("last column has no values"));
+}
+
 TEST(Shifts, AHeaderMayNameTheirUnit) {
   using Units = std::array<std::optional<double>, 2>;
   const auto units = [](const std::string& header) { return io::parse_shifts(header + "\n5,2\n3,4", "s.csv").unit_mm; };
