@@ -103,6 +103,15 @@ def test_a_helix_from_nxtomos_translation_in_either_sense(scan, name, sense):
     assert np.allclose(scan.volume(), expected, atol=1e-5)
 
 
+def test_a_helix_whose_listed_angles_start_again(scan):
+    scan.resimulate("--size", 32, "--views", 36, "--pitch", 0.3, "--oversample", 1, "--no-truth")
+    scan.edit("projections", views={"skip": [3]})
+    expected = scan.volume()
+    angles = np.linspace(0, config_of(scan)["geometry"]["angles_deg"]["arc"], len(scan.counts()), endpoint=False)
+    scan.edit("geometry", angles_deg=(angles % 360).tolist())
+    assert np.allclose(scan.volume(), expected, atol=1e-5)
+
+
 def test_a_sample_that_creeps_along_the_axis_is_followed_with_a_warning(scan):
     scan.resimulate("--size", 64, "--views", 90, "--pitch", 0.15, "--arc", 360)
     expected = scan.volume()

@@ -4,6 +4,7 @@
 #include <regex>
 #include <set>
 
+#include "reconstruction/cpu/backproject.hpp"
 #include "reconstruction/data/arrays.hpp"
 #include "reconstruction/pipeline/fdk_sweep.hpp"
 #include "tests/support/scenes.hpp"
@@ -184,6 +185,20 @@ TEST(Helix, ASlabReadsOnlyTheViewsThatSeeIt) {
   fdk(rig.request(), source, sink);
   // A turn passes the slices on the axis. The rest is for the rim, the margins and the survey's eight views.
   EXPECT_LT(source.views.size(), 1.6 * 180);
+}
+
+TEST(Helix, TheCpuDoesNoWorkForViewsThatMissASlab) {
+  Rig rig = helical(1);
+  rig.geometry.angles_deg = even_angles(1800, 0, 2);
+  const std::vector<float> views(rig.columns * rig.rows * 1800);
+  const ArraySource source(views.data(), {.columns = rig.columns, .rows = rig.rows, .views = 1800});
+  const SystemGeometry geometry = set_up_fdk(rig.request(), source).geometry;
+  // Each piece of work first asks whether to stop, so no pixel is read.
+  const auto add = [&](Range batch) {
+    cpu::backproject(geometry, {.views = batch}, geometry.grid.box(), nullptr, {.should_stop = [] { return true; }});
+  };
+  EXPECT_THROW(add({800, 1000}), Interrupted);
+  EXPECT_NO_THROW(add({0, 200}));
 }
 
 /// The level that departs most from water, among the middles of the discs of a stack.
