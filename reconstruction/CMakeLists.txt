@@ -20,7 +20,7 @@ target_link_libraries(tomonest_reconstruction PRIVATE $<BUILD_INTERFACE:tomonest
 if(TOMONEST_HAS_CUDA)
   file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/*.cpp cuda/*.cu)
   list(REMOVE_ITEM cuda_sources cuda/absent.cpp cuda/parents.cu cuda/reduce.cu)
-  target_sources(tomonest_engine PRIVATE ${cuda_sources} compat/cuda_filter.cpp)
+  target_sources(tomonest_engine PRIVATE ${cuda_sources})
   target_link_libraries(tomonest_engine PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
   string(REGEX MATCHALL "[0-9]+" numbers "${CMAKE_CUDA_ARCHITECTURES}")
   if(NOT numbers)

@@ -21,7 +21,7 @@ LAYERS = [
     ["io/text/"],
     ["io/file."],
     ["reconstruction/iterative."],
-    ["reconstruction/fdk.", "reconstruction/xray_transform.", "reconstruction/compat/"],
+    ["reconstruction/fdk.", "reconstruction/xray_transform."],
     ["reconstruction/iteration/"],
     ["reconstruction/solvers/"],
     ["reconstruction/operators/"],

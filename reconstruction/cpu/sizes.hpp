@@ -30,7 +30,4 @@ struct ViewLayout {
   constexpr Index offset(Index column, Index row) const { return (column + kSideColumns) * pitch() + kEndRows + row; }
 };
 
-/// What each thread takes for filtering and summing.
-constexpr Index thread_bytes(Index fft_length) { return (kFilterRows * fft_length + kCell.count()) * kFloatBytes; }
-
 }  // namespace tomonest::cpu

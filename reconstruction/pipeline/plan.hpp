@@ -37,9 +37,6 @@ struct Plan {
   /// Threads of each worker that hold a buffer for reading, and for writing.
   int readers = 1;
   int writers = 1;
-  /// The sizes of a view's raw rows and of a sink's piece.
-  Index raw_view_bytes = 0;
-  Index piece_bytes = 0;
   /// For all workers of the process on the host, and for one worker on its GPU.
   Index host_bytes = 0;
   Index gpu_bytes = 0;
@@ -51,10 +48,6 @@ struct Plan {
   Index kept_views = 0;
   /// These raw rows of all views stay on the GPU from one slab to the next, so that each is read once.
   Range resident_rows;
-
-  /// Rows that a sample may reach beyond the row that it falls in. It does not hold for `strips`, whose margin depends
-  /// on the geometry. The sweep asks its body instead.
-  Index margin() const { return target.sampling == Sampling::packed ? kPackedMargin : kBilinearMargin; }
 };
 
 }  // namespace tomonest

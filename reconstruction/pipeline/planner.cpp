@@ -110,8 +110,6 @@ class Planner {
     Pipeline::Rows rows = pipeline_.rows_for(plan.slabs);
     set_rows(plan, rows.most);
     const Index row_bytes = traffic_.source.shape().row_bytes();
-    plan.raw_view_bytes = rows.most[0] * row_bytes;
-    plan.piece_bytes = traffic_.piece_bytes();
     plan.bytes_to_read =
         std::llround(rows.mean[0] * rows.mean_views * static_cast<double>(plan.slabs.size())) * row_bytes;
     count_bytes(plan);
