@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "io/volume/greys.hpp"
-#include "reconstruction/index.hpp"
+#include "reconstruction/core/index.hpp"
 
 namespace CLI {
 class App;

@@ -4,10 +4,10 @@
 #include "io/formats/open.hpp"
 #include "io/volume/difference.hpp"
 #include "job/reconstruct.hpp"
+#include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/cpu/backproject.hpp"
 #include "reconstruction/cuda/gpu.hpp"
-#include "reconstruction/host_buffer.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest::app {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "reconstruction/text.hpp"
+#include "reconstruction/core/text.hpp"
 
 namespace tomonest::app {
 namespace {

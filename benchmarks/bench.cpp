@@ -8,10 +8,10 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/cuda/gpu.hpp"
-#include "reconstruction/host_buffer.hpp"
 #include "reconstruction/iterative.hpp"
-#include "reconstruction/parallel.hpp"
 #include "reconstruction/xray_transform.hpp"
 #ifdef TOMONEST_HAS_CUDA
 #include "reconstruction/cuda/backprojector.hpp"

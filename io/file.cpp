@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include "reconstruction/error.hpp"
-#include "reconstruction/text.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/text.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "reconstruction/index.hpp"
+#include "reconstruction/core/index.hpp"
 
 namespace tomonest {
 namespace fs = std::filesystem;

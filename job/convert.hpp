@@ -5,7 +5,7 @@
 #include "io/image/image.hpp"
 #include "io/volume/greys.hpp"
 #include "job/report.hpp"
-#include "reconstruction/observer.hpp"
+#include "reconstruction/core/observer.hpp"
 
 namespace tomonest {
 

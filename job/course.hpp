@@ -2,7 +2,7 @@
 
 #include "io/volume/file_sink.hpp"
 #include "job/figures.hpp"
-#include "reconstruction/interfaces/cluster.hpp"
+#include "reconstruction/core/cluster.hpp"
 
 namespace tomonest {
 

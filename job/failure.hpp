@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest {
 

@@ -2,8 +2,8 @@
 
 #include "job/job.hpp"
 #include "job/report.hpp"
+#include "reconstruction/core/tally.hpp"
 #include "reconstruction/inspection/finding.hpp"
-#include "reconstruction/interfaces/tally.hpp"
 #include "reconstruction/pipeline/fdk_setup.hpp"
 #include "reconstruction/pipeline/plan.hpp"
 

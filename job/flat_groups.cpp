@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest {
 namespace {

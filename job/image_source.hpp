@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/config/config.hpp"
-#include "reconstruction/data/source.hpp"
+#include "reconstruction/core/source.hpp"
 
 namespace tomonest {
 

@@ -8,8 +8,8 @@
 #include "io/config/field.hpp"
 #include "job/alignment.hpp"
 #include "job/geometry.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/inspection/finding.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest {
 namespace {

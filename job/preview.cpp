@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "job/work_folders.hpp"
-#include "reconstruction/analysis/series.hpp"
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
 #include "reconstruction/iterative.hpp"

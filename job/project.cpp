@@ -20,7 +20,7 @@
 #include "io/volume/units.hpp"
 #include "job/job.hpp"
 #include "job/work_folders.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/pipeline/budgets.hpp"
 #include "reconstruction/xray_transform.hpp"
 

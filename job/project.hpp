@@ -5,7 +5,7 @@
 
 #include "io/config/config.hpp"
 #include "job/report.hpp"
-#include "reconstruction/observer.hpp"
+#include "reconstruction/core/observer.hpp"
 
 namespace tomonest {
 

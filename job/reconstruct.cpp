@@ -17,9 +17,9 @@
 #include "job/record.hpp"
 #include "job/resolved.hpp"
 #include "job/warning_log.hpp"
+#include "reconstruction/core/kept_source.hpp"
 #include "reconstruction/cpu/backproject.hpp"
 #include "reconstruction/cuda/gpu.hpp"
-#include "reconstruction/data/kept_source.hpp"
 #include "reconstruction/pipeline/budgets.hpp"
 
 namespace tomonest {

@@ -2,7 +2,7 @@
 
 #include "job/job.hpp"
 #include "job/report.hpp"
-#include "reconstruction/interfaces/cluster.hpp"
+#include "reconstruction/core/cluster.hpp"
 
 namespace tomonest {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "reconstruction/error.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest {
 namespace {

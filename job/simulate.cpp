@@ -11,11 +11,11 @@
 #include "io/text/text_file.hpp"
 #include "io/volume/file_sink.hpp"
 #include "io/volume/replace.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/correction/corrections.hpp"
 #include "reconstruction/correction/fringes.hpp"
 #include "reconstruction/geometry/circular.hpp"
 #include "reconstruction/geometry/orbit.hpp"
-#include "reconstruction/parallel.hpp"
 #include "reconstruction/pipeline/request.hpp"
 
 namespace tomonest {

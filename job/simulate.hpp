@@ -1,10 +1,10 @@
 #pragma once
 
 #include "io/config/phantom.hpp"
+#include "reconstruction/core/observer.hpp"
+#include "reconstruction/core/pixel_type.hpp"
 #include "reconstruction/correction/corrections.hpp"
 #include "reconstruction/geometry/circular.hpp"
-#include "reconstruction/observer.hpp"
-#include "reconstruction/pixel_type.hpp"
 
 namespace tomonest {
 

@@ -11,7 +11,7 @@
 #include "io/volume/replace.hpp"
 #include "io/volume/units.hpp"
 #include "job/seams.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest {
 namespace {

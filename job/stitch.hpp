@@ -4,7 +4,7 @@
 
 #include "io/file.hpp"
 #include "job/report.hpp"
-#include "reconstruction/observer.hpp"
+#include "reconstruction/core/observer.hpp"
 
 namespace tomonest {
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "reconstruction/observer.hpp"
+#include "reconstruction/core/observer.hpp"
 
 namespace tomonest {
 

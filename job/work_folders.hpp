@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/guard/guard.hpp"
-#include "reconstruction/data/work_folder.hpp"
+#include "reconstruction/core/work_folder.hpp"
 
 namespace tomonest {
 

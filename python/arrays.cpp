@@ -5,8 +5,8 @@
 #include "job/alignment.hpp"
 #include "job/work_folders.hpp"
 #include "python/interruptible.hpp"
+#include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/cuda/device_arrays.hpp"
-#include "reconstruction/host_buffer.hpp"
 #include "reconstruction/iterative.hpp"
 
 namespace tomonest::python {

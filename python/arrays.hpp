@@ -3,7 +3,7 @@
 #include <nanobind/ndarray.h>
 
 #include "reconstruction/alignment/alignment.hpp"
-#include "reconstruction/data/source.hpp"
+#include "reconstruction/core/source.hpp"
 #include "reconstruction/pipeline/request.hpp"
 
 namespace tomonest::python {

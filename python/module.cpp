@@ -12,7 +12,7 @@
 #include "python/scans.hpp"
 #include "python/transform.hpp"
 #include "reconstruction/correction/reference_frames.hpp"
-#include "reconstruction/data/arrays.hpp"
+#include "reconstruction/device/host_arrays.hpp"
 
 namespace tomonest::python {
 namespace {

@@ -20,7 +20,7 @@
 #include "python/arrays.hpp"
 #include "python/geometry.hpp"
 #include "python/interruptible.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/pipeline/request_geometry.hpp"
 
 namespace tomonest::python {

@@ -1,6 +1,6 @@
 #include "reconstruction/fdk.hpp"
 
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/pipeline/fdk_sweep.hpp"
 
 namespace tomonest {

@@ -3,10 +3,10 @@
 #include <span>
 #include <vector>
 
-#include "reconstruction/data/arrays.hpp"
+#include "reconstruction/core/observer.hpp"
+#include "reconstruction/core/tally.hpp"
+#include "reconstruction/device/host_arrays.hpp"
 #include "reconstruction/geometry/circular.hpp"
-#include "reconstruction/interfaces/tally.hpp"
-#include "reconstruction/observer.hpp"
 #include "reconstruction/pipeline/request.hpp"
 
 namespace tomonest {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/data/work_folder.hpp"
+#include "reconstruction/core/work_folder.hpp"
 #include "reconstruction/fdk.hpp"
 #include "reconstruction/iteration/solution.hpp"
 

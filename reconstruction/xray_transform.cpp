@@ -4,10 +4,10 @@
 
 #include <mutex>
 
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/cuda/parts.hpp"
 #include "reconstruction/operators/pairs.hpp"
 #include "reconstruction/operators/transform.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest {
 

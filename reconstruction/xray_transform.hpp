@@ -3,12 +3,12 @@
 #include <memory>
 #include <optional>
 
-#include "reconstruction/data/store.hpp"
+#include "reconstruction/core/observer.hpp"
+#include "reconstruction/core/settings.hpp"
+#include "reconstruction/core/store.hpp"
 #include "reconstruction/geometry/circular.hpp"
 #include "reconstruction/geometry/grid.hpp"
 #include "reconstruction/interfaces/part.hpp"
-#include "reconstruction/observer.hpp"
-#include "reconstruction/settings.hpp"
 
 namespace tomonest {
 

@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "io/text/text_file.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::app {
 namespace {

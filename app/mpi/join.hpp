@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "reconstruction/interfaces/cluster.hpp"
+#include "reconstruction/core/cluster.hpp"
 
 namespace tomonest::app {
 

@@ -7,7 +7,7 @@
 
 #include "io/formats/png.hpp"
 #include "io/volume/replace.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::app {
 

@@ -2,7 +2,7 @@
 
 #include "app/arguments.hpp"
 #include "app/viewer/canvas.hpp"
-#include "reconstruction/observer.hpp"
+#include "reconstruction/core/observer.hpp"
 
 namespace tomonest::app {
 

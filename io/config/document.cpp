@@ -7,7 +7,7 @@
 #include "io/config/windows_paths.hpp"
 #include "io/config/yaml_reader.hpp"
 #include "io/text/text_file.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "io/config/node.hpp"
 #include "io/file.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 

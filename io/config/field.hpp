@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "io/config/document.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/text.hpp"
 #include "reconstruction/geometry/vec3.hpp"
-#include "reconstruction/text.hpp"
 
 namespace tomonest::io {
 

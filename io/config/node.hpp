@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "reconstruction/core/index.hpp"
 #include "reconstruction/geometry/vec3.hpp"
-#include "reconstruction/index.hpp"
 
 namespace tomonest::io {
 

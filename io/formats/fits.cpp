@@ -9,7 +9,7 @@
 #include "io/file.hpp"
 #include "io/image/raw.hpp"
 #include "io/image/recoded.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

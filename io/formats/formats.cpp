@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "io/text/patterns.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 

@@ -6,7 +6,7 @@
 
 #include "io/formats/hdf5/virtual.hpp"
 #include "io/text/text_file.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "io/image/image.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 

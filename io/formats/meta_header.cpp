@@ -8,8 +8,8 @@
 #include <set>
 
 #include "io/text/text_file.hpp"
-#include "reconstruction/error.hpp"
-#include "reconstruction/text.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/text.hpp"
 
 namespace tomonest::io {
 namespace {

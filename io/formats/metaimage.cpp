@@ -7,7 +7,7 @@
 #include "io/formats/meta_header.hpp"
 #include "io/image/dense_writer.hpp"
 #include "io/image/raw.hpp"
-#include "reconstruction/text.hpp"
+#include "reconstruction/core/text.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "io/file.hpp"
 #include "io/image/recoded.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

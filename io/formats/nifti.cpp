@@ -10,7 +10,7 @@
 #include "io/formats/itk.hpp"
 #include "io/image/dense_writer.hpp"
 #include "io/image/raw.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest::io {
 namespace {

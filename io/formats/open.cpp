@@ -14,7 +14,7 @@
 #include "io/image/unchanging.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -7,7 +7,7 @@
 #include "io/formats/png.hpp"
 #include "io/guard/guard.hpp"
 #include "io/image/slice_writer.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -9,8 +9,8 @@
 #include "io/formats/open.hpp"
 #include "io/image/image_pool.hpp"
 #include "io/image/unchanging.hpp"
-#include "reconstruction/error.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest::io {
 namespace {

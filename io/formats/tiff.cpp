@@ -7,7 +7,7 @@
 
 #include "io/formats/tiff_description.hpp"
 #include "io/image/raw.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "io/text/patterns.hpp"
 #include "io/text/text_file.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -1,7 +1,7 @@
 #include "io/image/dense_writer.hpp"
 
 #include "io/guard/guard.hpp"
-#include "reconstruction/data/sink.hpp"
+#include "reconstruction/core/sink.hpp"
 
 namespace tomonest::io {
 

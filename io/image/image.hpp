@@ -8,10 +8,10 @@
 
 #include "io/file.hpp"
 #include "io/image/study.hpp"
-#include "reconstruction/data/tiling.hpp"
+#include "reconstruction/core/pixel_type.hpp"
+#include "reconstruction/core/tiling.hpp"
 #include "reconstruction/geometry/grid.hpp"
 #include "reconstruction/geometry/vec3.hpp"
-#include "reconstruction/pixel_type.hpp"
 
 namespace tomonest::io {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reconstruction/machine.hpp"
+#include "reconstruction/core/machine.hpp"
 
 namespace tomonest::io {
 

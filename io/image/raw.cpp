@@ -8,7 +8,7 @@
 #include <mutex>
 #include <optional>
 
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/image/deep_chunks.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

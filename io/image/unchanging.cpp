@@ -2,7 +2,7 @@
 
 #include "io/guard/guard.hpp"
 #include "io/image/forwarding_image.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

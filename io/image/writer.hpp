@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/image/image.hpp"
-#include "reconstruction/observer.hpp"
+#include "reconstruction/core/observer.hpp"
 
 namespace tomonest::io {
 

@@ -5,7 +5,7 @@
 #include "io/scanner/vendors.hpp"
 #include "io/text/patterns.hpp"
 #include "io/text/text_file.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -17,8 +17,8 @@
 #include "io/text/patterns.hpp"
 #include "io/text/text_file.hpp"
 #include "io/text/words.hpp"
+#include "reconstruction/core/error.hpp"
 #include "reconstruction/correction/host_pass.hpp"
-#include "reconstruction/error.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -8,7 +8,7 @@
 #include "io/text/heading.hpp"
 #include "io/text/lengths.hpp"
 #include "io/text/text_file.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

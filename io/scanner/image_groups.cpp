@@ -7,7 +7,7 @@
 #include "io/formats/open.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/words.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -9,7 +9,7 @@
 #include "io/text/lengths.hpp"
 #include "io/text/patterns.hpp"
 #include "io/text/text_file.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

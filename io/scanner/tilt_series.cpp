@@ -6,7 +6,7 @@
 #include "io/scanner/folder.hpp"
 #include "io/text/angle_table.hpp"
 #include "io/text/text_file.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 

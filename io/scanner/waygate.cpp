@@ -4,7 +4,7 @@
 
 #include "io/scanner/vendors.hpp"
 #include "io/text/text_file.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 

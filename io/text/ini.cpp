@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "io/text/text_file.hpp"
-#include "reconstruction/error.hpp"
-#include "reconstruction/text.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/text.hpp"
 
 namespace tomonest::io {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "reconstruction/index.hpp"
+#include "reconstruction/core/index.hpp"
 
 namespace tomonest::io {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "io/text/text_file.hpp"
-#include "reconstruction/text.hpp"
+#include "reconstruction/core/text.hpp"
 
 namespace tomonest::io {
 

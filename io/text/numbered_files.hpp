@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "io/file.hpp"
-#include "reconstruction/observer.hpp"
+#include "reconstruction/core/observer.hpp"
 
 // The numbers in the names of a series of files.
 namespace tomonest::io {

@@ -10,8 +10,8 @@
 #include "io/text/numbered_files.hpp"
 #include "io/text/text_file.hpp"
 #include "io/text/words.hpp"
-#include "reconstruction/error.hpp"
-#include "reconstruction/text.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/text.hpp"
 
 namespace tomonest::io {
 namespace {

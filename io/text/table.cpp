@@ -7,7 +7,7 @@
 
 #include "io/text/text_file.hpp"
 #include "io/text/words.hpp"
-#include "reconstruction/text.hpp"
+#include "reconstruction/core/text.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "reconstruction/error.hpp"
-#include "reconstruction/index.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/index.hpp"
 
 namespace tomonest::io {
 

@@ -9,8 +9,8 @@
 #include <cmath>
 #include <memory>
 
-#include "reconstruction/error.hpp"
-#include "reconstruction/text.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/text.hpp"
 
 namespace tomonest::io {
 namespace {

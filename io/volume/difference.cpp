@@ -6,7 +6,7 @@
 #include <array>
 
 #include "io/volume/region.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "io/image/image.hpp"
-#include "reconstruction/analysis/statistics.hpp"
+#include "reconstruction/core/statistics.hpp"
 
 namespace tomonest::io {
 

@@ -6,7 +6,7 @@
 
 #include "io/image/image.hpp"
 #include "io/volume/greys.hpp"
-#include "reconstruction/observer.hpp"
+#include "reconstruction/core/observer.hpp"
 
 // How the values of a region are spread. It is read a part at a time, and values that are not finite are only counted.
 namespace tomonest::io {

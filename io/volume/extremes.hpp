@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "reconstruction/data/encoding.hpp"
+#include "reconstruction/core/encoding.hpp"
 
 namespace tomonest::io {
 

@@ -10,8 +10,8 @@
 #include "io/formats/open.hpp"
 #include "io/volume/extremes.hpp"
 #include "io/volume/replace.hpp"
-#include "reconstruction/error.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest::io {
 namespace {

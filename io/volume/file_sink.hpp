@@ -7,8 +7,9 @@
 #include "io/guard/partial.hpp"
 #include "io/image/writer.hpp"
 #include "io/volume/output.hpp"
-#include "reconstruction/data/sink.hpp"
-#include "reconstruction/host_buffer.hpp"
+#include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/sink.hpp"
+#include "reconstruction/geometry/grid.hpp"
 
 namespace tomonest::io {
 

@@ -5,7 +5,7 @@
 
 #include "io/file.hpp"
 #include "io/image/study.hpp"
-#include "reconstruction/data/encoding.hpp"
+#include "reconstruction/core/encoding.hpp"
 
 namespace tomonest::io {
 

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "io/text/text_file.hpp"
-#include "reconstruction/error.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -7,8 +7,8 @@
 #include "io/formats/png.hpp"
 #include "io/guard/partial.hpp"
 #include "io/text/patterns.hpp"
-#include "reconstruction/error.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -14,8 +14,8 @@
 #include "job/batch/results.hpp"
 #include "job/reconstruct.hpp"
 #include "job/warning_log.hpp"
-#include "reconstruction/host_buffer.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest {
 namespace {

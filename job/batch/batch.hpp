@@ -2,7 +2,7 @@
 
 #include "io/config/document.hpp"
 #include "job/report.hpp"
-#include "reconstruction/observer.hpp"
+#include "reconstruction/core/observer.hpp"
 
 namespace tomonest {
 

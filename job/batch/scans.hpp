@@ -4,7 +4,7 @@
 
 #include "io/config/document.hpp"
 #include "job/failure.hpp"
-#include "reconstruction/observer.hpp"
+#include "reconstruction/core/observer.hpp"
 
 namespace tomonest {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "reconstruction/index.hpp"
+#include "reconstruction/core/index.hpp"
 
 namespace tomonest {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "reconstruction/analysis/series.hpp"
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/correction/host_pass.hpp"
 
 namespace tomonest {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "reconstruction/core/source.hpp"
 #include "reconstruction/correction/pixel.hpp"
-#include "reconstruction/data/source.hpp"
 
 namespace tomonest {
 

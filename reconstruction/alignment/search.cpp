@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reconstruction/analysis/series.hpp"
+#include "reconstruction/core/series.hpp"
 
 namespace tomonest {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <opencv2/core.hpp>
 
-#include "reconstruction/analysis/series.hpp"
-#include "reconstruction/cubic.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/cubic.hpp"
+#include "reconstruction/core/parallel.hpp"
+#include "reconstruction/core/series.hpp"
 
 namespace tomonest {
 namespace {

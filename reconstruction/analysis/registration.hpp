@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "reconstruction/core/index.hpp"
 #include "reconstruction/geometry/vec3.hpp"
-#include "reconstruction/index.hpp"
 
 namespace tomonest {
 

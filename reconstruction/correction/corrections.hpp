@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "reconstruction/index.hpp"
-#include "reconstruction/text.hpp"
+#include "reconstruction/core/index.hpp"
+#include "reconstruction/core/text.hpp"
 
 namespace tomonest {
 

@@ -5,8 +5,8 @@
 #include <complex>
 #include <opencv2/core.hpp>
 
-#include "reconstruction/error.hpp"
-#include "reconstruction/fft_length.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/fft_length.hpp"
 
 namespace tomonest {
 

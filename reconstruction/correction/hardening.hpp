@@ -1,7 +1,7 @@
 #pragma once
 
+#include "reconstruction/core/float_views.hpp"
 #include "reconstruction/correction/pixel.hpp"
-#include "reconstruction/data/float_views.hpp"
 
 namespace tomonest {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <vector>
 
+#include "reconstruction/core/observer.hpp"
+#include "reconstruction/core/parallel.hpp"
+#include "reconstruction/core/source.hpp"
+#include "reconstruction/core/tiling.hpp"
 #include "reconstruction/correction/pixel.hpp"
-#include "reconstruction/data/source.hpp"
-#include "reconstruction/data/tiling.hpp"
-#include "reconstruction/observer.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "reconstruction/error.hpp"
-#include "reconstruction/fft_length.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/fft_length.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "reconstruction/core/float_views.hpp"
 #include "reconstruction/correction/corrections.hpp"
-#include "reconstruction/data/float_views.hpp"
 #include "reconstruction/geometry/scan.hpp"
 
 namespace tomonest {

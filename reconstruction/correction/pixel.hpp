@@ -3,8 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "reconstruction/core/reciprocal.hpp"
 #include "reconstruction/correction/corrections.hpp"
-#include "reconstruction/reciprocal.hpp"
 
 // Keeps a short loop from being unrolled on the GPU. Nested as they are here, such loops would take minutes to compile.
 #ifdef __CUDA_ARCH__

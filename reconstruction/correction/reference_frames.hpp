@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "reconstruction/core/source.hpp"
 #include "reconstruction/correction/corrections.hpp"
-#include "reconstruction/data/source.hpp"
 
 namespace tomonest {
 

@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "reconstruction/core/observer.hpp"
+#include "reconstruction/core/source.hpp"
 #include "reconstruction/correction/pixel.hpp"
-#include "reconstruction/data/source.hpp"
-#include "reconstruction/observer.hpp"
 
 namespace tomonest {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reconstruction/analysis/series.hpp"
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/correction/fine_stripes.hpp"
 #include "reconstruction/correction/host_pass.hpp"
 #include "reconstruction/correction/medians.hpp"

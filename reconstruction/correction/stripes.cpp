@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "reconstruction/core/error.hpp"
 #include "reconstruction/correction/host_pass.hpp"
 #include "reconstruction/correction/row_stripes.hpp"
-#include "reconstruction/error.hpp"
 
 namespace tomonest {
 namespace {

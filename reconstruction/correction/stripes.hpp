@@ -4,11 +4,11 @@
 #include <limits>
 #include <vector>
 
+#include "reconstruction/core/float_views.hpp"
+#include "reconstruction/core/observer.hpp"
+#include "reconstruction/core/source.hpp"
 #include "reconstruction/correction/pixel.hpp"
-#include "reconstruction/data/float_views.hpp"
-#include "reconstruction/data/source.hpp"
 #include "reconstruction/geometry/scan.hpp"
-#include "reconstruction/observer.hpp"
 
 namespace tomonest {
 

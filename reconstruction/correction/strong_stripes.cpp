@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "reconstruction/analysis/series.hpp"
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/correction/fine_stripes.hpp"
 #include "reconstruction/correction/medians.hpp"
 #include "reconstruction/correction/rings.hpp"

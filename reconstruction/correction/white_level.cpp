@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "reconstruction/core/tiling.hpp"
 #include "reconstruction/correction/host_pass.hpp"
-#include "reconstruction/data/tiling.hpp"
 
 namespace tomonest {
 namespace {

@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE

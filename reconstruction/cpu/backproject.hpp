@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "reconstruction/core/observer.hpp"
 #include "reconstruction/cpu/sizes.hpp"
 #include "reconstruction/geometry/footprint.hpp"
-#include "reconstruction/observer.hpp"
 
 namespace tomonest::cpu {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/cpu/backproject.hpp"
-#include "reconstruction/host_buffer.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest::cpu {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "reconstruction/core/observer.hpp"
 #include "reconstruction/interfaces/body.hpp"
-#include "reconstruction/observer.hpp"
 
 namespace tomonest::cpu {
 

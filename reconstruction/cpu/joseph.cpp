@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/cpu/joseph_tile.hpp"
-#include "reconstruction/host_buffer.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest::cpu {
 namespace {

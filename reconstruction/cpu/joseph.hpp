@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "reconstruction/core/observer.hpp"
 #include "reconstruction/geometry/ray_bundle.hpp"
 #include "reconstruction/interfaces/projector_pair.hpp"
-#include "reconstruction/observer.hpp"
 
 namespace tomonest::cpu {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/data/tiling.hpp"
+#include "reconstruction/core/tiling.hpp"
 #include "reconstruction/geometry/ray_bundle.hpp"
 #include "reconstruction/interfaces/projector_pair.hpp"
 

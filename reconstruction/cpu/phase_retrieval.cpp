@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <opencv2/core.hpp>
 
+#include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/filtering/step_stage.hpp"
-#include "reconstruction/host_buffer.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest::cpu {
 namespace {

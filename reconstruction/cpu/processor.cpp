@@ -4,8 +4,8 @@
 #include <mutex>
 #include <utility>
 
-#include "reconstruction/data/tiling.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/parallel.hpp"
+#include "reconstruction/core/tiling.hpp"
 
 // Highway compiles this file once for each instruction set, so that fmaf is one instruction where it can be.
 #undef HWY_TARGET_INCLUDE

@@ -7,9 +7,9 @@
 #include <limits>
 #include <opencv2/core.hpp>
 
+#include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/cpu/sizes.hpp"
 #include "reconstruction/filtering/row_filter_stage.hpp"
-#include "reconstruction/host_buffer.hpp"
 
 namespace tomonest::cpu {
 namespace {

@@ -9,7 +9,7 @@
 
 #include <hwy/highway.h>
 
-#include "reconstruction/index.hpp"
+#include "reconstruction/core/index.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tomonest::cpu::HWY_NAMESPACE {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/data/tiling.hpp"
+#include "reconstruction/core/tiling.hpp"
 
 namespace tomonest::cpu {
 

@@ -2,10 +2,10 @@
 
 #include <atomic>
 
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/correction/host_pass.hpp"
 #include "reconstruction/cpu/phase_retrieval.hpp"
 #include "reconstruction/filtering/step_stage.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest::cpu {
 namespace {

@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "reconstruction/host_buffer.hpp"
-#include "reconstruction/observer.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/observer.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest::cpu {
 namespace {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "reconstruction/core/error.hpp"
 #include "reconstruction/cuda/launch.hpp"
 #include "reconstruction/cuda/sizes.hpp"
 #include "reconstruction/cuda/store.hpp"
 #include "reconstruction/cuda/strips/first_pass.hpp"
-#include "reconstruction/error.hpp"
 
 namespace tomonest::cuda {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <deque>
 
+#include "reconstruction/core/settings.hpp"
 #include "reconstruction/cuda/kernel_task.hpp"
 #include "reconstruction/cuda/texture.hpp"
 #include "reconstruction/geometry/footprint.hpp"
-#include "reconstruction/settings.hpp"
 
 namespace tomonest::strips {
 struct Plan;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "reconstruction/cuda/gpu.hpp"
-#include "reconstruction/data/arrays.hpp"
+#include "reconstruction/device/host_arrays.hpp"
 
 namespace tomonest {
 

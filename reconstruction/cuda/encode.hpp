@@ -2,7 +2,7 @@
 
 #include <cuda_runtime.h>
 
-#include "reconstruction/data/encoding.hpp"
+#include "reconstruction/core/encoding.hpp"
 
 namespace tomonest::cuda {
 

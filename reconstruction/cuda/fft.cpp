@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::cuda {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cufft.h>
 
-#include "reconstruction/index.hpp"
+#include "reconstruction/core/index.hpp"
 
 namespace tomonest::cuda {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/reciprocal.hpp"
+#include "reconstruction/core/reciprocal.hpp"
 
 namespace tomonest::cuda {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "reconstruction/analysis/statistics.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/statistics.hpp"
 
 // The door to the GPU for code that does not include CUDA. In a build without CUDA there are no GPUs.
 namespace tomonest {

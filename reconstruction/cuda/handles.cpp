@@ -5,8 +5,8 @@
 
 #include <thread>
 
-#include "reconstruction/error.hpp"
-#include "reconstruction/text.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/text.hpp"
 
 namespace tomonest::cuda {
 namespace {

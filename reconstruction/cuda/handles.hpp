@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "reconstruction/core/memory.hpp"
 #include "reconstruction/cuda/sizes.hpp"
-#include "reconstruction/memory.hpp"
 
 // Owners of CUDA's handles.
 namespace tomonest::cuda {

@@ -2,8 +2,8 @@
 
 #include <cuda_runtime.h>
 
+#include "reconstruction/core/tiling.hpp"
 #include "reconstruction/cuda/packing.hpp"
-#include "reconstruction/data/tiling.hpp"
 
 namespace tomonest::cuda {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "reconstruction/core/settings.hpp"
 #include "reconstruction/cuda/kernel_task.hpp"
-#include "reconstruction/settings.hpp"
 
 namespace tomonest::strips {
 struct ProjectionTask;

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest::cuda {
 namespace {

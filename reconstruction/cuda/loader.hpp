@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "reconstruction/core/source.hpp"
+#include "reconstruction/core/views.hpp"
 #include "reconstruction/cuda/ring.hpp"
-#include "reconstruction/data/source.hpp"
-#include "reconstruction/data/views.hpp"
 #include "reconstruction/interfaces/part.hpp"
 
 namespace tomonest::cuda {

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-#include "reconstruction/data/tiling.hpp"
+#include "reconstruction/core/tiling.hpp"
 
 namespace tomonest {
 namespace {

@@ -1,9 +1,9 @@
 #include <optional>
 
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/cuda/operations.hpp"
 #include "reconstruction/cuda/parts.hpp"
 #include "reconstruction/cuda/ring.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest::cuda {
 namespace {

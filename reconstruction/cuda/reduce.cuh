@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/analysis/statistics.hpp"
+#include "reconstruction/core/statistics.hpp"
 
 namespace tomonest::cuda {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "reconstruction/parallel.hpp"
-#include "reconstruction/text.hpp"
+#include "reconstruction/core/parallel.hpp"
+#include "reconstruction/core/text.hpp"
 
 namespace tomonest::cuda {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/cuda/handles.hpp"
-#include "reconstruction/host_buffer.hpp"
 
 namespace tomonest::cuda {
 

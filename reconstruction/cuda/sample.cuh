@@ -1,8 +1,8 @@
 #pragma once
 
+#include "reconstruction/core/settings.hpp"
 #include "reconstruction/cuda/floats.cuh"
 #include "reconstruction/cuda/kernel_task.hpp"
-#include "reconstruction/settings.hpp"
 
 // Every kernel sums a view by calling `add_view`. Each product in it is spelt out, so that the
 // compiler cannot contract it one way in one kernel and another way in the next: the texture unit rounds coordinates to

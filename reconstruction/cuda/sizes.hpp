@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "reconstruction/core/settings.hpp"
+#include "reconstruction/core/tiling.hpp"
 #include "reconstruction/cuda/packing.hpp"
-#include "reconstruction/data/tiling.hpp"
-#include "reconstruction/settings.hpp"
 
 // The sizes of the GPU's cells and buffers. They need no CUDA header.
 namespace tomonest {

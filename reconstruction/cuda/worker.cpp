@@ -3,11 +3,11 @@
 #include <nvtx3/nvtx3.hpp>
 #include <optional>
 
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/cuda/encode.hpp"
 #include "reconstruction/cuda/handles.hpp"
 #include "reconstruction/cuda/loader.hpp"
 #include "reconstruction/cuda/parts.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest::cuda {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include "reconstruction/data/float_views.hpp"
+#include "reconstruction/core/float_views.hpp"
 
 namespace tomonest {
 

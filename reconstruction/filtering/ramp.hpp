@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "reconstruction/fft_length.hpp"
-#include "reconstruction/index.hpp"
-#include "reconstruction/settings.hpp"
+#include "reconstruction/core/fft_length.hpp"
+#include "reconstruction/core/index.hpp"
+#include "reconstruction/core/settings.hpp"
 
 namespace tomonest {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <vector>
 
-#include "reconstruction/cubic.hpp"
-#include "reconstruction/data/float_views.hpp"
+#include "reconstruction/core/cubic.hpp"
+#include "reconstruction/core/float_views.hpp"
 #include "reconstruction/filtering/ray_weight.hpp"
 #include "reconstruction/geometry/scan.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/geometry/coverage.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "reconstruction/core/observer.hpp"
+#include "reconstruction/core/settings.hpp"
 #include "reconstruction/geometry/orbit.hpp"
-#include "reconstruction/observer.hpp"
-#include "reconstruction/settings.hpp"
 
 namespace tomonest {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest {
 

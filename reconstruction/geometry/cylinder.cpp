@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 
 namespace tomonest {

@@ -2,8 +2,9 @@
 
 #include <array>
 
+#include "reconstruction/core/index.hpp"
+#include "reconstruction/core/tiling.hpp"
 #include "reconstruction/geometry/vec3.hpp"
-#include "reconstruction/index.hpp"
 
 namespace tomonest {
 
@@ -32,5 +33,11 @@ struct Grid {
 
 /// Throws an InputError for sizes past the limits.
 void validate(const Grid& grid);
+
+/// Pieces of one slice and at most 2 MiB, for sinks that can take any.
+inline CellShape band_of_rows(const Grid& grid) {
+  const Index rows = 2 * kMiB / kFloatBytes / grid.size[0];
+  return {grid.size[0], rows < grid.size[1] ? rows : grid.size[1], 1};
+}
 
 }  // namespace tomonest

@@ -8,8 +8,8 @@
 #include <array>
 #include <cmath>
 
-#include "reconstruction/index.hpp"
-#include "reconstruction/reciprocal.hpp"
+#include "reconstruction/core/index.hpp"
+#include "reconstruction/core/reciprocal.hpp"
 
 namespace tomonest {
 

@@ -7,7 +7,7 @@
 #include <limits>
 #include <numeric>
 
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest {
 namespace {

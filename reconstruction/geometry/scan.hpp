@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "reconstruction/core/index.hpp"
+#include "reconstruction/core/text.hpp"
 #include "reconstruction/geometry/vec3.hpp"
-#include "reconstruction/index.hpp"
-#include "reconstruction/text.hpp"
 
 namespace tomonest {
 

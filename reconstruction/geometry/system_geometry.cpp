@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest {
 namespace {

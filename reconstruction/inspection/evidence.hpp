@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reconstruction/analysis/series.hpp"
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/correction/calibration.hpp"
 #include "reconstruction/correction/survey.hpp"
 #include "reconstruction/inspection/finding.hpp"

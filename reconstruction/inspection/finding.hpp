@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "reconstruction/text.hpp"
+#include "reconstruction/core/text.hpp"
 
 namespace tomonest {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/analysis/series.hpp"
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/geometry/scan.hpp"
 
 namespace tomonest {

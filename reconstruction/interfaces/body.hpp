@@ -1,8 +1,8 @@
 #pragma once
 
-#include "reconstruction/data/slab.hpp"
-#include "reconstruction/data/tiling.hpp"
-#include "reconstruction/data/views.hpp"
+#include "reconstruction/core/tiling.hpp"
+#include "reconstruction/core/views.hpp"
+#include "reconstruction/device/slab.hpp"
 #include "reconstruction/interfaces/part.hpp"
 
 namespace tomonest {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <variant>
 
-#include "reconstruction/data/exact_sum.hpp"
-#include "reconstruction/data/store.hpp"
+#include "reconstruction/core/exact_sum.hpp"
+#include "reconstruction/core/store.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
 
 // The solvers' arithmetic on single floats, as both back ends run it.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "reconstruction/interfaces/tally.hpp"
-#include "reconstruction/memory.hpp"
+#include "reconstruction/core/memory.hpp"
+#include "reconstruction/core/tally.hpp"
 
 struct CUstream_st;
 

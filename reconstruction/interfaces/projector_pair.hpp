@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/data/store.hpp"
+#include "reconstruction/core/store.hpp"
 #include "reconstruction/interfaces/part.hpp"
 
 namespace tomonest {

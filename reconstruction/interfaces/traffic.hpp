@@ -1,7 +1,8 @@
 #pragma once
 
-#include "reconstruction/data/sink.hpp"
-#include "reconstruction/data/source.hpp"
+#include "reconstruction/core/sink.hpp"
+#include "reconstruction/core/source.hpp"
+#include "reconstruction/geometry/grid.hpp"
 
 namespace tomonest {
 

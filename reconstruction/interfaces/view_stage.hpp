@@ -1,7 +1,7 @@
 #pragma once
 
-#include "reconstruction/data/slab.hpp"
-#include "reconstruction/data/views.hpp"
+#include "reconstruction/core/views.hpp"
+#include "reconstruction/device/slab.hpp"
 #include "reconstruction/interfaces/part.hpp"
 
 namespace tomonest {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "reconstruction/data/slab.hpp"
-#include "reconstruction/data/views.hpp"
+#include "reconstruction/core/views.hpp"
+#include "reconstruction/device/slab.hpp"
 #include "reconstruction/interfaces/part.hpp"
 
 namespace tomonest {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/observer.hpp"
+#include "reconstruction/core/observer.hpp"
 #include "reconstruction/solvers/solver.hpp"
 
 namespace tomonest {

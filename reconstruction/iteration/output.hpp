@@ -1,9 +1,9 @@
 #pragma once
 
-#include "reconstruction/data/sink.hpp"
-#include "reconstruction/data/store.hpp"
+#include "reconstruction/core/observer.hpp"
+#include "reconstruction/core/sink.hpp"
+#include "reconstruction/core/store.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
-#include "reconstruction/observer.hpp"
 
 namespace tomonest {
 

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "reconstruction/data/source.hpp"
+#include "reconstruction/core/source.hpp"
 #include "reconstruction/filtering/preparation.hpp"
 
 namespace tomonest {

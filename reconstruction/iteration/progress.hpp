@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "reconstruction/observer.hpp"
+#include "reconstruction/core/observer.hpp"
 #include "reconstruction/solvers/solver.hpp"
 
 namespace tomonest {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/iteration/output.hpp"
 #include "reconstruction/iteration/prepared_source.hpp"
 #include "reconstruction/operators/pairs.hpp"
-#include "reconstruction/parallel.hpp"
 #include "reconstruction/pipeline/request_geometry.hpp"
 #include "reconstruction/solvers/sample.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "reconstruction/core/tally.hpp"
 #include "reconstruction/inspection/finding.hpp"
-#include "reconstruction/interfaces/tally.hpp"
 #include "reconstruction/solvers/iteration.hpp"
 
 namespace tomonest {

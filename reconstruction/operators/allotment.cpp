@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/geometry/footprint.hpp"
 #include "reconstruction/interfaces/operations.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "reconstruction/data/tiling.hpp"
+#include "reconstruction/core/tiling.hpp"
 
 namespace tomonest {
 

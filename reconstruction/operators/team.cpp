@@ -4,9 +4,9 @@
 
 #include <cstring>
 
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/cpu/processor.hpp"
 #include "reconstruction/cuda/parts.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest {
 namespace {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "reconstruction/data/work_folder.hpp"
-#include "reconstruction/interfaces/cluster.hpp"
+#include "reconstruction/core/cluster.hpp"
+#include "reconstruction/core/work_folder.hpp"
 #include "reconstruction/interfaces/processor.hpp"
 #include "reconstruction/operators/allotment.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/memory.hpp"
+#include "reconstruction/core/memory.hpp"
 #include "reconstruction/pipeline/plan.hpp"
 
 namespace tomonest {

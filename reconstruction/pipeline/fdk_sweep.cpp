@@ -1,11 +1,11 @@
 #include "reconstruction/pipeline/fdk_sweep.hpp"
 
+#include "reconstruction/core/kept_source.hpp"
 #include "reconstruction/cpu/body.hpp"
 #include "reconstruction/cpu/row_filter.hpp"
 #include "reconstruction/cpu/stages.hpp"
 #include "reconstruction/cpu/worker.hpp"
 #include "reconstruction/cuda/parts.hpp"
-#include "reconstruction/data/kept_source.hpp"
 #include "reconstruction/inspection/inspection.hpp"
 #include "reconstruction/pipeline/planner.hpp"
 #include "reconstruction/pipeline/sweep.hpp"

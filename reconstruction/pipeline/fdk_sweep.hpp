@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/data/sink.hpp"
+#include "reconstruction/core/sink.hpp"
 #include "reconstruction/inspection/finding.hpp"
 #include "reconstruction/pipeline/fdk_setup.hpp"
 #include "reconstruction/pipeline/pipeline.hpp"

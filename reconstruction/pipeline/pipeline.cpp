@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest {
 namespace {

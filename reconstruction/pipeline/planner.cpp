@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest {
 namespace {

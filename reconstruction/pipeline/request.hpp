@@ -3,10 +3,10 @@
 #include <array>
 #include <optional>
 
+#include "reconstruction/core/settings.hpp"
 #include "reconstruction/correction/corrections.hpp"
 #include "reconstruction/geometry/grid.hpp"
 #include "reconstruction/geometry/scan.hpp"
-#include "reconstruction/settings.hpp"
 
 namespace tomonest {
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "reconstruction/data/sink.hpp"
+#include "reconstruction/core/sink.hpp"
 #include "reconstruction/pipeline/pipeline.hpp"
 
 namespace tomonest {

@@ -4,13 +4,13 @@
 
 #include <limits>
 
+#include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/cpu/backproject.hpp"
 #include "reconstruction/cuda/gpu.hpp"
 #include "reconstruction/cuda/parts.hpp"
 #include "reconstruction/cuda/strips/plan.hpp"
 #include "reconstruction/geometry/footprint.hpp"
-#include "reconstruction/host_buffer.hpp"
-#include "reconstruction/parallel.hpp"
 
 namespace tomonest {
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "reconstruction/core/observer.hpp"
+#include "reconstruction/core/settings.hpp"
 #include "reconstruction/cuda/packing.hpp"
 #include "reconstruction/cuda/sizes.hpp"
-#include "reconstruction/observer.hpp"
-#include "reconstruction/settings.hpp"
 
 namespace tomonest {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "reconstruction/data/store.hpp"
+#include "reconstruction/core/store.hpp"
 
 namespace tomonest {
 

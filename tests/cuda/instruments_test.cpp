@@ -1,5 +1,5 @@
 // Small enough for compute-sanitizer, like every_kernel_test.cpp.
-#include "reconstruction/data/arrays.hpp"
+#include "reconstruction/device/host_arrays.hpp"
 #include "tests/cuda/gpu_test.hpp"
 
 namespace tomonest::test {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "tests/support/lab_scan.hpp"
 
 namespace tomonest::test {

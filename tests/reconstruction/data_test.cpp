@@ -3,8 +3,8 @@
 #include <set>
 #include <thread>
 
-#include "reconstruction/data/encoding.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/encoding.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "tests/support/scenes.hpp"
 
 namespace tomonest::test {

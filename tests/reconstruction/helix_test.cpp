@@ -5,7 +5,7 @@
 #include <set>
 
 #include "reconstruction/cpu/backproject.hpp"
-#include "reconstruction/data/arrays.hpp"
+#include "reconstruction/device/host_arrays.hpp"
 #include "reconstruction/pipeline/fdk_sweep.hpp"
 #include "tests/support/scenes.hpp"
 

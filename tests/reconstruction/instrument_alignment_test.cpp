@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "reconstruction/alignment/alignment.hpp"
-#include "reconstruction/data/arrays.hpp"
+#include "reconstruction/device/host_arrays.hpp"
 #include "tests/support/scenes.hpp"
 
 namespace tomonest::test {

@@ -1,4 +1,4 @@
-#include "reconstruction/machine.hpp"
+#include "reconstruction/core/machine.hpp"
 
 #include <gmock/gmock.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "reconstruction/data/store.hpp"
+#include "reconstruction/core/store.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <numeric>
 #include <random>
 
-#include "reconstruction/data/exact_sum.hpp"
+#include "reconstruction/core/exact_sum.hpp"
 
 namespace tomonest::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "reconstruction/data/tiling.hpp"
+#include "reconstruction/core/tiling.hpp"
 
 #include <algorithm>
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/cuda/sizes.hpp"
 #include "reconstruction/cuda/strips/pair_plan.hpp"
-#include "reconstruction/parallel.hpp"
 #include "tests/support/operators.hpp"
 
 namespace tomonest::test {

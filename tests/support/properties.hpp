@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "reconstruction/index.hpp"
+#include "reconstruction/core/index.hpp"
 
 namespace tomonest::test {
 

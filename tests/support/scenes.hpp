@@ -5,7 +5,7 @@
 #include <random>
 
 #include "reconstruction/analysis/phantom.hpp"
-#include "reconstruction/analysis/statistics.hpp"
+#include "reconstruction/core/statistics.hpp"
 #include "reconstruction/fdk.hpp"
 #include "reconstruction/pipeline/fdk_sweep.hpp"
 

@@ -11,8 +11,8 @@
 #include "io/formats/series.hpp"
 #include "io/image/recoded.hpp"
 #include "io/image/unchanging.hpp"
-#include "reconstruction/error.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest::io::dicom {
 namespace {

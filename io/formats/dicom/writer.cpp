@@ -9,8 +9,8 @@
 #include "io/formats/dicom/attributes.hpp"
 #include "io/image/dense_writer.hpp"
 #include "io/text/patterns.hpp"
-#include "reconstruction/error.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest::io {
 namespace dicom {

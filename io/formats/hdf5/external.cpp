@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "io/image/raw.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io::hdf {
 namespace {

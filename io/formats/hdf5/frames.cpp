@@ -9,8 +9,8 @@
 #include "io/formats/hdf5/volume.hpp"
 #include "io/image/deep_chunks.hpp"
 #include "io/image/raw.hpp"
-#include "reconstruction/analysis/series.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/series.hpp"
 
 namespace tomonest::io {
 namespace hdf {

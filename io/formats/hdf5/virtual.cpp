@@ -8,8 +8,8 @@
 #include <map>
 
 #include "io/image/image_pool.hpp"
-#include "reconstruction/analysis/series.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/series.hpp"
 
 namespace tomonest::io::hdf {
 namespace {

@@ -7,8 +7,8 @@
 #include <array>
 
 #include "io/image/dense_writer.hpp"
-#include "reconstruction/data/sink.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/sink.hpp"
 
 namespace tomonest::io {
 namespace hdf {

@@ -8,7 +8,7 @@
 
 #include "io/guard/guard.hpp"
 #include "io/image/raw.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 namespace tomonest::io::zarr {
 namespace {

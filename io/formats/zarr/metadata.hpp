@@ -6,7 +6,7 @@
 
 #include "io/formats/zarr/array.hpp"
 #include "io/text/text_file.hpp"
-#include "reconstruction/error.hpp"
+#include "reconstruction/core/error.hpp"
 
 // The JSON that describes an array: `.zarray` in Zarr 2, and `zarr.json` in Zarr 3.
 namespace tomonest::io::zarr {

@@ -6,9 +6,9 @@
 
 #include "io/formats/zarr/metadata.hpp"
 #include "io/formats/zarr/ome.hpp"
-#include "reconstruction/data/encoding.hpp"
-#include "reconstruction/host_buffer.hpp"
-#include "reconstruction/parallel.hpp"
+#include "reconstruction/core/encoding.hpp"
+#include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "reconstruction/core/error.hpp"
 #include "reconstruction/cuda/handles.hpp"
 #include "reconstruction/cuda/joseph/kernels.hpp"
-#include "reconstruction/error.hpp"
 
 namespace tomonest::cuda {
 namespace {

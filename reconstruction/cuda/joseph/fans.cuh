@@ -1,7 +1,7 @@
 #pragma once
 
+#include "reconstruction/core/tiling.hpp"
 #include "reconstruction/cuda/joseph/gather.cuh"
-#include "reconstruction/data/tiling.hpp"
 
 // The transpose for a detector that stands beside z. A run of voxels along z then meets a few detector columns, and
 // what the rays of one column share is worked out once. Those rays are a fan.

@@ -7,9 +7,9 @@
 #include <limits>
 #include <optional>
 
+#include "reconstruction/core/error.hpp"
 #include "reconstruction/cuda/sizes.hpp"
 #include "reconstruction/cuda/strips/edge_error.hpp"
-#include "reconstruction/error.hpp"
 
 namespace tomonest::strips {
 namespace {

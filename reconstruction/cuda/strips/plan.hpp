@@ -2,11 +2,11 @@
 
 #include <string>
 
+#include "reconstruction/core/settings.hpp"
 #include "reconstruction/cuda/strips/shapes.hpp"
 #include "reconstruction/cuda/strips/taps.hpp"
 #include "reconstruction/cuda/strips/upright.hpp"
 #include "reconstruction/interfaces/part.hpp"
-#include "reconstruction/settings.hpp"
 
 namespace tomonest::strips {
 

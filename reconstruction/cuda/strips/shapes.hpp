@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "reconstruction/data/tiling.hpp"
+#include "reconstruction/core/tiling.hpp"
 
 // The sizes of the strips' kernel. They need no CUDA header. docs/sampling.md explains the method.
 namespace tomonest::strips {

@@ -4,8 +4,8 @@
 #include <complex>
 #include <numeric>
 
+#include "reconstruction/core/index.hpp"
 #include "reconstruction/geometry/vec3.hpp"
-#include "reconstruction/index.hpp"
 
 namespace tomonest::strips {
 namespace {

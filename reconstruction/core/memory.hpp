@@ -1,0 +1,19 @@
+#pragma once
+
+#include "reconstruction/core/index.hpp"
+
+namespace tomonest {
+
+/// In bytes. All that a CPU holds counts as `host`.
+struct Memory {
+  Index host = 0;
+  Index gpu = 0;
+
+  Memory& operator+=(Memory other) {
+    host += other.host;
+    gpu += other.gpu;
+    return *this;
+  }
+};
+
+}  // namespace tomonest

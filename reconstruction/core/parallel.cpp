@@ -1,0 +1,66 @@
+#include "reconstruction/core/parallel.hpp"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <vector>
+
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/core/machine.hpp"
+
+namespace tomonest {
+
+namespace {
+
+constexpr auto kParallelism = tbb::global_control::max_allowed_parallelism;
+
+int allowed_threads() {
+  // TBB knows the processors that may be used, but not a quota of their time. A thread may have two files open, and
+  // half of all is left to the rest of the program.
+  static const Index allowed = std::clamp<Index>(open_file_limit() / 4, 1, cpu_quota().value_or(kGiB));
+  return static_cast<int>(std::min<Index>(tbb::info::default_concurrency(), allowed));
+}
+
+}  // namespace
+
+int thread_count() {
+  return std::min(allowed_threads(), static_cast<int>(tbb::global_control::active_value(kParallelism)));
+}
+
+std::shared_ptr<void> limit_threads(std::optional<Index> most) {
+  if (most && *most < 1) throw InputError("reconstruction.threads", "threads must be 1 or more");
+  if (!most || *most >= allowed_threads()) return nullptr;
+  return std::make_shared<tbb::global_control>(kParallelism, *most);
+}
+
+void parallel_for(Index count, const std::function<void(Index)>& body) {
+  const auto run = [&] { tbb::parallel_for(Index{0}, count, body); };
+  if (allowed_threads() == tbb::info::default_concurrency()) return run();
+  static tbb::task_arena fewer_threads(allowed_threads());
+  fewer_threads.execute(run);
+}
+
+void parallel_lanes(Index count, int lanes, const std::function<void(Index, int)>& body) {
+  std::atomic<Index> next = 0;
+  const auto work = [&](int lane) {
+    try {
+      for (Index i = next++; i < count; i = next++) body(i, lane);
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  };
+  // Lanes wait for disks and for the GPU. On the shared pool, a slab's writers would starve the next slab's readers.
+  std::vector<std::future<void>> others;
+  for (int lane = 1; lane < std::min<Index>(lanes, count); ++lane)
+    others.push_back(std::async(std::launch::async, work, lane));
+  work(0);
+  for (std::future<void>& other : others) other.get();
+}
+
+}  // namespace tomonest

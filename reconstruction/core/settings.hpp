@@ -1,0 +1,105 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "reconstruction/core/index.hpp"
+#include "reconstruction/core/text.hpp"
+
+namespace tomonest {
+
+enum class Filter { ramp, shepp_logan, cosine, hamming, hann, none };
+enum class Redundancy { automatic, full, short_scan, offset };
+enum class Device { automatic, cpu, cuda };
+/// Who launches the work.
+enum class Kernel { tiles, blocks, flat };
+/// How sums reach a voxel.
+enum class Writes { partitioned, atomic };
+/// How a projection is read.
+enum class Sampling { automatic, packed, bilinear, exact, strips };
+enum class Method { fbp, iterative, cgls, sirt };
+/// How far a solver trusts each ray.
+enum class Weights { equal, counts };
+
+template <>
+struct Names<Filter> {
+  static constexpr std::array kAll{"ramp", "shepp-logan", "cosine", "hamming", "hann", "none"};
+};
+template <>
+struct Names<Redundancy> {
+  static constexpr std::array kAll{"auto", "full", "short", "offset"};
+};
+template <>
+struct Names<Device> {
+  static constexpr std::array kAll{"auto", "cpu", "cuda"};
+};
+template <>
+struct Names<Kernel> {
+  static constexpr std::array kAll{"tiles", "blocks", "flat"};
+};
+template <>
+struct Names<Writes> {
+  static constexpr std::array kAll{"partitioned", "atomic"};
+};
+template <>
+struct Names<Sampling> {
+  static constexpr std::array kAll{"auto", "packed", "bilinear", "exact", "strips"};
+};
+template <>
+struct Names<Method> {
+  static constexpr std::array kAll{"fbp", "iterative", "cgls", "sirt"};
+};
+template <>
+struct Names<Weights> {
+  static constexpr std::array kAll{"equal", "counts"};
+};
+
+inline constexpr double kMostStrength = 1000;
+inline constexpr Index kMostPasses = 100'000;
+
+/// How back-projection is launched on a GPU.
+struct Launch {
+  Kernel kernel = Kernel::tiles;
+  Writes writes = Writes::partitioned;
+  /// The device's pool of pending launches; 0 leaves it as it is.
+  Index pool = 0;
+  /// Child grids per parent launch; 0 fits them to the pool.
+  Index wave = 0;
+  /// Where child grids cannot run, `flat` may stand in for `kernel`.
+  bool may_fall_back = false;
+  /// The most voxels times views in one launch, to whole runs of slices. 0 sets a limit only under a display's
+  /// watchdog.
+  Index most_updates = 0;
+};
+
+struct Settings {
+  Filter filter = Filter::ramp;
+  /// A share of the Nyquist frequency.
+  double cutoff = 1;
+  Redundancy redundancy = Redundancy::automatic;
+  /// Zero outside the field-of-view cylinder.
+  bool mask = true;
+  Device device = Device::automatic;
+  /// One worker for each entry. Empty means GPU 0.
+  std::vector<int> gpus;
+  Launch launch;
+  Sampling sampling = Sampling::automatic;
+  /// Budgets for the job's buffers, in bytes. 0 takes a share of what is free.
+  Index gpu_memory = 0;
+  Index host_memory = 0;
+  /// Plain back-projection only: add the views up instead of averaging them over angle.
+  bool sum_views = false;
+  /// The most threads to use. Absent: all that the process may.
+  std::optional<Index> threads;
+  /// This and the rest are for `iterative()`. `fdk()` does not heed them.
+  Method method = Method::fbp;
+  /// Multiplies the weight of the penalty that the data suggest.
+  double strength = 1;
+  /// Absent: until the volume settles.
+  std::optional<Index> passes;
+  bool nonnegative = true;
+  Weights weights = Weights::equal;
+};
+
+}  // namespace tomonest
