@@ -7,7 +7,7 @@
 #include "io/volume/difference.hpp"
 #include "io/volume/replace.hpp"
 #include "job/reconstruct.hpp"
-#include "reconstruction/cuda/gpu.hpp"
+#include "reconstruction/device/gpu.hpp"
 
 namespace tomonest::app {
 namespace {

@@ -6,8 +6,8 @@
 #include "job/reconstruct.hpp"
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/cpu/backproject.hpp"
-#include "reconstruction/cuda/gpu.hpp"
+#include "reconstruction/device/gpu.hpp"
+#include "reconstruction/projectors/cpu/backproject.hpp"
 
 namespace tomonest::app {
 namespace {

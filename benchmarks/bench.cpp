@@ -10,7 +10,7 @@
 
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/cuda/gpu.hpp"
+#include "reconstruction/device/gpu.hpp"
 #include "reconstruction/iterative.hpp"
 #include "reconstruction/xray_transform.hpp"
 #ifdef TOMONEST_HAS_CUDA

@@ -17,10 +17,10 @@
 #include "io/text/text_file.hpp"
 #include "reconstruction/alignment/rise.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/correction/calibration.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/inspection/finding.hpp"
+#include "reconstruction/views/correction/calibration.hpp"
 
 namespace tomonest {
 namespace {

@@ -6,7 +6,7 @@
 #include "io/guard/guard.hpp"
 #include "io/scanner/hdf_scan.hpp"
 #include "job/image_source.hpp"
-#include "reconstruction/correction/reference_frames.hpp"
+#include "reconstruction/views/correction/reference_frames.hpp"
 
 namespace tomonest {
 

@@ -18,9 +18,9 @@
 #include "job/resolved.hpp"
 #include "job/warning_log.hpp"
 #include "reconstruction/core/kept_source.hpp"
-#include "reconstruction/cpu/backproject.hpp"
-#include "reconstruction/cuda/gpu.hpp"
+#include "reconstruction/device/gpu.hpp"
 #include "reconstruction/pipeline/budgets.hpp"
+#include "reconstruction/projectors/cpu/backproject.hpp"
 
 namespace tomonest {
 

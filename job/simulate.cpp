@@ -12,11 +12,11 @@
 #include "io/volume/file_sink.hpp"
 #include "io/volume/replace.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/correction/corrections.hpp"
-#include "reconstruction/correction/fringes.hpp"
 #include "reconstruction/geometry/circular.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/pipeline/request.hpp"
+#include "reconstruction/views/correction/corrections.hpp"
+#include "reconstruction/views/correction/fringes.hpp"
 
 namespace tomonest {
 namespace {

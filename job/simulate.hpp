@@ -3,8 +3,8 @@
 #include "io/config/phantom.hpp"
 #include "reconstruction/core/observer.hpp"
 #include "reconstruction/core/pixel_type.hpp"
-#include "reconstruction/correction/corrections.hpp"
 #include "reconstruction/geometry/circular.hpp"
+#include "reconstruction/views/correction/corrections.hpp"
 
 namespace tomonest {
 

@@ -11,8 +11,8 @@
 #include "python/images.hpp"
 #include "python/scans.hpp"
 #include "python/transform.hpp"
-#include "reconstruction/correction/reference_frames.hpp"
 #include "reconstruction/device/host_arrays.hpp"
+#include "reconstruction/views/correction/reference_frames.hpp"
 
 namespace tomonest::python {
 namespace {

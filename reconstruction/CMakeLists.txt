@@ -1,8 +1,9 @@
-file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER host_sources EXCLUDE REGEX "cuda")
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
+set(cuda_sources ${host_sources})
+list(FILTER cuda_sources INCLUDE REGEX "cuda/|projectors/(joseph|packed|strips|texture)/")
 # The samplings' plans need no CUDA.
-list(APPEND host_sources cuda/packing.cpp cuda/strips/edge_error.cpp cuda/strips/pair_plan.cpp cuda/strips/plan.cpp
-     cuda/strips/taps.cpp cuda/strips/upright.cpp)
+list(FILTER cuda_sources EXCLUDE REGEX "(packing|edge_error|plan|taps|upright)[.]cpp")
+list(REMOVE_ITEM host_sources ${cuda_sources})
 
 # All of the engine but the kernels that launch kernels. The sanitizer's test program links these objects too.
 add_library(tomonest_engine OBJECT ${host_sources})
@@ -18,8 +19,7 @@ target_include_directories(tomonest_reconstruction PUBLIC $<BUILD_INTERFACE:${PR
 target_link_libraries(tomonest_reconstruction PRIVATE $<BUILD_INTERFACE:tomonest_engine>)
 
 if(TOMONEST_HAS_CUDA)
-  file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/*.cpp cuda/*.cu)
-  list(REMOVE_ITEM cuda_sources cuda/absent.cpp cuda/parents.cu cuda/reduce.cu)
+  list(REMOVE_ITEM cuda_sources device/cuda/absent.cpp projectors/cuda/parents.cu device/cuda/reduce.cu)
   target_sources(tomonest_engine PRIVATE ${cuda_sources})
   target_link_libraries(tomonest_engine PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
   string(REGEX MATCHALL "[0-9]+" numbers "${CMAKE_CUDA_ARCHITECTURES}")
@@ -31,13 +31,13 @@ if(TOMONEST_HAS_CUDA)
   list(FILTER with_ptx EXCLUDE REGEX "-real$")
   list(SORT with_ptx COMPARE NATURAL)
   string(REGEX MATCH "[0-9]+" oldest_ptx "${with_ptx};0")
-  set_source_files_properties(cuda/gpu.cpp PROPERTIES COMPILE_DEFINITIONS
+  set_source_files_properties(device/cuda/gpu.cpp PROPERTIES COMPILE_DEFINITIONS
                               "TOMONEST_CUDA_ARCHITECTURES=${numbers};TOMONEST_OLDEST_PTX=${oldest_ptx}")
-  set_source_files_properties(cuda/fft.cpp PROPERTIES COMPILE_DEFINITIONS
+  set_source_files_properties(device/cuda/fft.cpp PROPERTIES COMPILE_DEFINITIONS
                               TOMONEST_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 
-  target_sources(tomonest_reconstruction PRIVATE cuda/parents.cu cuda/reduce.cu)
+  target_sources(tomonest_reconstruction PRIVATE projectors/cuda/parents.cu device/cuda/reduce.cu)
   set_target_properties(tomonest_reconstruction PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 else()
-  target_sources(tomonest_engine PRIVATE cuda/absent.cpp)
+  target_sources(tomonest_engine PRIVATE device/cuda/absent.cpp)
 endif()

@@ -5,9 +5,9 @@
 #include <mutex>
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/cuda/parts.hpp"
 #include "reconstruction/operators/pairs.hpp"
 #include "reconstruction/operators/transform.hpp"
+#include "reconstruction/projectors/cuda/parts.hpp"
 
 namespace tomonest {
 

@@ -6,9 +6,9 @@
 #include "reconstruction/core/observer.hpp"
 #include "reconstruction/core/settings.hpp"
 #include "reconstruction/core/store.hpp"
+#include "reconstruction/device/part.hpp"
 #include "reconstruction/geometry/circular.hpp"
 #include "reconstruction/geometry/grid.hpp"
-#include "reconstruction/interfaces/part.hpp"
 
 namespace tomonest {
 

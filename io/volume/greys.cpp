@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reconstruction/correction/host_pass.hpp"
+#include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest::io {
 

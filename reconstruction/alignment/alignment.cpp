@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "reconstruction/alignment/fit.hpp"
-#include "reconstruction/correction/axis_direction.hpp"
 #include "reconstruction/geometry/coverage.hpp"
 #include "reconstruction/geometry/orbit.hpp"
+#include "reconstruction/views/correction/axis_direction.hpp"
 
 namespace tomonest {
 namespace {

@@ -3,8 +3,8 @@
 #include <array>
 #include <string>
 
-#include "reconstruction/correction/calibration.hpp"
 #include "reconstruction/geometry/circular.hpp"
+#include "reconstruction/views/correction/calibration.hpp"
 
 namespace tomonest {
 

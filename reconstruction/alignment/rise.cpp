@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "reconstruction/core/series.hpp"
-#include "reconstruction/correction/host_pass.hpp"
+#include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {
 namespace {

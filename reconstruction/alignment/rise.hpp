@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "reconstruction/core/source.hpp"
-#include "reconstruction/correction/pixel.hpp"
+#include "reconstruction/views/correction/pixel.hpp"
 
 namespace tomonest {
 

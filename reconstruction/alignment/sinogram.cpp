@@ -4,8 +4,8 @@
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 
-#include "reconstruction/correction/host_pass.hpp"
 #include "reconstruction/geometry/coverage.hpp"
+#include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "reconstruction/correction/calibration.hpp"
 #include "reconstruction/geometry/circular.hpp"
+#include "reconstruction/views/correction/calibration.hpp"
 
 namespace tomonest {
 

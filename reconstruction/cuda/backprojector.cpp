@@ -6,10 +6,10 @@
 #include <bit>
 
 #include "reconstruction/core/error.hpp"
-#include "reconstruction/cuda/launch.hpp"
-#include "reconstruction/cuda/sizes.hpp"
-#include "reconstruction/cuda/store.hpp"
-#include "reconstruction/cuda/strips/first_pass.hpp"
+#include "reconstruction/projectors/cuda/launch.hpp"
+#include "reconstruction/projectors/cuda/sizes.hpp"
+#include "reconstruction/projectors/strips/first_pass.hpp"
+#include "reconstruction/projectors/texture/store.hpp"
 
 namespace tomonest::cuda {
 namespace {

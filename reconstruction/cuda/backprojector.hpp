@@ -3,9 +3,9 @@
 #include <deque>
 
 #include "reconstruction/core/settings.hpp"
-#include "reconstruction/cuda/kernel_task.hpp"
-#include "reconstruction/cuda/texture.hpp"
 #include "reconstruction/geometry/footprint.hpp"
+#include "reconstruction/projectors/cuda/kernel_task.hpp"
+#include "reconstruction/projectors/texture/texture.hpp"
 
 namespace tomonest::strips {
 struct Plan;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/cuda/gpu.hpp"
+#include "reconstruction/device/gpu.hpp"
 #include "reconstruction/device/host_arrays.hpp"
 
 namespace tomonest {

@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "reconstruction/core/series.hpp"
-#include "reconstruction/correction/calibration.hpp"
-#include "reconstruction/correction/survey.hpp"
 #include "reconstruction/inspection/finding.hpp"
 #include "reconstruction/inspection/thumbnails.hpp"
 #include "reconstruction/inspection/turning.hpp"
+#include "reconstruction/views/correction/calibration.hpp"
+#include "reconstruction/views/correction/survey.hpp"
 
 namespace tomonest {
 

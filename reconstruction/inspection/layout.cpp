@@ -2,9 +2,9 @@
 // centre along a sine (Helgason and Ludwig's conditions).
 #include <opencv2/core.hpp>
 
-#include "reconstruction/correction/axis_direction.hpp"
 #include "reconstruction/inspection/air.hpp"
 #include "reconstruction/inspection/detectors.hpp"
+#include "reconstruction/views/correction/axis_direction.hpp"
 
 namespace tomonest {
 namespace {

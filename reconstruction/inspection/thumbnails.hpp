@@ -4,7 +4,7 @@
 #include <limits>
 #include <vector>
 
-#include "reconstruction/correction/host_pass.hpp"
+#include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {
 

@@ -2,8 +2,8 @@
 
 #include <atomic>
 
-#include "reconstruction/correction/host_pass.hpp"
 #include "reconstruction/iteration/prepared_source.hpp"
+#include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {
 namespace {

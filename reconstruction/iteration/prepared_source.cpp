@@ -1,6 +1,6 @@
 #include "reconstruction/iteration/prepared_source.hpp"
 
-#include "reconstruction/cpu/stages.hpp"
+#include "reconstruction/views/cpu/stages.hpp"
 
 namespace tomonest {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "reconstruction/core/source.hpp"
-#include "reconstruction/filtering/preparation.hpp"
+#include "reconstruction/views/filtering/preparation.hpp"
 
 namespace tomonest {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "reconstruction/core/parallel.hpp"
+#include "reconstruction/device/operations.hpp"
 #include "reconstruction/geometry/footprint.hpp"
-#include "reconstruction/interfaces/operations.hpp"
 
 namespace tomonest {
 namespace {

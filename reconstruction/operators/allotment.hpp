@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "reconstruction/geometry/ray_bundle.hpp"
-#include "reconstruction/interfaces/projector_pair.hpp"
 #include "reconstruction/operators/shares.hpp"
 #include "reconstruction/pipeline/budgets.hpp"
+#include "reconstruction/projectors/projector_pair.hpp"
 
 namespace tomonest {
 

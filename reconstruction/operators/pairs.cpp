@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "reconstruction/cpu/joseph.hpp"
-#include "reconstruction/cuda/parts.hpp"
-#include "reconstruction/cuda/strips/pair_plan.hpp"
+#include "reconstruction/projectors/cpu/joseph.hpp"
+#include "reconstruction/projectors/cuda/parts.hpp"
+#include "reconstruction/projectors/strips/pair_plan.hpp"
 
 namespace tomonest {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "reconstruction/geometry/ray_bundle.hpp"
-#include "reconstruction/interfaces/projector_pair.hpp"
 #include "reconstruction/pipeline/target.hpp"
+#include "reconstruction/projectors/projector_pair.hpp"
 
 namespace tomonest {
 

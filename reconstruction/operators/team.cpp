@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/cpu/processor.hpp"
-#include "reconstruction/cuda/parts.hpp"
+#include "reconstruction/device/cpu/processor.hpp"
+#include "reconstruction/projectors/cuda/parts.hpp"
 
 namespace tomonest {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "reconstruction/core/cluster.hpp"
 #include "reconstruction/core/work_folder.hpp"
-#include "reconstruction/interfaces/processor.hpp"
+#include "reconstruction/device/processor.hpp"
 #include "reconstruction/operators/allotment.hpp"
 
 namespace tomonest {

@@ -7,13 +7,13 @@
 #include <numeric>
 
 #include "reconstruction/alignment/rise.hpp"
-#include "reconstruction/correction/rings.hpp"
-#include "reconstruction/cuda/packing.hpp"
-#include "reconstruction/cuda/strips/plan.hpp"
-#include "reconstruction/filtering/helix_detector.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/footprint.hpp"
 #include "reconstruction/pipeline/request_geometry.hpp"
+#include "reconstruction/projectors/packed/packing.hpp"
+#include "reconstruction/projectors/strips/plan.hpp"
+#include "reconstruction/views/correction/rings.hpp"
+#include "reconstruction/views/filtering/helix_detector.hpp"
 
 namespace tomonest {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <optional>
 
-#include "reconstruction/correction/survey.hpp"
-#include "reconstruction/filtering/preparation.hpp"
-#include "reconstruction/filtering/row_filter.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
 #include "reconstruction/pipeline/request.hpp"
+#include "reconstruction/views/correction/survey.hpp"
+#include "reconstruction/views/filtering/preparation.hpp"
+#include "reconstruction/views/filtering/row_filter.hpp"
 
 namespace tomonest {
 

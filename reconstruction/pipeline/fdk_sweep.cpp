@@ -1,14 +1,14 @@
 #include "reconstruction/pipeline/fdk_sweep.hpp"
 
 #include "reconstruction/core/kept_source.hpp"
-#include "reconstruction/cpu/body.hpp"
-#include "reconstruction/cpu/row_filter.hpp"
-#include "reconstruction/cpu/stages.hpp"
-#include "reconstruction/cpu/worker.hpp"
-#include "reconstruction/cuda/parts.hpp"
+#include "reconstruction/device/cpu/worker.hpp"
 #include "reconstruction/inspection/inspection.hpp"
 #include "reconstruction/pipeline/planner.hpp"
 #include "reconstruction/pipeline/sweep.hpp"
+#include "reconstruction/projectors/cpu/body.hpp"
+#include "reconstruction/projectors/cuda/parts.hpp"
+#include "reconstruction/views/cpu/row_filter.hpp"
+#include "reconstruction/views/cpu/stages.hpp"
 
 namespace tomonest {
 

@@ -3,10 +3,10 @@
 #include <memory>
 #include <vector>
 
-#include "reconstruction/interfaces/body.hpp"
-#include "reconstruction/interfaces/view_stage.hpp"
-#include "reconstruction/interfaces/worker.hpp"
+#include "reconstruction/device/worker.hpp"
 #include "reconstruction/pipeline/plan.hpp"
+#include "reconstruction/projectors/body.hpp"
+#include "reconstruction/views/view_stage.hpp"
 
 namespace tomonest {
 

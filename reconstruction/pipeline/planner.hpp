@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/interfaces/traffic.hpp"
+#include "reconstruction/device/traffic.hpp"
 #include "reconstruction/pipeline/budgets.hpp"
 #include "reconstruction/pipeline/pipeline.hpp"
 

@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "reconstruction/core/settings.hpp"
-#include "reconstruction/correction/corrections.hpp"
 #include "reconstruction/geometry/grid.hpp"
 #include "reconstruction/geometry/scan.hpp"
+#include "reconstruction/views/correction/corrections.hpp"
 
 namespace tomonest {
 

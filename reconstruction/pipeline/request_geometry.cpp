@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reconstruction/correction/calibration.hpp"
-#include "reconstruction/filtering/redundancy.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
+#include "reconstruction/views/correction/calibration.hpp"
+#include "reconstruction/views/filtering/redundancy.hpp"
 
 namespace tomonest {
 namespace {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "reconstruction/filtering/redundancy.hpp"
 #include "reconstruction/geometry/helix.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
 #include "reconstruction/pipeline/request.hpp"
+#include "reconstruction/views/filtering/redundancy.hpp"
 
 namespace tomonest {
 

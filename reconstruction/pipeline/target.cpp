@@ -6,11 +6,11 @@
 
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/cpu/backproject.hpp"
-#include "reconstruction/cuda/gpu.hpp"
-#include "reconstruction/cuda/parts.hpp"
-#include "reconstruction/cuda/strips/plan.hpp"
+#include "reconstruction/device/gpu.hpp"
 #include "reconstruction/geometry/footprint.hpp"
+#include "reconstruction/projectors/cpu/backproject.hpp"
+#include "reconstruction/projectors/cuda/parts.hpp"
+#include "reconstruction/projectors/strips/plan.hpp"
 
 namespace tomonest {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "reconstruction/core/observer.hpp"
 #include "reconstruction/core/settings.hpp"
-#include "reconstruction/cuda/packing.hpp"
-#include "reconstruction/cuda/sizes.hpp"
+#include "reconstruction/projectors/cuda/sizes.hpp"
+#include "reconstruction/projectors/packed/packing.hpp"
 
 namespace tomonest {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "reconstruction/correction/host_pass.hpp"
 #include "reconstruction/solvers/sample.hpp"
+#include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {
 namespace {

@@ -1,7 +1,7 @@
 // Small enough for compute-sanitizer, which scripts/sanitize runs on these tests.
 #include <numeric>
 
-#include "reconstruction/cuda/encode.hpp"
+#include "reconstruction/device/cuda/encode.hpp"
 #include "tests/cuda/gpu_test.hpp"
 #include "tests/support/operators.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "reconstruction/cuda/gpu.hpp"
+#include "reconstruction/device/gpu.hpp"
 #include "tests/support/scenes.hpp"
 
 namespace tomonest::test {

@@ -1,9 +1,9 @@
 // Takes the place of parents.cu and reduce.cu: the same bodies, launched from the host, for the sanitizer's tools that
 // cannot follow a child grid.
-#include "reconstruction/cuda/grids.cuh"
-#include "reconstruction/cuda/launch.hpp"
-#include "reconstruction/cuda/reduce.cuh"
-#include "reconstruction/cuda/visibility.cuh"
+#include "reconstruction/device/cuda/reduce.cuh"
+#include "reconstruction/projectors/cuda/grids.cuh"
+#include "reconstruction/projectors/cuda/launch.hpp"
+#include "reconstruction/projectors/cuda/visibility.cuh"
 
 namespace tomonest::cuda {
 namespace {

@@ -1,4 +1,4 @@
-#include "reconstruction/cuda/parts.hpp"
+#include "reconstruction/projectors/cuda/parts.hpp"
 
 #include <fmt/format.h>
 

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "reconstruction/cuda/handles.hpp"
+#include "reconstruction/device/cuda/handles.hpp"
 #include "reconstruction/operators/pairs.hpp"
 #include "tests/cuda/gpu_test.hpp"
 #include "tests/support/operators.hpp"

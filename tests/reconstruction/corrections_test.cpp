@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "reconstruction/correction/rings.hpp"
+#include "reconstruction/views/correction/rings.hpp"
 #include "tests/support/scenes.hpp"
 
 namespace tomonest::test {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "reconstruction/filtering/ramp.hpp"
 #include "reconstruction/geometry/coverage.hpp"
+#include "reconstruction/views/filtering/ramp.hpp"
 #include "tests/support/accuracy_cases.hpp"
 #include "tests/support/scenes.hpp"
 

@@ -4,9 +4,9 @@
 #include <regex>
 #include <set>
 
-#include "reconstruction/cpu/backproject.hpp"
 #include "reconstruction/device/host_arrays.hpp"
 #include "reconstruction/pipeline/fdk_sweep.hpp"
+#include "reconstruction/projectors/cpu/backproject.hpp"
 #include "tests/support/scenes.hpp"
 
 namespace tomonest::test {

@@ -5,7 +5,7 @@
 
 #include <fstream>
 
-#include "reconstruction/cuda/gpu.hpp"
+#include "reconstruction/device/gpu.hpp"
 #include "tests/support/scenes.hpp"
 
 namespace tomonest::test {

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "reconstruction/cuda/gpu.hpp"
-#include "reconstruction/cuda/strips/plan.hpp"
+#include "reconstruction/device/gpu.hpp"
+#include "reconstruction/projectors/strips/plan.hpp"
 #include "tests/support/scenes.hpp"
 
 namespace tomonest::test {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "reconstruction/cpu/body.hpp"
-#include "reconstruction/cpu/row_filter.hpp"
-#include "reconstruction/cpu/worker.hpp"
+#include "reconstruction/device/cpu/worker.hpp"
 #include "reconstruction/pipeline/planner.hpp"
+#include "reconstruction/projectors/cpu/body.hpp"
+#include "reconstruction/views/cpu/row_filter.hpp"
 #include "tests/support/parts.hpp"
 
 namespace tomonest::test {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/cuda/sizes.hpp"
-#include "reconstruction/cuda/strips/pair_plan.hpp"
+#include "reconstruction/projectors/cuda/sizes.hpp"
+#include "reconstruction/projectors/strips/pair_plan.hpp"
 #include "tests/support/operators.hpp"
 
 namespace tomonest::test {

@@ -1,7 +1,7 @@
 #include "tests/support/lab_scan.hpp"
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/correction/reference_frames.hpp"
+#include "reconstruction/views/correction/reference_frames.hpp"
 
 namespace tomonest::test {
 namespace {

@@ -1,0 +1,94 @@
+#include "reconstruction/device/cpu/processor.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "reconstruction/core/parallel.hpp"
+#include "reconstruction/core/tiling.hpp"
+
+// Highway compiles this file once for each instruction set, so that fmaf is one instruction where it can be.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "reconstruction/device/cpu/processor.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tomonest::cpu::HWY_NAMESPACE {
+
+template <class Kind>
+HWY_FLATTEN void apply_if_it_is(const Operation& operation, const Block& block, Range rows, Totals& totals) {
+  if (!std::holds_alternative<Kind>(operation)) return;
+  const Kind own = std::get<Kind>(operation);  // which no store to a float can change
+  const auto width = static_cast<int>(block.box.x.size());
+  for (Index number = rows.begin; number < rows.end; ++number) {
+    Row row(block, number);
+    for (int x = 0; x < width; ++x) own(row, x);
+    totals.sum.add(row.sum);
+    totals.peak = std::max(totals.peak, row.peak);
+  }
+}
+
+template <class... Kinds>
+void apply_any(const std::variant<Kinds...>& operation, const Block& block, Range rows, Totals& totals) {
+  (apply_if_it_is<Kinds>(operation, block, rows, totals), ...);
+}
+
+void apply_to_rows(const Operation& operation, const Block& block, Range rows, Totals& totals) {
+  apply_any(operation, block, rows, totals);
+}
+
+}  // namespace tomonest::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tomonest::cpu {
+
+HWY_EXPORT(apply_to_rows);
+
+namespace {
+
+/// Enough to outweigh a task's start.
+constexpr Index kTaskFloats = 32768;
+
+class CpuProcessor : public Processor {
+ public:
+  std::shared_ptr<Storage> allocate(Index floats) override { return new_host_storage(floats); }
+
+  void fetch(const Store& from, const Box& box, float* to) override {
+    const std::vector<Store::Stretch> parts = from.stretches(box, kStretchFloats);
+    parallel_for(std::ssize(parts),
+                 [&](Index i) { parts[i].storage->read(parts[i].in_storage, parts[i].count, to + parts[i].in_box); });
+  }
+
+  void put(const float* from, const Store& to, const Box& box) override {
+    const std::vector<Store::Stretch> parts = to.stretches(box, kStretchFloats);
+    parallel_for(std::ssize(parts), [&](Index i) {
+      parts[i].storage->write(parts[i].in_storage, parts[i].count, from + parts[i].in_box);
+    });
+  }
+
+  void apply(const Operation& operation, const Block& block) override {
+    const Range rows{0, block.box.y.size() * block.box.z.size()};
+    const Index tasks = std::min(ceil_div(block.box.count(), kTaskFloats), rows.size());
+    std::mutex mutex;
+    parallel_for(tasks, [&](Index task) {
+      Totals own;
+      HWY_DYNAMIC_DISPATCH(apply_to_rows)(operation, block, share_of(rows, task, tasks), own);
+      const std::scoped_lock lock(mutex);
+      totals_.merge(own);
+    });
+  }
+
+  Totals take_totals() override { return std::exchange(totals_, {}); }
+
+ private:
+  Totals totals_;
+};
+
+}  // namespace
+
+std::unique_ptr<Processor> make_processor() { return std::make_unique<CpuProcessor>(); }
+
+}  // namespace tomonest::cpu
+#endif

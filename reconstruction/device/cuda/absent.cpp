@@ -1,0 +1,51 @@
+// Stands in for the rest of this folder in a build without CUDA.
+#include "reconstruction/device/gpu.hpp"
+#include "reconstruction/projectors/cuda/parts.hpp"
+
+namespace tomonest {
+namespace {
+
+constexpr const char* kAbsent = "this program was built without CUDA";
+
+}  // namespace
+
+GpuSurvey find_gpus() { return {{}, kAbsent}; }
+std::string cuda_build() { return {}; }
+std::string why_no_child_grids(int /*gpu*/) { return kAbsent; }
+void warm_up_gpu(int /*gpu*/) {}
+Index free_gpu_memory(int /*gpu*/) { throw MachineError(kAbsent); }
+void wait_for_gpu(int /*gpu*/) { throw MachineError(kAbsent); }
+std::shared_ptr<void> allocate_on_gpu(int /*gpu*/, Index /*bytes*/) { throw MachineError(kAbsent); }
+void copy_with_gpu(int /*gpu*/, void* /*to*/, const void* /*from*/, Index /*bytes*/) { throw MachineError(kAbsent); }
+Statistics gpu_statistics(int /*gpu*/, const float* /*values*/, const float* /*reference*/, Index /*count*/) {
+  throw MachineError(kAbsent);
+}
+
+namespace cuda {
+
+std::unique_ptr<Worker> make_worker(const Traffic& /*traffic*/, const GpuShare& /*share*/) {
+  throw MachineError(kAbsent);
+}
+std::unique_ptr<ViewStage> make_row_filter(const Calibration& /*calibration*/, const RowFilter& /*filter*/,
+                                           Index /*views*/, const GpuShare& /*share*/) {
+  throw MachineError(kAbsent);
+}
+std::vector<std::unique_ptr<ViewStage>> make_stages(const Calibration& /*calibration*/,
+                                                    const Preparation& /*preparation*/, const GpuShare& /*share*/) {
+  throw MachineError(kAbsent);
+}
+
+std::unique_ptr<Body> make_body(Sampling /*sampling*/, const SystemGeometry& /*geometry*/, const Launch& /*launch*/,
+                                const GpuShare& /*share*/) {
+  throw MachineError(kAbsent);
+}
+std::unique_ptr<Processor> make_processor(int /*gpu*/, int /*lanes*/) { throw MachineError(kAbsent); }
+std::unique_ptr<ProjectorPair> make_pair(Sampling /*sampling*/, const RayGeometry& /*geometry*/,
+                                         const Launch& /*launch*/, const GpuShare& /*share*/) {
+  throw MachineError(kAbsent);
+}
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it
+std::shared_ptr<Storage> gpu_storage(int /*gpu*/, std::shared_ptr<float> /*floats*/) { throw MachineError(kAbsent); }
+
+}  // namespace cuda
+}  // namespace tomonest

@@ -1,0 +1,170 @@
+#include "reconstruction/projectors/strips/pair_plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace tomonest::strips {
+namespace {
+
+/// A pixel is made from the texels that lie within this many of it: two for a cubic, and one to sharpen.
+constexpr Index kReach = 3;
+/// More rows to a slice would only cost more atomic additions.
+constexpr double kMostRowsPerSlice = 1.5;
+/// Sharpening by more would raise fine detail by over 60%.
+constexpr double kMostSharpening = 0.15;
+/// From a tile's centre to its outermost voxels.
+constexpr double kTileReach = (kTileSide - 1) / 2.0;
+/// A strip starts at an even column, so a tile's image must be one column narrower. The rest is for rounding.
+constexpr double kWidestTile = kStripColumns - 1.1;
+/// The back-projection weighs a pixel by a tent as wide as a pixel, and the forward projection by one as wide as a
+/// voxel. They are near enough to a pair for a voxel of this many pixels.
+constexpr std::array kPairedPixels{0.75, 1.35};
+/// With fewer slices to a tile, `exact` is as fast.
+constexpr Index kFewestSlices = 16;
+
+double sum_of_sizes(Vec3 slope) { return std::abs(slope.x) + std::abs(slope.y); }
+
+/// Over all views and all tiles that they see.
+struct Extremes {
+  /// A tile's image with its tents, in texels.
+  double width = 0;
+  /// As kMostRise counts it.
+  double rise = 0;
+  /// The share by which a voxel's distance from the source differs from that of its tile's centre, on the axis.
+  double nearness = 0;
+};
+
+Extremes extremes_of(const PairPlan& plan, Index detector_rows) {
+  const SystemGeometry& geometry = plan.upright;
+  Extremes most;
+  for (Index i = 0; i < geometry.view_count(); ++i) {
+    const DetectorFromVoxel& view = geometry.views[i];
+    const double nearness = kTileReach * sum_of_sizes(view.depth.slope);
+    double depth = std::numeric_limits<double>::infinity();
+    for (const Vec3 corner : geometry.outline) depth = std::min(depth, view.depth.at(corner) - nearness);
+    if (!(depth > 2 * nearness)) return {.rise = std::numeric_limits<double>::infinity()};
+    const double bulge = depth / (depth - nearness);
+    for (const double column : {-kStripColumns / 2.0, static_cast<double>(geometry.columns) + kStripColumns / 2.0}) {
+      const Vec3 slope = bulge / depth * (view.column.slope - column * view.depth.slope);
+      const double tent = std::max(std::abs(slope.x), std::abs(slope.y));
+      most.width = std::max(most.width, 2 * kTileReach * sum_of_sizes(slope) + 2 * tent);
+    }
+    // A tile's centre lies near a slice of the grid, and its strip reaches the detector.
+    const double beyond = (kMostTileDepth + kExtraSamples + 2) / 2.0 * view.row.slope.z / depth + 2 * kReach;
+    const auto [low, high] =
+        std::minmax({plan.pixels[i].texel_row(0), plan.pixels[i].texel_row(static_cast<double>(detector_rows - 1))});
+    for (Vec3 corner : geometry.outline) {
+      for (const double z : {-geometry.grid.middle(2), geometry.grid.middle(2)}) {
+        corner.z = z;
+        const double row =
+            std::clamp(view.row.at(corner) / (view.depth.at(corner) - nearness), low - beyond, high + beyond);
+        const double rise = sum_of_sizes(view.row.slope - row * view.depth.slope) / view.row.slope.z;
+        most.rise = std::max(most.rise, bulge * bulge * rise);
+      }
+    }
+    most.nearness = std::max(most.nearness, nearness);
+  }
+  return most;
+}
+
+/// Sets the views, with texels that are `column_pitch` wide.
+void stand_views(const SystemGeometry& geometry, PairPlan& plan) {
+  Upright upright = without_views(geometry);
+  plan.resampled = upright.sheared || plan.column_pitch > 1;
+  plan.dithered = !upright.level;
+  plan.sharpening.clear();
+  for (const DetectorFromVoxel& view : geometry.views) {
+    const double row_pitch = std::max(std::abs(view.row.slope.z) / kMostRowsPerSlice, 1.0);
+    plan.resampled = plan.resampled || row_pitch > 1;
+    stand(geometry, view, row_pitch, upright);
+    DetectorFromVoxel& stood = upright.geometry.views.back();
+    PixelsFromTexels& pixels = upright.pixels.back();
+    double first = std::numeric_limits<double>::infinity();
+    double last = -first;
+    for (const double row : {0.0, static_cast<double>(geometry.rows - 1)}) {
+      first = std::min(first, -pixels.first_column_at(row) / pixels.width_at(row));
+      last = std::max(last,
+                      (static_cast<double>(geometry.columns - 1) - pixels.first_column_at(row)) / pixels.width_at(row));
+      plan.stretch = std::max(plan.stretch, 1 / (pixels.width_at(row) * pixels.width_at(row)));
+    }
+    first = std::floor(first) - 2 * std::ceil(plan.column_pitch);
+    renumber(stood, pixels, first, -pixels.middle_row);
+    stood.column = {stood.column.slope / plan.column_pitch, stood.column.at_center / plan.column_pitch};
+    const auto columns = static_cast<Index>((last - first) / plan.column_pitch) + kReach;
+    upright.geometry.columns = std::max(upright.geometry.columns, round_up(columns, kStripColumns));
+    plan.dithered = plan.dithered || std::abs(stood.row.slope.z - 1) > 1e-6;
+    // Linear interpolation at any phase blurs with a variance of 1 / 6, and a share s of each neighbour takes back 2 s.
+    plan.sharpening.push_back(
+        static_cast<float>(std::min(stood.row.slope.z * stood.row.slope.z / 12, kMostSharpening)));
+  }
+  if (!plan.dithered) std::fill(plan.sharpening.begin(), plan.sharpening.end(), 0.0F);
+  plan.upright = std::move(upright.geometry);
+  plan.pixels = std::move(upright.pixels);
+}
+
+/// A voxel of Joseph's transpose gets a pixel's value times a step's length, times the pixels whose rays cross a
+/// voxel's face. That is this weight over the depth squared, times the length of RayBundle's direction.
+SystemGeometry with_weights(const RayGeometry& geometry) {
+  SystemGeometry weighted = geometry.system;
+  weighted.distance_weighted = true;
+  const Vec3 mm = geometry.grid().voxel_mm;
+  for (Index i = 0; i < weighted.view_count(); ++i) {
+    DetectorFromVoxel& view = weighted.views[i];
+    const Vec3 ray = cross(view.column.slope - geometry.bundles[i].origin_column * view.depth.slope,
+                           view.row.slope - geometry.bundles[i].origin_row * view.depth.slope);
+    view.weight = norm({ray.x * mm.x, ray.y * mm.y, ray.z * mm.z});
+  }
+  return weighted;
+}
+
+std::string inaccuracy_of(const SystemGeometry& geometry, Index depth) {
+  if (depth < kFewestSlices) return "the volume has too few slices, or the source is too near";
+  for (const DetectorFromVoxel& view : geometry.views) {
+    const double column = view.column.at_center / view.depth.at_center;
+    for (const double pixels : {norm(view.column.slope - column * view.depth.slope), std::abs(view.row.slope.z)}) {
+      if (pixels < kPairedPixels[0] || pixels > kPairedPixels[1])
+        return fmt::format("a voxel spans {:.2g} pixels", pixels);
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+Index PairPlan::texel_rows(Index rows) const {
+  return static_cast<Index>(static_cast<double>(rows) * stretch) + 2 * kReach + 1;
+}
+
+int PairPlan::first_texel_row(Index view, Range rows) const {
+  const Index lowest = pixels[view].rows_per_texel > 0 ? rows.begin : rows.end - 1;
+  return static_cast<int>(std::floor(pixels[view].texel_row(static_cast<double>(lowest))) - kReach);
+}
+
+PairPlan pair_plan_for(const RayGeometry& geometry, Index shared_bytes) {
+  PairPlan plan{.weighted = with_weights(geometry)};
+  plan.adjoint = std::make_shared<Plan>(plan_for(plan.weighted, shared_bytes));
+  if (!plan.adjoint->usable) return {.inaccuracy = plan.adjoint->inaccuracy, .usable = false};
+  const SystemGeometry& system = geometry.system;
+  stand_views(system, plan);
+  Extremes most = extremes_of(plan, system.rows);
+  for (int tries = 0; tries < 8 && most.width > kWidestTile; ++tries) {
+    plan.column_pitch *= 1.01 * most.width / kWidestTile;
+    stand_views(system, plan);
+    most = extremes_of(plan, system.rows);
+  }
+  if (most.rise > kMostRise || most.width > kWidestTile)
+    return {.inaccuracy = "rays are too steep, or the source is too near", .usable = false};
+
+  const Index slices = system.grid.size[2];
+  const auto deepest = static_cast<Index>(std::min<double>(2 * kMostSlip / most.nearness + 1, kMostTileDepth));
+  plan.depth = ceil_div(slices, ceil_div(slices, deepest));
+  // A voxel reaches one sample of a strip, that the next, and a pixel three texels. The rest is for the slip.
+  plan.margin = std::max(plan.adjoint->margin, 5 * geometry.margin);
+  plan.inaccuracy = inaccuracy_of(system, plan.depth);
+  return plan;
+}
+
+}  // namespace tomonest::strips

@@ -1,0 +1,123 @@
+#include "reconstruction/views/cpu/row_filter.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <limits>
+#include <opencv2/core.hpp>
+
+#include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/projectors/cpu/sizes.hpp"
+#include "reconstruction/views/filtering/row_filter_stage.hpp"
+
+namespace tomonest::cpu {
+namespace {
+
+/// One core's time for one sample of the FFT's row, from its correction to its place in the filtered view.
+constexpr double kSampleSeconds = 1.8e-8;
+
+void convolve(cv::Mat2f& pairs, const std::vector<float>& response) {
+  cv::dft(pairs, pairs, cv::DFT_ROWS);
+  for (int pair = 0; pair < pairs.rows; ++pair) {
+    cv::Vec2f* spectrum = pairs[pair];
+    if (std::ssize(response) == pairs.cols) {
+      for (int i = 0; i < pairs.cols; ++i) spectrum[i] *= response[i];
+      continue;
+    }
+    for (Index i = 0; i < pairs.cols; ++i) {
+      const cv::Vec2f value = spectrum[i];
+      spectrum[i] = response[2 * i] * value + response[2 * i + 1] * cv::Vec2f(-value[1], value[0]);
+    }
+  }
+  cv::dft(pairs, pairs, cv::DFT_ROWS | cv::DFT_INVERSE);
+}
+
+bool all_finite(const float* values, Index count) {
+  int others = 0;
+  for (Index i = 0; i < count; ++i) others += std::abs(values[i]) <= std::numeric_limits<float>::max() ? 0 : 1;
+  return others == 0;
+}
+
+class CpuRowFilter : public RowFilterStage {
+ public:
+  using RowFilterStage::RowFilterStage;
+
+  Memory memory(const Capacity& capacity) const override {
+    return {.host = capacity.readers * filter_scratch_floats(filter_.sizes) * kFloatBytes};
+  }
+
+  double seconds(const Capacity& capacity) const override {
+    const Index samples = ceil_div(capacity.views, capacity.readers) * capacity.rows * filter_.sizes.length;
+    return kSampleSeconds * static_cast<double>(samples);
+  }
+
+  void allocate(const Capacity& capacity, DeviceStream /*stream*/) override {
+    lanes_ = capacity.readers;
+    scratch_ = HostBuffer(lanes_ * filter_scratch_floats(filter_.sizes) * kFloatBytes);
+  }
+
+  void apply(const Slab& slab, const Views& in, const Views& out) override {
+    const RowRules rules = filter_.rules(calibration_, HostAddress{});
+    parallel_lanes(out.windows.views.size(), lanes_, [&](Index i, int lane) {
+      const Index view = out.windows.views.begin + i;
+      const RawWindow raw{
+          .pixels = in.start_of(view), .type = in.type, .view = view, .first_row = in.windows.of(view).begin};
+      float* scratch = scratch_.data<float>() + lane * filter_scratch_floats(rules);
+      repaired_ += filter_window(rules, filter_.response, raw, slab.counted_rows[view], out, scratch);
+    });
+  }
+
+  void report(Tally& tally) override { tally.repaired_pixels += repaired_; }
+
+ private:
+  int lanes_ = 0;
+  HostBuffer scratch_;
+  std::atomic<Index> repaired_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<ViewStage> make_row_filter(const Calibration& calibration, const RowFilter& filter) {
+  return std::make_unique<CpuRowFilter>(calibration, filter);
+}
+
+Index filter_scratch_floats(const RowRules& rules) { return Index{kFilterRows} * rules.length; }
+
+Index filter_window(const RowRules& rules, const std::vector<float>& response, const RawWindow& raw, Range counted,
+                    const Views& out, float* scratch) {
+  const Range window = out.windows.of(raw.view);
+  Index repaired = 0;
+  std::vector<float> values(rules.length);
+  for (Index first = 0; first < window.size(); first += kFilterRows) {
+    // Two rows travel as the real and the imaginary part of one.
+    const auto rows = static_cast<int>(std::min<Index>(kFilterRows, window.size() - first));
+    cv::Mat2f pairs(rows / 2, rules.length, reinterpret_cast<cv::Vec2f*>(scratch));
+    raw.visit(rules.pixels, [&](const auto& image) {
+      for (int r = 0; r < rows; ++r) {
+        const auto row = static_cast<int>(window.begin + first + r);
+        cv::Vec2f* pair = pairs[r / 2];
+        int repairs = 0;
+        rules.input_row(image, raw.view, row, values.data(), repairs);
+        for (int i = 0; i < rules.length; ++i) pair[i][r % 2] = values[i];
+        if (counted.contains(row)) repaired += repairs;
+      }
+    });
+    if (!response.empty()) convolve(pairs, response);
+    if (!all_finite(scratch, Index{rows} * rules.length)) {
+      throw InputError(fmt::format("view {} holds values too large to filter; check it for corrupt pixels", raw.view));
+    }
+    for (int column = 0; column < rules.filtered_columns; ++column) {
+      float* target = out.start_of<float>(raw.view) + column * out.column_step + first * out.row_step;
+      const int position = rules.output_position(column);
+      for (Index pair = 0; pair < rows / 2; ++pair) {
+        const float* both = scratch + 2 * (pair * rules.length + position);
+        target[2 * pair * out.row_step] = both[0];
+        target[(2 * pair + 1) * out.row_step] = both[1];
+      }
+    }
+  }
+  return repaired;
+}
+
+}  // namespace tomonest::cpu

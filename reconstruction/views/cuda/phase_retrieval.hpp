@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "reconstruction/projectors/cuda/parts.hpp"
+
+namespace tomonest::cuda {
+
+std::unique_ptr<ViewStage> make_phase_retrieval(const PhaseRetrieval& step, const GpuShare& share);
+
+}  // namespace tomonest::cuda

@@ -1,0 +1,172 @@
+#include <algorithm>
+#include <optional>
+
+#include "reconstruction/device/cuda/fft.hpp"
+#include "reconstruction/device/cuda/handles.hpp"
+#include "reconstruction/projectors/cuda/parts.hpp"
+#include "reconstruction/projectors/cuda/sizes.hpp"
+#include "reconstruction/views/filtering/row_filter_stage.hpp"
+
+namespace tomonest::cuda {
+namespace {
+
+constexpr int kThreads = 256;
+/// Thread blocks on a multiprocessor. Without this bound, the rare repairs would take the registers.
+constexpr int kResident = 4;
+/// For one sample of the FFT's row, through all five kernels: 1200 views of 1024 rows of 2048 take 0.05 s.
+constexpr double kSampleSeconds = 2e-11;
+/// Launching those five.
+constexpr double kCallSeconds = 2e-5;
+
+/// A batch's raw pixels.
+struct RawBatch {
+  const std::byte* pixels;
+  Index view_bytes;
+};
+
+/// The rows to make of one view, those whose repairs count, and the row at which its raw pixels start.
+struct RowsOfView {
+  Range rows;
+  Range counted;
+  Index first_raw_row;
+};
+
+/// The row pairs of one FFT call. Two rows travel as the real and the imaginary part of one.
+struct Chunk {
+  float2* rows;
+  /// Counted through the whole batch.
+  Index first_pair;
+  int pairs_per_view;
+};
+
+/// A thread block fills one pair.
+template <class Raw>
+__global__ void __launch_bounds__(kThreads, kResident)
+    correct_and_weight(const __grid_constant__ RowRules rules, RawBatch raw, const RowsOfView* windows,
+                       Index first_view, Chunk chunk, unsigned long long* repaired) {
+  const Index pair = chunk.first_pair + blockIdx.x;
+  const Index slot = pair / chunk.pairs_per_view;
+  const RowsOfView window = windows[slot];
+  const auto row = static_cast<int>(window.rows.begin + 2 * (pair % chunk.pairs_per_view));
+  const CorrectedView<Raw> image(rules.pixels, reinterpret_cast<const Raw*>(raw.pixels + slot * raw.view_bytes),
+                                 window.first_raw_row, first_view + slot);
+  float2* out = chunk.rows + Index{blockIdx.x} * rules.length;
+  int repairs = 0;
+  for (int position = threadIdx.x; position < rules.length; position += kThreads) {
+    out[position] = {rules.input(image, first_view + slot, position, row, repairs),
+                     rules.input(image, first_view + slot, position, row + 1, repairs)};
+  }
+  if (repairs > 0 && window.counted.contains(row)) atomicAdd(repaired, repairs);
+}
+
+__device__ float2 times(float2 value, float factor) { return {value.x * factor, value.y * factor}; }
+
+__device__ float2 times(float2 value, float2 factor) {
+  return {value.x * factor.x - value.y * factor.y, value.x * factor.y + value.y * factor.x};
+}
+
+template <class Factor>
+__global__ void __launch_bounds__(kThreads) multiply(float2* rows, const Factor* response, int length) {
+  float2* row = rows + Index{blockIdx.x} * length;
+  for (int i = threadIdx.x; i < length; i += kThreads) row[i] = times(row[i], response[i]);
+}
+
+__global__ void __launch_bounds__(kThreads) unpair(const __grid_constant__ RowRules rules, Chunk chunk, float* out) {
+  const float2* row = chunk.rows + Index{blockIdx.x} * rules.length;
+  out += (chunk.first_pair + blockIdx.x) * 2 * rules.filtered_columns;
+  for (int column = threadIdx.x; column < rules.filtered_columns; column += kThreads) {
+    const float2 both = row[rules.output_position(column)];
+    out[column] = both.x;
+    out[rules.filtered_columns + column] = both.y;
+  }
+}
+
+class GpuRowFilter : public RowFilterStage {
+ public:
+  GpuRowFilter(const Calibration& calibration, const RowFilter& filter, Index views, const GpuShare& share)
+      : RowFilterStage(calibration, filter),
+        share_(share),
+        pairs_(fft_pairs(views, calibration.layout.rows, filter.sizes.length)) {}
+
+  Memory memory(const Capacity& capacity) const override {
+    Memory memory = StagedTable<RowsOfView>::memory(capacity.views);
+    // cuFFT may take a work area as large as its data.
+    memory.gpu += calibration_.bytes() + filter_.bytes() + 2 * chunk_bytes();
+    return memory;
+  }
+
+  double seconds(const Capacity& capacity) const override {
+    const auto calls = static_cast<double>(ceil_div(capacity.views * capacity.rows / 2, pairs_));
+    const auto samples = static_cast<double>(2 * pairs_ * filter_.sizes.length);
+    return calls * std::max(kCallSeconds, share_.scaled(kSampleSeconds * samples));
+  }
+
+  void allocate(const Capacity& capacity, DeviceStream stream) override {
+    stream_ = stream;
+    rules_ = filter_.rules(calibration_, [&](const auto& table) { return tables_.add(table, stream); });
+    response_ = tables_.add(filter_.response, stream);
+    rows_ = device_array<float2>(pairs_ * rules_.length);
+    windows_.emplace(capacity.views);
+    repaired_.emplace(stream);
+    if (response_ != nullptr) plan_.emplace(rules_.length, pairs_, stream);
+    clear_async(rows_.get(), chunk_bytes(), stream);
+  }
+
+  void apply(const Slab& slab, const Views& in, const Views& out) override {
+    const Range views = out.windows.views;
+    const RowsOfView* windows = windows_->send(views.size(), stream_, [&](Index i) {
+      const Index view = views.begin + i;
+      return RowsOfView{
+          .rows = out.windows.of(view), .counted = slab.counted_rows[view], .first_raw_row = in.windows.of(view).begin};
+    });
+    const RawBatch raw{.pixels = in.start_of(views.begin), .view_bytes = in.view_bytes};
+    const auto pairs_per_view = static_cast<int>(out.windows.rows[0].size() / 2);
+    const Index pairs = views.size() * pairs_per_view;
+    for (Index first = 0; first < pairs; first += pairs_) {
+      const Chunk chunk{.rows = rows_.get(), .first_pair = first, .pairs_per_view = pairs_per_view};
+      const auto count = static_cast<unsigned>(std::min(pairs_, pairs - first));
+      visit_type(in.type, [&](auto zero) {
+        correct_and_weight<decltype(zero)>
+            <<<count, kThreads, 0, stream_>>>(rules_, raw, windows, views.begin, chunk, repaired_->get());
+      });
+      if (plan_) {
+        // The plan always takes all of its rows. Those past `count` hold leftovers, and are not read.
+        plan_->transform(rows_.get(), CUFFT_FORWARD);
+        if (std::ssize(filter_.response) == rules_.length) {
+          multiply<<<count, kThreads, 0, stream_>>>(rows_.get(), response_, rules_.length);
+        } else {
+          multiply<<<count, kThreads, 0, stream_>>>(rows_.get(), reinterpret_cast<const float2*>(response_),
+                                                    rules_.length);
+        }
+        plan_->transform(rows_.get(), CUFFT_INVERSE);
+      }
+      unpair<<<count, kThreads, 0, stream_>>>(rules_, chunk, out.start_of<float>(views.begin));
+      check(cudaGetLastError(), "launching the filter");
+    }
+  }
+
+  void report(Tally& tally) override { tally.repaired_pixels += repaired_->read(); }
+
+ private:
+  Index chunk_bytes() const { return pairs_ * filter_.sizes.length * Index{sizeof(float2)}; }
+
+  GpuShare share_;
+  Index pairs_;
+  cudaStream_t stream_ = nullptr;
+  Tables tables_;
+  RowRules rules_;
+  const float* response_ = nullptr;
+  DeviceArray<float2> rows_;
+  std::optional<FftPlan> plan_;
+  std::optional<StagedTable<RowsOfView>> windows_;
+  std::optional<DeviceCount> repaired_;
+};
+
+}  // namespace
+
+std::unique_ptr<ViewStage> make_row_filter(const Calibration& calibration, const RowFilter& filter, Index views,
+                                           const GpuShare& share) {
+  return std::make_unique<GpuRowFilter>(calibration, filter, views, share);
+}
+
+}  // namespace tomonest::cuda

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+
+#include "reconstruction/views/correction/calibration.hpp"
+#include "reconstruction/views/correction/hardening.hpp"
+#include "reconstruction/views/correction/phase_retrieval.hpp"
+#include "reconstruction/views/correction/stripes.hpp"
+#include "reconstruction/views/filtering/orbit_derivative.hpp"
+#include "reconstruction/views/filtering/rebinning.hpp"
+
+namespace tomonest {
+
+/// The steps between a Calibration and the row filter, for the scans that need any. Each becomes a ViewStage.
+///
+/// A step has a ViewStage's `columns`, `rows_needed` and `neighbours`, and the `bytes` of its tables. Its `rule` makes
+/// one pixel, on either device, from tables that lie where `place` puts them, as for Calibration::rules.
+struct Preparation {
+  std::optional<Stripes> stripes;
+  std::optional<PhaseRetrieval> phase;
+  std::optional<Rebinning> rebinning;
+  std::optional<OrbitDerivative> derivative;
+  /// It leaves the last step's views as they are, for the row filter.
+  Calibration plain;
+
+  /// Calls use(step) for each, in order. They start from line integrals that `calibration` has not hardened.
+  template <class Use>
+  void for_each_step(const Calibration& calibration, const Use& use) const {
+    if (stripes) use(*stripes);
+    if (phase) use(*phase);
+    if (calibration.layout.terms > 0) use(Hardening{calibration.layout});
+    if (rebinning) use(*rebinning);
+    if (derivative) use(*derivative);
+  }
+
+  /// The row filter then does all in one pass.
+  bool empty() const { return !stripes && !phase && !rebinning; }
+
+  Index bytes() const;
+  /// The binned rows from which the steps make `rows`.
+  Range rows_needed(Range rows) const;
+};
+
+/// From the views of the `real` detector, which is binned, to those of a `flat` one.
+Preparation preparation_for(const Corrections& corrections, const Scan& real, const Scan& flat);
+
+}  // namespace tomonest

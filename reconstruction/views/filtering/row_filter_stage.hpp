@@ -1,0 +1,23 @@
+#pragma once
+
+#include "reconstruction/views/filtering/row_filter.hpp"
+#include "reconstruction/views/view_stage.hpp"
+
+namespace tomonest {
+
+/// The stage that corrects, weights and filters raw rows in one pass. Each back end adds its kernels.
+class RowFilterStage : public ViewStage {
+ public:
+  /// Both must outlive it.
+  RowFilterStage(const Calibration& calibration, const RowFilter& filter)
+      : calibration_(calibration), filter_(filter) {}
+
+  Index columns() const override { return filter_.sizes.filtered_columns; }
+  Range rows_needed(Range rows) const override { return calibration_.layout.raw_rows(rows); }
+
+ protected:
+  const Calibration& calibration_;
+  const RowFilter& filter_;
+};
+
+}  // namespace tomonest
