@@ -15,7 +15,7 @@
 #include "reconstruction/xray_transform.hpp"
 #ifdef TOMONEST_HAS_CUDA
 #include "reconstruction/cuda/backprojector.hpp"
-#include "reconstruction/pipeline/target.hpp"
+#include "reconstruction/device/target.hpp"
 #endif
 
 namespace tomonest {

@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "job/course.hpp"
-#include "reconstruction/pipeline/fdk_sweep.hpp"
+#include "reconstruction/operators/fdk_sweep.hpp"
 
 namespace tomonest {
 namespace {

@@ -1,6 +1,6 @@
 #include "job/figures.hpp"
 
-#include "reconstruction/pipeline/request_geometry.hpp"
+#include "reconstruction/views/field_of_view.hpp"
 
 namespace tomonest {
 namespace {

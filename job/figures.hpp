@@ -3,9 +3,9 @@
 #include "job/job.hpp"
 #include "job/report.hpp"
 #include "reconstruction/core/tally.hpp"
-#include "reconstruction/inspection/finding.hpp"
-#include "reconstruction/pipeline/fdk_setup.hpp"
-#include "reconstruction/pipeline/plan.hpp"
+#include "reconstruction/estimation/inspection/finding.hpp"
+#include "reconstruction/operators/fdk_setup.hpp"
+#include "reconstruction/operators/plan.hpp"
 
 // The report of `reconstruct`, which docs/commands.md describes.
 namespace tomonest {

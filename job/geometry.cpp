@@ -15,11 +15,11 @@
 #include "io/text/shift_table.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
-#include "reconstruction/alignment/rise.hpp"
 #include "reconstruction/core/parallel.hpp"
+#include "reconstruction/estimation/inspection/finding.hpp"
+#include "reconstruction/estimation/rise.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/orbit.hpp"
-#include "reconstruction/inspection/finding.hpp"
 #include "reconstruction/views/correction/calibration.hpp"
 
 namespace tomonest {

@@ -4,7 +4,7 @@
 
 #include "job/course.hpp"
 #include "job/work_folders.hpp"
-#include "reconstruction/iteration/run.hpp"
+#include "reconstruction/methods/iterative/run.hpp"
 
 namespace tomonest {
 namespace {

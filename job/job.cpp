@@ -9,7 +9,7 @@
 #include "job/alignment.hpp"
 #include "job/geometry.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/inspection/finding.hpp"
+#include "reconstruction/estimation/inspection/finding.hpp"
 
 namespace tomonest {
 namespace {

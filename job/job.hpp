@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "job/projections.hpp"
-#include "reconstruction/inspection/inspection.hpp"
+#include "reconstruction/estimation/inspection/inspection.hpp"
 
 namespace tomonest {
 

@@ -1,9 +1,9 @@
 #include "job/line_integrals.hpp"
 
 #include "reconstruction/geometry/cylinder.hpp"
-#include "reconstruction/iteration/prepared_source.hpp"
-#include "reconstruction/pipeline/fdk_setup.hpp"
-#include "reconstruction/pipeline/request_geometry.hpp"
+#include "reconstruction/methods/iterative/prepared_source.hpp"
+#include "reconstruction/operators/fdk_setup.hpp"
+#include "reconstruction/views/field_of_view.hpp"
 
 namespace tomonest {
 namespace {

@@ -9,7 +9,7 @@
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
 #include "reconstruction/iterative.hpp"
-#include "reconstruction/pipeline/request_geometry.hpp"
+#include "reconstruction/views/field_of_view.hpp"
 
 namespace tomonest {
 namespace {

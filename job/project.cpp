@@ -21,7 +21,7 @@
 #include "job/job.hpp"
 #include "job/work_folders.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/pipeline/budgets.hpp"
+#include "reconstruction/operators/budgets.hpp"
 #include "reconstruction/xray_transform.hpp"
 
 namespace tomonest {

@@ -19,7 +19,7 @@
 #include "job/warning_log.hpp"
 #include "reconstruction/core/kept_source.hpp"
 #include "reconstruction/device/gpu.hpp"
-#include "reconstruction/pipeline/budgets.hpp"
+#include "reconstruction/operators/budgets.hpp"
 #include "reconstruction/projectors/cpu/backproject.hpp"
 
 namespace tomonest {

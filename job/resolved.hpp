@@ -1,8 +1,8 @@
 #pragma once
 
 #include "job/job.hpp"
-#include "reconstruction/pipeline/fdk_setup.hpp"
-#include "reconstruction/pipeline/target.hpp"
+#include "reconstruction/device/target.hpp"
+#include "reconstruction/operators/fdk_setup.hpp"
 
 namespace tomonest {
 

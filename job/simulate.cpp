@@ -14,7 +14,7 @@
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/geometry/circular.hpp"
 #include "reconstruction/geometry/orbit.hpp"
-#include "reconstruction/pipeline/request.hpp"
+#include "reconstruction/methods/request.hpp"
 #include "reconstruction/views/correction/corrections.hpp"
 #include "reconstruction/views/correction/fringes.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "reconstruction/alignment/alignment.hpp"
 #include "reconstruction/core/source.hpp"
-#include "reconstruction/pipeline/request.hpp"
+#include "reconstruction/methods/request.hpp"
 
 namespace tomonest::python {
 

@@ -4,7 +4,7 @@
 
 #include "job/report.hpp"
 #include "reconstruction/alignment/alignment.hpp"
-#include "reconstruction/pipeline/request.hpp"
+#include "reconstruction/methods/request.hpp"
 
 // From and to the classes of python/tomonest/_geometry.py.
 namespace tomonest::python {

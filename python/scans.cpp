@@ -21,7 +21,7 @@
 #include "python/geometry.hpp"
 #include "python/interruptible.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/pipeline/request_geometry.hpp"
+#include "reconstruction/views/field_of_view.hpp"
 
 namespace tomonest::python {
 namespace {

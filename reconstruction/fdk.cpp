@@ -1,7 +1,7 @@
 #include "reconstruction/fdk.hpp"
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/pipeline/fdk_sweep.hpp"
+#include "reconstruction/operators/fdk_sweep.hpp"
 
 namespace tomonest {
 

@@ -7,7 +7,7 @@
 #include "reconstruction/core/tally.hpp"
 #include "reconstruction/device/host_arrays.hpp"
 #include "reconstruction/geometry/circular.hpp"
-#include "reconstruction/pipeline/request.hpp"
+#include "reconstruction/methods/request.hpp"
 
 namespace tomonest {
 

@@ -1,7 +1,7 @@
 #include "reconstruction/iterative.hpp"
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/iteration/run.hpp"
+#include "reconstruction/methods/iterative/run.hpp"
 
 namespace tomonest {
 

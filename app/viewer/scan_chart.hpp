@@ -2,7 +2,7 @@
 
 #include <opencv2/core.hpp>
 
-#include "reconstruction/inspection/inspection.hpp"
+#include "reconstruction/estimation/inspection/inspection.hpp"
 
 namespace tomonest::app {
 

@@ -6,7 +6,7 @@
 #include "io/image/raw.hpp"
 #include "io/volume/output.hpp"
 #include "reconstruction/alignment/alignment.hpp"
-#include "reconstruction/pipeline/request.hpp"
+#include "reconstruction/methods/request.hpp"
 
 namespace tomonest::io {
 

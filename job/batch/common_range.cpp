@@ -4,7 +4,7 @@
 #include "job/job.hpp"
 #include "job/work_folders.hpp"
 #include "reconstruction/iterative.hpp"
-#include "reconstruction/pipeline/fdk_sweep.hpp"
+#include "reconstruction/operators/fdk_sweep.hpp"
 
 namespace tomonest {
 namespace {

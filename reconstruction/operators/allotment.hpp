@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "reconstruction/geometry/ray_bundle.hpp"
+#include "reconstruction/operators/budgets.hpp"
 #include "reconstruction/operators/shares.hpp"
-#include "reconstruction/pipeline/budgets.hpp"
 #include "reconstruction/projectors/projector_pair.hpp"
 
 namespace tomonest {

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include "reconstruction/device/target.hpp"
 #include "reconstruction/geometry/ray_bundle.hpp"
-#include "reconstruction/pipeline/target.hpp"
 #include "reconstruction/projectors/projector_pair.hpp"
 
 namespace tomonest {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "reconstruction/device/host_arrays.hpp"
-#include "reconstruction/pipeline/fdk_sweep.hpp"
+#include "reconstruction/operators/fdk_sweep.hpp"
 #include "reconstruction/projectors/cpu/backproject.hpp"
 #include "tests/support/scenes.hpp"
 

@@ -1,4 +1,4 @@
-#include "reconstruction/inspection/inspection.hpp"
+#include "reconstruction/estimation/inspection/inspection.hpp"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>

@@ -1,11 +1,11 @@
-#include "reconstruction/pipeline/sweep.hpp"
+#include "reconstruction/operators/sweep.hpp"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
 #include "reconstruction/device/cpu/worker.hpp"
-#include "reconstruction/pipeline/planner.hpp"
+#include "reconstruction/operators/planner.hpp"
 #include "reconstruction/projectors/cpu/body.hpp"
 #include "reconstruction/views/cpu/row_filter.hpp"
 #include "tests/support/parts.hpp"

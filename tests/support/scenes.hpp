@@ -7,7 +7,7 @@
 #include "reconstruction/analysis/phantom.hpp"
 #include "reconstruction/core/statistics.hpp"
 #include "reconstruction/fdk.hpp"
-#include "reconstruction/pipeline/fdk_sweep.hpp"
+#include "reconstruction/operators/fdk_sweep.hpp"
 
 namespace tomonest::test {
 

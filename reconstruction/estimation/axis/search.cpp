@@ -1,0 +1,119 @@
+#include "reconstruction/estimation/axis/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "reconstruction/core/series.hpp"
+
+namespace tomonest {
+namespace {
+
+constexpr int kSearchedRollDeg = 8;
+/// The samples of one comparison. A search makes hundreds of them.
+constexpr double kSearchSamples = 1e5;
+/// A guess loses this many standard deviations of the agreement that chance gives.
+constexpr double kChanceSigmas = 3;
+/// Over a narrow overlap, one smooth feature agrees with itself. A guess loses this over the overlap's width in
+/// samples. It is empirical, and tests/reconstruction/alignment_test.cpp tries it on half fans.
+constexpr double kNarrowPenalty = 0.3;
+constexpr double kLeastWidth = 0.1;
+/// Above this correlation, most of what the rays show is mirrored, however few features that is.
+constexpr double kMostlyMirrored = 0.5;
+
+struct Trial {
+  AxisGuess guess;
+  Mismatch mismatch;
+  /// Of the overlap, in samples.
+  double width = 0;
+
+  double score(Component basis) const {
+    const Agreement agreement = mismatch.up_to(basis);
+    if (agreement.freedom < 1) return -INFINITY;
+    return agreement.correlation() - kChanceSigmas / std::sqrt(agreement.freedom) -
+           kNarrowPenalty / std::max(width, kLeastWidth);
+  }
+};
+
+const Trial& best_of(const std::vector<Trial>& trials, Component basis) {
+  return *std::max_element(trials.begin(), trials.end(),
+                           [&](const Trial& a, const Trial& b) { return a.score(basis) < b.score(basis); });
+}
+
+/// `trials` are in the order of their columns.
+double width_of_peak(const std::vector<Trial>& trials, const Trial& best, Component basis) {
+  const double half = best.mismatch.up_to(basis).correlation() / 2;
+  const auto is_low = [&](const Trial& trial) { return trial.mismatch.up_to(basis).correlation() < half; };
+  const auto peak = trials.begin() + (&best - trials.data());
+  const auto after = std::find_if(peak + 1, trials.end(), is_low);
+  const auto first = std::find_if(std::make_reverse_iterator(peak), trials.rend(), is_low).base();
+  return (after - 1)->guess.column - first->guess.column;
+}
+
+/// What moves is the sample's for certain, so it decides if it can. A fixed pattern may be the detector's.
+Candidate choose_basis(const std::vector<Trial>& trials) {
+  Candidate chosen;
+  double least_chance = INFINITY;
+  bool moves = false;
+  for (const Component basis : {Component::moving, Component::fixed_pixels, Component::fixed_columns}) {
+    const Trial& best = best_of(trials, basis);
+    if (best.mismatch.up_to(basis).freedom < 1 && basis != Component::fixed_columns) continue;
+    const Series sigmas =
+        series_of({0, std::ssize(trials)}, [&](Index i) { return trials[i].mismatch.up_to(basis).sigmas(); });
+    const Candidate candidate{.guess = best.guess,
+                              .basis = basis,
+                              .usual_sigmas = std::max(spread(sigmas), 1.0),
+                              .trials = static_cast<double>(kComponents * trials.size()),
+                              .motion_disagrees = moves,
+                              .peak_width = width_of_peak(trials, best, basis)};
+    const double chance = candidate.chance_of_fluke(best.mismatch);
+    if (chance < kNoFluke) return candidate;
+    if (basis == Component::moving) moves = candidate.usual_sigmas > 2;
+    // Between samples, a fixed edge agrees far better than this search can see, so it wins a tie.
+    if (std::min(chance, 1.0) <= least_chance) {
+      least_chance = std::min(chance, 1.0);
+      chosen = candidate;
+    }
+  }
+  return chosen;
+}
+
+}  // namespace
+
+double Candidate::chance_of_fluke(const Mismatch& mismatch) const {
+  const Agreement agreement = mismatch.up_to(basis);
+  const double sigmas = agreement.sigmas() / (agreement.correlation() > kMostlyMirrored ? 1 : usual_sigmas);
+  return trials * std::erfc(sigmas / std::numbers::sqrt2) / 2;
+}
+
+double Candidate::least_error(const Mismatch& mismatch) const {
+  const Agreement agreement = mismatch.up_to(basis);
+  const double r = agreement.correlation();
+  // A Gaussian is 2.355 standard deviations wide at half its height. Noise moves its top by that over the ratio of
+  // signal to noise.
+  return peak_width / 2.355 * std::sqrt((1 - r * r) / std::max(agreement.freedom, 1.0)) / r;
+}
+
+Candidate search(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess start, Unknowns free) {
+  const OppositeRays rays(level, task.geometry, task.central_row, sense, 0.5 * level.columns * level.column_step,
+                          kSearchSamples);
+  const auto attempt = [&](AxisGuess guess) {
+    task.observer.check_stop();
+    return Trial{.guess = guess,
+                 .mismatch = rays.compare(guess, guess),
+                 .width = overlap_of(level, task.geometry, task.central_row, guess) / level.column_step};
+  };
+  std::vector<Trial> trials;
+  if (!free.axis) trials.push_back(attempt(start));
+  for (int column = 0; free.axis && column < level.columns; ++column)
+    trials.push_back(attempt({.column = level.first_column + column * level.column_step, .roll_deg = start.roll_deg}));
+  Candidate candidate = choose_basis(trials);
+  if (!free.roll) return candidate;
+
+  trials = {attempt(candidate.guess)};
+  for (int roll = -kSearchedRollDeg; roll <= kSearchedRollDeg; ++roll)
+    trials.push_back(attempt({.column = candidate.guess.column, .roll_deg = start.roll_deg + roll}));
+  candidate.guess = best_of(trials, candidate.basis).guess;
+  return candidate;
+}
+
+}  // namespace tomonest

@@ -1,0 +1,116 @@
+// Counts that have met the limits of the detector, or of their type.
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "reconstruction/estimation/inspection/detectors.hpp"
+
+namespace tomonest {
+namespace {
+
+/// A share of the pixels that is more than a detector's defects, and more than noise puts on its highest value.
+constexpr double kMany = 0.03;
+
+bool are_many(Index some, Index all) { return static_cast<double>(some) > kMany * static_cast<double>(all); }
+
+/// Whether pixels under the view's highest value differ from their neighbours by chance. Computed data have an even
+/// air without being clipped. Differences of a higher order shrink on a smooth profile, and grow on noise.
+bool is_grainy(const Evidence& evidence, Index view) {
+  const PixelRegion crop = evidence.calibration.crop();
+  const StackShape shape = evidence.source.shape();
+  const float highest = evidence.thumbnails.extremes_of(view).highest;
+  Series second;
+  Series fourth;
+  double unit = highest;
+  RawRows raw;
+  std::vector<float> pixels(shape.columns);
+  for (const Range band : evidence.thumbnails.bands) {
+    raw.read(evidence.source, view, {band.begin, band.begin + 1});
+    convert_to_float(shape.type, raw.window().pixels, shape.columns, pixels.data());
+    for (Index c = crop.columns.begin; c + 5 <= crop.columns.end; ++c) {
+      const float* p = &pixels[c];
+      if (!std::all_of(p, p + 5, [&](float value) { return value < highest && std::isfinite(value); })) continue;
+      if (p[1] != p[0]) unit = std::min<double>(unit, std::abs(p[1] - p[0]));
+      second.push_back(std::abs(p[1] - 2.0 * p[2] + p[3]));
+      fourth.push_back(std::abs(p[0] - 4.0 * p[1] + 6.0 * p[2] - 4.0 * p[3] + p[4]));
+    }
+  }
+  // White noise grows by sqrt(70 / 6) = 3.4. The lower quartile keeps a sample's edges out. Rounding alone gives up to
+  // 8 units.
+  unit = is_integer(shape.type) ? 1 : std::max<double>(unit, highest * std::numeric_limits<float>::epsilon());
+  const double grain = percentile(fourth, 0.25);
+  return std::ssize(fourth) >= 4 * kFewestCells && grain > 8 * unit && grain > 2 * percentile(second, 0.25);
+}
+
+Extremes extremes_of_flat(const Evidence& evidence) {
+  const PixelRegion crop = evidence.calibration.crop();
+  const std::vector<float>& flat = evidence.corrections.flat;
+  Extremes found;
+  if (flat.empty()) return found;
+  for (const Range band : evidence.thumbnails.bands) {
+    for (Index c = crop.columns.begin; c < crop.columns.end; ++c) {
+      const Index i = band.begin * evidence.calibration.layout.pitch + c;
+      if (!std::isnan(evidence.calibration.gain[i])) found.merge({.highest = flat[i], .pixels = 1, .at_highest = 1});
+    }
+  }
+  return found;
+}
+
+/// As 4095 and 65535 are.
+bool fills_its_bits(float value) {
+  return value >= 255 && value < 0x1p33F && std::has_single_bit(static_cast<std::uint64_t>(value + 1));
+}
+
+}  // namespace
+
+bool find_wrapped_counts(const Evidence& evidence, Findings& findings) {
+  const PixelType type = evidence.source.shape().type;
+  if (!evidence.counts()) return false;
+  std::vector<Index> views;
+  for (const Index view : evidence.sound) {
+    const Extremes raw = evidence.thumbnails.extremes_of(view);
+    if (are_many(raw.wrapped, raw.pixels)) views.push_back(view);
+  }
+  if (views.empty()) return false;
+  findings.push_back(evidence.about(Fault::wrapped_counts, views, wrapped_counts_advice(type)));
+  return true;
+}
+
+void find_saturation(const Evidence& evidence, Findings& findings) {
+  if (!evidence.counts() || evidence.sound.empty()) return;
+  std::vector<Index> clipped;
+  float highest = 0;
+  Index mildest = evidence.sound[0];
+  for (const Index view : evidence.sound) {
+    const Extremes raw = evidence.thumbnails.extremes_of(view);
+    highest = std::max(highest, raw.highest);
+    if (raw.at_highest < evidence.thumbnails.extremes_of(mildest).at_highest) mildest = view;
+  }
+  for (const Index view : evidence.sound) {
+    const Extremes raw = evidence.thumbnails.extremes_of(view);
+    const bool beyond_columns = raw.at_highest * evidence.calibration.crop().columns.size() > kAbrupt * raw.pixels;
+    if (raw.highest == highest && beyond_columns && are_many(raw.at_highest, raw.pixels)) clipped.push_back(view);
+  }
+  const Extremes flat = extremes_of_flat(evidence);
+  const bool flat_clipped = are_many(flat.at_highest, flat.pixels) && flat.highest >= highest &&
+                            (fills_its_bits(flat.highest) || (flat.highest == highest && !clipped.empty()));
+  if ((clipped.empty() && !flat_clipped) || !is_grainy(evidence, mildest)) return;
+
+  if (flat_clipped) {
+    findings.push_back(
+        {.kind = Fault::saturated_flats,
+         .message = fmt::format("the flats are saturated: {:.0f}% of their pixels are {}, so attenuation comes out too "
+                                "low. Take flats with a shorter exposure, and give white_level a region of air",
+                                100.0 * flat.at_highest / flat.pixels, flat.highest)});
+  }
+  if (!clipped.empty()) {
+    const Extremes raw = evidence.thumbnails.extremes_of(clipped[0]);
+    findings.push_back(evidence.about(
+        Fault::saturated_views, clipped,
+        fmt::format("saturated, with {:.0f}% of the pixels at {}, so thin parts of the sample are lost. Scan with a "
+                    "shorter exposure; if only a few views are, leave them out with projections.views.skip",
+                    100.0 * raw.at_highest / raw.pixels, highest)));
+  }
+}
+
+}  // namespace tomonest

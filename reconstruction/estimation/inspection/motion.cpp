@@ -1,0 +1,73 @@
+#include "reconstruction/estimation/inspection/motion.hpp"
+
+#include <opencv2/imgproc.hpp>
+
+namespace tomonest {
+
+Motion::Motion(Evidence& evidence)
+    : values_(std::move(evidence.thumbnails.values)),
+      bands_(static_cast<int>(evidence.thumbnails.band_count())),
+      pictures_(static_cast<int>(evidence.thumbnails.views), static_cast<int>(evidence.thumbnails.size()),
+                values_.data()) {
+  // Line integrals may have any unit, and their squares must fit a float.
+  const double unit = evidence.survey.peak > 0 ? evidence.survey.peak : 1;
+  parallel_for(pictures_.rows, [&](Index view) {
+    cv::Mat1f row = pictures_.row(static_cast<int>(view));
+    if (evidence.counts()) {
+      // The root of a count has the same noise at every level.
+      cv::max(row, 0, row);
+      cv::sqrt(row, row);
+      row.convertTo(row, CV_32F, 1 / std::max(cv::mean(row)[0], 1e-15), -1);
+    } else {
+      row.convertTo(row, CV_32F, 1 / unit, -cv::mean(row)[0] / unit);
+    }
+  });
+
+  const std::vector<Index> order = evidence.turning.by_angle(evidence.sound);
+  const Index count = std::ssize(order);
+  mean_ = cv::Mat1f::zeros(picture(0).size());
+  for (const Index view : order) cv::scaleAdd(picture(view), 1 / static_cast<double>(count), mean_, mean_);
+  Series gains;
+  Series contrasts;
+  for (const Index i : spread_views(count - 1, 64)) {
+    // 3/8 of a scan is far from a whole turn, and from a half, for all usual arcs.
+    gains.push_back(distance(order[i], order[(i + 3 * count / 8) % count]) - distance(order[i], order[i + 1]));
+    contrasts.push_back(distance(picture(order[i]), cv::Mat1f::zeros(mean_.size())));
+  }
+  travel_ = std::max(percentile(gains, 0.75), 0.0);
+  negligible_ = kNegligible * kNegligible * median(contrasts);
+}
+
+double Motion::distance(const cv::Mat1f& a, const cv::Mat1f& b) {
+  return cv::norm(a, b, cv::NORM_L2SQR) / static_cast<double>(a.total());
+}
+
+double Motion::distance_to_mirror(const cv::Mat1f& a, const cv::Mat1f& b) {
+  // A cell matches any value between its partner's neighbours, after Birchfield and Tomasi (1998).
+  cv::Mat1f mirror;
+  cv::flip(b, mirror, 1);
+  const int cells = a.cols - 2;
+  cv::Mat1f low;
+  cv::Mat1f high;
+  cv::erode(mirror.colRange(1, cells + 1), low, cv::Mat1b::ones(1, 3));
+  cv::dilate(mirror.colRange(1, cells + 1), high, cv::Mat1b::ones(1, 3));
+
+  const int farthest = cells / 2;
+  Series distances(2 * farthest + 1);
+  parallel_for(std::ssize(distances), [&](Index i) {
+    const int shift = static_cast<int>(i) - farthest;
+    const Range shared = Range{0, cells} & Range{shift, cells + shift};
+    double sum = 0;
+    for (int band = 0; band < a.rows; ++band) {
+      for (auto c = static_cast<int>(shared.begin); c < shared.end; ++c) {
+        const float value = a(band, c + 1);
+        const float miss = value - std::clamp(value, low(band, c - shift), high(band, c - shift));
+        sum += miss * miss;
+      }
+    }
+    distances[i] = sum / static_cast<double>(a.rows * shared.size());
+  });
+  return *std::min_element(distances.begin(), distances.end());
+}
+
+}  // namespace tomonest

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <opencv2/core.hpp>
+
+#include "reconstruction/estimation/inspection/evidence.hpp"
+
+namespace tomonest {
+
+/// The thumbnails, made fit to be compared: noise is alike in all cells, and a view's brightness does not count.
+class Motion {
+ public:
+  /// It takes the thumbnails' values for its own.
+  explicit Motion(Evidence& evidence);
+
+  /// Bands x cells.
+  cv::Mat1f picture(Index view) const { return pictures_.row(static_cast<int>(view)).reshape(1, bands_); }
+  /// The mean of the sound views' pictures.
+  const cv::Mat1f& mean() const { return mean_; }
+
+  /// The mean squared difference.
+  static double distance(const cv::Mat1f& a, const cv::Mat1f& b);
+  double distance(Index a, Index b) const { return distance(picture(a), picture(b)); }
+  /// The same for `a` and the mirror image of `b`, about the column and within the cell that suit them best.
+  static double distance_to_mirror(const cv::Mat1f& a, const cv::Mat1f& b);
+
+  /// What turning adds to the distance of two views that are far apart.
+  double travel() const { return travel_; }
+  /// A distance too small to matter, even in data without noise.
+  double negligible() const { return negligible_; }
+  /// The least standard deviation that noise gives a distance, as a share of it.
+  double chance() const { return std::sqrt(2.0 / pictures_.cols); }
+
+ private:
+  std::vector<float> values_;
+  int bands_;
+  cv::Mat1f pictures_;
+  cv::Mat1f mean_;
+  double travel_ = 0;
+  double negligible_ = 0;
+};
+
+}  // namespace tomonest

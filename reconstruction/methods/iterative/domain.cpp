@@ -1,0 +1,141 @@
+#include "reconstruction/methods/iterative/domain.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "reconstruction/geometry/footprint.hpp"
+
+namespace tomonest {
+namespace {
+
+/// In pixels at the axis. Rays one pixel apart meet every voxel of the first size, and leave no gap wider than one
+/// voxel of the second, which a penalty can fill. Finer voxels are interpolated from ones as large as a pixel.
+constexpr double kFinestMet = 0.6;
+constexpr double kFinestFilled = 0.499;
+/// Rows are used so many voxels beyond the wanted slices, so that the slices at the ends have neighbours.
+constexpr double kSpareSlices = 4;
+/// The radius for an object that overfills the detector, over that of the field of view.
+constexpr std::array kWidening{1.2, 1.5};
+/// Of the source's distance from the axis.
+constexpr double kFarthest = 0.95;
+
+Vec3 pixel_at_axis(const Orbit& orbit) { return {orbit.pixel_width_mm, orbit.pixel_width_mm, orbit.pixel_height_mm}; }
+
+/// Of the cylinder that holds the object, as far as the views tell.
+double object_radius(const Orbit& orbit, const RowFilter& filter) {
+  const double field = orbit.radius_at(orbit.fan_reach);
+  const auto tail = static_cast<double>(std::max(filter.tails[0].size(), filter.tails[1].size()));
+  return tail == 0 ? field : field * std::clamp(1 + tail * orbit.pixel_width_mm / field, kWidening[0], kWidening[1]);
+}
+
+double clear_of_sources(double radius, const Orbit& orbit) {
+  for (const Pose& pose : orbit.poses) {
+    if (orbit.beam == Beam::cone) radius = std::min(radius, kFarthest * pose.radius);
+  }
+  return radius;
+}
+
+/// Sets the grid along one axis to the voxels of its own lattice from `low_mm` to `high_mm`.
+void span(Grid& grid, int axis, double low_mm, double high_mm) {
+  constexpr double kRounding = 1e-6;
+  const double origin = grid.position(axis, 0);
+  const double first = std::floor((low_mm - origin) / grid.voxel_mm[axis] + kRounding);
+  const double last = std::max(std::ceil((high_mm - origin) / grid.voxel_mm[axis] - kRounding), first);
+  grid.size[axis] = static_cast<Index>(std::min<double>(last - first + 1, kMaxViews));
+  grid.center_mm[axis] = origin + (first + last) / 2 * grid.voxel_mm[axis];
+}
+
+/// The lowest and the highest z at which the scan's rays lie within the domain.
+std::array<double, 2> heights_crossed(const Domain& domain) {
+  Grid slice = domain.grid;
+  slice.size[2] = 1;
+  const SystemGeometry geometry = make_system_geometry(domain.scan, slice, domain.axis, domain.radius_mm);
+  std::array heights{std::numeric_limits<double>::infinity(), -std::numeric_limits<double>::infinity()};
+  for (const DetectorFromVoxel& view : geometry.views) {
+    for (const Vec3 corner : geometry.outline) {
+      for (const double row : {0.0, static_cast<double>(domain.scan.rows - 1)}) {
+        const double slices =
+            (row * view.depth.at(corner) - view.row.at(corner)) / (view.row.slope.z - row * view.depth.slope.z);
+        const double z = slice.position(2, slices);
+        heights = {std::min(heights[0], z), std::max(heights[1], z)};
+      }
+    }
+  }
+  return heights;
+}
+
+/// Lays all rays of a one-row scan into the wanted slice that is nearest to them.
+void flatten(Domain& domain, const Orbit& orbit, const Grid& wanted) {
+  const double slice = std::round(((orbit.z_low_mm + orbit.z_high_mm) / 2 - wanted.position(2, 0)) / wanted.voxel_mm.z);
+  const double z = wanted.position(2, std::clamp(slice, 0.0, static_cast<double>(wanted.size[2] - 1)));
+  domain.grid.size[2] = 1;
+  domain.grid.center_mm.z = z;
+  domain.grid.voxel_mm.z = std::max(wanted.voxel_mm.z, orbit.pixel_height_mm);
+  for (View& view : domain.scan.views) {
+    view.source.z = domain.scan.beam == Beam::cone ? z : 0;
+    view.detector_center.z = z;
+    view.column_step.z = 0;
+    view.row_step = {0, 0, view.row_step.z};
+  }
+}
+
+Range slices_around(const Grid& grid, const Grid& wanted) {
+  const auto place = [&](Index slice) {
+    const double at = (wanted.position(2, static_cast<double>(slice)) - grid.position(2, 0)) / grid.voxel_mm.z;
+    return std::clamp<Index>(std::llround(at), 0, grid.size[2] - 1);
+  };
+  return {place(0), place(wanted.size[2] - 1) + 1};
+}
+
+}  // namespace
+
+Domain domain_for(const Scan& binned, const std::optional<Orbit>& orbit, const FdkSetup& analytic) {
+  const Grid& wanted = analytic.geometry.grid;
+  Domain domain{.scan = binned, .rows = {0, binned.rows}, .grid = wanted, .wanted_slices = wanted.box().z};
+  if (!orbit) return domain;
+  domain.axis = orbit->axis;
+  const double half_side = clear_of_sources(object_radius(*orbit, analytic.filter), *orbit);
+  const double corner = analytic.settings.mask ? 0 : wanted.farthest_from(orbit->axis);
+  domain.radius_mm = clear_of_sources(std::max(half_side, corner), *orbit);
+
+  const Vec3 pixel = pixel_at_axis(*orbit);
+  const double finest = analytic.settings.method == Method::iterative ? kFinestFilled : kFinestMet;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (wanted.voxel_mm[axis] < finest * pixel[axis]) domain.grid.voxel_mm[axis] = pixel[axis];
+    domain.has_gaps = domain.has_gaps || domain.grid.voxel_mm[axis] < kFinestMet * pixel[axis];
+  }
+  for (int axis = 0; axis < 2; ++axis) {
+    const double half_voxel = domain.grid.voxel_mm[axis] / 2;
+    double low = orbit->axis[axis] - half_side + half_voxel;
+    double high = orbit->axis[axis] + half_side - half_voxel;
+    if (!analytic.settings.mask) {
+      low = std::min(low, wanted.position(axis, 0));
+      high = std::max(high, wanted.position(axis, static_cast<double>(wanted.size[axis] - 1)));
+    }
+    span(domain.grid, axis, low, high);
+  }
+
+  if (binned.rows == 1) {
+    flatten(domain, *orbit, wanted);
+  } else {
+    const auto margin =
+        static_cast<Index>(std::ceil(kSpareSlices * std::max(domain.grid.voxel_mm.z / pixel.z, 1.0) - 1e-6));
+    // On a helix, every row passes the volume.
+    if (!orbit->is_helical())
+      domain.rows = domain.rows & rows_of(analytic.geometry, wanted.box().z, {0, binned.view_count()}, margin);
+    domain.scan = cropped(binned, {0, binned.columns}, domain.rows, 1);
+    const auto [low, high] = heights_crossed(domain);
+    span(domain.grid, 2, low, high);
+  }
+  if (*std::max_element(domain.grid.size.begin(), domain.grid.size.end()) > kMaxSide) {
+    throw InputError(
+        "volume.voxel_mm",
+        "a solver needs all voxels that the rays cross, and they are more than a grid can have; use larger "
+        "voxels, or binning");
+  }
+  domain.wanted_slices = slices_around(domain.grid, wanted);
+  return domain;
+}
+
+}  // namespace tomonest

@@ -1,0 +1,112 @@
+#include "reconstruction/methods/iterative/output.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "reconstruction/core/parallel.hpp"
+
+namespace tomonest {
+namespace {
+
+/// A wanted voxel lies `share` of the way from solved voxel `first` to the next.
+struct Place {
+  Index first = 0;
+  float share = 0;
+};
+
+std::vector<Place> places_along(int axis, const Grid& solved, const Grid& wanted) {
+  constexpr double kRounding = 1e-6;
+  std::vector<Place> places;
+  for (Index i = 0; i < wanted.size[axis]; ++i) {
+    double at = (wanted.position(axis, static_cast<double>(i)) - solved.position(axis, 0)) / solved.voxel_mm[axis];
+    // A voxel at the end holds for its whole width.
+    const double inside = std::clamp(at, 0.0, static_cast<double>(solved.size[axis] - 1));
+    at = std::abs(at - inside) <= 0.5 ? inside : -2;
+    const double first = std::floor(at + kRounding);
+    places.push_back({static_cast<Index>(first), at - first < kRounding ? 0 : static_cast<float>(at - first)});
+  }
+  return places;
+}
+
+/// The most that a piece needs of one solved slice, whose voxels are no smaller than the wanted ones.
+Index floats_to_read(const Grid& solved, const VolumeSink& sink) {
+  return solved.size[0] * std::min(sink.piece().y + 2, solved.size[1]);
+}
+
+class Output {
+ public:
+  Output(const Store& volume, const Grid& solved, const SystemGeometry& wanted) : volume_(volume), mask_(wanted.mask) {
+    for (int axis = 0; axis < 3; ++axis) places_[axis] = places_along(axis, solved, wanted.grid);
+  }
+
+  /// Adds one solved slice, times `weight`, to some rows of a wanted slice. It reads the slice into `voxels`.
+  void add_slice(Index z, float weight, Range rows, float* voxels, float* out) const {
+    Box held{volume_.box().x, {kMaxSide, 0}, {z, z + 1}};
+    for (Index y = rows.begin; y < rows.end; ++y) {
+      const Place place = places_[1][y];
+      if (place.first >= 0) held.y = {std::min(held.y.begin, place.first), place.first + (place.share > 0 ? 2 : 1)};
+    }
+    if (z < 0 || weight == 0 || held.empty()) return;
+    volume_.read(held, voxels);
+    for (Index y = rows.begin; y < rows.end; ++y, out += places_[0].size()) {
+      const auto [first, share] = places_[1][y];
+      if (first < 0) continue;
+      add_row(&voxels[held.offset(0, first, z)], weight * (1 - share), y, out);
+      if (share > 0) add_row(&voxels[held.offset(0, first + 1, z)], weight * share, y, out);
+    }
+  }
+
+  void fill(const Box& box, float* voxels, float* out) const {
+    std::fill_n(out, box.count(), 0.0F);
+    for (Index z = box.z.begin; z < box.z.end; ++z) {
+      const auto [first, share] = places_[2][z];
+      add_slice(first, 1 - share, box.y, voxels, out + box.offset(0, box.y.begin, z));
+      add_slice(first + 1, share, box.y, voxels, out + box.offset(0, box.y.begin, z));
+    }
+  }
+
+ private:
+  void add_row(const float* row, float weight, Index y, float* out) const {
+    Range run{0, std::ssize(places_[0])};
+    const auto is_out = [&](Index x) { return places_[0][x].first < 0 || !mask_.contains(x, y); };
+    while (!run.empty() && is_out(run.begin)) ++run.begin;
+    while (!run.empty() && is_out(run.end - 1)) --run.end;
+    for (Index x = run.begin; x < run.end; ++x) {
+      const auto [first, share] = places_[0][x];
+      out[x] += weight * (share > 0 ? row[first] + share * (row[first + 1] - row[first]) : row[first]);
+    }
+  }
+
+  const Store& volume_;
+  VoxelMask mask_;
+  /// `first` is negative outside the solved grid.
+  std::array<std::vector<Place>, 3> places_;
+};
+
+}  // namespace
+
+void write_output(const Store& volume, const Grid& solved, const SystemGeometry& wanted, Range slices, VolumeSink& sink,
+                  int lanes, const Observer& observer) {
+  const Output output(volume, solved, wanted);
+  const Tiling pieces(wanted.grid.box_of(slices), sink.piece());
+  struct Lane {
+    std::shared_ptr<float> read;
+    std::vector<float> piece;
+  };
+  std::vector<Lane> buffers(lanes);
+  parallel_lanes(pieces.count(), lanes, [&](Index i, int number) {
+    observer.check_stop();
+    Lane& lane = buffers[number];
+    if (!lane.read) lane.read = volume.buffer(floats_to_read(solved, sink));
+    lane.piece.resize(pieces[i].count());
+    output.fill(pieces[i], lane.read.get(), lane.piece.data());
+    sink.write(pieces[i], lane.piece.data());
+  });
+}
+
+Index output_bytes(const Grid& solved, const Grid& wanted, const VolumeSink& sink) {
+  const Index piece = Tiling(wanted.box(), sink.piece())[0].count();
+  return (piece + floats_to_read(solved, sink)) * kFloatBytes + sink.scratch_bytes();
+}
+
+}  // namespace tomonest

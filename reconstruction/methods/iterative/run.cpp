@@ -1,0 +1,201 @@
+#include "reconstruction/methods/iterative/run.hpp"
+
+#include <fmt/format.h>
+
+#include "reconstruction/estimation/inspection/inspection.hpp"
+#include "reconstruction/methods/iterative/checkpoints.hpp"
+#include "reconstruction/methods/iterative/load.hpp"
+#include "reconstruction/methods/iterative/output.hpp"
+#include "reconstruction/methods/iterative/progress.hpp"
+#include "reconstruction/methods/iterative/start.hpp"
+#include "reconstruction/methods/solvers/penalty.hpp"
+#include "reconstruction/methods/solvers/sample.hpp"
+#include "reconstruction/operators/pairs.hpp"
+
+namespace tomonest {
+namespace {
+
+double change_between(const std::vector<float>& before, const std::vector<float>& after) {
+  double changed = 0;
+  double whole = 0;
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    changed += std::pow(double{after[i]} - before[i], 2);
+    whole += std::pow(double{after[i]}, 2);
+  }
+  return whole > 0 ? rms_ratio(changed, whole) : 0;
+}
+
+/// Noise in air is as often negative as positive, and a sample only adds to the positive.
+void require_attenuation(const std::vector<float>& line_integrals) {
+  constexpr double kMostNegative = 2;
+  double negative = 0;
+  double positive = 0;
+  for (const float value : line_integrals) {
+    if (std::isfinite(value)) (value < 0 ? negative : positive) += std::abs(value);
+  }
+  if (negative <= kMostNegative * positive) return;
+  throw InputError("projections.values",
+                   "the line integrals are mostly negative, so a solver that allows no negative voxel has nothing to "
+                   "fit. Check their sign and the flats, or set reconstruction.nonnegative: false");
+}
+
+class Run {
+ public:
+  Run(const IterativeSetup& setup, const IterativePlan& plan, const Company& company)
+      : setup_(setup),
+        plan_(plan),
+        company_(company),
+        observer_(company.observer),
+        team_(plan.outline.target, plan.allotment, company.cluster, company.folder),
+        transform_(setup.geometry, team_,
+                   make_pairs(setup.geometry, plan.outline.target, setup.settings().launch, observer_)),
+        checkpoints_(company.folder, team_, company.cluster, plan.outline.readers, observer_),
+        progress_(setup.recipe, setup.settings().passes, std::ssize(setup.groups), observer_),
+        volume_number_(1 + setup.recipe.volumes),
+        problem_{.team = team_,
+                 .transform = transform_,
+                 .geometry = setup.geometry,
+                 .settings = setup.settings(),
+                 .groups = setup.groups,
+                 .wanted_slices = setup.domain.wanted_slices,
+                 .measured = make_store(volume_number_ + 1),
+                 .volume = make_store(volume_number_),
+                 .on_group = [this] { progress_.count_group(); }} {}
+
+  void load(const Request& request, const ProjectionSource& source) {
+    const Stopwatch watch;
+    const FdkSetup& analytic = setup_.analytic;
+    std::optional<Inspector> inspector;
+    if (company_.cluster.rank() == 0 && setup_.domain.radius_mm) {
+      inspector.emplace(source, request.scan, request.corrections, analytic.calibration, analytic.survey,
+                        analytic.shared_rows, observer_);
+    }
+    solution_.tally.repaired_pixels = load_views(setup_, request.corrections, inspector ? inspector->source() : source,
+                                                 team_.own_share(problem_.measured.box(), Holds::views).y,
+                                                 problem_.measured, plan_.outline.readers, observer_);
+    if (inspector) solution_.findings = inspector->finish().findings;
+    for (const Finding& finding : solution_.findings) observer_.warn(finding.message);
+    team_.meet();
+    if (setup_.settings().nonnegative && setup_.settings().method != Method::cgls)
+      require_attenuation(sample_rows(problem_.measured, problem_.measured.box().z));
+    solution_.tally.read_seconds = watch.seconds();
+  }
+
+  void solve() {
+    if (!checkpoints_.exist()) fill_start();
+    if (setup_.settings().weights == Weights::counts) problem_.trusted = suggest_trusted(problem_.measured);
+    problem_.spare = make_store(0);
+    std::vector<Store> stores;
+    for (int number = 1; number < std::ssize(plan_.demand.stores); ++number) {
+      if (number != volume_number_ && number != volume_number_ + 1) stores.push_back(make_store(number));
+    }
+    const std::unique_ptr<Solver> solver = setup_.recipe.make(problem_, std::move(stores));
+    if (checkpoints_.exist()) {
+      solution_.history = checkpoints_.resume(*solver);
+    } else {
+      solver->start();
+    }
+    solution_.resumed_passes = std::ssize(solution_.history);
+    iterate(*solver);
+    solution_.penalty = solver->penalty();
+    // The start and the penalty have put values where nothing was measured.
+    if (const Store* support = solver->support(); support != nullptr && !setup_.domain.has_gaps)
+      team_.on_volumes(Copy{}, {problem_.volume, problem_.volume, *support});
+    solution_.tally.child_grids = transform_.child_grids();
+  }
+
+  Solution write(VolumeSink& sink) {
+    const Stopwatch watch;
+    const Shares processes{.devices = company_.cluster.size(), .slice_step = sink.piece().z};
+    const Range slices = processes.of(wanted().grid.box(), Holds::volume, company_.cluster.rank()).z;
+    if (!slices.empty()) {
+      write_slices(slices, sink);
+      sink.commit(slices);
+    }
+    solution_.tally.write_seconds = watch.seconds();
+    return solution_;
+  }
+
+ private:
+  const SystemGeometry& wanted() const { return setup_.analytic.geometry; }
+
+  Store make_store(int number) {
+    return team_.make_store(plan_.demand.stores[number], plan_.allotment.homes[number], std::to_string(number));
+  }
+
+  void write_slices(Range slices, VolumeSink& sink) const {
+    write_output(problem_.volume, setup_.domain.grid, wanted(), slices, sink, plan_.outline.writers, observer_);
+  }
+
+  /// It comes before the other Stores are made, so that FDK has their room.
+  void fill_start() {
+    const Stopwatch watch;
+    if (setup_.settings().method != Method::iterative || !setup_.domain.radius_mm) {
+      team_.on_volumes(Fill{}, {problem_.volume});
+      return;
+    }
+    Memory held = plan_.allotment.store_bytes[volume_number_];
+    held += plan_.allotment.store_bytes[volume_number_ + 1];
+    held.host += setup_.analytic.bytes() + setup_.geometry.bytes();
+    reconstruct_start(setup_, plan_.outline.target, problem_.measured, problem_.volume,
+                      team_.own_share(problem_.volume.box(), Holds::volume).z, held, company_.assignment, observer_);
+    team_.meet();
+    solution_.tally.backproject_seconds = watch.seconds();
+  }
+
+  void iterate(Solver& solver) {
+    std::vector<Iteration>& history = solution_.history;
+    const auto sample = [&] {
+      std::vector<float> rows = sample_rows(problem_.volume, problem_.wanted_slices);
+      team_.meet();  // no process changes the volume while another reads it
+      return rows;
+    };
+    std::vector<float> before = sample();
+    const Stopwatch watch;
+    bool goes_on = progress_.goes_on(history);
+    while (goes_on) {
+      Iteration& done = history.emplace_back(solver.pass());
+      done.pass = std::ssize(history);
+      if (!std::isfinite(done.cost)) {
+        throw InputError(
+            fmt::format("pass {} of the solver gave values that are not finite; check the line integrals "
+                        "and the geometry's lengths for absurd sizes",
+                        done.pass));
+      }
+      std::vector<float> after = sample();
+      done.change = change_between(before, after);
+      before = std::move(after);
+      const auto write_all = [&](VolumeSink& sink) { write_slices(wanted().grid.box().z, sink); };
+      if (company_.on_iteration && !company_.on_iteration(done, write_all)) break;
+      goes_on = progress_.goes_on(history);
+      if (goes_on) checkpoints_.offer(solver, history);
+    }
+    solution_.pass_seconds = watch.seconds();
+    solution_.settled = history.back().change < setup_.recipe.settled;
+  }
+
+  const IterativeSetup& setup_;
+  const IterativePlan& plan_;
+  const Company& company_;
+  const Observer& observer_;
+  Team team_;
+  Transform transform_;
+  Checkpoints checkpoints_;
+  Progress progress_;
+  /// The place of the problem's volume among the plan's stores. The measured views come next.
+  int volume_number_;
+  Problem problem_;
+  Solution solution_;
+};
+
+}  // namespace
+
+Solution run_iterative(const Request& request, const IterativeSetup& setup, const IterativePlan& plan,
+                       const ProjectionSource& source, VolumeSink& sink, const Company& company) {
+  Run run(setup, plan, company);
+  run.load(request, source);
+  run.solve();
+  return run.write(sink);
+}
+
+}  // namespace tomonest

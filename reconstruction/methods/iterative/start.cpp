@@ -1,0 +1,125 @@
+#include "reconstruction/methods/iterative/start.hpp"
+
+#include <algorithm>
+
+#include "reconstruction/operators/fdk_sweep.hpp"
+#include "reconstruction/operators/pairs.hpp"
+
+namespace tomonest {
+namespace {
+
+/// The measured views in the scan's order. Their first and last rows repeat, and each row goes on with the tails.
+class ContinuedViews : public ProjectionSource {
+ public:
+  /// It has `more_rows` above and below.
+  ContinuedViews(const IterativeSetup& setup, const Store& measured, const std::array<std::vector<float>, 2>& tails,
+                 Index more_rows, Index held_bytes)
+      : setup_(setup),
+        measured_(measured),
+        tails_(tails),
+        columns_{-std::ssize(tails_[0]), measured.box().x.end + std::ssize(tails_[1])},
+        rows_{-more_rows, measured.box().y.end + more_rows},
+        held_bytes_(held_bytes) {}
+
+  Scan scan() const { return cropped(setup_.domain.scan, columns_, rows_, 1); }
+  StackShape shape() const override {
+    return {.columns = columns_.size(), .rows = rows_.size(), .views = measured_.box().z.end};
+  }
+  Index held_bytes() const override { return held_bytes_; }
+
+  void read(Index view, Range rows, void* out) const override {
+    const Index width = measured_.box().x.end;
+    const auto nearest = [&](Index row) { return std::clamp<Index>(row + rows_.begin, 0, measured_.box().y.end - 1); };
+    const Index place = setup_.places[view];
+    const Box box{{0, width}, {nearest(rows.begin), nearest(rows.end - 1) + 1}, {place, place + 1}};
+    // The rows are read to the front, and moved to their places from the last one down.
+    auto* floats = static_cast<float*>(out);
+    measured_.read(box, floats);
+    for (Index row = rows.end - 1; row >= rows.begin; --row) {
+      float* to = floats + (row - rows.begin) * columns_.size() - columns_.begin;
+      const float* from = floats + box.offset(0, nearest(row), place);
+      if (to != from) std::copy_backward(from, from + width, to + width);
+      for (Index i = 0; i < std::ssize(tails_[0]); ++i) to[-1 - i] = to[0] * tails_[0][i];
+      for (Index i = 0; i < std::ssize(tails_[1]); ++i) to[width + i] = to[width - 1] * tails_[1][i];
+    }
+  }
+
+ private:
+  const IterativeSetup& setup_;
+  const Store& measured_;
+  const std::array<std::vector<float>, 2>& tails_;
+  /// Numbered as in `measured_`.
+  Range columns_, rows_;
+  Index held_bytes_;
+};
+
+class StoreSink : public VolumeSink {
+ public:
+  /// `in_place` is the volume on the one GPU that sums it, or null.
+  StoreSink(const Store& volume, const Grid& grid, float* in_place)
+      : volume_(volume), grid_(grid), in_place_(in_place) {}
+
+  CellShape piece() const override { return band_of_rows(grid_); }
+  void write(const Box& box, const float* voxels) override { volume_.write(box, voxels); }
+  float* on_device() override { return in_place_; }
+
+ private:
+  const Store& volume_;
+  Grid grid_;
+  float* in_place_;
+};
+
+/// How far the domain's voxels fall beyond the first or the last row.
+Index rows_beyond(const SystemGeometry& geometry) {
+  double most = 0;
+  for (const DetectorFromVoxel& view : geometry.views) {
+    for (Vec3 corner : geometry.outline) {
+      for (const double z : {-geometry.grid.middle(2), geometry.grid.middle(2)}) {
+        corner.z = z;
+        const double row = view.row.at(corner) / view.depth.at(corner);
+        most = std::max({most, -row, row - static_cast<double>(geometry.rows - 1)});
+      }
+    }
+  }
+  // Only voxels near a source fall farther than a detector's size.
+  const Index limit = std::min(std::max(geometry.rows, geometry.columns), (kMaxSide - geometry.rows) / 2);
+  return static_cast<Index>(std::ceil(std::min(most, static_cast<double>(limit))));
+}
+
+}  // namespace
+
+void reconstruct_start(const IterativeSetup& setup, const Target& target, const Store& measured, const Store& volume,
+                       Range slices, Memory held, Assignment assignment, const Observer& observer) {
+  if (slices.empty()) return;
+  const Grid& grid = setup.domain.grid;
+  // A helix has no views to spare for a wider field, and needs no more rows.
+  const bool helical = setup.analytic.geometry.is_helical();
+  const std::array<std::vector<float>, 2> no_tails;
+  const ContinuedViews source(setup, measured, helical ? no_tails : setup.analytic.filter.tails,
+                              helical ? 0 : rows_beyond(setup.geometry.system), held.host);
+  const Settings& settings = setup.settings();
+  const Request request{.scan = source.scan(),
+                        .grid = {.size = grid.size, .voxel_mm = grid.voxel_mm, .center_mm = grid.center_mm},
+                        .corrections = {.truncation = helical ? Truncation::automatic : Truncation::none},
+                        .settings = {.filter = Filter::hann,
+                                     .redundancy = setup.analytic.filter.redundancy.kind,
+                                     .device = target.device,
+                                     .gpus = target.gpus,
+                                     .launch = repeatable(target.launch_for(settings.launch)),
+                                     .gpu_memory = settings.gpu_memory,
+                                     .host_memory = settings.host_memory}};
+  const Observer quiet{.should_stop = observer.should_stop};
+  const FdkSetup analytic = set_up_fdk(request, source, quiet);
+  // What the caller holds was free when its own target was chosen.
+  Target own = choose_target(analytic, quiet);
+  own.free_host_bytes = target.free_host_bytes;
+  own.free_gpu_bytes = target.free_gpu_bytes;
+  const bool one_gpu = target.device == Device::cuda && target.workers() == 1;
+  StoreSink sink(volume, grid, one_gpu ? volume.find(grid.box(), target.gpus[0]).first : nullptr);
+  assignment.slices = std::vector{slices};
+  assignment.processes = 1;
+  assignment.held_gpu_bytes = held.gpu;
+  run_fdk(analytic, plan_fdk(analytic, own, source, sink, assignment), source, sink, quiet);
+}
+
+}  // namespace tomonest

@@ -1,0 +1,113 @@
+#include "reconstruction/methods/solvers/penalty.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "reconstruction/methods/solvers/sample.hpp"
+#include "reconstruction/views/correction/host_pass.hpp"
+
+namespace tomonest {
+namespace {
+
+/// Of the object's level: the smallest difference that counts as an edge.
+constexpr double kEdgeShare = 0.02;
+/// Of the rays' RMS. Even with no noise, voxels cannot fit the rays better than about this.
+constexpr double kModelError = 0.003;
+/// A ray counts as through the object from this share of the longest ones.
+constexpr float kThroughObject = 0.1F;
+/// A normal distribution's deviation over the median of its sizes.
+constexpr double kDeviationPerMedian = 1.4826;
+/// The mean square of a tent, summed over the rays of one view. A voxel has a tent across, and in 3D one along z.
+constexpr double kTentSquares = 2.0 / 3;
+
+/// The 90th percentile of the voxels that are not zero. Around a small object most of those are noise, and then the
+/// size above which half of their sum lies is larger.
+double level_of(std::vector<float> voxels) {
+  for (float& voxel : voxels) voxel = std::abs(voxel);
+  std::erase(voxels, 0.0F);
+  if (voxels.empty()) return 0;
+  const double common = quantile(voxels, 0.9);
+  std::sort(voxels.begin(), voxels.end());
+  double left = std::accumulate(voxels.begin(), voxels.end(), 0.0) / 2;
+  for (const float voxel : voxels) {
+    left -= voxel;
+    if (left <= 0) return std::max<double>(common, voxel);
+  }
+  return common;
+}
+
+struct Noise {
+  /// Of a line integral times the root of its weight.
+  double sigma = 0;
+  double mean_weight = 1;
+};
+
+/// The line integral from which a ray counts as through the object.
+float least_through_object(const std::vector<float>& rays) {
+  std::vector<float> sizes;
+  for (const float ray : rays) {
+    if (!std::isnan(ray)) sizes.push_back(std::abs(ray));
+  }
+  return sizes.empty() ? 0 : kThroughObject * quantile(sizes, 0.999);
+}
+
+/// From second differences along the rows, over the object.
+Noise noise_of(const std::vector<float>& rays, Index columns, float trusted) {
+  const float least = least_through_object(rays);
+  std::vector<float> sizes;
+  double squares = 0;
+  double total_weight = 0;
+  for (Index i = 0; i < std::ssize(rays); ++i) {
+    if (i % columns == 0 || i % columns == columns - 1) continue;
+    const float bend = rays[i - 1] - 2 * rays[i] + rays[i + 1];
+    if (std::isnan(bend) || !(std::abs(rays[i]) > least)) continue;
+    const float weight = weight_of(rays[i], trusted);
+    sizes.push_back(std::sqrt(weight) * std::abs(bend));
+    squares += static_cast<double>(weight) * rays[i] * rays[i];
+    total_weight += weight;
+  }
+  if (sizes.empty()) return {};
+  const auto count = static_cast<double>(sizes.size());
+  return {.sigma = std::hypot(kDeviationPerMedian * quantile(sizes, 0.5) / std::sqrt(6),
+                              kModelError * std::sqrt(squares / count)),
+          .mean_weight = total_weight / count};
+}
+
+/// The diagonal entry of A' A at the grid's centre.
+double diagonal_of(const SystemGeometry& geometry) {
+  const Vec3 voxel = geometry.grid.voxel_mm;
+  double sum = 0;
+  for (const DetectorFromVoxel& view : geometry.views) {
+    const auto pixels_per_voxel = [&](const VoxelPlane& plane) {
+      return (plane.slope - plane.at_center / view.depth.at_center * view.depth.slope) / view.depth.at_center;
+    };
+    const Vec3 across = pixels_per_voxel(view.column);
+    sum += kTentSquares *
+           (geometry.grid.size[2] == 1 ? norm(across) : kTentSquares * norm(cross(across, pixels_per_voxel(view.row))));
+  }
+  return sum * voxel.x * voxel.y;
+}
+
+}  // namespace
+
+float suggest_trusted(const Store& measured) {
+  std::vector<float> rays = sample_rows(measured, measured.box().z);
+  const float least = least_through_object(rays);
+  std::erase_if(rays, [&](float ray) { return !(ray > least); });
+  return rays.empty() ? 0 : quantile(rays, 0.5);
+}
+
+Penalty suggest_penalty(const Problem& problem) {
+  const SystemGeometry& geometry = problem.geometry.system;
+  const double delta = kEdgeShare * level_of(sample_rows(problem.volume, problem.wanted_slices));
+  if (!(delta > 0)) return {};
+  const Noise noise =
+      noise_of(sample_rows(problem.measured, problem.measured.box().z), geometry.columns, problem.trusted);
+  // At an edge the penalty pulls on a voxel with beta delta, and the noise with about sigma sqrt(diagonal).
+  const double balance = geometry.grid.size[2] == 1 ? 1 : 2;
+  const double pull = noise.sigma * std::sqrt(noise.mean_weight * diagonal_of(geometry));
+  return {.beta = problem.settings.strength * balance * pull / delta, .delta = delta, .sigma = noise.sigma};
+}
+
+}  // namespace tomonest

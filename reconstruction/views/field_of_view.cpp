@@ -1,0 +1,130 @@
+#include "reconstruction/views/field_of_view.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "reconstruction/geometry/cylinder.hpp"
+#include "reconstruction/views/correction/calibration.hpp"
+#include "reconstruction/views/filtering/redundancy.hpp"
+
+namespace tomonest {
+namespace {
+
+/// In voxels. A field that is this much wider than a whole number of voxels gets no extra one.
+constexpr double kOverhang = 0.25;
+/// It keeps an absurd size within an Index, for `validate` to refuse.
+constexpr double kMostVoxels = 1e15;
+
+/// The heights that a volume spans by default. A plate is at most a quarter as thick as the field is wide. What all
+/// views see narrows above and below the middle plane, and at the plate's faces half of its radius is left.
+std::array<double, 2> usual_heights(const Orbit& orbit, double field_radius_mm) {
+  if (!orbit.is_laminography()) return {orbit.z_low_mm, orbit.z_high_mm};
+  const double middle = orbit.z_middle_mm;
+  const double half = std::min({field_radius_mm / 4, (orbit.z_high_mm - middle) / 2, (middle - orbit.z_low_mm) / 2});
+  return {middle - half, middle + half};
+}
+
+Index voxels_across(double width_mm, double voxel_mm) {
+  const double voxels = std::ceil(width_mm / voxel_mm - kOverhang);
+  return voxels > 1 ? static_cast<Index>(std::min(voxels, kMostVoxels)) : 1;
+}
+
+/// The slices that a helix sees whole, or as many of them as lie evenly about a centre that is given.
+void span_helix(Grid& grid, const Helix& helix, bool has_center) {
+  const auto [low, high] = helix.seen_mm();
+  if (!has_center && grid.center_mm.z == 0) grid.center_mm.z = (low + high) / 2;
+  const double half = std::min(high - grid.center_mm.z, grid.center_mm.z - low);
+  grid.size[2] = static_cast<Index>(std::clamp(2 * half / grid.voxel_mm.z, 1.0, kMostVoxels));
+}
+
+Grid grid_for(const GridRequest& wanted, const Sight& sight) {
+  const Orbit& orbit = sight.orbit;
+  const double radius = sight.redundancy.field_radius_mm;
+  Grid grid;
+  grid.center_mm = wanted.center_mm;
+  grid.voxel_mm = wanted.voxel_mm.value_or(Vec3{orbit.pixel_width_mm, orbit.pixel_width_mm, orbit.pixel_height_mm});
+  const Vec3 to_axis = orbit.axis - grid.center_mm;
+  const auto [low, high] = usual_heights(orbit, radius);
+  const Vec3 half{.x = radius + std::abs(to_axis.x),
+                  .y = radius + std::abs(to_axis.y),
+                  .z = std::max(high - grid.center_mm.z, grid.center_mm.z - low)};
+  for (int axis = 0; axis < 3; ++axis) grid.size[axis] = voxels_across(2 * half[axis], grid.voxel_mm[axis]);
+  if (sight.helix && !wanted.size) span_helix(grid, *sight.helix, wanted.has_center);
+  if (wanted.size) grid.size = *wanted.size;
+  validate(grid);
+  return grid;
+}
+
+/// A volume that is narrower than the field allows a larger pitch.
+Helix helix_for(const GridRequest& wanted, const Sight& sight) {
+  double radius = sight.redundancy.field_radius_mm;
+  if (wanted.size) radius = std::min(radius, grid_for(wanted, sight).farthest_from(sight.orbit.axis));
+  return {sight.scan, sight.orbit, radius, sight.redundancy.kind != Redundancy::offset};
+}
+
+/// A half fan needs about half the pitch. Where it would leave gaps, `auto` keeps to the field of the short side, if
+/// that is at least half as wide.
+void add_helix(const Request& request, Sight& sight) {
+  const Orbit& orbit = sight.orbit;
+  sight.helix = helix_for(request.grid, sight);
+  const bool nearly_centred = std::max(-orbit.fan_low, orbit.fan_high) < 2 * std::min(-orbit.fan_low, orbit.fan_high);
+  if (request.settings.redundancy == Redundancy::automatic && nearly_centred && sight.helix->has_gaps()) {
+    sight.redundancy = redundancy_weights(orbit, sight.scan.columns, Redundancy::full, {});
+    sight.helix = helix_for(request.grid, sight);
+  }
+  sight.helix->require_whole();
+}
+
+Orbit binned_orbit(const Request& request, const Scan& binned) {
+  try {
+    return find_orbit(binned);
+  } catch (const InputError& error) {
+    if (!request.corrections.crop) throw;
+    find_orbit(flattened(request.scan));
+    throw InputError("projections.crop", fmt::format("with this crop, {}", error.what()));
+  }
+}
+
+Sight sight_without_grid(const Request& request, const Observer& observer) {
+  Sight sight{.scan = flattened(binned_scan(request))};
+  sight.orbit = binned_orbit(request, sight.scan);
+  sight.redundancy = redundancy_weights(sight.orbit, sight.scan.columns, request.settings.redundancy, observer);
+  if (sight.orbit.is_helical()) add_helix(request, sight);
+  return sight;
+}
+
+}  // namespace
+
+Scan binned_scan(const Request& request) {
+  const Scan& scan = request.scan;
+  const PixelRegion crop = crop_of(request.corrections, {.columns = scan.columns, .rows = scan.rows});
+  return cropped(scan, crop.columns, crop.rows, request.corrections.binning);
+}
+
+Sight sight_of(const Request& request, const Observer& observer) {
+  Sight sight = sight_without_grid(request, observer);
+  sight.grid = grid_for(request.grid, sight);
+  return sight;
+}
+
+Orbit orbit_over_field(Request request) {
+  request.grid = {};
+  return sight_without_grid(request, {}).orbit;
+}
+
+SystemGeometry system_in(const Sight& sight, const Scan& sampled, bool masked) {
+  std::optional<double> mask_radius_mm;
+  if (masked) mask_radius_mm = sight.redundancy.field_radius_mm;
+  SystemGeometry geometry = make_system_geometry(sampled, sight.grid, sight.orbit.axis, mask_radius_mm);
+  if (sight.helix) sight.helix->weigh(geometry, masked);
+  return geometry;
+}
+
+Grid resolve_grid(const Request& request) {
+  validate(request.scan);
+  return request.grid.size && request.grid.voxel_mm ? grid_for(request.grid, {}) : sight_of(request).grid;
+}
+
+}  // namespace tomonest
