@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "io/volume/greys.hpp"
 #include "reconstruction/core/index.hpp"
+#include "volume/greys.hpp"
 
 namespace CLI {
 class App;

@@ -1,8 +1,8 @@
 #include "app/command.hpp"
 #include "app/viewer/picture.hpp"
 #include "app/viewer/scan_chart.hpp"
-#include "io/volume/replace.hpp"
-#include "job/figures.hpp"
+#include "io/output/replace.hpp"
+#include "job/run/figures.hpp"
 
 namespace tomonest::app {
 namespace {

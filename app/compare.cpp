@@ -3,11 +3,11 @@
 #include "app/command.hpp"
 #include "io/formats/formats.hpp"
 #include "io/formats/open.hpp"
+#include "io/output/replace.hpp"
 #include "io/text/patterns.hpp"
-#include "io/volume/difference.hpp"
-#include "io/volume/replace.hpp"
-#include "job/reconstruct.hpp"
+#include "job/run/reconstruct.hpp"
 #include "reconstruction/device/gpu.hpp"
+#include "volume/difference.hpp"
 
 namespace tomonest::app {
 namespace {

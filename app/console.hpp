@@ -4,7 +4,7 @@
 #include <string>
 #include <thread>
 
-#include "job/report.hpp"
+#include "io/json.hpp"
 #include "reconstruction/core/observer.hpp"
 
 namespace tomonest::app {

@@ -1,9 +1,9 @@
-#include "job/convert.hpp"
+#include "volume/convert.hpp"
 
 #include "app/command.hpp"
 #include "app/summary.hpp"
 #include "io/formats/open.hpp"
-#include "io/volume/region.hpp"
+#include "volume/region.hpp"
 
 namespace tomonest::app {
 namespace {

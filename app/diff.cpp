@@ -5,9 +5,9 @@
 #include "app/viewer/picture.hpp"
 #include "io/formats/open.hpp"
 #include "io/text/text_file.hpp"
-#include "io/volume/difference.hpp"
-#include "io/volume/region.hpp"
-#include "io/volume/resampled.hpp"
+#include "volume/difference.hpp"
+#include "volume/region.hpp"
+#include "volume/resampled.hpp"
 
 namespace tomonest::app {
 namespace {

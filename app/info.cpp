@@ -2,12 +2,12 @@
 #include "app/mpi/join.hpp"
 #include "app/summary.hpp"
 #include "io/formats/open.hpp"
-#include "io/volume/difference.hpp"
-#include "job/reconstruct.hpp"
+#include "job/run/reconstruct.hpp"
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/device/gpu.hpp"
 #include "reconstruction/projectors/cpu/backproject.hpp"
+#include "volume/difference.hpp"
 
 namespace tomonest::app {
 namespace {

@@ -1,4 +1,4 @@
-#include "job/init.hpp"
+#include "job/init/init.hpp"
 
 #include <algorithm>
 

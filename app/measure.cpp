@@ -4,7 +4,7 @@
 #include "app/viewer/picture.hpp"
 #include "app/viewer/plots.hpp"
 #include "io/formats/open.hpp"
-#include "io/volume/region.hpp"
+#include "volume/region.hpp"
 
 namespace tomonest::app {
 namespace {

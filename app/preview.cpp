@@ -1,4 +1,4 @@
-#include "job/preview.hpp"
+#include "job/run/preview.hpp"
 
 #include <optional>
 
@@ -6,8 +6,8 @@
 #include "app/sweep.hpp"
 #include "app/viewer/picture.hpp"
 #include "io/formats/formats.hpp"
-#include "io/volume/file_sink.hpp"
-#include "io/volume/replace.hpp"
+#include "io/output/file_sink.hpp"
+#include "io/output/replace.hpp"
 
 namespace tomonest::app {
 namespace {

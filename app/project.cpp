@@ -1,4 +1,4 @@
-#include "job/project.hpp"
+#include "job/run/project.hpp"
 
 #include <cmath>
 

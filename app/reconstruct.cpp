@@ -1,4 +1,4 @@
-#include "job/reconstruct.hpp"
+#include "job/run/reconstruct.hpp"
 
 #include "app/command.hpp"
 #include "app/mpi/join.hpp"

@@ -1,4 +1,4 @@
-#include "job/simulate.hpp"
+#include "job/run/simulate.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "job/stitch.hpp"
+#include "volume/stitch.hpp"
 
 #include <fmt/format.h>
 

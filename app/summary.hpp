@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "job/report.hpp"
+#include "io/json.hpp"
 
 namespace tomonest::app {
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "io/config/document.hpp"
-#include "job/report.hpp"
+#include "io/json.hpp"
 
 namespace tomonest::app {
 

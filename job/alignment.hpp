@@ -1,6 +1,6 @@
 #pragma once
 
-#include "job/report.hpp"
+#include "io/json.hpp"
 #include "reconstruction/alignment/alignment.hpp"
 
 // What becomes of an Alignment, for a config and for an array alike.

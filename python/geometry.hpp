@@ -2,7 +2,7 @@
 
 #include <nanobind/nanobind.h>
 
-#include "job/report.hpp"
+#include "io/json.hpp"
 #include "reconstruction/alignment/alignment.hpp"
 #include "reconstruction/methods/request.hpp"
 

@@ -10,12 +10,12 @@
 #include <algorithm>
 
 #include "io/formats/open.hpp"
-#include "io/volume/output.hpp"
-#include "io/volume/region.hpp"
-#include "job/convert.hpp"
+#include "io/output/output.hpp"
 #include "python/arrays.hpp"
 #include "python/geometry.hpp"
 #include "python/interruptible.hpp"
+#include "volume/convert.hpp"
+#include "volume/region.hpp"
 
 namespace tomonest::python {
 namespace {

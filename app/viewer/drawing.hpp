@@ -3,7 +3,7 @@
 #include <opencv2/core.hpp>
 #include <string>
 
-#include "io/volume/greys.hpp"
+#include "volume/greys.hpp"
 
 // The parts that all pictures share. Pictures are BGR. A `scale` enlarges text and lines, for pictures of many pixels.
 namespace tomonest::app {

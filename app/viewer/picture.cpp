@@ -6,7 +6,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "io/formats/png.hpp"
-#include "io/volume/replace.hpp"
+#include "io/output/replace.hpp"
 #include "reconstruction/core/error.hpp"
 
 namespace tomonest::app {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/viewer/drawing.hpp"
-#include "io/volume/distribution.hpp"
-#include "io/volume/profile.hpp"
+#include "volume/distribution.hpp"
+#include "volume/profile.hpp"
 
 // Each fills its area: a line of text above the plot, and one below.
 namespace tomonest::app {

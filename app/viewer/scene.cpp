@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "io/volume/difference.hpp"
+#include "volume/difference.hpp"
 
 namespace tomonest::app {
 

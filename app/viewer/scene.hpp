@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "io/volume/distribution.hpp"
-#include "io/volume/profile.hpp"
+#include "volume/distribution.hpp"
+#include "volume/profile.hpp"
 
 namespace tomonest::app {
 

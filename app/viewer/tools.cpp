@@ -5,7 +5,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "app/viewer/plots.hpp"
-#include "io/volume/region.hpp"
+#include "volume/region.hpp"
 
 namespace tomonest::app {
 namespace {

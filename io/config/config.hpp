@@ -4,7 +4,7 @@
 
 #include "io/config/document.hpp"
 #include "io/image/raw.hpp"
-#include "io/volume/output.hpp"
+#include "io/output/output.hpp"
 #include "reconstruction/alignment/alignment.hpp"
 #include "reconstruction/methods/request.hpp"
 

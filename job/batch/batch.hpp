@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/config/document.hpp"
-#include "job/report.hpp"
+#include "io/json.hpp"
 #include "reconstruction/core/observer.hpp"
 
 namespace tomonest {

@@ -1,6 +1,6 @@
 #include "job/batch/common_range.hpp"
 
-#include "io/volume/extremes.hpp"
+#include "io/output/extremes.hpp"
 #include "job/job.hpp"
 #include "job/work_folders.hpp"
 #include "reconstruction/iterative.hpp"

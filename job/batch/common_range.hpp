@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/volume/greys.hpp"
 #include "job/batch/scans.hpp"
+#include "volume/greys.hpp"
 
 namespace tomonest {
 

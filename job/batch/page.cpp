@@ -9,7 +9,7 @@
 #include <sstream>
 
 #include "io/formats/png.hpp"
-#include "io/volume/greys.hpp"
+#include "volume/greys.hpp"
 
 namespace tomonest {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "io/json.hpp"
 #include "job/batch/small_slices.hpp"
-#include "job/report.hpp"
 
 namespace tomonest {
 

@@ -3,10 +3,10 @@
 #include <mutex>
 #include <optional>
 
-#include "io/volume/greys.hpp"
+#include "io/json.hpp"
 #include "job/batch/scans.hpp"
 #include "job/batch/small_slices.hpp"
-#include "job/report.hpp"
+#include "volume/greys.hpp"
 
 namespace tomonest {
 

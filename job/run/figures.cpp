@@ -1,0 +1,152 @@
+#include "job/run/figures.hpp"
+
+#include "reconstruction/views/field_of_view.hpp"
+
+namespace tomonest {
+namespace {
+
+/// The lowest and the highest point that all views saw, on the axis and at the field's rim, which nears the source.
+Json heights_seen(const Sight& sight) {
+  const Scan& scan = sight.scan;
+  const Orbit& orbit = sight.orbit;
+  if (sight.helix) return {{"axis", sight.helix->seen_mm()}, {"rim", sight.helix->seen_mm()}};
+  const double radius = sight.redundancy.field_radius_mm;
+  if (orbit.is_laminography()) {
+    const double left = 1 - radius / orbit.plane_radius_mm;
+    return {
+        {"axis", {orbit.z_low_mm, orbit.z_high_mm}},
+        {"rim",
+         {std::lerp(orbit.z_middle_mm, orbit.z_low_mm, left), std::lerp(orbit.z_middle_mm, orbit.z_high_mm, left)}}};
+  }
+  const double nearer = scan.beam == Beam::cone ? radius / orbit.radius_mm : 0;
+  const auto seen_by_all = [&](double z, double sign) {
+    const double from_source = z - scan.views[0].source.z;
+    return z - sign * nearer * std::abs(from_source);
+  };
+  return {{"axis", {orbit.z_low_mm, orbit.z_high_mm}},
+          {"rim", {seen_by_all(orbit.z_low_mm, -1), seen_by_all(orbit.z_high_mm, 1)}}};
+}
+
+Json describe_sight(const Sight& sight) {
+  Json report{{"seen_z_mm", heights_seen(sight)}};
+  const double feed_mm = 2 * kPi * sight.orbit.rise_mm;
+  if (sight.helix) {
+    report["helix_mm_per_turn"] = feed_mm;
+    report["pitch"] = std::abs(feed_mm) / (sight.orbit.pixel_height_mm * static_cast<double>(sight.scan.rows));
+  }
+  if (sight.orbit.is_laminography()) report["tilt_deg"] = degrees(sight.orbit.tilt);
+  return report;
+}
+
+/// Filtered back-projection needs about 1.5 views for each voxel across the field. With a sixth of that, streaks hide
+/// all but the strongest detail.
+bool has_too_few_views(const FdkSetup& setup) {
+  constexpr double kFewestPerVoxel = 0.25;
+  if (setup.settings.method != Method::fbp || setup.settings.filter == Filter::none) return false;
+  const double voxels = 2 * setup.filter.redundancy.field_radius_mm / setup.geometry.grid.voxel_mm.x;
+  const double across = std::min(voxels, static_cast<double>(setup.geometry.columns));
+  const double turns = setup.geometry.is_helical() ? std::max(setup.filter.redundancy.arc_deg / 360, 1.0) : 1;
+  return static_cast<double>(setup.geometry.view_count()) / turns < kFewestPerVoxel * across;
+}
+
+/// The share of a helix's views in which a voxel on the axis falls on the detector, as a mean over the slices.
+double share_seen_on_helix(const Json& report) {
+  const double feed = std::abs(report["helix_mm_per_turn"].get<double>());
+  const double half_height = feed / report["pitch"].get<double>() / 2;
+  const double half_travel = feed * report["arc_deg"].get<double>() / 720;
+  const auto [low, high] = report["seen_z_mm"]["axis"].get<std::array<double, 2>>();
+  const double first = report["origin_mm"][2].get<double>() - (low + high) / 2;
+  const auto slices = report["size"][2].get<Index>();
+  double sum = 0;
+  for (Index slice = 0; slice < slices; ++slice) {
+    const double z = first + static_cast<double>(slice) * report["voxel_mm"][2].get<double>();
+    sum += std::max(std::min(z + half_height, half_travel) - std::max(z - half_height, -half_travel), 0.0);
+  }
+  return sum / (2 * half_travel * static_cast<double>(slices));
+}
+
+}  // namespace
+
+Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index disk_bytes) {
+  const StackShape shape = job.source->shape();
+  const Grid& grid = setup.geometry.grid;
+  const Target& target = plan.target;
+  const bool gpu = target.device == Device::cuda;
+  Json report{{"output", job.config.output.path.string()},
+              {"device", name_of(target.device)},
+              {"device_name", target.name},
+              {"kernel", gpu ? name_of(target.launch_for(setup.settings.launch).kernel) : "cpu"},
+              {"writes", name_of(gpu ? setup.settings.launch.writes : Writes::partitioned)},
+              {"sampling", name_of(target.sampling)},
+              {"sampling_note", target.sampling_note},
+              {"method", name_of(setup.settings.method)},
+              {"filter", name_of(setup.settings.filter)},
+              {"beam", name_of(job.request.scan.beam)},
+              {"views", shape.views},
+              {"detector", {shape.columns, shape.rows}},
+              {"arc_deg", setup.filter.redundancy.arc_deg},
+              {"redundancy", name_of(setup.filter.redundancy.kind)},
+              {"truncation", setup.filter.tails[0].empty() && setup.filter.tails[1].empty() ? "none" : "extend"},
+              {"field_radius_mm", setup.filter.redundancy.field_radius_mm},
+              {"size", grid.size},
+              {"voxel_mm", json_of(grid.voxel_mm)},
+              {"origin_mm", json_of(grid.origin())},
+              {"slabs", plan.slabs.size()},
+              {"batch", plan.batch},
+              {"host_bytes", plan.host_bytes},
+              {"gpu_bytes", plan.gpu_bytes},
+              {"bytes_to_read", plan.bytes_to_read},
+              {"disk_bytes", disk_bytes},
+              {"bad_pixels", setup.calibration.bad_pixels}};
+  if (const auto& circular = job.circular) {
+    report["axis_column"] = circular->axis_column_in(shape.columns);
+    report["roll_deg"] = circular->roll_deg;
+    const double shift = circular->axis_column_in(shape.columns) - 0.5 * static_cast<double>(shape.columns - 1);
+    report["axis_shift"] = {{"pixels", shift},
+                            {"detector_mm", shift * circular->pixel_width_mm},
+                            {"object_mm", shift * circular->pixel_width_mm * circular->shrink()}};
+  }
+  if (setup.filter.redundancy.field_radius_mm > 0) report.update(describe_sight(sight_of(job.request)));
+  if (job.request.scan.curve_radius_mm != 0) report["detector_radius_mm"] = job.request.scan.curve_radius_mm;
+  if (has_too_few_views(setup)) report["suggested_method"] = name_of(Method::iterative);
+  report["length_unit"] = job.config.output.length_unit();
+  if (const auto level = setup.calibration.white_level) report["white_level"] = *level;
+  return report;
+}
+
+Json json_of(const Findings& findings) {
+  Json list = Json::array();
+  for (const Finding& finding : findings)
+    list.push_back({{"kind", name_of(finding.kind)}, {"views", finding.views}, {"message", finding.message}});
+  return list;
+}
+
+Json with_figures(Json report, const Effort& effort) {
+  const Tally& tally = effort.tally;
+  const auto size = report["size"].get<std::array<Index, 3>>();
+  const double seen = report.contains("pitch") ? share_seen_on_helix(report) : 1;
+  const double giga_updates =
+      static_cast<double>(effort.slices * size[0] * size[1]) * seen * report["views"].get<double>() / 1e9;
+  const double projections = effort.passes > 0 ? 2 * static_cast<double>(effort.passes) : 1;
+  const double summing = effort.passes > 0 ? effort.pass_seconds : tally.backproject_seconds;
+  report.update({{"resumed_slices", size[2] - effort.slices},
+                 {"processes", effort.processes},
+                 {"child_grids", tally.child_grids},
+                 {"repaired_pixels", tally.repaired_pixels},
+                 {"seconds", effort.seconds},
+                 {"gups", projections * giga_updates / effort.seconds},
+                 {"backprojection_gups", effort.slices > 0 ? projections * giga_updates / summing : 0},
+                 {"stage_seconds",
+                  {{"setup", effort.setup_seconds},
+                   {"read", tally.read_seconds},
+                   {"filter", tally.filter_seconds},
+                   {"backproject", tally.backproject_seconds},
+                   {"write", tally.write_seconds}}}});
+  if (report.contains("passes")) {
+    report["resumed_passes"] = report["passes"].get<Index>() - effort.passes;
+    report["stage_seconds"]["passes"] = effort.pass_seconds;
+  }
+  return report;
+}
+
+}  // namespace tomonest

@@ -1,0 +1,253 @@
+#include "job/run/reconstruct.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <future>
+#include <optional>
+#include <utility>
+
+#include "io/config/field.hpp"
+#include "io/formats/formats.hpp"
+#include "io/output/file_sink.hpp"
+#include "io/output/replace.hpp"
+#include "io/text/text_file.hpp"
+#include "job/run/course.hpp"
+#include "job/run/record.hpp"
+#include "job/run/resolved.hpp"
+#include "job/warning_log.hpp"
+#include "reconstruction/core/kept_source.hpp"
+#include "reconstruction/device/gpu.hpp"
+#include "reconstruction/operators/budgets.hpp"
+#include "reconstruction/projectors/cpu/backproject.hpp"
+
+namespace tomonest {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, read_seconds, filter_seconds, backproject_seconds, write_seconds, child_grids,
+                                   repaired_pixels)
+
+namespace {
+
+Index count_from_environment(const char* name) {
+  const char* text = std::getenv(name);
+  if (text == nullptr) return 0;
+  const double value = io::parse_number(text).value_or(0);
+  if (value < 1 || value > 1e9) throw InputError(fmt::format("{} must be a count from 1 to 1e9", name));
+  return static_cast<Index>(value);
+}
+
+/// A launcher may hide all GPUs but one from each process, so their numbers tell nothing.
+int count_gpu_sharers(const Target& target, Cluster& cluster) {
+  const std::vector<std::string>& own = target.gpu_uuids;
+  const std::vector<std::string> all = cluster.exchange(fmt::format("{}", fmt::join(own, " ")));
+  return static_cast<int>(std::count_if(all.begin(), all.end(), [&](const std::string& others) {
+    return std::any_of(own.begin(), own.end(),
+                       [&](const std::string& uuid) { return others.find(uuid) != std::string::npos; });
+  }));
+}
+
+/// A pass over all views before the sweep would decode them a second time. So they are kept, if that leaves half of the
+/// host's budget, and room for a thin slab and a small batch.
+Index views_to_keep(const Job& job, const Cluster& cluster) {
+  const Corrections& corrections = job.request.corrections;
+  if (job.source->coded_rows() == 0 || (!corrections.needs_pattern() && !corrections.air)) return 0;
+  const StackShape shape = job.source->shape();
+  const Index budget = host_budget(job.request.settings.host_memory, available_host_memory(), cluster.local_size());
+  const Index stack = shape.views * shape.rows * shape.row_bytes();
+  const Index slice = job.traced([&] { return resolve_grid(job.request); }).slice_voxels();
+  const Index least = Index{2} * kRun * (slice + shape.rows * shape.columns) * kFloatBytes;
+  return stack + std::max(stack, least) <= budget ? shape.views : 0;
+}
+
+/// `consequence` says what became of the volume.
+void refuse_findings(const Json& report, const std::string& consequence) {
+  std::vector<std::string> kinds;
+  for (const Json& finding : report.at("findings")) kinds.push_back(finding.at("kind"));
+  if (!kinds.empty())
+    throw InputError(fmt::format("--strict: the scan has faults ({}); {}", fmt::join(kinds, ", "), consequence));
+}
+
+/// One reconstruction, from opened files to a published output. Rank 0 alone creates, locks and publishes.
+class Reconstruction {
+ public:
+  Reconstruction(const Job& job, const RunOptions& options, const WarningLog& log, Cluster& cluster)
+      : job_(job),
+        options_(options),
+        log_(log),
+        observer_(log.observer()),
+        cluster_(cluster),
+        source_(*job.source, views_to_keep(job, cluster), {0, job.source->shape().rows}),
+        partial_(job.config.output.path),
+        course_(job.traced([&] {
+          const Workplace place{
+              .job = job, .source = source_, .partial = partial_, .cluster = cluster, .observer = observer_};
+          return job.request.settings.method == Method::fbp ? analytic_course(place) : iterative_course(place);
+        })),
+        sink_(job.config.output, course_->setup().geometry.grid, partial_, job.guard),
+        resolved_(resolved_config(job, course_->setup(), course_->target())) {}
+
+  /// `request` is the fingerprint of the config as it was given.
+  Json run(const std::string& request, const Stopwatch& watch) {
+    const Target& target = course_->target();
+    const Assignment assignment{.processes = cluster_.size(),
+                                .local_processes = cluster_.local_size(),
+                                .gpu_processes = count_gpu_sharers(target, cluster_)};
+    job_.traced([&] { course_->plan(sink_, assignment); });
+    if (options_.dry_run) return course_->describe(sink_);
+    const std::string settings = fingerprint(job_, resolved_);
+    const std::string identity = fmt::format("{}processor: {}\n", settings,
+                                             target.device == Device::cuda ? target.name : cpu::instruction_set());
+    const std::vector<std::string> identities = cluster_.exchange(identity);
+    if (identities[0] != identity)
+      throw InputError("the processes differ in " + first_difference(identities[0], identity));
+    if (leads()) open_partial(settings, identity);
+    try {
+      cluster_.exchange("");
+      if (partial_.job() != identity)
+        throw MachineError(partial_.folder().string() + " is not on a file system that all processes share");
+      job_.traced([&] { course_->take_up(sink_); });
+      Json report = course_->describe(sink_);
+      Effort effort{.processes = cluster_.size(), .setup_seconds = watch.seconds()};
+      const Findings findings = job_.traced([&] { return course_->run(sink_, report, effort); });
+      effort.tally = sum_over_processes(effort.tally);
+      if (!leads()) return report;
+      report["findings"] = json_of(findings);
+      if (options_.strict) {
+        job_.guard.require_unchanged();
+        refuse_findings(report, "the volume was not published, and --resume without --strict would publish it");
+      }
+      std::vector<fs::path> results = sink_.finish(course_->host_bytes(), observer_);
+      report["clipped_voxels"] = sink_.clipped();
+      warn_of_losses(effort.tally);
+      publish(std::move(results), {.fingerprints = {request, settings}, .warnings = log_.warnings(), .report = report});
+      effort.seconds = watch.seconds();
+      return with_figures(std::move(report), effort);
+    } catch (const InputError&) {
+      partial_.abandon();
+      throw;
+    }
+  }
+
+ private:
+  bool leads() const { return cluster_.rank() == 0; }
+
+  /// The same job goes on from its finished work, with or without --resume.
+  void open_partial(const std::string& settings, const std::string& identity) {
+    partial_.lock();
+    const std::string earlier = partial_.job();
+    if (earlier == identity && course_->can_resume()) {
+      if (const Index lost = sink_.resume(); lost > 0) {
+        observer_.warn(fmt::format("the files of {} finished slices have gone from {}, so those are done again", lost,
+                                   partial_.folder().string()));
+      }
+      return;
+    }
+    if (!earlier.empty() && earlier != identity) {
+      const std::string reason = fmt::format("{} cannot be resumed, because this has changed: {}",
+                                             partial_.folder().string(), first_difference(earlier, identity));
+      if (options_.resume && !options_.may_restart)
+        throw InputError(reason + ". Run without --resume to start again, or a batch with --force");
+      // The user has changed nothing, so the finished work is still wanted.
+      if (earlier.starts_with(settings) && course_->can_resume() && !options_.force)
+        throw InputError(reason + ". Run it where it began, or pass --force to start again");
+      if (!options_.resume) observer_.warn("starting again over an unfinished run: " + reason);
+    }
+    start(identity);
+  }
+
+  void start(const std::string& identity) {
+    try {
+      sink_.start();
+      partial_.start(identity);
+    } catch (...) {
+      partial_.abandon();
+      throw;
+    }
+  }
+
+  Tally sum_over_processes(const Tally& own) {
+    Tally all;
+    for (const std::string& other : cluster_.exchange(nlohmann::json(own).dump()))
+      all += nlohmann::json::parse(other).get<Tally>();
+    return all;
+  }
+
+  void publish(std::vector<fs::path> results, const Record& record) {
+    results.push_back(write_record(job_, resolved_, record, results));
+    observer_.check_stop();
+    io::require_free_volume(job_.config.output.path, job_.guard, options_.force);
+    partial_.publish(results, io::files_of_output(job_.config.output.path));
+  }
+
+  void warn_of_losses(const Tally& tally) const {
+    io::warn_of_clipping(sink_.clipped(), observer_);
+    const StackShape shape = job_.source->shape();
+    if (100 * tally.repaired_pixels > shape.columns * shape.rows * shape.views) {
+      observer_.warn(
+          fmt::format("{} pixels, over 1% of all, had no usable value and were repaired; check darks and flats",
+                      tally.repaired_pixels));
+    }
+  }
+
+  const Job& job_;
+  const RunOptions& options_;
+  const WarningLog& log_;
+  const Observer& observer_;
+  Cluster& cluster_;
+  KeptSource source_;
+  io::Partial partial_;
+  std::unique_ptr<Course> course_;
+  io::FileSink sink_;
+  io::Document resolved_;
+};
+
+/// The report of the run that made the output, if it had these settings and inputs. Rank 0 decides for all.
+std::optional<Json> finished_before(const Job& job, const std::string& request, const Observer& observer,
+                                    Cluster& cluster) {
+  const std::optional<Record> record = cluster.rank() == 0 ? find_record(job, request) : std::nullopt;
+  const std::string report = cluster.exchange(record ? to_text(record->report) : "")[0];
+  if (report.empty()) return std::nullopt;
+  if (record) {
+    for (const std::string& warning : record->warnings) observer.warn(warning);
+  }
+  Json found = Json::parse(report);
+  found["finished_before"] = true;
+  return found;
+}
+
+}  // namespace
+
+Json reconstruct(io::Config config, const RunOptions& options, const Observer& observer, Cluster& cluster) {
+  const Stopwatch watch;
+  if (config.output.path.empty()) {
+    if (!options.dry_run)
+      io::Field(config.document)["output"]["volume"].fail("this key is required, unless -o names the volume");
+    config.output.path = config.document.folder() / "volume.mha";
+  }
+  io::writer_for(config.output.path);
+  // The driver and cuFFT take long to start, and meanwhile the files can be opened and surveyed.
+  std::future<void> warming;
+  if (config.settings.device != Device::cpu && cluster.size() == 1) {
+    warming = std::async(std::launch::async, warm_up_gpu, config.settings.gpus.empty() ? 0 : config.settings.gpus[0]);
+  }
+  const WarningLog log(observer);
+  Job job(std::move(config), log.observer());
+  const std::string request = fingerprint(job, io::resolved_document(job.config));
+  const bool writes = !options.dry_run && cluster.rank() == 0;
+  if (writes) io::Partial(job.config.output.path).complete_publishing();
+  if (options.resume && !options.dry_run) {
+    if (const std::optional<Json> report = finished_before(job, request, observer, cluster)) {
+      if (options.strict) refuse_findings(*report, "an earlier run has published its volume");
+      return with_figures(*report, {.processes = cluster.size(), .seconds = watch.seconds()});
+    }
+  }
+  if (writes) io::require_free_volume(job.config.output.path, job.guard, options.force);
+  job.request.settings.launch.pool = count_from_environment("TOMONEST_LAUNCH_POOL");
+  job.request.settings.launch.wave = count_from_environment("TOMONEST_LAUNCH_WAVE");
+  job.resolve_alignment(log.observer());
+  if (options.when_open) options.when_open(job);
+  return Reconstruction(job, options, log, cluster).run(request, watch);
+}
+
+}  // namespace tomonest
