@@ -65,7 +65,7 @@ void Arguments::option(const std::string& name, std::vector<std::string>& values
       ->trigger_on_parse();
 }
 
-void Arguments::option(const std::string& name, std::optional<io::GreyRange>& range, const std::string& help) {
+void Arguments::option(const std::string& name, std::optional<GreyRange>& range, const std::string& help) {
   const auto keep = [&range, name](const std::vector<double>& ends) {
     if (ends.size() != 2 || ends[0] >= ends[1]) throw InputError(name + " takes the lower value first");
     range = {ends[0], ends[1]};

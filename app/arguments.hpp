@@ -34,7 +34,7 @@ class Arguments {
   /// `count` numbers with commas between them. `values` stays empty if it is not given.
   void list(const std::string& name, std::vector<double>& values, int count, const std::string& help);
   /// LOW,HIGH.
-  void option(const std::string& name, std::optional<io::GreyRange>& range, const std::string& help);
+  void option(const std::string& name, std::optional<GreyRange>& range, const std::string& help);
   /// A number above zero.
   void positive(const std::string& name, std::optional<double>& value, const std::string& help);
   void flag(const std::string& name, bool& value, const std::string& help);

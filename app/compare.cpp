@@ -25,14 +25,14 @@ fs::path variant_path(const fs::path& output, const std::string& variant) {
 
 Statistics difference_on_gpu(int gpu, const fs::path& volume, const fs::path& reference) {
   const auto first = io::open_volume(volume);
-  return io::compare_images(*first, *io::open_volume(reference), first->info().box(),
-                            [gpu](const float* values, const float* expected, Index count) {
-                              const std::shared_ptr<void> memory = allocate_on_gpu(gpu, 2 * count * kFloatBytes);
-                              auto* both = static_cast<float*>(memory.get());
-                              copy_with_gpu(gpu, both, values, count * kFloatBytes);
-                              copy_with_gpu(gpu, both + count, expected, count * kFloatBytes);
-                              return gpu_statistics(gpu, both, both + count, count);
-                            });
+  return compare_images(*first, *io::open_volume(reference), first->info().box(),
+                        [gpu](const float* values, const float* expected, Index count) {
+                          const std::shared_ptr<void> memory = allocate_on_gpu(gpu, 2 * count * kFloatBytes);
+                          auto* both = static_cast<float*>(memory.get());
+                          copy_with_gpu(gpu, both, values, count * kFloatBytes);
+                          copy_with_gpu(gpu, both + count, expected, count * kFloatBytes);
+                          return gpu_statistics(gpu, both, both + count, count);
+                        });
 }
 
 class Compare : public Command {

@@ -29,7 +29,7 @@ class Convert : public Command {
     std::unique_ptr<io::Image> volume = io::open_volume(volume_);
     wanted_.output = output_;
     if (!type_.empty()) wanted_.type = io::output_type("--type", type_);
-    wanted_.region = io::parse_region(region_, volume->info().box());
+    wanted_.region = parse_region(region_, volume->info().box());
     const Json report = convert(std::move(volume), wanted_, console.observer());
     std::string text =
         fmt::format("volume   {} voxels of {}\n", join_numbers(report["size"], " x "), report.value("type", ""));

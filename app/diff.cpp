@@ -33,26 +33,26 @@ class Diff : public Command {
     const std::shared_ptr<const io::Image> volume = io::open_volume(volume_);
     const std::shared_ptr<const io::Image> stored = io::open_volume(reference_);
     if (!png_.empty()) require_free_picture(png_, {.volumes = {{volume, volume_}, {stored, reference_}}}, force_);
-    io::Reorientation how = io::Reorientation::parse(axes_);
+    Reorientation how = Reorientation::parse(axes_);
     const bool fit = scale_ == "fit";
     how.scale = fit ? 1 : io::parse_number(scale_).value_or(0);
     if (how.scale == 0) throw InputError(fmt::format("--scale takes a number other than 0, or fit, not '{}'", scale_));
-    std::shared_ptr<const io::Image> reference = io::reoriented(stored, how);
-    io::require_same_grid(volume->info(), reference->info(), !ignore_geometry_);
+    std::shared_ptr<const io::Image> reference = reoriented(stored, how);
+    require_same_grid(volume->info(), reference->info(), !ignore_geometry_);
     const std::string& unit = volume->info().scale.unit;
     if (const std::string& other = reference->info().scale.unit;
         !fit && !unit.empty() && !other.empty() && unit != other) {
       console.warn(fmt::format("the volume is in {}, but the reference in {}", unit, other));
     }
-    const Box region = io::parse_region(region_, volume->info().box());
-    Statistics found = io::compare_images(*volume, *reference, region);
+    const Box region = parse_region(region_, volume->info().box());
+    Statistics found = compare_images(*volume, *reference, region);
     if (fit && found.reference.squares > 0) {
       how.scale = found.products / found.reference.squares;
-      reference = io::reoriented(stored, how);
-      found = io::compare_images(*volume, *reference, region);
+      reference = reoriented(stored, how);
+      found = compare_images(*volume, *reference, region);
     }
 
-    const std::array worst = io::voxel_at(volume->info().box(), found.count > 0 ? found.largest_at : 0);
+    const std::array worst = voxel_at(volume->info().box(), found.count > 0 ? found.largest_at : 0);
     if (!png_.empty()) {
       Scene scene = scene_of({{volume, volume_}, {reference, reference_}});
       scene.cursor = worst;

@@ -37,7 +37,7 @@ void describe_build(Console& console) {
 void describe_volume(const fs::path& path, Console& console) {
   const std::unique_ptr<io::Image> volume = io::open_volume(path);
   const io::ImageInfo& info = volume->info();
-  const Statistics found = io::compare_images(*volume, *volume, info.box());
+  const Statistics found = compare_images(*volume, *volume, info.box());
   const Json report{{"format", info.format},
                     {"size", info.size},
                     {"type", name_of(info.type)},

@@ -9,9 +9,9 @@
 namespace tomonest::app {
 namespace {
 
-void report_distribution(const io::Distribution& found, const std::vector<double>& percents, Json& report,
+void report_distribution(const Distribution& found, const std::vector<double>& percents, Json& report,
                          std::string& text) {
-  const io::Summary& summary = found.summary;
+  const Summary& summary = found.summary;
   const double mean = summary.count > 0 ? summary.mean : NAN;
   report.update({{"count", summary.count},
                  {"mean", mean},
@@ -29,7 +29,7 @@ void report_distribution(const io::Distribution& found, const std::vector<double
   text += fmt::format("max      {:.6g}\n", summary.maximum);
 }
 
-void report_histogram(const io::Histogram& histogram, Json& report, std::string& text) {
+void report_histogram(const Histogram& histogram, Json& report, std::string& text) {
   std::vector<double> edges{histogram.edge(0)};
   text += "\nfrom         to           count\n";
   for (Index bin = 0; bin < std::ssize(histogram.counts); ++bin) {
@@ -39,7 +39,7 @@ void report_histogram(const io::Histogram& histogram, Json& report, std::string&
   report["histogram"] = {{"edges", edges}, {"counts", histogram.counts}};
 }
 
-void report_profile(const io::Profile& profile, const std::string& length_unit, Json& report, std::string& text) {
+void report_profile(const Profile& profile, const std::string& length_unit, Json& report, std::string& text) {
   const auto edges = profile.half_maximum();
   const double width = edges ? edges->second - edges->first : NAN;
   text += fmt::format("{}length   {:.6g} {}\n", text.empty() ? "" : "\n", profile.length, length_unit);
@@ -73,14 +73,14 @@ class Measure : public Command {
     const Scene scene = scene_of({{io::open_volume(volume_), volume_}});
     const io::Image& volume = *scene.volumes[0].image;
     if (!png_.empty()) require_free_picture(png_, scene, force_);
-    const Box region = io::parse_region(region_, volume.info().box());
+    const Box region = parse_region(region_, volume.info().box());
     const std::string& unit = volume.info().scale.unit;
     // A line alone is answered without reading the whole volume.
     const bool wants_region = line_.empty() || !region_.empty() || bins_ > 0;
     const Index bins = bins_ == 0 && wants_region && !png_.empty() ? kPlottedBins : bins_;
     if (span_ && bins == 0) throw InputError("--range gives a histogram its ends; give --histogram too");
-    std::optional<io::Profile> profile;
-    if (!line_.empty()) profile = io::profile_of(volume, io::parse_line(line_, volume.info().box()));
+    std::optional<Profile> profile;
+    if (!line_.empty()) profile = profile_of(volume, parse_line(line_, volume.info().box()));
 
     Json report{{"unit", unit}, {"length_unit", volume.info().spacing ? "mm" : "voxel"}};
     std::string text;
@@ -91,7 +91,7 @@ class Measure : public Command {
     };
     if (wants_region) {
       const std::vector<double> percents{0.1, 1, 5, 25, 50, 75, 95, 99, 99.9};
-      const io::Distribution found = io::distribution_of(volume, region, percents, bins, span_, console.observer());
+      const Distribution found = distribution_of(volume, region, percents, bins, span_, console.observer());
       if (found.summary.not_finite > 0)
         console.warn(fmt::format("{} voxels are NaN or infinite, and are left out", found.summary.not_finite));
       report_distribution(found, percents, report, text);

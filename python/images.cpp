@@ -40,8 +40,8 @@ nb::object read_image(const io::Image& image, const std::array<std::vector<Index
     run_interruptibly([&](const Observer& observer) {
       if (box.count() != size[0] * size[1] * size[2])
         return static_cast<void>(std::ranges::copy(io::sample(image, picks), out));
-      const Tiling parts = io::parts_of(box, image, image);
-      io::for_each_part(parts, [&](Index part) {
+      const Tiling parts = parts_of(box, image, image);
+      for_each_part(parts, [&](Index part) {
         observer.check_stop();
         io::copy_overlap(parts[part], image.values(parts[part]).data(), box, out, kFloatBytes);
       });

@@ -47,11 +47,10 @@ Json convert(std::unique_ptr<io::Image> volume, const Conversion& wanted, const 
   // The output's pieces cut across the input's compressed chunks.
   const CellShape chunk = volume->grain();
   if (volume->coded_rows() > 0) volume = io::with_decoded_chunks(std::move(volume), chunk);
-  std::unique_ptr<io::Image> result =
-      io::binned(std::move(volume), wanted.region.value_or(stored.box()), wanted.binning);
+  std::unique_ptr<io::Image> result = binned(std::move(volume), wanted.region.value_or(stored.box()), wanted.binning);
   Index fill_bytes = result->scratch_bytes();
   if (stored.axes != io::ImageInfo{}.axes) {
-    result = io::upright(std::move(result));
+    result = upright(std::move(result));
     fill_bytes += result->info().frame_bytes() + 2 * result->scratch_bytes();
   }
   // Binning makes a voxel larger than the detector's pixel, and leaves the values per pixel.

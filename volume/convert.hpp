@@ -15,7 +15,7 @@ struct Conversion {
   /// Absent: the format's usual one.
   std::optional<PixelType> type;
   /// In the output's unit.
-  std::optional<io::GreyRange> range;
+  std::optional<GreyRange> range;
   /// Absent: all.
   std::optional<Box> region;
   Index binning = 1;

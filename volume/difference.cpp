@@ -8,19 +8,19 @@
 #include "reconstruction/core/error.hpp"
 #include "volume/region.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 namespace {
 
-ImageInfo as_floats(ImageInfo info) {
+io::ImageInfo as_floats(io::ImageInfo info) {
   info.type = PixelType::float32;
   info.scale = {.unit = info.scale.unit};
   return info;
 }
 
-class DifferenceImage : public Image {
+class DifferenceImage : public io::Image {
  public:
-  DifferenceImage(std::shared_ptr<const Image> volume, std::shared_ptr<const Image> reference)
-      : Image(as_floats(volume->info()), "the difference"),
+  DifferenceImage(std::shared_ptr<const io::Image> volume, std::shared_ptr<const io::Image> reference)
+      : io::Image(as_floats(volume->info()), "the difference"),
         volume_(std::move(volume)),
         reference_(std::move(reference)) {}
 
@@ -31,14 +31,14 @@ class DifferenceImage : public Image {
   std::vector<fs::path> files() const override { return {}; }
 
  private:
-  std::shared_ptr<const Image> volume_, reference_;
+  std::shared_ptr<const io::Image> volume_, reference_;
 };
 
 std::string text_of(Vec3 v) { return fmt::format("({:.6g}, {:.6g}, {:.6g})", v.x, v.y, v.z); }
 
 }  // namespace
 
-void require_same_grid(const ImageInfo& volume, const ImageInfo& reference, bool geometry) {
+void require_same_grid(const io::ImageInfo& volume, const io::ImageInfo& reference, bool geometry) {
   if (volume.size != reference.size) {
     throw InputError(fmt::format("the volumes differ in size: {} against {}", fmt::join(volume.size, " x "),
                                  fmt::join(reference.size, " x ")));
@@ -60,12 +60,14 @@ void require_same_grid(const ImageInfo& volume, const ImageInfo& reference, bool
   }
 }
 
-std::unique_ptr<Image> difference_of(std::shared_ptr<const Image> volume, std::shared_ptr<const Image> reference) {
+std::unique_ptr<io::Image> difference_of(std::shared_ptr<const io::Image> volume,
+                                         std::shared_ptr<const io::Image> reference) {
   require_same_grid(volume->info(), reference->info(), false);
   return std::make_unique<DifferenceImage>(std::move(volume), std::move(reference));
 }
 
-Statistics compare_images(const Image& volume, const Image& reference, const Box& region, const Reducer& reduce) {
+Statistics compare_images(const io::Image& volume, const io::Image& reference, const Box& region,
+                          const Reducer& reduce) {
   const Tiling parts = parts_of(region, volume, reference);
   std::vector<Statistics> found(parts.count());
   for_each_part(parts, [&](Index i) {
@@ -82,4 +84,4 @@ Statistics compare_images(const Image& volume, const Image& reference, const Box
   return total;
 }
 
-}  // namespace tomonest::io
+}  // namespace tomonest

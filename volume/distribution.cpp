@@ -8,7 +8,7 @@
 
 #include "volume/region.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 namespace {
 
 // A percentile is found in two passes. The first counts the values by the upper half of their keys, which tells the
@@ -39,7 +39,7 @@ void add_counts(Counts& total, const Counts& part) {
 }
 
 /// `also` sees each part's values, on any thread.
-Summary summarize(const Image& image, const Box& region, const Observer& observer,
+Summary summarize(const io::Image& image, const Box& region, const Observer& observer,
                   const std::function<void(const std::vector<float>&)>& also) {
   const Tiling parts = parts_of(region, image, image);
   std::vector<Summary> found(parts.count());
@@ -87,7 +87,7 @@ Summary summary_of(const std::vector<float>& values) {
   return summary;
 }
 
-Summary summary_of(const Image& image, const Box& region, const Observer& observer) {
+Summary summary_of(const io::Image& image, const Box& region, const Observer& observer) {
   return summarize(image, region, observer, nullptr);
 }
 
@@ -105,7 +105,7 @@ double Histogram::edge(Index bin) const {
   return std::lerp(span.low, span.high, static_cast<double>(bin) / static_cast<double>(counts.size()));
 }
 
-Distribution distribution_of(const Image& image, const Box& region, const std::vector<double>& percents, Index bins,
+Distribution distribution_of(const io::Image& image, const Box& region, const std::vector<double>& percents, Index bins,
                              std::optional<GreyRange> span, const Observer& observer) {
   std::mutex mutex;
   Counts upper(kHalves);
@@ -153,4 +153,4 @@ Distribution distribution_of(const Image& image, const Box& region, const std::v
   return found;
 }
 
-}  // namespace tomonest::io
+}  // namespace tomonest

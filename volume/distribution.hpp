@@ -9,7 +9,7 @@
 #include "volume/greys.hpp"
 
 // How the values of a region are spread. It is read a part at a time, and values that are not finite are only counted.
-namespace tomonest::io {
+namespace tomonest {
 
 struct Summary {
   Index count = 0;
@@ -26,7 +26,7 @@ struct Summary {
 };
 
 Summary summary_of(const std::vector<float>& values);
-Summary summary_of(const Image& image, const Box& region, const Observer& observer = {});
+Summary summary_of(const io::Image& image, const Box& region, const Observer& observer = {});
 
 /// Bins of one width. The last includes its upper end.
 struct Histogram {
@@ -46,7 +46,7 @@ struct Distribution {
 };
 
 /// The percentiles are exact, and linear between two values. The histogram's span is by default that of the values.
-Distribution distribution_of(const Image& image, const Box& region, const std::vector<double>& percents, Index bins,
+Distribution distribution_of(const io::Image& image, const Box& region, const std::vector<double>& percents, Index bins,
                              std::optional<GreyRange> span, const Observer& observer = {});
 
-}  // namespace tomonest::io
+}  // namespace tomonest

@@ -5,7 +5,7 @@
 
 #include "reconstruction/views/correction/host_pass.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 
 std::uint8_t GreyRange::grey_of(double value) const {
   return static_cast<std::uint8_t>(std::nearbyint(255 * std::clamp((value - low) / (high - low), 0.0, 1.0)));
@@ -26,4 +26,4 @@ GreyRange robust_range(std::vector<float> values) {
   return range.high > range.low ? range : spanning(quantile(values, 0), quantile(values, 1));
 }
 
-}  // namespace tomonest::io
+}  // namespace tomonest

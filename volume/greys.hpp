@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace tomonest::io {
+namespace tomonest {
 
 /// The values that are drawn black and white.
 struct GreyRange {
@@ -20,4 +20,4 @@ GreyRange spanning(double least, double greatest);
 /// All but the darkest and the brightest 0.5%, so that a few hot voxels do not dim the rest.
 GreyRange robust_range(std::vector<float> values);
 
-}  // namespace tomonest::io
+}  // namespace tomonest

@@ -9,18 +9,18 @@
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/core/parallel.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 namespace {
 
 /// The samples that are read in one box.
 constexpr Index kStretch = 32;
 
 std::optional<Vec3> parse_point(std::string_view text, const Box& whole) {
-  const std::vector<std::string_view> words = split(text, ',');
+  const std::vector<std::string_view> words = io::split(text, ',');
   if (words.size() != 3) return std::nullopt;
   Vec3 point;
   for (int axis = 0; axis < 3; ++axis) {
-    point[axis] = parse_number(trim(words[axis])).value_or(-1);
+    point[axis] = io::parse_number(io::trim(words[axis])).value_or(-1);
     if (point[axis] < 0 || point[axis] > static_cast<double>(whole[axis].end - 1)) return std::nullopt;
   }
   return point;
@@ -50,14 +50,14 @@ float interpolate(const Box& box, const std::vector<float>& values, Vec3 point) 
 
 }  // namespace
 
-double Line::length_in(const ImageInfo& info) const {
+double Line::length_in(const io::ImageInfo& info) const {
   const Vec3 way = to - from;
   const Vec3 pitch = info.spacing_or_one();
   return norm({way.x * pitch.x, way.y * pitch.y, way.z * pitch.z});
 }
 
 Line parse_line(const std::string& text, const Box& whole) {
-  const std::vector<std::string_view> ends = split(text, ':');
+  const std::vector<std::string_view> ends = io::split(text, ':');
   const std::optional<Vec3> from = parse_point(ends.front(), whole);
   const std::optional<Vec3> to = parse_point(ends.back(), whole);
   if (ends.size() != 2 || !from || !to || from == to) {
@@ -88,7 +88,7 @@ std::optional<std::pair<double, double>> Profile::half_maximum() const {
   return std::pair{crossing(before, -1), crossing(after, 1)};
 }
 
-Profile profile_of(const Image& image, const Line& line) {
+Profile profile_of(const io::Image& image, const Line& line) {
   const Vec3 way = line.to - line.from;
 
   const double steps = std::ceil(std::max({std::abs(way.x), std::abs(way.y), std::abs(way.z), 1.0}));
@@ -112,4 +112,4 @@ Profile profile_of(const Image& image, const Line& line) {
   return profile;
 }
 
-}  // namespace tomonest::io
+}  // namespace tomonest

@@ -5,14 +5,14 @@
 
 #include "io/image/image.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 
 /// Its ends count voxels, and need not be whole.
 struct Line {
   Vec3 from, to;
 
   /// In mm, or in voxels if the image states no spacing.
-  double length_in(const ImageInfo& info) const;
+  double length_in(const io::ImageInfo& info) const;
 };
 
 /// "X,Y,Z:X,Y,Z", with both ends in `whole`.
@@ -33,6 +33,6 @@ struct Profile {
 };
 
 /// A step is at most one voxel along each axis, and values are trilinear.
-Profile profile_of(const Image& image, const Line& line);
+Profile profile_of(const io::Image& image, const Line& line);
 
-}  // namespace tomonest::io
+}  // namespace tomonest

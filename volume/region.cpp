@@ -9,14 +9,14 @@
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/core/parallel.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 namespace {
 
 /// Of all parts that are at work together.
 constexpr Index kMostVoxels = 8 * kMiB;
 
 /// Cells that hold whole grains of both images if those are small enough, and about 4 MiB where there is a choice.
-CellShape part_shape(const Image& volume, const Image& other) {
+CellShape part_shape(const io::Image& volume, const io::Image& other) {
   CellShape part = shared_grain(volume, other);
   constexpr Index kVoxels = kMiB;
   while (part.count() > kMostVoxels) {
@@ -36,13 +36,14 @@ CellShape part_shape(const Image& volume, const Image& other) {
 
 Box parse_region(const std::string& text, const Box& whole) {
   if (text.empty()) return whole;
-  const std::vector<std::string_view> axes = split(text, ',');
+  const std::vector<std::string_view> axes = io::split(text, ',');
   Box region = whole;
   for (int axis = 0; axis < 3; ++axis) {
     const std::vector<std::string_view> ends =
-        axes.size() == 3 ? split(axes[axis], ':') : std::vector<std::string_view>(3);
+        axes.size() == 3 ? io::split(axes[axis], ':') : std::vector<std::string_view>(3);
     const auto end = [&](std::string_view word, Index otherwise) {
-      const double value = trim(word).empty() ? static_cast<double>(otherwise) : parse_number(word).value_or(-1);
+      const double value =
+          io::trim(word).empty() ? static_cast<double>(otherwise) : io::parse_number(word).value_or(-1);
       return value >= 0 && value < static_cast<double>(whole[axis].end) && value == std::floor(value)
                  ? static_cast<Index>(value)
                  : -1;
@@ -61,13 +62,13 @@ std::string format_region(const Box& region) {
                      region.z.begin, region.z.end - 1);
 }
 
-CellShape shared_grain(const Image& volume, const Image& other) {
+CellShape shared_grain(const io::Image& volume, const io::Image& other) {
   const CellShape a = volume.grain();
   const CellShape b = other.grain();
   return {std::max(a.x, b.x), std::max(a.y, b.y), std::max(a.z, b.z)};
 }
 
-Tiling parts_of(const Box& region, const Image& volume, const Image& other) {
+Tiling parts_of(const Box& region, const io::Image& volume, const io::Image& other) {
   return {region, part_shape(volume, other)};
 }
 
@@ -78,4 +79,4 @@ void for_each_part(const Tiling& parts, const std::function<void(Index)>& use) {
   parallel_lanes(parts.count(), static_cast<int>(lanes), [&](Index part, int /*lane*/) { use(part); });
 }
 
-}  // namespace tomonest::io
+}  // namespace tomonest

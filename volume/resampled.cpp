@@ -10,11 +10,11 @@
 #include "io/text/text_file.hpp"
 #include "reconstruction/core/error.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 namespace {
 
-ImageInfo reoriented_info(const ImageInfo& theirs, const Reorientation& how) {
-  ImageInfo ours = theirs;
+io::ImageInfo reoriented_info(const io::ImageInfo& theirs, const Reorientation& how) {
+  io::ImageInfo ours = theirs;
   ours.type = PixelType::float32;
   ours.scale = {1, 0, how.scale == 1 ? theirs.scale.unit : ""};
   const auto to_ours = [&](Vec3 v, bool with_sign) {
@@ -33,10 +33,10 @@ ImageInfo reoriented_info(const ImageInfo& theirs, const Reorientation& how) {
   return ours;
 }
 
-class ReorientedImage : public Image {
+class ReorientedImage : public io::Image {
  public:
-  ReorientedImage(ImageInfo info, std::shared_ptr<const Image> image, const Reorientation& how)
-      : Image(std::move(info), "the volume"), image_(std::move(image)), how_(how) {}
+  ReorientedImage(io::ImageInfo info, std::shared_ptr<const io::Image> image, const Reorientation& how)
+      : io::Image(std::move(info), "the volume"), image_(std::move(image)), how_(how) {}
 
   void read(const Box& box, void* out) const override {
     Box theirs;
@@ -70,12 +70,12 @@ class ReorientedImage : public Image {
   std::vector<fs::path> files() const override { return image_->files(); }
 
  private:
-  std::shared_ptr<const Image> image_;
+  std::shared_ptr<const io::Image> image_;
   Reorientation how_;
 };
 
-ImageInfo binned_info(const ImageInfo& whole, const Box& region, Index binning) {
-  ImageInfo info{.format = whole.format, .axes = whole.axes, .scale = {.unit = whole.scale.unit}};
+io::ImageInfo binned_info(const io::ImageInfo& whole, const Box& region, Index binning) {
+  io::ImageInfo info{.format = whole.format, .axes = whole.axes, .scale = {.unit = whole.scale.unit}};
   const auto factor = static_cast<double>(binning);
   info.spacing = factor * whole.spacing_or_one();
   info.origin = whole.position({region.x.begin, region.y.begin, region.z.begin});
@@ -89,10 +89,10 @@ ImageInfo binned_info(const ImageInfo& whole, const Box& region, Index binning) 
   return info;
 }
 
-class BinnedImage : public Image {
+class BinnedImage : public io::Image {
  public:
-  BinnedImage(std::shared_ptr<const Image> image, const Box& region, Index binning)
-      : Image(binned_info(image->info(), region, binning), "the volume"),
+  BinnedImage(std::shared_ptr<const io::Image> image, const Box& region, Index binning)
+      : io::Image(binned_info(image->info(), region, binning), "the volume"),
         image_(std::move(image)),
         region_(region),
         binning_(binning) {}
@@ -102,7 +102,7 @@ class BinnedImage : public Image {
                        {.x = kMaxSide, .y = std::max<Index>(kBandVoxels / (box.x.size() * binning_ * binning_), 1)});
     for (Index i = 0; i < bands.count(); ++i) {
       const std::vector<float> means = means_of(bands[i]);
-      copy_overlap(bands[i], means.data(), box, out, kFloatBytes);
+      io::copy_overlap(bands[i], means.data(), box, out, kFloatBytes);
     }
   }
 
@@ -136,7 +136,7 @@ class BinnedImage : public Image {
     return {sums.begin(), sums.end()};
   }
 
-  std::shared_ptr<const Image> image_;
+  std::shared_ptr<const io::Image> image_;
   Box region_;
   Index binning_;
 };
@@ -145,10 +145,10 @@ class BinnedImage : public Image {
 
 Reorientation Reorientation::parse(std::string_view text) {
   Reorientation how;
-  const std::vector<std::string_view> words = split(text, ',');
+  const std::vector<std::string_view> words = io::split(text, ',');
   unsigned seen = 0;
   for (std::size_t i = 0; words.size() == 3 && i < 3; ++i) {
-    std::string word = lower_case(trim(words[i]));
+    std::string word = lower_case(io::trim(words[i]));
     how.flipped[i] = word.starts_with('-');
     if (how.flipped[i] || word.starts_with('+')) word.erase(0, 1);
     if (word != "x" && word != "y" && word != "z") break;
@@ -159,20 +159,20 @@ Reorientation Reorientation::parse(std::string_view text) {
   return how;
 }
 
-std::unique_ptr<Image> reoriented(std::shared_ptr<const Image> image, const Reorientation& how) {
-  ImageInfo info = reoriented_info(image->info(), how);
+std::unique_ptr<io::Image> reoriented(std::shared_ptr<const io::Image> image, const Reorientation& how) {
+  io::ImageInfo info = reoriented_info(image->info(), how);
   return std::make_unique<ReorientedImage>(std::move(info), std::move(image), how);
 }
 
-std::unique_ptr<Image> binned(std::shared_ptr<const Image> image, const Box& region, Index binning) {
+std::unique_ptr<io::Image> binned(std::shared_ptr<const io::Image> image, const Box& region, Index binning) {
   return std::make_unique<BinnedImage>(std::move(image), region, binning);
 }
 
-std::unique_ptr<Image> upright(std::shared_ptr<const Image> image) {
+std::unique_ptr<io::Image> upright(std::shared_ptr<const io::Image> image) {
   // Headers give directions to about six digits.
   constexpr double kSlack = 1e-5;
-  const ImageInfo& theirs = image->info();
-  const std::array<Vec3, 3> frame = ImageInfo{}.axes;
+  const io::ImageInfo& theirs = image->info();
+  const std::array<Vec3, 3> frame = io::ImageInfo{}.axes;
   Reorientation how;
   std::array<Index, 3> first{};
   for (int axis = 0; axis < 3; ++axis) {
@@ -184,7 +184,7 @@ std::unique_ptr<Image> upright(std::shared_ptr<const Image> image) {
     how.flipped[axis] = (*along)[axis] < 0;
     if (how.flipped[axis]) first[how.axes[axis]] = theirs.size[how.axes[axis]] - 1;
   }
-  ImageInfo info = reoriented_info(theirs, how);
+  io::ImageInfo info = reoriented_info(theirs, how);
   info.axes = frame;
   info.origin = theirs.position(first);
   // Our slices cut across its rows or its slices. So it is read in blocks, which have long runs of its own rows.
@@ -195,4 +195,4 @@ std::unique_ptr<Image> upright(std::shared_ptr<const Image> image) {
   return with_decoded_chunks(std::move(turned), {side(0), side(1), side(2)});
 }
 
-}  // namespace tomonest::io
+}  // namespace tomonest

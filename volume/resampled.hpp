@@ -5,7 +5,7 @@
 #include "io/image/image.hpp"
 
 // An image whose voxels are taken from another as they are read.
-namespace tomonest::io {
+namespace tomonest {
 
 /// How another tool's volume maps onto ours.
 struct Reorientation {
@@ -19,14 +19,14 @@ struct Reorientation {
 };
 
 /// `image` as float32, reoriented and scaled.
-std::unique_ptr<Image> reoriented(std::shared_ptr<const Image> image, const Reorientation& how);
+std::unique_ptr<io::Image> reoriented(std::shared_ptr<const io::Image> image, const Reorientation& how);
 
 /// The means of `region` of `image` over cubes of `binning` voxels a side, as float32. Voxels that fill no whole cube
 /// are left out. The result always has a spacing and an origin, which count voxels if the image has none.
-std::unique_ptr<Image> binned(std::shared_ptr<const Image> image, const Box& region, Index binning);
+std::unique_ptr<io::Image> binned(std::shared_ptr<const io::Image> image, const Box& region, Index binning);
 
 /// With its indices turned and mirrored to run along x, y and z. Each voxel keeps its place. Throws an InputError if
 /// the axes are oblique.
-std::unique_ptr<Image> upright(std::shared_ptr<const Image> image);
+std::unique_ptr<io::Image> upright(std::shared_ptr<const io::Image> image);
 
-}  // namespace tomonest::io
+}  // namespace tomonest

@@ -52,7 +52,7 @@ std::string common_unit(const Parts& parts) {
   const auto names_one = [](const StackedPart& part) { return !part.info.scale.unit.empty(); };
   const auto first = std::ranges::find_if(parts, names_one);
   if (first == parts.end())
-    return io::looks_like_hounsfield(io::summary_of(*parts[0].image(), parts[0].info.box())) ? "HU" : "";
+    return looks_like_hounsfield(summary_of(*parts[0].image(), parts[0].info.box())) ? "HU" : "";
   for (const StackedPart& part : parts) {
     if (!names_one(part) || part.info.scale.unit == first->info.scale.unit) continue;
     throw InputError(fmt::format("{} is in {}, but {} in {}", part.path.string(), part.info.scale.unit,

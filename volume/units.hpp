@@ -2,9 +2,9 @@
 
 #include "volume/distribution.hpp"
 
-namespace tomonest::io {
+namespace tomonest {
 
 /// For a volume whose file names no unit. Its least value is that of air, or of a scanner's padding below air.
 inline bool looks_like_hounsfield(const Summary& values) { return values.minimum < -500 && values.minimum > -4100; }
 
-}  // namespace tomonest::io
+}  // namespace tomonest

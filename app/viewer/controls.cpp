@@ -48,9 +48,9 @@ cv::Mat3b Controls::draw() {
   cv::Mat3b picture = blank_picture(size().width, size().height);
   canvas_.draw().copyTo(picture.rowRange(0, canvas_.size().height));
   const std::vector<float> values = canvas_.shown_values();
-  const io::Summary summary = io::summary_of(values);
-  span_ = io::spanning(summary.minimum, summary.maximum);
-  io::Histogram histogram{.span = span_, .counts = std::vector<Index>(kBins)};
+  const Summary summary = summary_of(values);
+  span_ = spanning(summary.minimum, summary.maximum);
+  Histogram histogram{.span = span_, .counts = std::vector<Index>(kBins)};
   histogram.add(values);
   strip().draw(picture, histogram, *scene_.shown_greys());
   if (scene_.help) draw_help(picture, scale());
@@ -165,11 +165,11 @@ void Controls::measure() {
   };
   if (scene_.ruler && scene_.ruler->line.from == scene_.ruler->line.to) scene_.ruler.reset();
   if (scene_.ruler && !scene_.ruler->profile) {
-    scene_.ruler->profile = io::profile_of(image, scene_.ruler->line);
+    scene_.ruler->profile = profile_of(image, scene_.ruler->line);
     tell(describe_ruler(scene_));
   }
   if (scene_.patch && !scene_.patch->summary) {
-    scene_.patch->summary = io::summary_of(image, scene_.patch->box);
+    scene_.patch->summary = summary_of(image, scene_.patch->box);
     tell(describe_patch(scene_));
   }
 }

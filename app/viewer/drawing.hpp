@@ -8,9 +8,6 @@
 // The parts that all pictures share. Pictures are BGR. A `scale` enlarges text and lines, for pictures of many pixels.
 namespace tomonest::app {
 
-using io::GreyRange;
-using io::robust_range;
-
 inline constexpr int kMargin = 12;
 inline constexpr int kLine = 22;
 

@@ -30,8 +30,8 @@ int pixel_at(double value, GreyRange span, int pixels) {
 
 }  // namespace
 
-void draw_histogram(cv::Mat3b area, const io::Histogram& histogram, const std::string& unit,
-                    std::optional<GreyRange> greys, int scale) {
+void draw_histogram(cv::Mat3b area, const Histogram& histogram, const std::string& unit, std::optional<GreyRange> greys,
+                    int scale) {
   const std::vector<Index>& counts = histogram.counts;
   const Index most = *std::ranges::max_element(counts);
   const std::string title =
@@ -53,10 +53,10 @@ void draw_histogram(cv::Mat3b area, const io::Histogram& histogram, const std::s
   }
 }
 
-void draw_profile(cv::Mat3b area, const io::Profile& profile, const std::string& unit, const std::string& length_unit,
+void draw_profile(cv::Mat3b area, const Profile& profile, const std::string& unit, const std::string& length_unit,
                   int scale) {
-  const io::Summary summary = io::summary_of(profile.values);
-  const GreyRange values = io::spanning(summary.minimum, summary.maximum);
+  const Summary summary = summary_of(profile.values);
+  const GreyRange values = spanning(summary.minimum, summary.maximum);
   const GreyRange along{0, profile.length};
   cv::Mat3b plot = frame_plot(area, fmt::format("profile, from {:.4g} to {:.4g} {}", values.low, values.high, unit),
                               "0", format_length(profile.length, length_unit), scale);

@@ -8,10 +8,10 @@
 namespace tomonest::app {
 
 /// The heights are logarithms, because air outnumbers all else. The ends of `greys` are marked.
-void draw_histogram(cv::Mat3b area, const io::Histogram& histogram, const std::string& unit,
-                    std::optional<GreyRange> greys, int scale = 1);
+void draw_histogram(cv::Mat3b area, const Histogram& histogram, const std::string& unit, std::optional<GreyRange> greys,
+                    int scale = 1);
 
-void draw_profile(cv::Mat3b area, const io::Profile& profile, const std::string& unit, const std::string& length_unit,
+void draw_profile(cv::Mat3b area, const Profile& profile, const std::string& unit, const std::string& length_unit,
                   int scale = 1);
 
 }  // namespace tomonest::app

@@ -23,7 +23,7 @@ Scene scene_of(std::vector<NamedVolume> volumes) {
   Scene scene{.volumes = std::move(volumes)};
   if (scene.volumes.size() == 2) {
     NamedVolume difference{
-        .image = io::difference_of(scene.volumes[0].image, scene.volumes[1].image),
+        .image = difference_of(scene.volumes[0].image, scene.volumes[1].image),
         .name = fmt::format("{} minus {}", short_name(scene.volumes[0].name), short_name(scene.volumes[1].name))};
     scene.volumes.push_back(std::move(difference));
   }

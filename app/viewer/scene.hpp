@@ -25,13 +25,13 @@ struct NamedVolume {
 /// Each lies in one slice across `normal`, and is measured once its drag has ended.
 struct Ruler {
   int normal = 2;
-  io::Line line;
-  std::optional<io::Profile> profile;
+  Line line;
+  std::optional<Profile> profile;
 };
 struct Patch {
   int normal = 2;
   Box box;
-  std::optional<io::Summary> summary;
+  std::optional<Summary> summary;
 };
 
 /// What is being looked at.
@@ -46,8 +46,8 @@ struct Scene {
   std::optional<int> only;
   Shown shown = Shown::first;
   /// From the data, until they are set.
-  std::optional<io::GreyRange> greys = std::nullopt;
-  std::optional<io::GreyRange> difference_greys = std::nullopt;
+  std::optional<GreyRange> greys = std::nullopt;
+  std::optional<GreyRange> difference_greys = std::nullopt;
   double zoom = 1;
   /// The voxel at the panels' centres while they are zoomed.
   Voxel focus{};
@@ -60,7 +60,7 @@ struct Scene {
 
   const io::ImageInfo& info() const { return volumes[0].image->info(); }
   const NamedVolume& shown_volume() const { return volumes.at(static_cast<std::size_t>(shown)); }
-  std::optional<io::GreyRange>& shown_greys() { return shown == Shown::difference ? difference_greys : greys; }
+  std::optional<GreyRange>& shown_greys() { return shown == Shown::difference ? difference_greys : greys; }
   bool is_scan() const { return !view_numbers.empty(); }
 
   /// Of each panel's slice, from the left.

@@ -56,7 +56,7 @@ std::optional<char> ToolStrip::key_at(cv::Point pixel) const {
   return std::nullopt;
 }
 
-void ToolStrip::draw(cv::Mat3b& picture, const io::Histogram& histogram, GreyRange greys) const {
+void ToolStrip::draw(cv::Mat3b& picture, const Histogram& histogram, GreyRange greys) const {
   for (const Button& button : buttons_) {
     cv::rectangle(picture, button.rect, button.is_on ? cv::Scalar(130, 85, 30) : cv::Scalar(72, 62, 58), cv::FILLED);
     draw_text(picture, button.rect.tl() + cv::Point(kMargin / 2, kLine - 7) * scale_, button.label, scale_);
@@ -76,8 +76,8 @@ void ToolStrip::draw(cv::Mat3b& picture, const io::Histogram& histogram, GreyRan
 
 std::vector<std::string> describe_ruler(const Scene& scene) {
   if (!scene.ruler) return {};
-  const io::Line& line = scene.ruler->line;
-  std::vector<std::string> lines{"--line " + io::format_line(line),
+  const Line& line = scene.ruler->line;
+  std::vector<std::string> lines{"--line " + format_line(line),
                                  "length " + format_length(line.length_in(scene.info()), scene.length_unit())};
   if (const auto edges = scene.ruler->profile ? scene.ruler->profile->half_maximum() : std::nullopt)
     lines.push_back(fmt::format("width {}, at half the peak's height",
@@ -87,8 +87,8 @@ std::vector<std::string> describe_ruler(const Scene& scene) {
 
 std::vector<std::string> describe_patch(const Scene& scene) {
   if (!scene.patch) return {};
-  std::vector<std::string> lines{"--region " + io::format_region(scene.patch->box)};
-  if (const std::optional<io::Summary>& found = scene.patch->summary; found && found->count > 0) {
+  std::vector<std::string> lines{"--region " + format_region(scene.patch->box)};
+  if (const std::optional<Summary>& found = scene.patch->summary; found && found->count > 0) {
     lines.push_back(fmt::format("mean {:.6g}, std {:.6g}", found->mean, found->deviation()));
     lines.push_back(fmt::format("count {}, min {:.4g}, max {:.4g}", found->count, found->minimum, found->maximum));
   }

@@ -13,7 +13,7 @@ class ToolStrip {
   /// `rect` is its place in the window, where the pixels below count too.
   ToolStrip(const Scene& scene, cv::Rect rect, int scale);
 
-  void draw(cv::Mat3b& picture, const io::Histogram& histogram, GreyRange greys) const;
+  void draw(cv::Mat3b& picture, const Histogram& histogram, GreyRange greys) const;
   /// The key that the button there stands for.
   std::optional<char> key_at(cv::Point pixel) const;
   cv::Rect histogram_rect() const { return third(0); }

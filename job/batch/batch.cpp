@@ -117,7 +117,7 @@ class BatchRun {
  private:
   /// An earlier run's range stays, so that its volumes do.
   void settle_range() {
-    std::optional<io::GreyRange> range = batch_.force ? std::nullopt : results_.earlier_range();
+    std::optional<GreyRange> range = batch_.force ? std::nullopt : results_.earlier_range();
     if (!range) {
       if (observer_.on_status) observer_.on_status("finding the range");
       range = common_range(scans_, part_of(observer_, 0, 0.5));

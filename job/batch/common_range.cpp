@@ -35,7 +35,7 @@ Findings reconstruct_into(RangeSink& sink, const Job& job, const Observer& obser
 
 }  // namespace
 
-std::optional<io::GreyRange> common_range(const std::vector<BatchScan>& scans, const Observer& observer) {
+std::optional<GreyRange> common_range(const std::vector<BatchScan>& scans, const Observer& observer) {
   const Observer quiet{.should_stop = observer.should_stop};
   VoxelRange sound;
   VoxelRange all;
@@ -57,7 +57,7 @@ std::optional<io::GreyRange> common_range(const std::vector<BatchScan>& scans, c
   const VoxelRange found = sound.low <= sound.high ? sound : all;
   if (found.low > found.high) return std::nullopt;
   const auto [low, high] = output.range_for(found);
-  return io::spanning(low, high);
+  return spanning(low, high);
 }
 
 }  // namespace tomonest

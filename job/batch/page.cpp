@@ -45,24 +45,24 @@ Element add(Element parent, const char* tag, const std::string& text = "", const
   return element;
 }
 
-io::GreyRange greys_of(const Slices& slices) {
+GreyRange greys_of(const Slices& slices) {
   std::vector<float> all;
   for (const SmallSlice& slice : slices) all.insert(all.end(), slice.values.begin(), slice.values.end());
-  return io::robust_range(std::move(all));
+  return robust_range(std::move(all));
 }
 
 /// A spoilt scan's streaks would dim all the others.
-std::optional<io::GreyRange> shared_greys(const Json& scans, const std::vector<Slices>& slices) {
-  std::optional<io::GreyRange> all;
+std::optional<GreyRange> shared_greys(const Json& scans, const std::vector<Slices>& slices) {
+  std::optional<GreyRange> all;
   for (std::size_t i = 0; i < slices.size(); ++i) {
     if (slices[i].empty() || needs_a_look(scans[i])) continue;
-    const io::GreyRange own = greys_of(slices[i]);
+    const GreyRange own = greys_of(slices[i]);
     all = {std::min(own.low, all.value_or(own).low), std::max(own.high, all.value_or(own).high)};
   }
   return all;
 }
 
-void add_picture(Element parent, const SmallSlice& slice, io::GreyRange greys) {
+void add_picture(Element parent, const SmallSlice& slice, GreyRange greys) {
   std::vector<std::uint8_t> pixels;
   for (const float value : slice.values) pixels.push_back(std::isfinite(value) ? greys.grey_of(value) : 0);
   const std::string png = io::encode_grey_png(pixels.data(), slice.columns, slice.rows);
@@ -160,7 +160,7 @@ std::string batch_page(const Json& raw_report, const std::vector<Slices>& slices
   const Element body = add(html, "body");
   const std::vector<Json> shared = shared_warnings(scans);
   add_overview(body, report, shared);
-  const std::optional<io::GreyRange> common = one_range ? shared_greys(scans, slices) : std::nullopt;
+  const std::optional<GreyRange> common = one_range ? shared_greys(scans, slices) : std::nullopt;
   const Element cards = add(body, "main");
   for (std::size_t i = 0; i < scans.size(); ++i) {
     const Json& scan = scans[i];
@@ -172,7 +172,7 @@ std::string batch_page(const Json& raw_report, const std::vector<Slices>& slices
     add(section, "h2", scan["name"]);
     add(section, "p", figures_of(scan), "note");
     if (!slices[i].empty()) {
-      const io::GreyRange greys = common ? *common : greys_of(slices[i]);
+      const GreyRange greys = common ? *common : greys_of(slices[i]);
       const Element row = add(section, "div", "", "slices");
       for (const SmallSlice& slice : slices[i]) add_picture(row, slice, greys);
       add(section, "p", fmt::format("black {:.3g}, white {:.3g} {}", greys.low, greys.high, scan.value("unit", "")),

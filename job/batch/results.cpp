@@ -41,13 +41,13 @@ BatchResults::BatchResults(const fs::path& folder, const fs::path& config, const
   }
 }
 
-std::optional<io::GreyRange> BatchResults::earlier_range() const {
+std::optional<GreyRange> BatchResults::earlier_range() const {
   const Json range = earlier_.value("range", Json());
   if (!range.is_array() || range.size() != 2 || !range[0].is_number() || !range[1].is_number()) return std::nullopt;
-  return io::GreyRange{range[0], range[1]};
+  return GreyRange{range[0], range[1]};
 }
 
-void BatchResults::set_range(io::GreyRange range) {
+void BatchResults::set_range(GreyRange range) {
   const std::scoped_lock lock(mutex_);
   report_["range"] = {range.low, range.high};
 }

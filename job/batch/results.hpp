@@ -17,8 +17,8 @@ class BatchResults {
   BatchResults(const fs::path& folder, const fs::path& config, const std::vector<BatchScan>& scans, bool one_range);
 
   /// The range that an earlier run in this folder has found.
-  std::optional<io::GreyRange> earlier_range() const;
-  void set_range(io::GreyRange range);
+  std::optional<GreyRange> earlier_range() const;
+  void set_range(GreyRange range);
 
   /// `entry` adds to the scan's name. The files are saved as often as that costs little.
   void add(Index scan, const Json& entry, std::vector<SmallSlice> slices);

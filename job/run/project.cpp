@@ -86,8 +86,8 @@ bool is_in_hounsfield_units(const io::Image& image, const fs::path& path, std::o
   // No material attenuates this many times as much as water.
   constexpr double kDensest = 500;
   if (!image.info().scale.unit.empty()) return image.info().scale.unit == "HU";
-  const io::Summary values = io::summary_of(image, image.info().box(), observer);
-  if (io::looks_like_hounsfield(values)) return true;
+  const Summary values = summary_of(image, image.info().box(), observer);
+  if (looks_like_hounsfield(values)) return true;
   if (!water_per_mm || std::max(values.maximum, -values.minimum) < kDensest * *water_per_mm) return false;
   throw InputError(
       fmt::format("{} names no unit, and its values from {:.4g} to {:.4g} are neither like 1/mm nor like "
@@ -147,7 +147,7 @@ Json project(const Projection& wanted, io::Config config, const Observer& observ
   io::writer_for(wanted.stack);
   Job job = open_job(wanted, std::move(config), observer);
   std::unique_ptr<io::Image> image = io::open_volume(wanted.volume);
-  if (image->info().axes != io::ImageInfo{}.axes) image = io::upright(std::move(image));
+  if (image->info().axes != io::ImageInfo{}.axes) image = upright(std::move(image));
   for (const fs::path& file : image->files()) job.guard.watch(file);
   io::require_free_volume(wanted.stack, job.guard, wanted.force);
   job.resolve_alignment(observer);
