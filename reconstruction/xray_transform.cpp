@@ -22,8 +22,8 @@ struct XrayTransform::Parts {
             geometry, *pairs[0], {.views = scan.view_count(), .brings_stores = true}, target,
             {.host_memory = settings.host_memory, .gpu_memory = settings.gpu_memory, .shared_bytes = geometry.bytes()},
             {})),
-        team(target, allotment, alone, nullptr),
-        transform(geometry, team, std::move(pairs)) {}
+        devices(target, allotment, alone, nullptr),
+        transform(geometry, devices, std::move(pairs)) {}
 
   void check(const Store& volume, const Store& views) const {
     const auto [columns, rows, count] = geometry.view_size();
@@ -44,14 +44,14 @@ struct XrayTransform::Parts {
   void run(std::optional<DeviceStream> stream, const std::function<void()>& work) {
     const std::scoped_lock lock(mutex);
     const std::shared_ptr<void> limit = limit_threads(threads);
-    if (stream && team.members().size() > 1)
+    if (stream && devices.members().size() > 1)
       throw InputError("a stream belongs to one GPU, but the transform has several");
-    if (stream) team.each([&](Member& member) { member.processor().follow(*stream); });
+    if (stream) devices.each([&](Member& member) { member.processor().follow(*stream); });
     work();
     if (stream) {
-      team.each([&](Member& member) { member.processor().lead(*stream); });
+      devices.each([&](Member& member) { member.processor().lead(*stream); });
     } else {
-      team.meet();
+      devices.meet();
     }
   }
 
@@ -63,7 +63,7 @@ struct XrayTransform::Parts {
   std::vector<std::unique_ptr<ProjectorPair>> pairs;
   Allotment allotment;
   Cluster alone;
-  Team team;
+  DeviceGroup devices;
   Transform transform;
   std::mutex mutex;
 };

@@ -37,17 +37,17 @@ class AnalyticCourse : public Course {
     if (assignment_.depth != plan_.depth) plan_ = plan_fdk(setup_, target_, place_.source, sink, assignment_);
   }
 
-  Findings run(io::FileSink& sink, Json& /*report*/, Effort& effort) override {
+  Findings run(io::FileSink& sink, Json& /*report*/, RunFigures& figures) override {
     const Cluster& cluster = place_.cluster;
     Plan own = plan_;
     own.slabs.clear();
     for (std::size_t i = cluster.rank(); i < plan_.slabs.size(); i += cluster.size())
       own.slabs.push_back(plan_.slabs[i]);
-    for (const Range slab : plan_.slabs) effort.slices += slab.size();
+    for (const Range slab : plan_.slabs) figures.slices += slab.size();
     const InspectedRun done =
         cluster.rank() == 0 ? run_and_inspect(place_.job.request, setup_, own, place_.source, sink, place_.observer)
                             : InspectedRun{.tally = run_fdk(setup_, own, place_.source, sink, place_.observer)};
-    effort.tally = done.tally;
+    figures.tally = done.tally;
     return done.findings;
   }
 

@@ -31,8 +31,8 @@ class Course {
   virtual bool can_resume() const = 0;
   /// Once the Partial is open: plans for what is left to do.
   virtual void take_up(io::FileSink& sink) = 0;
-  /// Does this process's share, and adds to the report and the effort. Only rank 0 has findings.
-  virtual Findings run(io::FileSink& sink, Json& report, Effort& effort) = 0;
+  /// Does this process's share, and adds to the report and the figures. Only rank 0 has findings.
+  virtual Findings run(io::FileSink& sink, Json& report, RunFigures& figures) = 0;
 
   /// Of the plan.
   virtual Json describe(const io::FileSink& sink) const = 0;

@@ -6,11 +6,11 @@ namespace tomonest {
 namespace {
 
 /// The lowest and the highest point that all views saw, on the axis and at the field's rim, which nears the source.
-Json heights_seen(const Sight& sight) {
-  const Scan& scan = sight.scan;
-  const Orbit& orbit = sight.orbit;
-  if (sight.helix) return {{"axis", sight.helix->seen_mm()}, {"rim", sight.helix->seen_mm()}};
-  const double radius = sight.redundancy.field_radius_mm;
+Json heights_seen(const FieldOfView& field) {
+  const Scan& scan = field.scan;
+  const Orbit& orbit = field.orbit;
+  if (field.helix) return {{"axis", field.helix->seen_mm()}, {"rim", field.helix->seen_mm()}};
+  const double radius = field.redundancy.field_radius_mm;
   if (orbit.is_laminography()) {
     const double left = 1 - radius / orbit.plane_radius_mm;
     return {
@@ -27,14 +27,14 @@ Json heights_seen(const Sight& sight) {
           {"rim", {seen_by_all(orbit.z_low_mm, -1), seen_by_all(orbit.z_high_mm, 1)}}};
 }
 
-Json describe_sight(const Sight& sight) {
-  Json report{{"seen_z_mm", heights_seen(sight)}};
-  const double feed_mm = 2 * kPi * sight.orbit.rise_mm;
-  if (sight.helix) {
+Json describe_field(const FieldOfView& field) {
+  Json report{{"seen_z_mm", heights_seen(field)}};
+  const double feed_mm = 2 * kPi * field.orbit.rise_mm;
+  if (field.helix) {
     report["helix_mm_per_turn"] = feed_mm;
-    report["pitch"] = std::abs(feed_mm) / (sight.orbit.pixel_height_mm * static_cast<double>(sight.scan.rows));
+    report["pitch"] = std::abs(feed_mm) / (field.orbit.pixel_height_mm * static_cast<double>(field.scan.rows));
   }
-  if (sight.orbit.is_laminography()) report["tilt_deg"] = degrees(sight.orbit.tilt);
+  if (field.orbit.is_laminography()) report["tilt_deg"] = degrees(field.orbit.tilt);
   return report;
 }
 
@@ -106,7 +106,7 @@ Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index dis
                             {"detector_mm", shift * circular->pixel_width_mm},
                             {"object_mm", shift * circular->pixel_width_mm * circular->shrink()}};
   }
-  if (setup.filter.redundancy.field_radius_mm > 0) report.update(describe_sight(sight_of(job.request)));
+  if (setup.filter.redundancy.field_radius_mm > 0) report.update(describe_field(field_of_view(job.request)));
   if (job.request.scan.curve_radius_mm != 0) report["detector_radius_mm"] = job.request.scan.curve_radius_mm;
   if (has_too_few_views(setup)) report["suggested_method"] = name_of(Method::iterative);
   report["length_unit"] = job.config.output.length_unit();
@@ -121,30 +121,30 @@ Json json_of(const Findings& findings) {
   return list;
 }
 
-Json with_figures(Json report, const Effort& effort) {
-  const Tally& tally = effort.tally;
+Json with_figures(Json report, const RunFigures& figures) {
+  const Tally& tally = figures.tally;
   const auto size = report["size"].get<std::array<Index, 3>>();
   const double seen = report.contains("pitch") ? share_seen_on_helix(report) : 1;
   const double giga_updates =
-      static_cast<double>(effort.slices * size[0] * size[1]) * seen * report["views"].get<double>() / 1e9;
-  const double projections = effort.passes > 0 ? 2 * static_cast<double>(effort.passes) : 1;
-  const double summing = effort.passes > 0 ? effort.pass_seconds : tally.backproject_seconds;
-  report.update({{"resumed_slices", size[2] - effort.slices},
-                 {"processes", effort.processes},
+      static_cast<double>(figures.slices * size[0] * size[1]) * seen * report["views"].get<double>() / 1e9;
+  const double projections = figures.passes > 0 ? 2 * static_cast<double>(figures.passes) : 1;
+  const double summing = figures.passes > 0 ? figures.pass_seconds : tally.backproject_seconds;
+  report.update({{"resumed_slices", size[2] - figures.slices},
+                 {"processes", figures.processes},
                  {"child_grids", tally.child_grids},
                  {"repaired_pixels", tally.repaired_pixels},
-                 {"seconds", effort.seconds},
-                 {"gups", projections * giga_updates / effort.seconds},
-                 {"backprojection_gups", effort.slices > 0 ? projections * giga_updates / summing : 0},
+                 {"seconds", figures.seconds},
+                 {"gups", projections * giga_updates / figures.seconds},
+                 {"backprojection_gups", figures.slices > 0 ? projections * giga_updates / summing : 0},
                  {"stage_seconds",
-                  {{"setup", effort.setup_seconds},
+                  {{"setup", figures.setup_seconds},
                    {"read", tally.read_seconds},
                    {"filter", tally.filter_seconds},
                    {"backproject", tally.backproject_seconds},
                    {"write", tally.write_seconds}}}});
   if (report.contains("passes")) {
-    report["resumed_passes"] = report["passes"].get<Index>() - effort.passes;
-    report["stage_seconds"]["passes"] = effort.pass_seconds;
+    report["resumed_passes"] = report["passes"].get<Index>() - figures.passes;
+    report["stage_seconds"]["passes"] = figures.pass_seconds;
   }
   return report;
 }

@@ -16,7 +16,7 @@ Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index dis
 Json json_of(const Findings& findings);
 
 /// What one run did.
-struct Effort {
+struct RunFigures {
   Tally tally;
   Index slices = 0;
   int processes = 1;
@@ -28,6 +28,6 @@ struct Effort {
 };
 
 /// `report` is as `describe` made it.
-Json with_figures(Json report, const Effort& effort);
+Json with_figures(Json report, const RunFigures& figures);
 
 }  // namespace tomonest

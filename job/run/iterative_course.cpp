@@ -48,14 +48,14 @@ class IterativeCourse : public Course {
     if (place_.cluster.exchange(has_room ? "room" : "")[0].empty()) folder_.keep_nothing();
   }
 
-  Findings run(io::FileSink& sink, Json& report, Effort& effort) override {
+  Findings run(io::FileSink& sink, Json& report, RunFigures& figures) override {
     const Solution solution = run_iterative(
         place_.job.request, setup_, plan_, place_.source, sink,
         {.cluster = place_.cluster, .assignment = assignment_, .folder = &folder_, .observer = place_.observer});
-    effort.tally = solution.tally;
-    effort.slices = setup().geometry.grid.size[2];
-    effort.passes = std::ssize(solution.history) - solution.resumed_passes;
-    effort.pass_seconds = solution.pass_seconds;
+    figures.tally = solution.tally;
+    figures.slices = setup().geometry.grid.size[2];
+    figures.passes = std::ssize(solution.history) - solution.resumed_passes;
+    figures.pass_seconds = solution.pass_seconds;
     report.update(
         {{"passes", solution.history.size()}, {"settled", solution.settled}, {"history", json_of(solution.history)}});
     if (const Penalty& penalty = solution.penalty; setup_.settings().method == Method::iterative)

@@ -108,9 +108,9 @@ class Reconstruction {
         throw MachineError(partial_.folder().string() + " is not on a file system that all processes share");
       job_.traced([&] { course_->take_up(sink_); });
       Json report = course_->describe(sink_);
-      Effort effort{.processes = cluster_.size(), .setup_seconds = watch.seconds()};
-      const Findings findings = job_.traced([&] { return course_->run(sink_, report, effort); });
-      effort.tally = sum_over_processes(effort.tally);
+      RunFigures figures{.processes = cluster_.size(), .setup_seconds = watch.seconds()};
+      const Findings findings = job_.traced([&] { return course_->run(sink_, report, figures); });
+      figures.tally = sum_over_processes(figures.tally);
       if (!leads()) return report;
       report["findings"] = json_of(findings);
       if (options_.strict) {
@@ -119,10 +119,10 @@ class Reconstruction {
       }
       std::vector<fs::path> results = sink_.finish(course_->host_bytes(), observer_);
       report["clipped_voxels"] = sink_.clipped();
-      warn_of_losses(effort.tally);
+      warn_of_losses(figures.tally);
       publish(std::move(results), {.fingerprints = {request, settings}, .warnings = log_.warnings(), .report = report});
-      effort.seconds = watch.seconds();
-      return with_figures(std::move(report), effort);
+      figures.seconds = watch.seconds();
+      return with_figures(std::move(report), figures);
     } catch (const InputError&) {
       partial_.abandon();
       throw;

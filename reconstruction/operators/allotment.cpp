@@ -18,12 +18,12 @@ constexpr Index kLaneParts = 8;
 
 class Allotter {
  public:
-  Allotter(const RayGeometry& geometry, const ProjectorPair& pair, const Demand& demand, const Target& target,
+  Allotter(const RayGeometry& geometry, const ProjectorPair& pair, const Workload& workload, const Target& target,
            const Budgets& budgets, const Assignment& assignment)
       : geometry_(geometry),
         pair_(pair),
         limits_(pair.limits()),
-        demand_(demand),
+        workload_(workload),
         target_(target),
         budgets_(budgets),
         processes_(assignment.processes),
@@ -32,10 +32,10 @@ class Allotter {
 
   Allotment best() const {
     const std::vector<Capacity> choices = capacities();
-    if (shares_.devices == 1 && (!demand_.brings_stores || !on_gpu())) {
+    if (shares_.devices == 1 && (!workload_.brings_stores || !on_gpu())) {
       for (const Capacity& capacity : choices) {
         if (capacity.views < choices[0].views) break;
-        Allotment all_near = place_stores(working(capacity, demand_.brings_stores));
+        Allotment all_near = place_stores(working(capacity, workload_.brings_stores));
         const auto is_near = [](Home home) { return home == Home::device; };
         if (fits(all_near.bytes) && std::all_of(all_near.homes.begin(), all_near.homes.end(), is_near)) return all_near;
       }
@@ -44,7 +44,7 @@ class Allotter {
     for (const Capacity& capacity : choices) {
       const Allotment bare = working(capacity, true);
       const bool leaves_half = on_gpu() ? 2 * bare.bytes.gpu <= allowed_.gpu : 2 * bare.bytes.host <= allowed_.host;
-      const bool has_no_rival = demand_.stores.empty() || processes_ > 1 || &capacity == &choices.back();
+      const bool has_no_rival = workload_.stores.empty() || processes_ > 1 || &capacity == &choices.back();
       if (fits(bare.bytes) && (leaves_half || has_no_rival)) return place_stores(bare);
     }
     budgets_.refuse(working(choices.back(), true).bytes, allowed_, target_);
@@ -73,7 +73,7 @@ class Allotter {
   /// From the fastest to the leanest: first the slabs shrink to a run, then the batch, and then the slabs again.
   std::vector<Capacity> capacities() const {
     const Index step = limits_.forward_step;
-    const Index batch = ceil_div(demand_.views, ceil_div(demand_.views, limits_.most_views));
+    const Index batch = ceil_div(workload_.views, ceil_div(workload_.views, limits_.most_views));
     Index depth = std::min(slices(), limits_.most_slices);
     if (shares_.devices > 1) depth = std::min(depth, ceil_div(slices(), kSlabsOfAShare * shares_.devices));
     std::vector<Capacity> all{{.views = round_up(batch, limits_.view_step),
@@ -116,11 +116,11 @@ class Allotter {
 
   /// Each goes to the nearest home that has room. Processes share nothing but files.
   Allotment place_stores(Allotment allotment) const {
-    for (const StoreShape& shape : demand_.stores) {
+    for (const StoreShape& shape : workload_.stores) {
       const Index whole = shape.box().count() * kFloatBytes;
       Index largest_share = 0;
       for (Index place = 0; place < shares_.devices; ++place)
-        largest_share = std::max(largest_share, shares_.of(shape.box(), shape.holds, place).count() * kFloatBytes);
+        largest_share = std::max(largest_share, shares_.of(shape.box(), shape.kind, place).count() * kFloatBytes);
       const auto settle_in = [&](Home home, Memory bytes) {
         Memory total = allotment.bytes;
         total += bytes;
@@ -141,7 +141,7 @@ class Allotter {
   const RayGeometry& geometry_;
   const ProjectorPair& pair_;
   ProjectorPair::Limits limits_;
-  const Demand& demand_;
+  const Workload& workload_;
   const Target& target_;
   const Budgets& budgets_;
   int processes_;
@@ -161,15 +161,15 @@ std::vector<Range> slabs_of(const Box& share, Index depth) {
 std::vector<Range> Allotment::forward_slabs(const Grid& grid) const {
   std::vector<Range> slabs;
   for (Index place = 0; place < shares.devices; ++place) {
-    for (const Range slab : slabs_of(shares.of(grid.box(), Holds::volume, place), capacity.slices))
+    for (const Range slab : slabs_of(shares.of(grid.box(), StoreKind::volume, place), capacity.slices))
       slabs.push_back(slab);
   }
   return slabs;
 }
 
-Allotment allot(const RayGeometry& geometry, const ProjectorPair& pair, const Demand& demand, const Target& target,
+Allotment allot(const RayGeometry& geometry, const ProjectorPair& pair, const Workload& workload, const Target& target,
                 const Budgets& budgets, const Assignment& assignment) {
-  return Allotter(geometry, pair, demand, target, budgets, assignment).best();
+  return Allotter(geometry, pair, workload, target, budgets, assignment).best();
 }
 
 }  // namespace tomonest

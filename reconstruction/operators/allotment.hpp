@@ -13,7 +13,7 @@ namespace tomonest {
 enum class Home { device, host, file };
 
 /// What a job will ask of its devices.
-struct Demand {
+struct Workload {
   /// Those that gain most from being near the device come first.
   std::vector<StoreShape> stores;
   /// The most views in one projection.
@@ -31,7 +31,7 @@ struct Allotment {
   Index staging_floats = 0;
   /// Each GPU's threads for copies from and to the host.
   int lanes = 1;
-  /// For each of the demand's stores: its place, and what it takes. As in Plan, the host's bytes are those of the
+  /// For each of the workload's stores: its place, and what it takes. As in Plan, the host's bytes are those of the
   /// process, and the GPU's those of one worker.
   std::vector<Home> homes;
   std::vector<Memory> store_bytes;
@@ -49,7 +49,7 @@ struct Allotment {
 std::vector<Range> slabs_of(const Box& share, Index depth);
 
 /// If nothing fits, it throws an error that gives the least budget that would. `pair` stands for that of each worker.
-Allotment allot(const RayGeometry& geometry, const ProjectorPair& pair, const Demand& demand, const Target& target,
+Allotment allot(const RayGeometry& geometry, const ProjectorPair& pair, const Workload& workload, const Target& target,
                 const Budgets& budgets, const Assignment& assignment);
 
 }  // namespace tomonest

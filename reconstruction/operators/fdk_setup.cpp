@@ -82,26 +82,26 @@ Weighting plain_sum(const Request& request) {
 }
 
 /// What the weighted shares of all views add up to for a voxel.
-double total_share(const Sight& sight) {
-  const std::vector<double>& shares = sight.redundancy.view_weights;
-  if (sight.helix) return sight.redundancy.kind == Redundancy::offset ? 2 * kPi : kPi;
+double total_share(const FieldOfView& field) {
+  const std::vector<double>& shares = field.redundancy.view_weights;
+  if (field.helix) return field.redundancy.kind == Redundancy::offset ? 2 * kPi : kPi;
   return std::accumulate(shares.begin(), shares.end(), 0.0);
 }
 
 /// Feldkamp's weights, or with `Filter::none` the mean over angle. A parallel helix needs no more.
-Weighting with_ramp(const Request& request, const Sight& sight, const Survey& found) {
+Weighting with_ramp(const Request& request, const FieldOfView& field, const Survey& found) {
   const Settings& settings = request.settings;
   const bool filtered = settings.filter != Filter::none;
-  const Scan& scan = sight.scan;
+  const Scan& scan = field.scan;
   RowFilter filter =
-      filtered ? ramp_filter(scan, sight.orbit, sight.redundancy, settings, found, request.corrections.truncation)
-               : no_filter(scan.columns, sight.redundancy);
-  SystemGeometry geometry = system_in(sight, cropped(scan, filter.columns(), {0, scan.rows}, 1), settings.mask);
+      filtered ? ramp_filter(scan, field.orbit, field.redundancy, settings, found, request.corrections.truncation)
+               : no_filter(scan.columns, field.redundancy);
+  SystemGeometry geometry = system_in(field, cropped(scan, filter.columns(), {0, scan.rows}, 1), settings.mask);
   geometry.distance_weighted = filtered && scan.beam == Beam::cone;
-  const std::vector<double>& shares = sight.redundancy.view_weights;
-  const double total = total_share(sight);
+  const std::vector<double>& shares = field.redundancy.view_weights;
+  const double total = total_share(field);
   for (Index view = 0; view < scan.view_count(); ++view) {
-    geometry.views[view].weight = filtered ? shares[view] * view_gain(scan, sight.orbit, view) : shares[view] / total;
+    geometry.views[view].weight = filtered ? shares[view] * view_gain(scan, field.orbit, view) : shares[view] / total;
   }
   return {.filter = std::move(filter),
           .geometry = std::move(geometry),
@@ -109,27 +109,27 @@ Weighting with_ramp(const Request& request, const Sight& sight, const Survey& fo
 }
 
 /// For a helical cone: the derivative along the orbit, and Hilbert's filter.
-Weighting with_derivative(const Request& request, const Sight& sight, const Survey& found) {
+Weighting with_derivative(const Request& request, const FieldOfView& field, const Survey& found) {
   const bool filtered = request.settings.filter != Filter::none;
-  HelixDetector detector = helix_detector(sight.scan, sight.orbit, *sight.helix, sight.redundancy, request.settings,
+  HelixDetector detector = helix_detector(field.scan, field.orbit, *field.helix, field.redundancy, request.settings,
                                           found, request.corrections.truncation);
   const Scan binned = binned_scan(request);
   Weighting weighting{.filter = std::move(detector.filter),
-                      .geometry = system_in(sight, detector.scan, request.settings.mask),
+                      .geometry = system_in(field, detector.scan, request.settings.mask),
                       .preparation = preparation_for(request.corrections, binned, detector.scan)};
   if (!weighting.preparation.rebinning) weighting.preparation.rebinning.emplace(binned, detector.scan);
   if (filtered) weighting.preparation.derivative = std::move(detector.derivative);
   weighting.geometry.distance_weighted = filtered;
   for (Index view = 0; view < binned.view_count(); ++view) {
-    weighting.geometry.views[view].weight = sight.redundancy.view_weights[view] /
-                                            (filtered ? 2 * kPi * sight.orbit.poses[view].radius : total_share(sight));
+    weighting.geometry.views[view].weight = field.redundancy.view_weights[view] /
+                                            (filtered ? 2 * kPi * field.orbit.poses[view].radius : total_share(field));
   }
   return weighting;
 }
 
-void warn_of_unseen_slices(const Sight& sight, bool masked, const Observer& observer) {
-  const Grid& grid = sight.grid;
-  const auto [low, high] = sight.helix->seen_mm();
+void warn_of_unseen_slices(const FieldOfView& field, bool masked, const Observer& observer) {
+  const Grid& grid = field.grid;
+  const auto [low, high] = field.helix->seen_mm();
   if (grid.position(2, 0) >= low && grid.position(2, static_cast<double>(grid.size[2] - 1)) <= high) return;
   observer.warn(
       fmt::format("the helix sees whole slices only from z = {:.4g} to {:.4g} mm; beyond that, voxels that some "
@@ -138,23 +138,23 @@ void warn_of_unseen_slices(const Sight& sight, bool masked, const Observer& obse
 }
 
 Weighting over_orbit(const Request& request, const Survey& found, const Observer& observer) {
-  const Sight sight = sight_of(request, request.settings.filter != Filter::none ? observer : Observer{});
-  Weighting weighting = sight.helix && sight.scan.beam == Beam::cone ? with_derivative(request, sight, found)
-                                                                     : with_ramp(request, sight, found);
-  check_grid(request, weighting.geometry, sight.orbit, observer);
-  if (sight.helix && request.settings.method == Method::fbp)
-    warn_of_unseen_slices(sight, request.settings.mask, observer);
+  const FieldOfView field = field_of_view(request, request.settings.filter != Filter::none ? observer : Observer{});
+  Weighting weighting = field.helix && field.scan.beam == Beam::cone ? with_derivative(request, field, found)
+                                                                     : with_ramp(request, field, found);
+  check_grid(request, weighting.geometry, field.orbit, observer);
+  if (field.helix && request.settings.method == Method::fbp)
+    warn_of_unseen_slices(field, request.settings.mask, observer);
   return weighting;
 }
 
 void warn_of_wrong_rise(const Request& request, const ProjectionSource& source, const PixelRules& rules, Range views,
                         const Observer& observer) {
-  const Sight sight = sight_of(request);
-  const std::vector<double> turned = sight.orbit.turned();
-  const double rows_per_mm = std::copysign(1 / sight.orbit.pixel_height_mm, sight.scan.views[0].row_step.z);
+  const FieldOfView field = field_of_view(request);
+  const std::vector<double> turned = field.orbit.turned();
+  const double rows_per_mm = std::copysign(1 / field.orbit.pixel_height_mm, field.scan.views[0].row_step.z);
   std::vector<double> rises;
   for (Index view = views.begin; view < views.end; ++view)
-    rises.push_back(rows_per_mm * sight.orbit.rise_mm * turned[view]);
+    rises.push_back(rows_per_mm * field.orbit.rise_mm * turned[view]);
   if (rise_in_images(source, rules, rises, views.begin) != Rise::reversed) return;
   observer.warn(
       "the sample moves along the rows the other way than the helix says; negate helix_mm_per_turn, or flip the rows");

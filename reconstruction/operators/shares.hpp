@@ -7,10 +7,10 @@
 namespace tomonest {
 
 /// What a Store holds. Devices share a volume by its slices, and views by their rows.
-enum class Holds { volume, views };
+enum class StoreKind { volume, views };
 
 struct StoreShape {
-  Holds holds = Holds::volume;
+  StoreKind kind = StoreKind::volume;
   std::array<Index, 3> size{};
 
   Box box() const { return {{0, size[0]}, {0, size[1]}, {0, size[2]}}; }
@@ -24,8 +24,8 @@ struct Shares {
   Index slice_step = 1;
 
   /// `box` has all of a volume's slices, or all rows of some views.
-  Box of(Box box, Holds holds, Index place) const {
-    if (holds == Holds::views) return {box.x, share_of(box.y, place, devices), box.z};
+  Box of(Box box, StoreKind kind, Index place) const {
+    if (kind == StoreKind::views) return {box.x, share_of(box.y, place, devices), box.z};
     const Range steps = share_of({0, ceil_div(box.z.end, slice_step)}, place, devices);
     return {box.x, box.y, Range{steps.begin * slice_step, steps.end * slice_step} & box.z};
   }

@@ -12,25 +12,26 @@ float peak_of(const Totals& measured) {
 
 }  // namespace
 
-Transform::Transform(const RayGeometry& geometry, Team& team, std::vector<std::unique_ptr<ProjectorPair>> pairs)
+Transform::Transform(const RayGeometry& geometry, DeviceGroup& devices,
+                     std::vector<std::unique_ptr<ProjectorPair>> pairs)
     : geometry_(geometry),
-      team_(team),
+      devices_(devices),
       pairs_(std::move(pairs)),
       limits_(pairs_.at(0)->limits()),
-      slabs_(team.allotment().forward_slabs(geometry.grid())),
+      slabs_(devices.allotment().forward_slabs(geometry.grid())),
       child_grids_(pairs_.size()) {}
 
 ProjectorPair& Transform::pair_of(const Member& member) {
   ProjectorPair& pair = *pairs_[member.number()];
   if (!child_grids_[member.number()]) {
-    pair.allocate(team_.allotment().capacity, member.processor().stream());
+    pair.allocate(devices_.allotment().capacity, member.processor().stream());
     child_grids_[member.number()] = 0;
   }
   return pair;
 }
 
 std::vector<Range> Transform::batches_of(Range views) const {
-  const Index most = team_.allotment().capacity.views;
+  const Index most = devices_.allotment().capacity.views;
   std::vector<Range> batches;
   for (Index first = views.begin; first < views.end; first += most)
     batches.push_back(Range{first, first + most} & views);
@@ -53,12 +54,12 @@ void Transform::project_band(Member& member, const Store& volume, const Band& ba
 }
 
 void Transform::forward(const Store& volume, const Store& out, Range views, std::optional<float> peak) {
-  if (limits_.needs_peak && !peak) peak = peak_of(team_.on_volumes(Measure{}, {volume}));
-  const Allotment& allotment = team_.allotment();
-  team_.each([&](Member& member) {
+  if (limits_.needs_peak && !peak) peak = peak_of(devices_.on_volumes(Measure{}, {volume}));
+  const Allotment& allotment = devices_.allotment();
+  devices_.each([&](Member& member) {
     ProjectorPair& pair = pair_of(member);
     for (const Range batch : batches_of(views)) {
-      const Box share = allotment.shares.of({out.box().x, out.box().y, batch}, Holds::views, member.place());
+      const Box share = allotment.shares.of({out.box().x, out.box().y, batch}, StoreKind::views, member.place());
       const Tiling bands(share, {.x = kMaxSide, .y = allotment.capacity.rows, .z = kMaxViews});
       for (Index i = 0; i < bands.count(); ++i) {
         const Band band{.views = batch, .rows = bands[i].y, .pixels = member.open(out, bands[i], false, 0)};
@@ -74,12 +75,12 @@ void Transform::forward(const Store& volume, const Store& out, Range views, std:
 }
 
 void Transform::adjoint(const Store& in, Range views, const Store& volume, Onto onto, std::optional<float> peak) {
-  if (limits_.needs_peak && !peak) peak = peak_of(team_.on_views(Measure{}, {in}, views));
-  const Allotment& allotment = team_.allotment();
+  if (limits_.needs_peak && !peak) peak = peak_of(devices_.on_views(Measure{}, {in}, views));
+  const Allotment& allotment = devices_.allotment();
   const Grid& grid = geometry_.grid();
-  team_.each([&](Member& member) {
+  devices_.each([&](Member& member) {
     ProjectorPair& pair = pair_of(member);
-    const Box share = allotment.shares.of(grid.box(), Holds::volume, member.place());
+    const Box share = allotment.shares.of(grid.box(), StoreKind::volume, member.place());
     for (const Range slab : slabs_of(share, allotment.adjoint_depth)) {
       const Box box = grid.box_of(slab);
       const Layers voxels = member.open(volume, box, onto == Onto::volume, 0);

@@ -2,18 +2,18 @@
 
 #include <optional>
 
-#include "reconstruction/operators/team.hpp"
+#include "reconstruction/operators/device_group.hpp"
 
 namespace tomonest {
 
-/// The X-ray transform and its adjoint on Stores, by a team. It cuts the work into slabs and bands.
+/// The X-ray transform and its adjoint on Stores, by a devices. It cuts the work into slabs and bands.
 ///
 /// `views` starts at a multiple of the pairs' `view_step`. `peak` is the largest size of an input value. A caller that
 /// knows it saves strips a pass over the input.
 class Transform {
  public:
   /// There is a pair for each of this process's members. The references must outlive it.
-  Transform(const RayGeometry& geometry, Team& team, std::vector<std::unique_ptr<ProjectorPair>> pairs);
+  Transform(const RayGeometry& geometry, DeviceGroup& devices, std::vector<std::unique_ptr<ProjectorPair>> pairs);
 
   /// Sets `views` of `out`.
   void forward(const Store& volume, const Store& out, Range views, std::optional<float> peak = std::nullopt);
@@ -33,7 +33,7 @@ class Transform {
   void project_band(Member& member, const Store& volume, const Band& band, Index staged);
 
   const RayGeometry& geometry_;
-  Team& team_;
+  DeviceGroup& devices_;
   std::vector<std::unique_ptr<ProjectorPair>> pairs_;
   ProjectorPair::Limits limits_;
   /// The forward projection's.

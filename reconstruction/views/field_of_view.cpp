@@ -39,9 +39,9 @@ void span_helix(Grid& grid, const Helix& helix, bool has_center) {
   grid.size[2] = static_cast<Index>(std::clamp(2 * half / grid.voxel_mm.z, 1.0, kMostVoxels));
 }
 
-Grid grid_for(const GridRequest& wanted, const Sight& sight) {
-  const Orbit& orbit = sight.orbit;
-  const double radius = sight.redundancy.field_radius_mm;
+Grid grid_for(const GridRequest& wanted, const FieldOfView& field) {
+  const Orbit& orbit = field.orbit;
+  const double radius = field.redundancy.field_radius_mm;
   Grid grid;
   grid.center_mm = wanted.center_mm;
   grid.voxel_mm = wanted.voxel_mm.value_or(Vec3{orbit.pixel_width_mm, orbit.pixel_width_mm, orbit.pixel_height_mm});
@@ -51,30 +51,30 @@ Grid grid_for(const GridRequest& wanted, const Sight& sight) {
                   .y = radius + std::abs(to_axis.y),
                   .z = std::max(high - grid.center_mm.z, grid.center_mm.z - low)};
   for (int axis = 0; axis < 3; ++axis) grid.size[axis] = voxels_across(2 * half[axis], grid.voxel_mm[axis]);
-  if (sight.helix && !wanted.size) span_helix(grid, *sight.helix, wanted.has_center);
+  if (field.helix && !wanted.size) span_helix(grid, *field.helix, wanted.has_center);
   if (wanted.size) grid.size = *wanted.size;
   validate(grid);
   return grid;
 }
 
 /// A volume that is narrower than the field allows a larger pitch.
-Helix helix_for(const GridRequest& wanted, const Sight& sight) {
-  double radius = sight.redundancy.field_radius_mm;
-  if (wanted.size) radius = std::min(radius, grid_for(wanted, sight).farthest_from(sight.orbit.axis));
-  return {sight.scan, sight.orbit, radius, sight.redundancy.kind != Redundancy::offset};
+Helix helix_for(const GridRequest& wanted, const FieldOfView& field) {
+  double radius = field.redundancy.field_radius_mm;
+  if (wanted.size) radius = std::min(radius, grid_for(wanted, field).farthest_from(field.orbit.axis));
+  return {field.scan, field.orbit, radius, field.redundancy.kind != Redundancy::offset};
 }
 
 /// A half fan needs about half the pitch. Where it would leave gaps, `auto` keeps to the field of the short side, if
 /// that is at least half as wide.
-void add_helix(const Request& request, Sight& sight) {
-  const Orbit& orbit = sight.orbit;
-  sight.helix = helix_for(request.grid, sight);
+void add_helix(const Request& request, FieldOfView& field) {
+  const Orbit& orbit = field.orbit;
+  field.helix = helix_for(request.grid, field);
   const bool nearly_centred = std::max(-orbit.fan_low, orbit.fan_high) < 2 * std::min(-orbit.fan_low, orbit.fan_high);
-  if (request.settings.redundancy == Redundancy::automatic && nearly_centred && sight.helix->has_gaps()) {
-    sight.redundancy = redundancy_weights(orbit, sight.scan.columns, Redundancy::full, {});
-    sight.helix = helix_for(request.grid, sight);
+  if (request.settings.redundancy == Redundancy::automatic && nearly_centred && field.helix->has_gaps()) {
+    field.redundancy = redundancy_weights(orbit, field.scan.columns, Redundancy::full, {});
+    field.helix = helix_for(request.grid, field);
   }
-  sight.helix->require_whole();
+  field.helix->require_whole();
 }
 
 Orbit binned_orbit(const Request& request, const Scan& binned) {
@@ -87,12 +87,12 @@ Orbit binned_orbit(const Request& request, const Scan& binned) {
   }
 }
 
-Sight sight_without_grid(const Request& request, const Observer& observer) {
-  Sight sight{.scan = flattened(binned_scan(request))};
-  sight.orbit = binned_orbit(request, sight.scan);
-  sight.redundancy = redundancy_weights(sight.orbit, sight.scan.columns, request.settings.redundancy, observer);
-  if (sight.orbit.is_helical()) add_helix(request, sight);
-  return sight;
+FieldOfView field_without_grid(const Request& request, const Observer& observer) {
+  FieldOfView field{.scan = flattened(binned_scan(request))};
+  field.orbit = binned_orbit(request, field.scan);
+  field.redundancy = redundancy_weights(field.orbit, field.scan.columns, request.settings.redundancy, observer);
+  if (field.orbit.is_helical()) add_helix(request, field);
+  return field;
 }
 
 }  // namespace
@@ -103,28 +103,28 @@ Scan binned_scan(const Request& request) {
   return cropped(scan, crop.columns, crop.rows, request.corrections.binning);
 }
 
-Sight sight_of(const Request& request, const Observer& observer) {
-  Sight sight = sight_without_grid(request, observer);
-  sight.grid = grid_for(request.grid, sight);
-  return sight;
+FieldOfView field_of_view(const Request& request, const Observer& observer) {
+  FieldOfView field = field_without_grid(request, observer);
+  field.grid = grid_for(request.grid, field);
+  return field;
 }
 
 Orbit orbit_over_field(Request request) {
   request.grid = {};
-  return sight_without_grid(request, {}).orbit;
+  return field_without_grid(request, {}).orbit;
 }
 
-SystemGeometry system_in(const Sight& sight, const Scan& sampled, bool masked) {
+SystemGeometry system_in(const FieldOfView& field, const Scan& sampled, bool masked) {
   std::optional<double> mask_radius_mm;
-  if (masked) mask_radius_mm = sight.redundancy.field_radius_mm;
-  SystemGeometry geometry = make_system_geometry(sampled, sight.grid, sight.orbit.axis, mask_radius_mm);
-  if (sight.helix) sight.helix->weigh(geometry, masked);
+  if (masked) mask_radius_mm = field.redundancy.field_radius_mm;
+  SystemGeometry geometry = make_system_geometry(sampled, field.grid, field.orbit.axis, mask_radius_mm);
+  if (field.helix) field.helix->weigh(geometry, masked);
   return geometry;
 }
 
 Grid resolve_grid(const Request& request) {
   validate(request.scan);
-  return request.grid.size && request.grid.voxel_mm ? grid_for(request.grid, {}) : sight_of(request).grid;
+  return request.grid.size && request.grid.voxel_mm ? grid_for(request.grid, {}) : field_of_view(request).grid;
 }
 
 }  // namespace tomonest

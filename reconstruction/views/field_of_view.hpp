@@ -12,7 +12,7 @@ namespace tomonest {
 Scan binned_scan(const Request& request);
 
 /// What a request's views see.
-struct Sight {
+struct FieldOfView {
   /// Binned, and flattened if its detector is curved.
   Scan scan;
   Orbit orbit;
@@ -23,12 +23,12 @@ struct Sight {
 };
 
 /// It reads no pixel. A fault of the orbit that the whole detector does not have is blamed on the crop.
-Sight sight_of(const Request& request, const Observer& observer = {});
+FieldOfView field_of_view(const Request& request, const Observer& observer = {});
 
 /// The orbit, for a solver. Its grid fills the field, so a helix must leave no gaps anywhere in that.
 Orbit orbit_over_field(Request request);
 
-/// Where the sight's voxels meet the views of `sampled`, with every view's weight 1.
-SystemGeometry system_in(const Sight& sight, const Scan& sampled, bool masked);
+/// Where the field's voxels meet the views of `sampled`, with every view's weight 1.
+SystemGeometry system_in(const FieldOfView& field, const Scan& sampled, bool masked);
 
 }  // namespace tomonest

@@ -100,7 +100,7 @@ TEST_F(GpuTransform, StripsProjectAlikeWithTheSharedMemoryOfTheSmallestGpus) {
   const Allotment allotment =
       allot(geometry, *pairs[0], {.views = views.size(), .brings_stores = true}, target, {}, {});
   Cluster alone;
-  Team team(target, allotment, alone, nullptr);
+  DeviceGroup team(target, allotment, alone, nullptr);
   std::vector<float> x = rig.truth();
   std::vector<float> y(rig.columns * rig.rows * views.size());
   Transform(geometry, team, std::move(pairs))

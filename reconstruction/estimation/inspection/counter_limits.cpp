@@ -18,7 +18,7 @@ bool are_many(Index some, Index all) { return static_cast<double>(some) > kMany 
 bool is_grainy(const Evidence& evidence, Index view) {
   const PixelRegion crop = evidence.calibration.crop();
   const StackShape shape = evidence.source.shape();
-  const float highest = evidence.thumbnails.extremes_of(view).highest;
+  const float highest = evidence.thumbnails.counts_of(view).highest;
   Series second;
   Series fourth;
   double unit = highest;
@@ -42,10 +42,10 @@ bool is_grainy(const Evidence& evidence, Index view) {
   return std::ssize(fourth) >= 4 * kFewestCells && grain > 8 * unit && grain > 2 * percentile(second, 0.25);
 }
 
-Extremes extremes_of_flat(const Evidence& evidence) {
+CountRange counts_of_flat(const Evidence& evidence) {
   const PixelRegion crop = evidence.calibration.crop();
   const std::vector<float>& flat = evidence.corrections.flat;
-  Extremes found;
+  CountRange found;
   if (flat.empty()) return found;
   for (const Range band : evidence.thumbnails.bands) {
     for (Index c = crop.columns.begin; c < crop.columns.end; ++c) {
@@ -68,7 +68,7 @@ bool find_wrapped_counts(const Evidence& evidence, Findings& findings) {
   if (!evidence.counts()) return false;
   std::vector<Index> views;
   for (const Index view : evidence.sound) {
-    const Extremes raw = evidence.thumbnails.extremes_of(view);
+    const CountRange raw = evidence.thumbnails.counts_of(view);
     if (are_many(raw.wrapped, raw.pixels)) views.push_back(view);
   }
   if (views.empty()) return false;
@@ -82,16 +82,16 @@ void find_saturation(const Evidence& evidence, Findings& findings) {
   float highest = 0;
   Index mildest = evidence.sound[0];
   for (const Index view : evidence.sound) {
-    const Extremes raw = evidence.thumbnails.extremes_of(view);
+    const CountRange raw = evidence.thumbnails.counts_of(view);
     highest = std::max(highest, raw.highest);
-    if (raw.at_highest < evidence.thumbnails.extremes_of(mildest).at_highest) mildest = view;
+    if (raw.at_highest < evidence.thumbnails.counts_of(mildest).at_highest) mildest = view;
   }
   for (const Index view : evidence.sound) {
-    const Extremes raw = evidence.thumbnails.extremes_of(view);
+    const CountRange raw = evidence.thumbnails.counts_of(view);
     const bool beyond_columns = raw.at_highest * evidence.calibration.crop().columns.size() > kAbrupt * raw.pixels;
     if (raw.highest == highest && beyond_columns && are_many(raw.at_highest, raw.pixels)) clipped.push_back(view);
   }
-  const Extremes flat = extremes_of_flat(evidence);
+  const CountRange flat = counts_of_flat(evidence);
   const bool flat_clipped = are_many(flat.at_highest, flat.pixels) && flat.highest >= highest &&
                             (fills_its_bits(flat.highest) || (flat.highest == highest && !clipped.empty()));
   if ((clipped.empty() && !flat_clipped) || !is_grainy(evidence, mildest)) return;
@@ -104,7 +104,7 @@ void find_saturation(const Evidence& evidence, Findings& findings) {
                                 100.0 * flat.at_highest / flat.pixels, flat.highest)});
   }
   if (!clipped.empty()) {
-    const Extremes raw = evidence.thumbnails.extremes_of(clipped[0]);
+    const CountRange raw = evidence.thumbnails.counts_of(clipped[0]);
     findings.push_back(evidence.about(
         Fault::saturated_views, clipped,
         fmt::format("saturated, with {:.0f}% of the pixels at {}, so thin parts of the sample are lost. Scan with a "

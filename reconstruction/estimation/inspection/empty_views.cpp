@@ -79,7 +79,7 @@ void find_empty_views(Evidence& evidence, Findings& findings) {
   // A frame of one value takes on the flats' pattern, which is no contrast of its own.
   std::vector<Index> uniform;
   for (const Index view : evidence.sound) {
-    const Extremes raw = thumbnails.extremes_of(view);
+    const CountRange raw = thumbnails.counts_of(view);
     if (raw.lowest == raw.highest && contrast[view] != 0 && !evidence.corrections.flat.empty()) uniform.push_back(view);
   }
   if (uniform.size() < evidence.sound.size()) report(Fault::blank_views, uniform, blank);

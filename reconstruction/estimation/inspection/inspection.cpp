@@ -41,7 +41,7 @@ Inspector::Inspector(const ProjectionSource& source, const Scan& scan, const Cor
       observer_(observer),
       views_(views & Range{0, source.shape().views}),
       turning_(flattened(cropped(scan, calibration.crop().columns, calibration.crop().rows, 1))),
-      tap_(source, calibration.host_rules(), rows) {
+      thumbnails_(source, calibration.host_rules(), rows) {
   // A stack on a GPU never passes the host, which is idle meanwhile and can fetch its own rows.
   if (source.on_device() != nullptr) start();
 }
@@ -59,7 +59,7 @@ Inspection Inspector::judge() {
                     .calibration = calibration_,
                     .survey = survey_,
                     .turning = std::move(turning_),
-                    .thumbnails = tap_.complete(views_, observer_),
+                    .thumbnails = thumbnails_.complete(views_, observer_),
                     .sound = std::vector<Index>(views_.size())};
   std::iota(evidence.sound.begin(), evidence.sound.end(), views_.begin);
   const Thumbnails& thumbnails = evidence.thumbnails;

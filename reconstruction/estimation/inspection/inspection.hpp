@@ -26,7 +26,7 @@ class Inspector {
             Range views = {0, kMaxViews});
 
   /// The source to read the scan from.
-  const ProjectionSource& source() const { return source_.on_device() != nullptr ? source_ : tap_; }
+  const ProjectionSource& source() const { return source_.on_device() != nullptr ? source_ : thumbnails_; }
 
   /// Once no more views will be read: begins to judge them on another thread.
   void start();
@@ -43,7 +43,7 @@ class Inspector {
   const Observer& observer_;
   Range views_;
   Turning turning_;
-  Tap tap_;
+  ThumbnailSource thumbnails_;
   std::future<Inspection> inspection_;
 };
 

@@ -18,9 +18,9 @@ constexpr Index kCellPixels = Index{2} * kRepairReach;
 
 /// Leaves out the pixels that have no valid flat.
 template <class Raw>
-Extremes extremes_of_row(const Raw* raw, const float* gain, Range columns, float wrapped_below) {
+CountRange counts_of_row(const Raw* raw, const float* gain, Range columns, float wrapped_below) {
   const auto usable = [&](Index c) { return gain == nullptr || !std::isnan(gain[c]); };
-  Extremes found;
+  CountRange found;
   for (Index c = columns.begin; c < columns.end; ++c) {
     if (!usable(c)) continue;
     const auto value = static_cast<float>(raw[c]);
@@ -43,8 +43,8 @@ void fill_band(Thumbnails& thumbnails, const PixelRules& rules, const RawWindow&
     for (Index row = rows.begin; row < rows.end; ++row) {
       const Raw* pixels = static_cast<const Raw*>(raw.pixels) + (row - raw.first_row) * rules.pitch;
       const float* gain = rules.gain != nullptr ? rules.gain + row * rules.pitch : nullptr;
-      thumbnails.extremes[place].merge(
-          extremes_of_row(pixels, gain, {rules.first_column, rules.end_column}, wrapped_below(raw.type)));
+      thumbnails.counts[place].merge(
+          counts_of_row(pixels, gain, {rules.first_column, rules.end_column}, wrapped_below(raw.type)));
     }
     for (Index cell = 0; cell < thumbnails.cells; ++cell) {
       const Range columns = thumbnails.columns_of({cell, cell + 1});
@@ -74,7 +74,7 @@ void fill_band(Thumbnails& thumbnails, const PixelRules& rules, const RawWindow&
 
 }  // namespace
 
-void Extremes::merge(const Extremes& other) {
+void CountRange::merge(const CountRange& other) {
   if (other.highest > highest) at_highest = 0;
   if (other.highest >= highest) at_highest += other.at_highest;
   lowest = std::min(lowest, other.lowest);
@@ -97,7 +97,7 @@ Thumbnails::Thumbnails(const PixelRules& rules, Range rows, Index views) : views
     bands.push_back({top, top + height});
   }
   values.resize(views * size());
-  extremes.resize(views * count);
+  counts.resize(views * count);
 }
 
 double Thumbnails::mean(Index view, Index band, Range of_cells) const {
@@ -105,19 +105,19 @@ double Thumbnails::mean(Index view, Index band, Range of_cells) const {
   return std::accumulate(row + of_cells.begin, row + of_cells.end, 0.0) / static_cast<double>(of_cells.size());
 }
 
-Extremes Thumbnails::extremes_of(Index view) const {
-  Extremes all;
-  for (Index band = 0; band < band_count(); ++band) all.merge(extremes[view * band_count() + band]);
+CountRange Thumbnails::counts_of(Index view) const {
+  CountRange all;
+  for (Index band = 0; band < band_count(); ++band) all.merge(counts[view * band_count() + band]);
   return all;
 }
 
-Tap::Tap(const ProjectionSource& source, const PixelRules& rules, Range rows)
+ThumbnailSource::ThumbnailSource(const ProjectionSource& source, const PixelRules& rules, Range rows)
     : source_(source),
       rules_(rules),
       thumbnails_(rules, rows, source.shape().views),
-      taken_(thumbnails_.extremes.size()) {}
+      taken_(thumbnails_.counts.size()) {}
 
-void Tap::read(Index view, Range rows, void* out) const {
+void ThumbnailSource::read(Index view, Range rows, void* out) const {
   source_.read(view, rows, out);
   const RawWindow raw{.pixels = out, .type = shape().type, .view = view, .first_row = rows.begin};
   for (Index band = 0; band < thumbnails_.band_count(); ++band) {
@@ -127,7 +127,7 @@ void Tap::read(Index view, Range rows, void* out) const {
   }
 }
 
-Thumbnails Tap::complete(Range views, const Observer& observer) {
+Thumbnails ThumbnailSource::complete(Range views, const Observer& observer) {
   const std::vector<Range>& bands = thumbnails_.bands;
   // A source that needs scratch decodes more than it is asked for, so it is asked once.
   const std::vector<Range> reads = scratch_bytes() > 0 ? std::vector{Range{bands[0].begin, bands.back().end}} : bands;

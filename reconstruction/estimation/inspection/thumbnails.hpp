@@ -9,7 +9,7 @@
 namespace tomonest {
 
 /// Of some raw pixels.
-struct Extremes {
+struct CountRange {
   float lowest = std::numeric_limits<float>::infinity();
   float highest = -std::numeric_limits<float>::infinity();
   int pixels = 0;
@@ -18,7 +18,7 @@ struct Extremes {
   /// How many have overflowed a signed type.
   int wrapped = 0;
 
-  void merge(const Extremes& other);
+  void merge(const CountRange& other);
 };
 
 /// A small picture of every view: a few bands of rows, each cut into cells. Inspection works on it.
@@ -35,24 +35,24 @@ struct Thumbnails {
   /// Each cell's mean after darks and flats: a transmission, or a line integral that was given as one.
   std::vector<float> values;
   /// By view and band.
-  std::vector<Extremes> extremes;
+  std::vector<CountRange> counts;
 
   Index band_count() const { return std::ssize(bands); }
   /// The cells of one view.
   Index size() const { return band_count() * cells; }
   const float* at(Index view, Index band = 0) const { return &values[view * size() + band * cells]; }
   double mean(Index view, Index band, Range of_cells) const;
-  Extremes extremes_of(Index view) const;
+  CountRange counts_of(Index view) const;
   Range columns_of(Range of_cells) const {
     return {first_column + of_cells.begin * cell_width, first_column + of_cells.end * cell_width};
   }
 };
 
 /// Passes reads on to another source, and fills thumbnails from the rows that go by.
-class Tap : public ProjectionSource {
+class ThumbnailSource : public ProjectionSource {
  public:
   /// `source` and the tables of `rules` must outlive it.
-  Tap(const ProjectionSource& source, const PixelRules& rules, Range rows);
+  ThumbnailSource(const ProjectionSource& source, const PixelRules& rules, Range rows);
 
   StackShape shape() const override { return source_.shape(); }
   void read(Index view, Range rows, void* out) const override;

@@ -20,8 +20,9 @@ std::string file_name(int set, Index number) { return fmt::format("checkpoint-{}
 
 }  // namespace
 
-Checkpoints::Checkpoints(WorkFolder* folder, Team& team, Cluster& cluster, int lanes, const Observer& observer)
-    : folder_(folder), team_(team), cluster_(cluster), lanes_(lanes) {
+Checkpoints::Checkpoints(WorkFolder* folder, DeviceGroup& devices, Cluster& cluster, int lanes,
+                         const Observer& observer)
+    : folder_(folder), devices_(devices), cluster_(cluster), lanes_(lanes) {
   const std::vector<double> numbers = folder != nullptr ? folder->saved_numbers() : std::vector<double>();
   if (numbers.empty()) return;
   if (const std::string damaged = take_up(numbers); !damaged.empty())
@@ -43,16 +44,16 @@ std::string Checkpoints::take_up(std::span<const double> numbers) {
 }
 
 void Checkpoints::transfer(const Solver& solver, bool saves) {
-  team_.meet();
+  devices_.meet();
   int number = 0;
-  for (const auto& [store, holds] : solver.kept()) {
+  for (const auto& [store, kind] : solver.kept()) {
     const Box& box = store.box();
     const std::shared_ptr<Storage> file = folder_->open(file_name(set_, number++), box.count());
     const Store saved({box.x.size(), box.y.size(), box.z.size()}, file);
-    copy(saves ? store : saved, saves ? saved : store, team_.own_share(box, holds), lanes_);
+    copy(saves ? store : saved, saves ? saved : store, devices_.own_share(box, kind), lanes_);
     if (saves) file->sync();
   }
-  team_.meet();
+  devices_.meet();
 }
 
 std::vector<Iteration> Checkpoints::resume(Solver& solver) {

@@ -11,7 +11,7 @@ class Checkpoints {
  public:
   /// The references must outlive it. With no folder, it does nothing. It copies on `lanes` threads. A state that was
   /// cut short is named in a warning, and passed over.
-  Checkpoints(WorkFolder* folder, Team& team, Cluster& cluster, int lanes, const Observer& observer);
+  Checkpoints(WorkFolder* folder, DeviceGroup& devices, Cluster& cluster, int lanes, const Observer& observer);
 
   /// There is a state to resume from.
   bool exist() const { return !saved_.empty(); }
@@ -27,7 +27,7 @@ class Checkpoints {
   void transfer(const Solver& solver, bool saves);
 
   WorkFolder* folder_;
-  Team& team_;
+  DeviceGroup& devices_;
   Cluster& cluster_;
   int lanes_;
   /// The count of passes, the numbers of each, and the solver's.

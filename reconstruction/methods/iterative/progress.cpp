@@ -15,23 +15,23 @@ constexpr double kSlowestDecay = 0.97;
 
 }  // namespace
 
-Progress::Progress(const Recipe& recipe, std::optional<Index> passes, Index groups, const Observer& observer)
-    : recipe_(recipe),
+Progress::Progress(const SolverTraits& traits, std::optional<Index> passes, Index groups, const Observer& observer)
+    : traits_(traits),
       passes_(passes),
       groups_(groups),
       observer_(observer),
       groups_expected_(groups * (1 + passes_left({}))) {}
 
 Index Progress::passes_left(const std::vector<Iteration>& history) const {
-  const Index left = passes_.value_or(recipe_.most_passes) - std::ssize(history);
+  const Index left = passes_.value_or(traits_.most_passes) - std::ssize(history);
   if (passes_ || left <= 0) return left;
   const double change = history.empty() ? 1 : history.back().change;
-  if (change < recipe_.settled) return 0;
+  if (change < traits_.settled) return 0;
   // The change decays about geometrically. The later half of the passes tells how fast.
   const Index span = std::ssize(history) / 2;
   const double decay =
       span == 0 ? kUsualDecay : std::pow(change / history.rbegin()[span].change, 1 / static_cast<double>(span));
-  const double needed = std::log(recipe_.settled / change) / std::log(std::min(decay, kSlowestDecay));
+  const double needed = std::log(traits_.settled / change) / std::log(std::min(decay, kSlowestDecay));
   return static_cast<Index>(std::clamp(std::ceil(needed), 1.0, static_cast<double>(left)));
 }
 

@@ -11,7 +11,7 @@ namespace tomonest {
 class Progress {
  public:
   /// `passes` is as in Settings. `observer` must outlive it.
-  Progress(const Recipe& recipe, std::optional<Index> passes, Index groups, const Observer& observer);
+  Progress(const SolverTraits& traits, std::optional<Index> passes, Index groups, const Observer& observer);
 
   /// Each time that a group of views has been back-projected.
   void count_group();
@@ -22,7 +22,7 @@ class Progress {
   /// At least one, unless the run is over.
   Index passes_left(const std::vector<Iteration>& history) const;
 
-  Recipe recipe_;
+  SolverTraits traits_;
   std::optional<Index> passes_;
   Index groups_;
   const Observer& observer_;

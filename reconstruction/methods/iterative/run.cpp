@@ -41,18 +41,18 @@ void require_attenuation(const std::vector<float>& line_integrals) {
 
 class Run {
  public:
-  Run(const IterativeSetup& setup, const IterativePlan& plan, const Company& company)
+  Run(const IterativeSetup& setup, const IterativePlan& plan, const RunContext& context)
       : setup_(setup),
         plan_(plan),
-        company_(company),
-        observer_(company.observer),
-        team_(plan.outline.target, plan.allotment, company.cluster, company.folder),
-        transform_(setup.geometry, team_,
+        context_(context),
+        observer_(context.observer),
+        devices_(plan.outline.target, plan.allotment, context.cluster, context.folder),
+        transform_(setup.geometry, devices_,
                    make_pairs(setup.geometry, plan.outline.target, setup.settings().launch, observer_)),
-        checkpoints_(company.folder, team_, company.cluster, plan.outline.readers, observer_),
-        progress_(setup.recipe, setup.settings().passes, std::ssize(setup.groups), observer_),
-        volume_number_(1 + setup.recipe.volumes),
-        problem_{.team = team_,
+        checkpoints_(context.folder, devices_, context.cluster, plan.outline.readers, observer_),
+        progress_(setup.traits, setup.settings().passes, std::ssize(setup.groups), observer_),
+        volume_number_(1 + setup.traits.volumes),
+        problem_{.devices = devices_,
                  .transform = transform_,
                  .geometry = setup.geometry,
                  .settings = setup.settings(),
@@ -66,16 +66,16 @@ class Run {
     const Stopwatch watch;
     const FdkSetup& analytic = setup_.analytic;
     std::optional<Inspector> inspector;
-    if (company_.cluster.rank() == 0 && setup_.domain.radius_mm) {
+    if (context_.cluster.rank() == 0 && setup_.domain.radius_mm) {
       inspector.emplace(source, request.scan, request.corrections, analytic.calibration, analytic.survey,
                         analytic.shared_rows, observer_);
     }
     solution_.tally.repaired_pixels = load_views(setup_, request.corrections, inspector ? inspector->source() : source,
-                                                 team_.own_share(problem_.measured.box(), Holds::views).y,
+                                                 devices_.own_share(problem_.measured.box(), StoreKind::views).y,
                                                  problem_.measured, plan_.outline.readers, observer_);
     if (inspector) solution_.findings = inspector->finish().findings;
     for (const Finding& finding : solution_.findings) observer_.warn(finding.message);
-    team_.meet();
+    devices_.meet();
     if (setup_.settings().nonnegative && setup_.settings().method != Method::cgls)
       require_attenuation(sample_rows(problem_.measured, problem_.measured.box().z));
     solution_.tally.read_seconds = watch.seconds();
@@ -86,10 +86,10 @@ class Run {
     if (setup_.settings().weights == Weights::counts) problem_.trusted = suggest_trusted(problem_.measured);
     problem_.spare = make_store(0);
     std::vector<Store> stores;
-    for (int number = 1; number < std::ssize(plan_.demand.stores); ++number) {
+    for (int number = 1; number < std::ssize(plan_.workload.stores); ++number) {
       if (number != volume_number_ && number != volume_number_ + 1) stores.push_back(make_store(number));
     }
-    const std::unique_ptr<Solver> solver = setup_.recipe.make(problem_, std::move(stores));
+    const std::unique_ptr<Solver> solver = setup_.traits.make(problem_, std::move(stores));
     if (checkpoints_.exist()) {
       solution_.history = checkpoints_.resume(*solver);
     } else {
@@ -100,14 +100,14 @@ class Run {
     solution_.penalty = solver->penalty();
     // The start and the penalty have put values where nothing was measured.
     if (const Store* support = solver->support(); support != nullptr && !setup_.domain.has_gaps)
-      team_.on_volumes(Copy{}, {problem_.volume, problem_.volume, *support});
+      devices_.on_volumes(Copy{}, {problem_.volume, problem_.volume, *support});
     solution_.tally.child_grids = transform_.child_grids();
   }
 
   Solution write(VolumeSink& sink) {
     const Stopwatch watch;
-    const Shares processes{.devices = company_.cluster.size(), .slice_step = sink.piece().z};
-    const Range slices = processes.of(wanted().grid.box(), Holds::volume, company_.cluster.rank()).z;
+    const Shares processes{.devices = context_.cluster.size(), .slice_step = sink.piece().z};
+    const Range slices = processes.of(wanted().grid.box(), StoreKind::volume, context_.cluster.rank()).z;
     if (!slices.empty()) {
       write_slices(slices, sink);
       sink.commit(slices);
@@ -120,7 +120,7 @@ class Run {
   const SystemGeometry& wanted() const { return setup_.analytic.geometry; }
 
   Store make_store(int number) {
-    return team_.make_store(plan_.demand.stores[number], plan_.allotment.homes[number], std::to_string(number));
+    return devices_.make_store(plan_.workload.stores[number], plan_.allotment.homes[number], std::to_string(number));
   }
 
   void write_slices(Range slices, VolumeSink& sink) const {
@@ -131,15 +131,16 @@ class Run {
   void fill_start() {
     const Stopwatch watch;
     if (setup_.settings().method != Method::iterative || !setup_.domain.radius_mm) {
-      team_.on_volumes(Fill{}, {problem_.volume});
+      devices_.on_volumes(Fill{}, {problem_.volume});
       return;
     }
     Memory held = plan_.allotment.store_bytes[volume_number_];
     held += plan_.allotment.store_bytes[volume_number_ + 1];
     held.host += setup_.analytic.bytes() + setup_.geometry.bytes();
     reconstruct_start(setup_, plan_.outline.target, problem_.measured, problem_.volume,
-                      team_.own_share(problem_.volume.box(), Holds::volume).z, held, company_.assignment, observer_);
-    team_.meet();
+                      devices_.own_share(problem_.volume.box(), StoreKind::volume).z, held, context_.assignment,
+                      observer_);
+    devices_.meet();
     solution_.tally.backproject_seconds = watch.seconds();
   }
 
@@ -147,7 +148,7 @@ class Run {
     std::vector<Iteration>& history = solution_.history;
     const auto sample = [&] {
       std::vector<float> rows = sample_rows(problem_.volume, problem_.wanted_slices);
-      team_.meet();  // no process changes the volume while another reads it
+      devices_.meet();  // no process changes the volume while another reads it
       return rows;
     };
     std::vector<float> before = sample();
@@ -166,19 +167,19 @@ class Run {
       done.change = change_between(before, after);
       before = std::move(after);
       const auto write_all = [&](VolumeSink& sink) { write_slices(wanted().grid.box().z, sink); };
-      if (company_.on_iteration && !company_.on_iteration(done, write_all)) break;
+      if (context_.on_iteration && !context_.on_iteration(done, write_all)) break;
       goes_on = progress_.goes_on(history);
       if (goes_on) checkpoints_.offer(solver, history);
     }
     solution_.pass_seconds = watch.seconds();
-    solution_.settled = history.back().change < setup_.recipe.settled;
+    solution_.settled = history.back().change < setup_.traits.settled;
   }
 
   const IterativeSetup& setup_;
   const IterativePlan& plan_;
-  const Company& company_;
+  const RunContext& context_;
   const Observer& observer_;
-  Team team_;
+  DeviceGroup devices_;
   Transform transform_;
   Checkpoints checkpoints_;
   Progress progress_;
@@ -191,8 +192,8 @@ class Run {
 }  // namespace
 
 Solution run_iterative(const Request& request, const IterativeSetup& setup, const IterativePlan& plan,
-                       const ProjectionSource& source, VolumeSink& sink, const Company& company) {
-  Run run(setup, plan, company);
+                       const ProjectionSource& source, VolumeSink& sink, const RunContext& context) {
+  Run run(setup, plan, context);
   run.load(request, source);
   run.solve();
   return run.write(sink);

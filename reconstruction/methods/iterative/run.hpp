@@ -6,7 +6,7 @@
 namespace tomonest {
 
 /// Whom a run works with, and for.
-struct Company {
+struct RunContext {
   Cluster& cluster;
   /// As it was planned with.
   Assignment assignment;
@@ -19,6 +19,6 @@ struct Company {
 /// Loads the scan, solves, and writes this process's share of the volume. It goes on from the folder's checkpoint, if
 /// there is one. `request` is the one that was set up. Rank 0 inspects the scan, and warns of what is wrong with it.
 Solution run_iterative(const Request& request, const IterativeSetup& setup, const IterativePlan& plan,
-                       const ProjectionSource& source, VolumeSink& sink, const Company& company);
+                       const ProjectionSource& source, VolumeSink& sink, const RunContext& context);
 
 }  // namespace tomonest

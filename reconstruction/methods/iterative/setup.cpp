@@ -71,14 +71,14 @@ void group_views(IterativeSetup& setup, const std::optional<Orbit>& orbit) {
   }
 }
 
-Demand demand_of(const IterativeSetup& setup) {
-  Demand demand;
-  for (const Range group : setup.groups) demand.views = std::max(demand.views, group.size());
+Workload workload_of(const IterativeSetup& setup) {
+  Workload workload;
+  for (const Range group : setup.groups) workload.views = std::max(workload.views, group.size());
   const auto [columns, rows, views] = setup.geometry.view_size();
-  demand.stores.push_back({Holds::views, {columns, rows, demand.views}});
-  demand.stores.insert(demand.stores.end(), setup.recipe.volumes + 1, {Holds::volume, setup.domain.grid.size});
-  demand.stores.insert(demand.stores.end(), setup.recipe.views + 1, {Holds::views, {columns, rows, views}});
-  return demand;
+  workload.stores.push_back({StoreKind::views, {columns, rows, workload.views}});
+  workload.stores.insert(workload.stores.end(), setup.traits.volumes + 1, {StoreKind::volume, setup.domain.grid.size});
+  workload.stores.insert(workload.stores.end(), setup.traits.views + 1, {StoreKind::views, {columns, rows, views}});
+  return workload;
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ IterativeSetup set_up_iterative(const Request& request, const ProjectionSource& 
   analytic.settings.filter = orbit ? Filter::ramp : Filter::none;
   analytic.settings.sum_views = !orbit;
   IterativeSetup setup{.analytic = set_up_fdk(analytic, source, observer),
-                       .recipe = recipe_of(request.settings.method)};
+                       .traits = traits_of(request.settings.method)};
   setup.analytic.settings = request.settings;
   const Scan flat = flattened(binned);
   setup.preparation = preparation_for(request.corrections, binned, flat);
@@ -110,12 +110,12 @@ IterativeSetup set_up_iterative(const Request& request, const ProjectionSource& 
 }
 
 Target choose_target(const IterativeSetup& setup, const Observer& observer, int local_rank) {
-  return choose_pair(setup.geometry, setup.settings(), setup.recipe.bears_strips, observer, local_rank);
+  return choose_pair(setup.geometry, setup.settings(), setup.traits.bears_strips, observer, local_rank);
 }
 
 IterativePlan plan_iterative(const IterativeSetup& setup, const Target& target, const ProjectionSource& source,
                              const VolumeSink& sink, const Assignment& assignment) {
-  IterativePlan plan{.outline = {.target = target}, .demand = demand_of(setup)};
+  IterativePlan plan{.outline = {.target = target}, .workload = workload_of(setup)};
   Budgets budgets{.host_memory = setup.settings().host_memory, .gpu_memory = setup.settings().gpu_memory};
   const Calibration& calibration = setup.analytic.calibration;
   const Index raw_bytes =
@@ -135,11 +135,11 @@ IterativePlan plan_iterative(const IterativeSetup& setup, const Target& target, 
 
   const Observer nobody;
   plan.allotment = allot(setup.geometry, *make_pairs(setup.geometry, target, setup.settings().launch, nobody)[0],
-                         plan.demand, target, budgets, assignment);
+                         plan.workload, target, budgets, assignment);
   const auto [columns, rows, views] = setup.geometry.view_size();
   plan.checkpoint_bytes =
       2 * kFloatBytes *
-      (setup.recipe.kept_volumes * setup.domain.grid.voxels() + setup.recipe.kept_views * columns * rows * views);
+      (setup.traits.kept_volumes * setup.domain.grid.voxels() + setup.traits.kept_views * columns * rows * views);
   plan.outline.slabs = plan.allotment.forward_slabs(setup.domain.grid);
   plan.outline.batch = plan.allotment.capacity.views;
   plan.outline.host_bytes = plan.allotment.bytes.host;

@@ -18,7 +18,7 @@ struct IterativeSetup {
   std::vector<Index> places;
   /// Of the domain, with the views in that order.
   RayGeometry geometry;
-  Recipe recipe;
+  SolverTraits traits;
 
   const Settings& settings() const { return analytic.settings; }
 };
@@ -32,9 +32,9 @@ Target choose_target(const IterativeSetup& setup, const Observer& observer = {},
 struct IterativePlan {
   /// The target, the slabs and the batch of one projection, the readers, the writers and the bytes.
   Plan outline;
-  /// Its stores are the spare views, the recipe's volumes, the problem's volume, the measured views and the recipe's
+  /// Its stores are the spare views, the traits's volumes, the problem's volume, the measured views and the traits's
   /// views.
-  Demand demand;
+  Workload workload;
   Allotment allotment;
   /// The disk that checkpoints take.
   Index checkpoint_bytes = 0;

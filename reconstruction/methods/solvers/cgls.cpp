@@ -10,7 +10,7 @@ class Cgls : public Solver {
  public:
   Cgls(const Problem& problem, std::vector<Store> stores)
       : problem_(problem),
-        team_(problem.team),
+        devices_(problem.devices),
         direction_(std::move(stores[0])),
         gradient_(std::move(stores[1])),
         fitted_(std::move(stores[2])),
@@ -19,8 +19,8 @@ class Cgls : public Solver {
         measured_squares_(problem.measured_squares()) {}
 
   void start() override {
-    team_.on_volumes(Fill{}, {direction_});
-    team_.on_views(Fill{}, {fitted_}, all_views_);
+    devices_.on_volumes(Fill{}, {direction_});
+    devices_.on_views(Fill{}, {fitted_}, all_views_);
     turn();
   }
 
@@ -33,14 +33,14 @@ class Cgls : public Solver {
     for (const Range group : problem_.groups) curvature.merge(problem_.weigh(projected_, 0, group).sum);
     const auto alpha = static_cast<float>(curvature.value() == 0 ? 0 : gradient_squares_ / curvature.value());
     // x += alpha p;  A x += alpha q
-    const double volume_squares = team_.on_volumes(Combine{.add = alpha}, {problem_.volume, direction_}).sum.value();
-    team_.on_views(Combine{.add = alpha}, {fitted_, projected_}, all_views_);
+    const double volume_squares = devices_.on_volumes(Combine{.add = alpha}, {problem_.volume, direction_}).sum.value();
+    devices_.on_views(Combine{.add = alpha}, {fitted_, projected_}, all_views_);
     const double misfit = turn();
     return {.residual = rms_ratio(misfit, measured_squares_), .cost = std::isnan(volume_squares) ? NAN : misfit / 2};
   }
 
   std::vector<double> numbers() const override { return {gradient_squares_}; }
-  std::vector<Kept> kept() const override { return {{problem_.volume}, {direction_}, {fitted_, Holds::views}}; }
+  std::vector<Kept> kept() const override { return {{problem_.volume}, {direction_}, {fitted_, StoreKind::views}}; }
 
  private:
   /// Finds the next direction, and returns the weighted sum of the squared misfits.
@@ -49,14 +49,14 @@ class Cgls : public Solver {
     const double misfit = problem_.back_project(
         problem_.groups, [&](Range /*group*/) { return fitted_; }, 1, gradient_);
     // p = -g + |g|^2 / |g before|^2 p
-    const double before = std::exchange(gradient_squares_, team_.on_volumes(Measure{}, {gradient_}).sum.value());
+    const double before = std::exchange(gradient_squares_, devices_.on_volumes(Measure{}, {gradient_}).sum.value());
     const auto keep = static_cast<float>(before == 0 ? 0 : gradient_squares_ / before);
-    team_.on_volumes(Combine{.keep = keep, .add = -1}, {direction_, gradient_});
+    devices_.on_volumes(Combine{.keep = keep, .add = -1}, {direction_, gradient_});
     return misfit;
   }
 
   const Problem& problem_;
-  Team& team_;
+  DeviceGroup& devices_;
   Store direction_, gradient_;
   /// A x and A p.
   Store fitted_, projected_;
@@ -71,7 +71,7 @@ std::unique_ptr<Solver> make(const Problem& problem, std::vector<Store> stores) 
 
 }  // namespace
 
-Recipe cgls_recipe() {
+SolverTraits cgls_traits() {
   // On noisy data it is best after a few passes, and then fits the noise.
   return {
       .volumes = 2, .views = 2, .kept_volumes = 2, .kept_views = 1, .settled = 0.002, .most_passes = 15, .make = make};

@@ -17,21 +17,21 @@ Descent::Descent(const Problem& problem, std::vector<Store> stores)
       curvature_(std::move(stores[2])) {
   if (stores.size() > 3) lengths_ = std::move(stores[3]);
   // d = A' W A 1
-  problem.team.on_volumes(Fill{1}, {ahead_});
+  problem.devices.on_volumes(Fill{1}, {ahead_});
   const auto project_ones = [&](Range group) {
     Store out = lengths_.value_or(problem.spare_for(group));
     problem.transform.forward(ahead_, out, group, 1);
     return out;
   };
   problem.back_project(problem.groups, project_ones, 0, curvature_, lengths());
-  least_stiffness_ = kLeastCurvature * problem.team.on_volumes(Measure{}, {curvature_}).peak;
+  least_stiffness_ = kLeastCurvature * problem.devices.on_volumes(Measure{}, {curvature_}).peak;
   measured_squares_ = problem.measured_squares(lengths());
 }
 
 void Descent::restart() {
   const Copy within_bounds{.least = least(), .mask = problem_.mask()};
-  peak = problem_.team.on_volumes(within_bounds, {ahead_, problem_.volume}).peak;
-  problem_.team.on_volumes(within_bounds, {problem_.volume, ahead_});
+  peak = problem_.devices.on_volumes(within_bounds, {ahead_, problem_.volume}).peak;
+  problem_.devices.on_volumes(within_bounds, {problem_.volume, ahead_});
 }
 
 Descent::Sums Descent::step(const std::vector<Range>& groups, const Penalty& penalty, double momentum) {
@@ -55,7 +55,7 @@ Descent::Sums Descent::step(const std::vector<Range>& groups, const Penalty& pen
                         .stiffness = std::max(static_cast<float>(2 * neighbours * penalty.beta), least_stiffness_),
                         .momentum = static_cast<float>(momentum),
                         .least = least()};
-  const Totals totals = problem_.team.on_volumes(descend, {ahead_, gradient_, curvature_, problem_.volume});
+  const Totals totals = problem_.devices.on_volumes(descend, {ahead_, gradient_, curvature_, problem_.volume});
   std::swap(ahead_, gradient_);
   peak = totals.peak;
   return {.misfit = misfit, .penalty = totals.sum.value()};

@@ -9,7 +9,7 @@ namespace tomonest {
 
 /// Find the volume x whose projections A x fit the measured line integrals y.
 struct Problem {
-  Team& team;
+  DeviceGroup& devices;
   Transform& transform;
   const RayGeometry& geometry;
   const Settings& settings;
@@ -35,7 +35,7 @@ struct Problem {
   Totals weigh(const Store& projected, float share, Range group, const Store* lengths = nullptr) const {
     std::vector operands{spare_for(group), projected, measured};
     if (lengths != nullptr) operands.push_back(*lengths);
-    return team.on_views(Weigh{.trusted = trusted, .share = share}, operands, group);
+    return devices.on_views(Weigh{.trusted = trusted, .share = share}, operands, group);
   }
 
   /// Sets `out` to A' W (projected - share y) over some groups, and returns the sum of W (...)^2. `project` gives a

@@ -101,7 +101,7 @@ std::unique_ptr<Solver> make(const Problem& problem, std::vector<Store> stores) 
 
 }  // namespace
 
-Recipe regularised_recipe() {
+SolverTraits regularised_traits() {
   return {.volumes = 3, .kept_volumes = 2, .settled = 0.002, .most_passes = 100, .bears_strips = true, .make = make};
 }
 

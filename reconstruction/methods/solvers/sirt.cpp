@@ -31,7 +31,7 @@ std::unique_ptr<Solver> make(const Problem& problem, std::vector<Store> stores) 
 
 }  // namespace
 
-Recipe sirt_recipe() {
+SolverTraits sirt_traits() {
   // Its steps are short, so a small change is no sign that it is near its end.
   return {.volumes = 3,
           .views = 1,

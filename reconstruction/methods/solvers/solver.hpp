@@ -13,7 +13,7 @@ class Solver {
  public:
   struct Kept {
     Store store;
-    Holds holds = Holds::volume;
+    StoreKind kind = StoreKind::volume;
   };
 
   virtual ~Solver() = default;
@@ -34,7 +34,7 @@ class Solver {
 };
 
 /// What a method needs beside its Problem.
-struct Recipe {
+struct SolverTraits {
   /// Stores like the volume, and like all views.
   int volumes = 0;
   int views = 0;
@@ -50,13 +50,13 @@ struct Recipe {
   std::unique_ptr<Solver> (*make)(const Problem& problem, std::vector<Store> stores) = nullptr;
 };
 
-Recipe regularised_recipe();
-Recipe sirt_recipe();
-Recipe cgls_recipe();
+SolverTraits regularised_traits();
+SolverTraits sirt_traits();
+SolverTraits cgls_traits();
 
-inline Recipe recipe_of(Method method) {
-  if (method == Method::cgls) return cgls_recipe();
-  return method == Method::sirt ? sirt_recipe() : regularised_recipe();
+inline SolverTraits traits_of(Method method) {
+  if (method == Method::cgls) return cgls_traits();
+  return method == Method::sirt ? sirt_traits() : regularised_traits();
 }
 
 /// The square root of `part` over `whole`, or 0 if both are 0.

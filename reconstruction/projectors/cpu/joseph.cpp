@@ -4,12 +4,12 @@
 
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/projectors/cpu/joseph_tile.hpp"
+#include "reconstruction/projectors/cpu/joseph_brick.hpp"
 
 namespace tomonest::cpu {
 namespace {
 
-/// A task takes each tile through this many views, so that it fetches the tile once for all of them.
+/// A task takes each brick through this many views, so that it fetches the brick once for all of them.
 constexpr Index kTaskViews = 4;
 /// Narrower parts of a view would leave lanes idle.
 constexpr Index kFewestColumns = 64;
@@ -17,36 +17,36 @@ constexpr Index kFewestColumns = 64;
 class Joseph : public ProjectorPair {
  public:
   Joseph(const RayGeometry& geometry, const Observer& observer)
-      : geometry_(geometry), observer_(observer), tile_floats_(PaddedTile::padded(tiles_of({0, 1})[0]).count()) {}
+      : geometry_(geometry), observer_(observer), brick_floats_(PaddedBrick::padded(bricks_of({0, 1})[0]).count()) {}
 
   Limits limits() const override {
     return {.margin = geometry_.margin,
-            .forward_step = kJosephTile.z,
-            .adjoint_step = kJosephTile.z,
+            .forward_step = kJosephBrick.z,
+            .adjoint_step = kJosephBrick.z,
             .most_slices = kMaxSide,
             .most_views = kMaxViews};
   }
 
   Memory memory(const Capacity& /*capacity*/) const override {
-    return {.host = (tiles_of({0, 1}).count() + thread_count()) * tile_floats_ * kFloatBytes};
+    return {.host = (bricks_of({0, 1}).count() + thread_count()) * brick_floats_ * kFloatBytes};
   }
 
   void allocate(const Capacity& /*capacity*/, DeviceStream /*stream*/) override {
-    layer_ = HostBuffer(tiles_of({0, 1}).count() * tile_floats_ * kFloatBytes);
+    layer_ = HostBuffer(bricks_of({0, 1}).count() * brick_floats_ * kFloatBytes);
   }
 
   void project(const Band& band, Range /*rows*/, Range slices, const float* voxels) override {
     const Range columns{0, geometry_.system.columns};
     const Index groups = ceil_div(band.views.size(), kTaskViews);
     const Index parts = std::min(ceil_div(Index{4} * thread_count(), groups), ceil_div(columns.size(), kFewestColumns));
-    for (Index z = slices.begin; z < slices.end; z += kJosephTile.z) {
-      const std::vector<PaddedTile> tiles = pad_layer(z, geometry_.grid().box_of(slices), voxels);
+    for (Index z = slices.begin; z < slices.end; z += kJosephBrick.z) {
+      const std::vector<PaddedBrick> bricks = pad_layer(z, geometry_.grid().box_of(slices), voxels);
       parallel_for(groups * parts, [&](Index task) {
         observer_.check_stop();
         const Range views = share_of(band.views, task / parts, groups);
-        for (const PaddedTile& tile : tiles) {
+        for (const PaddedBrick& brick : bricks) {
           for (Index view = views.begin; view < views.end; ++view)
-            project_tile(geometry_, tile, band, view, share_of(columns, task % parts, parts));
+            project_brick(geometry_, brick, band, view, share_of(columns, task % parts, parts));
         }
       });
     }
@@ -54,58 +54,59 @@ class Joseph : public ProjectorPair {
 
   void add_adjoint(const Band& band, float /*peak*/, Range slices, float* voxels) override {
     const Box slab = geometry_.grid().box_of(slices);
-    const Tiling tiles = tiles_of(slices);
-    parallel_for(tiles.count(), [&](Index i) {
-      if (!geometry_.system.mask.touches(tiles[i].x, tiles[i].y)) return;
-      std::vector<float> floats(tile_floats_);
-      const PaddedTile tile{.box = tiles[i], .floats = floats.data()};
-      for_each_run(tile, slab, [&](float* own, Index first, Index count) { std::copy_n(voxels + first, count, own); });
+    const Tiling bricks = bricks_of(slices);
+    parallel_for(bricks.count(), [&](Index i) {
+      if (!geometry_.system.mask.touches(bricks[i].x, bricks[i].y)) return;
+      std::vector<float> floats(brick_floats_);
+      const PaddedBrick brick{.box = bricks[i], .floats = floats.data()};
+      for_each_run(brick, slab, [&](float* own, Index first, Index count) { std::copy_n(voxels + first, count, own); });
       for (Index view = band.views.begin; view < band.views.end; ++view) {
         observer_.check_stop();
-        spread_over_tile(geometry_, tile, band, view);
+        spread_over_brick(geometry_, brick, band, view);
       }
-      for_each_run(tile, slab, [&](float* own, Index first, Index count) { std::copy_n(own, count, voxels + first); });
+      for_each_run(brick, slab, [&](float* own, Index first, Index count) { std::copy_n(own, count, voxels + first); });
     });
   }
 
  private:
-  /// The tiles that hold some of `slices`. They are whole, so that no sum depends on a slab.
-  Tiling tiles_of(Range slices) const {
+  /// The bricks that hold some of `slices`. They are whole, so that no sum depends on a slab.
+  Tiling bricks_of(Range slices) const {
     const Grid& grid = geometry_.grid();
-    return {Tiling(grid.box_of(slices), kJosephTile).whole_cells() & grid.box(), kJosephTile};
+    return {Tiling(grid.box_of(slices), kJosephBrick).whole_cells() & grid.box(), kJosephBrick};
   }
 
-  /// Calls use(in the tile, offset in the slab, count) for the unmasked part of each row that both hold.
+  /// Calls use(in the brick, offset in the slab, count) for the unmasked part of each row that both hold.
   template <class Use>
-  void for_each_run(const PaddedTile& tile, const Box& slab, const Use& use) const {
-    const Box box = tile.box & slab;
+  void for_each_run(const PaddedBrick& brick, const Box& slab, const Use& use) const {
+    const Box box = brick.box & slab;
     for (Index y = box.y.begin; y < box.y.end; ++y) {
       Range run = box.x;
       while (!run.empty() && !geometry_.system.mask.contains(run.begin, y)) ++run.begin;
       while (!run.empty() && !geometry_.system.mask.contains(run.end - 1, y)) --run.end;
       for (Index z = box.z.begin; z < box.z.end; ++z)
-        use(&tile.at(run.begin, y, z), slab.offset(run.begin, y, z), run.size());
+        use(&brick.at(run.begin, y, z), slab.offset(run.begin, y, z), run.size());
     }
   }
 
-  /// Copies the tiles that start at slice `z`, and returns those that are not all zero.
-  std::vector<PaddedTile> pad_layer(Index z, const Box& slab, const float* voxels) const {
-    const Tiling boxes = tiles_of({z, z + 1});
-    std::vector<PaddedTile> tiles(boxes.count());
+  /// Copies the bricks that start at slice `z`, and returns those that are not all zero.
+  std::vector<PaddedBrick> pad_layer(Index z, const Box& slab, const float* voxels) const {
+    const Tiling boxes = bricks_of({z, z + 1});
+    std::vector<PaddedBrick> bricks(boxes.count());
     parallel_for(boxes.count(), [&](Index i) {
-      const PaddedTile tile{.box = boxes[i], .floats = layer_.data<float>() + i * tile_floats_};
-      std::fill_n(tile.floats, tile_floats_, 0.0F);
-      for_each_run(tile, slab, [&](float* own, Index first, Index count) { std::copy_n(voxels + first, count, own); });
-      if (std::any_of(tile.floats, tile.floats + tile_floats_, [](float voxel) { return voxel != 0; })) tiles[i] = tile;
+      const PaddedBrick brick{.box = boxes[i], .floats = layer_.data<float>() + i * brick_floats_};
+      std::fill_n(brick.floats, brick_floats_, 0.0F);
+      for_each_run(brick, slab, [&](float* own, Index first, Index count) { std::copy_n(voxels + first, count, own); });
+      if (std::any_of(brick.floats, brick.floats + brick_floats_, [](float voxel) { return voxel != 0; }))
+        bricks[i] = brick;
     });
-    std::erase_if(tiles, [](const PaddedTile& tile) { return tile.floats == nullptr; });
-    return tiles;
+    std::erase_if(bricks, [](const PaddedBrick& brick) { return brick.floats == nullptr; });
+    return bricks;
   }
 
   const RayGeometry& geometry_;
   const Observer& observer_;
-  /// Of the largest padded tile.
-  Index tile_floats_;
+  /// Of the largest padded brick.
+  Index brick_floats_;
   HostBuffer layer_;
 };
 

@@ -18,7 +18,7 @@ namespace {
 constexpr Index kMostViews = 128;
 
 /// The power of two by which a strip's values are multiplied before they are rounded to integers. A voxel is below 2^7,
-/// so a ray's sum stays below 2^30, and a tile's part of it within what `ProjectingGrid` can round.
+/// so a ray's sum stays below 2^30, and a pillar's part of it within what `ProjectingGrid` can round.
 int sum_exponent(const Grid& grid) {
   return std::min(23 - static_cast<int>(std::bit_width(static_cast<unsigned>(std::max(grid.size[0], grid.size[1])))),
                   10);
@@ -84,7 +84,7 @@ class StripsPair : public ProjectorPair {
              .columns = static_cast<int>(plan_.upright.columns),
              .rows = static_cast<int>(rows),
              .depth = static_cast<int>(plan_.depth),
-             .tiles = share_.shared_bytes >= strips::kTileSharedBytes[1] ? 2 : 1,
+             .pillars = share_.shared_bytes >= strips::kPillarSharedBytes[1] ? 2 : 1,
              .dithered = plan_.dithered,
              .scale = std::ldexp(1.0F, exponent),
              .gain = std::ldexp(1.0F, sum_exponent(grid)),

@@ -15,34 +15,34 @@ constexpr Index kReach = 3;
 constexpr double kMostRowsPerSlice = 1.5;
 /// Sharpening by more would raise fine detail by over 60%.
 constexpr double kMostSharpening = 0.15;
-/// From a tile's centre to its outermost voxels.
-constexpr double kTileReach = (kTileSide - 1) / 2.0;
-/// A strip starts at an even column, so a tile's image must be one column narrower. The rest is for rounding.
-constexpr double kWidestTile = kStripColumns - 1.1;
+/// From a pillar's centre to its outermost voxels.
+constexpr double kPillarReach = (kPillarSide - 1) / 2.0;
+/// A strip starts at an even column, so a pillar's image must be one column narrower. The rest is for rounding.
+constexpr double kWidestPillar = kStripColumns - 1.1;
 /// The back-projection weighs a pixel by a tent as wide as a pixel, and the forward projection by one as wide as a
 /// voxel. They are near enough to a pair for a voxel of this many pixels.
 constexpr std::array kPairedPixels{0.75, 1.35};
-/// With fewer slices to a tile, `exact` is as fast.
+/// With fewer slices to a pillar, `exact` is as fast.
 constexpr Index kFewestSlices = 16;
 
 double sum_of_sizes(Vec3 slope) { return std::abs(slope.x) + std::abs(slope.y); }
 
-/// Over all views and all tiles that they see.
-struct Extremes {
-  /// A tile's image with its tents, in texels.
+/// Over all views and all pillars that they see.
+struct WorstPillar {
+  /// A pillar's image with its tents, in texels.
   double width = 0;
   /// As kMostRise counts it.
   double rise = 0;
-  /// The share by which a voxel's distance from the source differs from that of its tile's centre, on the axis.
+  /// The share by which a voxel's distance from the source differs from that of its pillar's centre, on the axis.
   double nearness = 0;
 };
 
-Extremes extremes_of(const PairPlan& plan, Index detector_rows) {
+WorstPillar worst_pillar(const PairPlan& plan, Index detector_rows) {
   const SystemGeometry& geometry = plan.upright;
-  Extremes most;
+  WorstPillar most;
   for (Index i = 0; i < geometry.view_count(); ++i) {
     const DetectorFromVoxel& view = geometry.views[i];
-    const double nearness = kTileReach * sum_of_sizes(view.depth.slope);
+    const double nearness = kPillarReach * sum_of_sizes(view.depth.slope);
     double depth = std::numeric_limits<double>::infinity();
     for (const Vec3 corner : geometry.outline) depth = std::min(depth, view.depth.at(corner) - nearness);
     if (!(depth > 2 * nearness)) return {.rise = std::numeric_limits<double>::infinity()};
@@ -50,10 +50,10 @@ Extremes extremes_of(const PairPlan& plan, Index detector_rows) {
     for (const double column : {-kStripColumns / 2.0, static_cast<double>(geometry.columns) + kStripColumns / 2.0}) {
       const Vec3 slope = bulge / depth * (view.column.slope - column * view.depth.slope);
       const double tent = std::max(std::abs(slope.x), std::abs(slope.y));
-      most.width = std::max(most.width, 2 * kTileReach * sum_of_sizes(slope) + 2 * tent);
+      most.width = std::max(most.width, 2 * kPillarReach * sum_of_sizes(slope) + 2 * tent);
     }
-    // A tile's centre lies near a slice of the grid, and its strip reaches the detector.
-    const double beyond = (kMostTileDepth + kExtraSamples + 2) / 2.0 * view.row.slope.z / depth + 2 * kReach;
+    // A pillar's centre lies near a slice of the grid, and its strip reaches the detector.
+    const double beyond = (kMostPillarDepth + kExtraSamples + 2) / 2.0 * view.row.slope.z / depth + 2 * kReach;
     const auto [low, high] =
         std::minmax({plan.pixels[i].texel_row(0), plan.pixels[i].texel_row(static_cast<double>(detector_rows - 1))});
     for (Vec3 corner : geometry.outline) {
@@ -149,17 +149,17 @@ PairPlan pair_plan_for(const RayGeometry& geometry, Index shared_bytes) {
   if (!plan.adjoint->usable) return {.inaccuracy = plan.adjoint->inaccuracy, .usable = false};
   const SystemGeometry& system = geometry.system;
   stand_views(system, plan);
-  Extremes most = extremes_of(plan, system.rows);
-  for (int tries = 0; tries < 8 && most.width > kWidestTile; ++tries) {
-    plan.column_pitch *= 1.01 * most.width / kWidestTile;
+  WorstPillar most = worst_pillar(plan, system.rows);
+  for (int tries = 0; tries < 8 && most.width > kWidestPillar; ++tries) {
+    plan.column_pitch *= 1.01 * most.width / kWidestPillar;
     stand_views(system, plan);
-    most = extremes_of(plan, system.rows);
+    most = worst_pillar(plan, system.rows);
   }
-  if (most.rise > kMostRise || most.width > kWidestTile)
+  if (most.rise > kMostRise || most.width > kWidestPillar)
     return {.inaccuracy = "rays are too steep, or the source is too near", .usable = false};
 
   const Index slices = system.grid.size[2];
-  const auto deepest = static_cast<Index>(std::min<double>(2 * kMostSlip / most.nearness + 1, kMostTileDepth));
+  const auto deepest = static_cast<Index>(std::min<double>(2 * kMostSlip / most.nearness + 1, kMostPillarDepth));
   plan.depth = ceil_div(slices, ceil_div(slices, deepest));
   // A voxel reaches one sample of a strip, that the next, and a pixel three texels. The rest is for the slip.
   plan.margin = std::max(plan.adjoint->margin, 5 * geometry.margin);

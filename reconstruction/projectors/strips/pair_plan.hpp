@@ -12,15 +12,15 @@ struct PairPlan {
   /// The views that the forward projection sums into. Their columns are even in number, and their rows have no bounds.
   SystemGeometry upright;
   std::vector<PixelsFromTexels> pixels;
-  /// A texel's width in those of `pixels`. It is over 1 where a tile would span too many pixels.
+  /// A texel's width in those of `pixels`. It is over 1 where a pillar would span too many pixels.
   double column_pitch = 1;
   /// False if each texel is a pixel.
   bool resampled = false;
-  /// False if a strip's samples can be laid on the texel rows. Otherwise their phase changes from tile to tile, and
+  /// False if a strip's samples can be laid on the texel rows. Otherwise their phase changes from pillar to pillar, and
   /// the blur of interpolating between them is taken back by each view's `sharpening`, the share of a neighbouring row.
   bool dithered = true;
   std::vector<float> sharpening;
-  /// A tile's slices.
+  /// A pillar's slices.
   Index depth = 0;
   /// The most texel rows to a detector row.
   double stretch = 1;

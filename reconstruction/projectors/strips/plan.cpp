@@ -50,7 +50,7 @@ bool has_full_tensor_cores(int architecture) {
 }
 
 /// The largest over all views and all bricks that see them.
-struct Extremes {
+struct WorstBrick {
   /// A brick's image, in texels across and in slices down.
   double width = 0;
   double height = 0;
@@ -100,9 +100,9 @@ std::array<double, 2> centres(const Grid& grid, const VoxelPlane& plane, const V
 }
 
 /// Over the bricks of `shape`.
-Extremes extremes_of(const SystemGeometry& geometry, const Upright& upright, const Shape& shape) {
+WorstBrick worst_brick(const SystemGeometry& geometry, const Upright& upright, const Shape& shape) {
   const Vec3 reach = reach_of(geometry.grid);
-  Extremes most;
+  WorstBrick most;
   Vec3 mean_slope;
   for (const DetectorFromVoxel& view : upright.geometry.views)
     mean_slope = mean_slope + view.depth.slope / static_cast<double>(geometry.view_count());
@@ -145,14 +145,14 @@ double half_depth(const Shape& shape, const Grid& grid) {
 }
 
 /// Empty if samples stay near enough to their slices.
-std::string slip_of(const Shape& shape, const Grid& grid, const Extremes& most) {
+std::string slip_of(const Shape& shape, const Grid& grid, const WorstBrick& most) {
   const double slip = half_depth(shape, grid) * most.nearness_on_axis;
   if (slip <= kMostSlip && half_depth(shape, grid) * most.steady_nearness <= kMostShift) return "";
   return fmt::format("the source is so near that samples slip by {:.2f} slices", slip);
 }
 
 /// As describe.cuh counts.
-bool has_room(const Shape& shape, const Extremes& most) {
+bool has_room(const Shape& shape, const WorstBrick& most) {
   const double columns = kChunk * (std::ceil((most.width + 1 + 2 * kSlack) / kChunk) + 1);
   const double rows = shape.depth() + 3 + std::floor(most.height + 2 * kSlack);
   return columns <= shape.columns && rows <= shape.rows && most.bend < kSlack;
@@ -177,7 +177,7 @@ std::optional<Fit> best_fit(const SystemGeometry& geometry, const Upright& uprig
   for (int number = 0; number < std::ssize(kShapes); ++number) {
     const Shape& shape = kShapes[number];
     if (shape.shared_bytes() > shared_bytes) continue;
-    const Extremes most = extremes_of(geometry, upright, shape);
+    const WorstBrick most = worst_brick(geometry, upright, shape);
     const double slip = half_depth(shape, geometry.grid) * most.nearness;
     if (!has_room(shape, most) || slip > kMostUsableSlip) continue;
     const auto rows = static_cast<Index>(std::ceil(border_for(slip) * most.rows_per_slice));

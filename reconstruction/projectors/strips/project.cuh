@@ -1,42 +1,42 @@
 #pragma once
 
-#include "reconstruction/projectors/strips/tile_view.cuh"
+#include "reconstruction/projectors/strips/pillar_view.cuh"
 
 // The forward projection on tensor cores. docs/sampling.md explains the method.
 namespace tomonest::strips {
 
-/// A thread block keeps `kTiles` tiles, side by side along x. Its warps take different views, so none waits for
+/// A thread block keeps `kPillars` pillars, side by side along x. Its warps take different views, so none waits for
 /// another.
 ///
-/// Two blocks of one tile would do as well as one of two, but a child grid gets only one such block on a
+/// Two blocks of one pillar would do as well as one of two, but a child grid gets only one such block on a
 /// multiprocessor.
-template <int kTiles>
+template <int kPillars>
 struct ProjectingGrid {
   /// Twelve warps have registers enough, and sixteen would spill.
-  static constexpr int kTileThreads = kTiles == 2 ? 192 : 256;
-  static constexpr int kThreads = kTiles * kTileThreads;
+  static constexpr int kPillarThreads = kPillars == 2 ? 192 : 256;
+  static constexpr int kThreads = kPillars * kPillarThreads;
   static constexpr int kWarps = kThreads / 32;
   static constexpr int kResident = 1;
   /// A matrix product has 16 rows, each with a run of samples. Being odd, the run puts their loads in different banks.
-  static constexpr int kSamples = kMostTileDepth + kExtraSamples;
+  static constexpr int kSamples = kMostPillarDepth + kExtraSamples;
   static constexpr int kSampleRun = kSamples / 16;
-  /// A tile's slices, with zeros around them.
+  /// A pillar's slices, with zeros around them.
   static constexpr int kSlices = kExtraSamples + kSamples + 1;
   /// The pairs of half floats from one sample of a strip to the next.
   static constexpr int kPitch = kStripColumns / 2 + 4;
 
-  struct Tile {
+  struct Pillar {
     /// For each patch and each half of its voxel columns, eight half floats in each slice.
-    uint4 voxels[kTilePatches][2][kSlices];
+    uint4 voxels[kPillarPatches][2][kSlices];
     /// A bit for each patch that is not all zero.
     unsigned patches;
   };
   struct Shared {
-    Tile tiles[kTiles];
+    Pillar pillars[kPillars];
     __half2 strips[kWarps][kSamples * kPitch];
   };
   static constexpr int kSharedBytes = sizeof(Shared);
-  static_assert(kSharedBytes <= kTileSharedBytes[kTiles - 1]);
+  static_assert(kSharedBytes <= kPillarSharedBytes[kPillars - 1]);
 
   /// A lane's part of a strip: for each window and each place in a run, two columns of two samples.
   using Sums = float[kWindows][kSampleRun][4];
@@ -44,14 +44,14 @@ struct ProjectingGrid {
   static constexpr CellShape cell() { return {256, 256, 1}; }
 
   static __host__ __device__ dim3 blocks(const ProjectionTask& /*task*/, const Box& box) {
-    return dim3(ceil_div(box.x.size(), kTiles * kTileSide), ceil_div(box.y.size(), kTileSide), box.z.size());
+    return dim3(ceil_div(box.x.size(), kPillars * kPillarSide), ceil_div(box.y.size(), kPillarSide), box.z.size());
   }
 
   /// A thread copies four voxels along x, through some of the slices.
-  static __device__ void load(const ProjectionTask& task, int3 corner, int slices, Tile& tile) {
-    constexpr int kPerSlice = kTileSide * kTileSide / kPatchSide;
-    const int along = threadIdx.x % (kTileSide / kPatchSide);
-    const int down = threadIdx.x % kPerSlice / (kTileSide / kPatchSide);
+  static __device__ void load(const ProjectionTask& task, int3 corner, int slices, Pillar& pillar) {
+    constexpr int kPerSlice = kPillarSide * kPillarSide / kPatchSide;
+    const int along = threadIdx.x % (kPillarSide / kPatchSide);
+    const int down = threadIdx.x % kPerSlice / (kPillarSide / kPatchSide);
     const int x = corner.x + along * kPatchSide;
     const int y = corner.y + down;
     // Loads have no condition, so that many are under way at once. What lies outside is read at the edge, times zero.
@@ -65,11 +65,11 @@ struct ProjectingGrid {
     const Index slice = Index{task.size[0]} * task.size[1];
     const float* first = task.voxels + (corner.z - task.slab.z.begin * task.depth) * slice;
     const int patch = down / kPatchSide * kPatchSide + along;
-    uint2* column = reinterpret_cast<uint2*>(tile.voxels[patch][down / 2 % 2]) + down % 2;
-    constexpr int kApart = kTileThreads / kPerSlice;
-    constexpr int kEach = kMostTileDepth / kApart;
-    static_assert(kEach * kApart == kMostTileDepth);
-    const int lowest = threadIdx.x % kTileThreads / kPerSlice;
+    uint2* column = reinterpret_cast<uint2*>(pillar.voxels[patch][down / 2 % 2]) + down % 2;
+    constexpr int kApart = kPillarThreads / kPerSlice;
+    constexpr int kEach = kMostPillarDepth / kApart;
+    static_assert(kEach * kApart == kMostPillarDepth);
+    const int lowest = threadIdx.x % kPillarThreads / kPerSlice;
     float values[kEach][kPatchSide];
 #pragma unroll
     for (int k = 0; k < kEach; ++k) {
@@ -78,8 +78,8 @@ struct ProjectingGrid {
       for (int i = 0; i < kPatchSide; ++i) values[k][i] = __ldg(in_slice + offsets[i]);
     }
 #pragma unroll 1
-    for (int k = lowest; k < kSlices - kMostTileDepth; k += kApart)
-      column[2 * (k < kExtraSamples ? k : k + kMostTileDepth)] = {};
+    for (int k = lowest; k < kSlices - kMostPillarDepth; k += kApart)
+      column[2 * (k < kExtraSamples ? k : k + kMostPillarDepth)] = {};
     unsigned any = 0;
 #pragma unroll
     for (int k = 0; k < kEach; ++k) {
@@ -91,13 +91,13 @@ struct ProjectingGrid {
       column[2 * (kExtraSamples + z)] = {pair(0), pair(2)};
       any |= pair(0) | pair(2);
     }
-    if (any != 0) atomicOr(&tile.patches, 1U << patch);
+    if (any != 0) atomicOr(&pillar.patches, 1U << patch);
   }
 
   /// A voxel's weight is a tent across the columns times one along the samples. A patch spans up to three samples of
   /// each slice, and takes one matrix product for each of them. `voxels` is the address of the lane's row of the first
   /// patch.
-  static __device__ void add_patches(const TileView& view, unsigned voxels, unsigned patches, Sums& sums) {
+  static __device__ void add_patches(const PillarView& view, unsigned voxels, unsigned patches, Sums& sums) {
     const int lane = threadIdx.x % 32;
     // A lane holds the weights of two neighbouring voxel columns, and of those two rows on, for one strip column.
     const auto x = static_cast<float>(lane % 2 * 2) - 1.5F;
@@ -113,19 +113,19 @@ struct ProjectingGrid {
     const __half2 one = __float2half2_rn(1);
 
     // A plan has the patch's `reach` in its low byte, and above that where its slices start.
-    const int own = lane % kTilePatches;
-    const unsigned start = own * sizeof(Tile::voxels[0]) + (kExtraSamples - 1 - view.note.lift) * sizeof(uint4);
+    const int own = lane % kPillarPatches;
+    const unsigned start = own * sizeof(Pillar::voxels[0]) + (kExtraSamples - 1 - view.note.lift) * sizeof(uint4);
     const unsigned own_plan = (patches >> own & 1) != 0 ? start << 8 | view.note.reach : 0;
     unsigned next_plan = __shfl_sync(cuda::kWholeWarp, own_plan, 0);
 #pragma unroll 1
-    for (int patch = 0; patch < kTilePatches; ++patch) {
+    for (int patch = 0; patch < kPillarPatches; ++patch) {
       const unsigned plan = next_plan;
       next_plan = __shfl_sync(cuda::kWholeWarp, own_plan, patch + 1);
       if (plan == 0) continue;
       // Each half of the warp asks its own lane, which keeps the compiler from moving these to and from uniform
       // registers.
-      const __half2 centres = cuda::halves_of(__shfl_sync(cuda::kWholeWarp, view.note.centres, patch, kTilePatches));
-      const __half2 shape = cuda::halves_of(__shfl_sync(cuda::kWholeWarp, view.note.shape, patch, kTilePatches));
+      const __half2 centres = cuda::halves_of(__shfl_sync(cuda::kWholeWarp, view.note.centres, patch, kPillarPatches));
+      const __half2 shape = cuda::halves_of(__shfl_sync(cuda::kWholeWarp, view.note.shape, patch, kPillarPatches));
       const unsigned first = voxels + (plan >> 8);
       uint4 slices[kSampleRun + 2];
 #pragma unroll
@@ -167,7 +167,7 @@ struct ProjectingGrid {
   }
 
   /// Interpolates the strip at the texel rows, and adds it to the window as integers, whose sum has no order.
-  static __device__ void add_strip(const ProjectionTask& task, const TileView& view, int window_row, int slices,
+  static __device__ void add_strip(const ProjectionTask& task, const PillarView& view, int window_row, int slices,
                                    const __half2* strip, int2* window) {
     constexpr unsigned long long kBothWhole = cuda::kWholeBits * 0x100000001ULL;
     constexpr int kPoint = 16;
@@ -202,44 +202,44 @@ struct ProjectingGrid {
   static __device__ void sum(const ProjectionTask& task, const Box& box, Range views) {
     extern __shared__ uint4 memory[];
     Shared& shared = *reinterpret_cast<Shared*>(memory);
-    const auto corner_of = [&](int tile) {
-      return int3{static_cast<int>(box.x.begin + (blockIdx.x * kTiles + tile) * kTileSide),
-                  static_cast<int>(box.y.begin + blockIdx.y * kTileSide),
+    const auto corner_of = [&](int pillar) {
+      return int3{static_cast<int>(box.x.begin + (blockIdx.x * kPillars + pillar) * kPillarSide),
+                  static_cast<int>(box.y.begin + blockIdx.y * kPillarSide),
                   static_cast<int>(box.z.begin + blockIdx.z) * task.depth};
     };
     const int slices = min(task.depth, task.size[2] - corner_of(0).z);
-    if (threadIdx.x < kTiles) shared.tiles[threadIdx.x].patches = 0;
+    if (threadIdx.x < kPillars) shared.pillars[threadIdx.x].patches = 0;
     __syncthreads();
-    load(task, corner_of(threadIdx.x / kTileThreads), slices, shared.tiles[threadIdx.x / kTileThreads]);
+    load(task, corner_of(threadIdx.x / kPillarThreads), slices, shared.pillars[threadIdx.x / kPillarThreads]);
     __syncthreads();
 
-    // The warps are dealt out to the tiles that are not all zero.
-    static_assert(kTiles <= 2);
+    // The warps are dealt out to the pillars that are not all zero.
+    static_assert(kPillars <= 2);
     const int warp = cuda::uniform(threadIdx.x / 32);
     const int lane = threadIdx.x % 32;
-    const bool both = kTiles == 2 && shared.tiles[0].patches != 0 && shared.tiles[kTiles - 1].patches != 0;
-    const int busy_tiles = cuda::uniform(both ? 2 : 1);
-    const int tile = cuda::uniform(both ? warp % 2 : (shared.tiles[0].patches != 0 ? 0 : kTiles - 1));
-    const unsigned patches = cuda::uniform(shared.tiles[tile].patches);
+    const bool both = kPillars == 2 && shared.pillars[0].patches != 0 && shared.pillars[kPillars - 1].patches != 0;
+    const int busy_pillars = cuda::uniform(both ? 2 : 1);
+    const int pillar = cuda::uniform(both ? warp % 2 : (shared.pillars[0].patches != 0 ? 0 : kPillars - 1));
+    const unsigned patches = cuda::uniform(shared.pillars[pillar].patches);
     if (patches == 0) return;
-    const int3 corner = corner_of(tile);
+    const int3 corner = corner_of(pillar);
 
     const auto from_middle = [&](int first, int count, int axis) {
       return 0.5F * static_cast<float>(2 * first + count - task.size[axis]);
     };
-    const float3 centre{from_middle(corner.x, kTileSide, 0), from_middle(corner.y, kTileSide, 1),
+    const float3 centre{from_middle(corner.x, kPillarSide, 0), from_middle(corner.y, kPillarSide, 1),
                         from_middle(corner.z, slices, 2)};
-    // Multiples of the golden ratio spread the phases evenly over the tiles that a ray meets, and over the views.
+    // Multiples of the golden ratio spread the phases evenly over the pillars that a ray meets, and over the views.
     constexpr unsigned kGolden = 2654435769U;
-    const unsigned first_phase = task.first_view + corner.x / kTileSide + corner.y / kTileSide * 7;
+    const unsigned first_phase = task.first_view + corner.x / kPillarSide + corner.y / kPillarSide * 7;
     __half2* strip = shared.strips[warp];
     const unsigned voxels =
-        cuda::kept(cuda::shared_address(&shared.tiles[tile].voxels[0][lane / 16][lane % 16 * kSampleRun]));
-    const int apart = busy_tiles == 2 ? kWarps / 2 : kWarps;
-    for (int i = views.begin + (busy_tiles == 2 ? warp / 2 : warp); i < views.end; i += apart) {
+        cuda::kept(cuda::shared_address(&shared.pillars[pillar].voxels[0][lane / 16][lane % 16 * kSampleRun]));
+    const int apart = busy_pillars == 2 ? kWarps / 2 : kWarps;
+    for (int i = views.begin + (busy_pillars == 2 ? warp / 2 : warp); i < views.end; i += apart) {
       const cuda::ViewMatrix matrix = task.views[i];
-      const TileView view(task, matrix, centre, slices,
-                          static_cast<float>((first_phase + i) * kGolden >> 8) * 0x1p-24F);
+      const PillarView view(task, matrix, centre, slices,
+                            static_cast<float>((first_phase + i) * kGolden >> 8) * 0x1p-24F);
       if (view.columns == 0) continue;
       Sums sums = {};
       add_patches(view, voxels, patches, sums);
@@ -254,7 +254,7 @@ struct ProjectingGrid {
 /// Calls launch.operator()<Grid>() with the grid that the task names.
 template <class Launcher>
 void with_projecting_grid(const ProjectionTask& task, const Launcher& launch) {
-  if (task.tiles == 2) return launch.template operator()<ProjectingGrid<2>>();
+  if (task.pillars == 2) return launch.template operator()<ProjectingGrid<2>>();
   launch.template operator()<ProjectingGrid<1>>();
 }
 

@@ -10,7 +10,7 @@ namespace tomonest::strips {
 struct ProjectionTask {
   /// The slab's first slice.
   const float* voxels;
-  /// Along z it counts tiles, not slices.
+  /// Along z it counts pillars, not slices.
   Box slab;
   std::array<int, 3> size;
   VoxelMask mask;
@@ -22,8 +22,8 @@ struct ProjectionTask {
   /// The windows' sums. Two neighbours are added as one 64-bit integer, so the first may borrow from the second.
   int2* sums;
   int columns, rows;
-  /// A tile's slices, and a thread block's tiles: 1 or 2.
-  int depth, tiles;
+  /// A pillar's slices, and a thread block's pillars: 1 or 2.
+  int depth, pillars;
   /// As in PairPlan.
   bool dithered;
   /// Powers of two: that which brings voxels into half floats' range, and that which brings their sums into integers'.

@@ -60,14 +60,14 @@ inline constexpr std::array kShapes{
     Shape{.run = 3, .columns = 104, .rows = 48}, Shape{.run = 1, .columns = 136, .rows = 36},
     Shape{.run = 1, .columns = 168, .rows = 52}};
 
-/// The forward projection keeps a tile of voxels in shared memory, and sums it into one strip for each view.
-inline constexpr int kTileSide = 16;
-inline constexpr int kMostTileDepth = 72;
-/// A strip has a sample for each slice of its tile, and this many more for rays that rise or fall across the tile.
+/// The forward projection keeps a pillar of voxels in shared memory, and sums it into one strip for each view.
+inline constexpr int kPillarSide = 16;
+inline constexpr int kMostPillarDepth = 72;
+/// A strip has a sample for each slice of its pillar, and this many more for rays that rise or fall across the pillar.
 inline constexpr int kExtraSamples = 8;
 inline constexpr int kStripColumns = 32;
-/// The shared memory for one tile, which every GPU that has strips offers, and for two.
-inline constexpr std::array kTileSharedBytes{99 * 1024, 165 * 1024};
+/// The shared memory for one pillar, which every GPU that has strips offers, and for two.
+inline constexpr std::array kPillarSharedBytes{99 * 1024, 165 * 1024};
 /// The most that a ray may rise for a step along x and one along y. It then rises by one slice across a patch.
 inline constexpr float kMostRise = 1.0F / (kPatchSide - 1);
 

@@ -19,13 +19,13 @@ constexpr double kKevMm = 1.23984198e-6;
 /// adds a tail that falls with the square of the distance, which needs some pixels however short the length is.
 constexpr double kLengths = 10;
 constexpr double kLeastPadding = 32;
-/// A tile is this many halos high, so that most of it is kept.
-constexpr Index kHalosInTile = 8;
+/// An image is this many halos high, so that most of it is kept.
+constexpr Index kHalosInImage = 8;
 /// With its padding, a view may have so many times the pixels of a square detector, within these bounds. A longer
 /// kernel leaves nothing of the image, and its transforms would take hours.
 constexpr double kMostGrowth = 16;
-constexpr double kSmallTilePixels = 1 << 22;
-constexpr double kMostTilePixels = 1 << 28;
+constexpr double kSmallImagePixels = 1 << 22;
+constexpr double kMostImagePixels = 1 << 28;
 
 }  // namespace
 
@@ -59,7 +59,7 @@ PhaseRetrieval PhaseRetrieval::plan(const Paganin& paganin, const Scan& scan) {
   const double padding = std::ceil(std::max(kLengths * in_columns, kLeastPadding));
   const double halo = std::ceil(std::max(kLengths * in_rows, kLeastPadding));
   const auto side = static_cast<double>(std::max(scan.columns, scan.rows));
-  const double most_pixels = std::clamp(kMostGrowth * side * side, kSmallTilePixels, kMostTilePixels);
+  const double most_pixels = std::clamp(kMostGrowth * side * side, kSmallImagePixels, kMostImagePixels);
   const double band_rows = std::min(static_cast<double>(scan.rows), halo);
   if (!((static_cast<double>(scan.columns) + 2 * padding) * (band_rows + 2 * halo) < most_pixels)) {
     throw InputError(kKey,
@@ -70,7 +70,7 @@ PhaseRetrieval PhaseRetrieval::plan(const Paganin& paganin, const Scan& scan) {
 
   const auto halos = static_cast<Index>(2 * halo);
   const Index width = fft_length(scan.columns + static_cast<Index>(2 * padding));
-  const Index most_band = fft_length(kHalosInTile * halos / 2) - halos;
+  const Index most_band = fft_length(kHalosInImage * halos / 2) - halos;
   const Index band = ceil_div(scan.rows, ceil_div(scan.rows, most_band));
   const Index height = fft_length(band + halos);
   const auto squared_angle = [](double length, Index size) {

@@ -21,14 +21,14 @@ NearField near_field(const Paganin& paganin, const Scan& scan);
 
 /// The step of a Preparation that applies Paganin's filter. It has a stage of its own on each device, and no rule.
 ///
-/// A view is filtered in bands of rows that the detector alone decides, so that no slab changes them. A band's tile is
+/// A view is filtered in bands of rows that the detector alone decides, so that no slab changes them. A band's image is
 /// the input of one FFT: its rows with a halo above and below, and with the detector's edges repeated.
 struct PhaseRetrieval {
-  /// Of the detector, of a tile, and the rows of a band and of its halo.
+  /// Of the detector, of an image, and the rows of a band and of its halo.
   int detector_columns = 0, detector_rows = 0;
   int width = 0, height = 0;
   int band = 0, halo = 0;
-  /// The filter is 1 / (1 + across i^2 + down j^2) at frequency (i, j) of a tile.
+  /// The filter is 1 / (1 + across i^2 + down j^2) at frequency (i, j) of an image.
   float across = 0, down = 0;
 
   /// `scan` is binned.
@@ -43,7 +43,7 @@ struct PhaseRetrieval {
   static Index neighbours() { return 0; }
   static Index bytes() { return 0; }
 
-  /// The detector's column at `x` of a tile. The FFT is circular, so the padding's second half lies before column 0.
+  /// The detector's column at `x` of an image. The FFT is circular, so the padding's second half lies before column 0.
   TOMONEST_HOST_DEVICE int column_at(int x) const {
     return 2 * x >= detector_columns + width ? 0 : nearest_in(x, detector_columns);
   }
@@ -53,7 +53,7 @@ struct PhaseRetrieval {
     return nearest_in(number * band - halo + (y < band + 2 * halo ? y : band + 2 * halo - 1), detector_rows);
   }
 
-  /// With the inverse transform's scale. `i` and `j` are at most half of the tile.
+  /// With the inverse transform's scale. `i` and `j` are at most half of the image.
   TOMONEST_HOST_DEVICE float factor(int i, int j) const {
     const auto x = static_cast<float>(i);
     const auto y = static_cast<float>(j);

@@ -8,16 +8,16 @@
 namespace tomonest::cuda {
 namespace {
 
-/// A thread block takes one row of one tile.
+/// A thread block takes one row of one image.
 constexpr int kThreads = 256;
-/// About an H100's time for a pixel of a tile.
+/// About an H100's time for a pixel of an image.
 constexpr double kPixelSeconds = 3e-11;
-/// One FFT call's tiles and their spectra stay in the L2 cache from one kernel to the next. cuFFT repeats bit for bit
-/// only with one count of tiles, so that follows from the scan alone.
+/// One FFT call's images and their spectra stay in the L2 cache from one kernel to the next. cuFFT repeats bit for bit
+/// only with one count of images, so that follows from the scan alone.
 constexpr Index kCallBytes = 12 * kMiB;
-constexpr Index kMostTiles = 64;
+constexpr Index kMostImages = 64;
 
-struct Tile {
+struct Image {
   int band;
   /// Where row 0 of its view would lie in the input and in the output, in floats from their starts.
   Index in, out;
@@ -26,9 +26,9 @@ struct Tile {
 };
 
 __global__ void __launch_bounds__(kThreads)
-    fill_tiles(PhaseRetrieval step, const Tile* tiles, const float* in, float* pixels) {
-  const Tile tile = tiles[blockIdx.y];
-  const float* row = in + (tile.in + Index{step.row_at(tile.band, blockIdx.x)} * step.detector_columns);
+    fill_images(PhaseRetrieval step, const Image* images, const float* in, float* pixels) {
+  const Image image = images[blockIdx.y];
+  const float* row = in + (image.in + Index{step.row_at(image.band, blockIdx.x)} * step.detector_columns);
   pixels += (Index{blockIdx.y} * step.height + blockIdx.x) * step.width;
   for (int x = threadIdx.x; x < step.width; x += kThreads)
     pixels[x] = PhaseRetrieval::transmission_of(row[step.column_at(x)]);
@@ -45,12 +45,12 @@ __global__ void __launch_bounds__(kThreads) apply_filter(PhaseRetrieval step, fl
 }
 
 __global__ void __launch_bounds__(kThreads)
-    keep_bands(PhaseRetrieval step, const Tile* tiles, const float* pixels, float* out) {
-  const Tile tile = tiles[blockIdx.y];
-  const Index row = Index{tile.band} * step.band + blockIdx.x;
-  if (!tile.rows.contains(row)) return;
+    keep_bands(PhaseRetrieval step, const Image* images, const float* pixels, float* out) {
+  const Image image = images[blockIdx.y];
+  const Index row = Index{image.band} * step.band + blockIdx.x;
+  if (!image.rows.contains(row)) return;
   pixels += (Index{blockIdx.y} * step.height + step.halo + blockIdx.x) * step.width;
-  out += tile.out + row * step.detector_columns;
+  out += image.out + row * step.detector_columns;
   for (int x = threadIdx.x; x < step.detector_columns; x += kThreads)
     out[x] = PhaseRetrieval::line_integral_of(pixels[x]);
 }
@@ -60,45 +60,45 @@ class GpuPhaseRetrieval : public StepStage<PhaseRetrieval> {
   GpuPhaseRetrieval(const PhaseRetrieval& step, const GpuShare& share)
       : StepStage(step),
         share_(share),
-        at_once_(std::clamp<Index>(kCallBytes / (tile_floats() * kFloatBytes), 1, kMostTiles)) {}
+        at_once_(std::clamp<Index>(kCallBytes / (image_floats() * kFloatBytes), 1, kMostImages)) {}
 
   Memory memory(const Capacity& capacity) const override {
-    Memory memory = StagedTable<Tile>::memory(most_tiles(capacity));
+    Memory memory = StagedTable<Image>::memory(most_images(capacity));
     // Each of cuFFT's two plans may take a work area as large as its data.
-    memory.gpu += at_once_ * (tile_floats() * kFloatBytes + 3 * spectrum_size() * Index{sizeof(float2)});
+    memory.gpu += at_once_ * (image_floats() * kFloatBytes + 3 * spectrum_size() * Index{sizeof(float2)});
     return memory;
   }
 
   double seconds(const Capacity& capacity) const override {
-    const Index tiles = round_up(capacity.views * (capacity.rows / step_.band + 1), at_once_);
-    return share_.scaled(kPixelSeconds * static_cast<double>(tiles * tile_floats()));
+    const Index images = round_up(capacity.views * (capacity.rows / step_.band + 1), at_once_);
+    return share_.scaled(kPixelSeconds * static_cast<double>(images * image_floats()));
   }
 
   void allocate(const Capacity& capacity, DeviceStream stream) override {
     stream_ = stream;
-    pixels_ = device_array<float>(at_once_ * tile_floats());
+    pixels_ = device_array<float>(at_once_ * image_floats());
     spectra_ = device_array<float2>(at_once_ * spectrum_size());
-    clear_async(pixels_.get(), at_once_ * tile_floats() * kFloatBytes, stream);
-    tiles_.emplace(most_tiles(capacity));
+    clear_async(pixels_.get(), at_once_ * image_floats() * kFloatBytes, stream);
+    images_.emplace(most_images(capacity));
     plan_.emplace(step_.width, step_.height, static_cast<int>(at_once_), stream);
   }
 
   void apply(const Slab& /*slab*/, const Views& in, const Views& out) override {
-    std::vector<Tile> tiles;
+    std::vector<Image> images;
     for (Index view = out.windows.views.begin; view < out.windows.views.end; ++view) {
       const auto row_0 = [&](const Views& views) {
         return (views.start_of(view) - views.pixels) / kFloatBytes - views.windows.of(view).begin * views.row_step;
       };
       const Range rows = out.windows.of(view);
       for (Index band = step_.bands_of(rows).begin; band < step_.bands_of(rows).end; ++band)
-        tiles.push_back({.band = static_cast<int>(band), .in = row_0(in), .out = row_0(out), .rows = rows});
+        images.push_back({.band = static_cast<int>(band), .in = row_0(in), .out = row_0(out), .rows = rows});
     }
-    const Tile* sent = tiles_->send(std::ssize(tiles), stream_, [&](Index i) { return tiles[i]; });
-    for (Index first = 0; first < std::ssize(tiles); first += at_once_) {
-      const auto count = static_cast<unsigned>(std::min(at_once_, std::ssize(tiles) - first));
-      fill_tiles<<<dim3(step_.height, count), kThreads, 0, stream_>>>(
+    const Image* sent = images_->send(std::ssize(images), stream_, [&](Index i) { return images[i]; });
+    for (Index first = 0; first < std::ssize(images); first += at_once_) {
+      const auto count = static_cast<unsigned>(std::min(at_once_, std::ssize(images) - first));
+      fill_images<<<dim3(step_.height, count), kThreads, 0, stream_>>>(
           step_, sent + first, reinterpret_cast<const float*>(in.pixels), pixels_.get());
-      // The plan always takes all of its tiles. Those past `count` hold leftovers, and are not read.
+      // The plan always takes all of its images. Those past `count` hold leftovers, and are not read.
       plan_->forward(pixels_.get(), spectra_.get());
       apply_filter<<<dim3(step_.height, at_once_), kThreads, 0, stream_>>>(step_, spectra_.get());
       plan_->inverse(spectra_.get(), pixels_.get());
@@ -109,16 +109,16 @@ class GpuPhaseRetrieval : public StepStage<PhaseRetrieval> {
   }
 
  private:
-  Index tile_floats() const { return Index{step_.width} * step_.height; }
+  Index image_floats() const { return Index{step_.width} * step_.height; }
   Index spectrum_size() const { return Index{step_.width / 2 + 1} * step_.height; }
-  Index most_tiles(const Capacity& capacity) const { return capacity.views * (capacity.rows / step_.band + 2); }
+  Index most_images(const Capacity& capacity) const { return capacity.views * (capacity.rows / step_.band + 2); }
 
   GpuShare share_;
   Index at_once_;
   cudaStream_t stream_ = nullptr;
   DeviceArray<float> pixels_;
   DeviceArray<float2> spectra_;
-  std::optional<StagedTable<Tile>> tiles_;
+  std::optional<StagedTable<Image>> images_;
   std::optional<ImageFftPlan> plan_;
 };
 

@@ -7,19 +7,19 @@
 #include "reconstruction/projectors/strips/projection_task.hpp"
 #include "reconstruction/projectors/strips/shapes.hpp"
 
-// Where a tile of the forward projection falls in one view. A warp works that out together.
+// Where a pillar of the forward projection falls in one view. A warp works that out together.
 namespace tomonest::strips {
 
-inline constexpr int kTilePatches = (kTileSide / kPatchSide) * (kTileSide / kPatchSide);
+inline constexpr int kPillarPatches = (kPillarSide / kPatchSide) * (kPillarSide / kPatchSide);
 /// A matrix product makes this many columns of a strip.
 inline constexpr int kWindowColumns = 8;
 inline constexpr int kWindows = kStripColumns / kWindowColumns;
 
 /// One patch in one view, in words that the warp's lanes pass around.
 struct PatchNote {
-  /// Half floats: its centre's distance from the middle of its even window, and of its odd one, in the tile's tents.
+  /// Half floats: its centre's distance from the middle of its even window, and of its odd one, in the pillar's tents.
   unsigned centres;
-  /// Half floats: its centre's height above sample `lift`, in slices; and the tile's tent over its own.
+  /// Half floats: its centre's height above sample `lift`, in slices; and the pillar's tent over its own.
   unsigned shape;
   /// A bit for each window that it reaches, and then one that tells that it reaches the sample below.
   unsigned reach;
@@ -27,8 +27,8 @@ struct PatchNote {
   int lift;
 };
 
-struct TileView {
-  /// The strip's first column, which is even, and how many it has. None if the tile is not seen.
+struct PillarView {
+  /// The strip's first column, which is even, and how many it has. None if the pillar is not seen.
   int first_column = 0, columns = 0;
   /// The texel row of the strip's first sample, and the rows from one sample to the next.
   float first_row, rows_per_sample;
@@ -36,12 +36,12 @@ struct TileView {
   float2 across, rise;
   /// The reciprocal of a tent's half width, in columns.
   float per_tent;
-  /// Of patch lane % kTilePatches.
+  /// Of patch lane % kPillarPatches.
   PatchNote note;
 
   /// `centre` is counted from the grid's. `phase` is in [0, 1).
-  __device__ TileView(const ProjectionTask& task, const cuda::ViewMatrix& view, float3 centre, int slices,
-                      float phase) {
+  __device__ PillarView(const ProjectionTask& task, const cuda::ViewMatrix& view, float3 centre, int slices,
+                        float phase) {
     const auto at = [&](float4 plane, float x, float y) {
       return fmaf(plane.x, x, fmaf(plane.y, y, fmaf(plane.z, centre.z, plane.w)));
     };
@@ -68,9 +68,9 @@ struct TileView {
     rise = slopes(view.v, v, nearness * per_row);
     per_tent = reciprocal(largest(across));
 
-    const int patch = threadIdx.x % kTilePatches;
-    const float x = centre.x + static_cast<float>(patch % kPatchSide * kPatchSide - (kTileSide - kPatchSide) / 2);
-    const float y = centre.y + static_cast<float>(patch / kPatchSide * kPatchSide - (kTileSide - kPatchSide) / 2);
+    const int patch = threadIdx.x % kPillarPatches;
+    const float x = centre.x + static_cast<float>(patch % kPatchSide * kPatchSide - (kPillarSide - kPatchSide) / 2);
+    const float y = centre.y + static_cast<float>(patch / kPatchSide * kPatchSide - (kPillarSide - kPatchSide) / 2);
     const float own_nearness = reciprocal(at(view.depth, x, y));
     const float own_u = at(view.u, x, y) * own_nearness;
     const float tent = largest(slopes(view.u, own_u, own_nearness));

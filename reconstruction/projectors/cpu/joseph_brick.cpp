@@ -1,4 +1,4 @@
-#include "reconstruction/projectors/cpu/joseph_tile.hpp"
+#include "reconstruction/projectors/cpu/joseph_brick.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "reconstruction/projectors/cpu/joseph_tile.cpp"
+#define HWY_TARGET_INCLUDE "reconstruction/projectors/cpu/joseph_brick.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -61,16 +61,16 @@ struct Crossings {
   int near_step, far_step;
 };
 
-/// Calls use(Crossings) for each plane of `axis` at which one of the `active` rays may be within the tile.
+/// Calls use(Crossings) for each plane of `axis` at which one of the `active` rays may be within the brick.
 template <class Use>
 HWY_INLINE void cross_planes(const RayBundle& bundle, const Rays& rays, Mask active, int axis, const Grid& grid,
-                             const Box& tile, const Use& use) {
+                             const Box& brick, const Use& use) {
   const Floats floats;
   const Ints ints;
   const auto all = [&](auto value) HWY_ATTR { return hn::Set(floats, static_cast<float>(value)); };
-  const Box padded = PaddedTile::padded(tile);
+  const Box padded = PaddedBrick::padded(brick);
   const std::array steps{1, static_cast<int>(padded.x.size()), static_cast<int>(padded.x.size() * padded.y.size())};
-  const Range planes = tile[axis].shifted(-grid.size[axis] / 2);
+  const Range planes = brick[axis].shifted(-grid.size[axis] / 2);
   const F inverse = hn::IfThenElseZero(active, hn::Div(all(1), rays.at(bundle.direction[axis])));
 
   struct Path {
@@ -84,7 +84,7 @@ HWY_INLINE void cross_planes(const RayBundle& bundle, const Rays& rays, Mask act
     const Path path{
         .start = hn::MulAdd(rays.at(crossing.offset), inverse, all(grid.size[across] / 2 - padded[across].begin)),
         .slope = hn::Mul(rays.at(crossing.slope), inverse),
-        .end = all(tile[across].size() + 1)};
+        .end = all(brick[across].size() + 1)};
     const F per_voxel = hn::Div(all(1), hn::CopySign(hn::Max(hn::Abs(path.slope), all(1e-20)), path.slope));
     const F at_start = hn::Mul(hn::Neg(path.start), per_voxel);
     const F at_end = hn::Mul(hn::Sub(path.end, path.start), per_voxel);
@@ -123,12 +123,12 @@ HWY_INLINE void cross_planes(const RayBundle& bundle, const Rays& rays, Mask act
 /// Calls use(pixels, count, lengths, cross) for each group of rays that step along the same axis. A length is that of a
 /// step in mm, or zero in a lane that is not of the group. cross(f) calls f(Crossings) for each plane.
 template <class Use>
-HWY_INLINE void follow_rays(const RayGeometry& geometry, const Box& tile, const Band& band, Index view, Range columns,
+HWY_INLINE void follow_rays(const RayGeometry& geometry, const Box& brick, const Band& band, Index view, Range columns,
                             const Use& use) {
   const Floats floats;
   const auto lanes = static_cast<Index>(hn::Lanes(floats));
   const RayBundle& bundle = geometry.bundles[view];
-  const Box near = pixels_near(geometry, tile, view) & Box{columns, band.rows, band.views};
+  const Box near = pixels_near(geometry, brick, view) & Box{columns, band.rows, band.views};
   const auto squared_mm = [&](F voxels, int axis) HWY_ATTR {
     const F mm = hn::Mul(voxels, hn::Set(floats, static_cast<float>(geometry.grid().voxel_mm[axis])));
     return hn::Mul(mm, mm);
@@ -151,14 +151,14 @@ HWY_INLINE void follow_rays(const RayGeometry& geometry, const Box& tile, const 
         if (hn::AllFalse(floats, active)) continue;
         left = hn::AndNot(active, left);
         use(pixels, count, hn::IfThenElseZero(active, lengths), [&](const auto& visit) HWY_ATTR {
-          cross_planes(bundle, rays, active, axis, geometry.grid(), tile, visit);
+          cross_planes(bundle, rays, active, axis, geometry.grid(), brick, visit);
         });
       }
     }
   }
 }
 
-HWY_FLATTEN void project(const RayGeometry& geometry, const PaddedTile& tile, const Band& band, Index view,
+HWY_FLATTEN void project(const RayGeometry& geometry, const PaddedBrick& brick, const Band& band, Index view,
                          Range columns) {
   const Floats floats;
   const auto add_to = [&](float* pixels, std::size_t count, F lengths, const auto& cross) HWY_ATTR {
@@ -168,16 +168,16 @@ HWY_FLATTEN void project(const RayGeometry& geometry, const PaddedTile& tile, co
         return lerp(hn::GatherIndex(floats, voxels, at.first), hn::GatherIndex(floats, voxels + at.near_step, at.first),
                     at.near_share);
       };
-      sums = hn::Add(sums, lerp(along(tile.floats), along(tile.floats + at.far_step), at.far_share));
+      sums = hn::Add(sums, lerp(along(brick.floats), along(brick.floats + at.far_step), at.far_share));
     });
     std::array<float, kMostLanes> added{};
     hn::StoreU(hn::IfThenZeroElse(hn::Eq(lengths, hn::Zero(floats)), hn::Mul(sums, lengths)), floats, added.data());
     for (std::size_t lane = 0; lane < count; ++lane) pixels[lane] += added[lane];
   };
-  follow_rays(geometry, tile.box, band, view, columns, add_to);
+  follow_rays(geometry, brick.box, band, view, columns, add_to);
 }
 
-HWY_FLATTEN void spread(const RayGeometry& geometry, const PaddedTile& tile, const Band& band, Index view) {
+HWY_FLATTEN void spread(const RayGeometry& geometry, const PaddedBrick& brick, const Band& band, Index view) {
   const Floats floats;
   const Ints ints;
   const auto take_from = [&](const float* pixels, std::size_t count, F lengths, const auto& cross) HWY_ATTR {
@@ -200,12 +200,12 @@ HWY_FLATTEN void spread(const RayGeometry& geometry, const PaddedTile& tile, con
       // A corner at a time, because neighbouring rays share voxels, and an addition would wait for the one before.
       const std::array offsets{0, at.near_step, at.far_step, at.near_step + at.far_step};
       for (const int corner : {0, 2, 1, 3}) {
-        float* voxels = tile.floats + offsets[corner];
+        float* voxels = brick.floats + offsets[corner];
         for (std::size_t lane = 0; lane < count; ++lane) voxels[firsts[lane]] += corners[corner][lane];
       }
     });
   };
-  follow_rays(geometry, tile.box, band, view, {0, geometry.system.columns}, take_from);
+  follow_rays(geometry, brick.box, band, view, {0, geometry.system.columns}, take_from);
 }
 
 }  // namespace tomonest::cpu::HWY_NAMESPACE
@@ -217,12 +217,12 @@ namespace tomonest::cpu {
 HWY_EXPORT(project);
 HWY_EXPORT(spread);
 
-void project_tile(const RayGeometry& geometry, const PaddedTile& tile, const Band& band, Index view, Range columns) {
-  HWY_DYNAMIC_DISPATCH(project)(geometry, tile, band, view, columns);
+void project_brick(const RayGeometry& geometry, const PaddedBrick& brick, const Band& band, Index view, Range columns) {
+  HWY_DYNAMIC_DISPATCH(project)(geometry, brick, band, view, columns);
 }
 
-void spread_over_tile(const RayGeometry& geometry, const PaddedTile& tile, const Band& band, Index view) {
-  HWY_DYNAMIC_DISPATCH(spread)(geometry, tile, band, view);
+void spread_over_brick(const RayGeometry& geometry, const PaddedBrick& brick, const Band& band, Index view) {
+  HWY_DYNAMIC_DISPATCH(spread)(geometry, brick, band, view);
 }
 
 }  // namespace tomonest::cpu

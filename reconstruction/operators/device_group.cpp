@@ -1,4 +1,4 @@
-#include "reconstruction/operators/team.hpp"
+#include "reconstruction/operators/device_group.hpp"
 
 #include <fmt/format.h>
 
@@ -87,7 +87,7 @@ void Member::close(const Store& store, const Box& box, Layers layers) const {
   if (store.find(box, processor_->gpu()).first == nullptr) processor_->put(layers.first, store, box);
 }
 
-Team::Team(const Target& target, const Allotment& allotment, Cluster& cluster, WorkFolder* folder)
+DeviceGroup::DeviceGroup(const Target& target, const Allotment& allotment, Cluster& cluster, WorkFolder* folder)
     : allotment_(allotment), cluster_(cluster), folder_(folder) {
   for (int number = 0; number < target.workers(); ++number) {
     members_.emplace_back(target.device == Device::cuda ? cuda::make_processor(target.gpus[number], allotment.lanes)
@@ -96,19 +96,19 @@ Team::Team(const Target& target, const Allotment& allotment, Cluster& cluster, W
   }
 }
 
-Box Team::own_share(const Box& box, Holds holds) const {
-  const Box first = allotment_.shares.of(box, holds, members_.front().place());
-  const Box last = allotment_.shares.of(box, holds, members_.back().place());
+Box DeviceGroup::own_share(const Box& box, StoreKind kind) const {
+  const Box first = allotment_.shares.of(box, kind, members_.front().place());
+  const Box last = allotment_.shares.of(box, kind, members_.back().place());
   return {box.x, {first.y.begin, last.y.end}, {first.z.begin, last.z.end}};
 }
 
-Store Team::make_store(const StoreShape& shape, Home home, const std::string& name) {
+Store DeviceGroup::make_store(const StoreShape& shape, Home home, const std::string& name) {
   if (home == Home::host) return {shape.size, new_host_storage(shape.box().count())};
   if (home == Home::file && folder_ == nullptr)
     throw InputError("reconstruction.host_memory", "the solver's state does not fit host_memory, and it has no folder");
   std::vector<Store::Shard> shards;
   for (Index place = 0; place < allotment_.shares.devices; ++place) {
-    const Box share = allotment_.shares.of(shape.box(), shape.holds, place);
+    const Box share = allotment_.shares.of(shape.box(), shape.kind, place);
     if (share.empty()) continue;
     if (home == Home::file) {
       // No file has two writers, so machines need not agree on its pages.
@@ -124,7 +124,7 @@ Store Team::make_store(const StoreShape& shape, Home home, const std::string& na
   return {shape.size, std::move(shards)};
 }
 
-void Team::each(const std::function<void(Member&)>& work) {
+void DeviceGroup::each(const std::function<void(Member&)>& work) {
   parallel_lanes(std::ssize(members_), static_cast<int>(members_.size()), [&](Index number, int /*lane*/) {
     const std::shared_ptr<void> scope = members_[number].processor().enter();
     work(members_[number]);
@@ -132,7 +132,7 @@ void Team::each(const std::function<void(Member&)>& work) {
   if (allotment_.shares.devices > 1) meet();
 }
 
-void Team::meet() {
+void DeviceGroup::meet() {
   for (const Member& member : members_) {
     const std::shared_ptr<void> scope = member.processor().enter();
     member.processor().wait();
@@ -143,19 +143,20 @@ void Team::meet() {
   folder_->refresh();
 }
 
-Totals Team::on_volumes(const Operation& operation, const std::vector<Store>& operands) {
-  return apply(operation, operands, operands[0].box(), Holds::volume);
+Totals DeviceGroup::on_volumes(const Operation& operation, const std::vector<Store>& operands) {
+  return apply(operation, operands, operands[0].box(), StoreKind::volume);
 }
 
-Totals Team::on_views(const Operation& operation, const std::vector<Store>& operands, Range views) {
-  return apply(operation, operands, {operands[0].box().x, operands[0].box().y, views}, Holds::views);
+Totals DeviceGroup::on_views(const Operation& operation, const std::vector<Store>& operands, Range views) {
+  return apply(operation, operands, {operands[0].box().x, operands[0].box().y, views}, StoreKind::views);
 }
 
-Totals Team::apply(const Operation& operation, const std::vector<Store>& operands, const Box& box, Holds holds) {
+Totals DeviceGroup::apply(const Operation& operation, const std::vector<Store>& operands, const Box& box,
+                          StoreKind kind) {
   const Task task(operation, operands);
   std::vector<Totals> parts(members_.size());
   each([&](Member& member) {
-    task.run(member, allotment_.shares.of(box, holds, member.place()), allotment_.staging_floats);
+    task.run(member, allotment_.shares.of(box, kind, member.place()), allotment_.staging_floats);
     parts[member.number()] = member.processor().take_totals();
   });
   Totals own;

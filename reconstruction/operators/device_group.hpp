@@ -11,7 +11,7 @@
 
 namespace tomonest {
 
-/// One device of a Team.
+/// One device of a DeviceGroup.
 class Member {
  public:
   Member(std::unique_ptr<Processor> processor, int number, Index place, Index staging_floats);
@@ -37,23 +37,23 @@ class Member {
 };
 
 /// The devices of all processes that work on the same Stores. Every process makes the same calls.
-class Team {
+class DeviceGroup {
  public:
   /// The references must outlive it. `folder` is needed only for Stores in files.
-  Team(const Target& target, const Allotment& allotment, Cluster& cluster, WorkFolder* folder);
-  Team(const Team&) = delete;
-  Team& operator=(const Team&) = delete;
+  DeviceGroup(const Target& target, const Allotment& allotment, Cluster& cluster, WorkFolder* folder);
+  DeviceGroup(const DeviceGroup&) = delete;
+  DeviceGroup& operator=(const DeviceGroup&) = delete;
 
   const Allotment& allotment() const { return allotment_; }
   /// This process's devices.
   std::vector<Member>& members() { return members_; }
   /// All that they have of `box`.
-  Box own_share(const Box& box, Holds holds) const;
+  Box own_share(const Box& box, StoreKind kind) const;
 
   /// Its floats are undefined. Only a file needs the name.
   Store make_store(const StoreShape& shape, Home home, const std::string& name);
 
-  /// Calls `work` for each member, each on a thread of its own. A team of one device may return once the work is
+  /// Calls `work` for each member, each on a thread of its own. A devices of one device may return once the work is
   /// queued. Any other returns once all have done theirs.
   void each(const std::function<void(Member&)>& work);
   /// Returns once all that any process has queued or written can be read.
@@ -64,7 +64,7 @@ class Team {
   Totals on_views(const Operation& operation, const std::vector<Store>& operands, Range views);
 
  private:
-  Totals apply(const Operation& operation, const std::vector<Store>& operands, const Box& box, Holds holds);
+  Totals apply(const Operation& operation, const std::vector<Store>& operands, const Box& box, StoreKind kind);
 
   const Allotment& allotment_;
   Cluster& cluster_;
