@@ -87,7 +87,7 @@ class Compare : public Command {
                                     "output.water_per_mm=", output_assignment(path)}),
                       {.force = force_}, console.observer(), alone);
       const Statistics found = difference_on_gpu(gpu, path, variant_path(base, "flat_partitioned"));
-      const double peak = std::max(std::abs(found.reference.minimum), std::abs(found.reference.maximum));
+      const double peak = std::max(std::abs(found.reference.range.low), std::abs(found.reference.range.high));
       const double difference = found.largest_difference == 0 ? 0 : found.largest_difference / peak;
       const bool agrees = found.not_finite == 0 && difference <= kRounding;
       all_agree = all_agree && agrees;

@@ -46,8 +46,8 @@ void describe_volume(const fs::path& path, Console& console) {
                     {"unit", info.scale.unit},
                     {"slope", info.scale.slope},
                     {"intercept", info.scale.intercept},
-                    {"minimum", found.values.minimum},
-                    {"maximum", found.values.maximum},
+                    {"minimum", found.values.range.low},
+                    {"maximum", found.values.range.high},
                     {"mean", found.mean()},
                     {"not_finite", found.not_finite}};
   const auto lengths = [&](const char* key, const char* separator) {
@@ -56,7 +56,7 @@ void describe_volume(const fs::path& path, Console& console) {
   std::string text = fmt::format(
       "format   {}, {}\nsize     {}\nvoxel    {}\norigin   {}\nvalues   {:.6g} to {:.6g}, mean {:.6g} {}\n",
       info.format, name_of(info.type), fmt::join(info.size, " x "), lengths("voxel_mm", " x "),
-      lengths("origin_mm", ", "), found.values.minimum, found.values.maximum, found.mean(), info.scale.unit);
+      lengths("origin_mm", ", "), found.values.range.low, found.values.range.high, found.mean(), info.scale.unit);
   if (!info.scale.is_identity())
     text += fmt::format("stored   value = number * {:.8g} + {:.8g}\n", info.scale.slope, info.scale.intercept);
   if (found.not_finite > 0) text += fmt::format("faults   {} voxels are NaN or infinite\n", found.not_finite);

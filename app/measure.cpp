@@ -16,17 +16,17 @@ void report_distribution(const Distribution& found, const std::vector<double>& p
   report.update({{"count", summary.count},
                  {"mean", mean},
                  {"std", summary.deviation()},
-                 {"min", summary.minimum},
-                 {"max", summary.maximum},
+                 {"min", summary.range.low},
+                 {"max", summary.range.high},
                  {"not_finite", summary.not_finite},
                  {"percentiles", Json::object()}});
   text += fmt::format("count    {}\nmean     {:.6g} {}\nstd      {:.6g}\nmin      {:.6g}\n", summary.count, mean,
-                      report.value("unit", ""), summary.deviation(), summary.minimum);
+                      report.value("unit", ""), summary.deviation(), summary.range.low);
   for (std::size_t i = 0; i < found.percentiles.size(); ++i) {
     report["percentiles"][fmt::format("{}", percents[i])] = found.percentiles[i];
     text += fmt::format("{:<8} {:.6g}\n", fmt::format("{}%", percents[i]), found.percentiles[i]);
   }
-  text += fmt::format("max      {:.6g}\n", summary.maximum);
+  text += fmt::format("max      {:.6g}\n", summary.range.high);
 }
 
 void report_histogram(const Histogram& histogram, Json& report, std::string& text) {

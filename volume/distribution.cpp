@@ -64,8 +64,7 @@ void Summary::merge(const Summary& other) {
   squares += other.squares + apart * apart * static_cast<double>(count) * share;
   mean += apart * share;
   count += other.count;
-  minimum = std::min(minimum, other.minimum);
-  maximum = std::max(maximum, other.maximum);
+  range.merge(other.range);
 }
 
 Summary summary_of(const std::vector<float>& values) {
@@ -75,8 +74,7 @@ Summary summary_of(const std::vector<float>& values) {
     if (!std::isfinite(value)) continue;
     ++summary.count;
     sum += value;
-    summary.minimum = std::min(summary.minimum, value);
-    summary.maximum = std::max(summary.maximum, value);
+    summary.range.add(value);
   }
   summary.not_finite = std::ssize(values) - summary.count;
   if (summary.count == 0) return summary;
@@ -116,7 +114,7 @@ Distribution distribution_of(const io::Image& image, const Box& region, const st
                        add_counts(upper, own);
                      })};
   const Summary& summary = found.summary;
-  found.histogram = {.span = span.value_or(spanning(summary.minimum, summary.maximum)), .counts = Counts(bins)};
+  found.histogram = {.span = span.value_or(spanning(summary.range.low, summary.range.high)), .counts = Counts(bins)};
   if (summary.count == 0) return found;
 
   const auto place_of = [&](double percent) { return percent / 100 * static_cast<double>(summary.count - 1); };

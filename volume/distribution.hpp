@@ -6,6 +6,7 @@
 
 #include "io/image/image.hpp"
 #include "reconstruction/core/observer.hpp"
+#include "reconstruction/core/voxel_range.hpp"
 #include "volume/greys.hpp"
 
 // How the values of a region are spread. It is read a part at a time, and values that are not finite are only counted.
@@ -17,8 +18,7 @@ struct Summary {
   double mean = 0;
   /// The sum of the squared distances from the mean.
   double squares = 0;
-  float minimum = INFINITY;
-  float maximum = -INFINITY;
+  VoxelRange range;
 
   /// The standard deviation, over `count` and not one less.
   double deviation() const { return std::sqrt(squares / static_cast<double>(count)); }

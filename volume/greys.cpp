@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reconstruction/views/correction/host_pass.hpp"
+#include "reconstruction/core/series.hpp"
 
 namespace tomonest {
 

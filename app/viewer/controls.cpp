@@ -49,7 +49,7 @@ cv::Mat3b Controls::draw() {
   canvas_.draw().copyTo(picture.rowRange(0, canvas_.size().height));
   const std::vector<float> values = canvas_.shown_values();
   const Summary summary = summary_of(values);
-  span_ = spanning(summary.minimum, summary.maximum);
+  span_ = spanning(summary.range.low, summary.range.high);
   Histogram histogram{.span = span_, .counts = std::vector<Index>(kBins)};
   histogram.add(values);
   strip().draw(picture, histogram, *scene_.shown_greys());

@@ -56,7 +56,7 @@ void draw_histogram(cv::Mat3b area, const Histogram& histogram, const std::strin
 void draw_profile(cv::Mat3b area, const Profile& profile, const std::string& unit, const std::string& length_unit,
                   int scale) {
   const Summary summary = summary_of(profile.values);
-  const GreyRange values = spanning(summary.minimum, summary.maximum);
+  const GreyRange values = spanning(summary.range.low, summary.range.high);
   const GreyRange along{0, profile.length};
   cv::Mat3b plot = frame_plot(area, fmt::format("profile, from {:.4g} to {:.4g} {}", values.low, values.high, unit),
                               "0", format_length(profile.length, length_unit), scale);

@@ -90,7 +90,7 @@ std::vector<std::string> describe_patch(const Scene& scene) {
   std::vector<std::string> lines{"--region " + format_region(scene.patch->box)};
   if (const std::optional<Summary>& found = scene.patch->summary; found && found->count > 0) {
     lines.push_back(fmt::format("mean {:.6g}, std {:.6g}", found->mean, found->deviation()));
-    lines.push_back(fmt::format("count {}, min {:.4g}, max {:.4g}", found->count, found->minimum, found->maximum));
+    lines.push_back(fmt::format("count {}, min {:.4g}, max {:.4g}", found->count, found->range.low, found->range.high));
   }
   return lines;
 }

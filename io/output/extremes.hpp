@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "reconstruction/core/encoding.hpp"
+#include "reconstruction/core/voxel_range.hpp"
 
 namespace tomonest::io {
 

@@ -6,6 +6,7 @@
 #include "io/file.hpp"
 #include "io/image/study.hpp"
 #include "reconstruction/core/encoding.hpp"
+#include "reconstruction/core/voxel_range.hpp"
 
 namespace tomonest::io {
 

@@ -18,7 +18,7 @@
 #include "io/text/text_file.hpp"
 #include "io/text/words.hpp"
 #include "reconstruction/core/error.hpp"
-#include "reconstruction/views/correction/host_pass.hpp"
+#include "reconstruction/core/series.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -88,12 +88,12 @@ bool is_in_hounsfield_units(const io::Image& image, const fs::path& path, std::o
   if (!image.info().scale.unit.empty()) return image.info().scale.unit == "HU";
   const Summary values = summary_of(image, image.info().box(), observer);
   if (looks_like_hounsfield(values)) return true;
-  if (!water_per_mm || std::max(values.maximum, -values.minimum) < kDensest * *water_per_mm) return false;
+  if (!water_per_mm || std::max(values.range.high, -values.range.low) < kDensest * *water_per_mm) return false;
   throw InputError(
       fmt::format("{} names no unit, and its values from {:.4g} to {:.4g} are neither like 1/mm nor like "
                   "Hounsfield units. For 1/mm, remove output.water_per_mm; for the other, add ValueUnit = HU to a "
                   "MetaImage's header",
-                  path.string(), values.minimum, values.maximum));
+                  path.string(), values.range.low, values.range.high));
 }
 
 /// From the volume's values to attenuation, in the scan's unit of length.

@@ -48,18 +48,4 @@ struct Encoding {
   }
 };
 
-/// The least and the greatest of some voxels.
-struct VoxelRange {
-  float low = std::numeric_limits<float>::infinity();
-  float high = -std::numeric_limits<float>::infinity();
-
-  TOMONEST_HOST_DEVICE void merge(VoxelRange other) {
-    low = other.low < low ? other.low : low;
-    high = other.high > high ? other.high : high;
-  }
-};
-
-/// On all threads.
-VoxelRange range_of(const float* voxels, Index count);
-
 }  // namespace tomonest

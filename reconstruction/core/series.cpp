@@ -20,13 +20,6 @@ Series bends_of(const Series& values) {
 
 }  // namespace
 
-double percentile(Series values, double share) {
-  if (values.empty()) return 0;
-  const auto at = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), at, values.end());
-  return *at;
-}
-
 double average(const Series& values) {
   return values.empty() ? 0 : std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
@@ -38,6 +31,6 @@ double spread(const Series& values) {
 
 double scatter(const Series& values) { return median(bends_of(values)) / kQuartile; }
 
-double wide_scatter(const Series& values) { return percentile(bends_of(values), 0.9) / kNineTenths; }
+double wide_scatter(const Series& values) { return quantile(bends_of(values), 0.9) / kNineTenths; }
 
 }  // namespace tomonest

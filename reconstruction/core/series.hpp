@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "reconstruction/core/index.hpp"
@@ -9,9 +11,16 @@ namespace tomonest {
 
 using Series = std::vector<double>;
 
-/// The value that `share` of the series lies below.
-double percentile(Series values, double share);
-inline double median(Series values) { return percentile(std::move(values), 0.5); }
+/// The value that `share` of `values` lie below.
+template <class T = double>
+T quantile(std::vector<T> values, double share) {
+  if (values.empty()) return 0;
+  const auto at = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
+}
+inline double median(Series values) { return quantile(std::move(values), 0.5); }
+
 /// The plain mean, which wild values do move.
 double average(const Series& values);
 

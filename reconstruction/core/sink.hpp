@@ -4,6 +4,7 @@
 
 #include "reconstruction/core/encoding.hpp"
 #include "reconstruction/core/tiling.hpp"
+#include "reconstruction/core/voxel_range.hpp"
 
 namespace tomonest {
 

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "reconstruction/core/index.hpp"
+#include "reconstruction/core/voxel_range.hpp"
 
 namespace tomonest {
 
@@ -11,14 +12,12 @@ namespace tomonest {
 struct Moments {
   double sum = 0;
   double squares = 0;
-  float minimum = std::numeric_limits<float>::infinity();
-  float maximum = -std::numeric_limits<float>::infinity();
+  VoxelRange range;
 
   TOMONEST_HOST_DEVICE void merge(const Moments& other) {
     sum += other.sum;
     squares += other.squares;
-    minimum = other.minimum < minimum ? other.minimum : minimum;
-    maximum = other.maximum > maximum ? other.maximum : maximum;
+    range.merge(other.range);
   }
 };
 
@@ -40,7 +39,14 @@ struct Statistics {
       ++not_finite;
       return;
     }
-    merge({1, 0, {a, a * a, value, value}, {b, b * b, expected, expected}, a * b, (a - b) * (a - b), fabs(a - b), at});
+    merge({1,
+           0,
+           {a, a * a, {value, value}},
+           {b, b * b, {expected, expected}},
+           a * b,
+           (a - b) * (a - b),
+           fabs(a - b),
+           at});
   }
 
   TOMONEST_HOST_DEVICE void merge(const Statistics& other) {
@@ -64,7 +70,7 @@ struct Statistics {
     return squared_difference == 0 ? 0 : std::sqrt(squared_difference / reference.squares);
   }
   /// In dB, against the reference's range.
-  double psnr() const { return 20 * std::log10((double{reference.maximum} - reference.minimum) / rmse()); }
+  double psnr() const { return 20 * std::log10((double{reference.range.high} - reference.range.low) / rmse()); }
   double correlation() const;
   bool identical() const { return not_finite == 0 && largest_difference == 0; }
 };

@@ -55,8 +55,9 @@ std::vector<T> download(const T* values, Index count) {
 /// The largest difference over the reference's largest value.
 inline double largest_share(const std::vector<float>& values, const std::vector<float>& reference) {
   const Statistics found = statistics(values.data(), reference.data(), std::ssize(values));
-  return found.not_finite > 0 ? INFINITY
-                              : found.largest_difference / std::max(found.reference.maximum, -found.reference.minimum);
+  return found.not_finite > 0
+             ? INFINITY
+             : found.largest_difference / std::max(found.reference.range.high, -found.reference.range.low);
 }
 
 }  // namespace tomonest::test

@@ -197,7 +197,8 @@ TEST_F(Kernels, ReductionsOfAnyLengthEqualTheCpus) {
     const Statistics expected = statistics(values.data(), reference.data(), count);
     const Statistics found = gpu_statistics(0, upload(values).get(), upload(reference).get(), count);
     const auto exact = [](const Statistics& s) {
-      return std::tuple(s.count, s.not_finite, s.values.minimum, s.values.maximum, s.largest_difference, s.largest_at);
+      return std::tuple(s.count, s.not_finite, s.values.range.low, s.values.range.high, s.largest_difference,
+                        s.largest_at);
     };
     EXPECT_EQ(exact(found), exact(expected));
     EXPECT_NEAR(found.values.sum, expected.values.sum, 1e-15 * static_cast<double>(count));
@@ -217,7 +218,7 @@ TEST_F(Kernels, AReductionOfMoreThanTwoToThe32ElementsIsRight) {
   const Statistics found = gpu_statistics(0, values.get() + 1, values.get(), kCount);
   EXPECT_EQ(found.count, kCount);
   EXPECT_EQ(found.values.sum, static_cast<double>(kCount - 6));
-  EXPECT_EQ(found.values.minimum, -5);
+  EXPECT_EQ(found.values.range.low, -5);
   EXPECT_EQ(found.squared_difference, 36);
   EXPECT_EQ(found.largest_at, kCount - 1);
 }

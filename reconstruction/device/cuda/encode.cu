@@ -13,7 +13,7 @@ __global__ void __launch_bounds__(kThreads) find_ranges(const float* voxels, Ind
   __shared__ Reduce::TempStorage storage;
   VoxelRange mine;
   for (Index i = Index{blockIdx.x} * kThreads + threadIdx.x; i < count; i += Index{gridDim.x} * kThreads)
-    mine.merge({voxels[i], voxels[i]});
+    mine.add(voxels[i]);
   const VoxelRange all = Reduce(storage).Reduce(mine, [](VoxelRange first, VoxelRange second) {
     first.merge(second);
     return first;

@@ -3,6 +3,7 @@
 #include <cuda_runtime.h>
 
 #include "reconstruction/core/encoding.hpp"
+#include "reconstruction/core/voxel_range.hpp"
 
 namespace tomonest::cuda {
 

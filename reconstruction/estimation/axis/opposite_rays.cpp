@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {

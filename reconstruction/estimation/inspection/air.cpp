@@ -56,8 +56,8 @@ Profile::Profile(const Thumbnails& thumbnails, const Series& mean, Reading readi
     : read(std::move(reading)),
       cells(thumbnails.cells),
       values(series_of({0, std::ssize(mean)}, [&](Index i) { return read(mean[i]); })),
-      low(percentile(values, 0.05)),
-      high(percentile(values, 0.99)),
+      low(quantile(values, 0.05)),
+      high(quantile(values, 0.99)),
       noise(scatter(values)) {
   const Range bands{0, thumbnails.band_count()};
   column_noise = scatter(series_of({0, cells}, [&](Index cell) {
@@ -121,9 +121,9 @@ std::optional<Air> find_air(const Evidence& evidence, const Profile& profile) {
   // Over the top of a wide sample, a band may be thin and level from side to side.
   const auto height_beside = [&](Index i) {
     const auto band = profile.values.begin() + edges[i].band * cells;
-    return percentile({band, band + cells}, 0.95) - profile.mean(edges[i].band, edges[i].outer);
+    return quantile({band, band + cells}, 0.95) - profile.mean(edges[i].band, edges[i].outer);
   };
-  const double sample = percentile(series_of(all, height_beside), 1);
+  const double sample = quantile(series_of(all, height_beside), 1);
   const double level = std::abs(median(air.levels));
   air.level_beside_sample = rise + doubt < 2 * kLevel * sample;
   // Where noise could hide that rise, the sample must stand far above what would be its container.

@@ -18,7 +18,7 @@ bool are_many(Index some, Index all) { return static_cast<double>(some) > kMany 
 bool is_grainy(const Evidence& evidence, Index view) {
   const PixelRegion crop = evidence.calibration.crop();
   const StackShape shape = evidence.source.shape();
-  const float highest = evidence.thumbnails.counts_of(view).highest;
+  const float highest = evidence.thumbnails.counts_of(view).range.high;
   Series second;
   Series fourth;
   double unit = highest;
@@ -38,8 +38,8 @@ bool is_grainy(const Evidence& evidence, Index view) {
   // White noise grows by sqrt(70 / 6) = 3.4. The lower quartile keeps a sample's edges out. Rounding alone gives up to
   // 8 units.
   unit = is_integer(shape.type) ? 1 : std::max<double>(unit, highest * std::numeric_limits<float>::epsilon());
-  const double grain = percentile(fourth, 0.25);
-  return std::ssize(fourth) >= 4 * kFewestCells && grain > 8 * unit && grain > 2 * percentile(second, 0.25);
+  const double grain = quantile(fourth, 0.25);
+  return std::ssize(fourth) >= 4 * kFewestCells && grain > 8 * unit && grain > 2 * quantile(second, 0.25);
 }
 
 CountRange counts_of_flat(const Evidence& evidence) {
@@ -50,7 +50,7 @@ CountRange counts_of_flat(const Evidence& evidence) {
   for (const Range band : evidence.thumbnails.bands) {
     for (Index c = crop.columns.begin; c < crop.columns.end; ++c) {
       const Index i = band.begin * evidence.calibration.layout.pitch + c;
-      if (!std::isnan(evidence.calibration.gain[i])) found.merge({.highest = flat[i], .pixels = 1, .at_highest = 1});
+      if (!std::isnan(evidence.calibration.gain[i])) found.add(flat[i]);
     }
   }
   return found;
@@ -83,17 +83,17 @@ void find_saturation(const Evidence& evidence, Findings& findings) {
   Index mildest = evidence.sound[0];
   for (const Index view : evidence.sound) {
     const CountRange raw = evidence.thumbnails.counts_of(view);
-    highest = std::max(highest, raw.highest);
+    highest = std::max(highest, raw.range.high);
     if (raw.at_highest < evidence.thumbnails.counts_of(mildest).at_highest) mildest = view;
   }
   for (const Index view : evidence.sound) {
     const CountRange raw = evidence.thumbnails.counts_of(view);
     const bool beyond_columns = raw.at_highest * evidence.calibration.crop().columns.size() > kAbrupt * raw.pixels;
-    if (raw.highest == highest && beyond_columns && are_many(raw.at_highest, raw.pixels)) clipped.push_back(view);
+    if (raw.range.high == highest && beyond_columns && are_many(raw.at_highest, raw.pixels)) clipped.push_back(view);
   }
   const CountRange flat = counts_of_flat(evidence);
-  const bool flat_clipped = are_many(flat.at_highest, flat.pixels) && flat.highest >= highest &&
-                            (fills_its_bits(flat.highest) || (flat.highest == highest && !clipped.empty()));
+  const bool flat_clipped = are_many(flat.at_highest, flat.pixels) && flat.range.high >= highest &&
+                            (fills_its_bits(flat.range.high) || (flat.range.high == highest && !clipped.empty()));
   if ((clipped.empty() && !flat_clipped) || !is_grainy(evidence, mildest)) return;
 
   if (flat_clipped) {
@@ -101,7 +101,7 @@ void find_saturation(const Evidence& evidence, Findings& findings) {
         {.kind = Fault::saturated_flats,
          .message = fmt::format("the flats are saturated: {:.0f}% of their pixels are {}, so attenuation comes out too "
                                 "low. Take flats with a shorter exposure, and give white_level a region of air",
-                                100.0 * flat.at_highest / flat.pixels, flat.highest)});
+                                100.0 * flat.at_highest / flat.pixels, flat.range.high)});
   }
   if (!clipped.empty()) {
     const CountRange raw = evidence.thumbnails.counts_of(clipped[0]);

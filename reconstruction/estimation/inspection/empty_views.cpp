@@ -16,7 +16,7 @@ std::vector<Index> vanished(const Evidence& evidence, const Series& measure) {
   const std::vector<Index> order = evidence.turning.by_angle(evidence.sound);
   const Index count = std::ssize(order);
   const Series along = series_of({0, count}, [&](Index i) { return measure[order[i]]; });
-  const double full = percentile(along, 0.9);
+  const double full = quantile(along, 0.9);
   const double noise = std::numbers::sqrt2 * scatter(along);
   const auto is_edge = [&](Index inside, Index outside) {
     if (outside < 0 || outside == count) return true;
@@ -80,7 +80,8 @@ void find_empty_views(Evidence& evidence, Findings& findings) {
   std::vector<Index> uniform;
   for (const Index view : evidence.sound) {
     const CountRange raw = thumbnails.counts_of(view);
-    if (raw.lowest == raw.highest && contrast[view] != 0 && !evidence.corrections.flat.empty()) uniform.push_back(view);
+    if (raw.range.low == raw.range.high && contrast[view] != 0 && !evidence.corrections.flat.empty())
+      uniform.push_back(view);
   }
   if (uniform.size() < evidence.sound.size()) report(Fault::blank_views, uniform, blank);
   if (!evidence.turning.helical) report(Fault::blank_views, vanished(evidence, contrast), blank);

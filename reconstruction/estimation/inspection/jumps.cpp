@@ -92,7 +92,7 @@ class Steps {
     }
     if (std::ssize(beside) < kReach) return 0;
     const double usual = median(beside);
-    const double widest = std::max(percentile(beside, 1) - usual, usual - percentile(beside, 0));
+    const double widest = std::max(quantile(beside, 1) - usual, usual - quantile(beside, 0));
     const double excess = values[i] - usual;
     return std::abs(excess) > kAbrupt * widest + kSigmas * noise ? excess : 0;
   }
@@ -177,7 +177,7 @@ void find_jumps(const Evidence& evidence, const Motion& motion, Findings& findin
   const Index count = std::ssize(sweep.order);
   sweep.angles =
       series_of({0, count}, [&](Index i) { return std::abs(angles[sweep.order[i]] - angles[sweep.order[0]]); });
-  sweep.step = percentile(series_of({1, count}, [&](Index i) { return sweep.angles[i] - sweep.angles[i - 1]; }), 0.75);
+  sweep.step = quantile(series_of({1, count}, [&](Index i) { return sweep.angles[i] - sweep.angles[i - 1]; }), 0.75);
   if (!evidence.turning.rigid || !(sweep.step > 0 && sweep.step <= kWidestStep)) return;
 
   // If the first views follow on the last, they are gone through again.

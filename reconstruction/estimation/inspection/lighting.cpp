@@ -112,7 +112,7 @@ double find_drift(const Evidence& evidence, const Air& air, const Witnesses& wit
   const Series usual = series_of({0, kFewestViews}, [&](Index i) { return median_in(air.levels, stretch(i)); });
   const auto nearest = std::min_element(usual.begin(), usual.end(), [](double a, double b) { return a * a < b * b; });
   const double best = *nearest;
-  if (!air.certain && percentile(usual, 0) > tolerance) return best;
+  if (!air.certain && quantile(usual, 0) > tolerance) return best;
   const double best_whole = median_in(witnesses.whole, stretch(nearest - usual.begin()));
   const double best_thinnest = median_in(witnesses.thinnest, stretch(nearest - usual.begin()));
 
@@ -152,7 +152,7 @@ void find_sudden_changes(const Evidence& evidence, const Witnesses& witnesses, F
   };
   const Series whole = changes(witnesses.whole);
   const Series thinnest = changes(witnesses.thinnest);
-  const double usual = percentile(series_of({0, std::ssize(whole)}, [&](Index i) { return std::abs(whole[i]); }), 0.9);
+  const double usual = quantile(series_of({0, std::ssize(whole)}, [&](Index i) { return std::abs(whole[i]); }), 0.9);
   std::vector<Index> views;
   for (Index i = 0; i < std::ssize(whole); ++i) {
     const bool next = std::abs(angles[evidence.sound[i + 1]] - angles[evidence.sound[i]]) < 2 * usual_turn;
@@ -200,7 +200,7 @@ bool find_faults_of_lighting(const Evidence& evidence, Findings& findings) {
   const std::optional<Air> air = find_air(evidence, profile);
   if (!air && find_wrong_values(evidence, mean, findings)) return true;
 
-  const double thinnest = std::min(percentile(profile.values, 0.25), 0.0);
+  const double thinnest = std::min(quantile(profile.values, 0.25), 0.0);
   const double usual = air ? std::min(average(air->levels), 0.0) : thinnest;
   if (!evidence.corrections.flat.empty() && find_sample_in_flats(evidence, profile, usual, findings)) return true;
   double level = thinnest;
@@ -208,7 +208,7 @@ bool find_faults_of_lighting(const Evidence& evidence, Findings& findings) {
   if (air) {
     level = find_drift(evidence, *air, witnesses, findings);
     // Without flats, a beam may be dim at its edges and right elsewhere.
-    if (level > 0) level = std::clamp(percentile(witnesses.thinnest, 0.1), 0.0, level);
+    if (level > 0) level = std::clamp(quantile(witnesses.thinnest, 0.1), 0.0, level);
   }
   const auto is_drift = [](const Finding& finding) { return finding.kind == Fault::air_drift; };
   if (evidence.counts() && std::none_of(findings.begin(), findings.end(), is_drift))

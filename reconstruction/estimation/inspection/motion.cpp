@@ -34,7 +34,7 @@ Motion::Motion(Evidence& evidence)
     gains.push_back(distance(order[i], order[(i + 3 * count / 8) % count]) - distance(order[i], order[i + 1]));
     contrasts.push_back(distance(picture(order[i]), cv::Mat1f::zeros(mean_.size())));
   }
-  travel_ = std::max(percentile(gains, 0.75), 0.0);
+  travel_ = std::max(quantile(gains, 0.75), 0.0);
   negligible_ = kNegligible * kNegligible * median(contrasts);
 }
 

@@ -51,7 +51,7 @@ double counts_in_air(const Evidence& evidence) {
     for (const Index i : spread_views(std::ssize(gain), 1009)) {
       if (gain[i] > 0) spans.push_back(1 / gain[i]);
     }
-    brightest = percentile(spans, 0.9);
+    brightest = quantile(spans, 0.9);
   }
   const std::vector<float>& view_gain = evidence.calibration.view_gain;
   return brightest > 0 || view_gain.empty() ? brightest : 1 / view_gain[0];

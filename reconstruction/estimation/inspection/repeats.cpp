@@ -99,19 +99,19 @@ class Repeats {
     const auto departure = [&](Index i) {
       return std::abs(std::remainder(angle_of(i) - angle_of(run.begin), 2 * kPi));
     };
-    return percentile(series_of(run.shifted(1), departure), 1) > usual / 2;
+    return quantile(series_of(run.shifted(1), departure), 1) > usual / 2;
   }
 
   bool stops_at_once(Range run) const {
-    const double within = percentile(steps_in(run), 1);
+    const double within = quantile(steps_in(run), 1);
     // A frame of several views may hold the stop itself, and then the full step is the next one.
     const Index reach = joined_ > 1 ? 2 : 1;
     Series beside;
     for (const Range side : {Range{run.begin - reach, run.begin}, Range{run.end, run.end + reach}}) {
       const Range steps = side & Range{0, count_ - 1};
-      if (!steps.empty()) beside.push_back(percentile(steps_in(steps), 1));
+      if (!steps.empty()) beside.push_back(quantile(steps_in(steps), 1));
     }
-    const double least = percentile(beside, 0);
+    const double least = quantile(beside, 0);
     if (least <= kAbrupt * within + motion_.negligible() || kAbrupt * least < usual_step_) return false;
     // Where all features turn back at once, a few steps may be as small as noise.
     if (run.size() > (within == 0 ? 1 : 1 + reach)) return true;

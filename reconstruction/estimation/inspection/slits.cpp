@@ -39,7 +39,7 @@ Series light_across(const Evidence& evidence, const Profile& profile) {
 std::optional<Finding> find_slits(const Evidence& evidence, const Profile& profile) {
   Series light = light_across(evidence, profile);
   const Index cells = evidence.thumbnails.cells;
-  const double full = percentile(light, 0.9);
+  const double full = quantile(light, 0.9);
   // A shadow that reaches the axis may be the sample's.
   const auto widest = static_cast<Index>(evidence.turning.margin * static_cast<double>(cells));
   const Index left = shaded(light, full, widest);

@@ -24,13 +24,8 @@ CountRange counts_of_row(const Raw* raw, const float* gain, Range columns, float
   for (Index c = columns.begin; c < columns.end; ++c) {
     if (!usable(c)) continue;
     const auto value = static_cast<float>(raw[c]);
-    if (value >= found.highest) {
-      found.at_highest = value > found.highest ? 1 : found.at_highest + 1;
-      found.highest = value;
-    }
-    found.lowest = std::min(found.lowest, value);
+    found.add(value);
     found.wrapped += value < wrapped_below ? 1 : 0;
-    ++found.pixels;
   }
   return found;
 }
@@ -75,10 +70,9 @@ void fill_band(Thumbnails& thumbnails, const PixelRules& rules, const RawWindow&
 }  // namespace
 
 void CountRange::merge(const CountRange& other) {
-  if (other.highest > highest) at_highest = 0;
-  if (other.highest >= highest) at_highest += other.at_highest;
-  lowest = std::min(lowest, other.lowest);
-  highest = std::max(highest, other.highest);
+  if (other.range.high > range.high) at_highest = 0;
+  if (other.range.high >= range.high) at_highest += other.at_highest;
+  range.merge(other.range);
   pixels += other.pixels;
   wrapped += other.wrapped;
 }

@@ -4,20 +4,25 @@
 #include <limits>
 #include <vector>
 
+#include "reconstruction/core/voxel_range.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {
 
 /// Of some raw pixels.
 struct CountRange {
-  float lowest = std::numeric_limits<float>::infinity();
-  float highest = -std::numeric_limits<float>::infinity();
+  VoxelRange range;
   int pixels = 0;
   /// How many have the highest value.
   int at_highest = 0;
   /// How many have overflowed a signed type.
   int wrapped = 0;
 
+  void add(float value) {
+    if (value >= range.high) at_highest = value > range.high ? 1 : at_highest + 1;
+    range.add(value);
+    ++pixels;
+  }
   void merge(const CountRange& other);
 };
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/methods/solvers/sample.hpp"
-#include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {
 namespace {
@@ -49,7 +49,7 @@ float least_through_object(const std::vector<float>& rays) {
   for (const float ray : rays) {
     if (!std::isnan(ray)) sizes.push_back(std::abs(ray));
   }
-  return sizes.empty() ? 0 : kThroughObject * quantile(sizes, 0.999);
+  return kThroughObject * quantile(sizes, 0.999);
 }
 
 /// From second differences along the rows, over the object.
@@ -95,7 +95,7 @@ float suggest_trusted(const Store& measured) {
   std::vector<float> rays = sample_rows(measured, measured.box().z);
   const float least = least_through_object(rays);
   std::erase_if(rays, [&](float ray) { return !(ray > least); });
-  return rays.empty() ? 0 : quantile(rays, 0.5);
+  return quantile(rays, 0.5);
 }
 
 Penalty suggest_penalty(const Problem& problem) {

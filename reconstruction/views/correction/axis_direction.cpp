@@ -2,7 +2,7 @@
 
 #include <opencv2/core.hpp>
 
-#include "reconstruction/views/correction/host_pass.hpp"
+#include "reconstruction/core/series.hpp"
 
 namespace tomonest {
 namespace {

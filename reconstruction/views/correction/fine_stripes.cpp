@@ -5,7 +5,7 @@
 #include <numeric>
 #include <opencv2/imgproc.hpp>
 
-#include "reconstruction/views/correction/host_pass.hpp"
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/views/correction/medians.hpp"
 
 namespace tomonest {

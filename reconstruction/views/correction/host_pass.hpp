@@ -110,12 +110,4 @@ inline std::vector<Index> spread_views(Index count, Index most) {
   return views;
 }
 
-/// The value that `share` of `values` lie below. It reorders them.
-template <class T>
-T quantile(std::vector<T>& values, double share) {
-  const auto at = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), at, values.end());
-  return *at;
-}
-
 }  // namespace tomonest

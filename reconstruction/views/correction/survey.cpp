@@ -4,6 +4,7 @@
 #include <atomic>
 #include <numeric>
 
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {
@@ -64,7 +65,7 @@ Survey survey(const ProjectionSource& source, const PixelRules& rules) {
       static_cast<double>(repaired) / static_cast<double>(sample.size()) / (rules.binning * rules.binning);
   found.peak = *std::max_element(peaks.begin(), peaks.end());
   std::erase(peaks, 0.0F);
-  if (!peaks.empty()) found.usual_peak = quantile(peaks, 0.5);
+  found.usual_peak = quantile(peaks, 0.5);
   std::vector<float> some;
   for (const Index i : spread_views(std::ssize(sample), kMedianValues)) some.push_back(sample[i]);
   found.typical = quantile(some, 0.5);
@@ -81,7 +82,7 @@ Survey survey(const ProjectionSource& source, const PixelRules& rules) {
     shares[0].push_back(row[0] / row_top);
     shares[1].push_back(row[columns - 1] / row_top);
   }
-  for (int side = 0; side < 2; ++side) found.edge_share[side] = shares[side].empty() ? 0 : quantile(shares[side], 0.75);
+  for (int side = 0; side < 2; ++side) found.edge_share[side] = quantile(shares[side], 0.75);
   return found;
 }
 

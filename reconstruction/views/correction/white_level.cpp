@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/core/tiling.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 

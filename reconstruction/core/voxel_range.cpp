@@ -1,4 +1,4 @@
-#include "reconstruction/core/encoding.hpp"
+#include "reconstruction/core/voxel_range.hpp"
 
 #include <opencv2/core.hpp>
 #include <vector>
