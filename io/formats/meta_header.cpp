@@ -88,6 +88,13 @@ bool MetaHeader::has_any(std::initializer_list<const char*> keys) {
   return std::any_of(keys.begin(), keys.end(), [&](const char* key) { return field(key) != nullptr; });
 }
 
+std::string MetaHeader::extra_entry(std::string_view key) {
+  for (int i = 0; i < GetNumberOfAdditionalReadFields(); ++i) {
+    if (key == GetAdditionalReadFieldName(i)) return as_utf8(GetAdditionalReadFieldValue(i));
+  }
+  return "";
+}
+
 const MET_FieldRecordType* MetaHeader::field(const char* key) {
   const MET_FieldRecordType* found = MET_GetFieldRecord(key, &m_Fields);
   return found != nullptr && found->defined ? found : nullptr;

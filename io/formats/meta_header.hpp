@@ -8,14 +8,15 @@
 
 namespace tomonest::io {
 
-/// What ITK's MetaIO knows of a header and its ImageIO does not pass on: which keys it has, and where it ends.
-/// A header that MetaIO would crash on or misread is refused, so make one of these before ITK sees the file.
+/// A MetaImage's header, as ITK's MetaIO reads it. One that MetaIO would crash on or misread is refused.
 class MetaHeader : public MetaImage {
  public:
   explicit MetaHeader(const fs::path& path);
 
   Index bytes() const { return bytes_; }
   bool has_any(std::initializer_list<const char*> keys);
+  /// The value of a key that MetaIO does not know, or nothing.
+  std::string extra_entry(std::string_view key);
 
  private:
   /// Null unless the header has the key.

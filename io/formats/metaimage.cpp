@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <itkMetaImageIO.h>
 
 #include <array>
 
@@ -11,6 +10,46 @@
 
 namespace tomonest::io {
 namespace {
+
+PixelType type_of(const MetaHeader& header, const fs::path& path) {
+  switch (header.ElementType()) {
+    case MET_UCHAR: return PixelType::uint8;
+    case MET_ASCII_CHAR:
+    case MET_CHAR: return PixelType::int8;
+    case MET_USHORT: return PixelType::uint16;
+    case MET_SHORT: return PixelType::int16;
+    case MET_UINT:
+    case MET_ULONG: return PixelType::uint32;
+    case MET_INT:
+    case MET_LONG: return PixelType::int32;
+    case MET_FLOAT: return PixelType::float32;
+    case MET_DOUBLE: return PixelType::float64;
+    default: throw InputError(path.string() + ": its pixels are not integers of up to 32 bits, or floats");
+  }
+}
+
+ImageInfo info_of(MetaHeader& header, const fs::path& path) {
+  if (header.ElementNumberOfChannels() != 1)
+    throw InputError(path.string() + ": it has more than one value in a voxel");
+  ImageInfo info{.format = "MetaImage", .type = type_of(header, path)};
+  const int dimensions = std::min(header.NDims(), 3);
+  for (int axis = dimensions; axis < header.NDims(); ++axis) {
+    if (header.DimSize(axis) != 1) throw InputError(path.string() + ": it has more than three dimensions");
+  }
+  if (header.has_any({"ElementSpacing", "ElementSize"})) info.spacing = Vec3{1, 1, 1};
+  if (header.has_any({"Offset", "Position", "Origin"})) info.origin = Vec3{};
+  for (int axis = 0; axis < dimensions; ++axis) {
+    info.size[axis] = header.DimSize(axis);
+    if (info.spacing) (*info.spacing)[axis] = header.ElementSpacing(axis);
+    if (info.origin) (*info.origin)[axis] = header.Position(axis);
+    for (int i = 0; i < dimensions; ++i) info.axes[axis][i] = header.TransformMatrix(axis, i);
+  }
+  if (header.extra_entry("LengthUnit") == "pixel") info.move_lengths_to_pixels();
+  info.scale = {.slope = header.ElementToIntensityFunctionSlope(),
+                .intercept = header.ElementToIntensityFunctionOffset(),
+                .unit = header.extra_entry("ValueUnit")};
+  return info;
+}
 
 Payload payload_of(const MetaHeader& header, const fs::path& path) {
   if (!header.BinaryData()) throw InputError(path.string() + ": its pixels are text; save them as binary");
@@ -80,15 +119,7 @@ class MhdWriter : public DenseWriter {
 std::unique_ptr<Image> open_metaimage(const fs::path& path) {
   const auto lock = enter_itk();
   MetaHeader header(path);
-  const auto reader = itk::MetaImageIO::New();
-  ImageInfo info = read_grey_header(*reader, path, "MetaImage");
-  if (!header.has_any({"ElementSpacing", "ElementSize"})) info.spacing.reset();
-  if (!header.has_any({"Offset", "Position", "Origin"})) info.origin.reset();
-  if (extra_entry(*reader, "LengthUnit") == "pixel") info.move_lengths_to_pixels();
-  info.scale = {.slope = header.ElementToIntensityFunctionSlope(),
-                .intercept = header.ElementToIntensityFunctionOffset(),
-                .unit = extra_entry(*reader, "ValueUnit")};
-  return open_payload(info, payload_of(header, path), path);
+  return open_payload(info_of(header, path), payload_of(header, path), path);
 }
 
 std::unique_ptr<Writer> write_mha(const fs::path& path, const ImageInfo& info, const fs::path& /*work_folder*/) {
