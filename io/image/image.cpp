@@ -77,7 +77,7 @@ std::vector<float> Image::values(const Box& box) const {
   } else {
     std::vector<std::byte> stored(box.count() * bytes_of(info_.type));
     read(box, stored.data());
-    convert_to_float(info_.type, stored.data(), box.count(), out.data());
+    StoredPixels{stored.data(), info_.type}.read({0, box.count()}, out.data());
   }
   if (!info_.scale.is_identity()) {
     for (float& value : out) value = static_cast<float>(value * info_.scale.slope + info_.scale.intercept);

@@ -45,11 +45,29 @@ inline float wrapped_below(PixelType type) {
   return is_integer(type) && lowest < 0 ? static_cast<float>(lowest / 8) : -std::numeric_limits<float>::infinity();
 }
 
-inline void convert_to_float(PixelType type, const void* pixels, Index count, float* out) {
-  visit_type(type, [&](auto zero) {
-    const auto* typed = static_cast<const decltype(zero)*>(pixels);
-    for (Index i = 0; i < count; ++i) out[i] = static_cast<float>(typed[i]);
-  });
-}
+/// Pixels in their stored type, which either device reads as floats. So no kernel needs a copy for each type.
+struct StoredPixels {
+  const void* first = nullptr;
+  PixelType type = PixelType::float32;
+
+  TOMONEST_HOST_DEVICE float operator[](Index i) const {
+    // Nearly all scans have one of these two.
+    if (type == PixelType::uint16) return as<std::uint16_t>(i);
+    if (type == PixelType::float32) return as<float>(i);
+    if (type == PixelType::uint8) return as<std::uint8_t>(i);
+    if (type == PixelType::int8) return as<std::int8_t>(i);
+    if (type == PixelType::int16) return as<std::int16_t>(i);
+    if (type == PixelType::uint32) return as<std::uint32_t>(i);
+    return type == PixelType::int32 ? as<std::int32_t>(i) : as<double>(i);
+  }
+  /// On the host, in a loop that the compiler vectorises.
+  void read(Range pixels, float* out) const;
+
+ private:
+  template <class Pixel>
+  TOMONEST_HOST_DEVICE float as(Index i) const {
+    return static_cast<float>(static_cast<const Pixel*>(first)[i]);
+  }
+};
 
 }  // namespace tomonest

@@ -53,14 +53,13 @@ Rise rise_in_images(const ProjectionSource& source, const PixelRules& rules, con
   std::vector<Series> masses(views.size());
   for_each_view(source, views, rules.raw_rows({0, rules.rows}), [&](Index i, const RawRows& raw) {
     std::vector<float> values(rules.columns);
-    raw.visit(rules, [&](const auto& image) {
-      masses[i] = series_of({0, rules.rows}, [&](Index row) {
-        int repairs = 0;
-        image.binned_row(static_cast<int>(row), values.data(), repairs);
-        double mass = 0;
-        for (int c = 0; c < rules.columns; ++c) mass += image.line_integral_of(values[c], c, static_cast<int>(row));
-        return mass;
-      });
+    const CorrectedView image = raw.through(rules);
+    masses[i] = series_of({0, rules.rows}, [&](Index row) {
+      int repairs = 0;
+      image.binned_row(static_cast<int>(row), values.data(), repairs);
+      double mass = 0;
+      for (int c = 0; c < rules.columns; ++c) mass += image.line_integral_of(values[c], c, static_cast<int>(row));
+      return mass;
     });
   });
 

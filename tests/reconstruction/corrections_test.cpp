@@ -122,7 +122,7 @@ TEST(FlatsOverTime, EachViewGetsTheFlatBetweenTheGroupsAroundIt) {
   const std::array<float, 2> raw{70, 70};
   const std::array<float, 8> flats{100, 200, 400, 475, 425, 375, 325, 300};
   for (Index view = 0; view < 8; ++view)
-    EXPECT_NEAR(CorrectedView<float>(rules, raw.data(), 0, view).normalized(0, 0), 60 / flats[view], 1e-6) << view;
+    EXPECT_NEAR(CorrectedView(rules, {raw.data()}, 0, view).normalized(0, 0), 60 / flats[view], 1e-6) << view;
 }
 
 }  // namespace

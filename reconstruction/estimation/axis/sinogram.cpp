@@ -49,8 +49,7 @@ Range middle_turn(const CircularGeometry& geometry) {
 }
 
 /// A line integral between pixels. The edges repeat.
-template <class Image>
-float shifted_sample(const Image& image, const PixelRules& rules, double column, double row) {
+float shifted_sample(const CorrectedView& image, const PixelRules& rules, double column, double row) {
   column = std::clamp(column, 0.0, rules.columns - 1.0);
   row = std::clamp(row, 0.0, rules.rows - 1.0);
   int repairs = 0;
@@ -153,13 +152,12 @@ Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& g
   Sinogram sinogram = joined(binned, across, down);
   for_each_view(source, views, rules.raw_rows({0, rules.rows}), [&](Index i, const RawRows& raw) {
     observer.check_stop();
-    raw.visit(rules, [&](const auto& image) {
-      int repairs = 0;
-      fill_joined(sinogram, i, rules.rows, across, down, [&](int column, int row) {
-        if (geometry.shifts.empty()) return image.line_integral(column, row, repairs);
-        const std::array<double, 2>& shift = geometry.shifts[views[i]];
-        return shifted_sample(image, rules, column + shift[0] / bin, row + shift[1] / bin);
-      });
+    const CorrectedView image = raw.through(rules);
+    int repairs = 0;
+    fill_joined(sinogram, i, rules.rows, across, down, [&](int column, int row) {
+      if (geometry.shifts.empty()) return image.line_integral(column, row, repairs);
+      const std::array<double, 2>& shift = geometry.shifts[views[i]];
+      return shifted_sample(image, rules, column + shift[0] / bin, row + shift[1] / bin);
     });
   });
   return sinogram;

@@ -26,7 +26,7 @@ bool is_grainy(const Evidence& evidence, Index view) {
   std::vector<float> pixels(shape.columns);
   for (const Range band : evidence.thumbnails.bands) {
     raw.read(evidence.source, view, {band.begin, band.begin + 1});
-    convert_to_float(shape.type, raw.window().pixels, shape.columns, pixels.data());
+    raw.through(evidence.calibration.layout).stored_row({0, shape.columns}, band.begin, pixels.data());
     for (Index c = crop.columns.begin; c + 5 <= crop.columns.end; ++c) {
       const float* p = &pixels[c];
       if (!std::all_of(p, p + 5, [&](float value) { return value < highest && std::isfinite(value); })) continue;

@@ -17,47 +17,41 @@ constexpr Index kMostBytes = 16 * kMiB;
 constexpr Index kCellPixels = Index{2} * kRepairReach;
 
 /// Leaves out the pixels that have no valid flat.
-template <class Raw>
-CountRange counts_of_row(const Raw* raw, const float* gain, Range columns, float wrapped_below) {
-  const auto usable = [&](Index c) { return gain == nullptr || !std::isnan(gain[c]); };
+CountRange counts_of_row(const std::vector<float>& counts, const float* gain, float wrapped_below) {
   CountRange found;
-  for (Index c = columns.begin; c < columns.end; ++c) {
-    if (!usable(c)) continue;
-    const auto value = static_cast<float>(raw[c]);
-    found.add(value);
-    found.wrapped += value < wrapped_below ? 1 : 0;
+  for (std::size_t c = 0; c < counts.size(); ++c) {
+    if (gain != nullptr && std::isnan(gain[c])) continue;
+    found.add(counts[c]);
+    found.wrapped += counts[c] < wrapped_below ? 1 : 0;
   }
   return found;
 }
 
-void fill_band(Thumbnails& thumbnails, const PixelRules& rules, const RawWindow& raw, Index band) {
-  const Range rows = thumbnails.bands[band];
-  const Index place = raw.view * thumbnails.band_count() + band;
+void fill_band(Thumbnails& thumbnails, const PixelRules& rules, const CorrectedView& image, PixelType type,
+               Index place) {
+  const Range rows = thumbnails.bands[place % thumbnails.band_count()];
+  const Range crop{rules.first_column, rules.end_column};
   float* cells = &thumbnails.values[place * thumbnails.cells];
-  raw.visit(rules, [&]<class Raw>(const CorrectedView<Raw>& view) {
-    for (Index row = rows.begin; row < rows.end; ++row) {
-      const Raw* pixels = static_cast<const Raw*>(raw.pixels) + (row - raw.first_row) * rules.pitch;
-      const float* gain = rules.gain != nullptr ? rules.gain + row * rules.pitch : nullptr;
-      thumbnails.counts[place].merge(
-          counts_of_row(pixels, gain, {rules.first_column, rules.end_column}, wrapped_below(raw.type)));
-    }
-    for (Index cell = 0; cell < thumbnails.cells; ++cell) {
-      const Range columns = thumbnails.columns_of({cell, cell + 1});
-      float sum = 0;
-      int count = 0;
-      for (Index row = rows.begin; row < rows.end; ++row) {
-        for (Index column = columns.begin; column < columns.end; ++column) {
-          const float value = view.normalized(static_cast<int>(column), static_cast<int>(row));
-          // No counts are a value here, since they may be the fault.
-          if (!view.is_sound(1 + std::abs(value))) continue;
-          sum += value;
-          ++count;
-        }
-      }
-      cells[cell] = count > 0 ? sum / static_cast<float>(count) : NAN;
-    }
-  });
+  std::vector<float> values(crop.size());
+  std::array<int, kMostCells> summed{};
+  for (Index row = rows.begin; row < rows.end; ++row) {
+    image.stored_row(crop, row, values.data());
+    const float* gain = rules.gain != nullptr ? rules.gain + row * rules.pitch + crop.begin : nullptr;
+    thumbnails.counts[place].merge(counts_of_row(values, gain, wrapped_below(type)));
 
+    image.normalized_row(crop, row, values.data());
+    const float* value = &values[thumbnails.first_column - crop.begin];
+    for (Index cell = 0; cell < thumbnails.cells; ++cell) {
+      for (const float* end = value + thumbnails.cell_width; value != end; ++value) {
+        // No counts are a value here, since they may be the fault.
+        if (!image.is_sound(1 + std::abs(*value))) continue;
+        cells[cell] += *value;
+        ++summed[cell];
+      }
+    }
+  }
+  for (Index cell = 0; cell < thumbnails.cells; ++cell)
+    cells[cell] = summed[cell] > 0 ? cells[cell] / static_cast<float>(summed[cell]) : NAN;
   // A cell with no value is repaired from its neighbour, as its pixels will be.
   const float* first = std::find_if(cells, cells + thumbnails.cells, [](float value) { return !std::isnan(value); });
   float last = first != cells + thumbnails.cells ? *first : 0;
@@ -113,11 +107,12 @@ ThumbnailSource::ThumbnailSource(const ProjectionSource& source, const PixelRule
 
 void ThumbnailSource::read(Index view, Range rows, void* out) const {
   source_.read(view, rows, out);
-  const RawWindow raw{.pixels = out, .type = shape().type, .view = view, .first_row = rows.begin};
+  const PixelType type = shape().type;
   for (Index band = 0; band < thumbnails_.band_count(); ++band) {
     const Range wanted = thumbnails_.bands[band];
-    if ((wanted & rows) == wanted && !taken_[view * thumbnails_.band_count() + band].exchange(true))
-      fill_band(thumbnails_, rules_, raw, band);
+    const Index place = view * thumbnails_.band_count() + band;
+    if ((wanted & rows) == wanted && !taken_[place].exchange(true))
+      fill_band(thumbnails_, rules_, {rules_, {out, type}, rows.begin, view}, type, place);
   }
 }
 

@@ -9,8 +9,7 @@ namespace tomonest {
 namespace {
 
 /// Returns the raw pixels that had no usable value.
-template <class View>
-int correct_row(const View& view, const PixelRules& rules, int row, float* out) {
+int correct_row(const CorrectedView& view, const PixelRules& rules, int row, float* out) {
   int repairs = 0;
   view.binned_row(row, out, repairs);
   for (int column = 0; column < rules.columns; ++column) out[column] = view.line_integral_of(out[column], column, row);
@@ -41,13 +40,12 @@ Index correct_views(const IterativeSetup& setup, const ProjectionSource& source,
                        {.x = kMaxSide, .y = kStretchFloats / rules.columns});
     for (Index i = 0; i < bands.count(); ++i) {
       const Box band = bands[i];
-      lane.raw.visit(rules, [&](const auto& pixels) {
-        for (Index row = band.y.begin; row < band.y.end; ++row) {
-          const int found = correct_row(pixels, rules, static_cast<int>(row + setup.domain.rows.begin),
-                                        lane.floats.get() + band.offset(0, row, band.z.begin));
-          if (found > 0) repairs += found;
-        }
-      });
+      const CorrectedView pixels = lane.raw.through(rules);
+      for (Index row = band.y.begin; row < band.y.end; ++row) {
+        const int found = correct_row(pixels, rules, static_cast<int>(row + setup.domain.rows.begin),
+                                      lane.floats.get() + band.offset(0, row, band.z.begin));
+        if (found > 0) repairs += found;
+      }
       measured.write(band, lane.floats.get());
     }
   });

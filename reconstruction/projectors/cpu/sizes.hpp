@@ -5,8 +5,6 @@
 namespace tomonest::cpu {
 
 inline constexpr Index kMaxBatch = 256;
-/// Rows that one call of the FFT filters.
-inline constexpr int kFilterRows = 32;
 /// The voxels that a thread sums at one time.
 inline constexpr CellShape kCell{16, 16, 256};
 /// On a helix it is shallow, because it takes only the views that show it.

@@ -25,16 +25,15 @@ std::vector<Index> find_bad_pixels(const ProjectionSource& source, const PixelRu
   cv::Mat1f previous(size, 0);
   const Range rows{rules.first_row, rules.end_row};
   const auto add_row = [&](Index i, const RawRows& raw, Index row) {
-    raw.visit(rules, [&](const auto& view) {
-      const auto y = static_cast<int>(row - rows.begin);
-      for (int x = 0; x < size.width; ++x) {
-        const float sample = view.normalized(rules.first_column + x, static_cast<int>(row));
-        const float value = view.is_sound(sample) ? sample : 0;
-        mean(y, x) += value / count;
-        if (i > 0) change(y, x) += std::abs(value - previous(y, x)) / count;
-        previous(y, x) = value;
-      }
-    });
+    const CorrectedView view = raw.through(rules);
+    const auto y = static_cast<int>(row - rows.begin);
+    for (int x = 0; x < size.width; ++x) {
+      const float sample = view.normalized(rules.first_column + x, static_cast<int>(row));
+      const float value = view.is_sound(sample) ? sample : 0;
+      mean(y, x) += value / count;
+      if (i > 0) change(y, x) += std::abs(value - previous(y, x)) / count;
+      previous(y, x) = value;
+    }
   };
   accumulate_views(source, views, rows, std::identity(), add_row, observer);
 

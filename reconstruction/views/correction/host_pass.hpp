@@ -14,24 +14,7 @@ namespace tomonest {
 /// What the passes that look at the data before a job may hold at one time.
 inline constexpr Index kPassBytes = 64 * kMiB;
 
-/// Raw rows of one view in host memory that another owns.
-struct RawWindow {
-  const void* pixels = nullptr;
-  PixelType type = PixelType::float32;
-  Index view = 0;
-  Index first_row = 0;
-
-  /// Calls `use` with the CorrectedView of the rows' own type.
-  template <class Use>
-  void visit(const PixelRules& rules, const Use& use) const {
-    visit_type(type, [&](auto zero) {
-      using Raw = decltype(zero);
-      use(CorrectedView<Raw>(rules, static_cast<const Raw*>(pixels), first_row, view));
-    });
-  }
-};
-
-/// The same, with its own buffer.
+/// Raw rows of one view, in host memory.
 class RawRows {
  public:
   void read(const ProjectionSource& source, Index view, Range rows) {
@@ -43,11 +26,7 @@ class RawRows {
     first_row_ = rows.begin;
   }
 
-  RawWindow window() const { return {.pixels = bytes_.data(), .type = type_, .view = view_, .first_row = first_row_}; }
-  template <class Use>
-  void visit(const PixelRules& rules, const Use& use) const {
-    window().visit(rules, use);
-  }
+  CorrectedView through(const PixelRules& rules) const { return {rules, {bytes_.data(), type_}, first_row_, view_}; }
 
  private:
   std::vector<std::byte> bytes_;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "reconstruction/core/pixel_type.hpp"
 #include "reconstruction/core/reciprocal.hpp"
 #include "reconstruction/views/correction/corrections.hpp"
 
@@ -59,11 +60,10 @@ struct PixelRules {
 };
 
 /// Some raw rows of one view, seen through the rules.
-template <class Raw>
 class CorrectedView {
  public:
   /// `raw` starts at row `raw_first_row` of the full detector.
-  TOMONEST_HOST_DEVICE CorrectedView(const PixelRules& rules, const Raw* raw, Index raw_first_row, Index view)
+  TOMONEST_HOST_DEVICE CorrectedView(const PixelRules& rules, StoredPixels raw, Index raw_first_row, Index view)
       : rules_(rules),
         raw_(raw),
         raw_start_(raw_first_row * rules.pitch),
@@ -77,7 +77,7 @@ class CorrectedView {
   /// Dark and flat only, in the full detector's numbering: a transmission, or a line integral that was given as one.
   TOMONEST_HOST_DEVICE float normalized(int column, int row) const {
     const Index i = Index{row} * rules_.pitch + column;
-    auto value = static_cast<float>(raw_[i - raw_start_]);
+    float value = raw_[i - raw_start_];
     if (rules_.dark != nullptr) value -= rules_.dark[i];
     if (rules_.gain != nullptr) value *= rules_.gain[i];
     if (drift_ != nullptr) value *= drift_gain(i);
@@ -103,27 +103,11 @@ class CorrectedView {
     return sum / static_cast<float>(rules_.binning * rules_.binning);
   }
 
-  /// `binned` for a whole row, on the host. In the usual case it runs in loops that the compiler vectorises.
-  void binned_row(int row, float* __restrict out, int& repairs) const {
-    const int columns = rules_.columns;
-    const bool plain = rules_.binning == 1 && rules_.outlier_reach == 0;
-    int unsound = plain ? 0 : columns;
-    if (plain) {
-      const Index first = Index{rules_.first_row + row} * rules_.pitch + rules_.first_column;
-      const Raw* raw = raw_ + (first - raw_start_);
-      for (int c = 0; c < columns; ++c) out[c] = static_cast<float>(raw[c]);
-      for (int c = 0; rules_.dark != nullptr && c < columns; ++c) out[c] -= rules_.dark[first + c];
-      for (int c = 0; rules_.gain != nullptr && c < columns; ++c) out[c] *= rules_.gain[first + c];
-      for (int c = 0; drift_ != nullptr && c < columns; ++c) out[c] *= drift_gain(first + c);
-      for (int c = 0; c < columns; ++c) {
-        out[c] *= view_gain_;
-        unsound += is_sound(out[c]) ? 0 : 1;
-      }
-    }
-    for (int c = 0; unsound > 0 && c < columns; ++c) {
-      if (!plain || !is_sound(out[c])) out[c] = binned(c, row, repairs);
-    }
-  }
+  // The same for many pixels of a row, on the host, in loops that the compiler vectorises.
+  void stored_row(Range columns, Index row, float* out) const;
+  void normalized_row(Range columns, Index row, float* out) const;
+  void binned_row(int row, float* out, int& repairs) const;
+  void line_integrals(int row, float* out, int& repairs) const;
 
   TOMONEST_HOST_DEVICE float line_integral(int column, int row, int& repairs) const {
     return line_integral_of(binned(column, row, repairs), column, row);
@@ -209,7 +193,7 @@ class CorrectedView {
   }
 
   const PixelRules& rules_;
-  const Raw* raw_;
+  StoredPixels raw_;
   Index raw_start_;
   float view_gain_;
   /// The group of flats before the view, and how far the view lies toward the next.

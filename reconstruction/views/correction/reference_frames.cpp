@@ -20,21 +20,20 @@ ReferenceFrames read_reference_frames(const ProjectionSource& frames) {
   const auto add = [&](Index frame, const RawRows& raw, Index row) {
     std::array<double, CoarseFrame::kSide> parts{};
     double roughness = 0;
-    raw.visit(plain, [&](const auto& image) {
-      float before = image.normalized(0, static_cast<int>(row));
-      for (Index part = 0; part < across; ++part) {
-        const Range columns = share_of({0, shape.columns}, part, across);
-        for (Index c = columns.begin; c < columns.end; ++c) {
-          const float value = image.normalized(static_cast<int>(c), static_cast<int>(row));
-          sums[row * shape.columns + c] += value;
-          if (image.is_sound(value - before)) {
-            parts[part] += value;
-            roughness += std::abs(value - before);
-          }
-          before = value;
+    const CorrectedView image = raw.through(plain);
+    float before = image.normalized(0, static_cast<int>(row));
+    for (Index part = 0; part < across; ++part) {
+      const Range columns = share_of({0, shape.columns}, part, across);
+      for (Index c = columns.begin; c < columns.end; ++c) {
+        const float value = image.normalized(static_cast<int>(c), static_cast<int>(row));
+        sums[row * shape.columns + c] += value;
+        if (image.is_sound(value - before)) {
+          parts[part] += value;
+          roughness += std::abs(value - before);
         }
+        before = value;
       }
-    });
+    }
     const std::scoped_lock lock(mutex);
     CoarseFrame& coarse = found.coarse[frame];
     const Index first = row * down / shape.rows * CoarseFrame::kSide;

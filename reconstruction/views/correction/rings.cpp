@@ -35,8 +35,8 @@ std::vector<float> running_median(const std::vector<float>& values, Index reach)
 enum class Settle { none, extreme, all };
 
 /// Adds one row of one view. A sum of logarithms is the logarithm of a product, which is far cheaper to keep.
-template <class View>
-void add_row(const View& view, const PixelRules& rules, int row, Settle settle, double* sums, double* products) {
+void add_row(const CorrectedView& view, const PixelRules& rules, int row, Settle settle, double* sums,
+             double* products) {
   const int columns = rules.columns;
   std::vector<float> values(columns);
   int repairs = 0;
@@ -80,9 +80,7 @@ std::vector<float> find_stripes(const ProjectionSource& source, PixelRules rules
   const auto add = [&](Index view, const RawRows& raw, Index row) {
     const Settle settle = view == views - 1 ? Settle::all : view % 8 == 7 ? Settle::extreme : Settle::none;
     const Index at = (row - rows.begin) * columns;
-    raw.visit(rules, [&](const auto& pixels) {
-      add_row(pixels, rules, static_cast<int>(row), settle, &sums[at], &products[at]);
-    });
+    add_row(raw.through(rules), rules, static_cast<int>(row), settle, &sums[at], &products[at]);
   };
   accumulate_views(
       source, spread_views(views, views), rows, [&](Range band) { return rules.raw_rows(band); }, add, observer);

@@ -69,8 +69,7 @@ void Stripes::find(const ProjectionSource& source, const PixelRules& rules, Rang
       std::optional<RowSums>& own = sums[row - band.begin];
       if (!own) own.emplace(periods_, rules.columns);
       int repairs = 0;
-      raw.visit(rules,
-                [&](const auto& image) { image.binned_row(static_cast<int>(row), own->values.data(), repairs); });
+      raw.through(rules).binned_row(static_cast<int>(row), own->values.data(), repairs);
       own->add(view * periods_ / views_, view == 0);
     };
     accumulate_views(

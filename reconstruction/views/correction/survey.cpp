@@ -50,10 +50,9 @@ Survey survey(const ProjectionSource& source, const PixelRules& rules) {
       if (by_rows || k == 0)
         lanes[lane].read(source, views[i],
                          rules.raw_rows(by_rows ? Range{rows[k], rows[k] + 1} : Range{0, rules.rows}));
-      lanes[lane].visit(rules, [&](const auto& view) {
-        for (int column = 0; column < columns; ++column)
-          values[k * columns + column] = view.line_integral(column, static_cast<int>(rows[k]), repairs);
-      });
+      const CorrectedView view = lanes[lane].through(rules);
+      for (int column = 0; column < columns; ++column)
+        values[k * columns + column] = view.line_integral(column, static_cast<int>(rows[k]), repairs);
     }
     repaired += repairs;
     peaks[i] = std::accumulate(values, values + per_view, 0.0F,
@@ -94,15 +93,14 @@ float first_peak(const ProjectionSource& source, const PixelRules& rules, const 
     std::iota(views.begin(), views.end(), first);
     std::vector<float> peaks(views.size());
     for_each_view(source, views, rules.raw_rows({0, rules.rows}), [&](Index i, const RawRows& raw) {
-      raw.visit(rules, [&](const auto& view) {
-        float peak = 0;
-        int repairs = 0;
-        for (int row = 0; row < rules.rows; ++row) {
-          for (int column = 0; column < rules.columns; ++column)
-            peak = std::max(peak, std::abs(view.line_integral(column, row, repairs)));
-        }
-        peaks[i] = peak;
-      });
+      const CorrectedView view = raw.through(rules);
+      float peak = 0;
+      int repairs = 0;
+      for (int row = 0; row < rules.rows; ++row) {
+        for (int column = 0; column < rules.columns; ++column)
+          peak = std::max(peak, std::abs(view.line_integral(column, row, repairs)));
+      }
+      peaks[i] = peak;
     });
     std::erase(peaks, 0.0F);
     if (!peaks.empty()) return peaks[0];

@@ -13,16 +13,15 @@ namespace {
 double sound_mean(const RawRows& raw, const PixelRules& rules, Range columns, Range rows) {
   double sum = 0;
   Index count = 0;
-  raw.visit(rules, [&](const auto& view) {
-    for (Index row = rows.begin; row < rows.end; ++row) {
-      for (Index column = columns.begin; column < columns.end; ++column) {
-        const float value = view.normalized(static_cast<int>(column), static_cast<int>(row));
-        if (!view.is_sound(value)) continue;
-        sum += value;
-        ++count;
-      }
+  const CorrectedView view = raw.through(rules);
+  for (Index row = rows.begin; row < rows.end; ++row) {
+    for (Index column = columns.begin; column < columns.end; ++column) {
+      const float value = view.normalized(static_cast<int>(column), static_cast<int>(row));
+      if (!view.is_sound(value)) continue;
+      sum += value;
+      ++count;
     }
-  });
+  }
   return count > 0 ? sum / static_cast<double>(count) : 0;
 }
 

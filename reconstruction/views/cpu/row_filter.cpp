@@ -7,8 +7,9 @@
 #include <limits>
 #include <opencv2/core.hpp>
 
+#include "reconstruction/core/error.hpp"
 #include "reconstruction/core/host_buffer.hpp"
-#include "reconstruction/projectors/cpu/sizes.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/views/filtering/row_filter_stage.hpp"
 
 namespace tomonest::cpu {
@@ -16,6 +17,9 @@ namespace {
 
 /// One core's time for one sample of the FFT's row, from its correction to its place in the filtered view.
 constexpr double kSampleSeconds = 1.8e-8;
+
+/// Rows that one call of the FFT filters.
+constexpr int kFilterRows = 32;
 
 void convolve(cv::Mat2f& pairs, const std::vector<float>& response) {
   cv::dft(pairs, pairs, cv::DFT_ROWS);
@@ -37,6 +41,43 @@ bool all_finite(const float* values, Index count) {
   int others = 0;
   for (Index i = 0; i < count; ++i) others += std::abs(values[i]) <= std::numeric_limits<float>::max() ? 0 : 1;
   return others == 0;
+}
+
+Index filter_scratch_floats(const RowRules& rules) { return Index{kFilterRows} * rules.length; }
+
+/// Corrects, weights and filters one view into its window of `out`. Returns the pixels repaired in the rows `counted`.
+Index filter_window(const RowRules& rules, const std::vector<float>& response, const CorrectedView& image, Index view,
+                    Range counted, const Views& out, float* scratch) {
+  const Range window = out.windows.of(view);
+  Index repaired = 0;
+  std::vector<float> values(rules.length);
+  for (Index first = 0; first < window.size(); first += kFilterRows) {
+    // Two rows travel as the real and the imaginary part of one.
+    const auto rows = static_cast<int>(std::min<Index>(kFilterRows, window.size() - first));
+    cv::Mat2f pairs(rows / 2, rules.length, reinterpret_cast<cv::Vec2f*>(scratch));
+    for (int r = 0; r < rows; ++r) {
+      const auto row = static_cast<int>(window.begin + first + r);
+      cv::Vec2f* pair = pairs[r / 2];
+      int repairs = 0;
+      rules.input_row(image, view, row, values.data(), repairs);
+      for (int i = 0; i < rules.length; ++i) pair[i][r % 2] = values[i];
+      if (counted.contains(row)) repaired += repairs;
+    }
+    if (!response.empty()) convolve(pairs, response);
+    if (!all_finite(scratch, Index{rows} * rules.length)) {
+      throw InputError(fmt::format("view {} holds values too large to filter; check it for corrupt pixels", view));
+    }
+    for (int column = 0; column < rules.filtered_columns; ++column) {
+      float* target = out.start_of<float>(view) + column * out.column_step + first * out.row_step;
+      const int position = rules.output_position(column);
+      for (Index pair = 0; pair < rows / 2; ++pair) {
+        const float* both = scratch + 2 * (pair * rules.length + position);
+        target[2 * pair * out.row_step] = both[0];
+        target[(2 * pair + 1) * out.row_step] = both[1];
+      }
+    }
+  }
+  return repaired;
 }
 
 class CpuRowFilter : public RowFilterStage {
@@ -61,10 +102,9 @@ class CpuRowFilter : public RowFilterStage {
     const RowRules rules = filter_.rules(calibration_, HostAddress{});
     parallel_lanes(out.windows.views.size(), lanes_, [&](Index i, int lane) {
       const Index view = out.windows.views.begin + i;
-      const RawWindow raw{
-          .pixels = in.start_of(view), .type = in.type, .view = view, .first_row = in.windows.of(view).begin};
+      const CorrectedView image(rules.pixels, {in.start_of(view), in.type}, in.windows.of(view).begin, view);
       float* scratch = scratch_.data<float>() + lane * filter_scratch_floats(rules);
-      repaired_ += filter_window(rules, filter_.response, raw, slab.counted_rows[view], out, scratch);
+      repaired_ += filter_window(rules, filter_.response, image, view, slab.counted_rows[view], out, scratch);
     });
   }
 
@@ -80,44 +120,6 @@ class CpuRowFilter : public RowFilterStage {
 
 std::unique_ptr<ViewStage> make_row_filter(const Calibration& calibration, const RowFilter& filter) {
   return std::make_unique<CpuRowFilter>(calibration, filter);
-}
-
-Index filter_scratch_floats(const RowRules& rules) { return Index{kFilterRows} * rules.length; }
-
-Index filter_window(const RowRules& rules, const std::vector<float>& response, const RawWindow& raw, Range counted,
-                    const Views& out, float* scratch) {
-  const Range window = out.windows.of(raw.view);
-  Index repaired = 0;
-  std::vector<float> values(rules.length);
-  for (Index first = 0; first < window.size(); first += kFilterRows) {
-    // Two rows travel as the real and the imaginary part of one.
-    const auto rows = static_cast<int>(std::min<Index>(kFilterRows, window.size() - first));
-    cv::Mat2f pairs(rows / 2, rules.length, reinterpret_cast<cv::Vec2f*>(scratch));
-    raw.visit(rules.pixels, [&](const auto& image) {
-      for (int r = 0; r < rows; ++r) {
-        const auto row = static_cast<int>(window.begin + first + r);
-        cv::Vec2f* pair = pairs[r / 2];
-        int repairs = 0;
-        rules.input_row(image, raw.view, row, values.data(), repairs);
-        for (int i = 0; i < rules.length; ++i) pair[i][r % 2] = values[i];
-        if (counted.contains(row)) repaired += repairs;
-      }
-    });
-    if (!response.empty()) convolve(pairs, response);
-    if (!all_finite(scratch, Index{rows} * rules.length)) {
-      throw InputError(fmt::format("view {} holds values too large to filter; check it for corrupt pixels", raw.view));
-    }
-    for (int column = 0; column < rules.filtered_columns; ++column) {
-      float* target = out.start_of<float>(raw.view) + column * out.column_step + first * out.row_step;
-      const int position = rules.output_position(column);
-      for (Index pair = 0; pair < rows / 2; ++pair) {
-        const float* both = scratch + 2 * (pair * rules.length + position);
-        target[2 * pair * out.row_step] = both[0];
-        target[(2 * pair + 1) * out.row_step] = both[1];
-      }
-    }
-  }
-  return repaired;
 }
 
 }  // namespace tomonest::cpu

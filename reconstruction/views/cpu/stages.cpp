@@ -3,7 +3,6 @@
 #include <atomic>
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/views/correction/host_pass.hpp"
 #include "reconstruction/views/cpu/phase_retrieval.hpp"
 #include "reconstruction/views/filtering/step_stage.hpp"
 
@@ -43,14 +42,9 @@ class CpuCorrection : public CorrectionStage {
     for (Index view = counted.views.begin; view < counted.views.end; ++view)
       counted.rows.push_back(counted_before(view, out.windows.of(view)));
     for_each_row(out, [&](Index view, int row, float* values) {
-      const RawWindow raw{
-          .pixels = in.start_of(view), .type = in.type, .view = view, .first_row = in.windows.of(view).begin};
+      const CorrectedView image(pixels, {in.start_of(view), in.type}, in.windows.of(view).begin, view);
       int repairs = 0;
-      raw.visit(pixels, [&](const auto& image) {
-        image.binned_row(row, values, repairs);
-        for (int column = 0; column < pixels.columns; ++column)
-          values[column] = image.line_integral_of(values[column], column, row);
-      });
+      image.line_integrals(row, values, repairs);
       if (repairs > 0 && !counted.of(view).contains(row)) repaired_ += repairs;
     });
   }

@@ -22,6 +22,7 @@ constexpr double kCallSeconds = 2e-5;
 struct RawBatch {
   const std::byte* pixels;
   Index view_bytes;
+  PixelType type;
 };
 
 /// The rows to make of one view, those whose repairs count, and the row at which its raw pixels start.
@@ -40,7 +41,6 @@ struct Chunk {
 };
 
 /// A thread block fills one pair.
-template <class Raw>
 __global__ void __launch_bounds__(kThreads, kResident)
     correct_and_weight(const __grid_constant__ RowRules rules, RawBatch raw, const RowsOfView* windows,
                        Index first_view, Chunk chunk, unsigned long long* repaired) {
@@ -48,8 +48,8 @@ __global__ void __launch_bounds__(kThreads, kResident)
   const Index slot = pair / chunk.pairs_per_view;
   const RowsOfView window = windows[slot];
   const auto row = static_cast<int>(window.rows.begin + 2 * (pair % chunk.pairs_per_view));
-  const CorrectedView<Raw> image(rules.pixels, reinterpret_cast<const Raw*>(raw.pixels + slot * raw.view_bytes),
-                                 window.first_raw_row, first_view + slot);
+  const CorrectedView image(rules.pixels, {raw.pixels + slot * raw.view_bytes, raw.type}, window.first_raw_row,
+                            first_view + slot);
   float2* out = chunk.rows + Index{blockIdx.x} * rules.length;
   int repairs = 0;
   for (int position = threadIdx.x; position < rules.length; position += kThreads) {
@@ -119,16 +119,13 @@ class GpuRowFilter : public RowFilterStage {
       return RowsOfView{
           .rows = out.windows.of(view), .counted = slab.counted_rows[view], .first_raw_row = in.windows.of(view).begin};
     });
-    const RawBatch raw{.pixels = in.start_of(views.begin), .view_bytes = in.view_bytes};
+    const RawBatch raw{.pixels = in.start_of(views.begin), .view_bytes = in.view_bytes, .type = in.type};
     const auto pairs_per_view = static_cast<int>(out.windows.rows[0].size() / 2);
     const Index pairs = views.size() * pairs_per_view;
     for (Index first = 0; first < pairs; first += pairs_) {
       const Chunk chunk{.rows = rows_.get(), .first_pair = first, .pairs_per_view = pairs_per_view};
       const auto count = static_cast<unsigned>(std::min(pairs_, pairs - first));
-      visit_type(in.type, [&](auto zero) {
-        correct_and_weight<decltype(zero)>
-            <<<count, kThreads, 0, stream_>>>(rules_, raw, windows, views.begin, chunk, repaired_->get());
-      });
+      correct_and_weight<<<count, kThreads, 0, stream_>>>(rules_, raw, windows, views.begin, chunk, repaired_->get());
       if (plan_) {
         // The plan always takes all of its rows. Those past `count` hold leftovers, and are not read.
         plan_->transform(rows_.get(), CUFFT_FORWARD);

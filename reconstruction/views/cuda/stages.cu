@@ -31,26 +31,25 @@ struct RowsToCorrect {
 };
 
 /// Stores make(column, row) in this thread's pixels of the block's view, whose window is `rows`.
-template <class Make>
+template <int kUnrolled, class Make>
 __device__ void fill(const Made& out, Range rows, const Make& make) {
   const int column = blockIdx.x * kThreads + threadIdx.x;
   if (column >= out.columns) return;
   float* pixels = reinterpret_cast<float*>(out.pixels + blockIdx.z * out.view_bytes) + column;
   const int end = min(static_cast<int>(rows.size()), static_cast<int>(blockIdx.y + 1) * kRows);
-#pragma unroll 4
+#pragma unroll kUnrolled
   for (int k = blockIdx.y * kRows; k < end; ++k)
     pixels[Index{k} * out.columns] = make(column, static_cast<int>(rows.begin) + k);
 }
 
-template <class Raw>
 __global__ void __launch_bounds__(kThreads)
-    correct(const __grid_constant__ PixelRules rules, const std::byte* raw, Index raw_view_bytes,
+    correct(const __grid_constant__ PixelRules rules, const std::byte* raw, PixelType type, Index raw_view_bytes,
             const RowsToCorrect* windows, Made out, unsigned long long* repaired) {
   const RowsToCorrect window = windows[blockIdx.z];
-  const CorrectedView<Raw> image(rules, reinterpret_cast<const Raw*>(raw + blockIdx.z * raw_view_bytes),
-                                 window.first_raw_row, out.first_view + blockIdx.z);
+  const CorrectedView image(rules, {raw + blockIdx.z * raw_view_bytes, type}, window.first_raw_row,
+                            out.first_view + blockIdx.z);
   int repairs = 0;
-  fill(out, window.rows, [&](int column, int row) {
+  fill<1>(out, window.rows, [&](int column, int row) {
     int found = 0;
     const float value = image.line_integral(column, row, found);
     if (!window.counted.contains(row)) repairs += found;
@@ -62,8 +61,8 @@ __global__ void __launch_bounds__(kThreads)
 template <class Rule>
 __global__ void __launch_bounds__(kThreads)
     apply_rule(const __grid_constant__ Rule rule, FloatViews in, const Range* windows, Made out) {
-  fill(out, windows[blockIdx.z],
-       [&](int column, int row) { return rule.at(in, out.first_view + blockIdx.z, column, row); });
+  fill<4>(out, windows[blockIdx.z],
+          [&](int column, int row) { return rule.at(in, out.first_view + blockIdx.z, column, row); });
 }
 
 Made made(const Views& out) {
@@ -110,10 +109,8 @@ class GpuCorrection : public CorrectionStage {
                            .counted = counted_before(views.begin + i, rows),
                            .first_raw_row = in.windows.of(views.begin + i).begin};
     });
-    visit_type(in.type, [&](auto zero) {
-      correct<decltype(zero)><<<blocks_for(out), kThreads, 0, stream_>>>(
-          rules_, in.start_of(views.begin), in.view_bytes, windows, made(out), repaired_->get());
-    });
+    correct<<<blocks_for(out), kThreads, 0, stream_>>>(rules_, in.start_of(views.begin), in.type, in.view_bytes,
+                                                       windows, made(out), repaired_->get());
     check(cudaGetLastError(), "launching the corrections");
   }
 

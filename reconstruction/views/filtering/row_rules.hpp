@@ -20,9 +20,7 @@ struct RowRules {
   int left_margin = 0, filtered_columns = 0;
 
   /// The FFT's input at `position`. Repairs are counted only on the detector itself.
-  template <class Raw>
-  TOMONEST_HOST_DEVICE float input(const CorrectedView<Raw>& image, Index view, int position, int row,
-                                   int& repairs) const {
+  TOMONEST_HOST_DEVICE float input(const CorrectedView& image, Index view, int position, int row, int& repairs) const {
     if (row >= pixels.rows) return 0;
     int column = position;
     float fade = 1;
@@ -40,13 +38,11 @@ struct RowRules {
   }
 
   /// `input` for all positions of a row, on the host. In the usual case it runs in loops that the compiler vectorises.
-  template <class Raw>
-  void input_row(const CorrectedView<Raw>& image, Index view, int row, float* __restrict out, int& repairs) const {
+  void input_row(const CorrectedView& image, Index view, int row, float* __restrict out, int& repairs) const {
     for (int position = 0; position < length; ++position) out[position] = 0;
     if (row >= pixels.rows) return;
     const int columns = pixels.columns;
-    image.binned_row(row, out, repairs);
-    for (int c = 0; c < columns; ++c) out[c] = image.line_integral_of(out[c], c, row);
+    image.line_integrals(row, out, repairs);
     const RayWeights own = weights;  // which `out` cannot change
     for (int c = 0; c < columns; ++c) out[c] *= own.at(view, static_cast<float>(c), static_cast<float>(row));
     for (int i = 0; i < right_tail_size; ++i) out[columns + i] = input(image, view, columns + i, row, repairs);
