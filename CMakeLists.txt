@@ -8,7 +8,7 @@ option(TOMONEST_PROGRAMS "Build the command-line program and the viewer" ON)
 option(TOMONEST_WINDOW "Build the viewer's window, which needs Qt" ON)
 option(TOMONEST_PYTHON "Build the Python module" OFF)
 option(TOMONEST_TESTS "Build the tests and the benchmarks" OFF)
-option(TOMONEST_UNITY "Compile the sources above the engine in groups, which halves their time" ON)
+option(TOMONEST_UNITY "Compile each folder as one file, which halves the time" ON)
 option(TOMONEST_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)
@@ -16,9 +16,6 @@ include(cmake/Compilers.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(reconstruction)
-# Files of one folder may then share a scope, so their local names must differ.
-set(CMAKE_UNITY_BUILD ${TOMONEST_UNITY})
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 add_subdirectory(io)
 add_subdirectory(job)
 if(TOMONEST_PROGRAMS)

@@ -6,11 +6,13 @@ file(GLOB pictures CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} viewer
 list(REMOVE_ITEM pictures viewer/window.cpp)
 add_library(tomonest_front STATIC ${shared} ${pictures})
 target_link_libraries(tomonest_front PUBLIC tomonest_job opencv_core opencv_imgproc PRIVATE CLI11::CLI11)
+compile_by_folder(tomonest_front)
 
 file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(REMOVE_ITEM commands ${shared})
 add_executable(tomonest ${commands} mpi/join.cpp)
 target_link_libraries(tomonest PRIVATE tomonest_front ${CMAKE_DL_LIBS})
+compile_by_folder(tomonest)
 
 if(TOMONEST_WINDOW)
   find_package(Qt5Widgets 5.14 REQUIRED)

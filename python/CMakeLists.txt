@@ -3,11 +3,9 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-# nanobind's own sources are not written to share a scope.
-set(CMAKE_UNITY_BUILD OFF)
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS arrays.cpp geometry.cpp images.cpp module.cpp scans.cpp transform.cpp)
 target_link_libraries(_native PRIVATE tomonest_job)
-set_target_properties(_native PROPERTIES UNITY_BUILD ${TOMONEST_UNITY})
+compile_by_folder(_native)
 if(SKBUILD)
   install(TARGETS _native tomonest_job tomonest_io tomonest_reconstruction LIBRARY DESTINATION tomonest)
   install(TARGETS tomonest RUNTIME DESTINATION tomonest)

@@ -1,3 +1,6 @@
+set(CMAKE_UNITY_BUILD ${TOMONEST_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+
 find_package(GTest REQUIRED)
 find_library(rapidcheck_library rapidcheck REQUIRED)
 

@@ -65,7 +65,7 @@ class Cgls : public Solver {
   double gradient_squares_ = 0;
 };
 
-std::unique_ptr<Solver> make(const Problem& problem, std::vector<Store> stores) {
+std::unique_ptr<Solver> make_cgls(const Problem& problem, std::vector<Store> stores) {
   return std::make_unique<Cgls>(problem, std::move(stores));
 }
 
@@ -73,8 +73,13 @@ std::unique_ptr<Solver> make(const Problem& problem, std::vector<Store> stores) 
 
 SolverTraits cgls_traits() {
   // On noisy data it is best after a few passes, and then fits the noise.
-  return {
-      .volumes = 2, .views = 2, .kept_volumes = 2, .kept_views = 1, .settled = 0.002, .most_passes = 15, .make = make};
+  return {.volumes = 2,
+          .views = 2,
+          .kept_volumes = 2,
+          .kept_views = 1,
+          .settled = 0.002,
+          .most_passes = 15,
+          .make = make_cgls};
 }
 
 }  // namespace tomonest

@@ -95,14 +95,19 @@ class Regularised : public Solver {
   double last_cost_ = INFINITY;
 };
 
-std::unique_ptr<Solver> make(const Problem& problem, std::vector<Store> stores) {
+std::unique_ptr<Solver> make_regularised(const Problem& problem, std::vector<Store> stores) {
   return std::make_unique<Regularised>(problem, std::move(stores));
 }
 
 }  // namespace
 
 SolverTraits regularised_traits() {
-  return {.volumes = 3, .kept_volumes = 2, .settled = 0.002, .most_passes = 100, .bears_strips = true, .make = make};
+  return {.volumes = 3,
+          .kept_volumes = 2,
+          .settled = 0.002,
+          .most_passes = 100,
+          .bears_strips = true,
+          .make = make_regularised};
 }
 
 }  // namespace tomonest

@@ -25,7 +25,7 @@ class Sirt : public Solver {
   Descent descent_;
 };
 
-std::unique_ptr<Solver> make(const Problem& problem, std::vector<Store> stores) {
+std::unique_ptr<Solver> make_sirt(const Problem& problem, std::vector<Store> stores) {
   return std::make_unique<Sirt>(problem, std::move(stores));
 }
 
@@ -39,7 +39,7 @@ SolverTraits sirt_traits() {
           .settled = 0.0005,
           .most_passes = 300,
           .bears_strips = true,
-          .make = make};
+          .make = make_sirt};
 }
 
 }  // namespace tomonest

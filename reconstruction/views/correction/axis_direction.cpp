@@ -13,7 +13,7 @@ constexpr std::size_t kFewestChanges = 3;
 /// in amplitude.
 constexpr double kFarMore = 4;
 /// As a share of the peak: a change that rounding could make.
-constexpr double kRounding = 1e-3;
+constexpr double kLeastChange = 1e-3;
 
 double mean_square(const cv::Mat& values) { return values.dot(values) / static_cast<double>(values.total()); }
 
@@ -48,7 +48,7 @@ bool axis_lies_across(const Survey& survey, const std::function<bool(Index)>& is
   if (std::min(rows, columns) < kLeastSide || all.size() < kFewestChanges) return false;
 
   const double change = quantile(all, 0.5);
-  const bool moves = change > std::pow(kRounding * survey.peak, 2);
+  const bool moves = change > std::pow(kLeastChange * survey.peak, 2);
   // A beam that wanders up and down changes whole rows alike.
   const bool whole_rows = kFarMore * (change - quantile(down, 0.5)) < change;
   // Scaled so that noise alone makes all three equal.

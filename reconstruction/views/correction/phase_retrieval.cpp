@@ -23,7 +23,7 @@ constexpr double kLeastPadding = 32;
 constexpr Index kHalosInImage = 8;
 /// With its padding, a view may have so many times the pixels of a square detector, within these bounds. A longer
 /// kernel leaves nothing of the image, and its transforms would take hours.
-constexpr double kMostGrowth = 16;
+constexpr double kMostPadding = 16;
 constexpr double kSmallImagePixels = 1 << 22;
 constexpr double kMostImagePixels = 1 << 28;
 
@@ -59,7 +59,7 @@ PhaseRetrieval PhaseRetrieval::plan(const Paganin& paganin, const Scan& scan) {
   const double padding = std::ceil(std::max(kLengths * in_columns, kLeastPadding));
   const double halo = std::ceil(std::max(kLengths * in_rows, kLeastPadding));
   const auto side = static_cast<double>(std::max(scan.columns, scan.rows));
-  const double most_pixels = std::clamp(kMostGrowth * side * side, kSmallImagePixels, kMostImagePixels);
+  const double most_pixels = std::clamp(kMostPadding * side * side, kSmallImagePixels, kMostImagePixels);
   const double band_rows = std::min(static_cast<double>(scan.rows), halo);
   if (!((static_cast<double>(scan.columns) + 2 * padding) * (band_rows + 2 * halo) < most_pixels)) {
     throw InputError(kKey,

@@ -11,7 +11,7 @@ namespace tomonest::cpu {
 namespace {
 
 /// About one core's time for a pixel of an image.
-constexpr double kPixelSeconds = 3e-8;
+constexpr double kFftPixelSeconds = 3e-8;
 
 /// OpenCV packs a real image's spectrum into the image's own size. Its columns hold real and imaginary parts in turn,
 /// but for the first and the last, whose rows do.
@@ -35,7 +35,7 @@ class CpuPhaseRetrieval : public StepStage<PhaseRetrieval> {
 
   double seconds(const Capacity& capacity) const override {
     const Index images = ceil_div(capacity.views, capacity.readers) * (capacity.rows / step_.band + 1);
-    return kPixelSeconds * static_cast<double>(images * image_floats());
+    return kFftPixelSeconds * static_cast<double>(images * image_floats());
   }
 
   void allocate(const Capacity& capacity, DeviceStream /*stream*/) override {
