@@ -5,8 +5,8 @@
 #include "job/run/reconstruct.hpp"
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
+#include "reconstruction/device/cpu/processor.hpp"
 #include "reconstruction/device/gpu.hpp"
-#include "reconstruction/projectors/cpu/backproject.hpp"
 #include "volume/difference.hpp"
 
 namespace tomonest::app {

@@ -15,7 +15,8 @@
 #include "reconstruction/xray_transform.hpp"
 #ifdef TOMONEST_HAS_CUDA
 #include "reconstruction/cuda/backprojector.hpp"
-#include "reconstruction/device/target.hpp"
+#include "reconstruction/projectors/chooser.hpp"
+#include "reconstruction/projectors/packed/packing.hpp"
 #endif
 
 namespace tomonest {
@@ -146,9 +147,11 @@ Json time_backprojection(const Request& request, int repeats) {
   SystemGeometry geometry = make_system_geometry(request.scan, grid);
   geometry.distance_weighted = true;
   const Packing packing = plan_packing(geometry);
-  Target target = choose_target(request.settings, packing);
+  Target target = choose_devices(request.settings);
   if (target.device != Device::cuda) throw MachineError("this benchmark needs a GPU");
-  consider_strips(target, request.settings, geometry, {});
+  choose_projector(
+      {.geometry = geometry, .sampling = request.settings.sampling, .launch = request.settings.launch, .observer = {}},
+      target);
   const HostBuffer host = noise(request.scan);
   const auto views = cuda::device_array<float>(host.bytes() / kFloatBytes);
   const auto volume = cuda::device_array<float>(grid.voxels());

@@ -19,9 +19,10 @@ target_include_directories(tomonest_reconstruction PUBLIC $<BUILD_INTERFACE:${PR
 target_link_libraries(tomonest_reconstruction PRIVATE $<BUILD_INTERFACE:tomonest_engine>)
 
 if(TOMONEST_HAS_CUDA)
-  list(REMOVE_ITEM cuda_sources device/cuda/absent.cpp projectors/cuda/parents.cu device/cuda/reduce.cu)
+  list(REMOVE_ITEM cuda_sources device/cuda/absent.cpp device/cuda/reduce.cu)
   target_sources(tomonest_engine PRIVATE ${cuda_sources})
   target_link_libraries(tomonest_engine PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
+  target_compile_definitions(tomonest_engine PRIVATE TOMONEST_HAS_CUDA)
   string(REGEX MATCHALL "[0-9]+" numbers "${CMAKE_CUDA_ARCHITECTURES}")
   if(NOT numbers)
     message(FATAL_ERROR "Give CMAKE_CUDA_ARCHITECTURES as numbers, such as 90, or leave it unset for all")
@@ -36,7 +37,9 @@ if(TOMONEST_HAS_CUDA)
   set_source_files_properties(device/cuda/fft.cpp PROPERTIES COMPILE_DEFINITIONS
                               TOMONEST_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 
-  target_sources(tomonest_reconstruction PRIVATE projectors/cuda/parents.cu device/cuda/reduce.cu)
+  target_sources(tomonest_reconstruction PRIVATE device/cuda/reduce.cu)
+  add_launcher(tomonest_engine reconstruction/device/cuda/flat.cuh)
+  add_launcher(tomonest_reconstruction reconstruction/device/cuda/parents.cuh)
   set_target_properties(tomonest_reconstruction PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 else()
   target_sources(tomonest_engine PRIVATE device/cuda/absent.cpp)

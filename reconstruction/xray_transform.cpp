@@ -60,7 +60,7 @@ struct XrayTransform::Parts {
   RayGeometry geometry;
   Target target;
   /// Until the transform has taken them.
-  std::vector<std::unique_ptr<ProjectorPair>> pairs;
+  std::vector<std::unique_ptr<Projector>> pairs;
   Allotment allotment;
   Cluster alone;
   DeviceGroup devices;

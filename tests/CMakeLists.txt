@@ -29,6 +29,7 @@ if(TOMONEST_HAS_CUDA)
                                                    CUDA::cudart_static)
   gtest_discover_tests(tomonest-gpu-tests DISCOVERY_MODE PRE_TEST PROPERTIES RESOURCE_LOCK gpu)
 
-  add_executable(tomonest-child-bodies cuda/host_launches.cu)
+  add_executable(tomonest-child-bodies)
+  add_launcher(tomonest-child-bodies tests/cuda/host_launches.cuh)
   target_link_libraries(tomonest-child-bodies PRIVATE tomonest_every_kernel tomonest_test_support tomonest_engine)
 endif()

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "reconstruction/core/index.hpp"
 
 namespace tomonest {
@@ -47,6 +49,14 @@ class Tiling {
   CellShape shape_;
   Box cells_;
 };
+
+/// The parts of `slices` that lie in cells of this depth.
+inline std::vector<Range> slabs_of(Range slices, Index depth) {
+  const Tiling cells({{0, 1}, {0, 1}, slices}, {.z = depth});
+  std::vector<Range> slabs(cells.count());
+  for (Index i = 0; i < cells.count(); ++i) slabs[i] = cells[i].z;
+  return slabs;
+}
 
 /// Part `part` of `parts` nearly equal parts of `range`.
 constexpr Range share_of(Range range, Index part, Index parts) {

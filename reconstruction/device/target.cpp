@@ -6,83 +6,19 @@
 
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
+#include "reconstruction/device/cpu/processor.hpp"
 #include "reconstruction/device/gpu.hpp"
-#include "reconstruction/geometry/footprint.hpp"
-#include "reconstruction/projectors/cpu/backproject.hpp"
-#include "reconstruction/projectors/cuda/parts.hpp"
-#include "reconstruction/projectors/strips/plan.hpp"
 
 namespace tomonest {
-namespace {
 
-std::string why_not_packed(const Packing& packing) {
-  if (!packing.inaccuracy.empty()) return "packed would be less accurate: " + packing.inaccuracy;
-  return packing.faster ? "" : "packed would be slower for a volume this small";
-}
-
-/// Over the whole volume, so that no budget changes the answer.
-bool are_strips_faster(const Target& target, const SystemGeometry& geometry, const strips::Plan& plan) {
-  const Capacity whole{.views = std::min<Index>(geometry.view_count(), cuda::kViewChunk),
-                       .rows = footprint_of(geometry, geometry.grid.box().z, plan.margin).rows,
-                       .slices = geometry.grid.size[2]};
-  const cuda::GpuShare share{.multiprocessors = target.multiprocessors};
-  const double other = cuda::make_body(target.sampling, geometry, {}, share)->seconds(whole);
-  return std::all_of(target.architectures.begin(), target.architectures.end(), [&](int architecture) {
-    return share.scaled(plan.seconds(whole, target.multiprocessors, architecture)) < other;
-  });
-}
-
-std::string why_not_strips(const Target& target, const SystemGeometry& geometry) {
-  if (std::string why = why_too_old_for_strips(target); !why.empty()) return why;
-  const strips::Plan plan = strips::plan_for(geometry, target.shared_bytes);
-  if (!plan.inaccuracy.empty()) return "strips would be less accurate: " + plan.inaccuracy;
-  return are_strips_faster(target, geometry, plan) ? "" : "strips would be slower for this volume on this GPU";
-}
-
-}  // namespace
-
-std::string why_too_old_for_strips(const Target& target) {
-  const int oldest = *std::min_element(target.architectures.begin(), target.architectures.end());
-  if (oldest >= strips::kFirstArchitecture) return "";
-  return fmt::format("strips need a GPU of sm_{} or later, and this is sm_{}", strips::kFirstArchitecture, oldest);
-}
-
-cuda::GpuShare gpu_share(const Target& target, int worker) {
-  cuda::GpuShare share{.gpu = target.gpus.at(worker),
-                       .multiprocessors = target.multiprocessors,
-                       .workers = target.workers_per_gpu(),
-                       .shared_bytes = target.shared_bytes};
-  if (!target.architectures.empty()) share.architecture = target.architectures.at(worker);
-  return share;
-}
-
-void consider_strips(Target& target, const Settings& settings, const SystemGeometry& geometry,
-                     const Observer& observer) {
-  if (settings.sampling == Sampling::strips) {
-    if (const std::string why = why_too_old_for_strips(target); !why.empty())
-      throw MachineError("sampling: " + why + "; use auto");
-    const strips::Plan plan = strips::plan_for(geometry, target.shared_bytes);
-    strips::require_usable(plan, settings.launch.kernel);
-    if (!plan.inaccuracy.empty())
-      observer.warn("sampling: strips is less accurate than exact here: " + plan.inaccuracy);
-  } else if (settings.sampling == Sampling::automatic && settings.launch.kernel != Kernel::blocks) {
-    const std::string why = why_not_strips(target, geometry);
-    if (why.empty()) target.sampling = Sampling::strips;
-    target.sampling_note = why.empty() || target.sampling_note.empty() ? why : why + "; " + target.sampling_note;
-  }
-}
-
-void choose_sampling(Target& target, Sampling wanted, const Packing& packing, const Observer& observer) {
-  target.sampling = wanted;
-  if (wanted == Sampling::automatic) {
-    target.sampling_note = why_not_packed(packing);
-    target.sampling = target.sampling_note.empty() ? Sampling::packed : Sampling::bilinear;
-  } else if (wanted == Sampling::packed && !packing.usable) {
-    throw InputError("reconstruction.sampling",
-                     "sampling: packed cannot serve this geometry (" + packing.inaccuracy + "); use auto or bilinear");
-  } else if (wanted == Sampling::packed && !packing.inaccuracy.empty()) {
-    observer.warn("sampling: packed is less accurate than bilinear here: " + packing.inaccuracy);
-  }
+DeviceInfo Target::info(int worker) const {
+  if (device != Device::cuda) return {};
+  DeviceInfo info{.gpu = gpus.at(worker),
+                  .multiprocessors = multiprocessors,
+                  .workers = workers_per_gpu(),
+                  .shared_bytes = shared_bytes};
+  if (!architectures.empty()) info.architecture = architectures.at(worker);
+  return info;
 }
 
 void choose_kernel(Target& target, const Launch& wanted, const std::string& why_not, const Observer& observer) {
@@ -110,7 +46,7 @@ std::vector<int> choose_gpus(const std::vector<GpuInfo>& found, const std::vecto
   return {usable.at(local_rank % usable.size())};
 }
 
-Target choose_target(const Settings& settings, const Packing& packing, const Observer& observer, int local_rank) {
+Target choose_devices(const Settings& settings, const Observer& observer, int local_rank) {
   Target target;
   target.free_host_bytes = available_host_memory();
   const GpuSurvey found = settings.device == Device::cpu ? GpuSurvey{} : find_gpus();
@@ -141,7 +77,6 @@ Target choose_target(const Settings& settings, const Packing& packing, const Obs
   }
   target.name = found.gpus[target.gpus[0]].name;
   target.multiprocessors = found.gpus[target.gpus[0]].multiprocessors;
-  choose_sampling(target, settings.sampling, packing, observer);
   return target;
 }
 

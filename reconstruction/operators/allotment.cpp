@@ -18,7 +18,7 @@ constexpr Index kLaneParts = 8;
 
 class Allotter {
  public:
-  Allotter(const RayGeometry& geometry, const ProjectorPair& pair, const Workload& workload, const Target& target,
+  Allotter(const RayGeometry& geometry, const Projector& pair, const Workload& workload, const Target& target,
            const Budgets& budgets, const Assignment& assignment)
       : geometry_(geometry),
         pair_(pair),
@@ -56,8 +56,7 @@ class Allotter {
   Index slices() const { return geometry_.grid().size[2]; }
 
   Index adjoint_depth(Index depth) const {
-    return depth >= slices() || depth < limits_.adjoint_step ? depth
-                                                             : depth / limits_.adjoint_step * limits_.adjoint_step;
+    return depth >= slices() || depth < limits_.run ? depth : depth / limits_.run * limits_.run;
   }
 
   /// With the most rows that any of the adjoint's slabs needs.
@@ -139,8 +138,8 @@ class Allotter {
   }
 
   const RayGeometry& geometry_;
-  const ProjectorPair& pair_;
-  ProjectorPair::Limits limits_;
+  const Projector& pair_;
+  Projector::Limits limits_;
   const Workload& workload_;
   const Target& target_;
   const Budgets& budgets_;
@@ -151,23 +150,16 @@ class Allotter {
 
 }  // namespace
 
-std::vector<Range> slabs_of(const Box& share, Index depth) {
-  const Tiling cells(share, {.x = kMaxSide, .y = kMaxSide, .z = depth});
-  std::vector<Range> slabs(cells.count());
-  for (Index i = 0; i < cells.count(); ++i) slabs[i] = cells[i].z;
-  return slabs;
-}
-
 std::vector<Range> Allotment::forward_slabs(const Grid& grid) const {
   std::vector<Range> slabs;
   for (Index place = 0; place < shares.devices; ++place) {
-    for (const Range slab : slabs_of(shares.of(grid.box(), StoreKind::volume, place), capacity.slices))
+    for (const Range slab : slabs_of(shares.of(grid.box(), StoreKind::volume, place).z, capacity.slices))
       slabs.push_back(slab);
   }
   return slabs;
 }
 
-Allotment allot(const RayGeometry& geometry, const ProjectorPair& pair, const Workload& workload, const Target& target,
+Allotment allot(const RayGeometry& geometry, const Projector& pair, const Workload& workload, const Target& target,
                 const Budgets& budgets, const Assignment& assignment) {
   return Allotter(geometry, pair, workload, target, budgets, assignment).best();
 }

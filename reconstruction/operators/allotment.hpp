@@ -5,7 +5,7 @@
 #include "reconstruction/geometry/ray_bundle.hpp"
 #include "reconstruction/operators/budgets.hpp"
 #include "reconstruction/operators/shares.hpp"
-#include "reconstruction/projectors/projector_pair.hpp"
+#include "reconstruction/projectors/projector.hpp"
 
 namespace tomonest {
 
@@ -45,11 +45,8 @@ struct Allotment {
   std::vector<Range> forward_slabs(const Grid& grid) const;
 };
 
-/// The parts of a share that lie in cells of this depth.
-std::vector<Range> slabs_of(const Box& share, Index depth);
-
 /// If nothing fits, it throws an error that gives the least budget that would. `pair` stands for that of each worker.
-Allotment allot(const RayGeometry& geometry, const ProjectorPair& pair, const Workload& workload, const Target& target,
+Allotment allot(const RayGeometry& geometry, const Projector& pair, const Workload& workload, const Target& target,
                 const Budgets& budgets, const Assignment& assignment);
 
 }  // namespace tomonest

@@ -9,8 +9,7 @@
 #include "reconstruction/estimation/rise.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/footprint.hpp"
-#include "reconstruction/projectors/packed/packing.hpp"
-#include "reconstruction/projectors/strips/plan.hpp"
+#include "reconstruction/projectors/chooser.hpp"
 #include "reconstruction/views/correction/rings.hpp"
 #include "reconstruction/views/field_of_view.hpp"
 #include "reconstruction/views/filtering/helix_detector.hpp"
@@ -162,7 +161,7 @@ void warn_of_wrong_rise(const Request& request, const ProjectionSource& source, 
 
 /// The filter multiplies by a power of two and the views' weights divide by it, so the data's unit does not matter.
 Weighting scaled_for_half_floats(Weighting weighting, float peak) {
-  const int exponent = half_float_exponent(peak);
+  const int exponent = std::ilogb(half_float_scale(peak));
   weighting.filter.sizes.weights.scale = std::ldexp(1.0F, exponent);
   for (DetectorFromVoxel& view : weighting.geometry.views) view.weight = std::ldexp(view.weight, -exponent);
   return weighting;
@@ -170,8 +169,7 @@ Weighting scaled_for_half_floats(Weighting weighting, float peak) {
 
 /// The rows that any view gives to `slices`, under the sampling that reaches farthest.
 Range rows_used(const SystemGeometry& geometry, Range slices, const Settings& settings) {
-  const Index strips_margin = settings.device == Device::cpu ? 0 : strips::most_margin(geometry);
-  const Footprint footprint = footprint_of(geometry, slices, std::max(kPackedMargin, strips_margin));
+  const Footprint footprint = footprint_of(geometry, slices, widest_margin(geometry, settings.device));
   const auto [first, last] = std::minmax_element(footprint.first_rows.begin(), footprint.first_rows.end());
   return Range{*first, *last + footprint.rows} & Range{0, geometry.rows};
 }

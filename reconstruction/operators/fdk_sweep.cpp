@@ -5,7 +5,7 @@
 #include "reconstruction/estimation/inspection/inspection.hpp"
 #include "reconstruction/operators/planner.hpp"
 #include "reconstruction/operators/sweep.hpp"
-#include "reconstruction/projectors/cpu/body.hpp"
+#include "reconstruction/projectors/chooser.hpp"
 #include "reconstruction/projectors/cuda/parts.hpp"
 #include "reconstruction/views/cpu/row_filter.hpp"
 #include "reconstruction/views/cpu/stages.hpp"
@@ -29,8 +29,12 @@ auto plan_with(const Planner& planner, const FdkSetup& setup, const Target& targ
 }  // namespace
 
 Target choose_target(const FdkSetup& setup, const Observer& observer, int local_rank) {
-  Target target = choose_target(setup.settings, plan_packing(setup.geometry), observer, local_rank);
-  if (target.device == Device::cuda) consider_strips(target, setup.settings, setup.geometry, observer);
+  Target target = choose_devices(setup.settings, observer, local_rank);
+  choose_projector({.geometry = setup.geometry,
+                    .sampling = setup.settings.sampling,
+                    .launch = setup.settings.launch,
+                    .observer = observer},
+                   target);
   return target;
 }
 
@@ -38,19 +42,21 @@ std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& targ
                                        const ProjectionSource& source, VolumeSink& sink, const Observer& observer) {
   const SystemGeometry& geometry = setup.geometry;
   const Traffic traffic{.source = source, .sink = sink, .grid = geometry.grid};
+  Target chosen = target;
+  std::unique_ptr<Projector> projector = choose_projector(
+      {.geometry = geometry, .sampling = target.sampling, .launch = setup.settings.launch, .observer = observer},
+      chosen)(target.info(worker));
   std::vector<std::unique_ptr<ViewStage>> stages;
   if (target.device != Device::cuda) {
     if (!setup.preparation.empty()) stages = cpu::make_stages(setup.calibration, setup.preparation);
     stages.push_back(cpu::make_row_filter(setup.filter_calibration(), setup.filter));
-    return std::make_unique<Pipeline>(geometry, cpu::make_worker(traffic), std::move(stages),
-                                      cpu::make_body(geometry, observer));
+    return std::make_unique<Pipeline>(geometry, cpu::make_worker(traffic), std::move(stages), std::move(projector));
   }
-  const cuda::GpuShare share = gpu_share(target, worker);
+  const DeviceInfo share = target.info(worker);
   if (!setup.preparation.empty()) stages = cuda::make_stages(setup.calibration, setup.preparation, share);
   stages.push_back(cuda::make_row_filter(setup.filter_calibration(), setup.filter, geometry.view_count(), share));
-  return std::make_unique<Pipeline>(
-      geometry, cuda::make_worker(traffic, share), std::move(stages),
-      cuda::make_body(target.sampling, geometry, target.launch_for(setup.settings.launch), share));
+  return std::make_unique<Pipeline>(geometry, cuda::make_worker(traffic, share), std::move(stages),
+                                    std::move(projector));
 }
 
 Plan plan_fdk(const FdkSetup& setup, const Target& target, const ProjectionSource& source, VolumeSink& sink,

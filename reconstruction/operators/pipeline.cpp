@@ -27,7 +27,7 @@ Windows needed_for(const ViewStage& stage, const Windows& out, Index view_count)
 }  // namespace
 
 Pipeline::Pipeline(const SystemGeometry& geometry, std::unique_ptr<Worker> worker,
-                   std::vector<std::unique_ptr<ViewStage>> stages, std::unique_ptr<Body> body)
+                   std::vector<std::unique_ptr<ViewStage>> stages, std::unique_ptr<Projector> body)
     : geometry_(geometry), worker_(std::move(worker)), stages_(std::move(stages)), body_(std::move(body)) {}
 
 Pipeline::~Pipeline() { worker_->settle(); }
@@ -98,7 +98,7 @@ Capacity Pipeline::capacity_of(std::size_t link, const Plan& plan) const {
 }
 
 Index Pipeline::view_bytes_of(std::size_t link, const Plan& plan) const {
-  return plan.stage_rows[link] * stages_[link - 1]->columns() * kFloatBytes;
+  return capacity_of(link, plan).rows * stages_[link - 1]->columns() * kFloatBytes;
 }
 
 Memory Pipeline::memory(const Plan& plan) const {
@@ -106,7 +106,8 @@ Memory Pipeline::memory(const Plan& plan) const {
   for (std::size_t link = 1; link <= last_link(); ++link) {
     const Capacity capacity = capacity_of(link, plan);
     total += stages_[link - 1]->memory(capacity);
-    if (link < last_link()) total += worker_->memory_to_hold(capacity.views * view_bytes_of(link, plan));
+    if (link < last_link() || !limits().has_input)
+      total += worker_->memory_to_hold(capacity.views * view_bytes_of(link, plan));
   }
   total += body_->memory(capacity_of(last_link(), plan));
   return total;
@@ -128,7 +129,7 @@ void Pipeline::allocate(const Plan& plan) {
   for (std::size_t link = 1; link <= last_link(); ++link) {
     const Capacity capacity = capacity_of(link, plan);
     stages_[link - 1]->allocate(capacity, stream);
-    if (link == last_link()) break;
+    if (link == last_link() && limits().has_input) break;
     between_.push_back({.pixels = worker_->hold(capacity.views * view_bytes_of(link, plan)),
                         .view_bytes = view_bytes_of(link, plan),
                         .row_step = stages_[link - 1]->columns()});
@@ -147,20 +148,23 @@ void Pipeline::add(const Slab& slab, Range views) {
     stages_[link - 1]->apply(slab, in, out);
     in = out;
   }
-  stages_.back()->apply(slab, in, body_->input(std::move(links.back())));
+  Views out = limits().has_input ? body_->input(links.back()) : between_.back();
+  out.windows = std::move(links.back());
+  if (!limits().has_input) out.view_bytes = slab.footprint.rows * out.row_step * kFloatBytes;
+  stages_.back()->apply(slab, in, out);
   worker_->mark_filtered();
-  body_->backproject(slab, views, voxels_);
+  body_->backproject(slab, out, voxels_);
   worker_->mark_summed();
 }
 
 void Pipeline::end(const Slab& slab) {
-  body_->end(slab);
+  body_->submit(slab.buffer);
   worker_->end(slab);
 }
 
 void Pipeline::drain(const Slab& slab) {
   worker_->wait(slab);
-  body_->verify(slab);
+  body_->verify(slab.buffer);
   worker_->write(slab);
 }
 

@@ -5,7 +5,7 @@
 
 #include "reconstruction/device/worker.hpp"
 #include "reconstruction/operators/plan.hpp"
-#include "reconstruction/projectors/body.hpp"
+#include "reconstruction/projectors/projector.hpp"
 #include "reconstruction/views/view_stage.hpp"
 
 namespace tomonest {
@@ -27,13 +27,13 @@ class Pipeline {
 
   /// There is at least one stage. `geometry` is the body's, and must outlive it.
   Pipeline(const SystemGeometry& geometry, std::unique_ptr<Worker> worker,
-           std::vector<std::unique_ptr<ViewStage>> stages, std::unique_ptr<Body> body);
+           std::vector<std::unique_ptr<ViewStage>> stages, std::unique_ptr<Projector> body);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline();
 
   const SystemGeometry& geometry() const { return geometry_; }
-  Body::Limits limits() const { return body_->limits(); }
+  Projector::Limits limits() const { return body_->limits(); }
   /// `slices`, with the rows that the body needs for them.
   Slab slab_of(Range slices) const;
   Rows rows_for(const std::vector<Range>& slabs) const;
@@ -66,7 +66,7 @@ class Pipeline {
   /// It owns the device, so it ends last.
   std::unique_ptr<Worker> worker_;
   std::vector<std::unique_ptr<ViewStage>> stages_;
-  std::unique_ptr<Body> body_;
+  std::unique_ptr<Projector> body_;
   /// The buffers of the links from one stage to the next.
   std::vector<Views> between_;
   float* voxels_ = nullptr;

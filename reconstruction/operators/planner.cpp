@@ -73,7 +73,7 @@ class Planner {
 
   /// The body's largest batch, evened out so that the last is not much smaller than the others.
   Index full_batch() const {
-    const Body::Limits limits = pipeline_.limits();
+    const Projector::Limits limits = pipeline_.limits();
     return round_up(ceil_div(views(), ceil_div(views(), limits.most_views)), limits.view_step);
   }
 

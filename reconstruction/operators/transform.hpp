@@ -13,7 +13,7 @@ namespace tomonest {
 class Transform {
  public:
   /// There is a pair for each of this process's members. The references must outlive it.
-  Transform(const RayGeometry& geometry, DeviceGroup& devices, std::vector<std::unique_ptr<ProjectorPair>> pairs);
+  Transform(const RayGeometry& geometry, DeviceGroup& devices, std::vector<std::unique_ptr<Projector>> pairs);
 
   /// Sets `views` of `out`.
   void forward(const Store& volume, const Store& out, Range views, std::optional<float> peak = std::nullopt);
@@ -26,7 +26,7 @@ class Transform {
 
  private:
   /// Allocates its buffers when it is first asked for.
-  ProjectorPair& pair_of(const Member& member);
+  Projector& pair_of(const Member& member);
   std::vector<Range> batches_of(Range views) const;
   /// The detector's rows that a slab may reach.
   Range rows_reached(Range slices, Range views) const;
@@ -34,8 +34,8 @@ class Transform {
 
   const RayGeometry& geometry_;
   DeviceGroup& devices_;
-  std::vector<std::unique_ptr<ProjectorPair>> pairs_;
-  ProjectorPair::Limits limits_;
+  std::vector<std::unique_ptr<Projector>> pairs_;
+  Projector::Limits limits_;
   /// The forward projection's.
   std::vector<Range> slabs_;
   /// For each member: absent until its pair is allocated.

@@ -4,8 +4,8 @@
 
 #include "reconstruction/cuda/backprojector.hpp"
 #include "reconstruction/cuda/device_arrays.hpp"
-#include "reconstruction/projectors/cuda/sizes.hpp"
 #include "reconstruction/projectors/strips/plan.hpp"
+#include "reconstruction/projectors/texture/sizes.hpp"
 #include "tests/cuda/gpu_test.hpp"
 #include "tests/support/reference.hpp"
 
@@ -85,7 +85,8 @@ TEST_F(Kernels, EachVoxelIsWrittenOnceOrOnceByEachSharer) {
         const auto volume = upload(std::vector(voxels, 2.0F));
         const auto counts = upload(std::vector(voxels, 0U));
         const Index children =
-            cuda::backproject(geometry, views.get(), volume.get(), {sampling, launch, 0, 0, 1, counts.get()});
+            cuda::backproject(geometry, views.get(), volume.get(),
+                              {.sampling = sampling, .launch = launch, .write_counts = counts.get()});
         const unsigned sharers = launch.writes == Writes::partitioned ? 1 : launch.kernel == Kernel::blocks ? 2 : 4;
         EXPECT_TRUE(download(counts.get(), voxels) == std::vector(voxels, sharers)) << label(sampling, launch);
         EXPECT_LT(largest_share(download(volume.get(), voxels), std::vector(voxels, 10.0F)),

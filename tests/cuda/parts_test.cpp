@@ -30,14 +30,15 @@ void expect_truthful(const std::string& name, const Capacity& capacity, Index bu
   EXPECT_GE(taken, stated - reserve - kStep) << name;
 }
 
-TEST_F(Parts, BodiesAllocateWhatTheyState) {
+TEST_F(Parts, ProjectorsAllocateWhatTheyState) {
   const LargeScan scan;
   for (const Sampling sampling : kSamplings) {
     for (const auto& [kernel, views, rows] :
          {std::tuple{Kernel::tiles, 120, 410}, {Kernel::flat, 128, 22}, {Kernel::blocks, 600, 70}}) {
       if (!exists(sampling, kernel)) continue;
-      expect_truthful(label(sampling, {kernel}), {.views = views, .rows = rows}, 4, 0,
-                      [&, kernel = kernel] { return cuda::make_body(sampling, scan.setup.geometry, {kernel}, {}); });
+      expect_truthful(label(sampling, {kernel}), {.views = views, .rows = rows}, 4, 0, [&, kernel = kernel] {
+        return projector_for(scan.setup.geometry, {.device = Device::cuda, .gpus = {0}}, sampling, {kernel});
+      });
     }
   }
 }

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "reconstruction/cuda/backprojector.hpp"
-#include "reconstruction/projectors/cuda/sizes.hpp"
 #include "reconstruction/projectors/strips/plan.hpp"
+#include "reconstruction/projectors/texture/sizes.hpp"
 #include "tests/cuda/gpu_test.hpp"
 #include "tests/support/accuracy_cases.hpp"
 

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "reconstruction/geometry/coverage.hpp"
+#include "reconstruction/projectors/packed/packing.hpp"
 #include "reconstruction/views/filtering/ramp.hpp"
 #include "tests/support/accuracy_cases.hpp"
 #include "tests/support/scenes.hpp"
@@ -132,19 +133,12 @@ TEST(Packing, AutoTakesItInJustTheListedGeometries) {
   for (const auto& [label, rig, packed] : cases) {
     const std::vector<float> ones(rig.columns * rig.rows * 300, 1);
     const FdkSetup setup = set_up_fdk(rig.request(), ArraySource(ones.data(), {rig.columns, rig.rows, 300}));
-    Target target;
-    choose_sampling(target, Sampling::automatic, plan_packing(setup.geometry), {});
-    EXPECT_EQ(target.sampling, packed ? Sampling::packed : Sampling::bilinear) << label;
+    EXPECT_EQ(plan_packing(setup.geometry).objection().empty(), packed) << label;
   }
 }
 
 TEST(Packing, AutoTakesBilinearWherePackedWouldCostAccuracyAndSaysWhy) {
-  const auto note = [](const Packing& packing) {
-    Target target;
-    choose_sampling(target, Sampling::automatic, packing, {});
-    EXPECT_EQ(target.sampling, target.sampling_note.empty() ? Sampling::packed : Sampling::bilinear);
-    return target.sampling_note;
-  };
+  const auto note = [](const Packing& packing) { return packing.objection(); };
   EXPECT_EQ(note(packing_for(1, 300, 1.5)), "");
   EXPECT_EQ(note(packing_for(1, 300, 0, Beam::parallel)), "");
   EXPECT_THAT(note(packing_for(0.5, 300)), HasSubstr("0.5 detector rows"));

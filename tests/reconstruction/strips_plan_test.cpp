@@ -79,8 +79,11 @@ class StripChoice : public testing::Test {
 
   Target chosen(const SystemGeometry& geometry) {
     Target target = gpu;
-    choose_sampling(target, settings.sampling, plan_packing(geometry), {});
-    consider_strips(target, settings, geometry, warnings.observer());
+    choose_projector({.geometry = geometry,
+                      .sampling = settings.sampling,
+                      .launch = settings.launch,
+                      .observer = warnings.observer()},
+                     target);
     return target;
   }
   std::string note(const Problem& problem) {

@@ -6,7 +6,6 @@
 
 #include "reconstruction/device/cpu/worker.hpp"
 #include "reconstruction/operators/planner.hpp"
-#include "reconstruction/projectors/cpu/body.hpp"
 #include "reconstruction/views/cpu/row_filter.hpp"
 #include "tests/support/parts.hpp"
 
@@ -16,7 +15,6 @@ namespace {
 TEST(Parts, OfTheCpuAllocateWhatTheyState) {
   const LargeScan scan;
   DeepSink sink;
-  const Observer nobody;
   for (const Capacity& capacity :
        {Capacity{.views = 1, .rows = 30, .slices = 1},
         Capacity{.views = 77, .rows = 410, .slices = 48, .slab_buffers = 2, .readers = 9, .writers = 3}}) {
@@ -28,7 +26,7 @@ TEST(Parts, OfTheCpuAllocateWhatTheyState) {
       EXPECT_NEAR(taken, part.memory(capacity).host, 4 * sysconf(_SC_PAGESIZE)) << name;
       EXPECT_EQ(part.memory(capacity).gpu, 0) << name;
     };
-    expect_truthful("body", *cpu::make_body(scan.setup.geometry, nobody));
+    expect_truthful("projector", *projector_for(scan.setup.geometry, {}, Sampling::exact));
     expect_truthful("row filter", *cpu::make_row_filter(scan.setup.calibration, scan.setup.filter));
     expect_truthful("worker", *cpu::make_worker({.source = scan, .sink = sink, .grid = scan.rig.grid}));
   }
@@ -102,7 +100,7 @@ TEST(Sweep, BringsEachStageTheRowsAndTheNeighboursThatItAsksFor) {
     stages.push_back(std::make_unique<Smear>(shape));
     stages.push_back(cpu::make_row_filter(setup.calibration, setup.filter));
     return std::make_unique<Pipeline>(setup.geometry, cpu::make_worker(traffic), std::move(stages),
-                                      cpu::make_body(setup.geometry, nobody));
+                                      projector_for(setup.geometry, {}, Sampling::exact));
   };
   for (const auto& [depth, budget] : {std::pair{33, kGiB}, {5, kMiB}}) {
     const Plan plan = plan_sweep(*make_pipeline(0), traffic, {}, {.host_memory = budget}, {.depth = depth});

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reconstruction/projectors/cuda/sizes.hpp"
+#include "reconstruction/projectors/texture/sizes.hpp"
 #include "tests/support/properties.hpp"
 
 namespace tomonest::test {

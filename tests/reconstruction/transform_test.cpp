@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/projectors/cuda/sizes.hpp"
 #include "reconstruction/projectors/strips/pair_plan.hpp"
+#include "reconstruction/projectors/texture/sizes.hpp"
 #include "tests/support/operators.hpp"
 
 namespace tomonest::test {

@@ -47,6 +47,14 @@ struct LargeScan : ProjectionSource {
   FdkSetup setup = set_up_fdk(request(), *this);
 };
 
+/// `geometry` must outlive it.
+inline std::unique_ptr<Projector> projector_for(const SystemGeometry& geometry, Target target, Sampling sampling,
+                                                Launch launch = {}) {
+  static const Observer nobody;
+  return choose_projector({.geometry = geometry, .sampling = sampling, .launch = launch, .observer = nobody},
+                          target)(target.info(0));
+}
+
 /// A sink whose pieces are several slices deep, as OME-Zarr's are.
 struct DeepSink : VolumeSink {
   CellShape piece() const override { return {1100, 128, 16}; }

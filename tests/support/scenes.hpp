@@ -8,6 +8,7 @@
 #include "reconstruction/core/statistics.hpp"
 #include "reconstruction/fdk.hpp"
 #include "reconstruction/operators/fdk_sweep.hpp"
+#include "reconstruction/projectors/chooser.hpp"
 
 namespace tomonest::test {
 

@@ -38,6 +38,8 @@ void apply_to_rows(const Operation& operation, const Block& block, Range rows, T
   apply_any(operation, block, rows, totals);
 }
 
+const char* target_name() { return hwy::TargetName(HWY_TARGET); }
+
 }  // namespace tomonest::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -45,6 +47,7 @@ HWY_AFTER_NAMESPACE();
 namespace tomonest::cpu {
 
 HWY_EXPORT(apply_to_rows);
+HWY_EXPORT(target_name);
 
 namespace {
 
@@ -89,6 +92,8 @@ class CpuProcessor : public Processor {
 }  // namespace
 
 std::unique_ptr<Processor> make_processor() { return std::make_unique<CpuProcessor>(); }
+
+std::string instruction_set() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 
 }  // namespace tomonest::cpu
 #endif

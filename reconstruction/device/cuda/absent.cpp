@@ -23,27 +23,19 @@ Statistics gpu_statistics(int /*gpu*/, const float* /*values*/, const float* /*r
 
 namespace cuda {
 
-std::unique_ptr<Worker> make_worker(const Traffic& /*traffic*/, const GpuShare& /*share*/) {
+std::unique_ptr<Worker> make_worker(const Traffic& /*traffic*/, const DeviceInfo& /*device*/) {
   throw MachineError(kAbsent);
 }
 std::unique_ptr<ViewStage> make_row_filter(const Calibration& /*calibration*/, const RowFilter& /*filter*/,
-                                           Index /*views*/, const GpuShare& /*share*/) {
+                                           Index /*views*/, const DeviceInfo& /*device*/) {
   throw MachineError(kAbsent);
 }
 std::vector<std::unique_ptr<ViewStage>> make_stages(const Calibration& /*calibration*/,
-                                                    const Preparation& /*preparation*/, const GpuShare& /*share*/) {
+                                                    const Preparation& /*preparation*/, const DeviceInfo& /*device*/) {
   throw MachineError(kAbsent);
 }
 
-std::unique_ptr<Body> make_body(Sampling /*sampling*/, const SystemGeometry& /*geometry*/, const Launch& /*launch*/,
-                                const GpuShare& /*share*/) {
-  throw MachineError(kAbsent);
-}
 std::unique_ptr<Processor> make_processor(int /*gpu*/, int /*lanes*/) { throw MachineError(kAbsent); }
-std::unique_ptr<ProjectorPair> make_pair(Sampling /*sampling*/, const RayGeometry& /*geometry*/,
-                                         const Launch& /*launch*/, const GpuShare& /*share*/) {
-  throw MachineError(kAbsent);
-}
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it
 std::shared_ptr<Storage> gpu_storage(int /*gpu*/, std::shared_ptr<float> /*floats*/) { throw MachineError(kAbsent); }
 

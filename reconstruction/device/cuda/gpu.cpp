@@ -7,7 +7,7 @@
 
 #include "reconstruction/device/cuda/fft.hpp"
 #include "reconstruction/device/cuda/handles.hpp"
-#include "reconstruction/projectors/cuda/launch.hpp"
+#include "reconstruction/device/cuda/launch_tree.hpp"
 
 namespace tomonest {
 

@@ -41,6 +41,14 @@ DeviceScope::~DeviceScope() {
   if (previous_ >= 0) cudaSetDevice(previous_);
 }
 
+int attribute(cudaDeviceAttr which) {
+  int gpu = 0;
+  int value = 0;
+  check(cudaGetDevice(&gpu), "asking for the GPU");
+  check(cudaDeviceGetAttribute(&value, which, gpu), "asking for a GPU's properties");
+  return value;
+}
+
 void* allocate_device(Index bytes) {
   void* memory = nullptr;
   if (bytes > 0) check(cudaMalloc(&memory, bytes), "allocating " + format_bytes(bytes) + " of GPU memory");

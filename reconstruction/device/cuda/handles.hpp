@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "reconstruction/core/memory.hpp"
-#include "reconstruction/projectors/cuda/sizes.hpp"
 
 // Owners of CUDA's handles.
 namespace tomonest::cuda {
@@ -44,6 +43,9 @@ template <class T>
 using PinnedArray = std::unique_ptr<T, Releaser<cudaFreeHost>>;
 using Stream = std::unique_ptr<CUstream_st, Releaser<cudaStreamDestroy>>;
 using Event = std::unique_ptr<CUevent_st, Releaser<cudaEventDestroy>>;
+
+/// Of the current GPU.
+int attribute(cudaDeviceAttr which);
 
 void* allocate_device(Index bytes);
 void* allocate_pinned(Index bytes);
@@ -119,6 +121,10 @@ class Tables {
  private:
   std::vector<DeviceArray<void>> copies_;
 };
+
+/// The batches that the host may have queued at one time, where their raw rows have room. Reading then gains a lead
+/// while no slab is being written, and spends it while one is.
+inline constexpr int kQueuedBatches = 4;
 
 /// A table that changes with each batch. The host can fill the next ones while the device still waits for the last.
 template <class T>

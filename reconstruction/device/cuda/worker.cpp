@@ -228,8 +228,8 @@ class GpuWorker : public Worker {
 
 }  // namespace
 
-std::unique_ptr<Worker> make_worker(const Traffic& traffic, const GpuShare& share) {
-  return std::make_unique<GpuWorker>(traffic, share.gpu);
+std::unique_ptr<Worker> make_worker(const Traffic& traffic, const DeviceInfo& device) {
+  return std::make_unique<GpuWorker>(traffic, device.gpu);
 }
 
 }  // namespace tomonest::cuda

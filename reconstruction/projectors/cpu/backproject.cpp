@@ -178,7 +178,7 @@ void add_cell(const SystemGeometry& geometry, const Batch& batch, Range views, c
                  .columns = static_cast<int>(layout.columns),
                  .first_row = static_cast<int>(batch.footprint->first_rows[view]),
                  .rows = static_cast<int>(layout.rows),
-                 .weight = static_cast<float>(geometry.views[view].weight),
+                 .weight = static_cast<float>(geometry.views[view].weight / batch.scale),
                  .distance_weighted = geometry.distance_weighted};
   };
   for (Index first = views.begin; first < views.end; first += kViewsAtOnce) {
@@ -190,7 +190,6 @@ void add_cell(const SystemGeometry& geometry, const Batch& batch, Range views, c
   for_each_voxel(geometry, lines, cell, slab, sums.get(), voxels, [](const float& sum, float& voxel) { voxel = sum; });
 }
 
-const char* target_name() { return hwy::TargetName(HWY_TARGET); }
 Index target_lanes() { return static_cast<Index>(hn::Lanes(Floats())); }
 
 }  // namespace tomonest::cpu::HWY_NAMESPACE
@@ -200,7 +199,6 @@ HWY_AFTER_NAMESPACE();
 namespace tomonest::cpu {
 
 HWY_EXPORT(add_cell);
-HWY_EXPORT(target_name);
 HWY_EXPORT(target_lanes);
 
 void backproject(const SystemGeometry& geometry, const Batch& batch, const Box& slab, float* voxels,
@@ -220,7 +218,6 @@ void backproject(const SystemGeometry& geometry, const Batch& batch, const Box& 
   });
 }
 
-std::string instruction_set() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 Index vector_lanes() { return HWY_DYNAMIC_DISPATCH(target_lanes)(); }
 
 }  // namespace tomonest::cpu

@@ -13,6 +13,8 @@ struct Batch {
   const float* pixels = nullptr;
   Range views;
   const Footprint* footprint = nullptr;
+  /// A power of two that the pixels have been multiplied by.
+  float scale = 1;
 };
 
 /// The vectors run along x. A helix's weights are found along z.
@@ -24,9 +26,7 @@ inline bool is_thin(const SystemGeometry& geometry) {
 void backproject(const SystemGeometry& geometry, const Batch& batch, const Box& slab, float* voxels,
                  const Observer& observer);
 
-/// The vector instructions that were chosen for this processor.
-std::string instruction_set();
-/// The voxels that one of them sums.
+/// The voxels that one vector instruction sums.
 Index vector_lanes();
 
 }  // namespace tomonest::cpu

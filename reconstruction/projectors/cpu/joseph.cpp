@@ -14,21 +14,30 @@ constexpr Index kTaskViews = 4;
 /// Narrower parts of a view would leave lanes idle.
 constexpr Index kFewestColumns = 64;
 
-class Joseph : public ProjectorPair {
+/// About one core's time to add a view to a voxel.
+constexpr double kRayUpdateSeconds = 3e-9;
+
+class Joseph : public Projector {
  public:
   Joseph(const RayGeometry& geometry, const Observer& observer)
       : geometry_(geometry), observer_(observer), brick_floats_(PaddedBrick::padded(bricks_of({0, 1})[0]).count()) {}
 
   Limits limits() const override {
     return {.margin = geometry_.margin,
-            .forward_step = kJosephBrick.z,
-            .adjoint_step = kJosephBrick.z,
-            .most_slices = kMaxSide,
-            .most_views = kMaxViews};
+            .most_views = kMaxViews,
+            .run = kJosephBrick.z,
+            .projects = true,
+            .forward_step = kJosephBrick.z};
   }
 
   Memory memory(const Capacity& /*capacity*/) const override {
     return {.host = (bricks_of({0, 1}).count() + thread_count()) * brick_floats_ * kFloatBytes};
+  }
+
+  double seconds(const Capacity& capacity) const override {
+    const Index voxels = geometry_.grid().slice_voxels() * round_up(capacity.slices, kJosephBrick.z);
+    // To copy a brick costs about as much as a view.
+    return kRayUpdateSeconds * static_cast<double>(voxels * (capacity.views + 1)) / thread_count();
   }
 
   void allocate(const Capacity& /*capacity*/, DeviceStream /*stream*/) override {
@@ -52,7 +61,9 @@ class Joseph : public ProjectorPair {
     }
   }
 
-  void add_adjoint(const Band& band, float /*peak*/, Range slices, float* voxels) override {
+  void backproject(const Slab& whole, const Views& batch, float* voxels) override {
+    const Band band = Band::of(batch);
+    const Range slices = whole.slices;
     const Box slab = geometry_.grid().box_of(slices);
     const Tiling bricks = bricks_of(slices);
     parallel_for(bricks.count(), [&](Index i) {
@@ -112,7 +123,7 @@ class Joseph : public ProjectorPair {
 
 }  // namespace
 
-std::unique_ptr<ProjectorPair> make_joseph(const RayGeometry& geometry, const Observer& observer) {
+std::unique_ptr<Projector> make_joseph(const RayGeometry& geometry, const Observer& observer) {
   return std::make_unique<Joseph>(geometry, observer);
 }
 

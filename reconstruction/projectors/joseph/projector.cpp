@@ -13,10 +13,12 @@ namespace {
 /// of a slab take about 1 GiB.
 constexpr Index kMostViews = 128;
 constexpr Index kMostSlabVoxels = Index{1} << 27;
+constexpr double kRayUpdateSeconds = 0.03 / kMostViews / kMostSlabVoxels;
 
-class JosephPair : public ProjectorPair {
+class JosephProjector : public Projector {
  public:
-  explicit JosephPair(const RayGeometry& geometry) : geometry_(geometry), rays_(joseph::rays_of(geometry)) {
+  JosephProjector(const RayGeometry& geometry, const DeviceInfo& device)
+      : geometry_(geometry), device_(device), rays_(joseph::rays_of(geometry)) {
     for (const RayBundle& bundle : geometry.bundles) stance_ = std::max(stance_, bundle.stance);
   }
 
@@ -24,14 +26,20 @@ class JosephPair : public ProjectorPair {
     if (joseph::padded_floats(rays_, 1) > UINT32_MAX)
       throw InputError("volume.size", "a GPU projects slices of up to 29,000 x 29,000 voxels");
     return {.margin = geometry_.margin,
-            .halo = 1,
-            .adjoint_step = kRun,
+            .most_views = kMostViews,
             .most_slices = std::max<Index>(kMostSlabVoxels / geometry_.grid().slice_voxels(), 1),
-            .most_views = kMostViews};
+            .projects = true,
+            .halo = 1};
   }
 
   Memory memory(const Capacity& capacity) const override {
     return {.gpu = scratch_floats(capacity) * kFloatBytes + geometry_.system.view_count() * Index{sizeof(RayBundle)}};
+  }
+
+  double seconds(const Capacity& capacity) const override {
+    const Index voxels = geometry_.grid().slice_voxels() * round_up(capacity.slices, kRun);
+    // To copy a slab costs about as much as a view.
+    return device_.scaled(kRayUpdateSeconds * static_cast<double>(voxels * (capacity.views + 1)));
   }
 
   void allocate(const Capacity& capacity, DeviceStream stream) override {
@@ -45,8 +53,8 @@ class JosephPair : public ProjectorPair {
   }
   void end(const Band& band) override { joseph::scale_by_steps(rays_, band, stream_); }
 
-  void add_adjoint(const Band& band, float /*peak*/, Range slices, float* voxels) override {
-    joseph::add_adjoint(rays_, band, stance_, slices, voxels, scratch_.get(), stream_);
+  void backproject(const Slab& slab, const Views& batch, float* voxels) override {
+    joseph::add_adjoint(rays_, Band::of(batch), stance_, slab.slices, voxels, scratch_.get(), stream_);
   }
 
  private:
@@ -56,6 +64,7 @@ class JosephPair : public ProjectorPair {
   }
 
   const RayGeometry& geometry_;
+  DeviceInfo device_;
   joseph::Rays rays_;
   Stance stance_ = Stance::upright;
   cudaStream_t stream_ = nullptr;
@@ -65,8 +74,9 @@ class JosephPair : public ProjectorPair {
 
 }  // namespace
 
-std::unique_ptr<ProjectorPair> make_joseph_pair(const RayGeometry& geometry) {
-  return std::make_unique<JosephPair>(geometry);
+std::optional<Offer> offer_joseph(const ProjectorNeeds& needs, const Target& /*target*/, const Offer* /*rival*/) {
+  if (needs.rays == nullptr) return std::nullopt;
+  return Offer{[needs](const DeviceInfo& device) { return std::make_unique<JosephProjector>(*needs.rays, device); }};
 }
 
 }  // namespace tomonest::cuda

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "reconstruction/projectors/cuda/parts.hpp"
+#include "reconstruction/projectors/offer.hpp"
 
 namespace tomonest::cuda {
 
-std::unique_ptr<ProjectorPair> make_joseph_pair(const RayGeometry& geometry);
+/// Joseph's projector and its transpose.
+MakeOffer offer_joseph;
 
 }  // namespace tomonest::cuda

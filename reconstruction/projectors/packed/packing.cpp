@@ -162,15 +162,6 @@ bool is_faster(const SystemGeometry& geometry, const Packing& packing, double ro
 
 }  // namespace
 
-int half_float_exponent(float peak) {
-  // At 2^6, values a million times smaller keep all their bits.
-  constexpr int kPeakExponent = 6;
-  // Scaled by at most 2^100, the views' weights stay within float32.
-  constexpr int kMostExponent = 100;
-  if (!(peak > 0 && std::isfinite(peak))) return 0;
-  return std::clamp(kPeakExponent - std::ilogb(peak), -kMostExponent, kMostExponent);
-}
-
 Packing plan_packing(const SystemGeometry& geometry) {
   if (geometry.is_helical()) return {.inaccuracy = "a helix weights each voxel on its own", .usable = false};
   const Steps steps = measure_steps(geometry);

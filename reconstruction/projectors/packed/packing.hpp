@@ -45,10 +45,13 @@ struct Packing {
   /// False if samples would land so far from their place that the volume would be wrong.
   bool usable = true;
   bool faster = true;
-};
 
-/// The exponent of the power of two that brings values of up to `peak` into the middle of half floats' range.
-int half_float_exponent(float peak);
+  /// Why `auto` should not take it; empty if it should.
+  std::string objection() const {
+    if (!inaccuracy.empty()) return "packed would be less accurate: " + inaccuracy;
+    return faster ? "" : "packed would be slower for a volume this small";
+  }
+};
 
 /// It depends on the whole scan and the whole grid, never on a slab.
 Packing plan_packing(const SystemGeometry& geometry);

@@ -1,16 +1,16 @@
 #pragma once
 
 #include "reconstruction/projectors/cuda/half_range.cuh"
+#include "reconstruction/projectors/cuda/task.cuh"
 #include "reconstruction/projectors/strips/instructions.cuh"
 #include "reconstruction/projectors/strips/shapes.hpp"
-#include "reconstruction/projectors/texture/sample.cuh"
+#include "reconstruction/projectors/strips/task.hpp"
 
 // Where a brick meets each view. A lane describes one view, and two neighbouring lanes a pair. As in sample.cuh, each
 // product is spelt out: a strip is described twice, and both must agree to the bit.
 namespace tomonest::strips {
 
 using cuda::bits_of;
-using cuda::KernelTask;
 using cuda::kWholeWarp;
 using cuda::ViewMatrix;
 
@@ -25,7 +25,7 @@ struct Brick {
   float3 reach;
 
   Brick() = default;
-  __device__ Brick(const KernelTask& task, int3 first, int depth) {
+  __device__ Brick(const StripTask& task, int3 first, int depth) {
     const auto last = [](int first, int side, float middle, int step) {
       const int size = (static_cast<int>(2 * middle) + step) / step * step;
       return static_cast<float>(min(side, size - first) - 1);
@@ -70,7 +70,7 @@ struct Strip {
   float spare_rows;
 
   /// `slot` is the view's place in the batch. A view that is not `wanted`, or that misses the brick, has no rows.
-  __device__ Strip(const KernelTask& task, const Brick& brick, const ViewMatrix& view, int slot, bool wanted) {
+  __device__ Strip(const StripTask& task, const Brick& brick, const ViewMatrix& view, int slot, bool wanted) {
     const Image centre(view, brick.centre);
     float2 low{centre.u, centre.v};
     float2 high = low;
@@ -81,7 +81,7 @@ struct Strip {
       low = {fminf(low.x, image.u), fminf(low.y, image.v)};
       high = {fmaxf(high.x, image.u), fmaxf(high.y, image.v)};
     }
-    const cuda::UprightViews& upright = task.upright;
+    const UprightViews& upright = task.upright;
     const float step = __fmul_rn(view.v.z, centre.inverse_depth);
     v = centre.v;
     per_row = reciprocal(step);
@@ -171,7 +171,7 @@ __device__ inline float snapped(float value) { return __fmul_rn(rintf(value * 12
 
 /// Notes the strips from `first_pair` on. A warp copies from one view of each round.
 template <int kShape>
-__device__ void describe_cuts(const KernelTask& task, int first_pair, Notes& notes) {
+__device__ void describe_cuts(const StripTask& task, int first_pair, Notes& notes) {
   constexpr Shape kRoom = kShapes[kShape];
   const int lane = cuda::fresh_thread() % 32;
   const int slot = notes.first_view + 2 * first_pair + lane;
@@ -185,7 +185,7 @@ __device__ void describe_cuts(const KernelTask& task, int first_pair, Notes& not
 
 /// Notes the patches from `first_pair` on.
 template <int kShape>
-__device__ void describe_patches(const KernelTask& task, int first_pair, Notes& notes) {
+__device__ void describe_patches(const StripTask& task, int first_pair, Notes& notes) {
   constexpr Shape kRoom = kShapes[kShape];
   constexpr float kReach = (kPatchSide - 1) / 2.0F;
   const int lane = cuda::fresh_thread() % 32;

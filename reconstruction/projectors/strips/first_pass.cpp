@@ -16,13 +16,12 @@ const float4* upload(const Taps& taps, cuda::Tables& tables, cudaStream_t stream
 
 }  // namespace
 
-FirstPass::FirstPass(const Plan& plan, Index views, Index rows, float scale, cudaStream_t stream)
+FirstPass::FirstPass(const Plan& plan, Index views, Index rows, cudaStream_t stream)
     : plan_(plan),
       stream_(stream),
       texels_(cuda::device_array<std::byte>(views * plan.view_bytes(rows))),
       views_(views),
-      matrices_(views),
-      scale_(scale) {
+      matrices_(views) {
   const SystemGeometry& geometry = plan.upright.geometry;
   resampling_ = {.row_taps = upload(plan.row_taps, tables_, stream),
                  .column_taps = plan.upright.sheared ? upload(plan.column_taps, tables_, stream) : nullptr,
@@ -44,34 +43,37 @@ Memory FirstPass::memory(const Plan& plan, Index views, Index rows) {
   return memory;
 }
 
-void FirstPass::run(Range views, const Footprint& footprint, cuda::KernelTask& task) {
+StripTask FirstPass::run(const Windows& windows, const cuda::TextureTask& batch, const unsigned* peaks, double scale) {
+  const Range views = windows.views;
   if (views.begin % 2 != 0) throw InputError("a batch for sampling: strips must start at an even view");
   const SystemGeometry& geometry = plan_.upright.geometry;
-  const Index rows = plan_.texel_rows(footprint.rows);
+  const Index rows = plan_.texel_rows(windows.rows[0].size());
   const auto first_texel_row = [&](Index view) {
     const PixelsFromTexels& pixels = plan_.upright.pixels[view];
-    const Range window = footprint.window(view);
+    const Range window = windows.of(view);
     const Index edge = pixels.rows_per_texel > 0 ? window.begin - kTaps / 2 : window.end - 1 + kTaps / 2;
     const double first = std::floor(pixels.texel_row(static_cast<double>(edge)));
     return static_cast<int>(std::clamp(first, 0.0, static_cast<double>(geometry.rows - rows)));
   };
-  resampling_.window_rows = static_cast<int>(footprint.rows);
+  resampling_.window_rows = static_cast<int>(windows.rows[0].size());
   resampling_.views = views_.send(views.size(), stream_, [&](Index i) {
     const Index view = views.begin + i;
     return ViewToResample{.pixels = plan_.upright.pixels[view],
                           .gain = static_cast<float>(geometry.views[view].weight / most_weight_),
                           .first_texel_row = first_texel_row(view)};
   });
-  cuda::UprightViews& upright = task.upright;
-  upright.texels = texels_.get();
-  upright.chunks = static_cast<int>(geometry.columns / kChunk);
-  upright.rows = static_cast<int>(rows);
-  upright.row_bytes = static_cast<int>(2 * geometry.columns);
-  upright.first_view = static_cast<int>(views.begin);
-  upright.shape = plan_.shape;
-  upright.dithered = !plan_.upright.level;
-  upright.unit = static_cast<float>(most_weight_ * most_falloff_ / scale_);
-  resample(task, resampling_, upright, stream_);
+  StripTask task{batch,
+                 {.texels = texels_.get(),
+                  .peaks = peaks,
+                  .chunks = static_cast<int>(geometry.columns / kChunk),
+                  .row_bytes = static_cast<int>(2 * geometry.columns),
+                  .rows = static_cast<int>(rows),
+                  .first_view = static_cast<int>(views.begin),
+                  .shape = plan_.shape,
+                  .shares = 1,
+                  .unit = static_cast<float>(most_weight_ * most_falloff_ / scale),
+                  .dithered = !plan_.upright.level}};
+  resample(batch, resampling_, task.upright, stream_);
 
   task.extent = {static_cast<float>(geometry.columns), static_cast<float>(geometry.rows)};
   task.views = matrices_.send(views.size(), stream_, [&](Index i) {
@@ -80,6 +82,7 @@ void FirstPass::run(Range views, const Footprint& footprint, cuda::KernelTask& t
     matrix.origin_row = static_cast<float>(first_texel_row(views.begin + i));
     return matrix;
   });
+  return task;
 }
 
 }  // namespace tomonest::strips

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "reconstruction/core/views.hpp"
 #include "reconstruction/device/cuda/handles.hpp"
-#include "reconstruction/geometry/footprint.hpp"
 #include "reconstruction/projectors/strips/plan.hpp"
 #include "reconstruction/projectors/strips/resample.hpp"
 
@@ -10,15 +10,14 @@ namespace tomonest::strips {
 /// Turns batches of views, in a texture, into upright views in half floats. It owns those, on the current GPU.
 class FirstPass {
  public:
-  /// `plan` must outlive it. A batch has at most `views` windows of `rows`, whose values are `scale` times too large.
-  FirstPass(const Plan& plan, Index views, Index rows, float scale, cudaStream_t stream);
+  /// `plan` must outlive it. A batch has at most `views` windows of `rows`.
+  FirstPass(const Plan& plan, Index views, Index rows, cudaStream_t stream);
 
   static Memory memory(const Plan& plan, Index views, Index rows);
 
-  void rescale(float scale) { scale_ = scale; }
-
-  /// Queues the pass, and points `task` from its texture to the result. `views` starts at an even number.
-  void run(Range views, const Footprint& footprint, cuda::KernelTask& task);
+  /// Queues the pass over the texture of `batch`, whose values are `scale` times too large, and returns the task that
+  /// reads the result. The views start at an even number, and `peaks` is as in UprightViews.
+  StripTask run(const Windows& windows, const cuda::TextureTask& batch, const unsigned* peaks, double scale);
 
  private:
   const Plan& plan_;
@@ -31,7 +30,6 @@ class FirstPass {
   /// Powers of two that no view's weight, and no voxel's 1 / depth^2, is above.
   double most_weight_ = 0;
   double most_falloff_ = 1;
-  float scale_;
 };
 
 }  // namespace tomonest::strips

@@ -26,14 +26,14 @@ struct StripGrid {
 
   static constexpr CellShape cell() { return kShapes[kShape].tile(); }
 
-  static __host__ __device__ dim3 blocks(const KernelTask& task, const Box& box) {
+  static __host__ __device__ dim3 blocks(const StripTask& task, const Box& box) {
     constexpr int kDepth = kRoom.depth();
     const Box bricks = Tiling(box, {kBrickX, kBrickY, kDepth}).cells();
     return dim3(bricks.x.size(), bricks.y.size(), bricks.z.size() * task.upright.shares);
   }
 
   /// Starts this thread's copies for a round. Eight threads take a row of a strip.
-  static __device__ void fetch(const cuda::UprightViews& upright, const Cut& noted, uint4* strips) {
+  static __device__ void fetch(const UprightViews& upright, const Cut& noted, uint4* strips) {
     constexpr int kPitch = kRoom.columns / kChunk;
     constexpr int kRowsAtOnce = kThreads / kRound / 8;
     const Cut cut = read(noted);
@@ -57,7 +57,7 @@ struct StripGrid {
   }
 
   /// Past the last view, a round has no strips and no taps.
-  static __device__ void add_views(const KernelTask& task, Shared& shared, Sums<kShape>& sums) {
+  static __device__ void add_views(const StripTask& task, Shared& shared, Sums<kShape>& sums) {
     constexpr unsigned kPairs = kRound / 2;
     Notes& notes = shared.notes[threadIdx.x / 32];
     describe_cuts<kShape>(task, 0, notes);
@@ -86,7 +86,7 @@ struct StripGrid {
     cuda::await_copies<0>();
   }
 
-  static __device__ void note_place(const KernelTask& task, const Box& box, Range views, int3 brick, Notes& notes) {
+  static __device__ void note_place(const StripTask& task, const Box& box, Range views, int3 brick, Notes& notes) {
     const int3 corner = corner_of(brick, threadIdx.x / 32);
     const int lane = threadIdx.x % 32;
     const bool live =
@@ -105,14 +105,14 @@ struct StripGrid {
     notes.end_view = min(2 * (first_pair + pairs * (share + 1) / task.upright.shares), task.view_count);
   }
 
-  static __device__ int3 first_voxel(const KernelTask& task, const Box& box) {
+  static __device__ int3 first_voxel(const StripTask& task, const Box& box) {
     constexpr int kDepth = kRoom.depth();
     return {static_cast<int>(static_cast<unsigned>(box.x.begin) / kBrickX + blockIdx.x) * kBrickX,
             static_cast<int>(static_cast<unsigned>(box.y.begin) / kBrickY + blockIdx.y) * kBrickY,
             static_cast<int>(static_cast<unsigned>(box.z.begin) / kDepth + blockIdx.z / task.upright.shares) * kDepth};
   }
 
-  static __device__ void sum(const KernelTask& task, const Box& box, Range views) {
+  static __device__ void sum(const StripTask& task, const Box& box, Range views) {
     extern __shared__ float4 shared_words[];
     Shared& shared = *reinterpret_cast<Shared*>(shared_words);
     const int3 brick = first_voxel(task, box);
@@ -134,12 +134,5 @@ struct StripGrid {
     sums.store({task, box, brick}, task.upright.unit, shared.layers[cuda::fresh_thread() / 32][0]);
   }
 };
-
-/// Calls launch.operator()<StripGrid<shape>>().
-template <int kShape = 0, class Launcher>
-void with_strip_grid(int shape, const Launcher& launch) {
-  if (shape == kShape) return launch.template operator()<StripGrid<kShape>>();
-  if constexpr (kShape + 1 < kShapes.size()) with_strip_grid<kShape + 1>(shape, launch);
-}
 
 }  // namespace tomonest::strips

@@ -1,10 +1,12 @@
 #pragma once
 
-#include "reconstruction/projectors/cuda/parts.hpp"
+#include "reconstruction/projectors/offer.hpp"
+#include "reconstruction/projectors/strips/pair_plan.hpp"
 
-namespace tomonest::cuda {
+namespace tomonest::strips {
 
-std::unique_ptr<ProjectorPair> make_strips_pair(const RayGeometry& geometry, const Launch& launch,
-                                                const GpuShare& share);
+/// Projects through strips, and back-projects with the weights that make that nearly the transpose.
+std::unique_ptr<Projector> make_pair(const std::shared_ptr<const PairPlan>& plan, const ProjectorNeeds& needs,
+                                     const DeviceInfo& device);
 
-}  // namespace tomonest::cuda
+}  // namespace tomonest::strips

@@ -29,7 +29,7 @@ struct PairPlan {
   SystemGeometry weighted;
   std::shared_ptr<const Plan> adjoint;
 
-  /// As in ProjectorPair::Limits.
+  /// As in Projector::Limits.
   Index margin = 0;
   /// Why `auto` should not take the pair; empty if it should.
   std::string inaccuracy;

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "reconstruction/core/error.hpp"
-#include "reconstruction/projectors/cuda/sizes.hpp"
+#include "reconstruction/device/device_info.hpp"
 #include "reconstruction/projectors/strips/edge_error.hpp"
 
 namespace tomonest::strips {
@@ -252,17 +252,6 @@ Index most_margin(const SystemGeometry& geometry) {
       most = std::max(most, fit->margin);
   }
   return most;
-}
-
-void require_usable(const Plan& plan, Kernel kernel) {
-  if (kernel == Kernel::blocks) {
-    throw InputError("reconstruction.sampling",
-                     "sampling: strips needs kernel: tiles or flat, because a block is smaller than a matrix product");
-  }
-  if (!plan.usable) {
-    throw InputError("reconstruction.sampling",
-                     "sampling: strips cannot serve this geometry (" + plan.inaccuracy + "); use auto or bilinear");
-  }
 }
 
 Plan plan_for(const SystemGeometry& geometry, Index shared_bytes) {

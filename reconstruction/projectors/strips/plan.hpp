@@ -46,7 +46,4 @@ Plan plan_for(const SystemGeometry& geometry, Index shared_bytes);
 /// The largest `margin` that the plan of any GPU has.
 Index most_margin(const SystemGeometry& geometry);
 
-/// Throws an InputError unless the plan and the kernel can be run.
-void require_usable(const Plan& plan, Kernel kernel);
-
 }  // namespace tomonest::strips

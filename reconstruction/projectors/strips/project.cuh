@@ -251,11 +251,4 @@ struct ProjectingGrid {
   }
 };
 
-/// Calls launch.operator()<Grid>() with the grid that the task names.
-template <class Launcher>
-void with_projecting_grid(const ProjectionTask& task, const Launcher& launch) {
-  if (task.pillars == 2) return launch.template operator()<ProjectingGrid<2>>();
-  launch.template operator()<ProjectingGrid<1>>();
-}
-
 }  // namespace tomonest::strips

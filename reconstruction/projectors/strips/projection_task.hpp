@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "reconstruction/projectors/cuda/kernel_task.hpp"
+#include "reconstruction/projectors/cuda/task.hpp"
 
 namespace tomonest::strips {
 

@@ -1,41 +1,77 @@
 #include "reconstruction/projectors/strips/projector.hpp"
 
-#include "reconstruction/projectors/strips/first_pass.hpp"
-#include "reconstruction/projectors/texture/projector.hpp"
+#include <fmt/format.h>
 
-namespace tomonest::cuda {
+#include "reconstruction/projectors/strips/backprojector.hpp"
+#include "reconstruction/projectors/strips/pair.hpp"
+
+namespace tomonest::strips {
 namespace {
 
-class StripsBody : public TextureBody {
- public:
-  StripsBody(const SystemGeometry& geometry, const Launch& launch, const GpuShare& share)
-      : TextureBody(Sampling::strips, 0, geometry, launch, share) {
-    strips_ = std::make_shared<strips::Plan>(strips::plan_for(geometry, share.shared_bytes));
-    strips::require_usable(*strips_, launch.kernel);
+/// Empty if all of the target's GPUs have the instructions.
+std::string why_too_old(const Target& target) {
+  for (int worker = 0; worker < target.workers(); ++worker) {
+    const int own = target.info(worker).architecture;
+    if (own < kFirstArchitecture)
+      return fmt::format("strips need a GPU of sm_{} or later, and this is sm_{}", kFirstArchitecture, own);
   }
+  return "";
+}
 
-  Limits limits() const override {
-    return {.margin = strips_->margin,
-            .most_views = strips::kMostBatch,
-            .view_step = 2,
-            .run = strips::kShapes[strips_->shape].depth()};
+/// For a Plan or a PairPlan. Returns the objection to it, after refusing or warning if strips are wanted by name.
+template <class AnyPlan>
+std::string judge(const AnyPlan& plan, const ProjectorNeeds& needs) {
+  if (needs.is_named() && !plan.usable) {
+    throw InputError("reconstruction.sampling",
+                     fmt::format("sampling: strips cannot serve this geometry ({}); use auto or {}", plan.inaccuracy,
+                                 needs.rays != nullptr ? "exact" : "bilinear"));
   }
+  if (plan.inaccuracy.empty()) return "";
+  if (needs.is_named()) needs.observer.warn("sampling: strips is less accurate than exact here: " + plan.inaccuracy);
+  return "strips would be less accurate: " + plan.inaccuracy;
+}
 
-  Memory memory(const Capacity& capacity) const override {
-    Memory memory = TextureBody::memory(capacity);
-    memory += strips::FirstPass::memory(*strips_, capacity.views, capacity.rows);
-    return memory;
+/// Over the whole volume, so that no budget changes the answer.
+bool is_faster(const Offer& own, const Offer& rival, const SystemGeometry& geometry, Index margin,
+               const Target& target) {
+  const Capacity whole{.views = std::min<Index>(geometry.view_count(), cuda::kViewChunk),
+                       .rows = footprint_of(geometry, geometry.grid.box().z, margin).rows,
+                       .slices = geometry.grid.size[2]};
+  for (int worker = 0; worker < target.workers(); ++worker) {
+    if (own.make(target.info(worker))->seconds(whole) >= rival.make(target.info(worker))->seconds(whole)) return false;
   }
-
-  double seconds(const Capacity& capacity) const override {
-    return share_.scaled(strips_->seconds(capacity, share_.multiprocessors, share_.architecture));
-  }
-};
+  return true;
+}
 
 }  // namespace
 
-std::unique_ptr<Body> make_strips_body(const SystemGeometry& geometry, const Launch& launch, const GpuShare& share) {
-  return std::make_unique<StripsBody>(geometry, launch, share);
+std::optional<Offer> offer_strips(const ProjectorNeeds& needs, const Target& target, const Offer* rival) {
+  const bool by_blocks = needs.launch.kernel == Kernel::blocks;
+  if (by_blocks && !needs.is_named()) return std::nullopt;
+  if (needs.matched && !needs.is_named()) return Offer{.objection = "strips are not an exact pair"};
+  if (const std::string why = why_too_old(target); !why.empty()) {
+    if (needs.is_named()) throw MachineError("sampling: " + why + "; use auto");
+    return Offer{.objection = why};
+  }
+  if (by_blocks) {
+    throw InputError("reconstruction.sampling",
+                     "sampling: strips needs kernel: tiles or flat, because a block is smaller than a matrix product");
+  }
+
+  if (needs.rays != nullptr) {
+    const auto plan = std::make_shared<const PairPlan>(pair_plan_for(*needs.rays, target.shared_bytes));
+    return Offer{.make = [=](const DeviceInfo& device) { return strips::make_pair(plan, needs, device); },
+                 .objection = judge(*plan, needs)};
+  }
+  const auto plan = std::make_shared<const Plan>(plan_for(needs.geometry, target.shared_bytes));
+  Offer offer{.make =
+                  [=](const DeviceInfo& device) {
+                    return std::make_unique<Backprojector>(needs.geometry, plan, needs, device);
+                  },
+              .objection = judge(*plan, needs)};
+  if (offer.objection.empty() && rival != nullptr && !is_faster(offer, *rival, needs.geometry, plan->margin, target))
+    offer.objection = "strips would be slower for this volume on this GPU";
+  return offer;
 }
 
-}  // namespace tomonest::cuda
+}  // namespace tomonest::strips

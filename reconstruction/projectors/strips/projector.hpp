@@ -1,10 +1,10 @@
 #pragma once
 
-#include "reconstruction/projectors/cuda/parts.hpp"
+#include "reconstruction/projectors/offer.hpp"
 
-namespace tomonest::cuda {
+namespace tomonest::strips {
 
 /// Interpolates on tensor cores, from strips of upright views. See docs/sampling.md.
-std::unique_ptr<Body> make_strips_body(const SystemGeometry& geometry, const Launch& launch, const GpuShare& share);
+MakeOffer offer_strips;
 
-}  // namespace tomonest::cuda
+}  // namespace tomonest::strips

@@ -83,7 +83,7 @@ struct Window {
 };
 
 /// Both views of a pair take the scale of the larger.
-__device__ float pair_scale(const cuda::UprightViews& upright) {
+__device__ float pair_scale(const UprightViews& upright) {
   const unsigned other = min(blockIdx.z ^ 1, gridDim.z - 1);
   return ldexpf(1, -cuda::excess_of(max(upright.peaks[blockIdx.z], upright.peaks[other])));
 }
@@ -91,7 +91,7 @@ __device__ float pair_scale(const cuda::UprightViews& upright) {
 template <bool kSheared>
 __global__ void __launch_bounds__(kThreads)
     resample_band(cudaTextureObject_t texture, const cuda::ViewMatrix* matrices, int detector_rows,
-                  Resampling resampling, cuda::UprightViews upright) {
+                  Resampling resampling, UprightViews upright) {
   __shared__ RowTaps row_taps[kBand];
   __shared__ int first_rows[kBand];
   const ViewToResample view = resampling.views[blockIdx.z];
@@ -148,7 +148,7 @@ __global__ void __launch_bounds__(kThreads)
 
 }  // namespace
 
-void resample(const cuda::KernelTask& task, const Resampling& resampling, const cuda::UprightViews& upright,
+void resample(const cuda::TextureTask& task, const Resampling& resampling, const UprightViews& upright,
               cudaStream_t stream) {
   const dim3 grid(ceil_div(Index{upright.chunks} * kChunk, kThreads * kColumns), ceil_div(upright.rows, kBand),
                   task.view_count);

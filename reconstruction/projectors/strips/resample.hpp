@@ -1,7 +1,8 @@
 #pragma once
 
-#include "reconstruction/projectors/cuda/kernel_task.hpp"
+#include "reconstruction/projectors/strips/task.hpp"
 #include "reconstruction/projectors/strips/upright.hpp"
+#include "reconstruction/projectors/texture/task.hpp"
 
 namespace tomonest::strips {
 
@@ -26,7 +27,7 @@ struct Resampling {
 };
 
 /// Queues the pass that reads the task's texture, with its matrices, and fills `upright`.
-void resample(const cuda::KernelTask& task, const Resampling& resampling, const cuda::UprightViews& upright,
+void resample(const cuda::TextureTask& task, const Resampling& resampling, const UprightViews& upright,
               cudaStream_t stream);
 
 }  // namespace tomonest::strips

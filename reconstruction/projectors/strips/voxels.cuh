@@ -1,8 +1,9 @@
 #pragma once
 
+#include "reconstruction/projectors/cuda/task.cuh"
 #include "reconstruction/projectors/strips/instructions.cuh"
 #include "reconstruction/projectors/strips/shapes.hpp"
-#include "reconstruction/projectors/texture/sample.cuh"
+#include "reconstruction/projectors/strips/task.hpp"
 
 namespace tomonest::strips {
 
@@ -18,7 +19,7 @@ struct Layer {
 };
 
 /// True if the box and the mask may share a voxel column with this rectangle.
-__device__ inline bool holds_voxels(const cuda::KernelTask& task, const Box& box, int x, int y, int width, int height) {
+__device__ inline bool holds_voxels(const StripTask& task, const Box& box, int x, int y, int width, int height) {
   const Range xs = Range{x, x + width} & box.x;
   const Range ys = Range{y, y + height} & box.y;
   return !xs.empty() && !ys.empty() && task.mask.touches(xs, ys);
@@ -34,7 +35,7 @@ __device__ inline int3 corner_of(int3 brick, int warp) {
 template <int kRun>
 class Voxels {
  public:
-  __device__ Voxels(const cuda::KernelTask& task, const Box& box, int3 brick) : task_(task) {
+  __device__ Voxels(const StripTask& task, const Box& box, int3 brick) : task_(task) {
     const unsigned thread = cuda::fresh_thread();
     const int3 corner = corner_of(brick, thread / 32);
     x_ = thread % 16;
@@ -79,7 +80,7 @@ class Voxels {
     }
   }
 
-  const cuda::KernelTask& task_;
+  const StripTask& task_;
   int x_, first_run_;
   Index first_;
   /// Those inside the box, counted from the lane's first, and a bit for each row inside the box and the mask.

@@ -1,13 +1,14 @@
 #pragma once
 
-#include "reconstruction/projectors/cuda/sizes.hpp"
 #include "reconstruction/projectors/texture/sample.cuh"
+#include "reconstruction/projectors/texture/sizes.hpp"
 
 namespace tomonest::cuda {
 
 /// The child grid that sums one 4x4x2 block. Its 16 voxel columns times 16 groups of views make 256 threads.
-template <Sampling kSampling, Writes kWrites, int kStride>
+template <class Sampler, Writes kWrites, int kStride>
 struct BlockGrid {
+  using Task = typename Sampler::Task;
   static constexpr bool kHelical = kStride != 0;
   static constexpr int kColumns = kBlock.x * kBlock.y;
   static constexpr int kVoxels = kColumns * kBlock.z;
@@ -18,7 +19,7 @@ struct BlockGrid {
   static constexpr int kShares = kWrites == Writes::atomic ? 2 : 1;
 
   static constexpr CellShape cell() { return {kBlock.x, kBlock.y, kBlock.z}; }
-  static __host__ __device__ dim3 blocks(const KernelTask& /*task*/, const Box& /*box*/) { return dim3(kShares); }
+  static __host__ __device__ dim3 blocks(const Task& /*task*/, const Box& /*box*/) { return dim3(kShares); }
 
   static __device__ int nearest(int entry, int2 wanted) { return min(max(entry, wanted.x), wanted.y); }
 
@@ -37,11 +38,11 @@ struct BlockGrid {
   }
 
   /// One thread's part of a chunk of views: the two slices of its column, over its group.
-  static __device__ float2 sum_group(const KernelTask& task, const ViewMatrix* table, int chunk, int2 wanted, Index x,
+  static __device__ float2 sum_group(const Task& task, const ViewMatrix* table, int chunk, int2 wanted, Index x,
                                      Index y, Index z) {
     // A packed fetch holds four slices, and the block uses two of them.
-    constexpr int kCount = kSampling == Sampling::packed ? 4 : 2;
-    const float3 anchor = run_anchor<kSampling>(task, x, y, z / kRun * kRun);
+    constexpr int kCount = std::max(Sampler::kFetchSlices, 2);
+    const float3 anchor = run_anchor<Sampler>(task, x, y, z / kRun * kRun);
     const auto first = static_cast<int>(z % kRun / kCount * kCount);
     const cudaTextureObject_t texture = task.textures[chunk / task.views_per_texture];
     const int first_slot = chunk % task.views_per_texture;
@@ -51,8 +52,8 @@ struct BlockGrid {
       const HelixColumn column = task.helix.column_of(anchor.x, anchor.y);
 #pragma unroll 1
       for (int entry = max(first_entry, wanted.x); entry < min(first_entry + kViewGroup, wanted.y + 1); ++entry) {
-        add_helical_view<kSampling, kStride>(task, table[entry], task.helix_views[chunk + entry], column, texture,
-                                             first_slot + entry, anchor, first, sums);
+        Sampler::template add_helical_view<kStride>(task, table[entry], task.helix_views[chunk + entry], column,
+                                                    texture, first_slot + entry, anchor, first, sums);
       }
       for (int k = 0; k < kCount; ++k) {
         if (!task.helix.keeps(column, anchor.z + static_cast<float>(first + k))) sums[k] = 0;
@@ -61,13 +62,13 @@ struct BlockGrid {
 #pragma unroll
       for (int i = 0; i < kViewGroup; ++i) {
         const int entry = first_entry + i;
-        add_view<kSampling>(task, table[entry], texture, first_slot + nearest(entry, wanted), anchor, first, sums);
+        Sampler::add_view(task, table[entry], texture, first_slot + nearest(entry, wanted), anchor, first, sums);
       }
     }
     return z % kCount == 0 ? float2{sums[0], sums[1]} : float2{sums[kCount - 2], sums[kCount - 1]};
   }
 
-  static __device__ void sum(const KernelTask& task, const Box& box, Range all_views) {
+  static __device__ void sum(const Task& task, const Box& box, Range all_views) {
     // A kernel has one dynamic shared buffer. The array with the stricter alignment comes first.
     extern __shared__ float4 shared[];
     const auto* table = reinterpret_cast<const ViewMatrix*>(shared);

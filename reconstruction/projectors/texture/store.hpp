@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/projectors/cuda/kernel_task.hpp"
+#include "reconstruction/projectors/cuda/task.hpp"
 
 namespace tomonest::cuda {
 
@@ -20,9 +20,11 @@ struct FilteredViews {
 /// Queues a search of `count` whole views for the largest size of a pixel, and raises `peak` to its bits.
 void find_peak(const FilteredViews& views, int count, unsigned* peak, cudaStream_t stream);
 
-/// Queues the copy of `count` views to the first layers of a surface: as they are, or packed if `packing` is given.
-/// A packed view with a peak is scaled down, and the weight in its matrix up.
-void store_views(const FilteredViews& views, const ViewMatrix* matrices, int count, const Packing* packing,
-                 cudaSurfaceObject_t surface, Counters* counters, cudaStream_t stream);
+/// Queues a search of `count` windows, which sets `views.peaks`.
+void note_view_peaks(const FilteredViews& views, const ViewMatrix* matrices, int count, cudaStream_t stream);
+
+/// Queues the copy of `count` views to the first layers of a surface. It sets `views.peaks`, if there are any.
+void store_plain(const FilteredViews& views, const ViewMatrix* matrices, int count, cudaSurfaceObject_t surface,
+                 Counters* counters, cudaStream_t stream);
 
 }  // namespace tomonest::cuda

@@ -1,14 +1,15 @@
 #pragma once
 
-#include "reconstruction/projectors/cuda/sizes.hpp"
 #include "reconstruction/projectors/texture/sample.cuh"
+#include "reconstruction/projectors/texture/sizes.hpp"
 
 namespace tomonest::cuda {
 
 /// The grid that sums a box: a tile as a child, or the whole slab as the flat kernel.
 /// A thread owns one run of one voxel column.
-template <Sampling kSampling, Writes kWrites, int kStride>
+template <class Sampler, Writes kWrites, int kStride>
 struct TileGrid {
+  using Task = typename Sampler::Task;
   static constexpr bool kHelical = kStride != 0;
   static constexpr int kSide = 16;
   static constexpr int kThreads = kSide * kSide;
@@ -19,12 +20,12 @@ struct TileGrid {
 
   static constexpr CellShape cell() { return {kTile.x, kTile.y, kTile.z}; }
 
-  static __host__ __device__ dim3 blocks(const KernelTask& /*task*/, const Box& box) {
+  static __host__ __device__ dim3 blocks(const Task& /*task*/, const Box& box) {
     const Box cells = Tiling(box, {kSide, kSide, kRun}).cells();
     return dim3(cells.x.size(), cells.y.size(), cells.z.size() * kShares);
   }
 
-  static __device__ void sum(const KernelTask& task, const Box& box, Range views) {
+  static __device__ void sum(const Task& task, const Box& box, Range views) {
     // Morton order: the texture unit serves four threads at once, and is fastest when they are a 2 x 2 square.
     const unsigned t = threadIdx.x;
     const Index x = (box.x.begin / kSide + blockIdx.x) * kSide + ((t & 1) | (t >> 1 & 2) | (t >> 2 & 4) | (t >> 3 & 8));
@@ -40,23 +41,25 @@ struct TileGrid {
     for (int k = 0; k < kRun; ++k) {
       sums[k] = box.z.contains(z + k) ? first_value<kWrites>(task, first_voxel + k * slice) : 0;
     }
-    const float3 anchor = run_anchor<kSampling>(task, x, y, z);
-    const HelixColumn column = kHelical ? task.helix.column_of(anchor.x, anchor.y) : HelixColumn{};
+    const float3 anchor = run_anchor<Sampler>(task, x, y, z);
+    [[maybe_unused]] HelixColumn column{};
+    if constexpr (kHelical) column = task.helix.column_of(anchor.x, anchor.y);
     const Range mine = share_of(views, blockIdx.z % kShares, kShares);
 #pragma unroll 1
     for (auto slot = static_cast<int>(mine.begin); slot < static_cast<int>(mine.end); ++slot) {
       if constexpr (kHelical) {
         const HelixView turn = task.helix_views[slot];
-        add_helical_view<kSampling, kStride>(task, task.views[slot], turn, column, task.first_texture, slot, anchor, 0,
-                                             sums);
+        Sampler::template add_helical_view<kStride>(task, task.views[slot], turn, column, task.first_texture, slot,
+                                                    anchor, 0, sums);
       } else {
         const ViewMatrix view = task.views[slot];
-        add_view<kSampling>(task, view, task.first_texture, slot, anchor, 0, sums);
+        Sampler::add_view(task, view, task.first_texture, slot, anchor, 0, sums);
       }
     }
 #pragma unroll
     for (int k = 0; k < kRun; ++k) {
-      const bool kept = !kHelical || task.helix.keeps(column, anchor.z + static_cast<float>(k));
+      bool kept = true;
+      if constexpr (kHelical) kept = task.helix.keeps(column, anchor.z + static_cast<float>(k));
       if (box.z.contains(z + k) && kept) write_voxel<kWrites>(task, first_voxel + k * slice, sums[k]);
     }
   }

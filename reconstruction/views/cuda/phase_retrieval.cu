@@ -57,9 +57,9 @@ __global__ void __launch_bounds__(kThreads)
 
 class GpuPhaseRetrieval : public StepStage<PhaseRetrieval> {
  public:
-  GpuPhaseRetrieval(const PhaseRetrieval& step, const GpuShare& share)
+  GpuPhaseRetrieval(const PhaseRetrieval& step, const DeviceInfo& device)
       : StepStage(step),
-        share_(share),
+        device_(device),
         at_once_(std::clamp<Index>(kCallBytes / (image_floats() * kFloatBytes), 1, kMostImages)) {}
 
   Memory memory(const Capacity& capacity) const override {
@@ -71,7 +71,7 @@ class GpuPhaseRetrieval : public StepStage<PhaseRetrieval> {
 
   double seconds(const Capacity& capacity) const override {
     const Index images = round_up(capacity.views * (capacity.rows / step_.band + 1), at_once_);
-    return share_.scaled(kPixelSeconds * static_cast<double>(images * image_floats()));
+    return device_.scaled(kPixelSeconds * static_cast<double>(images * image_floats()));
   }
 
   void allocate(const Capacity& capacity, DeviceStream stream) override {
@@ -113,7 +113,7 @@ class GpuPhaseRetrieval : public StepStage<PhaseRetrieval> {
   Index spectrum_size() const { return Index{step_.width / 2 + 1} * step_.height; }
   Index most_images(const Capacity& capacity) const { return capacity.views * (capacity.rows / step_.band + 2); }
 
-  GpuShare share_;
+  DeviceInfo device_;
   Index at_once_;
   cudaStream_t stream_ = nullptr;
   DeviceArray<float> pixels_;
@@ -124,8 +124,8 @@ class GpuPhaseRetrieval : public StepStage<PhaseRetrieval> {
 
 }  // namespace
 
-std::unique_ptr<ViewStage> make_phase_retrieval(const PhaseRetrieval& step, const GpuShare& share) {
-  return std::make_unique<GpuPhaseRetrieval>(step, share);
+std::unique_ptr<ViewStage> make_phase_retrieval(const PhaseRetrieval& step, const DeviceInfo& device) {
+  return std::make_unique<GpuPhaseRetrieval>(step, device);
 }
 
 }  // namespace tomonest::cuda

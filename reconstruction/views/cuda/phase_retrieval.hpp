@@ -6,6 +6,6 @@
 
 namespace tomonest::cuda {
 
-std::unique_ptr<ViewStage> make_phase_retrieval(const PhaseRetrieval& step, const GpuShare& share);
+std::unique_ptr<ViewStage> make_phase_retrieval(const PhaseRetrieval& step, const DeviceInfo& device);
 
 }  // namespace tomonest::cuda

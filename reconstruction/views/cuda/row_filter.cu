@@ -4,7 +4,6 @@
 #include "reconstruction/device/cuda/fft.hpp"
 #include "reconstruction/device/cuda/handles.hpp"
 #include "reconstruction/projectors/cuda/parts.hpp"
-#include "reconstruction/projectors/cuda/sizes.hpp"
 #include "reconstruction/views/filtering/row_filter_stage.hpp"
 
 namespace tomonest::cuda {
@@ -17,6 +16,17 @@ constexpr int kResident = 4;
 constexpr double kSampleSeconds = 2e-11;
 /// Launching those five.
 constexpr double kCallSeconds = 2e-5;
+
+/// The row pairs in one FFT call. cuFFT repeats bit for bit only with one batch size, so it follows from the scan
+/// alone.
+Index fft_pairs(Index views, Index rows, Index length) {
+  // A call's rows stay in the L2 cache from one kernel to the next.
+  constexpr Index kMostBytes = 16 * kMiB;
+  // A call always takes all of its rows, so a small scan is cut into this many calls to waste little on the last.
+  constexpr Index kFewestCalls = 16;
+  const Index most = std::max<Index>(kMostBytes / (2 * kFloatBytes * length), 1);
+  return std::clamp<Index>(views * ceil_div(rows, 2) / kFewestCalls, 1, most);
+}
 
 /// A batch's raw pixels.
 struct RawBatch {
@@ -83,9 +93,9 @@ __global__ void __launch_bounds__(kThreads) unpair(const __grid_constant__ RowRu
 
 class GpuRowFilter : public RowFilterStage {
  public:
-  GpuRowFilter(const Calibration& calibration, const RowFilter& filter, Index views, const GpuShare& share)
+  GpuRowFilter(const Calibration& calibration, const RowFilter& filter, Index views, const DeviceInfo& device)
       : RowFilterStage(calibration, filter),
-        share_(share),
+        device_(device),
         pairs_(fft_pairs(views, calibration.layout.rows, filter.sizes.length)) {}
 
   Memory memory(const Capacity& capacity) const override {
@@ -98,7 +108,7 @@ class GpuRowFilter : public RowFilterStage {
   double seconds(const Capacity& capacity) const override {
     const auto calls = static_cast<double>(ceil_div(capacity.views * capacity.rows / 2, pairs_));
     const auto samples = static_cast<double>(2 * pairs_ * filter_.sizes.length);
-    return calls * std::max(kCallSeconds, share_.scaled(kSampleSeconds * samples));
+    return calls * std::max(kCallSeconds, device_.scaled(kSampleSeconds * samples));
   }
 
   void allocate(const Capacity& capacity, DeviceStream stream) override {
@@ -147,7 +157,7 @@ class GpuRowFilter : public RowFilterStage {
  private:
   Index chunk_bytes() const { return pairs_ * filter_.sizes.length * Index{sizeof(float2)}; }
 
-  GpuShare share_;
+  DeviceInfo device_;
   Index pairs_;
   cudaStream_t stream_ = nullptr;
   Tables tables_;
@@ -162,8 +172,8 @@ class GpuRowFilter : public RowFilterStage {
 }  // namespace
 
 std::unique_ptr<ViewStage> make_row_filter(const Calibration& calibration, const RowFilter& filter, Index views,
-                                           const GpuShare& share) {
-  return std::make_unique<GpuRowFilter>(calibration, filter, views, share);
+                                           const DeviceInfo& device) {
+  return std::make_unique<GpuRowFilter>(calibration, filter, views, device);
 }
 
 }  // namespace tomonest::cuda

@@ -78,13 +78,14 @@ dim3 blocks_for(const Views& out) {
   return dim3(ceil_div(out.row_step, kThreads), ceil_div(rows, kRows), out.windows.views.size());
 }
 
-double seconds_for(const Capacity& capacity, Index columns, const GpuShare& share) {
-  return share.scaled(kPixelSeconds * static_cast<double>(capacity.views * capacity.rows * columns));
+double seconds_for(const Capacity& capacity, Index columns, const DeviceInfo& device) {
+  return device.scaled(kPixelSeconds * static_cast<double>(capacity.views * capacity.rows * columns));
 }
 
 class GpuCorrection : public CorrectionStage {
  public:
-  GpuCorrection(const Calibration& calibration, const GpuShare& share) : CorrectionStage(calibration), share_(share) {}
+  GpuCorrection(const Calibration& calibration, const DeviceInfo& device)
+      : CorrectionStage(calibration), device_(device) {}
 
   Memory memory(const Capacity& capacity) const override {
     Memory memory = StagedTable<RowsToCorrect>::memory(capacity.views);
@@ -92,7 +93,7 @@ class GpuCorrection : public CorrectionStage {
     return memory;
   }
 
-  double seconds(const Capacity& capacity) const override { return seconds_for(capacity, columns(), share_); }
+  double seconds(const Capacity& capacity) const override { return seconds_for(capacity, columns(), device_); }
 
   void allocate(const Capacity& capacity, DeviceStream stream) override {
     stream_ = stream;
@@ -117,7 +118,7 @@ class GpuCorrection : public CorrectionStage {
   void report(Tally& tally) override { tally.repaired_pixels += repaired_->read(); }
 
  private:
-  GpuShare share_;
+  DeviceInfo device_;
   cudaStream_t stream_ = nullptr;
   Tables tables_;
   PixelRules rules_;
@@ -128,7 +129,7 @@ class GpuCorrection : public CorrectionStage {
 template <class Step>
 class GpuStep : public StepStage<Step> {
  public:
-  GpuStep(const Step& step, const GpuShare& share) : StepStage<Step>(step), share_(share) {}
+  GpuStep(const Step& step, const DeviceInfo& device) : StepStage<Step>(step), device_(device) {}
 
   Memory memory(const Capacity& capacity) const override {
     Memory memory = StagedTable<Range>::memory(table_size(capacity));
@@ -136,7 +137,7 @@ class GpuStep : public StepStage<Step> {
     return memory;
   }
 
-  double seconds(const Capacity& capacity) const override { return seconds_for(capacity, this->columns(), share_); }
+  double seconds(const Capacity& capacity) const override { return seconds_for(capacity, this->columns(), device_); }
 
   void allocate(const Capacity& capacity, DeviceStream stream) override {
     stream_ = stream;
@@ -162,7 +163,7 @@ class GpuStep : public StepStage<Step> {
   /// The input's windows, and then the output's.
   Index table_size(const Capacity& capacity) const { return 2 * (capacity.views + this->neighbours()); }
 
-  GpuShare share_;
+  DeviceInfo device_;
   cudaStream_t stream_ = nullptr;
   Tables tables_;
   typename Step::Rule rule_{};
@@ -170,21 +171,21 @@ class GpuStep : public StepStage<Step> {
 };
 
 template <class Step>
-std::unique_ptr<ViewStage> make_stage(const Step& step, const GpuShare& share) {
-  return std::make_unique<GpuStep<Step>>(step, share);
+std::unique_ptr<ViewStage> make_stage(const Step& step, const DeviceInfo& device) {
+  return std::make_unique<GpuStep<Step>>(step, device);
 }
 
-std::unique_ptr<ViewStage> make_stage(const PhaseRetrieval& step, const GpuShare& share) {
-  return make_phase_retrieval(step, share);
+std::unique_ptr<ViewStage> make_stage(const PhaseRetrieval& step, const DeviceInfo& device) {
+  return make_phase_retrieval(step, device);
 }
 
 }  // namespace
 
 std::vector<std::unique_ptr<ViewStage>> make_stages(const Calibration& calibration, const Preparation& preparation,
-                                                    const GpuShare& share) {
+                                                    const DeviceInfo& device) {
   std::vector<std::unique_ptr<ViewStage>> stages;
-  stages.push_back(std::make_unique<GpuCorrection>(calibration, share));
-  preparation.for_each_step(calibration, [&](const auto& step) { stages.push_back(make_stage(step, share)); });
+  stages.push_back(std::make_unique<GpuCorrection>(calibration, device));
+  preparation.for_each_step(calibration, [&](const auto& step) { stages.push_back(make_stage(step, device)); });
   return stages;
 }
 

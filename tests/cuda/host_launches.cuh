@@ -1,9 +1,10 @@
-// Takes the place of parents.cu and reduce.cu: the same bodies, launched from the host, for the sanitizer's tools that
+#pragma once
+
+// Takes the place of parents.cuh and reduce.cu: the same bodies, launched from the host, for the sanitizer's tools that
 // cannot follow a child grid.
+#include "reconstruction/device/cuda/grids.cuh"
 #include "reconstruction/device/cuda/reduce.cuh"
-#include "reconstruction/projectors/cuda/grids.cuh"
-#include "reconstruction/projectors/cuda/launch.hpp"
-#include "reconstruction/projectors/cuda/visibility.cuh"
+#include "reconstruction/projectors/cuda/task.hpp"
 
 namespace tomonest::cuda {
 namespace {
@@ -29,12 +30,11 @@ __global__ void reduce_once(Input input, Index count, Statistics* out) {
 
 cudaError_t try_child_grid() { return cudaSuccess; }
 
-void launch_parents(const KernelTask& task, Sampling sampling, const Launch& launch, cudaStream_t stream) {
-  with_child_grid(task, sampling, launch, [&]<class ChildGrid>() { launch_each<ChildGrid>(task, stream); });
-}
+using ThisLauncher = FromParents;
 
-void launch_parents(const strips::ProjectionTask& task, const Launch& /*launch*/, cudaStream_t stream) {
-  strips::with_projecting_grid(task, [&]<class ChildGrid>() { launch_each<ChildGrid>(task, stream); });
+template <class Task>
+void launch_grids(FromParents launcher, const Task& task, const Launch& how, cudaStream_t stream) {
+  with_grid(launcher, task, how, [&]<class ChildGrid>() { launch_each<ChildGrid>(task, stream); });
 }
 
 void launch_reduction(Voxels voxels, Index count, Statistics* partials, cudaError_t* /*error*/) {

@@ -1,10 +1,11 @@
-#include "reconstruction/projectors/cpu/body.hpp"
+#include "reconstruction/projectors/cpu/projector.hpp"
 
 #include <algorithm>
 
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/projectors/cpu/backproject.hpp"
+#include "reconstruction/projectors/cpu/joseph.hpp"
 
 namespace tomonest::cpu {
 namespace {
@@ -18,11 +19,12 @@ constexpr double kLineSeconds = 16e-9;
 constexpr double kRevisitSeconds = 8e-9;
 
 /// Each thread also holds one cell of sums. Like its stack, that is part of the memory that no budget counts.
-class CpuBody : public Body {
+class CpuBackprojector : public Projector {
  public:
-  CpuBody(const SystemGeometry& geometry, const Observer& observer) : geometry_(geometry), observer_(observer) {}
+  CpuBackprojector(const SystemGeometry& geometry, const Observer& observer)
+      : geometry_(geometry), observer_(observer) {}
 
-  Limits limits() const override { return {.margin = kBilinearMargin, .most_views = kMaxBatch}; }
+  Limits limits() const override { return {.margin = kBilinearMargin, .most_views = kMaxBatch, .has_input = true}; }
 
   Memory memory(const Capacity& capacity) const override {
     return {.host = capacity.views * ViewLayout{geometry_.columns, capacity.rows}.floats() * kFloatBytes};
@@ -43,16 +45,24 @@ class CpuBody : public Body {
     views_ = HostBuffer(capacity.views * ViewLayout{geometry_.columns, capacity.rows}.floats() * kFloatBytes);
   }
 
-  Views input(Windows windows) override {
+  Views input(const Windows& windows) override {
     // At another height, the zeros around each view lie elsewhere.
     const Index rows = windows.rows[0].size();
     if (rows != rows_) views_.clear();
     rows_ = rows;
-    return views_by_columns(views_.data<float>(), geometry_.columns, std::move(windows));
+    const ViewLayout layout{.columns = geometry_.columns, .rows = rows};
+    return {.windows = windows,
+            .pixels = views_.data() + layout.offset(0, 0) * kFloatBytes,
+            .view_bytes = layout.floats() * kFloatBytes,
+            .row_step = 1,
+            .column_step = layout.pitch()};
   }
 
-  void backproject(const Slab& slab, Range views, float* voxels) override {
-    const Batch batch{.pixels = views_.data<float>(), .views = views, .footprint = &slab.footprint};
+  void backproject(const Slab& slab, const Views& views, float* voxels) override {
+    const Batch batch{.pixels = views_.data<float>(),
+                      .views = views.windows.views,
+                      .footprint = &slab.footprint,
+                      .scale = scale_.applied};
     cpu::backproject(geometry_, batch, geometry_.grid.box_of(slab.slices), voxels, observer_);
   }
 
@@ -66,17 +76,11 @@ class CpuBody : public Body {
 
 }  // namespace
 
-std::unique_ptr<Body> make_body(const SystemGeometry& geometry, const Observer& observer) {
-  return std::make_unique<CpuBody>(geometry, observer);
-}
-
-Views views_by_columns(float* buffer, Index columns, Windows windows) {
-  const ViewLayout layout{.columns = columns, .rows = windows.rows[0].size()};
-  return {.windows = std::move(windows),
-          .pixels = reinterpret_cast<std::byte*>(buffer + layout.offset(0, 0)),
-          .view_bytes = layout.floats() * kFloatBytes,
-          .row_step = 1,
-          .column_step = layout.pitch()};
+std::optional<Offer> offer_exact(const ProjectorNeeds& needs, const Target& /*target*/, const Offer* /*rival*/) {
+  return Offer{[needs](const DeviceInfo& /*device*/) -> std::unique_ptr<Projector> {
+    if (needs.rays != nullptr) return make_joseph(*needs.rays, needs.observer);
+    return std::make_unique<CpuBackprojector>(needs.geometry, needs.observer);
+  }};
 }
 
 }  // namespace tomonest::cpu

@@ -1,4 +1,4 @@
-#include "reconstruction/projectors/texture/texture.hpp"
+#include "reconstruction/projectors/texture/layered_texture.hpp"
 
 #include <fmt/format.h>
 

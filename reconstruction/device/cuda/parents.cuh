@@ -1,13 +1,16 @@
+#pragma once
+
 #include <algorithm>
 
-#include "reconstruction/projectors/cuda/grids.cuh"
-#include "reconstruction/projectors/cuda/launch.hpp"
-#include "reconstruction/projectors/cuda/visibility.cuh"
+#include "reconstruction/device/cuda/grids.cuh"
+
+// The parent kernels. The build compiles them as one file with every sampling's launches.cuh.
 
 namespace tomonest::cuda {
-namespace {
 
-constexpr int kParentThreads = 32;
+using ThisLauncher = FromParents;
+
+inline constexpr int kParentThreads = 32;
 
 /// Each thread takes one cell of the slab, and spawns its child if it needs work. The parent never reads a voxel.
 template <class ChildGrid, class Task>
@@ -49,8 +52,6 @@ __global__ void spawn_one(cudaError_t* status) {
   *status = cudaGetLastError();
 }
 
-}  // namespace
-
 cudaError_t try_child_grid() {
   const Stream stream = make_stream();
   const DeviceArray<cudaError_t> on_device = device_array<cudaError_t>(1);
@@ -62,13 +63,9 @@ cudaError_t try_child_grid() {
   return status;
 }
 
-void launch_parents(const KernelTask& task, Sampling sampling, const Launch& launch, cudaStream_t stream) {
-  with_child_grid(task, sampling, launch,
-                  [&]<class ChildGrid>() { spawn_in_waves<ChildGrid>(task, launch.wave, stream); });
-}
-
-void launch_parents(const strips::ProjectionTask& task, const Launch& launch, cudaStream_t stream) {
-  strips::with_projecting_grid(task, [&]<class ChildGrid>() { spawn_in_waves<ChildGrid>(task, launch.wave, stream); });
+template <class Task>
+void launch_grids(FromParents launcher, const Task& task, const Launch& how, cudaStream_t stream) {
+  with_grid(launcher, task, how, [&]<class ChildGrid>() { spawn_in_waves<ChildGrid>(task, how.wave, stream); });
 }
 
 }  // namespace tomonest::cuda

@@ -3,7 +3,8 @@
 #include <cuda_runtime.h>
 
 #include "reconstruction/core/tiling.hpp"
-#include "reconstruction/projectors/packed/packing.hpp"
+#include "reconstruction/device/cuda/launch_tree.hpp"
+#include "reconstruction/geometry/system_geometry.hpp"
 
 namespace tomonest::cuda {
 
@@ -32,59 +33,20 @@ inline ViewMatrix view_matrix(const DetectorFromVoxel& from, double weight, bool
           .constant = distance_weighted ? 0 : static_cast<float>(weight)};
 }
 
-/// What only the device can know.
-struct Counters {
-  unsigned long long children = 0;
-  unsigned long long failed_launches = 0;
-  int launch_error = 0;
-  /// Some value did not fit the texture's type.
-  int overflow = 0;
-  /// Some strip was larger than its plan allows.
-  int misfit = 0;
-};
-
-/// A batch as `sampling: strips` reads it: windows of upright views, in chunks of eight half floats.
-struct UprightViews {
-  void* texels;
-  /// For each view, the bits of its largest value, if that is too large for half floats.
-  const unsigned* peaks;
-  int chunks, row_bytes, rows;
-  /// The batch's first, in the scan.
-  int first_view;
-  /// An index of strips::kShapes.
-  int shape;
-  /// The thread blocks that share a voxel's views. If there are several, they add atomically.
-  int shares;
-  /// What a sum of 1 stands for. It is a power of two.
-  float unit;
-  /// The strips' phase changes from one pair of views to the next.
-  bool dithered;
-};
-
-/// One batch of views and one slab. Kernels, parents and children alike, take it by value.
-struct KernelTask {
+/// One batch of views and one slab. Each sampling adds what its own kernels read. Parents and children take it by
+/// value.
+struct BackprojectTask {
   float* voxels;
   Box slab;
   float3 middle;
   VoxelMask mask;
   const ViewMatrix* views;
   int view_count;
-  /// Views fill one texture after another. Only `kernel: blocks` has more than the first.
-  cudaTextureObject_t first_texture;
-  const cudaTextureObject_t* textures;
-  int views_per_texture;
   /// The whole detector, in texels.
   float2 extent;
-  LevelScale levels;
-  float anchor;
   Counters* counters;
   /// If not null, each store to a voxel is counted here.
   unsigned* write_counts;
-  /// With it, `views` and `extent` describe the upright views.
-  UprightViews upright;
-  HelixWeights helix;
-  /// One for each of `views`, or null if the scan is no helix.
-  const HelixView* helix_views;
 };
 
 }  // namespace tomonest::cuda
