@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 
 #include "reconstruction/core/tiling.hpp"
 
@@ -10,6 +11,7 @@ namespace tomonest {
 enum class StoreKind { volume, views };
 
 struct StoreShape {
+  std::string name;
   StoreKind kind = StoreKind::volume;
   std::array<Index, 3> size{};
 

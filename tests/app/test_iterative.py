@@ -90,7 +90,7 @@ def kill_after_a_checkpoint(few):
 @pytest.mark.parametrize(
     ("files", "size", "phrase"),
     [
-        ("checkpoint-*-0", 100, "the file checkpoint-"),
+        ("checkpoint-*-volume", 100, "the file checkpoint-"),
         ("solver-numbers", 40, "numbers"),
         ("solver-numbers", 0, "numbers"),
     ],

@@ -49,17 +49,16 @@ class Run {
         devices_(plan.outline.target, plan.allotment, context.cluster, context.folder),
         transform_(setup.geometry, devices_,
                    make_pairs(setup.geometry, plan.outline.target, setup.settings().launch, observer_)),
-        checkpoints_(context.folder, devices_, context.cluster, plan.outline.readers, observer_),
+        checkpoints_(context.folder, setup.kept(), devices_, context.cluster, plan.outline.readers, observer_),
         progress_(setup.traits, setup.settings().passes, std::ssize(setup.groups), observer_),
-        volume_number_(1 + setup.traits.volumes),
         problem_{.devices = devices_,
                  .transform = transform_,
                  .geometry = setup.geometry,
                  .settings = setup.settings(),
                  .groups = setup.groups,
                  .wanted_slices = setup.domain.wanted_slices,
-                 .measured = make_store(volume_number_ + 1),
-                 .volume = make_store(volume_number_),
+                 .measured = make_store("measured"),
+                 .volume = make_store("volume"),
                  .on_group = [this] { progress_.count_group(); }} {}
 
   void load(const Request& request, const ProjectionSource& source) {
@@ -76,7 +75,7 @@ class Run {
     if (inspector) solution_.findings = inspector->finish().findings;
     for (const Finding& finding : solution_.findings) observer_.warn(finding.message);
     devices_.meet();
-    if (setup_.settings().nonnegative && setup_.settings().method != Method::cgls)
+    if (setup_.settings().nonnegative && setup_.traits.bounded)
       require_attenuation(sample_rows(problem_.measured, problem_.measured.box().z));
     solution_.tally.read_seconds = watch.seconds();
   }
@@ -84,14 +83,12 @@ class Run {
   void solve() {
     if (!checkpoints_.exist()) fill_start();
     if (setup_.settings().weights == Weights::counts) problem_.trusted = suggest_trusted(problem_.measured);
-    problem_.spare = make_store(0);
-    std::vector<Store> stores;
-    for (int number = 1; number < std::ssize(plan_.workload.stores); ++number) {
-      if (number != volume_number_ && number != volume_number_ + 1) stores.push_back(make_store(number));
-    }
-    const std::unique_ptr<Solver> solver = setup_.traits.make(problem_, std::move(stores));
+    problem_.spare = make_store("spare");
+    state_.stores["volume"] = problem_.volume;
+    for (const SolverTraits::Array& array : setup_.traits.arrays) state_.stores[array.name] = make_store(array.name);
+    const std::unique_ptr<Solver> solver = setup_.traits.make(problem_, state_);
     if (checkpoints_.exist()) {
-      solution_.history = checkpoints_.resume(*solver);
+      solution_.history = checkpoints_.resume(state_);
     } else {
       solver->start();
     }
@@ -119,8 +116,12 @@ class Run {
  private:
   const SystemGeometry& wanted() const { return setup_.analytic.geometry; }
 
-  Store make_store(int number) {
-    return devices_.make_store(plan_.workload.stores[number], plan_.allotment.homes[number], std::to_string(number));
+  Index number_of(const std::string& name) const {
+    return std::ranges::find(plan_.workload.stores, name, &StoreShape::name) - plan_.workload.stores.begin();
+  }
+
+  Store make_store(const std::string& name) {
+    return devices_.make_store(plan_.workload.stores[number_of(name)], plan_.allotment.homes[number_of(name)], name);
   }
 
   void write_slices(Range slices, VolumeSink& sink) const {
@@ -130,12 +131,12 @@ class Run {
   /// It comes before the other Stores are made, so that FDK has their room.
   void fill_start() {
     const Stopwatch watch;
-    if (setup_.settings().method != Method::iterative || !setup_.domain.radius_mm) {
+    if (!setup_.traits.regularised || !setup_.domain.radius_mm) {
       devices_.on_volumes(Fill{}, {problem_.volume});
       return;
     }
-    Memory held = plan_.allotment.store_bytes[volume_number_];
-    held += plan_.allotment.store_bytes[volume_number_ + 1];
+    Memory held = plan_.allotment.store_bytes[number_of("volume")];
+    held += plan_.allotment.store_bytes[number_of("measured")];
     held.host += setup_.analytic.bytes() + setup_.geometry.bytes();
     reconstruct_start(setup_, plan_.outline.target, problem_.measured, problem_.volume,
                       devices_.own_share(problem_.volume.box(), StoreKind::volume).z, held, context_.assignment,
@@ -169,7 +170,7 @@ class Run {
       const auto write_all = [&](VolumeSink& sink) { write_slices(wanted().grid.box().z, sink); };
       if (context_.on_iteration && !context_.on_iteration(done, write_all)) break;
       goes_on = progress_.goes_on(history);
-      if (goes_on) checkpoints_.offer(solver, history);
+      if (goes_on) checkpoints_.offer(state_, history);
     }
     solution_.pass_seconds = watch.seconds();
     solution_.settled = history.back().change < setup_.traits.settled;
@@ -183,8 +184,7 @@ class Run {
   Transform transform_;
   Checkpoints checkpoints_;
   Progress progress_;
-  /// The place of the problem's volume among the plan's stores. The measured views come next.
-  int volume_number_;
+  SolverState state_;
   Problem problem_;
   Solution solution_;
 };

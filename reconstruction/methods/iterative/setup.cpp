@@ -75,9 +75,16 @@ Workload workload_of(const IterativeSetup& setup) {
   Workload workload;
   for (const Range group : setup.groups) workload.views = std::max(workload.views, group.size());
   const auto [columns, rows, views] = setup.geometry.view_size();
-  workload.stores.push_back({StoreKind::views, {columns, rows, workload.views}});
-  workload.stores.insert(workload.stores.end(), setup.traits.volumes + 1, {StoreKind::volume, setup.domain.grid.size});
-  workload.stores.insert(workload.stores.end(), setup.traits.views + 1, {StoreKind::views, {columns, rows, views}});
+  // Those that gain most from being near the device come first.
+  workload.stores.push_back({"spare", StoreKind::views, {columns, rows, workload.views}});
+  for (const SolverTraits::Array& array : setup.traits.arrays) {
+    if (array.kind == StoreKind::volume) workload.stores.push_back(setup.shape_of(array));
+  }
+  workload.stores.push_back(setup.shape_of({"volume"}));
+  workload.stores.push_back(setup.shape_of({"measured", StoreKind::views}));
+  for (const SolverTraits::Array& array : setup.traits.arrays) {
+    if (array.kind == StoreKind::views) workload.stores.push_back(setup.shape_of(array));
+  }
   return workload;
 }
 
@@ -110,7 +117,7 @@ IterativeSetup set_up_iterative(const Request& request, const ProjectionSource& 
 }
 
 Target choose_target(const IterativeSetup& setup, const Observer& observer, int local_rank) {
-  return choose_pair(setup.geometry, setup.settings(), setup.traits.bears_strips, observer, local_rank);
+  return choose_pair(setup.geometry, setup.settings(), !setup.traits.matched, observer, local_rank);
 }
 
 IterativePlan plan_iterative(const IterativeSetup& setup, const Target& target, const ProjectionSource& source,
@@ -137,9 +144,7 @@ IterativePlan plan_iterative(const IterativeSetup& setup, const Target& target, 
   plan.allotment = allot(setup.geometry, *make_pairs(setup.geometry, target, setup.settings().launch, nobody)[0],
                          plan.workload, target, budgets, assignment);
   const auto [columns, rows, views] = setup.geometry.view_size();
-  plan.checkpoint_bytes =
-      2 * kFloatBytes *
-      (setup.traits.kept_volumes * setup.domain.grid.voxels() + setup.traits.kept_views * columns * rows * views);
+  for (const StoreShape& shape : setup.kept()) plan.checkpoint_bytes += 2 * kFloatBytes * shape.box().count();
   plan.outline.slabs = plan.allotment.forward_slabs(setup.domain.grid);
   plan.outline.batch = plan.allotment.capacity.views;
   plan.outline.host_bytes = plan.allotment.bytes.host;

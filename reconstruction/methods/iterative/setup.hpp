@@ -21,6 +21,17 @@ struct IterativeSetup {
   SolverTraits traits;
 
   const Settings& settings() const { return analytic.settings; }
+  StoreShape shape_of(const SolverTraits::Array& array) const {
+    return {array.name, array.kind, array.kind == StoreKind::volume ? domain.grid.size : geometry.view_size()};
+  }
+  /// What a checkpoint keeps.
+  std::vector<StoreShape> kept() const {
+    std::vector all{shape_of({"volume"})};
+    for (const SolverTraits::Array& array : traits.arrays) {
+      if (array.kept) all.push_back(shape_of(array));
+    }
+    return all;
+  }
 };
 
 /// Checks the request and runs the passes over the data that it needs.
@@ -32,8 +43,6 @@ Target choose_target(const IterativeSetup& setup, const Observer& observer = {},
 struct IterativePlan {
   /// The target, the slabs and the batch of one projection, the readers, the writers and the bytes.
   Plan outline;
-  /// Its stores are the spare views, the traits's volumes, the problem's volume, the measured views and the traits's
-  /// views.
   Workload workload;
   Allotment allotment;
   /// The disk that checkpoints take.

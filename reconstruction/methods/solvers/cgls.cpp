@@ -8,23 +8,22 @@ namespace {
 
 class Cgls : public Solver {
  public:
-  Cgls(const Problem& problem, std::vector<Store> stores)
+  Cgls(const Problem& problem, SolverState& state)
       : problem_(problem),
         devices_(problem.devices),
-        direction_(std::move(stores[0])),
-        gradient_(std::move(stores[1])),
-        fitted_(std::move(stores[2])),
-        projected_(std::move(stores[3])),
+        direction_(state.stores.at("direction")),
+        gradient_(state.stores.at("gradient")),
+        fitted_(state.stores.at("fitted")),
+        projected_(state.stores.at("projected")),
         all_views_(problem.measured.box().z),
-        measured_squares_(problem.measured_squares()) {}
+        measured_squares_(problem.measured_squares()),
+        gradient_squares_(state.number("gradient_squares")) {}
 
   void start() override {
     devices_.on_volumes(Fill{}, {direction_});
     devices_.on_views(Fill{}, {fitted_}, all_views_);
     turn();
   }
-
-  void resume(std::span<const double> numbers) override { gradient_squares_ = numbers[0]; }
 
   Iteration pass() override {
     // q = A p;  alpha = |g|^2 / (q' W q)
@@ -38,9 +37,6 @@ class Cgls : public Solver {
     const double misfit = turn();
     return {.residual = rms_ratio(misfit, measured_squares_), .cost = std::isnan(volume_squares) ? NAN : misfit / 2};
   }
-
-  std::vector<double> numbers() const override { return {gradient_squares_}; }
-  std::vector<Kept> kept() const override { return {{problem_.volume}, {direction_}, {fitted_, StoreKind::views}}; }
 
  private:
   /// Finds the next direction, and returns the weighted sum of the squared misfits.
@@ -62,24 +58,22 @@ class Cgls : public Solver {
   Store fitted_, projected_;
   Range all_views_;
   double measured_squares_;
-  double gradient_squares_ = 0;
+  double& gradient_squares_;
 };
-
-std::unique_ptr<Solver> make_cgls(const Problem& problem, std::vector<Store> stores) {
-  return std::make_unique<Cgls>(problem, std::move(stores));
-}
 
 }  // namespace
 
 SolverTraits cgls_traits() {
   // On noisy data it is best after a few passes, and then fits the noise.
-  return {.volumes = 2,
-          .views = 2,
-          .kept_volumes = 2,
-          .kept_views = 1,
+  return {.arrays = {{.name = "direction", .kept = true},
+                     {.name = "gradient"},
+                     {.name = "fitted", .kind = StoreKind::views, .kept = true},
+                     {.name = "projected", .kind = StoreKind::views}},
           .settled = 0.002,
           .most_passes = 15,
-          .make = make_cgls};
+          .matched = true,
+          .bounded = false,
+          .make = make_solver<Cgls>};
 }
 
 }  // namespace tomonest

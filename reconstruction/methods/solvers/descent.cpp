@@ -10,12 +10,13 @@ constexpr float kLeastCurvature = 1e-3F;
 
 }  // namespace
 
-Descent::Descent(const Problem& problem, std::vector<Store> stores)
+Descent::Descent(const Problem& problem, SolverState& state)
     : problem_(problem),
-      ahead_(std::move(stores[0])),
-      gradient_(std::move(stores[1])),
-      curvature_(std::move(stores[2])) {
-  if (stores.size() > 3) lengths_ = std::move(stores[3]);
+      ahead_(state.stores.at("ahead")),
+      gradient_(state.stores.at("gradient")),
+      curvature_(state.stores.at("curvature")),
+      peak_(state.number("peak")) {
+  if (state.stores.contains("lengths")) lengths_ = state.stores.at("lengths");
   // d = A' W A 1
   problem.devices.on_volumes(Fill{1}, {ahead_});
   const auto project_ones = [&](Range group) {
@@ -30,14 +31,14 @@ Descent::Descent(const Problem& problem, std::vector<Store> stores)
 
 void Descent::restart() {
   const Copy within_bounds{.least = least(), .mask = problem_.mask()};
-  peak = problem_.devices.on_volumes(within_bounds, {ahead_, problem_.volume}).peak;
+  peak_ = problem_.devices.on_volumes(within_bounds, {ahead_, problem_.volume}).peak;
   problem_.devices.on_volumes(within_bounds, {problem_.volume, ahead_});
 }
 
 Descent::Sums Descent::step(const std::vector<Range>& groups, const Penalty& penalty, double momentum) {
   // g = A' W (A z - y), over these views
   const auto project = [&](Range group) {
-    problem_.transform.forward(ahead_, problem_.spare_for(group), group, peak);
+    problem_.transform.forward(ahead_, problem_.spare_for(group), group, static_cast<float>(peak_));
     return problem_.spare_for(group);
   };
   const double misfit = problem_.back_project(groups, project, 1, gradient_, lengths());
@@ -57,7 +58,7 @@ Descent::Sums Descent::step(const std::vector<Range>& groups, const Penalty& pen
                         .least = least()};
   const Totals totals = problem_.devices.on_volumes(descend, {ahead_, gradient_, curvature_, problem_.volume});
   std::swap(ahead_, gradient_);
-  peak = totals.peak;
+  peak_ = totals.peak;
   return {.misfit = misfit, .penalty = totals.sum.value()};
 }
 

@@ -10,8 +10,11 @@ namespace tomonest {
 /// its curvature (Erdogan and Fessler's separable surrogates). SIRT and the regularised solver are made of these.
 class Descent {
  public:
-  /// It takes three volumes from `stores`. A fourth Store, of views, makes each weight w over the ray's length.
-  Descent(const Problem& problem, std::vector<Store> stores);
+  static std::vector<SolverTraits::Array> arrays() {
+    return {{.name = "ahead", .kept = true}, {.name = "gradient"}, {.name = "curvature"}};
+  }
+  /// If the state has views named "lengths" too, each weight w is over its ray's length.
+  Descent(const Problem& problem, SolverState& state);
 
   /// The sums of w (A z - y)^2 over the step's views, and of Huber's function at z.
   struct Sums {
@@ -22,19 +25,18 @@ class Descent {
   /// z = x.
   void restart();
 
-  const Store& ahead() const { return ahead_; }
+  bool is_at_zero() const { return peak_ == 0; }
   const Store& curvature() const { return curvature_; }
   double measured_squares() const { return measured_squares_; }
-
-  /// The largest size of a voxel of z.
-  float peak = 0;
 
  private:
   const Store* lengths() const { return lengths_ ? &*lengths_ : nullptr; }
   float least() const { return problem_.settings.nonnegative ? 0 : -INFINITY; }
 
   const Problem& problem_;
-  Store ahead_, gradient_, curvature_;
+  Store &ahead_, &gradient_, &curvature_;
+  /// The largest size of a voxel of z.
+  double& peak_;
   std::optional<Store> lengths_;
   double measured_squares_ = 0;
   float least_stiffness_ = 0;

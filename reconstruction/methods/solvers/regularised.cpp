@@ -24,58 +24,55 @@ std::vector<Index> golden_order(Index subsets) {
 
 class Regularised : public Solver {
  public:
-  Regularised(const Problem& problem, std::vector<Store> stores)
-      : problem_(problem), descent_(problem, std::move(stores)), subsets_(std::ssize(problem.groups)) {}
+  Regularised(const Problem& problem, SolverState& state)
+      : problem_(problem),
+        descent_(problem, state),
+        beta_(state.number("beta")),
+        delta_(state.number("delta")),
+        sigma_(state.number("sigma")),
+        subsets_(state.number("subsets", static_cast<double>(problem.groups.size()))),
+        speed_(state.number("speed", 1)),
+        last_cost_(state.number("last_cost", INFINITY)) {}
 
   void start() override {
     restart();
-    if (descent_.peak == 0) {
+    if (descent_.is_at_zero()) {
       for (int i = 0; i < kBarePasses; ++i) pass();
       restart();
     }
-    penalty_ = suggest_penalty(problem_);
-  }
-
-  void resume(std::span<const double> numbers) override {
-    penalty_ = {.beta = numbers[0], .delta = numbers[1], .sigma = numbers[2]};
-    subsets_ = static_cast<Index>(numbers[3]);
-    speed_ = numbers[4];
-    last_cost_ = numbers[5];
-    descent_.peak = static_cast<float>(numbers[6]);
-  }
-
-  std::vector<double> numbers() const override {
-    return {penalty_.beta, penalty_.delta, penalty_.sigma, static_cast<double>(subsets_),
-            speed_,        last_cost_,     descent_.peak};
+    const Penalty suggested = suggest_penalty(problem_);
+    beta_ = suggested.beta;
+    delta_ = suggested.delta;
+    sigma_ = suggested.sigma;
   }
 
   Iteration pass() override {
+    const auto subsets = static_cast<Index>(subsets_);
     Descent::Sums sums;
-    for (const Index subset : golden_order(subsets_)) {
+    for (const Index subset : golden_order(subsets)) {
       std::vector<Range> groups;
-      for (Index group = subset; group < std::ssize(problem_.groups); group += subsets_)
+      for (Index group = subset; group < std::ssize(problem_.groups); group += subsets)
         groups.push_back(problem_.groups[group]);
       // t' = (1 + sqrt(1 + 4 t^2)) / 2;  z = x' + (t - 1) / t' (x' - x)
       const double next_speed = (1 + std::sqrt(1 + 4 * speed_ * speed_)) / 2;
-      const Descent::Sums step = descent_.step(groups, penalty_, (speed_ - 1) / next_speed);
+      const Descent::Sums step = descent_.step(groups, penalty(), (speed_ - 1) / next_speed);
       speed_ = next_speed;
       sums.misfit += step.misfit;
-      sums.penalty += step.penalty / static_cast<double>(subsets_);
+      sums.penalty += step.penalty / subsets_;
       if (std::isnan(sums.misfit + sums.penalty)) break;
     }
     const Iteration done{.residual = rms_ratio(sums.misfit, descent_.measured_squares()),
-                         .cost = sums.misfit / 2 + penalty_.beta * sums.penalty,
-                         .subsets = subsets_};
+                         .cost = sums.misfit / 2 + beta_ * sums.penalty,
+                         .subsets = subsets};
     if (done.cost > std::exchange(last_cost_, done.cost)) {
       // The momentum has begun to amplify the subsets' disagreement.
-      subsets_ = subsets_ % 2 == 0 ? subsets_ / 2 : 1;
+      subsets_ = subsets % 2 == 0 ? subsets_ / 2 : 1;
       restart();
     }
     return done;
   }
 
-  std::vector<Kept> kept() const override { return {{problem_.volume}, {descent_.ahead()}}; }
-  Penalty penalty() const override { return penalty_; }
+  Penalty penalty() const override { return {.beta = beta_, .delta = delta_, .sigma = sigma_}; }
   const Store* support() const override { return &descent_.curvature(); }
 
  private:
@@ -87,27 +84,23 @@ class Regularised : public Solver {
 
   const Problem& problem_;
   Descent descent_;
-  Penalty penalty_;
+  /// As in Penalty.
+  double &beta_, &delta_, &sigma_;
   /// It divides the number of groups.
-  Index subsets_;
+  double& subsets_;
   /// Nesterov's t.
-  double speed_ = 1;
-  double last_cost_ = INFINITY;
+  double& speed_;
+  double& last_cost_;
 };
-
-std::unique_ptr<Solver> make_regularised(const Problem& problem, std::vector<Store> stores) {
-  return std::make_unique<Regularised>(problem, std::move(stores));
-}
 
 }  // namespace
 
 SolverTraits regularised_traits() {
-  return {.volumes = 3,
-          .kept_volumes = 2,
+  return {.arrays = Descent::arrays(),
           .settled = 0.002,
           .most_passes = 100,
-          .bears_strips = true,
-          .make = make_regularised};
+          .regularised = true,
+          .make = make_solver<Regularised>};
 }
 
 }  // namespace tomonest

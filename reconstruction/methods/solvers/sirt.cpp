@@ -6,10 +6,9 @@ namespace {
 
 class Sirt : public Solver {
  public:
-  Sirt(const Problem& problem, std::vector<Store> stores) : problem_(problem), descent_(problem, std::move(stores)) {}
+  Sirt(const Problem& problem, SolverState& state) : problem_(problem), descent_(problem, state) {}
 
   void start() override { descent_.restart(); }
-  void resume(std::span<const double> numbers) override { descent_.peak = static_cast<float>(numbers[0]); }
 
   Iteration pass() override {
     const Descent::Sums sums = descent_.step(problem_.groups, {}, 0);
@@ -17,29 +16,18 @@ class Sirt : public Solver {
     return {.residual = rms_ratio(sums.misfit, descent_.measured_squares()), .cost = sums.misfit / 2 + sums.penalty};
   }
 
-  std::vector<double> numbers() const override { return {descent_.peak}; }
-  std::vector<Kept> kept() const override { return {{problem_.volume}, {descent_.ahead()}}; }
-
  private:
   const Problem& problem_;
   Descent descent_;
 };
 
-std::unique_ptr<Solver> make_sirt(const Problem& problem, std::vector<Store> stores) {
-  return std::make_unique<Sirt>(problem, std::move(stores));
-}
-
 }  // namespace
 
 SolverTraits sirt_traits() {
   // Its steps are short, so a small change is no sign that it is near its end.
-  return {.volumes = 3,
-          .views = 1,
-          .kept_volumes = 2,
-          .settled = 0.0005,
-          .most_passes = 300,
-          .bears_strips = true,
-          .make = make_sirt};
+  std::vector arrays = Descent::arrays();
+  arrays.push_back({.name = "lengths", .kind = StoreKind::views});
+  return {.arrays = arrays, .settled = 0.0005, .most_passes = 300, .make = make_solver<Sirt>};
 }
 
 }  // namespace tomonest

@@ -1,54 +1,66 @@
 #pragma once
 
+#include <cmath>
+#include <map>
 #include <memory>
-#include <span>
+#include <string>
 
 #include "reconstruction/methods/solvers/iteration.hpp"
 #include "reconstruction/methods/solvers/problem.hpp"
 
 namespace tomonest {
 
+/// All that a solver carries from one pass to the next, by name. A checkpoint saves it, and brings it back.
+struct SolverState {
+  std::map<std::string, Store> stores;
+  std::map<std::string, double> numbers;
+
+  /// A solver keeps the reference.
+  double& number(const std::string& name, double first_value = 0) { return numbers[name] = first_value; }
+};
+
 /// One method, a pass at a time. Every process makes the same calls.
 class Solver {
  public:
-  struct Kept {
-    Store store;
-    StoreKind kind = StoreKind::volume;
-  };
-
   virtual ~Solver() = default;
 
-  /// One of these two comes first. `resume` takes what `numbers` gave, and then the `kept` Stores must be filled.
+  /// Before the first pass, unless the state comes from a checkpoint.
   virtual void start() = 0;
-  virtual void resume(std::span<const double> numbers) = 0;
   /// It leaves `pass` and `change` to the caller. A result that is not finite makes the cost NaN.
   virtual Iteration pass() = 0;
-
-  /// All that the next pass depends on, but the problem.
-  virtual std::vector<double> numbers() const = 0;
-  virtual std::vector<Kept> kept() const = 0;
 
   virtual Penalty penalty() const { return {}; }
   /// Positive where some ray has met a voxel. Null if the other voxels stay zero anyway.
   virtual const Store* support() const { return nullptr; }
 };
 
-/// What a method needs beside its Problem.
+/// What a solver needs beside its Problem, and how it is to be run.
 struct SolverTraits {
-  /// Stores like the volume, and like all views.
-  int volumes = 0;
-  int views = 0;
-  /// The most that `kept` holds of each.
-  int kept_volumes = 0;
-  int kept_views = 0;
+  /// A Store like the volume, or like all views.
+  struct Array {
+    const char* name;
+    StoreKind kind = StoreKind::volume;
+    /// The next pass depends on it, so a checkpoint keeps it.
+    bool kept = false;
+  };
+  std::vector<Array> arrays;
   /// For `passes: auto`: it stops once a pass changes the volume by less than this share, or after so many.
   double settled = 0;
   Index most_passes = 0;
-  /// Its two projectors need not be exact transposes.
-  bool bears_strips = false;
-  /// `stores` has the volumes first. The problem must outlive the solver.
-  std::unique_ptr<Solver> (*make)(const Problem& problem, std::vector<Store> stores) = nullptr;
+  /// Its two projectors must be exact transposes.
+  bool matched = false;
+  /// It heeds `nonnegative`.
+  bool bounded = true;
+  /// It has a penalty, which fills the gaps between rays and is measured on a start from FBP.
+  bool regularised = false;
+  /// Both must outlive the solver.
+  std::unique_ptr<Solver> (*make)(const Problem& problem, SolverState& state) = nullptr;
 };
+
+template <class Kind>
+std::unique_ptr<Solver> make_solver(const Problem& problem, SolverState& state) {
+  return std::make_unique<Kind>(problem, state);
+}
 
 SolverTraits regularised_traits();
 SolverTraits sirt_traits();
