@@ -5,9 +5,9 @@
 #include <mutex>
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/operators/pairs.hpp"
+#include "reconstruction/device/cuda/gpu_device.hpp"
 #include "reconstruction/operators/transform.hpp"
-#include "reconstruction/projectors/cuda/parts.hpp"
+#include "reconstruction/projectors/chooser.hpp"
 
 namespace tomonest {
 
@@ -16,14 +16,19 @@ struct XrayTransform::Parts {
       : observer(std::move(caller)),
         threads(settings.threads),
         geometry(make_ray_geometry(scan, grid)),
-        target(choose_pair(geometry, settings, false, observer)),
-        pairs(make_pairs(geometry, target, settings.launch, observer)),
-        allotment(allot(
-            geometry, *pairs[0], {.views = scan.view_count(), .brings_stores = true}, target,
-            {.host_memory = settings.host_memory, .gpu_memory = settings.gpu_memory, .shared_bytes = geometry.bytes()},
-            {})),
-        devices(target, allotment, alone, nullptr),
-        transform(geometry, devices, std::move(pairs)) {}
+        target(choose_devices(settings, observer)),
+        make_projector(choose_projector({.geometry = geometry.system,
+                                         .rays = &geometry,
+                                         .matched = true,
+                                         .sampling = settings.sampling,
+                                         .launch = settings.launch,
+                                         .observer = observer},
+                                        target)),
+        plan(plan_transform(geometry, make_projector, {.brings_stores = true}, target,
+                            {.host_memory = settings.host_memory,
+                             .gpu_memory = settings.gpu_memory,
+                             .shared_bytes = geometry.bytes()})),
+        transform(geometry, make_projector, plan, alone, nullptr) {}
 
   void check(const Store& volume, const Store& views) const {
     const auto [columns, rows, count] = geometry.view_size();
@@ -44,12 +49,13 @@ struct XrayTransform::Parts {
   void run(std::optional<DeviceStream> stream, const std::function<void()>& work) {
     const std::scoped_lock lock(mutex);
     const std::shared_ptr<void> limit = limit_threads(threads);
-    if (stream && devices.members().size() > 1)
+    DeviceGroup& devices = transform.devices();
+    if (stream && devices.workers().size() > 1)
       throw InputError("a stream belongs to one GPU, but the transform has several");
-    if (stream) devices.each([&](Member& member) { member.processor().follow(*stream); });
+    if (stream) devices.each([&](DeviceGroup::Worker& worker) { worker.device->follow(*stream); });
     work();
     if (stream) {
-      devices.each([&](Member& member) { member.processor().lead(*stream); });
+      devices.each([&](DeviceGroup::Worker& worker) { worker.device->lead(*stream); });
     } else {
       devices.meet();
     }
@@ -59,11 +65,9 @@ struct XrayTransform::Parts {
   std::optional<Index> threads;
   RayGeometry geometry;
   Target target;
-  /// Until the transform has taken them.
-  std::vector<std::unique_ptr<Projector>> pairs;
-  Allotment allotment;
+  ProjectorMaker make_projector;
+  Plan plan;
   Cluster alone;
-  DeviceGroup devices;
   Transform transform;
   std::mutex mutex;
 };

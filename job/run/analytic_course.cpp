@@ -54,7 +54,7 @@ class AnalyticCourse : public Course {
   Json describe(const io::FileSink& sink) const override {
     return tomonest::describe(place_.job, setup_, plan_, sink.disk_bytes());
   }
-  Index host_bytes() const override { return plan_.host_bytes; }
+  Index host_bytes() const override { return plan_.bytes.host; }
 
  private:
   const Grid& grid() const { return setup_.geometry.grid; }

@@ -3,6 +3,7 @@
 #include "io/output/file_sink.hpp"
 #include "job/run/figures.hpp"
 #include "reconstruction/core/cluster.hpp"
+#include "reconstruction/device/budgets.hpp"
 
 namespace tomonest {
 

@@ -93,8 +93,8 @@ Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index dis
               {"origin_mm", json_of(grid.origin())},
               {"slabs", plan.slabs.size()},
               {"batch", plan.batch},
-              {"host_bytes", plan.host_bytes},
-              {"gpu_bytes", plan.gpu_bytes},
+              {"host_bytes", plan.bytes.host},
+              {"gpu_bytes", plan.bytes.gpu},
               {"bytes_to_read", plan.bytes_to_read},
               {"disk_bytes", disk_bytes},
               {"bad_pixels", setup.calibration.bad_pixels}};

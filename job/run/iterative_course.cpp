@@ -67,18 +67,17 @@ class IterativeCourse : public Course {
   }
 
   Json describe(const io::FileSink& sink) const override {
-    const Allotment& allotment = plan_.allotment;
-    Json report = tomonest::describe(place_.job, setup(), plan_.outline,
-                                     sink.disk_bytes() + allotment.file_bytes + plan_.checkpoint_bytes);
-    const Home farthest = *std::max_element(allotment.homes.begin(), allotment.homes.end());
-    const bool on_gpu = farthest == Home::device && target_.device == Device::cuda;
+    Json report =
+        tomonest::describe(place_.job, setup(), plan_, sink.disk_bytes() + plan_.file_bytes() + plan_.checkpoint_bytes);
+    const Location farthest = std::ranges::max(plan_.stores, {}, &PlacedStore::location).location;
+    const bool on_gpu = farthest == Location::device && target_.device == Device::cuda;
     report.update({{"solver_size", setup_.domain.grid.size},
-                   {"state", farthest == Home::file ? "files"
-                             : on_gpu               ? "gpu"
-                                                    : "host"}});
+                   {"state", farthest == Location::file ? "files"
+                             : on_gpu                   ? "gpu"
+                                                        : "host"}});
     return report;
   }
-  Index host_bytes() const override { return plan_.outline.host_bytes; }
+  Index host_bytes() const override { return plan_.bytes.host; }
 
  private:
   /// Returns whether the disk has room for checkpoints too.
@@ -89,7 +88,7 @@ class IterativeCourse : public Course {
     const std::optional<Index> free = place_.partial.free_bytes();
     if (!free) return true;
     const Index room = *free + place_.partial.disk_bytes();
-    const Index needed = sink.disk_bytes() + plan_.allotment.file_bytes;
+    const Index needed = sink.disk_bytes() + plan_.file_bytes();
     if (room < needed) {
       throw MachineError(
           fmt::format("not enough disk space in {}: the volume and the solver's files need {}, and {} is free",
@@ -107,7 +106,7 @@ class IterativeCourse : public Course {
   Target target_;
   LastingFolder folder_;
   Assignment assignment_;
-  IterativePlan plan_;
+  Plan plan_;
 };
 
 }  // namespace

@@ -19,7 +19,7 @@
 #include "job/job.hpp"
 #include "job/work_folders.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/operators/budgets.hpp"
+#include "reconstruction/device/budgets.hpp"
 #include "reconstruction/xray_transform.hpp"
 #include "volume/resampled.hpp"
 #include "volume/units.hpp"

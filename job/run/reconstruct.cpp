@@ -18,9 +18,9 @@
 #include "job/run/resolved.hpp"
 #include "job/warning_log.hpp"
 #include "reconstruction/core/kept_source.hpp"
-#include "reconstruction/device/cpu/processor.hpp"
+#include "reconstruction/device/budgets.hpp"
+#include "reconstruction/device/cpu/operations.hpp"
 #include "reconstruction/device/gpu.hpp"
-#include "reconstruction/operators/budgets.hpp"
 
 namespace tomonest {
 

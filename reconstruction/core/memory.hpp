@@ -9,6 +9,8 @@ struct Memory {
   Index host = 0;
   Index gpu = 0;
 
+  bool within(Memory other) const { return host <= other.host && gpu <= other.gpu; }
+
   Memory& operator+=(Memory other) {
     host += other.host;
     gpu += other.gpu;

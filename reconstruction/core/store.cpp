@@ -59,7 +59,7 @@ Layers Store::find(const Box& box, int gpu) const {
   return {};
 }
 
-std::vector<Store::Stretch> Store::stretches(const Box& box, Index longest) const {
+std::vector<Store::Stretch> Store::stretches(const Box& box) const {
   std::vector<Stretch> all;
   for (const auto& [held, storage] : shards_) {
     const Box shared = held & box;
@@ -67,25 +67,21 @@ std::vector<Store::Stretch> Store::stretches(const Box& box, Index longest) cons
     const Index layers_at_once = held.y == box.y ? shared.z.size() : 1;
     const Index count = shared.x.size() * shared.y.size() * layers_at_once;
     for (Index z = shared.z.begin; z < shared.z.end; z += layers_at_once) {
-      for (Index done = 0; done < count; done += longest) {
-        all.push_back({.storage = storage.get(),
-                       .in_storage = held.offset(0, shared.y.begin, z) + done,
-                       .in_box = box.offset(0, shared.y.begin, z) + done,
-                       .count = std::min(longest, count - done)});
-      }
+      all.push_back({.storage = storage.get(),
+                     .in_storage = held.offset(0, shared.y.begin, z),
+                     .in_box = box.offset(0, shared.y.begin, z),
+                     .count = count});
     }
   }
   return all;
 }
 
 void Store::read(const Box& box, float* out) const {
-  for (const Stretch& part : stretches(box, box.count()))
-    part.storage->read(part.in_storage, part.count, out + part.in_box);
+  for (const Stretch& part : stretches(box)) part.storage->read(part.in_storage, part.count, out + part.in_box);
 }
 
 void Store::write(const Box& box, const float* in) const {
-  for (const Stretch& part : stretches(box, box.count()))
-    part.storage->write(part.in_storage, part.count, in + part.in_box);
+  for (const Stretch& part : stretches(box)) part.storage->write(part.in_storage, part.count, in + part.in_box);
 }
 
 void copy(const Store& from, const Store& to, const Box& box, int lanes) {

@@ -69,8 +69,8 @@ class Store {
   Store numbered_from(Index first) const;
   /// Where `box` lies, if one shard holds all of it in the memory of `gpu`. Otherwise `first` is null.
   Layers find(const Box& box, int gpu) const;
-  /// All of `box`, with at most `longest` floats in a stretch.
-  std::vector<Stretch> stretches(const Box& box, Index longest) const;
+  /// All of `box`.
+  std::vector<Stretch> stretches(const Box& box) const;
 
   /// To and from a dense array in the host's memory.
   void read(const Box& box, float* out) const;

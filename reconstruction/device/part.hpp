@@ -12,7 +12,7 @@ using DeviceStream = CUstream_st*;
 
 /// The most that a part is given at one time.
 struct Capacity {
-  /// Of the batch that a worker loads, that a stage makes, or that a body takes.
+  /// Of the batch that a loader loads, that a stage makes, or that a projector takes.
   Index views = 1;
   Index rows = 0;
   /// Of a slab.
@@ -22,10 +22,11 @@ struct Capacity {
   int readers = 1;
   int writers = 1;
   Range resident_rows;
+  bool staged = false;
 };
 
-/// What a worker, a stage and a body share: each tells the planner what it needs, so that the planner knows none of
-/// them. Constructing a part touches no device and allocates no buffer.
+/// What a loader, a stage, a projector and a writer share: each tells the planner what it needs, so that the planner
+/// knows none of them. Constructing a part touches no device and allocates no buffer.
 class Part {
  public:
   Part() = default;
@@ -38,9 +39,9 @@ class Part {
   /// The time for one batch and one slab that fill `capacity`. It only ranks plans, so it may be rough.
   virtual double seconds(const Capacity& capacity) const = 0;
 
-  /// Once, on the thread that will use it.
+  /// Once, within its device's `enter`.
   virtual void allocate(const Capacity& capacity, DeviceStream stream) = 0;
-  /// Adds what it counted, after the last slab.
+  /// Adds what it has counted since it last did, once its work has ended.
   virtual void report(Tally& /*tally*/) {}
 };
 

@@ -4,24 +4,23 @@
 
 #include <cstring>
 
+#include "reconstruction/core/error.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/device/cpu/processor.hpp"
-#include "reconstruction/projectors/cuda/parts.hpp"
 
 namespace tomonest {
 namespace {
 
 /// An operation with its operands.
-class Task {
+class BoundOperation {
  public:
-  Task(const Operation& operation, const std::vector<Store>& operands)
+  BoundOperation(const Operation& operation, const std::vector<Store>& operands)
       : operation_(operation),
         accesses_(std::visit([](const auto& kind) { return kind.kAccesses; }, operation)),
         operands_(operands) {}
 
-  void run(Member& member, const Box& share, Index staging_floats) const {
-    const Tiling blocks(share, lies_on(member, share) ? kWhole : cell_for(share, staging_floats));
-    for (Index i = 0; i < blocks.count(); ++i) run_block(member, blocks[i]);
+  void run(StagingBuffer& staging, const Box& share) const {
+    const Tiling blocks(share, lies_on(staging.device(), share) ? kWhole : cell_for(share, staging.floats()));
+    for (Index i = 0; i < blocks.count(); ++i) run_block(staging, blocks[i]);
   }
 
  private:
@@ -34,9 +33,9 @@ class Task {
     return box;
   }
 
-  bool lies_on(const Member& member, const Box& box) const {
+  bool lies_on(const ComputeDevice& device, const Box& box) const {
     for (int i = 0; i < count() && !box.empty(); ++i) {
-      if (operands_[i].find(with_halo(box, i), member.processor().gpu()).first == nullptr) return false;
+      if (operands_[i].find(with_halo(box, i), device.info().gpu).first == nullptr) return false;
     }
     return true;
   }
@@ -48,19 +47,19 @@ class Task {
     return {.x = kWhole.x, .y = staging_floats / count() / box.x.size()};
   }
 
-  void run_block(Member& member, const Box& box) const {
+  void run_block(StagingBuffer& staging, const Box& box) const {
     Block block{.box = box};
     Index staged = 0;
     for (int i = 0; i < count(); ++i) {
       const Box opened = with_halo(box, i);
-      block.operands[i] = member.open(operands_[i], opened, accesses_[i] != Access::write, staged);
+      block.operands[i] = staging.open(operands_[i], opened, accesses_[i] != Access::write, staged);
       block.operands[i].first += (box.z.begin - opened.z.begin) * block.operands[i].step;
       staged += opened.count();
     }
-    member.processor().apply(operation_, block);
+    staging.device().apply(operation_, block);
     for (int i = 0; i < count(); ++i) {
       if (accesses_[i] == Access::write || accesses_[i] == Access::update)
-        member.close(operands_[i], box, block.operands[i]);
+        staging.close(operands_[i], box, block.operands[i]);
     }
   }
 
@@ -71,71 +70,57 @@ class Task {
 
 }  // namespace
 
-Member::Member(std::unique_ptr<Processor> processor, int number, Index place, Index staging_floats)
-    : processor_(std::move(processor)), number_(number), place_(place), staging_floats_(staging_floats) {}
-
-Layers Member::open(const Store& store, const Box& box, bool reads, Index at) {
-  if (const Layers found = store.find(box, processor_->gpu()); found.first != nullptr) return found;
-  if (at + box.count() > staging_floats_)
-    throw MachineError("a part of an array is larger than its plan allows, which is a fault of tomonest's");
-  if (!staging_) staging_ = processor_->allocate(staging_floats_);
-  if (reads) processor_->fetch(store, box, staging_->data() + at);
-  return {.first = staging_->data() + at, .step = box.x.size() * box.y.size()};
-}
-
-void Member::close(const Store& store, const Box& box, Layers layers) const {
-  if (store.find(box, processor_->gpu()).first == nullptr) processor_->put(layers.first, store, box);
-}
-
-DeviceGroup::DeviceGroup(const Target& target, const Allotment& allotment, Cluster& cluster, WorkFolder* folder)
-    : allotment_(allotment), cluster_(cluster), folder_(folder) {
-  for (int number = 0; number < target.workers(); ++number) {
-    members_.emplace_back(target.device == Device::cuda ? cuda::make_processor(target.gpus[number], allotment.lanes)
-                                                        : cpu::make_processor(),
-                          number, Index{cluster.rank()} * target.workers() + number, allotment.staging_floats);
+DeviceGroup::DeviceGroup(const Plan& plan, Index staging_floats, Cluster& cluster, WorkFolder* folder)
+    : plan_(plan), cluster_(cluster), folder_(folder) {
+  const int count = plan.target.workers();
+  for (int number = 0; number < count; ++number) {
+    std::unique_ptr<ComputeDevice> device = make_device(plan.target.info(number));
+    const StagingBuffer staging(*device, staging_floats, plan.readers);
+    workers_.push_back({std::move(device), staging, number, Index{cluster.rank()} * count + number});
   }
 }
 
 Box DeviceGroup::own_share(const Box& box, StoreKind kind) const {
-  const Box first = allotment_.shares.of(box, kind, members_.front().place());
-  const Box last = allotment_.shares.of(box, kind, members_.back().place());
+  const Box first = plan_.shares.of(box, kind, workers_.front().place);
+  const Box last = plan_.shares.of(box, kind, workers_.back().place);
   return {box.x, {first.y.begin, last.y.end}, {first.z.begin, last.z.end}};
 }
 
-Store DeviceGroup::make_store(const StoreShape& shape, Home home, const std::string& name) {
-  if (home == Home::host) return {shape.size, new_host_storage(shape.box().count())};
-  if (home == Home::file && folder_ == nullptr)
+Store DeviceGroup::make_store(const std::string& name) {
+  const auto& [shape, location, bytes] = plan_.store(name);
+  if (location == Location::host) return {shape.size, new_host_storage(shape.box().count())};
+  if (location == Location::file && folder_ == nullptr)
     throw InputError("reconstruction.host_memory", "the solver's state does not fit host_memory, and it has no folder");
   std::vector<Store::Shard> shards;
-  for (Index place = 0; place < allotment_.shares.devices; ++place) {
-    const Box share = allotment_.shares.of(shape.box(), shape.kind, place);
+  for (Index place = 0; place < plan_.shares.devices; ++place) {
+    const Box share = plan_.shares.of(shape.box(), shape.kind, place);
     if (share.empty()) continue;
-    if (home == Home::file) {
+    if (location == Location::file) {
       // No file has two writers, so machines need not agree on its pages.
       shards.push_back(
           {.box = share,
            .storage = folder_->open(fmt::format("{}{}-{}", WorkFolder::kScratchPrefix, name, place), share.count())});
     } else {
-      Processor& processor = members_.at(place).processor();
-      const std::shared_ptr<void> scope = processor.enter();
-      shards.push_back({.box = share, .storage = processor.allocate(share.count())});
+      ComputeDevice& device = *workers_.at(place).device;
+      const std::shared_ptr<void> scope = device.enter();
+      shards.push_back({.box = share, .storage = device.allocate(share.count())});
     }
   }
   return {shape.size, std::move(shards)};
 }
 
-void DeviceGroup::each(const std::function<void(Member&)>& work) {
-  parallel_lanes(std::ssize(members_), static_cast<int>(members_.size()), [&](Index number, int /*lane*/) {
-    const std::shared_ptr<void> scope = members_[number].processor().enter();
-    work(members_[number]);
+void DeviceGroup::each(const std::function<void(Worker&)>& work) {
+  parallel_lanes(std::ssize(workers_), static_cast<int>(workers_.size()), [&](Index number, int /*lane*/) {
+    const std::shared_ptr<void> scope = workers_[number].device->enter();
+    work(workers_[number]);
   });
-  if (allotment_.shares.devices > 1) meet();
+  if (plan_.shares.devices > 1) meet();
 }
 
 void DeviceGroup::meet() {
-  for (const Member& member : members_) {
-    const std::shared_ptr<void> scope = member.processor().enter();
-    member.processor().wait();
+  for (const Worker& worker : workers_) {
+    const std::shared_ptr<void> scope = worker.device->enter();
+    worker.device->wait();
   }
   if (cluster_.size() == 1) return;
   folder_->flush();
@@ -153,11 +138,11 @@ Totals DeviceGroup::on_views(const Operation& operation, const std::vector<Store
 
 Totals DeviceGroup::apply(const Operation& operation, const std::vector<Store>& operands, const Box& box,
                           StoreKind kind) {
-  const Task task(operation, operands);
-  std::vector<Totals> parts(members_.size());
-  each([&](Member& member) {
-    task.run(member, allotment_.shares.of(box, kind, member.place()), allotment_.staging_floats);
-    parts[member.number()] = member.processor().take_totals();
+  const BoundOperation bound(operation, operands);
+  std::vector<Totals> parts(workers_.size());
+  each([&](Worker& worker) {
+    bound.run(worker.staging, plan_.shares.of(box, kind, worker.place));
+    parts[worker.number] = worker.device->take_totals();
   });
   Totals own;
   for (const Totals& part : parts) own.merge(part);

@@ -1,61 +1,42 @@
 #pragma once
 
 #include <functional>
-#include <memory>
-#include <vector>
 
 #include "reconstruction/core/cluster.hpp"
 #include "reconstruction/core/work_folder.hpp"
-#include "reconstruction/device/processor.hpp"
-#include "reconstruction/operators/allotment.hpp"
+#include "reconstruction/operators/plan.hpp"
+#include "reconstruction/operators/staging.hpp"
 
 namespace tomonest {
-
-/// One device of a DeviceGroup.
-class Member {
- public:
-  Member(std::unique_ptr<Processor> processor, int number, Index place, Index staging_floats);
-
-  Processor& processor() const { return *processor_; }
-  /// Among the devices of this process, and among all.
-  int number() const { return number_; }
-  Index place() const { return place_; }
-
-  /// The box in the device's memory: where it lies, or else in the staging room from float `at` on. Unless it `reads`,
-  /// its values may be undefined.
-  Layers open(const Store& store, const Box& box, bool reads, Index at);
-  /// After writing to what `open` gave.
-  void close(const Store& store, const Box& box, Layers layers) const;
-
- private:
-  std::unique_ptr<Processor> processor_;
-  int number_;
-  Index place_;
-  Index staging_floats_;
-  /// Allocated when it is first needed.
-  std::shared_ptr<Storage> staging_;
-};
 
 /// The devices of all processes that work on the same Stores. Every process makes the same calls.
 class DeviceGroup {
  public:
+  /// One of this process's devices.
+  struct Worker {
+    std::unique_ptr<ComputeDevice> device;
+    StagingBuffer staging;
+    /// Among the devices of this process, and among all.
+    int number = 0;
+    Index place = 0;
+  };
+
   /// The references must outlive it. `folder` is needed only for Stores in files.
-  DeviceGroup(const Target& target, const Allotment& allotment, Cluster& cluster, WorkFolder* folder);
+  DeviceGroup(const Plan& plan, Index staging_floats, Cluster& cluster, WorkFolder* folder);
   DeviceGroup(const DeviceGroup&) = delete;
   DeviceGroup& operator=(const DeviceGroup&) = delete;
 
-  const Allotment& allotment() const { return allotment_; }
-  /// This process's devices.
-  std::vector<Member>& members() { return members_; }
+  const Plan& plan() const { return plan_; }
+  std::vector<Worker>& workers() { return workers_; }
   /// All that they have of `box`.
   Box own_share(const Box& box, StoreKind kind) const;
 
-  /// Its floats are undefined. Only a file needs the name.
-  Store make_store(const StoreShape& shape, Home home, const std::string& name);
+  /// One of the plan's Stores. Its floats are undefined.
+  Store make_store(const std::string& name);
 
-  /// Calls `work` for each member, each on a thread of its own. A devices of one device may return once the work is
-  /// queued. Any other returns once all have done theirs.
-  void each(const std::function<void(Member&)>& work);
+  /// Calls `work` for each worker, each on a thread of its own and within its device's `enter`. A group of one device
+  /// may return once the work is queued. Any other returns once all have done theirs.
+  void each(const std::function<void(Worker&)>& work);
   /// Returns once all that any process has queued or written can be read.
   void meet();
 
@@ -66,10 +47,10 @@ class DeviceGroup {
  private:
   Totals apply(const Operation& operation, const std::vector<Store>& operands, const Box& box, StoreKind kind);
 
-  const Allotment& allotment_;
+  const Plan& plan_;
   Cluster& cluster_;
   WorkFolder* folder_;
-  std::vector<Member> members_;
+  std::vector<Worker> workers_;
 };
 
 }  // namespace tomonest

@@ -1,14 +1,11 @@
 #include "reconstruction/operators/fdk_sweep.hpp"
 
 #include "reconstruction/core/kept_source.hpp"
-#include "reconstruction/device/cpu/worker.hpp"
 #include "reconstruction/estimation/inspection/inspection.hpp"
 #include "reconstruction/operators/planner.hpp"
 #include "reconstruction/operators/sweep.hpp"
 #include "reconstruction/projectors/chooser.hpp"
-#include "reconstruction/projectors/cuda/parts.hpp"
-#include "reconstruction/views/cpu/row_filter.hpp"
-#include "reconstruction/views/cpu/stages.hpp"
+#include "reconstruction/views/stages.hpp"
 
 namespace tomonest {
 
@@ -19,11 +16,11 @@ template <class Planner>
 auto plan_with(const Planner& planner, const FdkSetup& setup, const Target& target, const ProjectionSource& source,
                VolumeSink& sink, const Assignment& assignment) {
   const Observer nobody;
-  const Traffic traffic{.source = source, .sink = sink, .grid = setup.geometry.grid};
+  const std::unique_ptr<ComputeDevice> device = make_device(target.info(0));
   const Budgets budgets{.host_memory = setup.settings.host_memory,
                         .gpu_memory = setup.settings.gpu_memory,
                         .shared_bytes = setup.bytes() + source.held_bytes() + sink.held_bytes()};
-  return planner(*fdk_pipeline(setup, target, 0, source, sink, nobody), traffic, target, budgets, assignment);
+  return planner(*fdk_pipeline(setup, target, *device, source, sink, nobody), Workload{}, target, budgets, assignment);
 }
 
 }  // namespace
@@ -38,25 +35,19 @@ Target choose_target(const FdkSetup& setup, const Observer& observer, int local_
   return target;
 }
 
-std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& target, int worker,
+std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& target, ComputeDevice& device,
                                        const ProjectionSource& source, VolumeSink& sink, const Observer& observer) {
   const SystemGeometry& geometry = setup.geometry;
-  const Traffic traffic{.source = source, .sink = sink, .grid = geometry.grid};
   Target chosen = target;
   std::unique_ptr<Projector> projector = choose_projector(
       {.geometry = geometry, .sampling = target.sampling, .launch = setup.settings.launch, .observer = observer},
-      chosen)(target.info(worker));
-  std::vector<std::unique_ptr<ViewStage>> stages;
-  if (target.device != Device::cuda) {
-    if (!setup.preparation.empty()) stages = cpu::make_stages(setup.calibration, setup.preparation);
-    stages.push_back(cpu::make_row_filter(setup.filter_calibration(), setup.filter));
-    return std::make_unique<Pipeline>(geometry, cpu::make_worker(traffic), std::move(stages), std::move(projector));
-  }
-  const DeviceInfo share = target.info(worker);
-  if (!setup.preparation.empty()) stages = cuda::make_stages(setup.calibration, setup.preparation, share);
-  stages.push_back(cuda::make_row_filter(setup.filter_calibration(), setup.filter, geometry.view_count(), share));
-  return std::make_unique<Pipeline>(geometry, cuda::make_worker(traffic, share), std::move(stages),
-                                    std::move(projector));
+      chosen)(device.info());
+  ViewStages stages;
+  if (!setup.preparation.empty()) stages = make_stages(setup.calibration, setup.preparation, device.info());
+  stages.push_back(make_row_filter(setup.filter_calibration(), setup.filter, geometry.view_count(), device.info()));
+  ViewReader reader(device, device.make_loader(source), std::move(stages), geometry.view_count());
+  return std::make_unique<Pipeline>(geometry, std::move(reader), std::move(projector),
+                                    device.make_writer(sink, geometry.grid));
 }
 
 Plan plan_fdk(const FdkSetup& setup, const Target& target, const ProjectionSource& source, VolumeSink& sink,
@@ -66,16 +57,23 @@ Plan plan_fdk(const FdkSetup& setup, const Target& target, const ProjectionSourc
 
 std::optional<Plan> plan_if_it_fits(const FdkSetup& setup, const Target& target, const ProjectionSource& source,
                                     VolumeSink& sink, const Assignment& assignment) {
-  return plan_with(plan_sweep_if_it_fits, setup, target, source, sink, assignment);
+  return plan_with([](auto&&... all) { return plan_if_it_fits(all...); }, setup, target, source, sink, assignment);
 }
 
 Tally run_fdk(const FdkSetup& setup, const Plan& plan, const ProjectionSource& source, VolumeSink& sink,
               const Observer& observer) {
   const KeptSource kept(source, plan.kept_views, plan.kept_rows);
-  const auto make_pipeline = [&](int worker) {
-    return fdk_pipeline(setup, plan.target, worker, plan.kept_views > 0 ? kept : source, sink, observer);
-  };
-  return sweep(plan, make_pipeline, sink, observer);
+  std::vector<std::unique_ptr<ComputeDevice>> devices;
+  std::vector<std::unique_ptr<Pipeline>> owned;
+  std::vector<Pipeline*> pipelines;
+  for (int worker = 0; worker < plan.target.workers(); ++worker) {
+    ComputeDevice& device = *devices.emplace_back(make_device(plan.target.info(worker)));
+    pipelines.push_back(
+        owned
+            .emplace_back(fdk_pipeline(setup, plan.target, device, plan.kept_views > 0 ? kept : source, sink, observer))
+            .get());
+  }
+  return sweep(pipelines, plan, plan.slabs, {0, setup.geometry.view_count()}, observer);
 }
 
 InspectedRun run_and_inspect(const Request& request, const FdkSetup& setup, const Plan& plan,

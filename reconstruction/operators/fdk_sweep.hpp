@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reconstruction/core/sink.hpp"
+#include "reconstruction/device/budgets.hpp"
 #include "reconstruction/estimation/inspection/finding.hpp"
 #include "reconstruction/operators/fdk_setup.hpp"
 #include "reconstruction/operators/pipeline.hpp"
@@ -12,7 +13,7 @@ Target choose_target(const FdkSetup& setup, const Observer& observer = {}, int l
 
 /// FDK on one of the target's workers: the preparation's stages, the row filter, and the body of the target's sampling.
 /// `setup`, `source`, `sink` and `observer` must outlive it.
-std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& target, int worker,
+std::unique_ptr<Pipeline> fdk_pipeline(const FdkSetup& setup, const Target& target, ComputeDevice& device,
                                        const ProjectionSource& source, VolumeSink& sink, const Observer& observer);
 
 /// `plan_sweep` and `sweep` with that pipeline.

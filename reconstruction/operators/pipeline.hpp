@@ -1,19 +1,16 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
-#include "reconstruction/device/worker.hpp"
 #include "reconstruction/operators/plan.hpp"
 #include "reconstruction/projectors/projector.hpp"
-#include "reconstruction/views/view_stage.hpp"
+#include "reconstruction/views/view_reader.hpp"
 
 namespace tomonest {
 
-/// One worker's way from a source to a sink: the worker loads a batch, each stage changes it, and the body sums it.
+/// One device's way from views to a volume: a reader makes a batch, a projector adds it to a slab, and a writer puts
+/// the slab away. FBP and the adjoint of the X-ray transform differ only in these three.
 class Pipeline {
  public:
-  /// The rows of a view that each stage reads, and last that the body reads.
+  /// The rows of a view that each stage reads, and last that the projector reads.
   struct Rows {
     std::vector<Index> most;
     /// Over all slabs and the views that they read.
@@ -25,50 +22,51 @@ class Pipeline {
     Range views{kMaxViews, 0};
   };
 
-  /// There is at least one stage. `geometry` is the body's, and must outlive it.
-  Pipeline(const SystemGeometry& geometry, std::unique_ptr<Worker> worker,
-           std::vector<std::unique_ptr<ViewStage>> stages, std::unique_ptr<Projector> body);
+  /// `geometry` is the projector's, and must outlive it.
+  Pipeline(const SystemGeometry& geometry, ViewReader reader, std::unique_ptr<Projector> projector,
+           std::unique_ptr<SlabWriter> writer);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline();
 
   const SystemGeometry& geometry() const { return geometry_; }
-  Projector::Limits limits() const { return body_->limits(); }
-  /// `slices`, with the rows that the body needs for them.
-  Slab slab_of(Range slices) const;
-  Rows rows_for(const std::vector<Range>& slabs) const;
+  ComputeDevice& device() const { return reader_.device(); }
+  const ViewLoader& loader() const { return reader_.loader(); }
+  Projector& projector() const { return *projector_; }
+  SlabWriter& writer() const { return *writer_; }
 
-  // The sums of what the parts state for the plan's batch, rows, depth, buffers and threads.
+  Rows rows_for(const std::vector<Range>& slabs) const;
+  // The sums of what the parts state.
   Memory memory(const Plan& plan) const;
   double batch_seconds(const Plan& plan) const;
-  double write_seconds(const Plan& plan) const;
 
-  /// From here on, every call but `drain` comes from this thread, and so does the destructor.
+  // The rest is called within the device's `enter`.
+  /// It does nothing a second time, so it must always get a plan of the same sizes.
   void allocate(const Plan& plan);
+  /// `slices`, with those of `views` and the rows that the projector needs for them.
+  Slab slab_of(Range slices, Range views) const;
   void begin(const Slab& slab);
   /// It may return before the work is done.
   void add(const Slab& slab, Range views);
   void end(const Slab& slab);
-  /// Waits for the slab, and writes it to the sink if nothing failed. Meanwhile the next slab may be under way.
+  /// Waits for the slab, and writes it if nothing failed. Meanwhile, another thread may sum the next slab.
   void drain(const Slab& slab);
-  /// After the last drain.
-  Tally tally();
+  /// Since it was last taken. It comes after the last drain.
+  Tally take_tally();
 
  private:
-  // A link joins two parts: link 0 carries raw views to the first stage, and the last link leads to the body.
-  std::size_t last_link() const { return stages_.size(); }
-  Range views_for(Range slices) const;
-  std::vector<Windows> windows_of(const Footprint& footprint, Range views) const;
-  Capacity capacity_of(std::size_t link, const Plan& plan) const;
-  Index view_bytes_of(std::size_t link, const Plan& plan) const;
+  Range views_for(Range slices, Range views) const;
+  Footprint footprint_for(Range slices) const;
+  Windows windows_of(const Slab& slab, Range views) const;
 
+  /// It keeps the device current while the parts end.
+  std::shared_ptr<void> closing_;
   const SystemGeometry& geometry_;
-  /// It owns the device, so it ends last.
-  std::unique_ptr<Worker> worker_;
-  std::vector<std::unique_ptr<ViewStage>> stages_;
-  std::unique_ptr<Projector> body_;
-  /// The buffers of the links from one stage to the next.
-  std::vector<Views> between_;
+  ViewReader reader_;
+  std::unique_ptr<Projector> projector_;
+  std::unique_ptr<SlabWriter> writer_;
+  Projector::Limits limits_;
+  bool allocated_ = false;
   float* voxels_ = nullptr;
 };
 

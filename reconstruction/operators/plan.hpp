@@ -1,53 +1,76 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <algorithm>
 
+#include "reconstruction/device/part.hpp"
 #include "reconstruction/device/target.hpp"
-#include "reconstruction/geometry/footprint.hpp"
+#include "reconstruction/operators/shares.hpp"
 
 namespace tomonest {
 
-/// The part of a job that one sweep does, and who else is at work.
-struct Assignment {
-  /// The slices still to do. All of them when absent.
-  std::optional<std::vector<Range>> slices;
-  /// The processes that share these slices, and how many of them are on this machine.
-  int processes = 1;
-  int local_processes = 1;
-  /// Slices a slab, where processes must agree on it. 0 leaves the choice to the plan.
-  Index depth = 0;
-  /// The processes that use this one's GPU, itself among them. 0 stands for all on this machine.
-  int gpu_processes = 0;
-  /// What the caller holds on the GPU for each worker. It counts against the budget.
-  Index held_gpu_bytes = 0;
+/// Where a Store's floats lie. The CPU's own memory counts as `device`.
+enum class Location { device, host, file };
+
+struct PlacedStore {
+  StoreShape shape;
+  Location location = Location::device;
+  Memory bytes;
 };
 
 /// How a job is cut up to fit the budgets. No choice here changes a voxel.
 struct Plan {
   Target target;
   std::vector<Range> slabs;
-  /// The most slices in a slab, and the most binned rows that a slab needs of a view.
+  /// The most slices in a slab, and the most views in a batch.
   Index depth = 0;
-  Index window_rows = 0;
   Index batch = 0;
+  /// The most rows of a view that each stage reads, and last that the projector reads.
+  std::vector<Index> rows;
   /// With two, a slab is written while the next is computed.
   int slab_buffers = 1;
   /// Threads of each worker that hold a buffer for reading, and for writing.
   int readers = 1;
   int writers = 1;
   /// For all workers of the process on the host, and for one worker on its GPU.
-  Index host_bytes = 0;
-  Index gpu_bytes = 0;
+  Memory bytes;
   Index bytes_to_read = 0;
-  /// For each stage, the most rows that it reads of a view.
-  std::vector<Index> stage_rows;
+
   /// Of a compressed source, these rows of the first `kept_views` stay in host memory from one slab to the next.
   Range kept_rows;
   Index kept_views = 0;
   /// These raw rows of all views stay on the GPU from one slab to the next, so that each is read once.
   Range resident_rows;
+
+  /// The Stores that the job holds, and how the devices share them.
+  std::vector<PlacedStore> stores;
+  Shares shares;
+  /// Some Store may lie elsewhere than on the device that works on it, and pass through its staging buffer.
+  bool staged = false;
+  /// The disk that a solver's checkpoints take.
+  Index checkpoint_bytes = 0;
+
+  Capacity capacity() const {
+    return {.views = batch,
+            .rows = rows.back(),
+            .slices = depth,
+            .slab_buffers = slab_buffers,
+            .readers = readers,
+            .writers = writers,
+            .resident_rows = resident_rows,
+            .staged = staged};
+  }
+
+  const PlacedStore& store(const std::string& name) const {
+    return *std::ranges::find(stores, name, [](const PlacedStore& placed) { return placed.shape.name; });
+  }
+
+  /// The disk that the Stores take.
+  Index file_bytes() const {
+    Index floats = 0;
+    for (const PlacedStore& placed : stores)
+      floats += placed.location == Location::file ? placed.shape.box().count() : 0;
+    return floats * kFloatBytes;
+  }
 };
 
 }  // namespace tomonest

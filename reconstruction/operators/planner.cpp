@@ -22,6 +22,11 @@ constexpr Index kFewestSlabs = 8;
 /// One core's time to inflate a byte of noisy counts, and to keep it in memory that is new to the process.
 constexpr double kDecodeSeconds = 4e-9;
 constexpr double kKeepSeconds = 2e-9;
+/// A device's share of a Store is cut into at least this many slabs, so that another fetches little more of it than its
+/// rays meet.
+constexpr Index kSlabsOfAShare = 4;
+/// Stores stay on the device even if that cuts the batch to one part in this many.
+constexpr Index kBatchPartsForStores = 4;
 
 /// The slabs of one depth, with the least of everything else.
 struct Cut {
@@ -31,16 +36,45 @@ struct Cut {
 
 class Planner {
  public:
-  Planner(const Pipeline& pipeline, const Traffic& traffic, const Target& target, const Budgets& budgets,
+  Planner(const Pipeline& pipeline, const Workload& workload, const Target& target, const Budgets& budgets,
           const Assignment& assignment)
       : pipeline_(pipeline),
-        traffic_(traffic),
+        limits_(pipeline.projector().limits()),
+        grid_(pipeline.geometry().grid),
+        source_(pipeline.loader().source()),
+        workload_(workload),
         target_(target),
         budgets_(budgets),
         assignment_(assignment),
-        allowed_(budgets.allowed(target, assignment)) {}
+        shares_{.devices = all_workers(), .slice_step = limits_.forward_step},
+        budget_(budgets.allowed(target, assignment)),
+        allowed_(budget_) {}
 
-  std::optional<Plan> best() const {
+  /// The Stores come first: all on the device if there is room, and otherwise with at least half of its memory.
+  std::optional<Plan> best() {
+    staged_ = workload_.brings_stores;
+    if (workload_.stores.empty()) return fastest();
+    Index& own = target_.device == Device::cuda ? allowed_.gpu : allowed_.host;
+    if (all_workers() == 1) {
+      for (const StoreShape& shape : workload_.stores) own -= shape.box().count() * kFloatBytes;
+      const std::optional<Plan> plan = fastest();
+      if (plan && kBatchPartsForStores * plan->batch >= full_batch()) return with_stores(*plan);
+    }
+    staged_ = true;
+    for (const Index parts : {2, 1}) {
+      allowed_ = budget_;
+      // Processes share their Stores through files, which take no memory.
+      if (assignment_.processes == 1) own /= parts;
+      if (const std::optional<Plan> plan = fastest()) return with_stores(*plan);
+    }
+    return std::nullopt;
+  }
+
+  /// After `best` has found none.
+  [[noreturn]] void refuse() const { budgets_.refuse(cut(depths().back()).plan.bytes, budget_, target_); }
+
+ private:
+  std::optional<Plan> fastest() const {
     std::optional<Plan> best;
     double best_seconds = 0;
     for (const Index depth : depths()) {
@@ -57,77 +91,105 @@ class Planner {
       }
       if (best && ends_search(*best, depth)) break;
     }
+    if (best) widen_bands(*best);
     return best;
   }
 
-  [[noreturn]] void refuse() const {
-    const Plan leanest = cut(depths().back()).plan;
-    budgets_.refuse({.host = leanest.host_bytes, .gpu = leanest.gpu_bytes}, allowed_, target_);
+  /// Each goes to the nearest place that has room. Processes share nothing but files.
+  Plan with_stores(Plan plan) const {
+    for (const StoreShape& shape : workload_.stores) {
+      const Index whole = shape.box().count() * kFloatBytes;
+      Index largest_share = 0;
+      for (Index place = 0; place < shares_.devices; ++place)
+        largest_share = std::max(largest_share, shares_.of(shape.box(), shape.kind, place).count() * kFloatBytes);
+      const auto has_room = [&](Memory bytes) {
+        bytes += plan.bytes;
+        return assignment_.processes == 1 && bytes.within(budget_);
+      };
+      PlacedStore placed{shape, Location::device, pipeline_.device().memory_of(largest_share)};
+      if (!has_room(placed.bytes)) placed = {shape, Location::host, {.host = whole}};
+      if (!has_room(placed.bytes)) placed = {shape, Location::file};
+      plan.bytes += placed.bytes;
+      plan.stores.push_back(std::move(placed));
+    }
+    return plan;
   }
 
- private:
   Index all_workers() const { return Index{target_.workers()} * assignment_.processes; }
-  Index slices() const { return traffic_.grid.size[2]; }
+  Index slices() const { return grid_.size[2]; }
   Index views() const { return pipeline_.geometry().view_count(); }
+  bool is_coded() const { return source_ != nullptr && source_->coded_rows() > 0; }
   int most_threads() const { return static_cast<int>(ceil_div(thread_count(), target_.workers())); }
 
-  /// The body's largest batch, evened out so that the last is not much smaller than the others.
+  /// The projector's largest batch, evened out so that the last is not much smaller than the others.
   Index full_batch() const {
-    const Projector::Limits limits = pipeline_.limits();
-    return round_up(ceil_div(views(), ceil_div(views(), limits.most_views)), limits.view_step);
+    const Index most = workload_.views > 0 ? workload_.views : views();
+    return round_up(ceil_div(most, ceil_div(most, limits_.most_views)), limits_.view_step);
   }
 
-  /// From the whole volume down to the thinnest slab that the sink takes, in whole z runs while that is possible.
+  /// From the deepest slab down to the thinnest that the writer takes, in whole z runs while that is possible.
   std::vector<Index> depths() const {
     if (assignment_.depth > 0) return {assignment_.depth};
-    if (traffic_.sink.on_device() != nullptr) return {slices()};
-    const Index least = traffic_.sink.piece().z;
-    const Index run = std::lcm(pipeline_.limits().run, least);
-    std::vector<Index> all{round_up(slices(), run)};
+    const SlabWriter::Limits writer = pipeline_.writer().limits();
+    if (writer.in_place) return {slices()};
+    const Index run = std::lcm(limits_.run, writer.slice_step);
+    Index most = round_up(slices(), run);
+    if (limits_.projects && all_workers() > 1) most = round_up(ceil_div(slices(), kSlabsOfAShare * all_workers()), run);
+    if (std::min(most, slices()) > limits_.most_slices)
+      most = limits_.most_slices < run ? limits_.most_slices : limits_.most_slices / run * run;
+
+    std::vector<Index> all{most};
     Index slabs = 1;
     while (all.back() > run) {
       slabs += 1 + slabs / kSlabGrowth;
       const Index depth = round_up(ceil_div(slices(), slabs), run);
       if (depth < all.back()) all.push_back(depth);
     }
-    while (all.back() > least) all.push_back(round_up(all.back() / 2, least));
+    while (all.back() > writer.slice_step) all.push_back(round_up(all.back() / 2, writer.slice_step));
+    return all;
+  }
+
+  /// The ranges that no slab may cross.
+  std::vector<Range> parts() const {
+    if (!limits_.projects) return assignment_.slices.value_or(std::vector{grid_.box().z});
+    std::vector<Range> all(shares_.devices);
+    for (Index place = 0; place < shares_.devices; ++place)
+      all[place] = shares_.of(grid_.box(), StoreKind::volume, place).z;
     return all;
   }
 
   bool ends_search(const Plan& best, Index depth) const {
     // A budget that only just holds the volume leaves too little for the batch, so thinner slabs may be much faster.
     const bool unhindered = best.batch == full_batch() && best.readers == most_threads();
-    if (unhindered && all_workers() == 1 && traffic_.grid.voxels() * kFloatBytes <= kSmallVolume) return true;
+    if (unhindered && all_workers() == 1 && grid_.voxels() * kFloatBytes <= kSmallVolume) return true;
     return best.depth > kThinnest * depth && depth <= slices() / kFewestSlabs;
   }
 
   Cut cut(Index depth) const {
-    Plan plan{.target = target_, .depth = std::min(depth, slices()), .batch = pipeline_.limits().view_step};
-    for (const Range range : assignment_.slices.value_or(std::vector{traffic_.grid.box().z})) {
-      const Tiling tiling({{0, 1}, {0, 1}, range}, {.z = depth});
-      for (Index i = 0; i < tiling.count(); ++i) plan.slabs.push_back(tiling[i].z);
+    Plan plan{.target = target_,
+              .depth = std::min(depth, slices()),
+              .batch = limits_.view_step,
+              .shares = shares_,
+              .staged = staged_};
+    for (const Range part : parts()) {
+      for (const Range slab : slabs_of(part, depth)) plan.slabs.push_back(slab);
     }
     Pipeline::Rows rows = pipeline_.rows_for(plan.slabs);
-    set_rows(plan, rows.most);
-    const Index row_bytes = traffic_.source.shape().row_bytes();
-    plan.bytes_to_read =
-        std::llround(rows.mean[0] * rows.mean_views * static_cast<double>(plan.slabs.size())) * row_bytes;
+    plan.rows = rows.most;
+    const double rows_read = rows.mean[0] * rows.mean_views * static_cast<double>(plan.slabs.size());
+    if (source_ != nullptr && !plan.slabs.empty())
+      plan.bytes_to_read = std::llround(rows_read) * source_->shape().row_bytes();
     count_bytes(plan);
     return {.plan = std::move(plan), .rows = std::move(rows)};
   }
 
-  static void set_rows(Plan& plan, const std::vector<Index>& rows) {
-    plan.stage_rows.assign(rows.begin(), rows.end() - 1);
-    plan.window_rows = rows.back();
-  }
-
   void count_bytes(Plan& plan) const {
     const Memory worker = pipeline_.memory(plan);
-    plan.host_bytes = budgets_.shared_bytes + worker.host * target_.workers();
-    plan.gpu_bytes = assignment_.held_gpu_bytes + worker.gpu;
+    plan.bytes = {.host = budgets_.shared_bytes + worker.host * target_.workers(),
+                  .gpu = assignment_.held_gpu_bytes + worker.gpu};
   }
 
-  bool fits(const Plan& plan) const { return plan.host_bytes <= allowed_.host && plan.gpu_bytes <= allowed_.gpu; }
+  bool fits(const Plan& plan) const { return plan.bytes.within(allowed_); }
 
   /// What one worker would take of the host, beyond what it takes now, with another value of one member.
   template <class T>
@@ -140,52 +202,65 @@ class Planner {
   /// Spends the budgets. Up to half of the host's spare memory is kept for the batch. Readers and writers may each
   /// take half of the rest, and the batch then gets all that is left.
   std::optional<Plan> fit(Plan plan, int buffers) const {
-    if (buffers > 1 && plan.slabs.size() < 2) return std::nullopt;
+    if (buffers > 1 && (plan.slabs.size() < 2 || buffers > pipeline_.writer().limits().most_buffers))
+      return std::nullopt;
     plan.slab_buffers = buffers;
     count_bytes(plan);
     if (!fits(plan)) return std::nullopt;
 
-    const Index spare = (allowed_.host - plan.host_bytes) / target_.workers();
+    const Index spare = (allowed_.host - plan.bytes.host) / target_.workers();
     const Index for_threads = spare - std::min(spare / 2, host_bytes_for(plan, &Plan::batch, full_batch()));
     for (int Plan::*threads : {&Plan::readers, &Plan::writers}) {
       const Index each = std::max<Index>(host_bytes_for(plan, threads, 2), 1);
       plan.*threads = static_cast<int>(std::min<Index>(1 + for_threads / 2 / each, most_threads()));
     }
-    plan.batch = full_batch();
-    count_bytes(plan);
-    while (!fits(plan)) {
-      plan.batch -= pipeline_.limits().view_step;
+    // The most steps of views that fit, by bisection.
+    Range steps{1, full_batch() / limits_.view_step + 1};
+    for (Index tried = steps.end - 1; steps.size() > 1; tried = (steps.begin + steps.end) / 2) {
+      plan.batch = tried * limits_.view_step;
       count_bytes(plan);
+      (fits(plan) ? steps.begin : steps.end) = tried;
     }
+    plan.batch = steps.begin * limits_.view_step;
+    count_bytes(plan);
     return plan;
+  }
+
+  /// A projection is made in bands of the plan's rows, so it is fastest if one band is the whole detector.
+  void widen_bands(Plan& plan) const {
+    if (!limits_.projects || plan.depth < std::min(depths()[0], slices())) return;
+    Plan wide = plan;
+    wide.rows.back() = round_up(pipeline_.geometry().rows, 2);
+    count_bytes(wide);
+    if (fits(wide)) plan = std::move(wide);
   }
 
   /// The rows of a view that are decoded for one process, if it keeps none.
   double rows_decoded(const Plan& plan, const Pipeline::Rows& rows) const {
-    const double each = std::min(rows.mean[0] + static_cast<double>(traffic_.source.coded_rows()),
-                                 static_cast<double>(traffic_.source.shape().rows));
+    const double each =
+        std::min(rows.mean[0] + static_cast<double>(source_->coded_rows()), static_cast<double>(source_->shape().rows));
     const double slabs = static_cast<double>(ceil_div(std::ssize(plan.slabs), assignment_.processes));
     return each * slabs * rows.mean_views / static_cast<double>(views());
   }
 
   /// Spends the rest of the host's budget on views that would be decoded again and again.
   void keep_views(Plan& plan, const Pipeline::Rows& rows) const {
-    if (traffic_.source.coded_rows() == 0 || std::ssize(plan.slabs) <= assignment_.processes) return;
+    if (!is_coded() || std::ssize(plan.slabs) <= assignment_.processes) return;
     if (kDecodeSeconds * rows_decoded(plan, rows) <=
         (kDecodeSeconds + kKeepSeconds) * static_cast<double>(rows.read.size()))
       return;
-    const Index view_bytes = rows.read.size() * traffic_.source.shape().row_bytes();
+    const Index view_bytes = rows.read.size() * source_->shape().row_bytes();
     plan.kept_rows = rows.read;
-    plan.kept_views = std::min(views(), (allowed_.host - plan.host_bytes) / view_bytes);
-    plan.host_bytes += plan.kept_views * view_bytes;
+    plan.kept_views = std::min(views(), (allowed_.host - plan.bytes.host) / view_bytes);
+    plan.bytes.host += plan.kept_views * view_bytes;
   }
 
   /// Spends the rest of a GPU's budget on the rows that neighbouring slabs share.
   void make_resident(Plan& plan, const Pipeline::Rows& rows) const {
-    const ProjectionSource& source = traffic_.source;
-    if (target_.device != Device::cuda || all_workers() > 1 || source.coded_rows() > 0 || source.on_device() != nullptr)
+    if (target_.device != Device::cuda || all_workers() > 1 || source_ == nullptr || is_coded() ||
+        source_->on_device() != nullptr)
       return;
-    const Index bytes_once = rows.views.size() * rows.read.size() * source.shape().row_bytes();
+    const Index bytes_once = rows.views.size() * rows.read.size() * source_->shape().row_bytes();
     if (plan.bytes_to_read <= bytes_once || plan.slabs.size() < 2) return;
     Plan resident = plan;
     resident.resident_rows = rows.read;
@@ -196,54 +271,61 @@ class Planner {
 
   /// The threads that decode also write, so this time adds to the rest.
   double decode_seconds(const Plan& plan, const Pipeline::Rows& rows) const {
-    if (traffic_.source.coded_rows() == 0) return 0;
+    if (!is_coded()) return 0;
     const double kept = (kDecodeSeconds + kKeepSeconds) * static_cast<double>(plan.kept_views * plan.kept_rows.size());
     const double others = kDecodeSeconds * static_cast<double>(views() - plan.kept_views) * rows_decoded(plan, rows);
-    return (kept + others) * static_cast<double>(traffic_.source.shape().row_bytes()) / plan.readers /
-           target_.workers();
+    return (kept + others) * static_cast<double>(source_->shape().row_bytes()) / plan.readers / target_.workers();
   }
 
   /// `typical` starts as the plan, and is made to describe its mean slab.
   double seconds(Plan typical, const Pipeline::Rows& rows) const {
     const Index slabs = std::max<Index>(std::ssize(typical.slabs), 1);
-    // A last slab that is thinner than the others lowers the mean. Half a run is what a body rounds up on average.
-    typical.depth = std::min(typical.depth, slices() / slabs + pipeline_.limits().run / 2);
-    set_rows(typical, {rows.mean.begin(), rows.mean.end()});
+    // A last slab that is thinner than the others lowers the mean. Half a run is what a projector rounds up on average.
+    typical.depth = std::min(typical.depth, slices() / slabs + limits_.run / 2);
+    typical.rows.assign(rows.mean.begin(), rows.mean.end());
     const Index slab_views = std::max<Index>(std::llround(rows.mean_views), 1);
     if (!typical.resident_rows.empty())
-      typical.stage_rows[0] = typical.resident_rows.size() * rows.views.size() / (slabs * slab_views);
+      typical.rows[0] = typical.resident_rows.size() * rows.views.size() / (slabs * slab_views);
     const Index full_batches = slab_views / typical.batch;
     double sum = static_cast<double>(full_batches) * pipeline_.batch_seconds(typical);
     typical.batch = slab_views % typical.batch;
     if (typical.batch > 0) sum += pipeline_.batch_seconds(typical);
 
-    const double write = pipeline_.write_seconds(typical);
+    const double write = pipeline_.writer().seconds(typical.capacity());
     const auto rounds = static_cast<double>(ceil_div(slabs, all_workers()));
     if (typical.slab_buffers == 1) return rounds * (sum + write);
     return sum + (rounds - 1) * std::max(sum, write) + write;
   }
 
   const Pipeline& pipeline_;
-  const Traffic& traffic_;
+  Projector::Limits limits_;
+  const Grid& grid_;
+  /// Null if the views come from a Store.
+  const ProjectionSource* source_;
+  const Workload& workload_;
   const Target& target_;
   const Budgets& budgets_;
   const Assignment& assignment_;
+  Shares shares_;
+  Memory budget_;
+  /// For the search that is under way: what the sweep may take of the budget, and as in Plan.
   Memory allowed_;
+  bool staged_ = false;
 };
 
 }  // namespace
 
-Plan plan_sweep(const Pipeline& pipeline, const Traffic& traffic, const Target& target, const Budgets& budgets,
+Plan plan_sweep(const Pipeline& pipeline, const Workload& workload, const Target& target, const Budgets& budgets,
                 const Assignment& assignment) {
-  const Planner planner(pipeline, traffic, target, budgets, assignment);
+  Planner planner(pipeline, workload, target, budgets, assignment);
   std::optional<Plan> plan = planner.best();
   if (!plan) planner.refuse();
   return std::move(*plan);
 }
 
-std::optional<Plan> plan_sweep_if_it_fits(const Pipeline& pipeline, const Traffic& traffic, const Target& target,
-                                          const Budgets& budgets, const Assignment& assignment) {
-  return Planner(pipeline, traffic, target, budgets, assignment).best();
+std::optional<Plan> plan_if_it_fits(const Pipeline& pipeline, const Workload& workload, const Target& target,
+                                    const Budgets& budgets, const Assignment& assignment) {
+  return Planner(pipeline, workload, target, budgets, assignment).best();
 }
 
 }  // namespace tomonest

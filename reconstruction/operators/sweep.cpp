@@ -5,6 +5,9 @@
 #include <future>
 #include <mutex>
 #include <optional>
+#include <utility>
+
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest {
 namespace {
@@ -12,8 +15,7 @@ namespace {
 /// What the workers share.
 class Queue {
  public:
-  Queue(const std::vector<Range>& slabs, VolumeSink& sink, const Observer& observer)
-      : slabs_(slabs), sink_(sink), observer_(observer) {
+  Queue(const std::vector<Range>& slabs, const Observer& observer) : slabs_(slabs), observer_(observer) {
     for (const Range slab : slabs) slices_ += slab.size();
   }
 
@@ -22,7 +24,7 @@ class Queue {
     return i < slabs_.size() ? std::optional(slabs_[i]) : std::nullopt;
   }
 
-  /// `views` of the scan's `view_count` have been added to `slices`, or passed over.
+  /// `views` of the sweep's `view_count` have been added to `slices`, or passed over.
   void advance(Range slices, Index views, Index view_count) {
     const std::scoped_lock lock(mutex_);
     done_ += slices.size() * views;
@@ -30,9 +32,9 @@ class Queue {
       observer_.on_progress(static_cast<double>(done_) / static_cast<double>(slices_ * view_count));
   }
 
-  void commit(Range slices) {
+  void commit(SlabWriter& writer, const Slab& slab) {
     const std::scoped_lock lock(commit_mutex_);
-    sink_.commit(slices);
+    writer.commit(slab);
   }
 
   /// Keeps the first failure, which is the cause. The other workers stop at their next batch.
@@ -47,7 +49,6 @@ class Queue {
 
  private:
   const std::vector<Range>& slabs_;
-  VolumeSink& sink_;
   const Observer& observer_;
   std::atomic<std::size_t> next_ = 0;
   std::mutex mutex_;
@@ -57,15 +58,14 @@ class Queue {
   std::exception_ptr error_;
 };
 
-void sum_slab(Pipeline& pipeline, const Slab& slab, Index batch, Queue& queue, const Observer& observer) {
-  const Index view_count = pipeline.geometry().view_count();
+void sum_slab(Pipeline& pipeline, const Slab& slab, Index batch, Index view_count, Queue& queue,
+              const Observer& observer) {
   pipeline.begin(slab);
-  const Range wanted = slab.views & Range{0, view_count};
-  if (wanted.size() < view_count) queue.advance(slab.slices, view_count - wanted.size(), view_count);
-  for (Index first = wanted.begin; first < wanted.end; first += batch) {
+  if (slab.views.size() < view_count) queue.advance(slab.slices, view_count - slab.views.size(), view_count);
+  for (Index first = slab.views.begin; first < slab.views.end; first += batch) {
     queue.check();
     observer.check_stop();
-    const Range views{first, std::min(first + batch, wanted.end)};
+    const Range views{first, std::min(first + batch, slab.views.end)};
     pipeline.add(slab, views);
     queue.advance(slab.slices, views.size(), view_count);
   }
@@ -74,49 +74,51 @@ void sum_slab(Pipeline& pipeline, const Slab& slab, Index batch, Queue& queue, c
 
 void drain_slab(Pipeline& pipeline, const Slab& slab, Queue& queue) {
   try {
+    const std::shared_ptr<void> scope = pipeline.device().enter();
     pipeline.drain(slab);
-    queue.commit(slab.slices);
+    queue.commit(pipeline.writer(), slab);
   } catch (...) {
     queue.fail(std::current_exception());
     throw;
   }
 }
 
-Tally work_through(Pipeline& pipeline, const Plan& plan, Queue& queue, const Observer& observer) {
+Tally work_through(Pipeline& pipeline, const Plan& plan, Range views, Queue& queue, const Observer& observer) {
+  const std::shared_ptr<void> scope = pipeline.device().enter();
   pipeline.allocate(plan);
   std::future<void> draining;  // after a failure, its destructor waits
   int buffer = 0;
   while (const std::optional<Range> slices = queue.next()) {
-    Slab slab = pipeline.slab_of(*slices);
-    slab.buffer = buffer;
-    buffer = (buffer + 1) % plan.slab_buffers;
-    if (plan.slab_buffers == 1 && draining.valid()) draining.get();
-    sum_slab(pipeline, slab, plan.batch, queue, observer);
+    Slab slab = pipeline.slab_of(*slices, views);
+    slab.buffer = std::exchange(buffer, (buffer + 1) % plan.slab_buffers);
+    sum_slab(pipeline, slab, plan.batch, views.size(), queue, observer);
     if (draining.valid()) draining.get();
-    draining = std::async(std::launch::async, drain_slab, std::ref(pipeline), std::move(slab), std::ref(queue));
+    if (plan.slab_buffers == 1) {
+      drain_slab(pipeline, slab, queue);
+    } else {
+      draining = std::async(std::launch::async, drain_slab, std::ref(pipeline), std::move(slab), std::ref(queue));
+    }
   }
   if (draining.valid()) draining.get();
-  return pipeline.tally();
+  return pipeline.take_tally();
 }
 
 }  // namespace
 
-Tally sweep(const Plan& plan, const PipelineMaker& make_pipeline, VolumeSink& sink, const Observer& observer) {
-  Queue queue(plan.slabs, sink, observer);
-  std::vector<std::future<Tally>> workers(std::min<std::size_t>(plan.target.workers(), plan.slabs.size()));
-  for (std::size_t i = 0; i < workers.size(); ++i) {
-    workers[i] = std::async(std::launch::async, [&, i] {
-      try {
-        return work_through(*make_pipeline(static_cast<int>(i)), plan, queue, observer);
-      } catch (...) {
-        queue.fail(std::current_exception());
-        return Tally{};
-      }
-    });
-  }
-  Tally total;
-  for (auto& worker : workers) total += worker.get();
+Tally sweep(std::span<Pipeline* const> pipelines, const Plan& plan, const std::vector<Range>& slabs, Range views,
+            const Observer& observer) {
+  Queue queue(slabs, observer);
+  std::vector<Tally> tallies(std::min(pipelines.size(), slabs.size()));
+  parallel_lanes(std::ssize(tallies), static_cast<int>(tallies.size()), [&](Index i, int /*lane*/) {
+    try {
+      tallies[i] = work_through(*pipelines[i], plan, views, queue, observer);
+    } catch (...) {
+      queue.fail(std::current_exception());
+    }
+  });
   queue.check();
+  Tally total;
+  for (const Tally& tally : tallies) total += tally;
   return total;
 }
 

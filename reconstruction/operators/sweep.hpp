@@ -1,17 +1,15 @@
 #pragma once
 
-#include <functional>
+#include <span>
 
-#include "reconstruction/core/sink.hpp"
+#include "reconstruction/core/observer.hpp"
 #include "reconstruction/operators/pipeline.hpp"
 
 namespace tomonest {
 
-/// Makes the pipeline of one of a target's workers.
-using PipelineMaker = std::function<std::unique_ptr<Pipeline>(int worker)>;
-
-/// Sums all views into the plan's slabs, a batch at a time. Workers take the slabs in turn, and each is committed to
-/// the sink when it is whole.
-Tally sweep(const Plan& plan, const PipelineMaker& make_pipeline, VolumeSink& sink, const Observer& observer);
+/// Adds `views` to each of `slabs`, a batch at a time, as the plan's sizes allow. The pipelines take the slabs in turn,
+/// and each slab is committed when it is whole.
+Tally sweep(std::span<Pipeline* const> pipelines, const Plan& plan, const std::vector<Range>& slabs, Range views,
+            const Observer& observer);
 
 }  // namespace tomonest

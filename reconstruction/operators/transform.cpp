@@ -1,6 +1,9 @@
 #include "reconstruction/operators/transform.hpp"
 
+#include <cmath>
+
 #include "reconstruction/geometry/footprint.hpp"
+#include "reconstruction/operators/sweep.hpp"
 
 namespace tomonest {
 namespace {
@@ -10,110 +13,86 @@ float peak_of(const Totals& measured) {
   return measured.peak;
 }
 
-Index verify(Projector& pair) {
-  pair.submit(0);
-  pair.verify(0);
-  Tally tally;
-  pair.report(tally);
-  return tally.child_grids;
-}
-
 }  // namespace
 
-Transform::Transform(const RayGeometry& geometry, DeviceGroup& devices, std::vector<std::unique_ptr<Projector>> pairs)
+Transform::Adjoint::Adjoint(const RayGeometry& geometry, const ProjectorMaker& make_projector, StagingBuffer& staging) {
+  std::unique_ptr<Projector> projector = make_projector(staging.device().info());
+  auto own_loader = std::make_unique<StoreLoader>(staging, geometry.system, projector->limits());
+  auto own_writer = std::make_unique<StoreWriter>(staging, geometry.grid());
+  loader = own_loader.get();
+  writer = own_writer.get();
+  ViewReader reader(staging.device(), std::move(own_loader), {}, geometry.system.view_count());
+  pipeline =
+      std::make_unique<Pipeline>(geometry.system, std::move(reader), std::move(projector), std::move(own_writer));
+}
+
+Plan plan_transform(const RayGeometry& geometry, const ProjectorMaker& make_projector, const Workload& workload,
+                    const Target& target, const Budgets& budgets, const Assignment& assignment) {
+  const std::unique_ptr<ComputeDevice> device = make_device(target.info(0));
+  StagingBuffer none(*device, 0, 1);
+  return plan_sweep(*Transform::Adjoint(geometry, make_projector, none).pipeline, workload, target, budgets,
+                    assignment);
+}
+
+Transform::Transform(const RayGeometry& geometry, const ProjectorMaker& make_projector, const Plan& plan,
+                     Cluster& cluster, WorkFolder* folder)
     : geometry_(geometry),
-      devices_(devices),
-      pairs_(std::move(pairs)),
-      limits_(pairs_.at(0)->limits()),
-      slabs_(devices.allotment().forward_slabs(geometry.grid())),
-      child_grids_(pairs_.size()) {}
-
-Projector& Transform::pair_of(const Member& member) {
-  Projector& pair = *pairs_[member.number()];
-  if (!child_grids_[member.number()]) {
-    pair.allocate(devices_.allotment().capacity, member.processor().stream());
-    child_grids_[member.number()] = 0;
+      plan_(plan),
+      limits_(make_projector(plan.target.info(0))->limits()),
+      devices_(plan, staging_floats(geometry.system, limits_, plan.capacity()), cluster, folder) {
+  for (DeviceGroup::Worker& worker : devices_.workers())
+    adjoints_.emplace_back(geometry, make_projector, worker.staging);
+  for (Index place = 0; place < plan.shares.devices; ++place) {
+    const Range share = plan.shares.of(geometry.grid().box(), StoreKind::volume, place).z;
+    for (const Range slab : slabs_of(share, round_up(plan.depth, limits_.forward_step))) forward_slabs_.push_back(slab);
   }
-  return pair;
 }
 
-std::vector<Range> Transform::batches_of(Range views) const {
-  const Index most = devices_.allotment().capacity.views;
-  std::vector<Range> batches;
-  for (Index first = views.begin; first < views.end; first += most)
-    batches.push_back(Range{first, first + most} & views);
-  return batches;
-}
-
-Range Transform::rows_reached(Range slices, Range views) const {
-  return rows_of(geometry_.system, slices, views, limits_.margin) & Range{0, geometry_.system.rows};
-}
-
-void Transform::project_band(Member& member, const Store& volume, const Band& band, Index staged) {
+void Transform::project_band(DeviceGroup::Worker& worker, const Store& volume, const Store& out, const Box& box) {
   const Grid& grid = geometry_.grid();
-  for (const Range slab : slabs_) {
-    const Range rows = rows_reached(slab, band.views) & band.rows;
+  Projector& projector = adjoints_[worker.number].pipeline->projector();
+  const Band band{.views = box.z, .rows = box.y, .pixels = worker.staging.open(out, box, false, 0)};
+  if (limits_.adds_to_band) worker.device->apply(Fill{}, {.box = box, .operands = {band.pixels}});
+  projector.begin(band);
+  for (const Range slab : forward_slabs_) {
+    const Range rows = rows_of(geometry_.system, slab, band.views, limits_.margin) & band.rows;
     if (rows.empty()) continue;
     const Range slices = Range{slab.begin - limits_.halo, slab.end + limits_.halo} & grid.box().z;
-    const Layers voxels = member.open(volume, grid.box_of(slices), true, staged);
-    pair_of(member).project(band, rows, slab, voxels.first + (slab.begin - slices.begin) * voxels.step);
+    const Layers voxels = worker.staging.open(volume, grid.box_of(slices), true, box.count());
+    projector.project(band, rows, slab, voxels.first + (slab.begin - slices.begin) * voxels.step);
   }
+  projector.end(band);
+  worker.staging.close(out, box, band.pixels);
 }
 
 void Transform::forward(const Store& volume, const Store& out, Range views, std::optional<float> peak) {
   if (limits_.uses_half_floats && !peak) peak = peak_of(devices_.on_volumes(Measure{}, {volume}));
-  const Allotment& allotment = devices_.allotment();
-  devices_.each([&](Member& member) {
-    Projector& pair = pair_of(member);
-    if (limits_.uses_half_floats) pair.set_scale({.pending = half_float_scale(*peak)});
-    for (const Range batch : batches_of(views)) {
-      const Box share = allotment.shares.of({out.box().x, out.box().y, batch}, StoreKind::views, member.place());
-      const Tiling bands(share, {.x = kMaxSide, .y = allotment.capacity.rows, .z = kMaxViews});
-      for (Index i = 0; i < bands.count(); ++i) {
-        const Band band{.views = batch, .rows = bands[i].y, .pixels = member.open(out, bands[i], false, 0)};
-        if (limits_.adds_to_band) member.processor().apply(Fill{}, {.box = bands[i], .operands = {band.pixels}});
-        pair.begin(band);
-        project_band(member, volume, band, bands[i].count());
-        pair.end(band);
-        member.close(out, bands[i], band.pixels);
-      }
+  devices_.each([&](DeviceGroup::Worker& worker) {
+    Pipeline& pipeline = *adjoints_[worker.number].pipeline;
+    pipeline.allocate(plan_);
+    if (limits_.uses_half_floats) pipeline.projector().set_scale({.pending = half_float_scale(*peak)});
+    for (Index first = views.begin; first < views.end; first += plan_.batch) {
+      const Box batch{out.box().x, out.box().y, Range{first, first + plan_.batch} & views};
+      const Tiling bands(plan_.shares.of(batch, StoreKind::views, worker.place),
+                         {.x = kMaxSide, .y = plan_.rows.back(), .z = kMaxViews});
+      for (Index i = 0; i < bands.count(); ++i) project_band(worker, volume, out, bands[i]);
     }
-    *child_grids_[member.number()] += verify(pair);
+    pipeline.projector().submit(0);
+    pipeline.projector().verify(0);
+    child_grids_ += pipeline.take_tally().child_grids;
   });
 }
 
 void Transform::adjoint(const Store& in, Range views, const Store& volume, Onto onto, std::optional<float> peak) {
   if (limits_.uses_half_floats && !peak) peak = peak_of(devices_.on_views(Measure{}, {in}, views));
-  const Allotment& allotment = devices_.allotment();
-  const Grid& grid = geometry_.grid();
-  devices_.each([&](Member& member) {
-    Projector& pair = pair_of(member);
-    if (limits_.uses_half_floats) pair.set_scale({.pending = half_float_scale(*peak)});
-    const Box share = allotment.shares.of(grid.box(), StoreKind::volume, member.place());
-    for (const Range slab : slabs_of(share.z, allotment.adjoint_depth)) {
-      const Box box = grid.box_of(slab);
-      const Layers voxels = member.open(volume, box, onto == Onto::volume, 0);
-      if (onto == Onto::zero) member.processor().apply(Fill{}, {.box = box, .operands = {voxels}});
-      for (const Range batch : batches_of(views)) {
-        const Range rows = rows_reached(slab, batch);
-        if (rows.empty()) continue;
-        const Layers pixels = member.open(in, {in.box().x, rows, batch}, true, box.count());
-        pair.backproject({.slices = slab},
-                         {.windows = {batch, std::vector(batch.size(), rows)},
-                          .pixels = reinterpret_cast<std::byte*>(pixels.first),
-                          .view_bytes = pixels.step * kFloatBytes},
-                         voxels.first);
-      }
-      member.close(volume, box, voxels);
-    }
-    *child_grids_[member.number()] += verify(pair);
+  devices_.each([&](DeviceGroup::Worker& worker) {
+    const Adjoint& own = adjoints_[worker.number];
+    own.loader->read_from(in);
+    own.writer->write_to(volume, onto == Onto::volume);
+    if (limits_.uses_half_floats) own.pipeline->projector().set_scale({.pending = half_float_scale(*peak)});
+    const Range share = plan_.shares.of(geometry_.grid().box(), StoreKind::volume, worker.place).z;
+    child_grids_ += sweep(std::array{own.pipeline.get()}, plan_, slabs_of(share, plan_.depth), views, {}).child_grids;
   });
-}
-
-Index Transform::child_grids() const {
-  Index all = 0;
-  for (const std::optional<Index> count : child_grids_) all += count.value_or(0);
-  return all;
 }
 
 }  // namespace tomonest

@@ -1,19 +1,28 @@
 #pragma once
 
-#include <optional>
+#include <atomic>
 
 #include "reconstruction/operators/device_group.hpp"
+#include "reconstruction/operators/planner.hpp"
+#include "reconstruction/projectors/offer.hpp"
 
 namespace tomonest {
 
-/// The X-ray transform and its adjoint on Stores, by a devices. It cuts the work into slabs and bands.
+/// Plans the X-ray transform, beside the workload's Stores. If nothing fits, it throws as `plan_sweep` does.
+Plan plan_transform(const RayGeometry& geometry, const ProjectorMaker& make_projector, const Workload& workload,
+                    const Target& target, const Budgets& budgets, const Assignment& assignment = {});
+
+/// The X-ray transform and its adjoint on Stores, by all devices of all processes.
 ///
-/// `views` starts at a multiple of the pairs' `view_step`. `peak` is the largest size of an input value. A caller that
-/// knows it saves strips a pass over the input.
+/// `views` starts at a multiple of the projectors' `view_step`. `peak` is the largest size of an input value. A caller
+/// that knows it saves strips a pass over the input.
 class Transform {
  public:
-  /// There is a pair for each of this process's members. The references must outlive it.
-  Transform(const RayGeometry& geometry, DeviceGroup& devices, std::vector<std::unique_ptr<Projector>> pairs);
+  /// The references must outlive it. `folder` is needed only for Stores in files.
+  Transform(const RayGeometry& geometry, const ProjectorMaker& make_projector, const Plan& plan, Cluster& cluster,
+            WorkFolder* folder);
+
+  DeviceGroup& devices() { return devices_; }
 
   /// Sets `views` of `out`.
   void forward(const Store& volume, const Store& out, Range views, std::optional<float> peak = std::nullopt);
@@ -22,24 +31,32 @@ class Transform {
   void adjoint(const Store& in, Range views, const Store& volume, Onto onto, std::optional<float> peak = std::nullopt);
 
   /// In this process, so far.
-  Index child_grids() const;
+  Index child_grids() const { return child_grids_; }
 
  private:
-  /// Allocates its buffers when it is first asked for.
-  Projector& pair_of(const Member& member);
-  std::vector<Range> batches_of(Range views) const;
-  /// The detector's rows that a slab may reach.
-  Range rows_reached(Range slices, Range views) const;
-  void project_band(Member& member, const Store& volume, const Band& band, Index staged);
+  /// The pipeline of the adjoint, with its two ends.
+  struct Adjoint {
+    Adjoint(const RayGeometry& geometry, const ProjectorMaker& make_projector, StagingBuffer& staging);
+
+    StoreLoader* loader;
+    StoreWriter* writer;
+    std::unique_ptr<Pipeline> pipeline;
+  };
+  friend Plan plan_transform(const RayGeometry& geometry, const ProjectorMaker& make_projector,
+                             const Workload& workload, const Target& target, const Budgets& budgets,
+                             const Assignment& assignment);
+
+  void project_band(DeviceGroup::Worker& worker, const Store& volume, const Store& out, const Box& box);
 
   const RayGeometry& geometry_;
-  DeviceGroup& devices_;
-  std::vector<std::unique_ptr<Projector>> pairs_;
+  const Plan& plan_;
   Projector::Limits limits_;
-  /// The forward projection's.
-  std::vector<Range> slabs_;
-  /// For each member: absent until its pair is allocated.
-  std::vector<std::optional<Index>> child_grids_;
+  DeviceGroup devices_;
+  /// One for each worker.
+  std::vector<Adjoint> adjoints_;
+  /// The forward projection's, from the lowest up. None lies in two devices' shares.
+  std::vector<Range> forward_slabs_;
+  std::atomic<Index> child_grids_ = 0;
 };
 
 }  // namespace tomonest

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "reconstruction/core/views.hpp"
 #include "reconstruction/device/part.hpp"
 #include "reconstruction/device/slab.hpp"
@@ -19,5 +21,7 @@ class ViewStage : public Part {
   /// Fills the windows of `out`. `in` holds at least what those need. It may return once the work is queued.
   virtual void apply(const Slab& slab, const Views& in, const Views& out) = 0;
 };
+
+using ViewStages = std::vector<std::unique_ptr<ViewStage>>;
 
 }  // namespace tomonest

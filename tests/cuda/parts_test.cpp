@@ -1,9 +1,10 @@
-#include "reconstruction/projectors/cuda/parts.hpp"
+#include "tests/support/parts.hpp"
 
 #include <fmt/format.h>
 
+#include "reconstruction/device/cuda/transfers.hpp"
+#include "reconstruction/views/cuda/stages.hpp"
 #include "tests/cuda/gpu_test.hpp"
-#include "tests/support/parts.hpp"
 
 namespace tomonest::test {
 namespace {
@@ -59,19 +60,21 @@ TEST_F(Parts, StagesAllocateWhatTheyState) {
   }
 }
 
-TEST_F(Parts, TheRowFilterAndTheWorkerAllocateWhatTheyState) {
+TEST_F(Parts, TheRowFilterAndTheTransfersAllocateWhatTheyState) {
   const LargeScan scan;
   DeepSink sink;
   constexpr Index kFftWorkArea = 16 * kMiB;  // cuFFT takes it for some lengths only
   expect_truthful("row filter", kCapacity, 4, kFftWorkArea,
                   [&] { return cuda::make_row_filter(scan.setup.calibration, scan.setup.filter, 600, {}); });
-  const auto make_worker = [&] { return cuda::make_worker({.source = scan, .sink = sink, .grid = scan.rig.grid}, {}); };
-  expect_truthful("worker", kCapacity, 4, 0, make_worker);
-
-  const std::unique_ptr<Worker> worker = make_worker();
-  const Index before = resident_bytes();
-  worker->allocate(kCapacity, nullptr);
-  EXPECT_NEAR(resident_bytes() - before, worker->memory(kCapacity).host, 4 * kStep);
+  const auto expect_both = [&](const char* name, const auto& make) {
+    expect_truthful(name, kCapacity, 4, 0, make);
+    const auto part = make();
+    const Index before = resident_bytes();
+    part->allocate(kCapacity, nullptr);
+    EXPECT_NEAR(resident_bytes() - before, part->memory(kCapacity).host, 4 * kStep) << name;
+  };
+  expect_both("loader", [&] { return cuda::make_loader(scan, 0); });
+  expect_both("writer", [&] { return cuda::make_writer(sink, scan.rig.grid, 0); });
 }
 
 }  // namespace

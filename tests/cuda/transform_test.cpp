@@ -5,7 +5,6 @@
 #include <map>
 
 #include "reconstruction/device/cuda/handles.hpp"
-#include "reconstruction/operators/pairs.hpp"
 #include "tests/cuda/gpu_test.hpp"
 #include "tests/support/operators.hpp"
 
@@ -93,17 +92,16 @@ TEST_F(GpuTransform, StripsProjectAlikeWithTheSharedMemoryOfTheSmallestGpus) {
   const Rig rig = rigs_for_strips().at("usual");
   const RayGeometry geometry = make_ray_geometry(rig.scan(), rig.grid);
   const Observer nobody;
-  Target target = choose_pair(geometry, sampling_by(Sampling::strips), true, nobody);
+  Target target = choose_devices(sampling_by(Sampling::strips));
   target.shared_bytes = Index{99} * 1024;
-  auto pairs = make_pairs(geometry, target, {}, nobody);
+  const ProjectorMaker make = choose_projector(
+      {.geometry = geometry.system, .rays = &geometry, .sampling = Sampling::strips, .observer = nobody}, target);
   const Range views{0, geometry.system.view_count()};
-  const Allotment allotment =
-      allot(geometry, *pairs[0], {.views = views.size(), .brings_stores = true}, target, {}, {});
+  const Plan plan = plan_transform(geometry, make, {.brings_stores = true}, target, {});
   Cluster alone;
-  DeviceGroup team(target, allotment, alone, nullptr);
   std::vector<float> x = rig.truth();
   std::vector<float> y(rig.columns * rig.rows * views.size());
-  Transform(geometry, team, std::move(pairs))
+  Transform(geometry, make, plan, alone, nullptr)
       .forward({rig.grid.size, host_storage(x.data())}, {geometry.view_size(), host_storage(y.data())}, views);
   XrayTransform usual(rig.scan(), rig.grid, sampling_by(Sampling::strips));
   EXPECT_TRUE(y == forward(usual, x));

@@ -37,7 +37,7 @@ TEST(KeptViews, AreDecodedOnceWithinTheBudgetAndChangeNoByte) {
   const auto decodes = [&](Index budget) {
     setup.settings.host_memory = budget;
     const Plan plan = plan_fdk(setup, {}, source, sink, {.depth = 8});
-    EXPECT_LE(plan.host_bytes, budget);
+    EXPECT_LE(plan.bytes.host, budget);
     source.reads = 0;
     run_fdk(setup, plan, source, sink);
     EXPECT_TRUE(voxels == whole);

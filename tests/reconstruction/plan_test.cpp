@@ -36,7 +36,8 @@ class Planning : public testing::Test, public ProjectionSource {
   /// By what the parts state, for one worker that does every slab and writes nothing.
   double seconds(Plan plan) {
     const Observer nobody;
-    const std::unique_ptr<Pipeline> pipeline = fdk_pipeline(setup, plan.target, 0, *this, sink, nobody);
+    const std::unique_ptr<ComputeDevice> device = make_device(plan.target.info(0));
+    const std::unique_ptr<Pipeline> pipeline = fdk_pipeline(setup, plan.target, *device, *this, sink, nobody);
     const Index batch = plan.batch;
     double total = 0;
     for (const Range slab : plan.slabs) {
@@ -62,7 +63,7 @@ TEST_F(Planning, StaysInsideBothBudgetsAndTakesEachSliceOnce) {
   for (const Target& target : targets()) {
     for (const Index budget : {72 * kMiB, 100 * kMiB, kGiB}) {
       const Plan made = plan(target, budget);
-      EXPECT_LE(std::max(made.host_bytes, 2 * made.gpu_bytes), budget);
+      EXPECT_LE(std::max(made.bytes.host, 2 * made.bytes.gpu), budget);
       const auto follow = [](Index next, Range slab) { return slab.begin == next ? slab.end : -1; };
       EXPECT_EQ(std::accumulate(made.slabs.begin(), made.slabs.end(), Index{0}, follow), kSide / 2);
     }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reconstruction/device/cpu/worker.hpp"
+#include "reconstruction/device/cpu/transfers.hpp"
 #include "reconstruction/operators/planner.hpp"
 #include "reconstruction/views/cpu/row_filter.hpp"
 #include "tests/support/parts.hpp"
@@ -28,7 +28,8 @@ TEST(Parts, OfTheCpuAllocateWhatTheyState) {
     };
     expect_truthful("projector", *projector_for(scan.setup.geometry, {}, Sampling::exact));
     expect_truthful("row filter", *cpu::make_row_filter(scan.setup.calibration, scan.setup.filter));
-    expect_truthful("worker", *cpu::make_worker({.source = scan, .sink = sink, .grid = scan.rig.grid}));
+    expect_truthful("loader", *cpu::make_loader(scan));
+    expect_truthful("writer", *cpu::make_writer(sink, scan.rig.grid));
   }
 }
 
@@ -92,26 +93,28 @@ TEST(Sweep, BringsEachStageTheRowsAndTheNeighboursThatItAsksFor) {
 
   std::vector<float> voxels(expected.size());
   ArraySink sink(voxels.data(), rig.grid);
-  const Traffic traffic{.source = source, .sink = sink, .grid = rig.grid};
+  const std::unique_ptr<ComputeDevice> device = make_device({});
   const Observer nobody;
-  const auto make_pipeline = [&](int /*worker*/) {
-    std::vector<std::unique_ptr<ViewStage>> stages;
+  const auto make_pipeline = [&] {
+    ViewStages stages;
     stages.push_back(std::make_unique<Smear>(shape));
     stages.push_back(std::make_unique<Smear>(shape));
     stages.push_back(cpu::make_row_filter(setup.calibration, setup.filter));
-    return std::make_unique<Pipeline>(setup.geometry, cpu::make_worker(traffic), std::move(stages),
-                                      projector_for(setup.geometry, {}, Sampling::exact));
+    ViewReader reader(*device, device->make_loader(source), std::move(stages), shape.views);
+    return std::make_unique<Pipeline>(setup.geometry, std::move(reader),
+                                      projector_for(setup.geometry, {}, Sampling::exact),
+                                      device->make_writer(sink, rig.grid));
   };
   for (const auto& [depth, budget] : {std::pair{33, kGiB}, {5, kMiB}}) {
-    const Plan plan = plan_sweep(*make_pipeline(0), traffic, {}, {.host_memory = budget}, {.depth = depth});
+    const Plan plan = plan_sweep(*make_pipeline(), {}, {}, {.host_memory = budget}, {.depth = depth});
     std::fill(voxels.begin(), voxels.end(), NAN);
-    sweep(plan, make_pipeline, sink, nobody);
+    sweep(std::array{make_pipeline().get()}, plan, plan.slabs, {0, shape.views}, nobody);
     EXPECT_TRUE(voxels == expected) << depth << " slices, " << plan.batch << " views";
 
-    const std::unique_ptr<Pipeline> pipeline = make_pipeline(0);
+    const std::unique_ptr<Pipeline> pipeline = make_pipeline();
     const Index before = mapped_bytes();
     pipeline->allocate(plan);
-    EXPECT_NEAR(mapped_bytes() - before, plan.host_bytes, 8 * sysconf(_SC_PAGESIZE));
+    EXPECT_NEAR(mapped_bytes() - before, plan.bytes.host, 8 * sysconf(_SC_PAGESIZE));
   }
 }
 

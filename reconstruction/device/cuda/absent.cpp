@@ -1,6 +1,6 @@
 // Stands in for the rest of this folder in a build without CUDA.
+#include "reconstruction/device/cuda/gpu_device.hpp"
 #include "reconstruction/device/gpu.hpp"
-#include "reconstruction/projectors/cuda/parts.hpp"
 
 namespace tomonest {
 namespace {
@@ -23,19 +23,8 @@ Statistics gpu_statistics(int /*gpu*/, const float* /*values*/, const float* /*r
 
 namespace cuda {
 
-std::unique_ptr<Worker> make_worker(const Traffic& /*traffic*/, const DeviceInfo& /*device*/) {
-  throw MachineError(kAbsent);
-}
-std::unique_ptr<ViewStage> make_row_filter(const Calibration& /*calibration*/, const RowFilter& /*filter*/,
-                                           Index /*views*/, const DeviceInfo& /*device*/) {
-  throw MachineError(kAbsent);
-}
-std::vector<std::unique_ptr<ViewStage>> make_stages(const Calibration& /*calibration*/,
-                                                    const Preparation& /*preparation*/, const DeviceInfo& /*device*/) {
-  throw MachineError(kAbsent);
-}
+std::unique_ptr<ComputeDevice> make_device(const DeviceInfo& /*info*/) { throw MachineError(kAbsent); }
 
-std::unique_ptr<Processor> make_processor(int /*gpu*/, int /*lanes*/) { throw MachineError(kAbsent); }
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it
 std::shared_ptr<Storage> gpu_storage(int /*gpu*/, std::shared_ptr<float> /*floats*/) { throw MachineError(kAbsent); }
 

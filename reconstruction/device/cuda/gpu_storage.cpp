@@ -1,8 +1,8 @@
 #include <utility>
 
+#include "reconstruction/device/cuda/gpu_device.hpp"
 #include "reconstruction/device/cuda/handles.hpp"
 #include "reconstruction/device/gpu.hpp"
-#include "reconstruction/projectors/cuda/parts.hpp"
 
 namespace tomonest::cuda {
 namespace {

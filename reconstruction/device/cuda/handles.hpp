@@ -91,10 +91,11 @@ class DeviceCount {
 
   unsigned long long* get() const { return count_.get(); }
 
-  /// It waits for the stream.
-  Index read() const {
+  /// It waits for the stream, and starts again from zero.
+  Index take() const {
     unsigned long long count = 0;
     copy_async(&count, count_.get(), sizeof(count), stream_);
+    clear_async(count_.get(), sizeof(count), stream_);
     wait(stream_);
     return static_cast<Index>(count);
   }

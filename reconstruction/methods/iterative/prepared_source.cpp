@@ -20,7 +20,7 @@ Index PreparedSource::scratch_bytes() const {
 }
 
 void PreparedSource::read(Index view, Range rows, void* out) const {
-  std::vector<std::unique_ptr<ViewStage>> stages = cpu::make_stages(calibration_, preparation_);
+  ViewStages stages = cpu::make_stages(calibration_, preparation_);
   std::vector<Range> windows(stages.size() + 1, rows);
   for (std::size_t i = stages.size(); i > 0; --i) windows[i - 1] = stages[i - 1]->rows_needed(windows[i]);
   const auto views_in = [&](void* pixels, Range window, Index columns, PixelType type) {

@@ -10,7 +10,6 @@
 #include "reconstruction/methods/iterative/start.hpp"
 #include "reconstruction/methods/solvers/penalty.hpp"
 #include "reconstruction/methods/solvers/sample.hpp"
-#include "reconstruction/operators/pairs.hpp"
 
 namespace tomonest {
 namespace {
@@ -41,15 +40,16 @@ void require_attenuation(const std::vector<float>& line_integrals) {
 
 class Run {
  public:
-  Run(const IterativeSetup& setup, const IterativePlan& plan, const RunContext& context)
+  Run(const IterativeSetup& setup, const Plan& plan, const RunContext& context)
       : setup_(setup),
         plan_(plan),
         context_(context),
         observer_(context.observer),
-        devices_(plan.outline.target, plan.allotment, context.cluster, context.folder),
-        transform_(setup.geometry, devices_,
-                   make_pairs(setup.geometry, plan.outline.target, setup.settings().launch, observer_)),
-        checkpoints_(context.folder, setup.kept(), devices_, context.cluster, plan.outline.readers, observer_),
+        target_(plan.target),
+        transform_(setup.geometry, projectors_for(setup, target_.sampling, target_, observer_), plan, context.cluster,
+                   context.folder),
+        devices_(transform_.devices()),
+        checkpoints_(context.folder, setup.kept(), devices_, context.cluster, plan.readers, observer_),
         progress_(setup.traits, setup.settings().passes, std::ssize(setup.groups), observer_),
         problem_{.devices = devices_,
                  .transform = transform_,
@@ -57,8 +57,8 @@ class Run {
                  .settings = setup.settings(),
                  .groups = setup.groups,
                  .wanted_slices = setup.domain.wanted_slices,
-                 .measured = make_store("measured"),
-                 .volume = make_store("volume"),
+                 .measured = devices_.make_store("measured"),
+                 .volume = devices_.make_store("volume"),
                  .on_group = [this] { progress_.count_group(); }} {}
 
   void load(const Request& request, const ProjectionSource& source) {
@@ -71,7 +71,7 @@ class Run {
     }
     solution_.tally.repaired_pixels = load_views(setup_, request.corrections, inspector ? inspector->source() : source,
                                                  devices_.own_share(problem_.measured.box(), StoreKind::views).y,
-                                                 problem_.measured, plan_.outline.readers, observer_);
+                                                 problem_.measured, plan_.readers, observer_);
     if (inspector) solution_.findings = inspector->finish().findings;
     for (const Finding& finding : solution_.findings) observer_.warn(finding.message);
     devices_.meet();
@@ -83,9 +83,10 @@ class Run {
   void solve() {
     if (!checkpoints_.exist()) fill_start();
     if (setup_.settings().weights == Weights::counts) problem_.trusted = suggest_trusted(problem_.measured);
-    problem_.spare = make_store("spare");
+    problem_.spare = devices_.make_store("spare");
     state_.stores["volume"] = problem_.volume;
-    for (const SolverTraits::Array& array : setup_.traits.arrays) state_.stores[array.name] = make_store(array.name);
+    for (const SolverTraits::Array& array : setup_.traits.arrays)
+      state_.stores[array.name] = devices_.make_store(array.name);
     const std::unique_ptr<Solver> solver = setup_.traits.make(problem_, state_);
     if (checkpoints_.exist()) {
       solution_.history = checkpoints_.resume(state_);
@@ -116,16 +117,8 @@ class Run {
  private:
   const SystemGeometry& wanted() const { return setup_.analytic.geometry; }
 
-  Index number_of(const std::string& name) const {
-    return std::ranges::find(plan_.workload.stores, name, &StoreShape::name) - plan_.workload.stores.begin();
-  }
-
-  Store make_store(const std::string& name) {
-    return devices_.make_store(plan_.workload.stores[number_of(name)], plan_.allotment.homes[number_of(name)], name);
-  }
-
   void write_slices(Range slices, VolumeSink& sink) const {
-    write_output(problem_.volume, setup_.domain.grid, wanted(), slices, sink, plan_.outline.writers, observer_);
+    write_output(problem_.volume, setup_.domain.grid, wanted(), slices, sink, plan_.writers, observer_);
   }
 
   /// It comes before the other Stores are made, so that FDK has their room.
@@ -135,10 +128,10 @@ class Run {
       devices_.on_volumes(Fill{}, {problem_.volume});
       return;
     }
-    Memory held = plan_.allotment.store_bytes[number_of("volume")];
-    held += plan_.allotment.store_bytes[number_of("measured")];
+    Memory held = plan_.store("volume").bytes;
+    held += plan_.store("measured").bytes;
     held.host += setup_.analytic.bytes() + setup_.geometry.bytes();
-    reconstruct_start(setup_, plan_.outline.target, problem_.measured, problem_.volume,
+    reconstruct_start(setup_, plan_.target, problem_.measured, problem_.volume,
                       devices_.own_share(problem_.volume.box(), StoreKind::volume).z, held, context_.assignment,
                       observer_);
     devices_.meet();
@@ -177,11 +170,12 @@ class Run {
   }
 
   const IterativeSetup& setup_;
-  const IterativePlan& plan_;
+  const Plan& plan_;
   const RunContext& context_;
   const Observer& observer_;
-  DeviceGroup devices_;
+  Target target_;
   Transform transform_;
+  DeviceGroup& devices_;
   Checkpoints checkpoints_;
   Progress progress_;
   SolverState state_;
@@ -191,7 +185,7 @@ class Run {
 
 }  // namespace
 
-Solution run_iterative(const Request& request, const IterativeSetup& setup, const IterativePlan& plan,
+Solution run_iterative(const Request& request, const IterativeSetup& setup, const Plan& plan,
                        const ProjectionSource& source, VolumeSink& sink, const RunContext& context) {
   Run run(setup, plan, context);
   run.load(request, source);

@@ -18,7 +18,7 @@ struct RunContext {
 
 /// Loads the scan, solves, and writes this process's share of the volume. It goes on from the folder's checkpoint, if
 /// there is one. `request` is the one that was set up. Rank 0 inspects the scan, and warns of what is wrong with it.
-Solution run_iterative(const Request& request, const IterativeSetup& setup, const IterativePlan& plan,
+Solution run_iterative(const Request& request, const IterativeSetup& setup, const Plan& plan,
                        const ProjectionSource& source, VolumeSink& sink, const RunContext& context);
 
 }  // namespace tomonest

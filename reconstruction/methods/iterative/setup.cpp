@@ -10,7 +10,7 @@
 #include "reconstruction/methods/iterative/output.hpp"
 #include "reconstruction/methods/iterative/prepared_source.hpp"
 #include "reconstruction/methods/solvers/sample.hpp"
-#include "reconstruction/operators/pairs.hpp"
+#include "reconstruction/projectors/chooser.hpp"
 #include "reconstruction/views/field_of_view.hpp"
 
 namespace tomonest {
@@ -116,13 +116,25 @@ IterativeSetup set_up_iterative(const Request& request, const ProjectionSource& 
   return setup;
 }
 
-Target choose_target(const IterativeSetup& setup, const Observer& observer, int local_rank) {
-  return choose_pair(setup.geometry, setup.settings(), !setup.traits.matched, observer, local_rank);
+ProjectorMaker projectors_for(const IterativeSetup& setup, Sampling sampling, Target& target,
+                              const Observer& observer) {
+  return choose_projector({.geometry = setup.geometry.system,
+                           .rays = &setup.geometry,
+                           .matched = setup.traits.matched,
+                           .sampling = sampling,
+                           .launch = setup.settings().launch,
+                           .observer = observer},
+                          target);
 }
 
-IterativePlan plan_iterative(const IterativeSetup& setup, const Target& target, const ProjectionSource& source,
-                             const VolumeSink& sink, const Assignment& assignment) {
-  IterativePlan plan{.outline = {.target = target}, .workload = workload_of(setup)};
+Target choose_target(const IterativeSetup& setup, const Observer& observer, int local_rank) {
+  Target target = choose_devices(setup.settings(), observer, local_rank);
+  projectors_for(setup, setup.settings().sampling, target, observer);
+  return target;
+}
+
+Plan plan_iterative(const IterativeSetup& setup, const Target& target, const ProjectionSource& source,
+                    const VolumeSink& sink, const Assignment& assignment) {
   Budgets budgets{.host_memory = setup.settings().host_memory, .gpu_memory = setup.settings().gpu_memory};
   const Calibration& calibration = setup.analytic.calibration;
   const Index raw_bytes =
@@ -134,22 +146,21 @@ IterativePlan plan_iterative(const IterativeSetup& setup, const Target& target, 
   const Index reader_bytes = read_bytes + kStretchFloats * kFloatBytes;
   const Index writer_bytes = output_bytes(setup.domain.grid, setup.analytic.geometry.grid, sink);
   const Index for_lanes = budgets.allowed(target, assignment).host / kLaneParts;
-  plan.outline.readers = static_cast<int>(std::clamp<Index>(for_lanes / reader_bytes, 1, thread_count()));
-  plan.outline.writers = static_cast<int>(std::clamp<Index>(for_lanes / writer_bytes, 1, thread_count()));
+  const auto readers = static_cast<int>(std::clamp<Index>(for_lanes / reader_bytes, 1, thread_count()));
+  const auto writers = static_cast<int>(std::clamp<Index>(for_lanes / writer_bytes, 1, thread_count()));
   budgets.shared_bytes = setup.analytic.bytes() + setup.geometry.bytes() + source.held_bytes() + sink.held_bytes() +
                          2 * kSampleFloats * kFloatBytes + calibration.bytes() + setup.preparation.bytes() +
-                         std::max(plan.outline.readers * reader_bytes, plan.outline.writers * writer_bytes);
+                         std::max(readers * reader_bytes, writers * writer_bytes);
 
   const Observer nobody;
-  plan.allotment = allot(setup.geometry, *make_pairs(setup.geometry, target, setup.settings().launch, nobody)[0],
-                         plan.workload, target, budgets, assignment);
-  const auto [columns, rows, views] = setup.geometry.view_size();
+  Target chosen = target;
+  Plan plan = plan_transform(setup.geometry, projectors_for(setup, target.sampling, chosen, nobody), workload_of(setup),
+                             target, budgets, assignment);
+  plan.readers = std::min(plan.readers, readers);
+  plan.writers = writers;
+  const Index views = setup.geometry.system.view_count();
   for (const StoreShape& shape : setup.kept()) plan.checkpoint_bytes += 2 * kFloatBytes * shape.box().count();
-  plan.outline.slabs = plan.allotment.forward_slabs(setup.domain.grid);
-  plan.outline.batch = plan.allotment.capacity.views;
-  plan.outline.host_bytes = plan.allotment.bytes.host;
-  plan.outline.gpu_bytes = plan.allotment.bytes.gpu;
-  plan.outline.bytes_to_read = views * raw_bytes;
+  plan.bytes_to_read = views * raw_bytes;
   return plan;
 }
 

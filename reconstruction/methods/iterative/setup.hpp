@@ -2,7 +2,7 @@
 
 #include "reconstruction/methods/iterative/domain.hpp"
 #include "reconstruction/methods/solvers/solver.hpp"
-#include "reconstruction/operators/allotment.hpp"
+#include "reconstruction/operators/planner.hpp"
 
 namespace tomonest {
 
@@ -37,19 +37,11 @@ struct IterativeSetup {
 /// Checks the request and runs the passes over the data that it needs.
 IterativeSetup set_up_iterative(const Request& request, const ProjectionSource& source, const Observer& observer = {});
 
+/// `observer` must outlive the projectors.
+ProjectorMaker projectors_for(const IterativeSetup& setup, Sampling sampling, Target& target, const Observer& observer);
 Target choose_target(const IterativeSetup& setup, const Observer& observer = {}, int local_rank = 0);
 
-/// How a run spends the budgets.
-struct IterativePlan {
-  /// The target, the slabs and the batch of one projection, the readers, the writers and the bytes.
-  Plan outline;
-  Workload workload;
-  Allotment allotment;
-  /// The disk that checkpoints take.
-  Index checkpoint_bytes = 0;
-};
-
-IterativePlan plan_iterative(const IterativeSetup& setup, const Target& target, const ProjectionSource& source,
-                             const VolumeSink& sink, const Assignment& assignment = {});
+Plan plan_iterative(const IterativeSetup& setup, const Target& target, const ProjectionSource& source,
+                    const VolumeSink& sink, const Assignment& assignment = {});
 
 }  // namespace tomonest

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "reconstruction/operators/fdk_sweep.hpp"
-#include "reconstruction/operators/pairs.hpp"
+#include "reconstruction/projectors/chooser.hpp"
 
 namespace tomonest {
 namespace {

@@ -76,6 +76,7 @@ void TextureProjector::allocate(const Capacity& capacity, DeviceStream stream) {
 
   const Index per_texture = kMaxLayers / texels_.layers / kViewChunk * kViewChunk;
   std::vector<cudaTextureObject_t> handles;
+  textures_.clear();
   for (Index first = 0; first < capacity.views; first += per_texture) {
     textures_.emplace_back(texels_.packed, geometry_.columns, capacity.rows + 2 * texels_.added_rows,
                            std::min(per_texture, capacity.views - first) * texels_.layers);

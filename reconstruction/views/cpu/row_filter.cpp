@@ -108,7 +108,7 @@ class CpuRowFilter : public RowFilterStage {
     });
   }
 
-  void report(Tally& tally) override { tally.repaired_pixels += repaired_; }
+  void report(Tally& tally) override { tally.repaired_pixels += repaired_.exchange(0); }
 
  private:
   int lanes_ = 0;

@@ -49,7 +49,7 @@ class CpuCorrection : public CorrectionStage {
     });
   }
 
-  void report(Tally& tally) override { tally.repaired_pixels += repaired_; }
+  void report(Tally& tally) override { tally.repaired_pixels += repaired_.exchange(0); }
 
  private:
   std::atomic<Index> repaired_ = 0;
@@ -86,8 +86,8 @@ std::unique_ptr<ViewStage> make_stage(const PhaseRetrieval& step) { return make_
 
 }  // namespace
 
-std::vector<std::unique_ptr<ViewStage>> make_stages(const Calibration& calibration, const Preparation& preparation) {
-  std::vector<std::unique_ptr<ViewStage>> stages;
+ViewStages make_stages(const Calibration& calibration, const Preparation& preparation) {
+  ViewStages stages;
   stages.push_back(std::make_unique<CpuCorrection>(calibration));
   preparation.for_each_step(calibration, [&](const auto& step) { stages.push_back(make_stage(step)); });
   return stages;

@@ -9,6 +9,6 @@
 namespace tomonest::cpu {
 
 /// From raw views through all steps. The arguments must outlive the stages.
-std::vector<std::unique_ptr<ViewStage>> make_stages(const Calibration& calibration, const Preparation& preparation);
+ViewStages make_stages(const Calibration& calibration, const Preparation& preparation);
 
 }  // namespace tomonest::cpu

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "reconstruction/projectors/cuda/parts.hpp"
+#include "reconstruction/views/cuda/stages.hpp"
 
 namespace tomonest::cuda {
 

@@ -3,7 +3,7 @@
 
 #include "reconstruction/device/cuda/fft.hpp"
 #include "reconstruction/device/cuda/handles.hpp"
-#include "reconstruction/projectors/cuda/parts.hpp"
+#include "reconstruction/views/cuda/stages.hpp"
 #include "reconstruction/views/filtering/row_filter_stage.hpp"
 
 namespace tomonest::cuda {
@@ -152,7 +152,7 @@ class GpuRowFilter : public RowFilterStage {
     }
   }
 
-  void report(Tally& tally) override { tally.repaired_pixels += repaired_->read(); }
+  void report(Tally& tally) override { tally.repaired_pixels += repaired_->take(); }
 
  private:
   Index chunk_bytes() const { return pairs_ * filter_.sizes.length * Index{sizeof(float2)}; }

@@ -2,8 +2,8 @@
 #include <optional>
 
 #include "reconstruction/device/cuda/handles.hpp"
-#include "reconstruction/projectors/cuda/parts.hpp"
 #include "reconstruction/views/cuda/phase_retrieval.hpp"
+#include "reconstruction/views/cuda/stages.hpp"
 #include "reconstruction/views/filtering/step_stage.hpp"
 
 namespace tomonest::cuda {
@@ -115,7 +115,7 @@ class GpuCorrection : public CorrectionStage {
     check(cudaGetLastError(), "launching the corrections");
   }
 
-  void report(Tally& tally) override { tally.repaired_pixels += repaired_->read(); }
+  void report(Tally& tally) override { tally.repaired_pixels += repaired_->take(); }
 
  private:
   DeviceInfo device_;
@@ -181,9 +181,8 @@ std::unique_ptr<ViewStage> make_stage(const PhaseRetrieval& step, const DeviceIn
 
 }  // namespace
 
-std::vector<std::unique_ptr<ViewStage>> make_stages(const Calibration& calibration, const Preparation& preparation,
-                                                    const DeviceInfo& device) {
-  std::vector<std::unique_ptr<ViewStage>> stages;
+ViewStages make_stages(const Calibration& calibration, const Preparation& preparation, const DeviceInfo& device) {
+  ViewStages stages;
   stages.push_back(std::make_unique<GpuCorrection>(calibration, device));
   preparation.for_each_step(calibration, [&](const auto& step) { stages.push_back(make_stage(step, device)); });
   return stages;

@@ -1,9 +1,24 @@
 #pragma once
 
 #include "reconstruction/core/memory.hpp"
-#include "reconstruction/operators/plan.hpp"
+#include "reconstruction/device/target.hpp"
 
 namespace tomonest {
+
+/// The part of a job that one sweep does, and who else is at work.
+struct Assignment {
+  /// The slices still to do. All of them when absent.
+  std::optional<std::vector<Range>> slices;
+  /// The processes that share these slices, and how many of them are on this machine.
+  int processes = 1;
+  int local_processes = 1;
+  /// Slices a slab, where processes must agree on it. 0 leaves the choice to the plan.
+  Index depth = 0;
+  /// The processes that use this one's GPU, itself among them. 0 stands for all on this machine.
+  int gpu_processes = 0;
+  /// What the caller holds on the GPU for each worker. It counts against the budget.
+  Index held_gpu_bytes = 0;
+};
 
 struct Budgets {
   /// As in Settings: 0 takes a share of what is free.

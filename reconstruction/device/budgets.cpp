@@ -1,4 +1,4 @@
-#include "reconstruction/operators/budgets.hpp"
+#include "reconstruction/device/budgets.hpp"
 
 #include <fmt/format.h>
 

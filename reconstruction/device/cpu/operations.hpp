@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "reconstruction/device/processor.hpp"
+#include "reconstruction/device/operations.hpp"
 
 namespace tomonest::cpu {
 
-/// All of the host's threads.
-std::unique_ptr<Processor> make_processor();
+/// On all threads.
+Totals apply_operation(const Operation& operation, const Block& block);
 
 /// The vector instructions that were chosen for this processor.
 std::string instruction_set();

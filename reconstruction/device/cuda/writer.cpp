@@ -1,0 +1,116 @@
+#include <numeric>
+#include <nvtx3/nvtx3.hpp>
+#include <optional>
+
+#include "reconstruction/core/observer.hpp"
+#include "reconstruction/core/parallel.hpp"
+#include "reconstruction/device/cuda/encode.hpp"
+#include "reconstruction/device/cuda/ring.hpp"
+#include "reconstruction/device/cuda/transfers.hpp"
+
+namespace tomonest::cuda {
+namespace {
+
+/// From the GPU to the page cache, with 16 threads.
+constexpr double kVoxelSeconds = 2e-10;
+
+struct SlabBuffer {
+  DeviceArray<float> voxels;
+  Event done = make_event();
+};
+
+/// It downloads in a stream of its own, while the kernels sum the next slab.
+class GpuWriter : public SinkWriter {
+ public:
+  GpuWriter(VolumeSink& sink, const Grid& grid, int gpu)
+      : SinkWriter(sink, grid), gpu_(gpu), in_place_(sink.on_device() != nullptr) {}
+  ~GpuWriter() override {
+    if (downloads_) cudaStreamSynchronize(downloads_.get());
+  }
+
+  Memory memory(const Capacity& capacity) const override {
+    return {.host = capacity.writers * (lane_bytes() + sink_->scratch_bytes()),
+            .gpu = capacity.slab_buffers * slab_voxels(capacity) * kFloatBytes};
+  }
+
+  double seconds(const Capacity& capacity) const override {
+    return kVoxelSeconds * static_cast<double>(slab_voxels(capacity));
+  }
+
+  void allocate(const Capacity& capacity, DeviceStream stream) override {
+    kernels_ = stream;
+    downloads_ = make_urgent_stream();
+    const Index pieces = Tiling(grid_.box(), sink_->piece()).count();
+    writing_.emplace(static_cast<int>(std::min<Index>(capacity.writers, pieces)), lane_bytes());
+    for (int i = 0; i < capacity.slab_buffers; ++i)
+      slabs_.push_back({.voxels = device_array<float>(slab_voxels(capacity))});
+  }
+
+  float* begin(const Slab& slab) override {
+    const Index slice = grid_.slice_voxels();
+    float* voxels = in_place_ ? sink_->on_device() + slab.slices.begin * slice : slabs_[slab.buffer].voxels.get();
+    clear_async(voxels, slab.slices.size() * slice * kFloatBytes, kernels_);
+    return voxels;
+  }
+
+  void end(const Slab& slab) override { record(slabs_[slab.buffer].done, kernels_); }
+  void wait(const Slab& slab) override { cuda::wait(slabs_[slab.buffer].done); }
+
+  void write(const Slab& slab) override {
+    if (in_place_) return;
+    const nvtx3::scoped_range range("write slab");
+    const Stopwatch watch;
+    const Box box = grid_.box_of(slab.slices);
+    const Tiling pieces(box, sink_->piece());
+    const float* voxels = slabs_[slab.buffer].voxels.get();
+    if (sink_->needs_range()) sink_->set_range(range_on_gpu(voxels, box.count(), downloads_.get()));
+    parallel_lanes(pieces.count(), writing_->lanes(), [&](Index i, int lane) {
+      const Box piece = pieces[i];
+      const Bands bands{.first = voxels + box.offset(0, piece.y.begin, piece.z.begin),
+                        .length = piece.x.size() * piece.y.size(),
+                        .pitch = grid_.slice_voxels(),
+                        .bands = piece.z.size()};
+      write_piece(piece, bands, lane);
+    });
+    write_seconds_ += watch.seconds();
+  }
+
+ private:
+  /// A slot starts with the counts of clipped voxels.
+  Index lane_bytes() const { return in_place_ ? 0 : kSlotAlignment + round_up(piece_bytes(), kSlotAlignment); }
+  Index slab_voxels(const Capacity& capacity) const { return in_place_ ? 0 : capacity.slices * grid_.slice_voxels(); }
+
+  void write_piece(const Box& piece, const Bands& bands, int lane) {
+    const DeviceScope scope(gpu_);
+    cudaStream_t stream = downloads_.get();
+    auto* clipped = reinterpret_cast<int*>(writing_->slot(lane));
+    auto* slot = reinterpret_cast<float*>(writing_->slot(lane) + kSlotAlignment);
+    const std::optional<Encoding> encoding = sink_->encoding();
+    const bool encodes = encoding && bytes_of(encoding->type) <= kFloatBytes;
+    if (encodes) {
+      encode(bands, *encoding, slot, clipped, stream);
+    } else {
+      for (Index z = 0; z < bands.bands; ++z)
+        copy_async(slot + z * bands.length, bands.first + z * bands.pitch, bands.length * kFloatBytes, stream);
+    }
+    record(writing_->copied(lane), stream);
+    poll(writing_->copied(lane));
+    if (!encodes) return sink_->write(piece, slot);
+    sink_->write_encoded(piece, slot, std::accumulate(clipped, clipped + kEncoders, Index{0}));
+  }
+
+  int gpu_;
+  bool in_place_;
+  cudaStream_t kernels_ = nullptr;
+  Stream downloads_;
+  std::optional<Ring> writing_;
+  std::vector<SlabBuffer> slabs_;
+};
+
+}  // namespace
+
+std::unique_ptr<SinkWriter> make_writer(VolumeSink& sink, const Grid& grid, int gpu) {
+  return std::make_unique<GpuWriter>(sink, grid, gpu);
+}
+
+}  // namespace tomonest::cuda
