@@ -8,8 +8,8 @@
 #include "io/config/field.hpp"
 #include "job/alignment.hpp"
 #include "job/geometry.hpp"
+#include "reconstruction/core/finding.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/estimation/inspection/finding.hpp"
 
 namespace tomonest {
 namespace {
@@ -106,7 +106,9 @@ std::vector<std::pair<std::string, io::Node>> Job::changes_for(const Alignment& 
 }
 
 Inspection Job::inspect(const Observer& observer) const {
-  Inspection found = traced([&] { return tomonest::inspect(*source, request.scan, request.corrections, observer); });
+  Inspection found = traced([&] {
+    return tomonest::inspect({*source, request.scan, request.corrections, observer}, observer);
+  });
   guard.require_unchanged();
   return found;
 }

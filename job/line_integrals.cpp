@@ -1,9 +1,7 @@
 #include "job/line_integrals.hpp"
 
-#include "reconstruction/geometry/cylinder.hpp"
-#include "reconstruction/methods/iterative/prepared_source.hpp"
-#include "reconstruction/operators/fdk_setup.hpp"
 #include "reconstruction/views/field_of_view.hpp"
+#include "reconstruction/views/prepared_scan.hpp"
 
 namespace tomonest {
 namespace {
@@ -13,25 +11,17 @@ class LineIntegrals : public io::Image {
   LineIntegrals(std::shared_ptr<const Job> job, const Scan& binned, const Observer& observer)
       : Image({.format = "line integrals", .size = {binned.columns, binned.rows, binned.view_count()}}, "the scan"),
         job_(std::move(job)),
-        calibration_(lay_out(job_->request.corrections, job_->source->shape())),
-        preparation_(preparation_for(job_->request.corrections, binned, flattened(binned))) {
-    // A curved detector keeps its own pixels.
-    preparation_.rebinning.reset();
-    const Corrections& corrections = job_->request.corrections;
-    measure(calibration_, corrections, *job_->source, observer);
-    find_pattern(calibration_, preparation_, corrections, *job_->source, info().box().y, observer);
+        scan_(*job_->source, job_->request.scan, job_->request.corrections, observer),
+        steps_(scan_.steps_to(binned)) {
+    scan_.find_pattern(steps_, info().box().y, observer);
   }
 
   void read(const Box& box, void* out) const override {
-    job_->traced([&] {
-      const PreparedSource source(*job_->source, calibration_, preparation_);
-      for (Index view = box.z.begin; view < box.z.end; ++view) {
-        const Box rows{info().box().x, box.y, {view, view + 1}};
-        std::vector<float> values(rows.count());
-        source.read(view, box.y, values.data());
-        io::copy_overlap(rows, values.data(), box, out, kFloatBytes);
-      }
-    });
+    const std::unique_ptr<ComputeDevice> cpu = make_device({});
+    const auto copy_view = [&](const Views& made) {
+      io::copy_overlap({info().box().x, box.y, made.windows.views}, made.pixels, box, out, kFloatBytes);
+    };
+    job_->traced([&] { scan_.reader(*cpu, steps_).read_all(box.z, box.y, {.views = 1}, copy_view); });
   }
 
   std::vector<fs::path> files() const override {
@@ -42,14 +32,17 @@ class LineIntegrals : public io::Image {
 
  private:
   std::shared_ptr<const Job> job_;
-  Calibration calibration_;
-  Preparation preparation_;
+  PreparedScan scan_;
+  /// A curved detector keeps its own pixels.
+  Preparation steps_;
 };
 
 }  // namespace
 
 std::unique_ptr<io::Image> line_integrals_of(const std::shared_ptr<const Job>& job, const Observer& observer) {
-  return job->traced([&] { return std::make_unique<LineIntegrals>(job, binned_scan(job->request), observer); });
+  const Request& request = job->request;
+  return job->traced(
+      [&] { return std::make_unique<LineIntegrals>(job, binned_scan(request.scan, request.corrections), observer); });
 }
 
 CircularGeometry binned_geometry(CircularGeometry whole, const Request& request) {

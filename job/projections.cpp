@@ -16,7 +16,7 @@
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
 #include "job/flat_groups.hpp"
-#include "reconstruction/estimation/inspection/finding.hpp"
+#include "reconstruction/core/finding.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {

@@ -7,7 +7,7 @@
 #include "python/interruptible.hpp"
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/cuda/device_arrays.hpp"
-#include "reconstruction/iterative.hpp"
+#include "reconstruction/estimation/inspected.hpp"
 
 namespace tomonest::python {
 namespace {
@@ -66,11 +66,8 @@ OnIteration calling(nb::handle callback, const Grid& grid) {
 void reconstruct_to(const Request& request, const ProjectionSource& source, VolumeSink& sink, const Observer& observer,
                     const OnIteration& on_iteration) {
   TemporaryFolder folder;
-  if (request.settings.method == Method::fbp) {
-    fdk(request, source, sink, observer);
-  } else {
-    iterative(request, source, sink, observer, on_iteration, &folder);
-  }
+  reconstruct_request(request, source, *make_reconstructor(request.grid, request.settings), sink,
+                      {observer, on_iteration, &folder});
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ class OpenJob {
   }
 
   std::string shape() const {
-    const Scan binned = job_->traced([&] { return binned_scan(job_->request); });
+    const Scan binned = job_->traced([&] { return binned_scan(job_->request.scan, job_->request.corrections); });
     return to_text({binned.view_count(), binned.rows, binned.columns});
   }
 
@@ -95,7 +95,7 @@ class OpenJob {
       job_->resolve_alignment(observer);
       const Request& request = job_->request;
       return to_text(job_->circular ? arguments_of(binned_geometry(*job_->circular, request))
-                                    : arguments_of(binned_scan(request)));
+                                    : arguments_of(binned_scan(request.scan, request.corrections)));
     });
   }
 

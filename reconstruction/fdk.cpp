@@ -1,15 +1,13 @@
 #include "reconstruction/fdk.hpp"
 
-#include "reconstruction/core/parallel.hpp"
-#include "reconstruction/operators/fdk_sweep.hpp"
+#include "reconstruction/estimation/inspected.hpp"
 
 namespace tomonest {
 
 Tally fdk(const Request& request, const ProjectionSource& source, VolumeSink& sink, const Observer& observer) {
-  const std::shared_ptr<void> limit = limit_threads(request.settings.threads);
-  const FdkSetup setup = set_up_fdk(request, source, observer);
-  const Plan plan = plan_fdk(setup, choose_target(setup, observer), source, sink);
-  return run_and_inspect(request, setup, plan, source, sink, observer).tally;
+  Settings settings = request.settings;
+  settings.method = Method::fbp;
+  return reconstruct_request(request, source, *make_reconstructor(request.grid, settings), sink, {observer}).tally;
 }
 
 Volume fdk(const Request& request, std::span<const float> projections, const Observer& observer) {

@@ -2,7 +2,7 @@
 
 #include "reconstruction/core/work_folder.hpp"
 #include "reconstruction/fdk.hpp"
-#include "reconstruction/methods/iterative/solution.hpp"
+#include "reconstruction/methods/solution.hpp"
 
 namespace tomonest {
 

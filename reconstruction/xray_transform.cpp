@@ -28,7 +28,7 @@ struct XrayTransform::Parts {
                             {.host_memory = settings.host_memory,
                              .gpu_memory = settings.gpu_memory,
                              .shared_bytes = geometry.bytes()})),
-        transform(geometry, make_projector, plan, alone, nullptr) {}
+        transform(geometry, make_projector, plan, one_process(), nullptr) {}
 
   void check(const Store& volume, const Store& views) const {
     const auto [columns, rows, count] = geometry.view_size();
@@ -67,7 +67,6 @@ struct XrayTransform::Parts {
   Target target;
   ProjectorMaker make_projector;
   Plan plan;
-  Cluster alone;
   Transform transform;
   std::mutex mutex;
 };

@@ -2,9 +2,7 @@
 
 #include "io/output/extremes.hpp"
 #include "job/job.hpp"
-#include "job/work_folders.hpp"
-#include "reconstruction/iterative.hpp"
-#include "reconstruction/operators/fdk_sweep.hpp"
+#include "job/reconstruct_to.hpp"
 
 namespace tomonest {
 namespace {
@@ -22,17 +20,6 @@ class RangeSink : public VolumeSink {
   io::Extremes extremes_;
 };
 
-Findings reconstruct_into(RangeSink& sink, const Job& job, const Observer& observer) {
-  const Request& request = job.request;
-  if (request.settings.method != Method::fbp) {
-    TemporaryFolder folder;
-    return iterative(request, *job.source, sink, observer, nullptr, &folder).findings;
-  }
-  const FdkSetup setup = set_up_fdk(request, *job.source, observer);
-  const Plan plan = plan_fdk(setup, choose_target(setup, observer), *job.source, sink);
-  return run_and_inspect(request, setup, plan, *job.source, sink, observer).findings;
-}
-
 }  // namespace
 
 std::optional<GreyRange> common_range(const std::vector<BatchScan>& scans, const Observer& observer) {
@@ -47,7 +34,7 @@ std::optional<GreyRange> common_range(const std::vector<BatchScan>& scans, const
       Job job(io::Config(scans[i].config), quiet);
       job.resolve_alignment(quiet);
       RangeSink sink(resolve_grid(job.request), job.config.output.type);
-      if (reconstruct_into(sink, job, quiet).empty()) sound.merge(sink.range());
+      if (reconstruct_to(sink, job.request, *job.source, quiet).findings.empty()) sound.merge(sink.range());
       all.merge(sink.range());
       output = job.config.output;
     } catch (...) {

@@ -1,7 +1,5 @@
 #include "job/run/figures.hpp"
 
-#include "reconstruction/views/field_of_view.hpp"
-
 namespace tomonest {
 namespace {
 
@@ -38,15 +36,11 @@ Json describe_field(const FieldOfView& field) {
   return report;
 }
 
-/// Filtered back-projection needs about 1.5 views for each voxel across the field. With a sixth of that, streaks hide
-/// all but the strongest detail.
-bool has_too_few_views(const FdkSetup& setup) {
-  constexpr double kFewestPerVoxel = 0.25;
-  if (setup.settings.method != Method::fbp || setup.settings.filter == Filter::none) return false;
-  const double voxels = 2 * setup.filter.redundancy.field_radius_mm / setup.geometry.grid.voxel_mm.x;
-  const double across = std::min(voxels, static_cast<double>(setup.geometry.columns));
-  const double turns = setup.geometry.is_helical() ? std::max(setup.filter.redundancy.arc_deg / 360, 1.0) : 1;
-  return static_cast<double>(setup.geometry.view_count()) / turns < kFewestPerVoxel * across;
+/// Where the farthest of a solver's Stores lies.
+const char* place_of_state(const Plan& plan) {
+  const Location farthest = std::ranges::max(plan.stores, {}, &PlacedStore::location).location;
+  if (farthest == Location::file) return "files";
+  return farthest == Location::device && plan.target.device == Device::cuda ? "gpu" : "host";
 }
 
 /// The share of a helix's views in which a voxel on the axis falls on the detector, as a mean over the slices.
@@ -67,27 +61,29 @@ double share_seen_on_helix(const Json& report) {
 
 }  // namespace
 
-Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index disk_bytes) {
+Json describe(const Job& job, const PreparedScan& scan, const Outline& outline, const Plan& plan, Index output_bytes) {
+  const Settings& settings = job.request.settings;
+  const RedundancyWeights redundancy = outline.field != nullptr ? outline.field->redundancy : RedundancyWeights{};
   const StackShape shape = job.source->shape();
-  const Grid& grid = setup.geometry.grid;
+  const Grid& grid = outline.grid;
   const Target& target = plan.target;
   const bool gpu = target.device == Device::cuda;
   Json report{{"output", job.config.output.path.string()},
               {"device", name_of(target.device)},
               {"device_name", target.name},
-              {"kernel", gpu ? name_of(target.launch_for(setup.settings.launch).kernel) : "cpu"},
-              {"writes", name_of(gpu ? setup.settings.launch.writes : Writes::partitioned)},
+              {"kernel", gpu ? name_of(target.launch_for(settings.launch).kernel) : "cpu"},
+              {"writes", name_of(gpu ? settings.launch.writes : Writes::partitioned)},
               {"sampling", name_of(target.sampling)},
               {"sampling_note", target.sampling_note},
-              {"method", name_of(setup.settings.method)},
-              {"filter", name_of(setup.settings.filter)},
+              {"method", name_of(settings.method)},
+              {"filter", name_of(settings.filter)},
               {"beam", name_of(job.request.scan.beam)},
               {"views", shape.views},
               {"detector", {shape.columns, shape.rows}},
-              {"arc_deg", setup.filter.redundancy.arc_deg},
-              {"redundancy", name_of(setup.filter.redundancy.kind)},
-              {"truncation", setup.filter.tails[0].empty() && setup.filter.tails[1].empty() ? "none" : "extend"},
-              {"field_radius_mm", setup.filter.redundancy.field_radius_mm},
+              {"arc_deg", redundancy.arc_deg},
+              {"redundancy", name_of(redundancy.kind)},
+              {"truncation", outline.extends_rows ? "extend" : "none"},
+              {"field_radius_mm", redundancy.field_radius_mm},
               {"size", grid.size},
               {"voxel_mm", json_of(grid.voxel_mm)},
               {"origin_mm", json_of(grid.origin())},
@@ -96,8 +92,8 @@ Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index dis
               {"host_bytes", plan.bytes.host},
               {"gpu_bytes", plan.bytes.gpu},
               {"bytes_to_read", plan.bytes_to_read},
-              {"disk_bytes", disk_bytes},
-              {"bad_pixels", setup.calibration.bad_pixels}};
+              {"disk_bytes", output_bytes + plan.file_bytes() + plan.checkpoint_bytes},
+              {"bad_pixels", scan.calibration().bad_pixels}};
   if (const auto& circular = job.circular) {
     report["axis_column"] = circular->axis_column_in(shape.columns);
     report["roll_deg"] = circular->roll_deg;
@@ -106,11 +102,28 @@ Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index dis
                             {"detector_mm", shift * circular->pixel_width_mm},
                             {"object_mm", shift * circular->pixel_width_mm * circular->shrink()}};
   }
-  if (setup.filter.redundancy.field_radius_mm > 0) report.update(describe_field(field_of_view(job.request)));
+  if (outline.field != nullptr) report.update(describe_field(*outline.field));
   if (job.request.scan.curve_radius_mm != 0) report["detector_radius_mm"] = job.request.scan.curve_radius_mm;
-  if (has_too_few_views(setup)) report["suggested_method"] = name_of(Method::iterative);
+  if (outline.better_method) report["suggested_method"] = name_of(*outline.better_method);
   report["length_unit"] = job.config.output.length_unit();
-  if (const auto level = setup.calibration.white_level) report["white_level"] = *level;
+  if (const auto level = scan.calibration().white_level) report["white_level"] = *level;
+  if (outline.solver_grid) report.update({{"solver_size", outline.solver_grid->size}, {"state", place_of_state(plan)}});
+  return report;
+}
+
+Json json_of(const Solution& solution, const Settings& settings) {
+  Json report = Json::object();
+  if (!solution.history.empty()) report = {{"passes", solution.history.size()}, {"settled", solution.settled}};
+  for (const Iteration& done : solution.history) {
+    report["history"].push_back({{"pass", done.pass},
+                                 {"residual", done.residual},
+                                 {"cost", done.cost},
+                                 {"change", done.change},
+                                 {"subsets", done.subsets}});
+  }
+  if (const auto [beta, delta, sigma] = solution.penalty; settings.method == Method::iterative)
+    report.update({{"strength", settings.strength}, {"weight", beta}, {"edge", delta}, {"noise", sigma}});
+  report["findings"] = json_of(solution.findings);
   return report;
 }
 

@@ -2,16 +2,16 @@
 
 #include "io/json.hpp"
 #include "job/job.hpp"
-#include "reconstruction/core/tally.hpp"
-#include "reconstruction/estimation/inspection/finding.hpp"
-#include "reconstruction/operators/fdk_setup.hpp"
-#include "reconstruction/operators/plan.hpp"
+#include "reconstruction/methods/reconstruct.hpp"
 
 // The report of `reconstruct`, which docs/commands.md describes.
 namespace tomonest {
 
 /// What is known before the run.
-Json describe(const Job& job, const FdkSetup& setup, const Plan& plan, Index disk_bytes);
+Json describe(const Job& job, const PreparedScan& scan, const Outline& outline, const Plan& plan, Index output_bytes);
+
+/// What the run adds to that.
+Json json_of(const Solution& solution, const Settings& settings);
 
 Json json_of(const Findings& findings);
 

@@ -4,11 +4,11 @@
 
 #include <optional>
 
-#include "job/work_folders.hpp"
+#include "job/reconstruct_to.hpp"
 #include "reconstruction/core/series.hpp"
+#include "reconstruction/device/host_arrays.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
-#include "reconstruction/iterative.hpp"
 #include "reconstruction/views/field_of_view.hpp"
 
 namespace tomonest {
@@ -48,7 +48,7 @@ class SliceSink : public ArraySink {
 /// Only then can a solver tell what else the rays of one slice cross.
 bool follows_an_orbit(const Request& request) {
   try {
-    orbit_over_field(request);
+    require_orbit(request.scan, request.corrections, request.settings.redundancy);
     return true;
   } catch (const InputError&) {
     return false;
@@ -76,11 +76,7 @@ Slice preview(const Job& job, std::optional<double> row, const Observer& observe
   }
   slice.voxels.resize(slice.grid.voxels());
   SliceSink sink(slice.voxels.data(), slice.grid, needs_all ? middle : 0);
-  TemporaryFolder folder;
-  job.traced([&] {
-    return iterates ? iterative(request, *job.source, sink, observer, nullptr, &folder).tally
-                    : fdk(request, *job.source, sink, observer);
-  });
+  job.traced([&] { return reconstruct_to(sink, request, *job.source, observer); });
   job.guard.require_unchanged();
   return slice;
 }

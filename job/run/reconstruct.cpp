@@ -13,14 +13,16 @@
 #include "io/output/file_sink.hpp"
 #include "io/output/replace.hpp"
 #include "io/text/text_file.hpp"
-#include "job/run/course.hpp"
+#include "job/run/figures.hpp"
 #include "job/run/record.hpp"
 #include "job/run/resolved.hpp"
+#include "job/run/room.hpp"
 #include "job/warning_log.hpp"
 #include "reconstruction/core/kept_source.hpp"
 #include "reconstruction/device/budgets.hpp"
 #include "reconstruction/device/cpu/operations.hpp"
 #include "reconstruction/device/gpu.hpp"
+#include "reconstruction/estimation/inspected.hpp"
 
 namespace tomonest {
 
@@ -55,7 +57,7 @@ Index views_to_keep(const Job& job, const Cluster& cluster) {
   const StackShape shape = job.source->shape();
   const Index budget = host_budget(job.request.settings.host_memory, available_host_memory(), cluster.local_size());
   const Index stack = shape.views * shape.rows * shape.row_bytes();
-  const Index slice = job.traced([&] { return resolve_grid(job.request); }).slice_voxels();
+  const Index slice = resolve_grid(job.request).slice_voxels();
   const Index least = Index{2} * kRun * (slice + shape.rows * shape.columns) * kFloatBytes;
   return stack + std::max(stack, least) <= budget ? shape.views : 0;
 }
@@ -79,22 +81,25 @@ class Reconstruction {
         cluster_(cluster),
         source_(*job.source, views_to_keep(job, cluster), {0, job.source->shape().rows}),
         partial_(job.config.output.path),
-        course_(job.traced([&] {
-          const Workplace place{
-              .job = job, .source = source_, .partial = partial_, .cluster = cluster, .observer = observer_};
-          return job.request.settings.method == Method::fbp ? analytic_course(place) : iterative_course(place);
-        })),
-        sink_(job.config.output, course_->setup().geometry.grid, partial_, job.guard),
-        resolved_(resolved_config(job, course_->setup(), course_->target())) {}
+        folder_(partial_.work_folder(), job.guard, cluster.local_size() < cluster.size()),
+        context_{.observer = observer_, .folder = &folder_, .cluster = cluster, .plan = &plan_},
+        method_(make_reconstructor(job.request.grid, job.request.settings)),
+        scan_(source_, job.request.scan, job.request.corrections, observer_),
+        outline_(method_->set_up(scan_, context_)),
+        sink_(job.config.output, outline_.grid, partial_, job.guard),
+        resolved_(resolved_config(job, scan_, outline_)) {
+    check_geometry(scan_, outline_, observer_);
+  }
 
   /// `request` is the fingerprint of the config as it was given.
   Json run(const std::string& request, const Stopwatch& watch) {
-    const Target& target = course_->target();
+    const Target& target = outline_.target;
     const Assignment assignment{.processes = cluster_.size(),
                                 .local_processes = cluster_.local_size(),
                                 .gpu_processes = count_gpu_sharers(target, cluster_)};
-    job_.traced([&] { course_->plan(sink_, assignment); });
-    if (options_.dry_run) return course_->describe(sink_);
+    plan_ = job_.traced([&] { return method_->plan(sink_, assignment, cluster_); });
+    if (sink_.stages() && cluster_.size() == 1 && !can_resume()) plan_ = stage_nearest(sink_, *method_, plan_);
+    if (options_.dry_run) return describe(job_, scan_, outline_, plan_, sink_.disk_bytes());
     const std::string settings = fingerprint(job_, resolved_);
     const std::string identity = fmt::format("{}processor: {}\n", settings,
                                              target.device == Device::cuda ? target.name : cpu::instruction_set());
@@ -106,18 +111,22 @@ class Reconstruction {
       cluster_.exchange("");
       if (partial_.job() != identity)
         throw MachineError(partial_.folder().string() + " is not on a file system that all processes share");
-      job_.traced([&] { course_->take_up(sink_); });
-      Json report = course_->describe(sink_);
+      job_.traced([&] { take_up(assignment); });
+      Json report = describe(job_, scan_, outline_, plan_, sink_.disk_bytes());
       RunFigures figures{.processes = cluster_.size(), .setup_seconds = watch.seconds()};
-      const Findings findings = job_.traced([&] { return course_->run(sink_, report, figures); });
-      figures.tally = sum_over_processes(figures.tally);
+      const Solution solution = job_.traced([&] { return reconstruct_inspected(scan_, *method_, sink_, context_); });
+      for (const Range slices : plan_.assignment.slices.value_or(std::vector{outline_.grid.box().z}))
+        figures.slices += slices.size();
+      figures.passes = std::ssize(solution.history) - solution.resumed_passes;
+      figures.pass_seconds = solution.pass_seconds;
+      figures.tally = sum_over_processes(solution.tally);
+      report.update(json_of(solution, job_.request.settings));
       if (!leads()) return report;
-      report["findings"] = json_of(findings);
       if (options_.strict) {
         job_.guard.require_unchanged();
         refuse_findings(report, "the volume was not published, and --resume without --strict would publish it");
       }
-      std::vector<fs::path> results = sink_.finish(course_->host_bytes(), observer_);
+      std::vector<fs::path> results = sink_.finish(plan_.bytes.host, observer_);
       report["clipped_voxels"] = sink_.clipped();
       warn_of_losses(figures.tally);
       publish(std::move(results), {.fingerprints = {request, settings}, .warnings = log_.warnings(), .report = report});
@@ -132,11 +141,26 @@ class Reconstruction {
  private:
   bool leads() const { return cluster_.rank() == 0; }
 
+  /// The Partial holds work that a run of this job can go on from.
+  bool can_resume() const { return outline_.solver_grid ? !folder_.saved_numbers().empty() : !partial_.done().empty(); }
+
+  /// Once the Partial is open: prepares for what is left to do.
+  void take_up(Assignment assignment) {
+    if (outline_.solver_grid) {
+      const bool has_room = !leads() || make_room_for_solver(partial_, folder_, plan_, sink_.disk_bytes(), observer_);
+      if (cluster_.exchange(has_room ? "room" : "")[0].empty()) folder_.keep_nothing();
+      return;
+    }
+    assignment.slices = partial_.remaining(outline_.grid.box().z);
+    cluster_.exchange("");  // all have seen what is left, before any commits a slab
+    if (assignment.slices != std::vector{outline_.grid.box().z}) plan_ = method_->plan(sink_, assignment, cluster_);
+  }
+
   /// The same job goes on from its finished work, with or without --resume.
   void open_partial(const std::string& settings, const std::string& identity) {
     partial_.lock();
     const std::string earlier = partial_.job();
-    if (earlier == identity && course_->can_resume()) {
+    if (earlier == identity && can_resume()) {
       if (const Index lost = sink_.resume(); lost > 0) {
         observer_.warn(fmt::format("the files of {} finished slices have gone from {}, so those are done again", lost,
                                    partial_.folder().string()));
@@ -149,7 +173,7 @@ class Reconstruction {
       if (options_.resume && !options_.may_restart)
         throw InputError(reason + ". Run without --resume to start again, or a batch with --force");
       // The user has changed nothing, so the finished work is still wanted.
-      if (earlier.starts_with(settings) && course_->can_resume() && !options_.force)
+      if (earlier.starts_with(settings) && can_resume() && !options_.force)
         throw InputError(reason + ". Run it where it began, or pass --force to start again");
       if (!options_.resume) observer_.warn("starting again over an unfinished run: " + reason);
     }
@@ -197,7 +221,12 @@ class Reconstruction {
   Cluster& cluster_;
   KeptSource source_;
   io::Partial partial_;
-  std::unique_ptr<Course> course_;
+  LastingFolder folder_;
+  Plan plan_;
+  RunContext context_;
+  std::unique_ptr<Reconstructor> method_;
+  PreparedScan scan_;
+  const Outline& outline_;
   io::FileSink sink_;
   io::Document resolved_;
 };
@@ -247,7 +276,7 @@ Json reconstruct(io::Config config, const RunOptions& options, const Observer& o
   job.request.settings.launch.wave = count_from_environment("TOMONEST_LAUNCH_WAVE");
   job.resolve_alignment(log.observer());
   if (options.when_open) options.when_open(job);
-  return Reconstruction(job, options, log, cluster).run(request, watch);
+  return job.traced([&] { return Reconstruction(job, options, log, cluster); }).run(request, watch);
 }
 
 }  // namespace tomonest

@@ -8,7 +8,7 @@
 #include "io/text/text_file.hpp"
 
 namespace tomonest {
-io::Document resolved_config(const Job& job, const FdkSetup& setup, const Target& target) {
+io::Document resolved_config(const Job& job, const PreparedScan& scan, const Outline& outline) {
   io::Config config = job.config;
   if (job.circular) {
     CircularGeometry& circular = config.geometry.circular;
@@ -16,10 +16,11 @@ io::Document resolved_config(const Job& job, const FdkSetup& setup, const Target
     circular.axis_column = circular.axis_column_in(job.request.scan.columns);
     circular.central_row = circular.central_row_in(job.request.scan.rows);
   }
-  config.corrections.white_level = setup.calibration.white_level;
-  const Grid& grid = setup.geometry.grid;
+  config.corrections.white_level = scan.calibration().white_level;
+  const Grid& grid = outline.grid;
   config.grid = {.size = grid.size, .voxel_mm = grid.voxel_mm, .center_mm = grid.center_mm};
-  config.settings.redundancy = setup.filter.redundancy.kind;
+  config.settings.redundancy = outline.field != nullptr ? outline.field->redundancy.kind : Redundancy::full;
+  const Target& target = outline.target;
   config.settings.device = target.device;
   config.settings.sampling = target.sampling;
   config.settings.launch = target.launch_for(config.settings.launch);

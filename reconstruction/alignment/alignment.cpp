@@ -12,6 +12,7 @@
 #include "reconstruction/geometry/coverage.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/views/correction/axis_direction.hpp"
+#include "reconstruction/views/prepared_scan.hpp"
 
 namespace tomonest {
 namespace {
@@ -232,10 +233,10 @@ Alignment align(const ProjectionSource& source, const CircularGeometry& geometry
                 Unknowns unknowns, const Observer& observer) {
   const StackShape shape = source.shape();
   if (std::ssize(geometry.angles_deg) != shape.views) throw InputError("there must be one angle for each projection");
-  validate(make_scan(geometry, shape.columns, shape.rows));
-  Calibration calibration = lay_out(corrections, shape);
-  measure(calibration, corrections, source, observer);
-  const std::vector<Sinogram> levels = pyramid(read_sinogram(source, geometry, calibration.host_rules(), observer));
+  const Scan as_given = make_scan(geometry, shape.columns, shape.rows);
+  const PreparedScan scan(source, as_given, corrections, observer);
+  const std::vector<Sinogram> levels =
+      pyramid(read_sinogram(source, geometry, scan.calibration().host_rules(), observer));
   if (std::abs(radians(geometry.tilt_deg)) > kLeastLaminographyTilt)
     return align_by_mean(levels, geometry, shape, unknowns, observer);
   const AxisGuess given{geometry.axis_column_in(shape.columns), geometry.roll_deg};
@@ -267,7 +268,7 @@ Alignment align(const ProjectionSource& source, const CircularGeometry& geometry
   if (suspicion.empty()) suspicion = suspicion_of(coarse, levels.back(), whole_turn);
   // In a half fan, the sample enters and leaves the rows, so their sums change anyway.
   if (!geometry.rises() && !is_near_edge(levels.back(), coarse.fit.guess.column) &&
-      axis_lies_across(survey(source, calibration.host_rules()), [](Index) { return true; }))
+      axis_lies_across(scan.survey(), [](Index) { return true; }))
     suspicion = "the sample seems to move up and down the images as it turns";
   Fit fit = coarse.fit;
   for (auto level = levels.rbegin() + 1; level != levels.rend(); ++level)

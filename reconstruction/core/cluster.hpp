@@ -21,4 +21,10 @@ class Cluster {
   virtual void abort(int /*exit_code*/) {}
 };
 
+/// For work that no other process shares. It has no state.
+inline Cluster& one_process() {
+  static Cluster alone;
+  return alone;
+}
+
 }  // namespace tomonest

@@ -8,7 +8,7 @@ namespace {
 /// Of the free memory, for a budget that is not given. The host also needs room for the page cache, and a GPU for
 /// CUDA's own allocations.
 constexpr double kHostShare = 0.5;
-constexpr double kDeviceInfo = 0.8;
+constexpr double kGpuShare = 0.8;
 
 Index budget_of(Index given, Index free, double share, int processes) {
   return given > 0 ? given : static_cast<Index>(share * static_cast<double>(free)) / processes;
@@ -19,7 +19,7 @@ Index budget_of(Index given, Index free, double share, int processes) {
 Memory Budgets::allowed(const Target& target, const Assignment& assignment) const {
   const int sharers = assignment.gpu_processes > 0 ? assignment.gpu_processes : assignment.local_processes;
   return {.host = host_budget(host_memory, target.free_host_bytes, assignment.local_processes),
-          .gpu = budget_of(gpu_memory, target.free_gpu_bytes, kDeviceInfo, sharers) / target.workers_per_gpu()};
+          .gpu = budget_of(gpu_memory, target.free_gpu_bytes, kGpuShare, sharers) / target.workers_per_gpu()};
 }
 
 void Budgets::refuse(Memory needed, Memory allowed, const Target& target) const {

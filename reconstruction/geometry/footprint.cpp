@@ -73,6 +73,16 @@ Range views_among(const SystemGeometry& geometry, Range views, Range slices, Ind
   return views;
 }
 
+Range shared_rows(const SystemGeometry& geometry) {
+  const Range detector{0, geometry.rows};
+  if (geometry.is_helical()) return detector;
+  const Footprint footprint = footprint_of(geometry, geometry.grid.box().z, 0);
+  Range rows = detector;
+  for (Index view = 0; view < geometry.view_count(); ++view) rows = rows & footprint.window(view);
+  if (rows.empty()) rows = footprint.window(0) & detector;
+  return rows.empty() ? detector : rows;
+}
+
 bool sees_volume(const SystemGeometry& geometry) {
   return std::any_of(geometry.views.begin(), geometry.views.end(), [&](const DetectorFromVoxel& view) {
     return !(rows_met(geometry, view, geometry.grid.box().z) & Range{-1, geometry.rows}).empty();

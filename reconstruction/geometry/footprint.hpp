@@ -34,6 +34,9 @@ Range views_of(const SystemGeometry& geometry, Range slices, Index margin);
 /// The same, of only some views.
 Range views_among(const SystemGeometry& geometry, Range views, Range slices, Index margin);
 
+/// The rows that every view gives to the volume, or else those of the first view.
+Range shared_rows(const SystemGeometry& geometry);
+
 /// False if every slice falls above or below the detector in every view, or all is masked.
 bool sees_volume(const SystemGeometry& geometry);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "reconstruction/core/index.hpp"
 #include "reconstruction/core/tiling.hpp"
@@ -29,6 +30,15 @@ struct Grid {
 
   /// The centre of voxel (0, 0, 0).
   Vec3 origin() const { return {position(0, 0), position(1, 0), position(2, 0)}; }
+};
+
+/// What is not given follows from the scan: the field of view, one pixel at the axis, and the origin.
+struct GridRequest {
+  std::optional<std::array<Index, 3>> size;
+  std::optional<Vec3> voxel_mm;
+  Vec3 center_mm;
+  /// `center_mm` was given. A z of 0 that was not gives way to the middle of what a helix sees.
+  bool has_center = false;
 };
 
 /// Throws an InputError for sizes past the limits.

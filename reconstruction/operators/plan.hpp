@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "reconstruction/device/budgets.hpp"
 #include "reconstruction/device/part.hpp"
-#include "reconstruction/device/target.hpp"
 #include "reconstruction/operators/shares.hpp"
 
 namespace tomonest {
@@ -20,6 +20,7 @@ struct PlacedStore {
 /// How a job is cut up to fit the budgets. No choice here changes a voxel.
 struct Plan {
   Target target;
+  Assignment assignment;
   std::vector<Range> slabs;
   /// The most slices in a slab, and the most views in a batch.
   Index depth = 0;

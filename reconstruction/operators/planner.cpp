@@ -167,6 +167,7 @@ class Planner {
 
   Cut cut(Index depth) const {
     Plan plan{.target = target_,
+              .assignment = assignment_,
               .depth = std::min(depth, slices()),
               .batch = limits_.view_step,
               .shares = shares_,

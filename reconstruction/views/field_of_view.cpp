@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "reconstruction/geometry/cylinder.hpp"
+#include "reconstruction/geometry/footprint.hpp"
 #include "reconstruction/views/correction/calibration.hpp"
 #include "reconstruction/views/filtering/redundancy.hpp"
 
@@ -66,52 +67,63 @@ Helix helix_for(const GridRequest& wanted, const FieldOfView& field) {
 
 /// A half fan needs about half the pitch. Where it would leave gaps, `auto` keeps to the field of the short side, if
 /// that is at least half as wide.
-void add_helix(const Request& request, FieldOfView& field) {
+void add_helix(const GridRequest& wanted, Redundancy redundancy, FieldOfView& field) {
   const Orbit& orbit = field.orbit;
-  field.helix = helix_for(request.grid, field);
+  field.helix = helix_for(wanted, field);
   const bool nearly_centred = std::max(-orbit.fan_low, orbit.fan_high) < 2 * std::min(-orbit.fan_low, orbit.fan_high);
-  if (request.settings.redundancy == Redundancy::automatic && nearly_centred && field.helix->has_gaps()) {
+  if (redundancy == Redundancy::automatic && nearly_centred && field.helix->has_gaps()) {
     field.redundancy = redundancy_weights(orbit, field.scan.columns, Redundancy::full, {});
-    field.helix = helix_for(request.grid, field);
+    field.helix = helix_for(wanted, field);
   }
   field.helix->require_whole();
 }
 
-Orbit binned_orbit(const Request& request, const Scan& binned) {
+Orbit binned_orbit(const Scan& scan, const Corrections& corrections, const Scan& binned) {
   try {
     return find_orbit(binned);
   } catch (const InputError& error) {
-    if (!request.corrections.crop) throw;
-    find_orbit(flattened(request.scan));
+    if (!corrections.crop) throw;
+    find_orbit(flattened(scan));
     throw InputError("projections.crop", fmt::format("with this crop, {}", error.what()));
   }
 }
 
-FieldOfView field_without_grid(const Request& request, const Observer& observer) {
-  FieldOfView field{.scan = flattened(binned_scan(request))};
-  field.orbit = binned_orbit(request, field.scan);
-  field.redundancy = redundancy_weights(field.orbit, field.scan.columns, request.settings.redundancy, observer);
-  if (field.orbit.is_helical()) add_helix(request, field);
+FieldOfView field_without_grid(const Scan& scan, const Corrections& corrections, const GridRequest& wanted,
+                               Redundancy redundancy, const Observer& observer) {
+  FieldOfView field{.scan = flattened(binned_scan(scan, corrections))};
+  field.orbit = binned_orbit(scan, corrections, field.scan);
+  field.redundancy = redundancy_weights(field.orbit, field.scan.columns, redundancy, observer);
+  if (field.orbit.is_helical()) add_helix(wanted, redundancy, field);
   return field;
 }
 
 }  // namespace
 
-Scan binned_scan(const Request& request) {
-  const Scan& scan = request.scan;
-  const PixelRegion crop = crop_of(request.corrections, {.columns = scan.columns, .rows = scan.rows});
-  return cropped(scan, crop.columns, crop.rows, request.corrections.binning);
+Scan binned_scan(const Scan& scan, const Corrections& corrections) {
+  const PixelRegion crop = crop_of(corrections, {.columns = scan.columns, .rows = scan.rows});
+  return cropped(scan, crop.columns, crop.rows, corrections.binning);
 }
 
-FieldOfView field_of_view(const Request& request, const Observer& observer) {
-  FieldOfView field = field_without_grid(request, observer);
-  field.grid = grid_for(request.grid, field);
+Index FieldOfView::bytes() const {
+  return scan.view_count() * Index{sizeof(View) + sizeof(Pose) + sizeof(double)} +
+         std::ssize(redundancy.table) * kFloatBytes;
+}
+
+FieldOfView field_of_view(const Scan& scan, const Corrections& corrections, const GridRequest& wanted,
+                          Redundancy redundancy, const Observer& observer) {
+  FieldOfView field = field_without_grid(scan, corrections, wanted, redundancy, observer);
+  field.grid = grid_for(wanted, field);
   return field;
 }
 
-Orbit orbit_over_field(Request request) {
-  request.grid = {};
-  return field_without_grid(request, {}).orbit;
+Grid resolve_grid(const Scan& scan, const Corrections& corrections, const GridRequest& wanted, Redundancy redundancy) {
+  validate(scan);
+  if (wanted.size && wanted.voxel_mm) return grid_for(wanted, {});
+  return field_of_view(scan, corrections, wanted, redundancy).grid;
+}
+
+void require_orbit(const Scan& scan, const Corrections& corrections, Redundancy redundancy) {
+  field_without_grid(scan, corrections, {}, redundancy, {});
 }
 
 SystemGeometry system_in(const FieldOfView& field, const Scan& sampled, bool masked) {
@@ -122,9 +134,11 @@ SystemGeometry system_in(const FieldOfView& field, const Scan& sampled, bool mas
   return geometry;
 }
 
-Grid resolve_grid(const Request& request) {
-  validate(request.scan);
-  return request.grid.size && request.grid.voxel_mm ? grid_for(request.grid, {}) : field_of_view(request).grid;
+void require_seen(const SystemGeometry& geometry, const GridRequest& wanted, const Corrections& corrections) {
+  if (sees_volume(geometry)) return;
+  const char* detector_key = corrections.crop ? "projections.crop" : "geometry.central_row";
+  throw InputError(wanted.center_mm != Vec3{} ? "volume.center_mm" : detector_key,
+                   "the volume lies outside the field of view; check volume.center_mm, crop and central_row");
 }
 
 }  // namespace tomonest

@@ -3,32 +3,40 @@
 #include "reconstruction/geometry/helix.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
-#include "reconstruction/methods/request.hpp"
+#include "reconstruction/views/correction/corrections.hpp"
 #include "reconstruction/views/filtering/redundancy.hpp"
 
 namespace tomonest {
 
-/// The scan as it is after the request's crop and binning.
-Scan binned_scan(const Request& request);
+/// The scan as it is after the crop and the binning.
+Scan binned_scan(const Scan& scan, const Corrections& corrections);
 
-/// What a request's views see.
+/// What a scan's views see.
 struct FieldOfView {
   /// Binned, and flattened if its detector is curved.
   Scan scan;
   Orbit orbit;
   RedundancyWeights redundancy;
   std::optional<Helix> helix;
-  /// The request's, with what that leaves open filled in.
+  /// The wanted one, with what that leaves open filled in.
   Grid grid;
+
+  bool is_helical_cone() const { return helix && scan.beam == Beam::cone; }
+  Index bytes() const;
 };
 
-/// It reads no pixel. A fault of the orbit that the whole detector does not have is blamed on the crop.
-FieldOfView field_of_view(const Request& request, const Observer& observer = {});
-
-/// The orbit, for a solver. Its grid fills the field, so a helix must leave no gaps anywhere in that.
-Orbit orbit_over_field(Request request);
+// These three read no pixel. A fault of the orbit that the whole detector does not have is blamed on the crop.
+FieldOfView field_of_view(const Scan& scan, const Corrections& corrections, const GridRequest& wanted,
+                          Redundancy redundancy, const Observer& observer = {});
+/// A grid that is stated in full needs no orbit.
+Grid resolve_grid(const Scan& scan, const Corrections& corrections, const GridRequest& wanted, Redundancy redundancy);
+/// Throws an InputError unless the views follow a circle, or a helix that leaves no gaps anywhere in the field.
+void require_orbit(const Scan& scan, const Corrections& corrections, Redundancy redundancy);
 
 /// Where the field's voxels meet the views of `sampled`, with every view's weight 1.
 SystemGeometry system_in(const FieldOfView& field, const Scan& sampled, bool masked);
+
+/// Throws an InputError if no view sees the volume. It names the key that most likely took it out of sight.
+void require_seen(const SystemGeometry& geometry, const GridRequest& wanted, const Corrections& corrections);
 
 }  // namespace tomonest

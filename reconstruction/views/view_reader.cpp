@@ -109,4 +109,17 @@ void ViewReader::report(Tally& tally) {
   for (const auto& stage : stages_) stage->report(tally);
 }
 
+Tally ViewReader::read_all(Range views, Range rows, const Capacity& capacity,
+                           const std::function<void(const Views&)>& use) {
+  allocate(capacity, rows_for(rows));
+  for (Index first = views.begin; first < views.end; first += capacity.views) {
+    const Range batch = Range{first, first + capacity.views} & views;
+    use(read({}, {batch, std::vector(batch.size(), rows)}));
+    mark_used();
+  }
+  Tally tally;
+  report(tally);
+  return tally;
+}
+
 }  // namespace tomonest

@@ -39,7 +39,13 @@ class ViewReader {
   /// As Part's.
   void report(Tally& tally);
 
+  /// In place of all the above, for the same `rows` of some views: allocates, and gives each batch to `use`.
+  Tally read_all(Range views, Range rows, const Capacity& capacity, const std::function<void(const Views&)>& use);
+  /// What that holds.
+  Memory memory_for(Range rows, const Capacity& capacity) const { return memory(capacity, rows_for(rows)); }
+
  private:
+  std::vector<Index> rows_for(Range rows) const { return most_rows(links_for({{0, 1}, {rows}})); }
   Capacity capacity_of(std::size_t link, Capacity capacity, const std::vector<Index>& rows) const;
   /// Of the reader's buffer for what a stage makes.
   Index floats_after(std::size_t stage, const Capacity& made) const;

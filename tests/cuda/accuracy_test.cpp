@@ -37,7 +37,7 @@ void expect_textures_as_true_as_exact(const AccuracyCase& geometry) {
   };
   const Request automatic = on_gpu(rig.request(), Sampling::automatic);
   const ArraySource source(projections.data(), {rig.columns, rig.rows, automatic.scan.view_count()});
-  const bool by_strips = choose_target(set_up_fdk(automatic, source), {}).sampling == Sampling::strips;
+  const bool by_strips = fbp_for(automatic, source).target().sampling == Sampling::strips;
   const Sampling by_textures = geometry.packed ? Sampling::packed : Sampling::bilinear;
   EXPECT_TRUE(fdk(automatic, projections).voxels ==
               fdk(on_gpu(rig.request(), by_strips ? Sampling::strips : by_textures), projections).voxels);

@@ -42,7 +42,7 @@ TEST_F(EveryKernelOfInstruments, SumsAHelixAtEveryStride) {
     rig.grid = {.size = {13, 10, 37}, .voxel_mm = {3, 3, voxel_mm}};
     const std::vector<float> views = rig.projections(1);
     const ArraySource source(views.data(), {.columns = rig.columns, .rows = rows, .views = 90});
-    EXPECT_EQ(set_up_fdk(rig.request(), source).geometry.helix.stride, stride);
+    EXPECT_EQ(geometry_for(rig.request(), source).helix.stride, stride);
     for (const Launch& launch : kLaunches) expect_like_the_cpu(rig.request(), views, launch);
   }
 }

@@ -50,8 +50,8 @@ TEST_F(Parts, StagesAllocateWhatTheyState) {
   Request request = scan.request();
   request.corrections.stripes = true;
   request.corrections.paganin = {.delta_beta = 1e5, .energy_kev = 1, .distance_mm = 1000};
-  const FdkSetup setup = set_up_fdk(request, scan);
-  const auto stages = [&] { return cuda::make_stages(setup.calibration, setup.preparation, {}); };
+  const Fbp fbp = fbp_for(request, scan);
+  const auto stages = [&] { return cuda::make_stages(fbp.scan().calibration(), fbp.setup().steps, {}); };
   ASSERT_EQ(stages().size(), 4);
   for (std::size_t i = 0; i < 4; ++i) {
     // Half of what the phase retrieval states is for work areas, which cuFFT may not take.
@@ -65,7 +65,7 @@ TEST_F(Parts, TheRowFilterAndTheTransfersAllocateWhatTheyState) {
   DeepSink sink;
   constexpr Index kFftWorkArea = 16 * kMiB;  // cuFFT takes it for some lengths only
   expect_truthful("row filter", kCapacity, 4, kFftWorkArea,
-                  [&] { return cuda::make_row_filter(scan.setup.calibration, scan.setup.filter, 600, {}); });
+                  [&] { return cuda::make_row_filter(scan.prepared.calibration(), scan.setup.filter, 600, {}); });
   const auto expect_both = [&](const char* name, const auto& make) {
     expect_truthful(name, kCapacity, 4, 0, make);
     const auto part = make();

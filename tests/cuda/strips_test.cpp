@@ -16,7 +16,7 @@ using Strips = GpuTest;
 
 strips::Plan plan_of(const Request& request, const std::vector<float>& projections) {
   const ArraySource source(projections.data(), {request.scan.columns, request.scan.rows, request.scan.view_count()});
-  return strips::plan_for(set_up_fdk(request, source).geometry, kH100SharedBytes);
+  return strips::plan_for(geometry_for(request, source), kH100SharedBytes);
 }
 
 TEST_F(Strips, AreAsTrueAsExactWhereTheirPlanSaysSo) {

@@ -43,13 +43,13 @@ TEST_F(Counts, BadPixelsAreFoundAndSoundOnesLeft) {
   const ArraySource source(counts.data(), {rig.columns, rig.rows, 180});
   Request clean = request;
   clean.corrections.bad_pixels = true;
-  EXPECT_EQ(set_up_fdk(clean, source).calibration.bad_pixels, 0);
+  EXPECT_EQ(PreparedScan(source, clean.scan, clean.corrections).calibration().bad_pixels, 0);
   for (Index view = 0; view < 180; ++view) {
     at(view, 20, 50) = 65535;
     for (Index row = 0; row < rig.rows; ++row) at(view, row, 66) *= 0.6F;
   }
   expect_cured_by([](Corrections& c) { c.bad_pixels = true; });
-  EXPECT_EQ(set_up_fdk(request, source).calibration.bad_pixels, 1 + rig.rows);
+  EXPECT_EQ(PreparedScan(source, request.scan, request.corrections).calibration().bad_pixels, 1 + rig.rows);
 }
 
 TEST_F(Counts, OutliersTakeTheLocalMedian) {
@@ -89,7 +89,7 @@ TEST(Corrections, BinningKeepsLevelAndPlace) {
   Request request = rig.request();
   const std::vector<float> projections = rig.projections(1);
   Warnings warnings;
-  set_up_fdk(request, ArraySource(projections.data(), {338, 109, 180}), warnings.observer());
+  fdk(request, projections, warnings.observer());
   EXPECT_THAT(warnings.text, testing::HasSubstr("binning: 3"));
   request.corrections.binning = 3;
   EXPECT_TRUE(shows_rod_and_beads(fdk(request, projections)));

@@ -31,15 +31,16 @@ TEST(KeptViews, AreDecodedOnceWithinTheBudgetAndChangeNoByte) {
   const std::vector<float> projections = rig.projections(1);
   const std::vector<float> whole = fdk(rig.request(), projections).voxels;
   const CodedSource source(projections.data(), {rig.columns, rig.rows, 180});
-  FdkSetup setup = set_up_fdk(rig.request(), source);
+  Request request = rig.request();
   std::vector<float> voxels(whole.size());
   ArraySink sink(voxels.data(), rig.grid);
   const auto decodes = [&](Index budget) {
-    setup.settings.host_memory = budget;
-    const Plan plan = plan_fdk(setup, {}, source, sink, {.depth = 8});
+    request.settings.host_memory = budget;
+    Fbp fbp = fbp_for(request, source);
+    const Plan plan = fbp.plan(sink, {.depth = 8});
     EXPECT_LE(plan.bytes.host, budget);
     source.reads = 0;
-    run_fdk(setup, plan, source, sink);
+    fbp.apply(sink, plan);
     EXPECT_TRUE(voxels == whole);
     return source.reads.load();
   };

@@ -132,8 +132,8 @@ TEST(Packing, AutoTakesItInJustTheListedGeometries) {
   ASSERT_EQ(cases.size(), 216);
   for (const auto& [label, rig, packed] : cases) {
     const std::vector<float> ones(rig.columns * rig.rows * 300, 1);
-    const FdkSetup setup = set_up_fdk(rig.request(), ArraySource(ones.data(), {rig.columns, rig.rows, 300}));
-    EXPECT_EQ(plan_packing(setup.geometry).objection().empty(), packed) << label;
+    const SystemGeometry geometry = geometry_for(rig.request(), ArraySource(ones.data(), {rig.columns, rig.rows, 300}));
+    EXPECT_EQ(plan_packing(geometry).objection().empty(), packed) << label;
   }
 }
 

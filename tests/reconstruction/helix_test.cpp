@@ -5,7 +5,7 @@
 #include <set>
 
 #include "reconstruction/device/host_arrays.hpp"
-#include "reconstruction/operators/fdk_sweep.hpp"
+#include "reconstruction/operators/fbp.hpp"
 #include "reconstruction/projectors/cpu/backproject.hpp"
 #include "tests/support/scenes.hpp"
 
@@ -159,7 +159,7 @@ TEST(Helix, GivesTheSameBytesInAnySlabsAtEveryStride) {
     rig.grid = {.size = {30, 20, 70}, .voxel_mm = {1.5, 1.5, voxel_mm}};
     const std::vector<float> noise = white_noise(rig.columns * rows * 180);
     const ArraySource source(noise.data(), {.columns = rig.columns, .rows = rows, .views = 180});
-    EXPECT_EQ(set_up_fdk(rig.request(), source).geometry.helix.stride, stride);
+    EXPECT_EQ(geometry_for(rig.request(), source).helix.stride, stride);
     EXPECT_TRUE(fdk_in_parts(rig.request(), noise, 70, 180) == fdk_in_parts(rig.request(), noise, 7, 5)) << stride;
   }
 }
@@ -192,7 +192,7 @@ TEST(Helix, TheCpuDoesNoWorkForViewsThatMissASlab) {
   rig.geometry.angles_deg = even_angles(1800, 0, 2);
   const std::vector<float> views(rig.columns * rig.rows * 1800);
   const ArraySource source(views.data(), {.columns = rig.columns, .rows = rig.rows, .views = 1800});
-  const SystemGeometry geometry = set_up_fdk(rig.request(), source).geometry;
+  const SystemGeometry geometry = geometry_for(rig.request(), source);
   // Each piece of work first asks whether to stop, so no pixel is read.
   const auto add = [&](Range batch) {
     cpu::backproject(geometry, {.views = batch}, geometry.grid.box(), nullptr, {.should_stop = [] { return true; }});

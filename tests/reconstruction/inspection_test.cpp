@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "reconstruction/estimation/inspected.hpp"
 #include "tests/support/lab_scan.hpp"
 
 namespace tomonest::test {
@@ -11,7 +12,7 @@ namespace {
 using testing::HasSubstr;
 
 Findings findings_of(const LabScan& scan) {
-  return inspect(scan.source(), scan.rig.scan(), scan.corrections()).findings;
+  return inspect({scan.source(), scan.rig.scan(), scan.corrections()}).findings;
 }
 
 std::string text_of(const Findings& findings) {
@@ -245,7 +246,7 @@ TEST_P(Spoilt, ByASignedType) {
   std::vector<std::int16_t> wrapped;
   for (const float count : scan.counts) wrapped.push_back(static_cast<std::int16_t>(static_cast<std::uint16_t>(count)));
   const ArraySource source(wrapped.data(), {scan.rig.columns, scan.rig.rows, 180, PixelType::int16});
-  EXPECT_THAT(text_of(inspect(source, scan.rig.scan(), {.values = Values::intensity, .white_level = 40000}).findings),
+  EXPECT_THAT(text_of(inspect({source, scan.rig.scan(), {.values = Values::intensity, .white_level = 40000}}).findings),
               HasSubstr("wrapped around in the signed type int16"));
 }
 
@@ -264,8 +265,8 @@ Findings findings_with_swapped(const LabScan& scan, int a, int b) {
   }
   CircularGeometry geometry = scan.rig.geometry;
   geometry.angles_deg = even_angles(to.z.end, 0, 360.0 / static_cast<double>(to.z.end));
-  return inspect(ArraySource(swapped.data(), {to.x.end, to.y.end, to.z.end}), make_scan(geometry, to.x.end, to.y.end),
-                 {})
+  return inspect(
+             {ArraySource(swapped.data(), {to.x.end, to.y.end, to.z.end}), make_scan(geometry, to.x.end, to.y.end), {}})
       .findings;
 }
 
@@ -291,13 +292,16 @@ TEST(Inspector, ReadsNothingThatTheSweepHasRead) {
   std::fill_n(projections.begin() + 7 * rig.columns * rig.rows, rig.columns * rig.rows, 0);
   const Counting source(projections.data(), {rig.columns, rig.rows, 180});
   const Request request = rig.request();
-  const FdkSetup setup = set_up_fdk(request, source);
+  const PreparedScan scan(source, request.scan, request.corrections);
+  const std::unique_ptr<Reconstructor> method = make_reconstructor(request.grid, request.settings);
+  method->set_up(scan, {});
   std::vector<float> voxels(rig.grid.voxels());
   ArraySink sink(voxels.data(), rig.grid);
   for (const Index depth : {24, 5}) {
-    const Plan plan = plan_fdk(setup, choose_target(setup), source, sink, {.depth = depth});
+    const Plan plan = method->plan(sink, {.depth = depth}, one_process());
     source.reads = 0;
-    EXPECT_THAT(text_of(run_and_inspect(request, setup, plan, source, sink, {}).findings), HasSubstr("view 7: blank"));
+    EXPECT_THAT(text_of(reconstruct_inspected(scan, *method, sink, {.plan = &plan}).findings),
+                HasSubstr("view 7: blank"));
     EXPECT_EQ(source.reads, 180 * std::ssize(plan.slabs));
   }
 }

@@ -27,17 +27,22 @@ class Planning : public testing::Test, public ProjectionSource {
     return all;
   }
 
+  Fbp fbp_on(const Target& target) {
+    request.settings.sampling = target.sampling;
+    return fbp_for(request, *this, target);
+  }
+
   Plan plan(const Target& target, Index budget) {
-    setup.settings.host_memory = budget;
-    setup.settings.gpu_memory = budget;
-    return plan_fdk(setup, target, *this, sink);
+    request.settings.host_memory = budget;
+    request.settings.gpu_memory = budget;
+    return fbp_on(target).plan(sink);
   }
 
   /// By what the parts state, for one worker that does every slab and writes nothing.
   double seconds(Plan plan) {
-    const Observer nobody;
+    const Fbp fbp = fbp_on(plan.target);
     const std::unique_ptr<ComputeDevice> device = make_device(plan.target.info(0));
-    const std::unique_ptr<Pipeline> pipeline = fdk_pipeline(setup, plan.target, *device, *this, sink, nobody);
+    const std::unique_ptr<Pipeline> pipeline = fbp.make_pipeline(*device, *this, sink);
     const Index batch = plan.batch;
     double total = 0;
     for (const Range slab : plan.slabs) {
@@ -55,7 +60,7 @@ class Planning : public testing::Test, public ProjectionSource {
           .columns = kSide,
           .rows = kSide / 2,
           .grid = {.size = {kSide, kSide, kSide / 2}}};
-  FdkSetup setup = set_up_fdk(rig.request(), *this);
+  Request request = rig.request();
   ArraySink sink{nullptr, rig.grid};
 };
 
@@ -72,13 +77,13 @@ TEST_F(Planning, StaysInsideBothBudgetsAndTakesEachSliceOnce) {
 
 TEST_F(Planning, NamesTheLeastBudgetThatWorks) {
   for (const Target& target : targets()) {
-    for (Index* budget : {&setup.settings.host_memory, &setup.settings.gpu_memory}) {
-      if (target.device == Device::cpu && budget == &setup.settings.gpu_memory) continue;
+    for (Index* budget : {&request.settings.host_memory, &request.settings.gpu_memory}) {
+      if (target.device == Device::cpu && budget == &request.settings.gpu_memory) continue;
       const auto with = [&](Index bytes) {
-        setup.settings.host_memory = kGiB;
-        setup.settings.gpu_memory = kGiB;
+        request.settings.host_memory = kGiB;
+        request.settings.gpu_memory = kGiB;
         *budget = bytes;
-        return refusal([&] { plan_fdk(setup, target, *this, sink); });
+        return refusal([&] { fbp_on(target).plan(sink); });
       };
       const std::string message = with(1);
       const Index least = parse_bytes(message.substr(message.find("at least ") + 9));
@@ -98,9 +103,9 @@ TEST_F(Planning, ABudgetThatJustHoldsTheVolumeStillGetsALargeBatch) {
 TEST_F(Planning, AGpuWithRoomReadsEachRowOnce) {
   if (cuda_build().empty()) GTEST_SKIP() << "built without CUDA";
   const auto bytes_to_read = [&](Index budget) {
-    setup.settings.host_memory = kGiB;
-    setup.settings.gpu_memory = budget;
-    return plan_fdk(setup, {.device = Device::cuda, .gpus = {0}}, *this, sink, {.depth = 32}).bytes_to_read;
+    request.settings.host_memory = kGiB;
+    request.settings.gpu_memory = budget;
+    return fbp_on({.device = Device::cuda, .gpus = {0}}).plan(sink, {.depth = 32}).bytes_to_read;
   };
   const Index stack = shape().views * shape().rows * shape().row_bytes();
   EXPECT_EQ(bytes_to_read(kGiB), stack);
@@ -112,7 +117,7 @@ TEST_F(Planning, MoreMemoryIsNeverMuchSlower) {
     target.gpus.resize(1);
     for (const Kernel kernel : {Kernel::tiles, Kernel::blocks}) {
       if (target.sampling == Sampling::strips && kernel == Kernel::blocks) continue;
-      setup.settings.launch.kernel = kernel;
+      request.settings.launch.kernel = kernel;
       double fastest = INFINITY;
       for (Index budget = 48 * kMiB / (target.device == Device::cpu ? 8 : 1); budget < kGiB; budget += budget / 32) {
         const double time = seconds(plan(target, budget));
@@ -127,10 +132,10 @@ TEST_F(Planning, TheCostFollowsTheSamplingTheKernelAndTheDevice) {
   if (cuda_build().empty()) GTEST_SKIP() << "built without CUDA";
   // With voxels this many, the body takes longer than the loading that it hides.
   rig.grid = {.size = {4 * kSide, 4 * kSide, kSide / 2}, .voxel_mm = {0.25, 0.25, 1}};
-  setup = set_up_fdk(rig.request(), *this);
+  request = rig.request();
   sink = {nullptr, rig.grid};
   const auto cost = [&](Sampling sampling, Kernel kernel, int multiprocessors) {
-    setup.settings.launch.kernel = kernel;
+    request.settings.launch.kernel = kernel;
     return seconds(plan({.device = Device::cuda, .gpus = {0}, .sampling = sampling, .multiprocessors = multiprocessors},
                         8 * kGiB));
   };

@@ -155,7 +155,9 @@ TEST(HalfFloats, TheScaleFollowsTheDataPastAnEmptySampleAndAWildPixel) {
   rig.geometry.angles_deg = even_angles(16, 0, 22.5);
   const Index pixels = rig.columns * rig.rows;
   const auto scale = [&](const std::vector<float>& views) {
-    return set_up_fdk(rig.request(), ArraySource(views.data(), {rig.columns, rig.rows, 16})).filter.sizes.weights.scale;
+    return fbp_for(rig.request(), ArraySource(views.data(), {rig.columns, rig.rows, 16}))
+        .setup()
+        .filter.sizes.weights.scale;
   };
   for (const float value : {1e-9F, 1e6F}) {
     std::vector<float> views(16 * pixels);

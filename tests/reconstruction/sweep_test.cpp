@@ -27,7 +27,7 @@ TEST(Parts, OfTheCpuAllocateWhatTheyState) {
       EXPECT_EQ(part.memory(capacity).gpu, 0) << name;
     };
     expect_truthful("projector", *projector_for(scan.setup.geometry, {}, Sampling::exact));
-    expect_truthful("row filter", *cpu::make_row_filter(scan.setup.calibration, scan.setup.filter));
+    expect_truthful("row filter", *cpu::make_row_filter(scan.prepared.calibration(), scan.setup.filter));
     expect_truthful("loader", *cpu::make_loader(scan));
     expect_truthful("writer", *cpu::make_writer(sink, scan.rig.grid));
   }
@@ -74,7 +74,9 @@ TEST(Sweep, BringsEachStageTheRowsAndTheNeighboursThatItAsksFor) {
   const StackShape shape{.columns = rig.columns, .rows = rig.rows, .views = 180};
   const std::vector<float> noise = white_noise(shape.columns * shape.rows * shape.views);
   const ArraySource source(noise.data(), shape);
-  const FdkSetup setup = set_up_fdk(rig.request(), source);
+  const Request request = rig.request();
+  Fbp fbp = fbp_for(request, source);
+  const FbpSetup& setup = fbp.setup();
 
   std::vector<float> smeared = noise;
   for (int pass = 0; pass < 2; ++pass) {
@@ -89,7 +91,9 @@ TEST(Sweep, BringsEachStageTheRowsAndTheNeighboursThatItAsksFor) {
   }
   std::vector<float> expected(rig.grid.voxels());
   ArraySink direct(expected.data(), rig.grid);
-  run_fdk(setup, plan_fdk(setup, choose_target(setup), source, direct), ArraySource(smeared.data(), shape), direct);
+  const ArraySource smeared_source(smeared.data(), shape);
+  ASSERT_TRUE(fbp.switch_to(fbp.scan().through(smeared_source)));
+  fbp.apply(direct, fbp.plan(direct));
 
   std::vector<float> voxels(expected.size());
   ArraySink sink(voxels.data(), rig.grid);
@@ -99,16 +103,17 @@ TEST(Sweep, BringsEachStageTheRowsAndTheNeighboursThatItAsksFor) {
     ViewStages stages;
     stages.push_back(std::make_unique<Smear>(shape));
     stages.push_back(std::make_unique<Smear>(shape));
-    stages.push_back(cpu::make_row_filter(setup.calibration, setup.filter));
+    stages.push_back(cpu::make_row_filter(fbp.scan().calibration(), setup.filter));
     ViewReader reader(*device, device->make_loader(source), std::move(stages), shape.views);
-    return std::make_unique<Pipeline>(setup.geometry, std::move(reader),
-                                      projector_for(setup.geometry, {}, Sampling::exact),
+    std::unique_ptr<Projector> projector = projector_for(setup.geometry, {}, Sampling::exact);
+    projector->set_scale({.applied = setup.filter.sizes.weights.scale});
+    return std::make_unique<Pipeline>(setup.geometry, std::move(reader), std::move(projector),
                                       device->make_writer(sink, rig.grid));
   };
   for (const auto& [depth, budget] : {std::pair{33, kGiB}, {5, kMiB}}) {
     const Plan plan = plan_sweep(*make_pipeline(), {}, {}, {.host_memory = budget}, {.depth = depth});
     std::fill(voxels.begin(), voxels.end(), NAN);
-    sweep(std::array{make_pipeline().get()}, plan, plan.slabs, {0, shape.views}, nobody);
+    sweep(std::array{make_pipeline()}, plan, plan.slabs, {0, shape.views}, nobody);
     EXPECT_TRUE(voxels == expected) << depth << " slices, " << plan.batch << " views";
 
     const std::unique_ptr<Pipeline> pipeline = make_pipeline();

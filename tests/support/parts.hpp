@@ -44,7 +44,9 @@ struct LargeScan : ProjectionSource {
       .columns = 1900,
       .rows = 1300,
       .grid = {.size = {1100, 1000, 700}}};
-  FdkSetup setup = set_up_fdk(request(), *this);
+  Request plain = request();
+  PreparedScan prepared{*this, plain.scan, plain.corrections};
+  FbpSetup setup = set_up_fbp(prepared, plain.grid, plain.settings);
 };
 
 /// `geometry` must outlive it.

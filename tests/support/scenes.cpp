@@ -50,15 +50,25 @@ double relative_rmse(const std::vector<float>& values, const std::vector<float>&
   return values.size() == reference.size() && found.not_finite == 0 ? found.relative_rmse() : INFINITY;
 }
 
+Fbp fbp_for(const Request& request, const ProjectionSource& source, const std::optional<Target>& target) {
+  const PreparedScan scan(source, request.scan, request.corrections);
+  return {scan, set_up_fbp(scan, request.grid, request.settings), target ? *target : choose_devices(request.settings)};
+}
+
+SystemGeometry geometry_for(const Request& request, const ProjectionSource& source) {
+  return set_up_fbp({source, request.scan, request.corrections}, request.grid, request.settings).geometry;
+}
+
 std::vector<float> fdk_in_parts(const Request& request, const std::vector<float>& projections, Index depth, Index batch,
                                 Tally* tally) {
   const ArraySource source(projections.data(), {request.scan.columns, request.scan.rows, request.scan.view_count()});
-  const FdkSetup setup = set_up_fdk(request, source);
-  std::vector<float> voxels(setup.geometry.grid.voxels(), NAN);
-  ArraySink sink(voxels.data(), setup.geometry.grid);
-  Plan plan = plan_fdk(setup, choose_target(setup), source, sink, {.depth = depth});
+  Fbp fbp = fbp_for(request, source);
+  const Grid& grid = fbp.setup().geometry.grid;
+  std::vector<float> voxels(grid.voxels(), NAN);
+  ArraySink sink(voxels.data(), grid);
+  Plan plan = fbp.plan(sink, {.depth = depth});
   plan.batch = batch;
-  const Tally done = run_fdk(setup, plan, source, sink);
+  const Tally done = fbp.apply(sink, plan);
   if (tally != nullptr) *tally = done;
   return voxels;
 }

@@ -7,7 +7,7 @@
 #include "reconstruction/analysis/phantom.hpp"
 #include "reconstruction/core/statistics.hpp"
 #include "reconstruction/fdk.hpp"
-#include "reconstruction/operators/fdk_sweep.hpp"
+#include "reconstruction/operators/fbp.hpp"
 #include "reconstruction/projectors/chooser.hpp"
 
 namespace tomonest::test {
@@ -35,6 +35,10 @@ struct Rig {
 std::vector<float> project_all(const Phantom& phantom, const Scan& scan, int samples = 2);
 std::vector<float> white_noise(Index count, unsigned seed = 1);
 double relative_rmse(const std::vector<float>& values, const std::vector<float>& reference);
+
+/// Unlike `fdk`, it does not inspect. `request` and `source` must outlive it. With no target, it chooses the devices.
+Fbp fbp_for(const Request& request, const ProjectionSource& source, const std::optional<Target>& target = std::nullopt);
+SystemGeometry geometry_for(const Request& request, const ProjectionSource& source);
 
 /// Reconstructs with slabs of `depth` slices and batches of `batch` views.
 std::vector<float> fdk_in_parts(const Request& request, const std::vector<float>& projections, Index depth, Index batch,

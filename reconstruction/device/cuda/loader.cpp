@@ -44,6 +44,12 @@ Index slot_bytes(const StackShape& shape, const Capacity& capacity) {
 void demote(std::byte* /*written*/, Index /*bytes*/) {}
 #endif
 
+bool is_on_another_gpu(const void* memory, int gpu) {
+  cudaPointerAttributes found{};
+  return cudaPointerGetAttributes(&found, memory) == cudaSuccess && found.type == cudaMemoryTypeDevice &&
+         found.device != gpu;
+}
+
 /// The marks of a batch in the kernels' stream. The loader fills the next meanwhile.
 struct BatchMarks {
   Event started = make_event();
@@ -57,7 +63,9 @@ struct BatchMarks {
 class GpuLoader : public SourceLoader {
  public:
   GpuLoader(const ProjectionSource& source, int gpu)
-      : SourceLoader(source), gpu_(gpu), in_place_(source.on_device() != nullptr) {}
+      : SourceLoader(source),
+        gpu_(gpu),
+        in_place_(source.on_device() != nullptr && !is_on_another_gpu(source.on_device(), gpu)) {}
   ~GpuLoader() override {
     if (uploads_) cudaStreamSynchronize(uploads_.get());
   }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reconstruction/core/finding.hpp"
 #include "reconstruction/core/series.hpp"
-#include "reconstruction/estimation/inspection/finding.hpp"
 #include "reconstruction/estimation/inspection/thumbnails.hpp"
 #include "reconstruction/estimation/inspection/turning.hpp"
 #include "reconstruction/views/correction/calibration.hpp"

@@ -31,19 +31,15 @@ Findings find_faults(Evidence& evidence) {
 
 }  // namespace
 
-Inspector::Inspector(const ProjectionSource& source, const Scan& scan, const Corrections& corrections,
-                     const Calibration& calibration, const Survey& survey, Range rows, const Observer& observer,
-                     Range views)
-    : source_(source),
-      corrections_(corrections),
-      calibration_(calibration),
-      survey_(survey),
+Inspector::Inspector(PreparedScan scan, Range rows, Range views, const Observer& observer)
+    : scan_(std::move(scan)),
       observer_(observer),
-      views_(views & Range{0, source.shape().views}),
-      turning_(flattened(cropped(scan, calibration.crop().columns, calibration.crop().rows, 1))),
-      thumbnails_(source, calibration.host_rules(), rows) {
+      views_(views),
+      turning_(
+          flattened(cropped(scan_.full(), scan_.calibration().crop().columns, scan_.calibration().crop().rows, 1))),
+      thumbnails_(scan_.source(), scan_.calibration().host_rules(), rows) {
   // A stack on a GPU never passes the host, which is idle meanwhile and can fetch its own rows.
-  if (source.on_device() != nullptr) start();
+  if (scan_.source().on_device() != nullptr) start();
 }
 
 void Inspector::start() {
@@ -53,11 +49,11 @@ void Inspector::start() {
 Inspection Inspector::finish() { return inspection_.valid() ? inspection_.get() : judge(); }
 
 Inspection Inspector::judge() {
-  const Index views = source_.shape().views;
-  Evidence evidence{.source = source_,
-                    .corrections = corrections_,
-                    .calibration = calibration_,
-                    .survey = survey_,
+  const Index views = scan_.full().view_count();
+  Evidence evidence{.source = scan_.source(),
+                    .corrections = scan_.corrections(),
+                    .calibration = scan_.calibration(),
+                    .survey = scan_.survey(),
                     .turning = std::move(turning_),
                     .thumbnails = thumbnails_.complete(views_, observer_),
                     .sound = std::vector<Index>(views_.size())};
@@ -75,15 +71,13 @@ Inspection Inspector::judge() {
                    [&](float value) { return evidence.attenuation(value); });
   });
   inspection.findings = find_faults(evidence);
+  for (const Finding& finding : inspection.findings) observer_.warn(finding.message);
   return inspection;
 }
 
-Inspection inspect(const ProjectionSource& source, const Scan& scan, const Corrections& corrections,
-                   const Observer& observer) {
-  Calibration calibration = lay_out(corrections, source.shape());
-  measure(calibration, corrections, source, observer);
-  const Survey found = survey(source, calibration.host_rules());
-  return Inspector(source, scan, corrections, calibration, found, calibration.crop().rows, observer).finish();
+Inspection inspect(const PreparedScan& scan, const Observer& observer) {
+  const Observer quiet{.should_stop = observer.should_stop};
+  return Inspector(scan, scan.calibration().crop().rows, {0, scan.full().view_count()}, quiet).finish();
 }
 
 }  // namespace tomonest

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "reconstruction/estimation/inspection/evidence.hpp"
+#include "reconstruction/views/prepared_scan.hpp"
 
 namespace tomonest {
 
@@ -20,13 +21,11 @@ struct Inspection {
 /// Looks through a scan for what would spoil its volume, using the rows that another reads through it.
 class Inspector {
  public:
-  /// It looks at `rows` of the full detector, in those of `views` that the scan has. All but `scan` must outlive it.
-  Inspector(const ProjectionSource& source, const Scan& scan, const Corrections& corrections,
-            const Calibration& calibration, const Survey& survey, Range rows, const Observer& observer,
-            Range views = {0, kMaxViews});
+  /// It looks at `rows` of the full detector in `views`, and warns `observer` of each finding. That must outlive it.
+  Inspector(PreparedScan scan, Range rows, Range views, const Observer& observer);
 
-  /// The source to read the scan from.
-  const ProjectionSource& source() const { return source_.on_device() != nullptr ? source_ : thumbnails_; }
+  /// The scan, for the other to read.
+  PreparedScan scan() const { return scan_.source().on_device() != nullptr ? scan_ : scan_.through(thumbnails_); }
 
   /// Once no more views will be read: begins to judge them on another thread.
   void start();
@@ -36,10 +35,7 @@ class Inspector {
  private:
   Inspection judge();
 
-  const ProjectionSource& source_;
-  const Corrections& corrections_;
-  const Calibration& calibration_;
-  const Survey& survey_;
+  PreparedScan scan_;
   const Observer& observer_;
   Range views_;
   Turning turning_;
@@ -47,8 +43,7 @@ class Inspector {
   std::future<Inspection> inspection_;
 };
 
-/// The same with no reconstruction, over all rows of the crop.
-Inspection inspect(const ProjectionSource& source, const Scan& scan, const Corrections& corrections,
-                   const Observer& observer = {});
+/// The same with no reconstruction and no warnings, over all rows of the crop.
+Inspection inspect(const PreparedScan& scan, const Observer& observer = {});
 
 }  // namespace tomonest

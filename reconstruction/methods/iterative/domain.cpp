@@ -23,9 +23,9 @@ constexpr double kFarthest = 0.95;
 Vec3 pixel_at_axis(const Orbit& orbit) { return {orbit.pixel_width_mm, orbit.pixel_width_mm, orbit.pixel_height_mm}; }
 
 /// Of the cylinder that holds the object, as far as the views tell.
-double object_radius(const Orbit& orbit, const RowFilter& filter) {
+double object_radius(const Orbit& orbit, const Tails& tails) {
   const double field = orbit.radius_at(orbit.fan_reach);
-  const auto tail = static_cast<double>(std::max(filter.tails[0].size(), filter.tails[1].size()));
+  const auto tail = static_cast<double>(std::max(tails[0].size(), tails[1].size()));
   return tail == 0 ? field : field * std::clamp(1 + tail * orbit.pixel_width_mm / field, kWidening[0], kWidening[1]);
 }
 
@@ -90,26 +90,28 @@ Range slices_around(const Grid& grid, const Grid& wanted) {
 
 }  // namespace
 
-Domain domain_for(const Scan& binned, const std::optional<Orbit>& orbit, const FdkSetup& analytic) {
-  const Grid& wanted = analytic.geometry.grid;
-  Domain domain{.scan = binned, .rows = {0, binned.rows}, .grid = wanted, .wanted_slices = wanted.box().z};
-  if (!orbit) return domain;
-  domain.axis = orbit->axis;
-  const double half_side = clear_of_sources(object_radius(*orbit, analytic.filter), *orbit);
-  const double corner = analytic.settings.mask ? 0 : wanted.farthest_from(orbit->axis);
-  domain.radius_mm = clear_of_sources(std::max(half_side, corner), *orbit);
+Domain domain_for(const FieldOfView& field, const SystemGeometry& wanted_system, bool masked, const Tails& tails,
+                  bool fills_gaps) {
+  const Scan& binned = field.scan;
+  const Orbit& orbit = field.orbit;
+  const Grid& wanted = wanted_system.grid;
+  Domain domain{.scan = binned, .rows = {0, binned.rows}, .grid = wanted};
+  domain.axis = orbit.axis;
+  const double half_side = clear_of_sources(object_radius(orbit, tails), orbit);
+  const double corner = masked ? 0 : wanted.farthest_from(orbit.axis);
+  domain.radius_mm = clear_of_sources(std::max(half_side, corner), orbit);
 
-  const Vec3 pixel = pixel_at_axis(*orbit);
-  const double finest = analytic.settings.method == Method::iterative ? kFinestFilled : kFinestMet;
+  const Vec3 pixel = pixel_at_axis(orbit);
+  const double finest = fills_gaps ? kFinestFilled : kFinestMet;
   for (int axis = 0; axis < 3; ++axis) {
     if (wanted.voxel_mm[axis] < finest * pixel[axis]) domain.grid.voxel_mm[axis] = pixel[axis];
     domain.has_gaps = domain.has_gaps || domain.grid.voxel_mm[axis] < kFinestMet * pixel[axis];
   }
   for (int axis = 0; axis < 2; ++axis) {
     const double half_voxel = domain.grid.voxel_mm[axis] / 2;
-    double low = orbit->axis[axis] - half_side + half_voxel;
-    double high = orbit->axis[axis] + half_side - half_voxel;
-    if (!analytic.settings.mask) {
+    double low = orbit.axis[axis] - half_side + half_voxel;
+    double high = orbit.axis[axis] + half_side - half_voxel;
+    if (!masked) {
       low = std::min(low, wanted.position(axis, 0));
       high = std::max(high, wanted.position(axis, static_cast<double>(wanted.size[axis] - 1)));
     }
@@ -117,13 +119,13 @@ Domain domain_for(const Scan& binned, const std::optional<Orbit>& orbit, const F
   }
 
   if (binned.rows == 1) {
-    flatten(domain, *orbit, wanted);
+    flatten(domain, orbit, wanted);
   } else {
     const auto margin =
         static_cast<Index>(std::ceil(kSpareSlices * std::max(domain.grid.voxel_mm.z / pixel.z, 1.0) - 1e-6));
     // On a helix, every row passes the volume.
-    if (!orbit->is_helical())
-      domain.rows = domain.rows & rows_of(analytic.geometry, wanted.box().z, {0, binned.view_count()}, margin);
+    if (!orbit.is_helical())
+      domain.rows = domain.rows & rows_of(wanted_system, wanted.box().z, {0, binned.view_count()}, margin);
     domain.scan = cropped(binned, {0, binned.columns}, domain.rows, 1);
     const auto [low, high] = heights_crossed(domain);
     span(domain.grid, 2, low, high);

@@ -2,8 +2,7 @@
 
 #include <optional>
 
-#include "reconstruction/geometry/orbit.hpp"
-#include "reconstruction/operators/fdk_setup.hpp"
+#include "reconstruction/views/filtering/truncation.hpp"
 
 namespace tomonest {
 
@@ -23,7 +22,9 @@ struct Domain {
   bool has_gaps = false;
 };
 
-/// `analytic` is set up for the wanted volume. With no orbit, the domain is that volume and the whole detector.
-Domain domain_for(const Scan& binned, const std::optional<Orbit>& orbit, const FdkSetup& analytic);
+/// For a scan that follows an orbit. `wanted_system` holds the wanted volume, `masked` or not. The `tails` tell how far
+/// the object overfills the detector. A solver that `fills_gaps` between rays can take finer voxels.
+Domain domain_for(const FieldOfView& field, const SystemGeometry& wanted_system, bool masked, const Tails& tails,
+                  bool fills_gaps);
 
 }  // namespace tomonest

@@ -2,69 +2,55 @@
 
 #include <atomic>
 
-#include "reconstruction/methods/iterative/prepared_source.hpp"
-#include "reconstruction/views/correction/host_pass.hpp"
-
 namespace tomonest {
 namespace {
 
-/// Returns the raw pixels that had no usable value.
-int correct_row(const CorrectedView& view, const PixelRules& rules, int row, float* out) {
-  int repairs = 0;
-  view.binned_row(row, out, repairs);
-  for (int column = 0; column < rules.columns; ++column) out[column] = view.line_integral_of(out[column], column, row);
-  for (int column = 0; repairs > 0 && column < rules.columns; ++column) {
-    int own = 0;
-    view.binned(column, row, own);
-    if (own == rules.binning * rules.binning) out[column] = NAN;
-  }
-  return repairs;
-}
+/// A larger batch is no faster.
+constexpr Index kLoadedFloats = 16 * kMiB;
 
-Index correct_views(const IterativeSetup& setup, const ProjectionSource& source, const PixelRules& rules, Range rows,
-                    const Store& measured, int lanes, const Observer& observer) {
-  const Range binned = rows.shifted(setup.domain.rows.begin);
-  struct Lane {
-    RawRows raw;
-    std::shared_ptr<float> floats;
-  };
-  std::vector<Lane> buffers(lanes);
-  std::atomic<Index> repairs = 0;
-  const std::vector<Index>& places = setup.places;
-  parallel_lanes(std::ssize(places), lanes, [&](Index view, int number) {
+Index load_share(const IterativeSetup& setup, ComputeDevice& device, Range rows, const Store& measured, int readers,
+                 Memory room, const Observer& observer) {
+  const Range scan_rows = rows.shifted(setup.domain.rows.begin);
+  const Index view_floats = rows.size() * measured.box().x.size();
+  Index batch = std::min(std::max<Index>(kLoadedFloats / view_floats, readers), std::ssize(setup.places));
+  while (batch > 1 && !load_memory(setup, device, scan_rows, batch, readers).within(room)) batch /= 2;
+
+  const auto put_away = [&](const Views& made) {
     observer.check_stop();
-    Lane& lane = buffers[number];
-    if (!lane.floats) lane.floats = measured.buffer(std::min(kStretchFloats, rows.size() * rules.columns));
-    lane.raw.read(source, view, rules.raw_rows(binned));
-    const Tiling bands({measured.box().x, rows, {places[view], places[view] + 1}},
-                       {.x = kMaxSide, .y = kStretchFloats / rules.columns});
-    for (Index i = 0; i < bands.count(); ++i) {
-      const Box band = bands[i];
-      const CorrectedView pixels = lane.raw.through(rules);
-      for (Index row = band.y.begin; row < band.y.end; ++row) {
-        const int found = correct_row(pixels, rules, static_cast<int>(row + setup.domain.rows.begin),
-                                      lane.floats.get() + band.offset(0, row, band.z.begin));
-        if (found > 0) repairs += found;
+    const Range views = made.windows.views;
+    Stretches places;
+    for (Index view = views.begin; view < views.end; ++view) {
+      const Index place = setup.places[view];
+      for (Store::Stretch stretch : measured.stretches({measured.box().x, rows, {place, place + 1}})) {
+        stretch.in_box += (view - views.begin) * view_floats;
+        places.push_back(stretch);
       }
-      measured.write(band, lane.floats.get());
     }
-  });
-  return repairs;
+    device.put(made.start_of<float>(views.begin), places, readers);
+  };
+  ViewReader reader = setup.scan.reader(device, setup.steps);
+  return reader.read_all(measured.box().z, scan_rows, {.views = batch, .readers = readers}, put_away).repaired_pixels;
 }
 
 }  // namespace
 
-Index load_views(const IterativeSetup& setup, const Corrections& corrections, const ProjectionSource& source,
-                 Range rows, const Store& measured, int lanes, const Observer& observer) {
-  if (rows.empty()) return 0;
-  Calibration calibration = setup.analytic.calibration;
-  Preparation preparation = setup.preparation;
-  find_pattern(calibration, preparation, corrections, source, rows.shifted(setup.domain.rows.begin), observer);
-  if (preparation.empty())
-    return correct_views(setup, source, calibration.host_rules(), rows, measured, lanes, observer);
-  const PreparedSource prepared(source, calibration, preparation);
-  correct_views(setup, prepared, preparation.plain.host_rules(), rows, measured, lanes, observer);
-  return prepared.repaired_pixels();
+Memory load_memory(const IterativeSetup& setup, ComputeDevice& device, Range rows, Index views, int readers) {
+  Memory memory = setup.scan.reader(device, setup.steps).memory_for(rows, {.views = views, .readers = readers});
+  // For the way from a GPU to a Store that lies elsewhere.
+  if (device.info().is_gpu()) memory.host += readers * kStretchFloats * kFloatBytes;
+  return memory;
+}
+
+Index load_views(const IterativeSetup& setup, DeviceGroup& devices, const Store& measured, Memory room,
+                 const Observer& observer) {
+  const Plan& plan = devices.plan();
+  room.host /= plan.target.workers();
+  std::atomic<Index> repaired = 0;
+  devices.each([&](DeviceGroup::Worker& worker) {
+    const Range rows = plan.shares.of(measured.box(), StoreKind::views, worker.place).y;
+    if (!rows.empty()) repaired += load_share(setup, *worker.device, rows, measured, plan.readers, room, observer);
+  });
+  return repaired;
 }
 
 }  // namespace tomonest

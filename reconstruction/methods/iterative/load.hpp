@@ -4,9 +4,13 @@
 
 namespace tomonest {
 
-/// Corrects some `rows` of the domain in all views, and puts their line integrals into `measured`, in the setup's
-/// order. A pixel with no usable value becomes NaN. Returns the count of such raw pixels.
-Index load_views(const IterativeSetup& setup, const Corrections& corrections, const ProjectionSource& source,
-                 Range rows, const Store& measured, int lanes, const Observer& observer);
+/// What a device holds to load some of the scan's `rows`, so many `views` at a time and on `readers` threads.
+Memory load_memory(const IterativeSetup& setup, ComputeDevice& device, Range rows, Index views, int readers);
+
+/// Has each device correct its share of the domain's rows, and put the line integrals into `measured`, in the setup's
+/// order. `room` is what all of the process's devices may take of the host, and each of its GPU. Returns the count of
+/// raw pixels that had no usable value.
+Index load_views(const IterativeSetup& setup, DeviceGroup& devices, const Store& measured, Memory room,
+                 const Observer& observer);
 
 }  // namespace tomonest

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "reconstruction/estimation/inspection/inspection.hpp"
 #include "reconstruction/methods/iterative/checkpoints.hpp"
 #include "reconstruction/methods/iterative/load.hpp"
 #include "reconstruction/methods/iterative/output.hpp"
@@ -40,49 +39,40 @@ void require_attenuation(const std::vector<float>& line_integrals) {
 
 class Run {
  public:
-  Run(const IterativeSetup& setup, const Plan& plan, const RunContext& context)
+  Run(const IterativeSetup& setup, const ProjectorMaker& make_projector, const Plan& plan, const RunContext& context)
       : setup_(setup),
         plan_(plan),
         context_(context),
         observer_(context.observer),
-        target_(plan.target),
-        transform_(setup.geometry, projectors_for(setup, target_.sampling, target_, observer_), plan, context.cluster,
-                   context.folder),
+        transform_(setup.geometry, make_projector, plan, context.cluster, context.folder),
         devices_(transform_.devices()),
         checkpoints_(context.folder, setup.kept(), devices_, context.cluster, plan.readers, observer_),
-        progress_(setup.traits, setup.settings().passes, std::ssize(setup.groups), observer_),
+        progress_(setup.traits, setup.settings.passes, std::ssize(setup.groups), observer_),
         problem_{.devices = devices_,
                  .transform = transform_,
                  .geometry = setup.geometry,
-                 .settings = setup.settings(),
+                 .settings = setup.settings,
                  .groups = setup.groups,
                  .wanted_slices = setup.domain.wanted_slices,
                  .measured = devices_.make_store("measured"),
                  .volume = devices_.make_store("volume"),
                  .on_group = [this] { progress_.count_group(); }} {}
 
-  void load(const Request& request, const ProjectionSource& source) {
+  /// It comes before the other Stores are made, and has their room.
+  void load() {
     const Stopwatch watch;
-    const FdkSetup& analytic = setup_.analytic;
-    std::optional<Inspector> inspector;
-    if (context_.cluster.rank() == 0 && setup_.domain.radius_mm) {
-      inspector.emplace(source, request.scan, request.corrections, analytic.calibration, analytic.survey,
-                        analytic.shared_rows, observer_);
-    }
-    solution_.tally.repaired_pixels = load_views(setup_, request.corrections, inspector ? inspector->source() : source,
-                                                 devices_.own_share(problem_.measured.box(), StoreKind::views).y,
-                                                 problem_.measured, plan_.readers, observer_);
-    if (inspector) solution_.findings = inspector->finish().findings;
-    for (const Finding& finding : solution_.findings) observer_.warn(finding.message);
+    const Memory room{.host = plan_.bytes.host - held().host, .gpu = plan_.bytes.gpu - held().gpu};
+    solution_.tally.repaired_pixels = load_views(setup_, devices_, problem_.measured, room, observer_);
+    if (context_.on_read) context_.on_read();
     devices_.meet();
-    if (setup_.settings().nonnegative && setup_.traits.bounded)
+    if (setup_.settings.nonnegative && setup_.traits.bounded)
       require_attenuation(sample_rows(problem_.measured, problem_.measured.box().z));
     solution_.tally.read_seconds = watch.seconds();
   }
 
   void solve() {
     if (!checkpoints_.exist()) fill_start();
-    if (setup_.settings().weights == Weights::counts) problem_.trusted = suggest_trusted(problem_.measured);
+    if (setup_.settings.weights == Weights::counts) problem_.trusted = suggest_trusted(problem_.measured);
     problem_.spare = devices_.make_store("spare");
     state_.stores["volume"] = problem_.volume;
     for (const SolverTraits::Array& array : setup_.traits.arrays)
@@ -105,7 +95,7 @@ class Run {
   Solution write(VolumeSink& sink) {
     const Stopwatch watch;
     const Shares processes{.devices = context_.cluster.size(), .slice_step = sink.piece().z};
-    const Range slices = processes.of(wanted().grid.box(), StoreKind::volume, context_.cluster.rank()).z;
+    const Range slices = processes.of(setup_.wanted.grid.box(), StoreKind::volume, context_.cluster.rank()).z;
     if (!slices.empty()) {
       write_slices(slices, sink);
       sink.commit(slices);
@@ -115,25 +105,27 @@ class Run {
   }
 
  private:
-  const SystemGeometry& wanted() const { return setup_.analytic.geometry; }
-
-  void write_slices(Range slices, VolumeSink& sink) const {
-    write_output(problem_.volume, setup_.domain.grid, wanted(), slices, sink, plan_.writers, observer_);
+  /// Until the solver is made.
+  Memory held() const {
+    Memory held{.host = setup_.bytes()};
+    held += plan_.store("volume").bytes;
+    held += plan_.store("measured").bytes;
+    return held;
   }
 
-  /// It comes before the other Stores are made, so that FDK has their room.
+  void write_slices(Range slices, VolumeSink& sink) const {
+    write_output(problem_.volume, setup_.domain.grid, setup_.wanted, slices, sink, plan_.writers, observer_);
+  }
+
+  /// It comes before the other Stores are made, so that FBP has their room.
   void fill_start() {
     const Stopwatch watch;
-    if (!setup_.traits.regularised || !setup_.domain.radius_mm) {
+    if (!setup_.traits.regularised || !setup_.field) {
       devices_.on_volumes(Fill{}, {problem_.volume});
       return;
     }
-    Memory held = plan_.store("volume").bytes;
-    held += plan_.store("measured").bytes;
-    held.host += setup_.analytic.bytes() + setup_.geometry.bytes();
-    reconstruct_start(setup_, plan_.target, problem_.measured, problem_.volume,
-                      devices_.own_share(problem_.volume.box(), StoreKind::volume).z, held, context_.assignment,
-                      observer_);
+    reconstruct_start(setup_, plan_, problem_.measured, problem_.volume,
+                      devices_.own_share(problem_.volume.box(), StoreKind::volume).z, held(), observer_);
     devices_.meet();
     solution_.tally.backproject_seconds = watch.seconds();
   }
@@ -160,7 +152,7 @@ class Run {
       std::vector<float> after = sample();
       done.change = change_between(before, after);
       before = std::move(after);
-      const auto write_all = [&](VolumeSink& sink) { write_slices(wanted().grid.box().z, sink); };
+      const auto write_all = [&](VolumeSink& sink) { write_slices(setup_.wanted.grid.box().z, sink); };
       if (context_.on_iteration && !context_.on_iteration(done, write_all)) break;
       goes_on = progress_.goes_on(history);
       if (goes_on) checkpoints_.offer(state_, history);
@@ -173,7 +165,6 @@ class Run {
   const Plan& plan_;
   const RunContext& context_;
   const Observer& observer_;
-  Target target_;
   Transform transform_;
   DeviceGroup& devices_;
   Checkpoints checkpoints_;
@@ -185,10 +176,10 @@ class Run {
 
 }  // namespace
 
-Solution run_iterative(const Request& request, const IterativeSetup& setup, const Plan& plan,
-                       const ProjectionSource& source, VolumeSink& sink, const RunContext& context) {
-  Run run(setup, plan, context);
-  run.load(request, source);
+Solution run_iterative(const IterativeSetup& setup, const ProjectorMaker& make_projector, const Plan& plan,
+                       VolumeSink& sink, const RunContext& context) {
+  Run run(setup, make_projector, plan, context);
+  run.load();
   run.solve();
   return run.write(sink);
 }

@@ -2,25 +2,31 @@
 
 #include "reconstruction/methods/iterative/domain.hpp"
 #include "reconstruction/methods/solvers/solver.hpp"
-#include "reconstruction/operators/planner.hpp"
+#include "reconstruction/views/prepared_scan.hpp"
 
 namespace tomonest {
 
-/// A request with everything worked out that a solver needs of the whole scan.
+/// All that a solver needs to know of the whole scan.
 struct IterativeSetup {
-  /// The corrections, and the wanted volume with its mask. The calibration has no stripes yet.
-  FdkSetup analytic;
+  PreparedScan scan;
+  Settings settings;
+  SolverTraits traits;
+  /// Absent if the views follow no orbit. The domain is then the wanted volume and the whole detector.
+  std::optional<FieldOfView> field;
+  Tails tails;
+  /// The wanted volume, with its mask.
+  SystemGeometry wanted;
   /// From line integrals to the domain's flat detector, before its rows are cut.
-  Preparation preparation;
+  Preparation steps;
   Domain domain;
   /// As in Problem, with the place in that order of each of the scan's views.
   std::vector<Range> groups;
   std::vector<Index> places;
   /// Of the domain, with the views in that order.
   RayGeometry geometry;
-  SolverTraits traits;
 
-  const Settings& settings() const { return analytic.settings; }
+  /// What its tables and its scan take of the host's memory.
+  Index bytes() const;
   StoreShape shape_of(const SolverTraits::Array& array) const {
     return {array.name, array.kind, array.kind == StoreKind::volume ? domain.grid.size : geometry.view_size()};
   }
@@ -34,14 +40,11 @@ struct IterativeSetup {
   }
 };
 
-/// Checks the request and runs the passes over the data that it needs.
-IterativeSetup set_up_iterative(const Request& request, const ProjectionSource& source, const Observer& observer = {});
+/// It also has the scan find its pattern, in the domain's rows.
+IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& grid, const Settings& settings,
+                                const SolverTraits& traits, const Observer& observer);
 
-/// `observer` must outlive the projectors.
-ProjectorMaker projectors_for(const IterativeSetup& setup, Sampling sampling, Target& target, const Observer& observer);
-Target choose_target(const IterativeSetup& setup, const Observer& observer = {}, int local_rank = 0);
-
-Plan plan_iterative(const IterativeSetup& setup, const Target& target, const ProjectionSource& source,
-                    const VolumeSink& sink, const Assignment& assignment = {});
+/// It sets the target's sampling. `observer` must outlive the projectors.
+ProjectorMaker projectors_for(const IterativeSetup& setup, Target& target, const Observer& observer);
 
 }  // namespace tomonest

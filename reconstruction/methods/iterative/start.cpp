@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "reconstruction/operators/fdk_sweep.hpp"
+#include "reconstruction/operators/fbp.hpp"
+#include "reconstruction/operators/store_sink.hpp"
 #include "reconstruction/projectors/chooser.hpp"
 
 namespace tomonest {
@@ -12,8 +13,8 @@ namespace {
 class ContinuedViews : public ProjectionSource {
  public:
   /// It has `more_rows` above and below.
-  ContinuedViews(const IterativeSetup& setup, const Store& measured, const std::array<std::vector<float>, 2>& tails,
-                 Index more_rows, Index held_bytes)
+  ContinuedViews(const IterativeSetup& setup, const Store& measured, const Tails& tails, Index more_rows,
+                 Index held_bytes)
       : setup_(setup),
         measured_(measured),
         tails_(tails),
@@ -47,26 +48,10 @@ class ContinuedViews : public ProjectionSource {
  private:
   const IterativeSetup& setup_;
   const Store& measured_;
-  const std::array<std::vector<float>, 2>& tails_;
+  const Tails& tails_;
   /// Numbered as in `measured_`.
   Range columns_, rows_;
   Index held_bytes_;
-};
-
-class StoreSink : public VolumeSink {
- public:
-  /// `in_place` is the volume on the one GPU that sums it, or null.
-  StoreSink(const Store& volume, const Grid& grid, float* in_place)
-      : volume_(volume), grid_(grid), in_place_(in_place) {}
-
-  CellShape piece() const override { return band_of_rows(grid_); }
-  void write(const Box& box, const float* voxels) override { volume_.write(box, voxels); }
-  float* on_device() override { return in_place_; }
-
- private:
-  const Store& volume_;
-  Grid grid_;
-  float* in_place_;
 };
 
 /// How far the domain's voxels fall beyond the first or the last row.
@@ -88,38 +73,31 @@ Index rows_beyond(const SystemGeometry& geometry) {
 
 }  // namespace
 
-void reconstruct_start(const IterativeSetup& setup, const Target& target, const Store& measured, const Store& volume,
-                       Range slices, Memory held, Assignment assignment, const Observer& observer) {
+void reconstruct_start(const IterativeSetup& setup, const Plan& plan, const Store& measured, const Store& volume,
+                       Range slices, Memory held, const Observer& observer) {
   if (slices.empty()) return;
-  const Grid& grid = setup.domain.grid;
   // A helix has no views to spare for a wider field, and needs no more rows.
-  const bool helical = setup.analytic.geometry.is_helical();
-  const std::array<std::vector<float>, 2> no_tails;
-  const ContinuedViews source(setup, measured, helical ? no_tails : setup.analytic.filter.tails,
-                              helical ? 0 : rows_beyond(setup.geometry.system), held.host);
-  const Settings& settings = setup.settings();
-  const Request request{.scan = source.scan(),
-                        .grid = {.size = grid.size, .voxel_mm = grid.voxel_mm, .center_mm = grid.center_mm},
-                        .corrections = {.truncation = helical ? Truncation::automatic : Truncation::none},
-                        .settings = {.filter = Filter::hann,
-                                     .redundancy = setup.analytic.filter.redundancy.kind,
-                                     .device = target.device,
-                                     .gpus = target.gpus,
-                                     .launch = repeatable(target.launch_for(settings.launch)),
-                                     .gpu_memory = settings.gpu_memory,
-                                     .host_memory = settings.host_memory}};
+  const bool helical = setup.wanted.is_helical();
+  const Tails tails = helical ? Tails{} : setup.tails;
+  const ContinuedViews views(setup, measured, tails, helical ? 0 : rows_beyond(setup.geometry.system), held.host);
+  const Scan continued = views.scan();
+  const Corrections none{.truncation = helical ? Truncation::automatic : Truncation::none};
+  const PreparedScan scan(views, continued, none);
+
+  const Grid& grid = setup.domain.grid;
+  const Settings hann{.filter = Filter::hann,
+                      .redundancy = setup.field->redundancy.kind,
+                      .launch = repeatable(setup.settings.launch),
+                      .gpu_memory = setup.settings.gpu_memory,
+                      .host_memory = setup.settings.host_memory};
   const Observer quiet{.should_stop = observer.should_stop};
-  const FdkSetup analytic = set_up_fdk(request, source, quiet);
-  // What the caller holds was free when its own target was chosen.
-  Target own = choose_target(analytic, quiet);
-  own.free_host_bytes = target.free_host_bytes;
-  own.free_gpu_bytes = target.free_gpu_bytes;
-  const bool one_gpu = target.device == Device::cuda && target.workers() == 1;
-  StoreSink sink(volume, grid, one_gpu ? volume.find(grid.box(), target.gpus[0]).first : nullptr);
-  assignment.slices = std::vector{slices};
-  assignment.processes = 1;
-  assignment.held_gpu_bytes = held.gpu;
-  run_fdk(analytic, plan_fdk(analytic, own, source, sink, assignment), source, sink, quiet);
+  Fbp fbp(scan, set_up_fbp(scan, {grid.size, grid.voxel_mm, grid.center_mm}, hann), plan.target, quiet);
+  StoreSink sink(volume, grid, plan.target);
+  Assignment own = plan.assignment;
+  own.slices = std::vector{slices};
+  own.processes = 1;
+  own.held_gpu_bytes = held.gpu;
+  fbp.apply(sink, fbp.plan(sink, own), quiet);
 }
 
 }  // namespace tomonest

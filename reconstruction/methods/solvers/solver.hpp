@@ -66,11 +66,6 @@ SolverTraits regularised_traits();
 SolverTraits sirt_traits();
 SolverTraits cgls_traits();
 
-inline SolverTraits traits_of(Method method) {
-  if (method == Method::cgls) return cgls_traits();
-  return method == Method::sirt ? sirt_traits() : regularised_traits();
-}
-
 /// The square root of `part` over `whole`, or 0 if both are 0.
 inline double rms_ratio(double part, double whole) { return part == 0 ? 0 : std::sqrt(part / whole); }
 

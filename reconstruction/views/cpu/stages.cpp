@@ -46,10 +46,18 @@ class CpuCorrection : public CorrectionStage {
       int repairs = 0;
       image.line_integrals(row, values, repairs);
       if (repairs > 0 && !counted.of(view).contains(row)) repaired_ += repairs;
+      for (int column = 0; marks_unusable_ && repairs > 0 && column < pixels.columns; ++column) {
+        int own = 0;
+        image.binned(column, row, own);
+        if (own == pixels.binning * pixels.binning) values[column] = NAN;
+      }
     });
   }
 
-  void report(Tally& tally) override { tally.repaired_pixels += repaired_.exchange(0); }
+  void report(Tally& tally) override {
+    tally.repaired_pixels += repaired_.exchange(0);
+    counted_.clear();
+  }
 
  private:
   std::atomic<Index> repaired_ = 0;
@@ -88,7 +96,7 @@ std::unique_ptr<ViewStage> make_stage(const PhaseRetrieval& step) { return make_
 
 ViewStages make_stages(const Calibration& calibration, const Preparation& preparation) {
   ViewStages stages;
-  stages.push_back(std::make_unique<CpuCorrection>(calibration));
+  stages.push_back(std::make_unique<CpuCorrection>(calibration, preparation.marks_unusable));
   preparation.for_each_step(calibration, [&](const auto& step) { stages.push_back(make_stage(step)); });
   return stages;
 }

@@ -44,7 +44,7 @@ __device__ void fill(const Made& out, Range rows, const Make& make) {
 
 __global__ void __launch_bounds__(kThreads)
     correct(const __grid_constant__ PixelRules rules, const std::byte* raw, PixelType type, Index raw_view_bytes,
-            const RowsToCorrect* windows, Made out, unsigned long long* repaired) {
+            const RowsToCorrect* windows, Made out, bool marks_unusable, unsigned long long* repaired) {
   const RowsToCorrect window = windows[blockIdx.z];
   const CorrectedView image(rules, {raw + blockIdx.z * raw_view_bytes, type}, window.first_raw_row,
                             out.first_view + blockIdx.z);
@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(kThreads)
     int found = 0;
     const float value = image.line_integral(column, row, found);
     if (!window.counted.contains(row)) repairs += found;
-    return value;
+    return marks_unusable && found == rules.binning * rules.binning ? NAN : value;
   });
   if (repairs > 0) atomicAdd(repaired, repairs);
 }
@@ -84,8 +84,8 @@ double seconds_for(const Capacity& capacity, Index columns, const DeviceInfo& de
 
 class GpuCorrection : public CorrectionStage {
  public:
-  GpuCorrection(const Calibration& calibration, const DeviceInfo& device)
-      : CorrectionStage(calibration), device_(device) {}
+  GpuCorrection(const Calibration& calibration, bool marks_unusable, const DeviceInfo& device)
+      : CorrectionStage(calibration, marks_unusable), device_(device) {}
 
   Memory memory(const Capacity& capacity) const override {
     Memory memory = StagedTable<RowsToCorrect>::memory(capacity.views);
@@ -111,11 +111,14 @@ class GpuCorrection : public CorrectionStage {
                            .first_raw_row = in.windows.of(views.begin + i).begin};
     });
     correct<<<blocks_for(out), kThreads, 0, stream_>>>(rules_, in.start_of(views.begin), in.type, in.view_bytes,
-                                                       windows, made(out), repaired_->get());
+                                                       windows, made(out), marks_unusable_, repaired_->get());
     check(cudaGetLastError(), "launching the corrections");
   }
 
-  void report(Tally& tally) override { tally.repaired_pixels += repaired_->take(); }
+  void report(Tally& tally) override {
+    tally.repaired_pixels += repaired_->take();
+    counted_.clear();
+  }
 
  private:
   DeviceInfo device_;
@@ -183,7 +186,7 @@ std::unique_ptr<ViewStage> make_stage(const PhaseRetrieval& step, const DeviceIn
 
 ViewStages make_stages(const Calibration& calibration, const Preparation& preparation, const DeviceInfo& device) {
   ViewStages stages;
-  stages.push_back(std::make_unique<GpuCorrection>(calibration, device));
+  stages.push_back(std::make_unique<GpuCorrection>(calibration, preparation.marks_unusable, device));
   preparation.for_each_step(calibration, [&](const auto& step) { stages.push_back(make_stage(step, device)); });
   return stages;
 }

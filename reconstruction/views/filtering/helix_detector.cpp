@@ -4,7 +4,6 @@
 
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/views/filtering/ramp.hpp"
-#include "reconstruction/views/filtering/truncation.hpp"
 
 namespace tomonest {
 namespace {
@@ -36,23 +35,31 @@ void add_neighbours(OrbitDerivative& derivative, const std::vector<double>& turn
 
 }  // namespace
 
-HelixDetector helix_detector(const Scan& scan, const Orbit& orbit, const Helix& helix, RedundancyWeights redundancy,
-                             const Settings& settings, const Survey& survey, Truncation truncation) {
-  // Column c has the fan (c + phase) * fan_step. On a sound detector, that is one of its own columns.
-  const double fan_step = orbit.pixel_width_mm / orbit.radius_mm;
-  const double handedness = std::copysign(1.0, dot(scan.views[0].column_step, orbit.poses[0].across));
-  const double phase = wrap(-handedness * foot_of(scan, scan.views[0]).column, 1);
-  const Range measured{std::llround(std::ceil(std::tan(orbit.fan_low) / fan_step - phase + 0.5 - kRounding)),
-                       std::llround(std::floor(std::tan(orbit.fan_high) / fan_step - phase + 0.5 + kRounding))};
+HelixColumns::HelixColumns(const FieldOfView& field)
+    : fan_step(field.orbit.pixel_width_mm / field.orbit.radius_mm),
+      mirrored(std::signbit(dot(field.scan.views[0].column_step, field.orbit.poses[0].across))),
+      phase(wrap((mirrored ? 1 : -1) * foot_of(field.scan, field.scan.views[0]).column, 1)),
+      measured{std::llround(std::ceil(std::tan(field.orbit.fan_low) / fan_step - phase + 0.5 - kRounding)),
+               std::llround(std::floor(std::tan(field.orbit.fan_high) / fan_step - phase + 0.5 + kRounding))} {}
+
+std::array<double, 2> HelixColumns::half_widths() const {
+  const auto low = static_cast<double>(-measured.begin);
+  const auto high = static_cast<double>(measured.end);
+  return mirrored ? std::array{high, low} : std::array{low, high};
+}
+
+HelixDetector helix_detector(const FieldOfView& field, const Settings& settings, const Tails& real_tails) {
+  const Scan& scan = field.scan;
+  const Orbit& orbit = field.orbit;
+  const Helix& helix = *field.helix;
+  const auto [fan_step, mirrored, phase, measured] = HelixColumns(field);
 
   // A half fan's short side goes on with zeros, since the filter's tail is needed as far as the other side reaches.
   const std::array widths{-measured.begin, measured.end};
-  std::array<std::vector<float>, 2> tails;
+  const Tails tails = mirrored ? Tails{real_tails[1], real_tails[0]} : real_tails;
   std::array<Index, 2> added{};
   for (int side = 0; side < 2; ++side) {
-    const bool faded = redundancy.kind == Redundancy::offset && widths[side] < widths[1 - side];
-    const float edge_share = survey.edge_share[handedness > 0 ? side : 1 - side];
-    if (!faded) tails[side] = truncation_tail(edge_share, static_cast<double>(widths[side]), truncation);
+    const bool faded = field.redundancy.kind == Redundancy::offset && widths[side] < widths[1 - side];
     added[side] = faded ? widths[1 - side] - widths[side] : std::ssize(tails[side]);
     // The derivative must see the last step down to zero.
     if (added[side] > 0) ++added[side];
@@ -95,12 +102,12 @@ HelixDetector helix_detector(const Scan& scan, const Orbit& orbit, const Helix& 
     const Index past = std::max(measured.begin - 1 - column, column - measured.end);
     const double fade = past < 0 ? 1 : past < std::ssize(tail) ? tail[past] : 0;
     const double fan = (static_cast<double>(column) + phase) * fan_step;
-    derivative.gains.push_back(static_cast<float>(fade * half_fan_weight(redundancy, fan)));
+    derivative.gains.push_back(static_cast<float>(fade * half_fan_weight(field.redundancy, fan)));
   }
 
-  detector.filter = no_filter(columns.size(), std::move(redundancy));
+  detector.filter = no_filter(columns.size());
   if (settings.filter == Filter::none) return detector;
-  detector.filter.tails = {tails[handedness > 0 ? 0 : 1], tails[handedness > 0 ? 1 : 0]};
+  detector.filter.tails = real_tails;
   detector.filter.sizes.length = static_cast<int>(fft_length(2 * columns.size()));
   detector.filter.response = hilbert_response(settings.filter, settings.cutoff, detector.filter.sizes.length);
   return detector;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "reconstruction/geometry/helix.hpp"
 #include "reconstruction/views/filtering/orbit_derivative.hpp"
 #include "reconstruction/views/filtering/row_filter.hpp"
 
@@ -14,8 +13,21 @@ struct HelixDetector {
   RowFilter filter;
 };
 
-/// `scan` is binned and flat, and the next three are its own.
-HelixDetector helix_detector(const Scan& scan, const Orbit& orbit, const Helix& helix, RedundancyWeights redundancy,
-                             const Settings& settings, const Survey& survey, Truncation truncation);
+/// The columns of that detector which the real one covers. Column c has the fan (c + phase) * fan_step. On a sound
+/// detector, that is one of its own columns.
+struct HelixColumns {
+  explicit HelixColumns(const FieldOfView& field);
+
+  /// As `half_widths` gives them.
+  std::array<double, 2> half_widths() const;
+
+  double fan_step;
+  /// The real detector's columns run the other way.
+  bool mirrored;
+  double phase;
+  Range measured;
+};
+
+HelixDetector helix_detector(const FieldOfView& field, const Settings& settings, const Tails& real_tails);
 
 }  // namespace tomonest

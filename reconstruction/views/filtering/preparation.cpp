@@ -18,13 +18,4 @@ Range Preparation::rows_needed(Range rows) const {
   return rows;
 }
 
-Preparation preparation_for(const Corrections& corrections, const Scan& real, const Scan& flat) {
-  Preparation preparation{.plain =
-                              lay_out({}, {.columns = flat.columns, .rows = flat.rows, .views = flat.view_count()})};
-  if (corrections.stripes) preparation.stripes.emplace(real);
-  if (corrections.paganin) preparation.phase = PhaseRetrieval::plan(*corrections.paganin, real);
-  if (real.curve_radius_mm != 0) preparation.rebinning.emplace(real, flat);
-  return preparation;
-}
-
 }  // namespace tomonest

@@ -16,17 +16,20 @@ namespace tomonest {
 /// A step has a ViewStage's `columns`, `rows_needed` and `neighbours`, and the `bytes` of its tables. Its `rule` makes
 /// one pixel, on either device, from tables that lie where `place` puts them, as for Calibration::rules.
 struct Preparation {
-  std::optional<Stripes> stripes;
+  /// The PreparedScan's own, or null.
+  const Stripes* stripes = nullptr;
   std::optional<PhaseRetrieval> phase;
   std::optional<Rebinning> rebinning;
   std::optional<OrbitDerivative> derivative;
   /// It leaves the last step's views as they are, for the row filter.
   Calibration plain;
+  /// A pixel with no usable value becomes NaN, and is not repaired. No step can take that.
+  bool marks_unusable = false;
 
   /// Calls use(step) for each, in order. They start from line integrals that `calibration` has not hardened.
   template <class Use>
   void for_each_step(const Calibration& calibration, const Use& use) const {
-    if (stripes) use(*stripes);
+    if (stripes != nullptr) use(*stripes);
     if (phase) use(*phase);
     if (calibration.layout.terms > 0) use(Hardening{calibration.layout});
     if (rebinning) use(*rebinning);
@@ -34,14 +37,11 @@ struct Preparation {
   }
 
   /// The row filter then does all in one pass.
-  bool empty() const { return !stripes && !phase && !rebinning; }
+  bool empty() const { return stripes == nullptr && !phase && !rebinning; }
 
   Index bytes() const;
   /// The binned rows from which the steps make `rows`.
   Range rows_needed(Range rows) const;
 };
-
-/// From the views of the `real` detector, which is binned, to those of a `flat` one.
-Preparation preparation_for(const Corrections& corrections, const Scan& real, const Scan& flat);
 
 }  // namespace tomonest

@@ -1,24 +1,21 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "reconstruction/views/correction/calibration.hpp"
-#include "reconstruction/views/correction/survey.hpp"
-#include "reconstruction/views/filtering/redundancy.hpp"
 #include "reconstruction/views/filtering/row_rules.hpp"
+#include "reconstruction/views/filtering/truncation.hpp"
 
 namespace tomonest {
 
 /// The tables with which a corrected row is weighted, continued past its ends and convolved with the ramp.
 struct RowFilter {
-  RedundancyWeights redundancy;
-  /// Empty with `Filter::none`, as is `response`.
+  /// The table of the RedundancyWeights. It is empty with `Filter::none`, as are the next three.
+  std::vector<float> redundancy;
   std::vector<ViewRays> rays;
   /// A factor for each frequency, or for a filter that is not even, a real and an imaginary part.
   std::vector<float> response;
-  /// Continuations before the first column and after the last.
-  std::array<std::vector<float>, 2> tails;
+  Tails tails;
   /// Its pointers are null; `rules` fills them in.
   RowRules sizes;
 
@@ -28,7 +25,7 @@ struct RowFilter {
     RowRules placed = sizes;
     placed.pixels = calibration.rules(place);
     placed.weights.views = place(rays);
-    placed.weights.redundancy = place(redundancy.table);
+    placed.weights.redundancy = place(redundancy);
     placed.left_tail = place(tails[0]);
     placed.right_tail = place(tails[1]);
     return placed;
@@ -40,10 +37,9 @@ struct RowFilter {
 };
 
 /// Leaves rows of `columns` pixels as they are.
-RowFilter no_filter(Index columns, RedundancyWeights redundancy = {});
+RowFilter no_filter(Index columns);
 
-/// Feldkamp's filter for a scan that is cropped and binned already.
-RowFilter ramp_filter(const Scan& scan, const Orbit& orbit, RedundancyWeights redundancy, const Settings& settings,
-                      const Survey& survey, Truncation truncation);
+/// Feldkamp's filter.
+RowFilter ramp_filter(const FieldOfView& field, const Settings& settings, Tails tails);
 
 }  // namespace tomonest

@@ -27,8 +27,9 @@ class StepStage : public ViewStage {
 /// The stage before those steps. It makes line integrals, and leaves `beam_hardening` to a step.
 class CorrectionStage : public ViewStage {
  public:
-  /// `calibration` must outlive it.
-  explicit CorrectionStage(const Calibration& calibration) : calibration_(calibration) {}
+  /// `calibration` must outlive it. `marks_unusable` is as in Preparation.
+  CorrectionStage(const Calibration& calibration, bool marks_unusable)
+      : calibration_(calibration), marks_unusable_(marks_unusable) {}
 
   Index columns() const override { return calibration_.layout.columns; }
   Range rows_needed(Range rows) const override { return calibration_.layout.raw_rows(rows); }
@@ -50,8 +51,8 @@ class CorrectionStage : public ViewStage {
   }
 
   const Calibration& calibration_;
-
- private:
+  bool marks_unusable_;
+  /// By view, since the last report.
   std::vector<Range> counted_;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reconstruction/views/filtering/helix_detector.hpp"
+
 namespace tomonest {
 namespace {
 
@@ -13,7 +15,16 @@ constexpr float kLargestShare = 0.95F;
 /// In half widths. A shorter tail would be a step again, which the ramp filter turns into a bright rim.
 constexpr double kShortestTail = 1.0 / 16;
 
-}  // namespace
+/// Where the axis falls among the columns, on average.
+double axis_column(const Scan& scan, const Orbit& orbit) {
+  Grid point{.size = {1, 1, 1}, .center_mm = orbit.axis};
+  point.center_mm.z = (orbit.z_low_mm + orbit.z_high_mm) / 2;
+  double sum = 0;
+  for (const DetectorFromVoxel& view : make_system_geometry(scan, point, orbit.axis).views) {
+    sum += view.column.at_center / view.depth.at_center;
+  }
+  return sum / static_cast<double>(scan.view_count());
+}
 
 std::vector<float> truncation_tail(float edge_share, double half_width, Truncation mode) {
   if (mode == Truncation::none || (mode == Truncation::automatic && edge_share < kAirShare)) return {};
@@ -27,6 +38,24 @@ std::vector<float> truncation_tail(float edge_share, double half_width, Truncati
         std::sqrt(std::max(0.0, (radius * radius - at * at) / (radius * radius - half_width * half_width))));
   }
   return tail;
+}
+
+}  // namespace
+
+std::array<double, 2> half_widths(const FieldOfView& field) {
+  if (field.is_helical_cone()) return HelixColumns(field).half_widths();
+  const double axis = axis_column(field.scan, field.orbit);
+  return {axis + 0.5, static_cast<double>(field.scan.columns) - 0.5 - axis};
+}
+
+Tails truncation_tails(const FieldOfView& field, const Survey& survey, Truncation mode) {
+  const std::array<double, 2> widths = half_widths(field);
+  Tails tails;
+  for (int side = 0; side < 2; ++side) {
+    const bool faded = field.redundancy.kind == Redundancy::offset && widths[side] < widths[1 - side];
+    if (!faded) tails[side] = truncation_tail(survey.edge_share[side], widths[side], mode);
+  }
+  return tails;
 }
 
 }  // namespace tomonest

@@ -1,13 +1,21 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
-#include "reconstruction/views/correction/corrections.hpp"
+#include "reconstruction/views/correction/survey.hpp"
+#include "reconstruction/views/field_of_view.hpp"
 
 namespace tomonest {
 
-/// The factors that continue a row past one edge from its last value; empty if the edge sees air. They follow the
-/// profile of a uniform cylinder that has `edge_share` of its thickness left at `half_width` pixels from its centre.
-std::vector<float> truncation_tail(float edge_share, double half_width, Truncation mode);
+/// The factors that continue a row from its end values: before its first column, and after its last.
+using Tails = std::array<std::vector<float>, 2>;
+
+/// In pixels, from the axis to the detector's first edge and to its last.
+std::array<double, 2> half_widths(const FieldOfView& field);
+
+/// An edge that sees air has no tail, nor has a half fan's short side. A tail follows the profile of a uniform cylinder
+/// that has as much of its thickness left at that edge as the survey found.
+Tails truncation_tails(const FieldOfView& field, const Survey& survey, Truncation mode);
 
 }  // namespace tomonest

@@ -1,4 +1,4 @@
-#include "reconstruction/estimation/inspection/finding.hpp"
+#include "reconstruction/core/finding.hpp"
 
 #include <fmt/format.h>
 

@@ -2,13 +2,13 @@
 
 #include <vector>
 
+#include "reconstruction/core/finding.hpp"
 #include "reconstruction/core/tally.hpp"
-#include "reconstruction/estimation/inspection/finding.hpp"
 #include "reconstruction/methods/solvers/iteration.hpp"
 
 namespace tomonest {
 
-/// What a solver's run found, and measured of itself.
+/// What a reconstruction found, and measured of itself. FBP has only a tally and findings.
 struct Solution {
   std::vector<Iteration> history;
   /// Of those, the passes that an earlier run had made.
@@ -19,7 +19,7 @@ struct Solution {
   bool settled = true;
   /// All zero for a method with no penalty.
   Penalty penalty;
-  /// Of this process. Its back-projection is that of the start.
+  /// Of this process. A solver's back-projection is that of the start.
   Tally tally;
   Findings findings;
 };

@@ -1,0 +1,87 @@
+#include "reconstruction/methods/fbp.hpp"
+
+#include "reconstruction/operators/fbp.hpp"
+
+namespace tomonest {
+namespace {
+
+/// Filtered back-projection needs about 1.5 views for each voxel across the field. With a sixth of that, streaks hide
+/// all but the strongest detail.
+bool has_too_few_views(const FbpSetup& setup) {
+  constexpr double kFewestPerVoxel = 0.25;
+  const RedundancyWeights& redundancy = setup.field->redundancy;
+  const double voxels = 2 * redundancy.field_radius_mm / setup.geometry.grid.voxel_mm.x;
+  const double across = std::min(voxels, static_cast<double>(setup.geometry.columns));
+  const double turns = setup.geometry.is_helical() ? std::max(redundancy.arc_deg / 360, 1.0) : 1;
+  return static_cast<double>(setup.geometry.view_count()) / turns < kFewestPerVoxel * across;
+}
+
+Outline outline_of(const Fbp& fbp) {
+  const FbpSetup& setup = fbp.setup();
+  const SystemGeometry& geometry = setup.geometry;
+  const bool filtered = setup.settings.filter != Filter::none;
+  return {.grid = geometry.grid,
+          .target = fbp.target(),
+          .field = setup.field ? &*setup.field : nullptr,
+          .extends_rows = setup.filter.tails != Tails{},
+          .needs_sound_scan = filtered,
+          .views = views_of(geometry, geometry.grid.box().z, kBilinearMargin),
+          .shared_rows = fbp.scan().raw_rows(setup.steps, shared_rows(geometry)),
+          .better_method = filtered && has_too_few_views(setup) ? std::optional(Method::iterative) : std::nullopt};
+}
+
+class FbpMethod : public Reconstructor {
+ public:
+  FbpMethod(const GridRequest& grid, Settings settings) : grid_(grid), settings_(std::move(settings)) {}
+
+  const Outline& set_up(const PreparedScan& scan, const RunContext& context) override {
+    if (fbp_ && fbp_->switch_to(scan)) return outline_;
+    scan.require_usable();
+    fbp_.reset();
+    FbpSetup setup = set_up_fbp(scan, grid_, settings_, context.observer);
+    const Target target = choose_devices(settings_, context.observer, context.cluster.local_rank());
+    fbp_ = std::make_unique<Fbp>(scan, std::move(setup), target, context.observer);
+    return outline_ = outline_of(*fbp_);
+  }
+
+  Plan plan(VolumeSink& sink, const Assignment& assignment, Cluster& cluster) const override {
+    const Plan own = fbp_->plan(sink, assignment);
+    // Processes may have different amounts of free memory, and must cut the same slabs.
+    Assignment agreed = assignment;
+    agreed.depth = own.depth;
+    for (const std::string& other : cluster.exchange(std::to_string(own.depth)))
+      agreed.depth = std::min<Index>(agreed.depth, std::stoll(other));
+    return agreed.depth == own.depth ? own : fbp_->plan(sink, agreed);
+  }
+
+  std::optional<Plan> plan_if_it_fits(VolumeSink& sink, const Assignment& assignment) const override {
+    return fbp_->plan_if_it_fits(sink, assignment);
+  }
+
+  Solution run(VolumeSink& sink, const RunContext& context) override {
+    Observer watching = context.observer;
+    watching.on_progress = [&](double share) {
+      if (context.observer.on_progress) context.observer.on_progress(share);
+      if (share == 1 && context.on_read) context.on_read();
+    };
+    Plan own = context.plan != nullptr ? *context.plan : fbp_->plan(sink);
+    const std::vector<Range> all = std::exchange(own.slabs, {});
+    for (std::size_t i = context.cluster.rank(); i < all.size(); i += context.cluster.size())
+      own.slabs.push_back(all[i]);
+    return {.tally = fbp_->apply(sink, own, watching)};
+  }
+
+ private:
+  GridRequest grid_;
+  Settings settings_;
+  std::unique_ptr<Fbp> fbp_;
+  Outline outline_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reconstructor> make_fbp(const GridRequest& grid, const Settings& settings) {
+  return std::make_unique<FbpMethod>(grid, settings);
+}
+
+}  // namespace tomonest

@@ -1,0 +1,83 @@
+#include "reconstruction/methods/iterative/method.hpp"
+
+#include <fmt/format.h>
+
+#include "reconstruction/methods/iterative/plan.hpp"
+#include "reconstruction/methods/iterative/run.hpp"
+
+namespace tomonest {
+namespace {
+
+void check_settings(const Settings& settings, const SolverTraits& traits) {
+  if (!(settings.strength > 0 && settings.strength <= kMostStrength))
+    throw InputError("reconstruction.strength", fmt::format("strength must be above 0 and at most {}", kMostStrength));
+  if (settings.passes && (*settings.passes < 1 || *settings.passes > kMostPasses))
+    throw InputError("reconstruction.passes", fmt::format("passes must be from 1 to {}, or auto", kMostPasses));
+  if (traits.matched && settings.sampling == Sampling::strips) {
+    throw InputError(
+        "reconstruction.sampling",
+        fmt::format("method: {} needs projectors that are exact transposes, which strips are not; use auto or exact",
+                    name_of(settings.method)));
+  }
+}
+
+class IterativeMethod : public Reconstructor {
+ public:
+  IterativeMethod(SolverTraits traits, const GridRequest& grid, Settings settings)
+      : traits_(std::move(traits)), grid_(grid), settings_(std::move(settings)) {}
+
+  const Outline& set_up(const PreparedScan& scan, const RunContext& context) override {
+    observer_ = context.observer;
+    if (setup_ && scan.is_copy_of(setup_->scan)) {
+      setup_->scan = scan;
+      return outline_;
+    }
+    scan.require_usable();
+    setup_.reset();
+    auto setup = std::make_unique<IterativeSetup>(set_up_iterative(scan, grid_, settings_, traits_, observer_));
+    outline_ = {.grid = setup->wanted.grid,
+                .target = choose_devices(settings_, observer_, context.cluster.local_rank()),
+                .field = setup->field ? &*setup->field : nullptr,
+                .extends_rows = setup->tails != Tails{},
+                .needs_sound_scan = setup->field.has_value(),
+                .views = {0, setup->wanted.view_count()},
+                .shared_rows = scan.raw_rows(setup->steps, shared_rows(setup->wanted)),
+                .solver_grid = setup->domain.grid};
+    make_projector_ = projectors_for(*setup, outline_.target, observer_);
+    setup_ = std::move(setup);
+    return outline_;
+  }
+
+  Plan plan(VolumeSink& sink, const Assignment& assignment, Cluster& cluster) const override {
+    Plan plan = plan_iterative(*setup_, make_projector_, outline_.target, sink, assignment);
+    const std::vector<std::string> devices = cluster.exchange(std::to_string(plan.target.workers()));
+    if (std::ranges::count(devices, devices[0]) != std::ssize(devices))
+      throw InputError("reconstruction.device", "a solver's processes must each have the same number of GPUs");
+    return plan;
+  }
+
+  Solution run(VolumeSink& sink, const RunContext& context) override {
+    observer_ = context.observer;
+    const Plan own = context.plan != nullptr ? *context.plan : plan(sink, {}, context.cluster);
+    return run_iterative(*setup_, make_projector_, own, sink, context);
+  }
+
+ private:
+  SolverTraits traits_;
+  GridRequest grid_;
+  Settings settings_;
+  /// That of the call under way. The projectors refer to it.
+  Observer observer_;
+  std::unique_ptr<IterativeSetup> setup_;
+  ProjectorMaker make_projector_;
+  Outline outline_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reconstructor> make_iterative(SolverTraits traits, const GridRequest& grid, const Settings& settings) {
+  check_settings(settings, traits);
+  return std::make_unique<IterativeMethod>(std::move(traits), grid, settings);
+}
+
+}  // namespace tomonest

@@ -1,0 +1,131 @@
+#include "reconstruction/operators/fbp_setup.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "reconstruction/geometry/cylinder.hpp"
+#include "reconstruction/projectors/chooser.hpp"
+#include "reconstruction/views/filtering/helix_detector.hpp"
+
+namespace tomonest {
+namespace {
+
+/// So that a voxel of two pixels, less a rounding error, counts as two.
+constexpr double kPixelSlack = 0.01;
+
+void set_up_plain_sum(FbpSetup& setup, const PreparedScan& scan, const GridRequest& grid) {
+  const Scan flat = flattened(scan.binned());
+  setup.geometry =
+      make_system_geometry(flat, resolve_grid(scan.full(), scan.corrections(), grid, setup.settings.redundancy));
+  setup.filter = no_filter(flat.columns);
+  setup.steps = scan.steps_to(flat);
+}
+
+/// What the weighted shares of all views add up to for a voxel.
+double total_share(const FieldOfView& field) {
+  const std::vector<double>& shares = field.redundancy.view_weights;
+  if (field.helix) return field.redundancy.kind == Redundancy::offset ? 2 * kPi : kPi;
+  return std::accumulate(shares.begin(), shares.end(), 0.0);
+}
+
+/// Feldkamp's weights, or with `Filter::none` the mean over angle. A parallel helix needs no more.
+void set_up_ramp(FbpSetup& setup, const PreparedScan& scan, const Tails& tails) {
+  const FieldOfView& field = *setup.field;
+  const Scan& flat = field.scan;
+  const bool filtered = setup.settings.filter != Filter::none;
+  setup.filter = filtered ? ramp_filter(field, setup.settings, tails) : no_filter(flat.columns);
+  setup.geometry = system_in(field, cropped(flat, setup.filter.columns(), {0, flat.rows}, 1), setup.settings.mask);
+  setup.geometry.distance_weighted = filtered && flat.beam == Beam::cone;
+  const std::vector<double>& shares = field.redundancy.view_weights;
+  const double total = total_share(field);
+  for (Index view = 0; view < flat.view_count(); ++view)
+    setup.geometry.views[view].weight =
+        filtered ? shares[view] * view_gain(flat, field.orbit, view) : shares[view] / total;
+  setup.steps = scan.steps_to(flat);
+}
+
+/// For a helical cone: the derivative along the orbit, and Hilbert's filter.
+void set_up_derivative(FbpSetup& setup, const PreparedScan& scan, const Tails& tails) {
+  const FieldOfView& field = *setup.field;
+  const bool filtered = setup.settings.filter != Filter::none;
+  HelixDetector detector = helix_detector(field, setup.settings, tails);
+  setup.filter = std::move(detector.filter);
+  setup.geometry = system_in(field, detector.scan, setup.settings.mask);
+  setup.geometry.distance_weighted = filtered;
+  for (Index view = 0; view < field.scan.view_count(); ++view) {
+    setup.geometry.views[view].weight = field.redundancy.view_weights[view] /
+                                        (filtered ? 2 * kPi * field.orbit.poses[view].radius : total_share(field));
+  }
+  setup.steps = scan.steps_to(detector.scan);
+  if (!setup.steps.rebinning) setup.steps.rebinning.emplace(scan.binned(), detector.scan);
+  if (filtered) setup.steps.derivative = std::move(detector.derivative);
+}
+
+void warn_of_coarse_voxels(const FieldOfView& field, Index binning, const Observer& observer) {
+  const Vec3 voxel = field.grid.voxel_mm;
+  const Orbit& orbit = field.orbit;
+  const double pixels = std::min(std::min(voxel.x, voxel.y) / orbit.pixel_width_mm, voxel.z / orbit.pixel_height_mm);
+  const auto whole_pixels = static_cast<Index>(pixels + kPixelSlack);
+  if (whole_pixels < 2) return;
+  observer.warn(fmt::format(
+      "a voxel spans {:.1f} pixels, so most pixels go unused; 'binning: {}' under projections gives less noise", pixels,
+      whole_pixels * binning));
+}
+
+void warn_of_unseen_slices(const FieldOfView& field, bool masked, const Observer& observer) {
+  const Grid& grid = field.grid;
+  const auto [low, high] = field.helix->seen_mm();
+  if (grid.position(2, 0) >= low && grid.position(2, static_cast<double>(grid.size[2] - 1)) <= high) return;
+  observer.warn(
+      fmt::format("the helix sees whole slices only from z = {:.4g} to {:.4g} mm; beyond that, voxels that some "
+                  "direction misses are {}",
+                  low, high, masked ? "zero" : "wrong"));
+}
+
+void set_up_over_orbit(FbpSetup& setup, const PreparedScan& scan, const GridRequest& grid, const Observer& observer) {
+  const Settings& settings = setup.settings;
+  const Corrections& corrections = scan.corrections();
+  const FieldOfView& field = setup.field.emplace(field_of_view(
+      scan.full(), corrections, grid, settings.redundancy, settings.filter != Filter::none ? observer : Observer{}));
+  const Tails tails = truncation_tails(field, scan.survey(), corrections.truncation);
+  if (field.is_helical_cone()) {
+    set_up_derivative(setup, scan, tails);
+  } else {
+    set_up_ramp(setup, scan, tails);
+  }
+  require_seen(setup.geometry, grid, corrections);
+  warn_of_coarse_voxels(field, corrections.binning, observer);
+  if (field.helix) warn_of_unseen_slices(field, settings.mask, observer);
+}
+
+/// The rows that any view gives to the volume, under the sampling that reaches farthest.
+Range rows_used(const SystemGeometry& geometry, Device device) {
+  const Footprint footprint = footprint_of(geometry, geometry.grid.box().z, widest_margin(geometry, device));
+  const auto [first, last] = std::minmax_element(footprint.first_rows.begin(), footprint.first_rows.end());
+  return Range{*first, *last + footprint.rows} & Range{0, geometry.rows};
+}
+
+}  // namespace
+
+Index FbpSetup::bytes() const {
+  // A slab under way has a first row and a range of counted rows for each view.
+  constexpr auto kPerView = Index{sizeof(DetectorFromVoxel) + sizeof(Index) + sizeof(Range)};
+  return (field ? field->bytes() : 0) + steps.bytes() + filter.bytes() + geometry.view_count() * kPerView;
+}
+
+FbpSetup set_up_fbp(const PreparedScan& scan, const GridRequest& grid, const Settings& settings,
+                    const Observer& observer) {
+  FbpSetup setup{.settings = settings};
+  if (settings.filter == Filter::none && settings.sum_views) {
+    set_up_plain_sum(setup, scan, grid);
+  } else {
+    set_up_over_orbit(setup, scan, grid, observer);
+  }
+  if (scan.corrections().needs_pattern())
+    scan.find_pattern(setup.steps, rows_used(setup.geometry, settings.device), observer);
+  return setup;
+}
+
+}  // namespace tomonest
