@@ -7,45 +7,37 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 
-# From the top down. A file belongs to the longest name that its path starts with. It may include its own layer and
-# those on later lines; layers on one line do not know each other.
+# From the top down. A file belongs to the name that its path starts with. It may include its own layer and those on
+# later lines; layers on one line do not know each other.
 LAYERS = [
     ["app/", "python/"],
     ["job/"],
+    ["volume/"],
     ["io/scanner/"],
     ["io/config/"],
-    ["io/volume/"],
+    ["io/output/"],
     ["io/formats/"],
     ["io/image/"],
     ["io/guard/"],
     ["io/text/"],
-    ["io/file."],
+    ["io/file.", "io/json."],
     ["reconstruction/iterative."],
-    ["reconstruction/fdk.", "reconstruction/xray_transform."],
-    ["reconstruction/iteration/"],
-    ["reconstruction/solvers/"],
+    [f"reconstruction/{door}" for door in ("fdk.", "xray_transform.", "cuda/", "alignment/", "analysis/")],
+    ["reconstruction/estimation/"],
+    ["reconstruction/methods/"],
     ["reconstruction/operators/"],
-    ["reconstruction/pipeline/"],
-    ["reconstruction/cuda/bodies/"],
-    ["reconstruction/cpu/", "reconstruction/cuda/"],
-    ["reconstruction/filtering/", "reconstruction/alignment/", "reconstruction/inspection/"],
-    ["reconstruction/correction/"],
-    ["reconstruction/analysis/"],
-    ["reconstruction/interfaces/"],
-    ["reconstruction/data/"],
+    ["reconstruction/projectors/"],
+    ["reconstruction/views/"],
+    ["reconstruction/device/"],
     ["reconstruction/geometry/"],
+    ["reconstruction/core/"],
 ]
-# The lowest layer: the files directly in this folder that no line above names.
-BASE = "reconstruction"
-LEVELS = {layer: level for level, line in enumerate([*LAYERS, [BASE]]) for layer in line}
+LEVELS = {layer: level for level, line in enumerate(LAYERS) for layer in line}
 SOURCE_ENDINGS = {".cpp", ".hpp", ".cu", ".cuh"}
 
 
 def layer_of(path: str) -> str | None:
-    named = [layer for layer in LEVELS if layer != BASE and path.startswith(layer)]
-    if named:
-        return max(named, key=len)
-    return BASE if path.rpartition("/")[0] == BASE else None
+    return next((layer for layer in LEVELS if path.startswith(layer)), None)
 
 
 def faults_of(path: str, text: str) -> list[str]:
@@ -53,7 +45,7 @@ def faults_of(path: str, text: str) -> list[str]:
     if own is None:
         return [f"{path}: its folder has no place in tools/check_layers.py"]
     faults = []
-    pattern = r'^\s*#\s*include\s*(?:"(.*?)"|<((?:app|python|job|io|reconstruction)/.*?)>)'
+    pattern = r'^\s*#\s*include\s*(?:"(.*?)"|<((?:app|python|job|volume|io|reconstruction)/.*?)>)'
     for quoted, bracketed in re.findall(pattern, text, re.MULTILINE):
         included = quoted or bracketed
         other = None if ".." in included else layer_of(included)

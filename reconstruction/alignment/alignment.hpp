@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 
+#include "reconstruction/estimation/axis/unknowns.hpp"
 #include "reconstruction/geometry/circular.hpp"
 #include "reconstruction/views/correction/calibration.hpp"
 
@@ -13,12 +14,6 @@ enum class Sense { as_given, reversed, unknown };
 template <>
 struct Names<Sense> {
   static constexpr std::array kAll{"as-given", "reversed", "unknown"};
-};
-
-/// What to look for. The rest is taken from the geometry.
-struct Unknowns {
-  bool axis = true;
-  bool roll = true;
 };
 
 struct Alignment {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "reconstruction/alignment/alignment.hpp"
 #include "reconstruction/estimation/axis/opposite_rays.hpp"
+#include "reconstruction/estimation/axis/unknowns.hpp"
 
 namespace tomonest {
 
