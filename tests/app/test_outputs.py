@@ -145,7 +145,7 @@ def test_range_auto_needs_no_floats_on_disk_where_a_budget_holds_them(scan, buil
         assert report["clipped_voxels"] == 0
         files = [path for path in sorted((scan.folder / str(number)).rglob("*")) if path.is_file()]
         volumes.append([path.read_bytes() for path in files if not path.name.endswith(".resolved.yaml")])
-    assert all(volume == volumes[0] for volume in volumes)
+    assert volumes[0] and all(volume == volumes[0] for volume in volumes)
 
 
 def test_a_zarr_of_whole_chunks_reads_back_as_it_was_written(scan):

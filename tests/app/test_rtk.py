@@ -54,7 +54,9 @@ def test_our_volume_is_within_one_percent_of_rtks(scan):
     fdk.Update()
     itk.imwrite(fdk.GetOutput(), str(scan.folder / "rtk.mha"))
     scan.volume()
-    print(scan.json("diff", "volume.mha", "rtk.mha", "--axes", "x,-z,y", "--tolerance", 0.01)["relative_rmse"])
+    error = scan.json("diff", "volume.mha", "rtk.mha", "--axes", "x,-z,y", "--tolerance", 0.01)["relative_rmse"]
+    print(error)
+    assert 0 < error < 0.01
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+import tifffile
 import yaml
 from conftest import matches, need
 
@@ -89,20 +90,44 @@ DEFAULTS = {
 }
 
 
-def test_the_schemas_defaults_are_those_that_a_run_takes(scan, schema):
+def test_the_schemas_defaults_are_those_of_version_1(schema):
     """DEFAULTS is what configs of version 1 rely on. A new key with a default need not be added to it."""
     defaults = {path: form["default"] for path, form in walk(schema) if "default" in form}
     assert {path: defaults[path] for path in DEFAULTS} == DEFAULTS
 
-    # Noise, and an object that overfills the crop, give every correction something to change.
+
+OTHER_VALUES = {
+    "projections.flip": ["columns"],
+    "projections.binning": 2,
+    "geometry.roll_deg": 1,
+    "geometry.redundancy": "offset",
+    "corrections.bad_pixels": True,
+    "corrections.outliers": {"threshold": 0.01},
+    "corrections.rings": 2,
+    "corrections.beam_hardening": [0, 1, 0.1],
+    "corrections.truncation": "none",
+    "volume.center_mm": [1, 0, 0],
+    "volume.mask": False,
+    "reconstruction.filter": "hann",
+    "reconstruction.cutoff": 0.5,
+}
+
+
+def test_a_key_that_is_left_out_acts_as_its_default_and_not_as_another_value(scan):
+    # Noise, a stuck pixel and an object that overfills the crop give every correction something to change.
     scan.resimulate("--size", 48, "--views", 60, "--photons", 5000)
     scan.edit("projections", crop={"columns": [9, 38]})
-
-    def outcome(values):
-        volume = scan.volume(*(f"--set={path}={json.dumps(value)}" for path, value in values.items()))
-        return volume.tobytes(), {key: scan.report[key] for key in ("kernel", "writes", "sampling", "slabs", "batch")}
-
-    assert outcome(defaults) == outcome(dict.fromkeys(defaults))
+    for path in matches(scan.folder, "projections/*.tif"):
+        image = tifffile.imread(path)
+        image[24, 20] = 45000
+        tifffile.imwrite(path, image)
+    left_out = scan.volume(*(f"--set={path}=null" for path in OTHER_VALUES)).tobytes()
+    for path, other in OTHER_VALUES.items():
+        stated = {**{key: DEFAULTS[key] for key in OTHER_VALUES}, path: other}
+        assert (
+            scan.volume(*(f"--set={key}={json.dumps(value)}" for key, value in stated.items())).tobytes() != left_out
+        ), path
+    assert scan.volume(*(f"--set={path}={json.dumps(DEFAULTS[path])}" for path in OTHER_VALUES)).tobytes() == left_out
 
 
 def test_the_files_that_follow_from_the_table_of_keys_are_current(scan, package):

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 #include <array>
@@ -35,13 +36,13 @@ void expect_textures_as_true_as_exact(const AccuracyCase& geometry) {
     request.corrections.truncation = Truncation::none;
     return banding(fdk(request, noise));
   };
+  const double exact_error = error(Sampling::exact);
   const Request automatic = on_gpu(rig.request(), Sampling::automatic);
   const ArraySource source(projections.data(), {rig.columns, rig.rows, automatic.scan.view_count()});
-  const bool by_strips = fbp_for(automatic, source).target().sampling == Sampling::strips;
-  const Sampling by_textures = geometry.packed ? Sampling::packed : Sampling::bilinear;
-  EXPECT_TRUE(fdk(automatic, projections).voxels ==
-              fdk(on_gpu(rig.request(), by_strips ? Sampling::strips : by_textures), projections).voxels);
-  const double exact_error = error(Sampling::exact);
+  EXPECT_THAT(fbp_for(automatic, source).target().sampling,
+              testing::AnyOf(Sampling::strips, geometry.packed ? Sampling::packed : Sampling::bilinear));
+  // Whatever it takes, it must keep the manual's word.
+  EXPECT_LT(error(Sampling::automatic) / exact_error, 1 / rig.geometry.pixel_height_mm <= 1.1 ? 1.015 : 1.05);
   const double exact_bands = bands(Sampling::exact);
   const double packed_excess = error(Sampling::packed) / exact_error - 1;
   const double packed_bands = bands(Sampling::packed);

@@ -108,6 +108,7 @@ TEST_F(Strips, GiveEachSliceAndEachPatchOfABrickTheSameNoise) {
 
 TEST_F(Strips, ServeRandomGeometriesWithTheSameBytesInAnyParts) {
   std::array<int, strips::kShapes.size()> shapes{};
+  int compared = 0;
   for (unsigned seed = 0; seed < 150; ++seed) {
     std::mt19937 random(seed);
     const auto draw = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
@@ -146,6 +147,7 @@ TEST_F(Strips, ServeRandomGeometriesWithTheSameBytesInAnyParts) {
     const std::vector<float> ours = fdk(on_gpu(request, Sampling::strips), views).voxels;
     const double most = statistics(ours.data(), exact.data(), std::ssize(ours)).largest_difference;
     if (rig.rows >= 40 && rig.columns >= 40) {
+      ++compared;
       EXPECT_LT(most, 0.02 * static_cast<double>(request.scan.view_count()));
     }
     const std::vector<float> noise = white_noise(std::ssize(views), seed);
@@ -153,6 +155,7 @@ TEST_F(Strips, ServeRandomGeometriesWithTheSameBytesInAnyParts) {
                              2 * count(1, 20)) == fdk(on_gpu(request, Sampling::strips), noise).voxels);
   }
   EXPECT_THAT(shapes, testing::Each(testing::Gt(0)));
+  EXPECT_GE(compared, 10);
 }
 
 TEST_F(Strips, AndPackedKeepViewsOfAnySizeWhateverTheSurveySaw) {

@@ -113,9 +113,10 @@ TEST_F(StripChoice, AutoSaysWhyItDoesNot) {
   const Problem problem{.views = 1000};
   EXPECT_THAT(chosen(make_system_geometry(problem.scan(), {.size = {1024, 1024, 1}})).sampling_note,
               HasSubstr("strips would be"));
+  gpu.gpus = {0, 1};
   gpu.architectures = {90, 75};
   EXPECT_THAT(note(problem), HasSubstr("this is sm_75"));
-  gpu.architectures = {90};
+  gpu.architectures = {90, 90};
   settings.launch.kernel = Kernel::blocks;
   EXPECT_EQ(chosen(problem.geometry()).sampling, Sampling::packed);
 }
