@@ -40,8 +40,8 @@ struct PackedSampler {
 };
 
 template <class Launcher, class Use>
-void with_grid(Launcher launcher, const PackedTask& /*task*/, const Launch& how, const Use& use) {
-  with_texture_grid<PackedSampler, 0>(launcher, how, use);
+void with_grid(Launcher launcher, const PackedTask& task, const Launch& how, const Use& use) {
+  with_texture_grid<PackedSampler, 0>(launcher, task.slab, how, use);
 }
 
 template void launch_grids(ThisLauncher, const PackedTask&, const Launch&, cudaStream_t);

@@ -6,8 +6,8 @@
 namespace tomonest::cuda {
 
 /// The grid that sums a box: a tile as a child, or the whole slab as the flat kernel.
-/// A thread owns one run of one voxel column.
-template <class Sampler, Writes kWrites, int kStride>
+/// A thread owns one run of one voxel column, and sums its first `kSlices`.
+template <class Sampler, Writes kWrites, int kStride, int kSlices = kRun>
 struct TileGrid {
   using Task = typename Sampler::Task;
   static constexpr bool kHelical = kStride != 0;
@@ -36,9 +36,9 @@ struct TileGrid {
 
     const Index first_voxel = task.slab.offset(x, y, z);
     const Index slice = task.slab.x.size() * task.slab.y.size();
-    float sums[kRun];
+    float sums[kSlices];
 #pragma unroll
-    for (int k = 0; k < kRun; ++k) {
+    for (int k = 0; k < kSlices; ++k) {
       sums[k] = box.z.contains(z + k) ? first_value<kWrites>(task, first_voxel + k * slice) : 0;
     }
     const float3 anchor = run_anchor<Sampler>(task, x, y, z);
@@ -57,7 +57,7 @@ struct TileGrid {
       }
     }
 #pragma unroll
-    for (int k = 0; k < kRun; ++k) {
+    for (int k = 0; k < kSlices; ++k) {
       bool kept = true;
       if constexpr (kHelical) kept = task.helix.keeps(column, anchor.z + static_cast<float>(k));
       if (box.z.contains(z + k) && kept) write_voxel<kWrites>(task, first_voxel + k * slice, sums[k]);
