@@ -37,6 +37,7 @@ double wide_scatter(const Series& values);
 template <class Value>
 Series series_of(Range range, const Value& value) {
   Series values;
+  values.reserve(std::max<Index>(range.size(), 0));
   for (Index i = range.begin; i < range.end; ++i) values.push_back(value(i));
   return values;
 }

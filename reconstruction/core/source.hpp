@@ -31,6 +31,8 @@ class ProjectionSource {
   virtual Index coded_rows() const { return 0; }
   /// The host memory that it holds for the whole job, which counts against the budget.
   virtual Index held_bytes() const { return 0; }
+  /// A read only copies from the host's memory, so it never waits, and a second one costs little.
+  virtual bool in_host_memory() const { return false; }
 };
 
 }  // namespace tomonest

@@ -14,6 +14,7 @@ class DeviceSource : public ArraySource {
     copy_with_gpu(gpu_, out, row(view, rows.begin), rows.size() * shape().row_bytes());
   }
   const void* on_device() const override { return row(0, 0); }
+  bool in_host_memory() const override { return false; }
 
  private:
   int gpu_;

@@ -17,6 +17,7 @@ class ArraySource : public ProjectionSource {
   void read(Index view, Range rows, void* out) const override {
     std::memcpy(out, row(view, rows.begin), rows.size() * shape_.row_bytes());
   }
+  bool in_host_memory() const override { return true; }
 
  protected:
   const std::byte* row(Index view, Index row) const {

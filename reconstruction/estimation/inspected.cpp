@@ -25,7 +25,8 @@ Solution reconstruct_inspected(const PreparedScan& scan, Reconstructor& method, 
   Inspector inspector(scan, outline.shared_rows, outline.views, context.observer);
   context.on_read = [&] { inspector.start(); };
   Solution solution = reconstruct(inspector.scan(), method, sink, context);
-  solution.findings = inspector.finish().findings;
+  solution.findings = inspector.finish();
+  method.set_up(scan, context);  // so that it no longer reads through the inspector
   return solution;
 }
 

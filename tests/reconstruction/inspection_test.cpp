@@ -285,6 +285,7 @@ TEST(Inspector, ReadsNothingThatTheSweepHasRead) {
       ++reads;
       ArraySource::read(view, rows, out);
     }
+    bool in_host_memory() const override { return false; }
     mutable std::atomic<Index> reads = 0;
   };
   const Rig rig;

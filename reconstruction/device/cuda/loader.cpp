@@ -27,10 +27,21 @@ constexpr Index kSlotBytes = 2 * kMiB;
 
 Index aligned_bytes(const StackShape& shape, Index rows) { return round_up(rows * shape.row_bytes(), kSlotAlignment); }
 
-/// Each thread still gets several turns in a batch.
-Index slot_bytes(const StackShape& shape, const Capacity& capacity) {
-  const Index bytes = aligned_bytes(shape, capacity.rows);
+/// One thread copies so much from memory before others could have started.
+bool is_small(const ProjectionSource& source, const Capacity& capacity) {
+  return source.in_host_memory() && capacity.resident_rows.empty() &&
+         capacity.views * aligned_bytes(source.shape(), capacity.rows) <= kMiB;
+}
+
+/// A small batch fills one slot. In any other, each thread still gets several turns.
+Index slot_bytes(const ProjectionSource& source, const Capacity& capacity) {
+  const Index bytes = aligned_bytes(source.shape(), capacity.rows);
+  if (is_small(source, capacity)) return capacity.views * bytes;
   return std::max(bytes, std::min(kSlotBytes, capacity.views / 4 / thread_count() * bytes));
+}
+
+int slots(const ProjectionSource& source, const Capacity& capacity) {
+  return is_small(source, capacity) ? std::min(capacity.readers, 2) : capacity.readers;
 }
 
 #ifdef __x86_64__
@@ -75,7 +86,7 @@ class GpuLoader : public SourceLoader {
   Memory memory(const Capacity& capacity) const override {
     if (in_place_) return {};
     const Range resident = capacity.resident_rows;
-    return {.host = capacity.readers * (slot_bytes(shape_, capacity) + source_->scratch_bytes()),
+    return {.host = slots(*source_, capacity) * (slot_bytes(*source_, capacity) + source_->scratch_bytes()),
             .gpu = resident.empty() ? kBuffers * capacity.views * aligned_bytes(shape_, capacity.rows)
                                     : shape_.views * aligned_bytes(shape_, resident.size())};
   }
@@ -94,7 +105,8 @@ class GpuLoader : public SourceLoader {
     if (in_place_) return;
     uploads_ = make_stream();
     uploaded_ = make_polled_event();
-    ring_.emplace(capacity.readers, slot_bytes(shape_, capacity));
+    small_ = is_small(*source_, capacity);
+    ring_.emplace(slots(*source_, capacity), slot_bytes(*source_, capacity));
     view_bytes_ = aligned_bytes(shape_, resident_rows_.empty() ? capacity.rows : resident_rows_.size());
     if (resident_rows_.empty()) {
       for (DeviceArray<std::byte>& buffer : buffers_) buffer = device_array<std::byte>(capacity.views * view_bytes_);
@@ -166,7 +178,11 @@ class GpuLoader : public SourceLoader {
       raw.pixels = buffers_[0].get() + windows.views.begin * view_bytes_;
       leave_out_resident(windows);
     }
-    upload(windows, raw, uploads_.get());
+    if (small_) {
+      upload_at_once(raw, uploads_.get());
+    } else {
+      upload(windows, raw, uploads_.get());
+    }
     record(uploaded_, uploads_.get());
     check(cudaStreamWaitEvent(kernels_, uploaded_.get()), "ordering streams");
     tally_.read_seconds += watch.seconds();
@@ -188,6 +204,18 @@ class GpuLoader : public SourceLoader {
       }
       present = window;
     }
+  }
+
+  void upload_at_once(const Views& to, cudaStream_t stream) {
+    const auto lane = static_cast<int>(batches_ % ring_->lanes());
+    const Range views = to.windows.views;
+    poll(ring_->copied(lane));
+    for (Index view = views.begin; view < views.end; ++view) {
+      const Range rows = to.windows.of(view);
+      if (!rows.empty()) source_->read(view, rows, ring_->slot(lane) + (view - views.begin) * view_bytes_);
+    }
+    copy_async(to.pixels, ring_->slot(lane), views.size() * view_bytes_, stream);
+    record(ring_->copied(lane), stream);
   }
 
   void upload(const Windows& wanted, const Views& to, cudaStream_t stream) {
@@ -216,6 +244,7 @@ class GpuLoader : public SourceLoader {
   int gpu_;
   /// The source lies on the GPU.
   bool in_place_;
+  bool small_ = false;
   int threads_ = thread_count();
   cudaStream_t kernels_ = nullptr;
   Stream uploads_;

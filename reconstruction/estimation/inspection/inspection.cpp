@@ -29,35 +29,51 @@ Findings find_faults(Evidence& evidence) {
   return findings;
 }
 
+Turning turning_of(const PreparedScan& scan) {
+  const PixelRegion crop = scan.calibration().crop();
+  return Turning(flattened(cropped(scan.full(), crop.columns, crop.rows, 1)));
+}
+
+Evidence evidence_of(const PreparedScan& scan, Turning turning, Thumbnails thumbnails, Range views) {
+  Evidence evidence{.source = scan.source(),
+                    .corrections = scan.corrections(),
+                    .calibration = scan.calibration(),
+                    .survey = scan.survey(),
+                    .turning = std::move(turning),
+                    .thumbnails = std::move(thumbnails),
+                    .sound = std::vector<Index>(views.size())};
+  std::iota(evidence.sound.begin(), evidence.sound.end(), views.begin);
+  return evidence;
+}
+
 }  // namespace
 
 Inspector::Inspector(PreparedScan scan, Range rows, Range views, const Observer& observer)
     : scan_(std::move(scan)),
       observer_(observer),
       views_(views),
-      turning_(
-          flattened(cropped(scan_.full(), scan_.calibration().crop().columns, scan_.calibration().crop().rows, 1))),
+      turning_(turning_of(scan_)),
       thumbnails_(scan_.source(), scan_.calibration().host_rules(), rows) {
-  // A stack on a GPU never passes the host, which is idle meanwhile and can fetch its own rows.
-  if (scan_.source().on_device() != nullptr) start();
+  if (reads_alone()) start();
 }
 
 void Inspector::start() {
-  if (!inspection_.valid()) inspection_ = std::async(std::launch::async, &Inspector::judge, this);
+  if (!findings_.valid()) findings_ = std::async(std::launch::async, &Inspector::judge, this);
 }
 
-Inspection Inspector::finish() { return inspection_.valid() ? inspection_.get() : judge(); }
+Findings Inspector::finish() { return findings_.valid() ? findings_.get() : judge(); }
 
-Inspection Inspector::judge() {
-  const Index views = scan_.full().view_count();
-  Evidence evidence{.source = scan_.source(),
-                    .corrections = scan_.corrections(),
-                    .calibration = scan_.calibration(),
-                    .survey = scan_.survey(),
-                    .turning = std::move(turning_),
-                    .thumbnails = thumbnails_.complete(views_, observer_),
-                    .sound = std::vector<Index>(views_.size())};
-  std::iota(evidence.sound.begin(), evidence.sound.end(), views_.begin);
+Findings Inspector::judge() {
+  Evidence evidence = evidence_of(scan_, std::move(turning_), thumbnails_.complete(views_, observer_), views_);
+  Findings findings = find_faults(evidence);
+  for (const Finding& finding : findings) observer_.warn(finding.message);
+  return findings;
+}
+
+Inspection inspect(const PreparedScan& scan, const Observer& observer) {
+  const Index views = scan.full().view_count();
+  ThumbnailSource source(scan.source(), scan.calibration().host_rules(), scan.calibration().crop().rows);
+  Evidence evidence = evidence_of(scan, turning_of(scan), source.complete({0, views}, observer), {0, views});
   const Thumbnails& thumbnails = evidence.thumbnails;
   const Index middle = thumbnails.band_count() / 2;
   Inspection inspection{.levels = Series(views),
@@ -71,13 +87,7 @@ Inspection Inspector::judge() {
                    [&](float value) { return evidence.attenuation(value); });
   });
   inspection.findings = find_faults(evidence);
-  for (const Finding& finding : inspection.findings) observer_.warn(finding.message);
   return inspection;
-}
-
-Inspection inspect(const PreparedScan& scan, const Observer& observer) {
-  const Observer quiet{.should_stop = observer.should_stop};
-  return Inspector(scan, scan.calibration().crop().rows, {0, scan.full().view_count()}, quiet).finish();
 }
 
 }  // namespace tomonest

@@ -25,22 +25,24 @@ class Inspector {
   Inspector(PreparedScan scan, Range rows, Range views, const Observer& observer);
 
   /// The scan, for the other to read.
-  PreparedScan scan() const { return scan_.source().on_device() != nullptr ? scan_ : scan_.through(thumbnails_); }
+  PreparedScan scan() const { return reads_alone() ? scan_ : scan_.through(thumbnails_); }
 
   /// Once no more views will be read: begins to judge them on another thread.
   void start();
   /// Reads what has not gone by, and judges. Call it once, when the other's reads have ended.
-  Inspection finish();
+  Findings finish();
 
  private:
-  Inspection judge();
+  /// A stack in memory costs little to read twice, so it is judged while the other works.
+  bool reads_alone() const { return scan_.source().on_device() != nullptr || scan_.source().in_host_memory(); }
+  Findings judge();
 
   PreparedScan scan_;
   const Observer& observer_;
   Range views_;
   Turning turning_;
   ThumbnailSource thumbnails_;
-  std::future<Inspection> inspection_;
+  std::future<Findings> findings_;
 };
 
 /// The same with no reconstruction and no warnings, over all rows of the crop.

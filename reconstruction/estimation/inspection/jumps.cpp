@@ -65,13 +65,19 @@ class Steps {
   /// The sums whose ratio is the shift from `a` to `b`, in cells. Each factor of the second comes from its own view, so
   /// that noise adds nothing to it.
   static std::pair<double, double> flow(const cv::Mat1f& a, const cv::Mat1f& b) {
-    const auto slope = [](const cv::Mat1f& picture) -> cv::Mat1f {
-      return picture.colRange(2, picture.cols) - picture.colRange(0, picture.cols - 2);
-    };
-    const cv::Mat1f slope_a = slope(a);
-    const cv::Mat1f slope_b = slope(b);
-    const cv::Mat1f change = a.colRange(1, a.cols - 1) - b.colRange(1, a.cols - 1);
-    return {change.dot(slope_a) + change.dot(slope_b), slope_a.dot(slope_b)};
+    double moved = 0;
+    double slopes = 0;
+    for (int band = 0; band < a.rows; ++band) {
+      const float* from = a[band];
+      const float* to = b[band];
+      for (int cell = 1; cell + 1 < a.cols; ++cell) {
+        const double slope_before = from[cell + 1] - from[cell - 1];
+        const double slope_after = to[cell + 1] - to[cell - 1];
+        moved += (from[cell] - to[cell]) * (slope_before + slope_after);
+        slopes += slope_before * slope_after;
+      }
+    }
+    return {moved, slopes};
   }
 
   /// The part of step `i`'s distance that a stripe could have made, by starting or ending there.
@@ -87,12 +93,14 @@ class Steps {
   /// How far entry `i` lies from its neighbours, if it stands alone and above the noise. Otherwise 0.
   double excess_of(const Series& values, Index i, double noise) const {
     Series beside;
+    beside.reserve(2 * kReach);
     for (Index j = std::max<Index>(i - kReach, 0); j < std::min(i + kReach + 1, count()); ++j) {
       if (j != i && even_[j]) beside.push_back(values[j]);
     }
     if (std::ssize(beside) < kReach) return 0;
-    const double usual = median(beside);
-    const double widest = std::max(quantile(beside, 1) - usual, usual - quantile(beside, 0));
+    std::ranges::sort(beside);
+    const double usual = beside[beside.size() / 2];
+    const double widest = std::max(beside.back() - usual, usual - beside.front());
     const double excess = values[i] - usual;
     return std::abs(excess) > kAbrupt * widest + kSigmas * noise ? excess : 0;
   }
@@ -185,9 +193,8 @@ void find_jumps(const Evidence& evidence, const Motion& motion, Findings& findin
   const bool several_turns = next > 2 * kPi + kFewestViews * sweep.step;
   const std::optional<Index> follower = several_turns ? std::nullopt : sweep.at(next - 2 * kPi);
   std::vector<Index> order = sweep.order;
-  if (follower)
-    order.insert(order.end(), sweep.order.begin() + *follower,
-                 sweep.order.begin() + std::min(*follower + kReach + 1, count));
+  const Range again = Range{0, kReach + 1}.shifted(follower.value_or(count)) & Range{0, count};
+  order.insert(order.end(), sweep.order.begin() + again.begin, sweep.order.begin() + again.end);
   const Steps steps(evidence, motion, order, sweep.step);
 
   std::vector<Index> views;

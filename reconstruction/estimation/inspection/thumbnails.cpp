@@ -27,31 +27,36 @@ CountRange counts_of_row(const std::vector<float>& counts, const float* gain, fl
   return found;
 }
 
+/// Adds one pixel to each cell, and counts it in `summed`. It has no branch, so that it vectorises.
+void add_to_cells(const CorrectedView& image, const float* pixels, const Thumbnails& thumbnails,
+                  float* __restrict cells, float* __restrict summed) {
+  for (Index cell = 0; cell < thumbnails.cells; ++cell) {
+    const float value = pixels[cell * thumbnails.cell_width];
+    // No counts are a value here, since they may be the fault.
+    const bool sound = image.is_sound(1 + std::abs(value));
+    cells[cell] += sound ? value : 0;
+    summed[cell] += sound ? 1 : 0;
+  }
+}
+
 void fill_band(Thumbnails& thumbnails, const PixelRules& rules, const CorrectedView& image, PixelType type,
                Index place) {
   const Range rows = thumbnails.bands[place % thumbnails.band_count()];
   const Range crop{rules.first_column, rules.end_column};
   float* cells = &thumbnails.values[place * thumbnails.cells];
   std::vector<float> values(crop.size());
-  std::array<int, kMostCells> summed{};
+  std::array<float, kMostCells> summed{};
   for (Index row = rows.begin; row < rows.end; ++row) {
-    image.stored_row(crop, row, values.data());
-    const float* gain = rules.gain != nullptr ? rules.gain + row * rules.pitch + crop.begin : nullptr;
-    thumbnails.counts[place].merge(counts_of_row(values, gain, wrapped_below(type)));
-
-    image.normalized_row(crop, row, values.data());
-    const float* value = &values[thumbnails.first_column - crop.begin];
-    for (Index cell = 0; cell < thumbnails.cells; ++cell) {
-      for (const float* end = value + thumbnails.cell_width; value != end; ++value) {
-        // No counts are a value here, since they may be the fault.
-        if (!image.is_sound(1 + std::abs(*value))) continue;
-        cells[cell] += *value;
-        ++summed[cell];
-      }
+    if (rules.logarithm) {
+      image.stored_row(crop, row, values.data());
+      const float* gain = rules.gain != nullptr ? rules.gain + row * rules.pitch + crop.begin : nullptr;
+      thumbnails.counts[place].merge(counts_of_row(values, gain, wrapped_below(type)));
     }
+    image.normalized_row(crop, row, values.data());
+    for (Index within = 0; within < thumbnails.cell_width; ++within)
+      add_to_cells(image, &values[thumbnails.first_column - crop.begin + within], thumbnails, cells, summed.data());
   }
-  for (Index cell = 0; cell < thumbnails.cells; ++cell)
-    cells[cell] = summed[cell] > 0 ? cells[cell] / static_cast<float>(summed[cell]) : NAN;
+  for (Index cell = 0; cell < thumbnails.cells; ++cell) cells[cell] /= summed[cell];
   // A cell with no value is repaired from its neighbour, as its pixels will be.
   const float* first = std::find_if(cells, cells + thumbnails.cells, [](float value) { return !std::isnan(value); });
   float last = first != cells + thumbnails.cells ? *first : 0;
@@ -120,15 +125,24 @@ Thumbnails ThumbnailSource::complete(Range views, const Observer& observer) {
   const std::vector<Range>& bands = thumbnails_.bands;
   // A source that needs scratch decodes more than it is asked for, so it is asked once.
   const std::vector<Range> reads = scratch_bytes() > 0 ? std::vector{Range{bands[0].begin, bands.back().end}} : bands;
-  // Copies from a GPU take turns, and many threads would only keep the sweep waiting for the driver.
-  std::vector<RawRows> lanes(on_device() != nullptr ? 2 : pass_lanes(source_, reads[0].size()));
-  parallel_lanes(views.size(), static_cast<int>(lanes.size()), [&](Index i, int lane) {
-    const Index view = views.begin + i;
+  const auto read_view = [&](Index view, RawRows& raw) {
     observer.check_stop();
     for (Index band = 0; band < std::ssize(bands); ++band) {
-      if (!taken_[view * std::ssize(bands) + band]) lanes[lane].read(*this, view, reads[band % std::ssize(reads)]);
+      if (!taken_[view * std::ssize(bands) + band]) raw.read(*this, view, reads[band % std::ssize(reads)]);
     }
-  });
+  };
+  if (source_.in_host_memory()) {
+    // Nothing waits, so the threads that are there already will do.
+    parallel_for(views.size(), [&](Index i) {
+      RawRows raw;
+      read_view(views.begin + i, raw);
+    });
+  } else {
+    // Copies from a GPU take turns, and many threads would only keep the sweep waiting for the driver.
+    std::vector<RawRows> lanes(on_device() != nullptr ? 2 : pass_lanes(source_, reads[0].size()));
+    parallel_lanes(views.size(), static_cast<int>(lanes.size()),
+                   [&](Index i, int lane) { read_view(views.begin + i, lanes[lane]); });
+  }
   return std::move(thumbnails_);
 }
 

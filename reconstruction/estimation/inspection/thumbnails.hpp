@@ -39,7 +39,7 @@ struct Thumbnails {
   Index cell_width = 1;
   /// Each cell's mean after darks and flats: a transmission, or a line integral that was given as one.
   std::vector<float> values;
-  /// By view and band.
+  /// By view and band. They stay empty for line integrals.
   std::vector<CountRange> counts;
 
   Index band_count() const { return std::ssize(bands); }

@@ -11,6 +11,8 @@ namespace tomonest {
 namespace {
 
 constexpr Index kSampleSide = 64;
+/// In pixels. One thread surveys such views before others could have started.
+constexpr Index kSmallView = 8192;
 /// The median is of this many values, since the whole sample's would take longer than all the rest. Being prime, it
 /// favours no column.
 constexpr Index kMedianValues = 32749;
@@ -42,7 +44,8 @@ Survey survey(const ProjectionSource& source, const PixelRules& rules) {
   // Where rows can be read alone, most of a view is passed over.
   const bool by_rows =
       source.scratch_bytes() == 0 && rules.rows > 8 * std::ssize(rows) && source.on_device() == nullptr;
-  std::vector<RawRows> lanes(pass_lanes(source, rules.raw_rows({0, by_rows ? 1 : rules.rows}).size()));
+  const bool is_small = source.in_host_memory() && Index{rules.end_row - rules.first_row} * rules.pitch <= kSmallView;
+  std::vector<RawRows> lanes(is_small ? 1 : pass_lanes(source, rules.raw_rows({0, by_rows ? 1 : rules.rows}).size()));
   parallel_lanes(std::ssize(views), static_cast<int>(lanes.size()), [&](Index i, int lane) {
     float* values = &sample[i * per_view];
     int repairs = 0;
