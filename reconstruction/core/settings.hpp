@@ -71,6 +71,8 @@ struct Launch {
   /// The most voxels times views in one launch, to whole runs of slices. 0 sets a limit only under a display's
   /// watchdog.
   Index most_updates = 0;
+
+  bool operator==(const Launch&) const = default;
 };
 
 struct Settings {
@@ -100,6 +102,8 @@ struct Settings {
   std::optional<Index> passes;
   bool nonnegative = true;
   Weights weights = Weights::equal;
+
+  bool operator==(const Settings&) const = default;
 };
 
 }  // namespace tomonest

@@ -39,6 +39,8 @@ struct GridRequest {
   Vec3 center_mm;
   /// `center_mm` was given. A z of 0 that was not gives way to the middle of what a helix sees.
   bool has_center = false;
+
+  bool operator==(const GridRequest&) const = default;
 };
 
 /// Throws an InputError for sizes past the limits.

@@ -24,6 +24,8 @@ struct View {
   Vec3 detector_center;
   Vec3 column_step;
   Vec3 row_step;
+
+  bool operator==(const View&) const = default;
 };
 
 /// In a cone: the detector's normal, pointing away from the source.
@@ -47,6 +49,8 @@ struct Scan {
     return view.detector_center + (column - 0.5 * static_cast<double>(columns - 1)) * view.column_step +
            (row - 0.5 * static_cast<double>(rows - 1)) * view.row_step;
   }
+
+  bool operator==(const Scan&) const = default;
 };
 
 /// Twelve numbers a view: source (or ray direction), detector centre, column step, row step.

@@ -35,13 +35,18 @@ class FbpMethod : public Reconstructor {
   FbpMethod(const GridRequest& grid, Settings settings) : grid_(grid), settings_(std::move(settings)) {}
 
   const Outline& set_up(const PreparedScan& scan, const RunContext& context) override {
-    if (fbp_ && fbp_->switch_to(scan)) return outline_;
+    if (fbp_ && scan.is_copy_of(fbp_->scan())) {
+      fbp_->switch_to(scan);
+      return outline_;
+    }
     scan.require_usable();
-    fbp_.reset();
-    FbpSetup setup = set_up_fbp(scan, grid_, settings_, context.observer);
-    const Target target = choose_devices(settings_, context.observer, context.cluster.local_rank());
-    fbp_ = std::make_unique<Fbp>(scan, std::move(setup), target, context.observer);
-    return outline_ = outline_of(*fbp_);
+    if (fbp_ && fbp_->switch_to(scan, context.observer)) {
+      for (const std::string& warning : warnings_) context.observer.warn(warning);
+      outline_.extends_rows = fbp_->setup().filter.tails != Tails{};
+    } else {
+      start_again(scan, context);
+    }
+    return outline_;
   }
 
   Plan plan(VolumeSink& sink, const Assignment& assignment, Cluster& cluster) const override {
@@ -64,18 +69,34 @@ class FbpMethod : public Reconstructor {
       if (context.observer.on_progress) context.observer.on_progress(share);
       if (share == 1 && context.on_read) context.on_read();
     };
-    Plan own = context.plan != nullptr ? *context.plan : fbp_->plan(sink);
+    if (context.plan == nullptr) return {.tally = fbp_->apply(sink, watching)};
+    Plan own = *context.plan;
     const std::vector<Range> all = std::exchange(own.slabs, {});
     for (std::size_t i = context.cluster.rank(); i < all.size(); i += context.cluster.size())
       own.slabs.push_back(all[i]);
     return {.tally = fbp_->apply(sink, own, watching)};
   }
 
+  Memory kept_bytes() const override { return fbp_ ? fbp_->kept_bytes() : Memory{}; }
+
  private:
+  void start_again(const PreparedScan& scan, const RunContext& context) {
+    fbp_.reset();
+    warnings_.clear();
+    Observer noting = context.observer;
+    noting.on_warning = [&](const std::string& warning) { context.observer.warn(warnings_.emplace_back(warning)); };
+    FbpSetup setup = set_up_fbp(scan, grid_, settings_, noting);
+    const Target target = choose_devices(settings_, noting, context.cluster.local_rank());
+    fbp_ = std::make_unique<Fbp>(scan, std::move(setup), target, noting);
+    outline_ = outline_of(*fbp_);
+  }
+
   GridRequest grid_;
   Settings settings_;
   std::unique_ptr<Fbp> fbp_;
   Outline outline_;
+  /// Of the set-up. They hold for each scan that it serves.
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace

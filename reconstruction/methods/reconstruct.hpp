@@ -17,7 +17,7 @@ struct RunContext {
   WorkFolder* folder = nullptr;
   /// All of its processes make the same calls.
   Cluster& cluster = one_process();
-  /// Null leaves the plan to the method.
+  /// Null leaves the plan to the method, which may then keep it and its buffers. Several processes need one.
   const Plan* plan = nullptr;
   /// Called once no more views will be read, while the work may go on.
   std::function<void()> on_read;
@@ -48,8 +48,8 @@ class Reconstructor {
  public:
   virtual ~Reconstructor() = default;
 
-  /// Works out all that depends on the whole scan, and chooses the devices. For a copy of the last scan, that is done
-  /// already. The result holds until the next call.
+  /// Works out all that depends on the whole scan, and chooses the devices. It keeps what it can from the last
+  /// scan. The result holds until the next call.
   virtual const Outline& set_up(const PreparedScan& scan, const RunContext& context) = 0;
 
   // The rest is for the scan that was set up last.
@@ -61,6 +61,8 @@ class Reconstructor {
   }
   /// Writes this process's share of the volume.
   virtual Solution run(VolumeSink& sink, const RunContext& context) = 0;
+  /// What it holds from one run to the next.
+  virtual Memory kept_bytes() const { return {}; }
 };
 
 /// For the settings' `method`. Throws an InputError for settings that it cannot follow.

@@ -105,8 +105,8 @@ Tally work_through(Pipeline& pipeline, const Plan& plan, Range views, Queue& que
 
 }  // namespace
 
-Tally sweep(std::span<const std::unique_ptr<Pipeline>> pipelines, const Plan& plan, const std::vector<Range>& slabs,
-            Range views, const Observer& observer) {
+Tally sweep(std::span<Pipeline* const> pipelines, const Plan& plan, const std::vector<Range>& slabs, Range views,
+            const Observer& observer) {
   Queue queue(slabs, observer);
   std::vector<Tally> tallies(std::min(pipelines.size(), slabs.size()));
   parallel_lanes(std::ssize(tallies), static_cast<int>(tallies.size()), [&](Index i, int /*lane*/) {

@@ -91,7 +91,7 @@ void Transform::adjoint(const Store& in, Range views, const Store& volume, Onto 
     own.writer->write_to(volume, onto == Onto::volume);
     if (limits_.uses_half_floats) own.pipeline->projector().set_scale({.pending = half_float_scale(*peak)});
     const Range share = plan_.shares.of(geometry_.grid().box(), StoreKind::volume, worker.place).z;
-    child_grids_ += sweep({&own.pipeline, 1}, plan_, slabs_of(share, plan_.depth), views, {}).child_grids;
+    child_grids_ += sweep(std::array{own.pipeline.get()}, plan_, slabs_of(share, plan_.depth), views, {}).child_grids;
   });
 }
 

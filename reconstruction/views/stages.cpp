@@ -14,8 +14,9 @@ ViewStages make_stages(const Calibration& calibration, const Preparation& prepar
   return cpu::make_stages(calibration, preparation);
 }
 
-std::unique_ptr<ViewStage> make_row_filter(const Calibration& calibration, const RowFilter& filter,
-                                           [[maybe_unused]] Index views, [[maybe_unused]] const DeviceInfo& device) {
+std::unique_ptr<RowFilterStage> make_row_filter(const Calibration& calibration, const RowFilter& filter,
+                                                [[maybe_unused]] Index views,
+                                                [[maybe_unused]] const DeviceInfo& device) {
 #ifdef TOMONEST_HAS_CUDA
   if (device.is_gpu()) return cuda::make_row_filter(calibration, filter, views, device);
 #endif

@@ -4,6 +4,7 @@
 #include "reconstruction/device/cuda/encode.hpp"
 #include "tests/cuda/gpu_test.hpp"
 #include "tests/support/operators.hpp"
+#include "tests/support/series_of_scans.hpp"
 
 namespace tomonest::test {
 namespace {
@@ -55,6 +56,48 @@ TEST_F(EveryKernel, AgreesWithTheCpuOnAnAwkwardScanWithEveryCorrection) {
       EXPECT_LT(relative_rmse(voxels, expected), most_error(sampling)) << label(sampling, launch);
       EXPECT_EQ(tally.repaired_pixels, on_cpu.repaired_pixels);
     }
+  }
+}
+
+TEST_F(EveryKernel, GivesEachScanOfAKeptMethodTheVolumeOfAFreshOne) {
+  for (const Index slices : {1, 6}) expect_kept_method_as_fresh({.device = Device::cuda}, slices);
+}
+
+TEST_F(EveryKernel, SumsAThinSlabAsItDoesAWholeRun) {
+  const Rig rig{.geometry = {Beam::cone, 600, 1200, 2, 2, even_angles(30, 0, 12)},
+                .columns = 40,
+                .rows = 16,
+                .grid = {{21, 19, 8}}};
+  const std::vector<float> views = white_noise(rig.columns * rig.rows * 30);
+  for (const Sampling sampling : {Sampling::packed, Sampling::bilinear, Sampling::exact}) {
+    for (const Kernel kernel : {Kernel::tiles, Kernel::flat}) {
+      const Request request = on_gpu(rig.request(), sampling, {kernel});
+      EXPECT_TRUE(fdk_in_parts(request, views, 1, 30) == fdk_in_parts(request, views, 8, 30))
+          << label(sampling, {kernel});
+    }
+  }
+}
+
+TEST_F(EveryKernel, CorrectsASolversViewsAsTheCpuDoes) {
+  Rig rig{.geometry = {Beam::cone, 600, 1200, 2, 2, even_angles(24, 0, 15)},
+          .columns = 54,
+          .rows = 12,
+          .grid = {{25, 25, 4}, {2, 2, 2}}};
+  for (const Detector detector : {Detector::flat, Detector::cylinder}) {
+    rig.geometry.detector = detector;
+    std::vector<float> counts = rig.projections(1);
+    // Dead pixels fill some bins, and half of others.
+    for (Index i = 0; i < std::ssize(counts); ++i)
+      counts[i] = i % 54 / 2 == 9 && i / 54 % 4 < 3 ? 0 : 1000 * std::exp(-counts[i]);
+    Request request = rig.request();
+    request.corrections = {
+        .values = Values::intensity, .white_level = 1000, .binning = 2, .rings = 2, .beam_hardening = {0, 1, 0.1}};
+    request.settings.method = Method::sirt;
+    request.settings.passes = 2;
+    const Solved on_cpu = solve(request, counts);
+    const Solved solved = solve(on_gpu(request, Sampling::exact), counts);
+    EXPECT_LT(relative_rmse(solved.voxels, on_cpu.voxels), most_error(Sampling::exact));
+    EXPECT_EQ(solved.solution.tally.repaired_pixels, 24 * 9 * 2);
   }
 }
 

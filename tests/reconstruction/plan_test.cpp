@@ -42,7 +42,7 @@ class Planning : public testing::Test, public ProjectionSource {
   double seconds(Plan plan) {
     const Fbp fbp = fbp_on(plan.target);
     const std::unique_ptr<ComputeDevice> device = make_device(plan.target.info(0));
-    const std::unique_ptr<Pipeline> pipeline = fbp.make_pipeline(*device, *this, sink);
+    const std::unique_ptr<Pipeline> pipeline = fbp.make_pipeline(*device, *this, sink).pipeline;
     const Index batch = plan.batch;
     double total = 0;
     for (const Range slab : plan.slabs) {

@@ -113,7 +113,7 @@ TEST(Sweep, BringsEachStageTheRowsAndTheNeighboursThatItAsksFor) {
   for (const auto& [depth, budget] : {std::pair{33, kGiB}, {5, kMiB}}) {
     const Plan plan = plan_sweep(*make_pipeline(), {}, {}, {.host_memory = budget}, {.depth = depth});
     std::fill(voxels.begin(), voxels.end(), NAN);
-    sweep(std::array{make_pipeline()}, plan, plan.slabs, {0, shape.views}, nobody);
+    sweep(std::array{make_pipeline().get()}, plan, plan.slabs, {0, shape.views}, nobody);
     EXPECT_TRUE(voxels == expected) << depth << " slices, " << plan.batch << " views";
 
     const std::unique_ptr<Pipeline> pipeline = make_pipeline();

@@ -111,16 +111,27 @@ class Tables {
   /// The copy's address, or null for an empty table.
   template <class T>
   const T* add(const std::vector<T>& table, cudaStream_t stream) {
+    if (next_ == copies_.size()) copies_.emplace_back();
+    Copy& copy = copies_[next_++];
     if (table.empty()) return nullptr;
     const Index bytes = std::ssize(table) * Index{sizeof(T)};
-    void* copy = copies_.emplace_back(allocate_device(bytes)).get();
-    copy_async(copy, table.data(), bytes, stream);
+    if (copy.bytes < bytes) copy = {device_array<std::byte>(bytes), bytes};
+    copy_async(copy.memory.get(), table.data(), bytes, stream);
     wait(stream);
-    return static_cast<const T*>(copy);
+    return reinterpret_cast<const T*>(copy.memory.get());
   }
 
+  /// The tables that are added next take the places of those so far, in the same order.
+  void rewind() { next_ = 0; }
+
  private:
-  std::vector<DeviceArray<void>> copies_;
+  struct Copy {
+    DeviceArray<std::byte> memory;
+    Index bytes = 0;
+  };
+
+  std::vector<Copy> copies_;
+  std::size_t next_ = 0;
 };
 
 /// The batches that the host may have queued at one time, where their raw rows have room. Reading then gains a lead

@@ -57,6 +57,8 @@ struct PixelRules {
     return Range{first_row + binned.begin * binning - halo, first_row + binned.end * binning + halo} &
            Range{first_row, end_row};
   }
+
+  bool operator==(const PixelRules&) const = default;
 };
 
 /// Some raw rows of one view, seen through the rules.

@@ -99,7 +99,7 @@ class CpuRowFilter : public RowFilterStage {
   }
 
   void apply(const Slab& slab, const Views& in, const Views& out) override {
-    const RowRules rules = filter_.rules(calibration_, HostAddress{});
+    const RowRules rules = filter_.rules(*calibration_, HostAddress{});
     parallel_lanes(out.windows.views.size(), lanes_, [&](Index i, int lane) {
       const Index view = out.windows.views.begin + i;
       const CorrectedView image(rules.pixels, {in.start_of(view), in.type}, in.windows.of(view).begin, view);
@@ -118,7 +118,7 @@ class CpuRowFilter : public RowFilterStage {
 
 }  // namespace
 
-std::unique_ptr<ViewStage> make_row_filter(const Calibration& calibration, const RowFilter& filter) {
+std::unique_ptr<RowFilterStage> make_row_filter(const Calibration& calibration, const RowFilter& filter) {
   return std::make_unique<CpuRowFilter>(calibration, filter);
 }
 

@@ -101,7 +101,7 @@ class GpuRowFilter : public RowFilterStage {
   Memory memory(const Capacity& capacity) const override {
     Memory memory = StagedTable<RowsOfView>::memory(capacity.views);
     // cuFFT may take a work area as large as its data.
-    memory.gpu += calibration_.bytes() + filter_.bytes() + 2 * chunk_bytes();
+    memory.gpu += calibration_->bytes() + filter_.bytes() + 2 * chunk_bytes();
     return memory;
   }
 
@@ -113,13 +113,19 @@ class GpuRowFilter : public RowFilterStage {
 
   void allocate(const Capacity& capacity, DeviceStream stream) override {
     stream_ = stream;
-    rules_ = filter_.rules(calibration_, [&](const auto& table) { return tables_.add(table, stream); });
-    response_ = tables_.add(filter_.response, stream);
+    GpuRowFilter::reload(*calibration_);
+    response_ = fixed_.add(filter_.response, stream);
     rows_ = device_array<float2>(pairs_ * rules_.length);
     windows_.emplace(capacity.views);
     repaired_.emplace(stream);
     if (response_ != nullptr) plan_.emplace(rules_.length, pairs_, stream);
     clear_async(rows_.get(), chunk_bytes(), stream);
+  }
+
+  void reload(const Calibration& calibration) override {
+    RowFilterStage::reload(calibration);
+    tables_.rewind();
+    rules_ = filter_.rules(calibration, [&](const auto& table) { return tables_.add(table, stream_); });
   }
 
   void apply(const Slab& slab, const Views& in, const Views& out) override {
@@ -160,7 +166,7 @@ class GpuRowFilter : public RowFilterStage {
   DeviceInfo device_;
   Index pairs_;
   cudaStream_t stream_ = nullptr;
-  Tables tables_;
+  Tables tables_, fixed_;
   RowRules rules_;
   const float* response_ = nullptr;
   DeviceArray<float2> rows_;
@@ -171,8 +177,8 @@ class GpuRowFilter : public RowFilterStage {
 
 }  // namespace
 
-std::unique_ptr<ViewStage> make_row_filter(const Calibration& calibration, const RowFilter& filter, Index views,
-                                           const DeviceInfo& device) {
+std::unique_ptr<RowFilterStage> make_row_filter(const Calibration& calibration, const RowFilter& filter, Index views,
+                                                const DeviceInfo& device) {
   return std::make_unique<GpuRowFilter>(calibration, filter, views, device);
 }
 

@@ -10,13 +10,17 @@ class RowFilterStage : public ViewStage {
  public:
   /// Both must outlive it.
   RowFilterStage(const Calibration& calibration, const RowFilter& filter)
-      : calibration_(calibration), filter_(filter) {}
+      : calibration_(&calibration), filter_(filter) {}
 
   Index columns() const override { return filter_.sizes.filtered_columns; }
-  Range rows_needed(Range rows) const override { return calibration_.layout.raw_rows(rows); }
+  Range rows_needed(Range rows) const override { return calibration_->layout.raw_rows(rows); }
+
+  /// After `allocate`: takes up another calibration of the same layout, and the filter's tails and scale as they now
+  /// are.
+  virtual void reload(const Calibration& calibration) { calibration_ = &calibration; }
 
  protected:
-  const Calibration& calibration_;
+  const Calibration* calibration_;
   const RowFilter& filter_;
 };
 
