@@ -65,7 +65,7 @@ def row(job: str, report: Report) -> None:
     ]
     notes += [report["sampling"]] if "sampling" in report else []
     gups = f"{report['gups']:.4g}" if report.get("gups") else ""
-    print(f"| {job} | {report['seconds']:.3f} | {gups} | {', '.join(notes)} |", flush=True)
+    print(f"| {job} | {report['seconds']:.4g} | {gups} | {', '.join(notes)} |", flush=True)
 
 
 def peer(job: str, module: str, name: str, *words: object) -> None:
@@ -127,6 +127,16 @@ def geometries(_scratch: Path) -> None:
 def arrays(_scratch: Path) -> None:
     row("host array to host array", report_of(PROGRAMS / "tomonest-bench", "arrays", "views=1200"))
     peer("the same with ASTRA", "astra", "astra", 1024, 1200)
+
+
+def slices(_scratch: Path) -> None:
+    for library in ("numpy", "torch"):
+        for beam in ("parallel", "cone"):
+            job = f"fdk of one slice from Python, {library}, {beam}"
+            if importlib.util.find_spec(library) and importlib.util.find_spec("tomonest"):
+                row(job, report_of(sys.executable, HERE / "one_slice.py", library, beam))
+            else:
+                print(f"| {job} | | | {library} or tomonest is not installed |")
 
 
 def files(scratch: Path) -> None:
@@ -208,7 +218,7 @@ def cpu(_scratch: Path) -> None:
 def main() -> None:
     groups = {
         group.__name__: group
-        for group in (kernels, geometries, arrays, files, batch, instruments, operators, solver, large, cpu)
+        for group in (kernels, geometries, arrays, slices, files, batch, instruments, operators, solver, large, cpu)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; by default all")

@@ -14,6 +14,8 @@ namespace {
 
 namespace nb = nanobind;
 
+constexpr Index kSmallArray = 16 * kMiB;
+
 bool on_gpu(const AnyArray& array) {
   return array.device_type() == nb::device::cuda::value || array.device_type() == nb::device::cuda_managed::value;
 }
@@ -63,17 +65,55 @@ OnIteration calling(nb::handle callback, const Grid& grid) {
   };
 }
 
-void reconstruct_to(const Request& request, const ProjectionSource& source, VolumeSink& sink, const Observer& observer,
-                    const OnIteration& on_iteration) {
-  TemporaryFolder folder;
-  reconstruct_request(request, source, *make_reconstructor(request.grid, request.settings), sink,
-                      {observer, on_iteration, &folder});
+/// A small stack on a GPU, with a copy on the host. The survey and the inspection would fetch it row by row.
+class MirroredSource : public ArraySource {
+ public:
+  static constexpr Index kMostBytes = 16 * kMiB;
+
+  MirroredSource(const void* copy, const void* on_gpu, StackShape shape) : ArraySource(copy, shape), on_gpu_(on_gpu) {}
+  const void* on_device() const override { return on_gpu_; }
+
+ private:
+  const void* on_gpu_;
+};
+
+/// Then nobody would wait for it long enough to press Ctrl-C, even on a CPU.
+bool is_brief(const KeptMethods::Entry& entry) {
+  constexpr Index kMostUpdates = 500'000'000;
+  return entry.was_kept && entry.grid.voxels() <= kMostUpdates / entry.binned.view_count();
+}
+
+void require_gpu(Settings& settings, int gpu) {
+  if (settings.device == Device::cpu || (!settings.gpus.empty() && settings.gpus != std::vector{gpu})) {
+    throw InputError(
+        fmt::format("the projections are on GPU {}, so that is the device; move them to use another", gpu));
+  }
+  settings.device = Device::cuda;
+  settings.gpus = {gpu};
+}
+
+/// Calls `use` with a source for projections on a GPU. `copy` is room for them on the host.
+void with_gpu_source(const AnyArray& projections, StackShape shape, std::vector<std::byte>& copy,
+                     const std::function<void(const ProjectionSource&)>& use) {
+  const int gpu = projections.device_id();
+  wait_for_gpu(gpu);  // whichever stream is still making the projections
+  const Index bytes = shape.views * shape.rows * shape.row_bytes();
+  if (bytes > MirroredSource::kMostBytes) return use(DeviceSource(gpu, projections.data(), shape));
+  copy.resize(bytes);
+  copy_with_gpu(gpu, copy.data(), projections.data(), bytes);
+  use(MirroredSource(copy.data(), projections.data(), shape));
 }
 
 }  // namespace
 
 nb::object host_array(std::array<Index, 3> size, const std::function<void(float*)>& fill) {
   const Index bytes = size[0] * size[1] * size[2] * kFloatBytes;
+  // Asking for the free memory, and for new pages, would take longer than a small job.
+  if (bytes <= kSmallArray) {
+    const auto floats = std::make_shared<std::vector<float>>(bytes / kFloatBytes);
+    fill(floats->data());
+    return wrap<nb::numpy>({floats, floats->data()}, size, nb::device::cpu::value, 0);
+  }
   if (bytes > available_host_memory()) {
     throw MachineError(
         fmt::format("an array of {} does not fit in memory; reconstruct() streams a volume to a file, and "
@@ -112,39 +152,38 @@ void align_array(const AnyArray& projections, const Corrections& corrections, Un
       apply_alignment(align(source, geometry, corrections, unknowns, observer), unknowns, geometry, observer);
     };
     if (!on_gpu(projections)) return settle(ArraySource(projections.data(), shape));
-    wait_for_gpu(projections.device_id());
-    settle(DeviceSource(projections.device_id(), projections.data(), shape));
+    std::vector<std::byte> copy;
+    with_gpu_source(projections, shape, copy, settle);
   });
 }
 
-nb::object reconstruct_array(const AnyArray& projections, Request request, nb::handle callback) {
+nb::object reconstruct_array(const AnyArray& projections, Request request, nb::handle callback, KeptMethods& kept) {
   const StackShape shape = shape_of(projections);
-  const Grid grid = resolve_grid(request);
-  const OnIteration on_iteration = calling(callback, grid);
-  if (!on_gpu(projections)) {
-    return host_volume(grid, [&](VolumeSink& sink) {
-      run_interruptibly([&](const Observer& observer) {
-        reconstruct_to(request, ArraySource(projections.data(), shape), sink, observer, on_iteration);
-      });
-    });
-  }
-
   const int gpu = projections.device_id();
-  Settings& settings = request.settings;
-  if (settings.device == Device::cpu || (!settings.gpus.empty() && settings.gpus != std::vector{gpu})) {
-    throw InputError(
-        fmt::format("the projections are on GPU {}, so that is the device; move them to use another", gpu));
-  }
-  settings.device = Device::cuda;
-  settings.gpus = {gpu};
-  const std::shared_ptr<void> volume = run_interruptibly([&](const Observer& observer) {
-    wait_for_gpu(gpu);  // whichever stream is still making the projections
+  if (on_gpu(projections)) require_gpu(request.settings, gpu);
+  KeptMethods::Entry entry = kept.take(request);
+  const Grid& grid = entry.grid;
+  const OnIteration on_iteration = calling(callback, grid);
+  const auto run = [&](const ProjectionSource& source, VolumeSink& sink, const Observer& observer) {
+    TemporaryFolder folder;
+    reconstruct_request(request, source, *entry.method, sink, {observer, on_iteration, &folder});
+  };
+  const auto from_host = [&](VolumeSink& sink) {
+    run_interruptibly([&](const Observer& observer) { run(ArraySource(projections.data(), shape), sink, observer); },
+                      is_brief(entry));
+  };
+  const auto from_gpu = [&](const Observer& observer) {
     std::shared_ptr<void> memory = allocate_on_gpu(gpu, grid.voxels() * kFloatBytes);
     DeviceSink sink(static_cast<float*>(memory.get()), grid, gpu);
-    reconstruct_to(request, DeviceSource(gpu, projections.data(), shape), sink, observer, on_iteration);
+    with_gpu_source(projections, shape, entry.pixels,
+                    [&](const ProjectionSource& source) { run(source, sink, observer); });
     return memory;
-  });
-  return wrap<nb::array_api>(volume, grid.size, nb::device::cuda::value, gpu);
+  };
+  nb::object volume = on_gpu(projections) ? wrap<nb::array_api>(run_interruptibly(from_gpu, is_brief(entry)), grid.size,
+                                                                nb::device::cuda::value, gpu)
+                                          : host_volume(grid, from_host);
+  kept.give_back(std::move(entry));
+  return volume;
 }
 
 }  // namespace tomonest::python

@@ -2,6 +2,7 @@
 
 #include <nanobind/ndarray.h>
 
+#include "python/kept_methods.hpp"
 #include "reconstruction/alignment/alignment.hpp"
 #include "reconstruction/core/source.hpp"
 #include "reconstruction/methods/request.hpp"
@@ -23,6 +24,7 @@ void align_array(const AnyArray& projections, const Corrections& corrections, Un
 
 /// A NumPy array for projections on the host, and a DLPack array on the same GPU for projections there. Unless
 /// `callback` is None, a solver calls it after each pass, with a dict of figures and a function that gives the volume.
-nanobind::object reconstruct_array(const AnyArray& projections, Request request, nanobind::handle callback);
+nanobind::object reconstruct_array(const AnyArray& projections, Request request, nanobind::handle callback,
+                                   KeptMethods& kept);
 
 }  // namespace tomonest::python

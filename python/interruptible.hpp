@@ -12,9 +12,9 @@
 namespace tomonest::python {
 
 /// Runs job(observer) without the GIL. Python sees signals only on its main thread, so the job gets a thread of its own
-/// and this one watches for Ctrl-C. The job's warnings become Python's.
+/// and this one watches for Ctrl-C. A `brief` job stays on this thread. The job's warnings become Python's.
 template <class Job>
-auto run_interruptibly(const Job& job) {
+auto run_interruptibly(const Job& job, bool brief = false) {
   std::atomic<bool> stop = false;
   std::mutex mutex;
   std::vector<std::string> warnings;
@@ -23,10 +23,11 @@ auto run_interruptibly(const Job& job) {
     warnings.push_back(message);
   };
   const Observer observer{keep, {}, [&] { return stop.load(); }};
-  auto result = std::async(std::launch::async, [&] { return job(observer); });
+  auto result = std::async(brief ? std::launch::deferred : std::launch::async, [&] { return job(observer); });
   for (bool done = false; !done;) {
     {
       const nanobind::gil_scoped_release release;
+      if (brief) result.wait();
       done = result.wait_for(std::chrono::milliseconds(20)) == std::future_status::ready;
     }
     if (!stop && PyErr_CheckSignals() != 0) stop = true;

@@ -47,9 +47,9 @@ std::vector<FlatGroup> flat_groups_of(const std::optional<HostFrames>& flats, In
 }
 
 /// `keywords` is a JSON object of config keys. `callback` may be None.
-nb::object run(const AnyArray& projections, nb::handle geometry, nb::handle grid, const std::string& keywords,
-               const std::optional<HostFrames>& flats, const std::optional<HostFrames>& darks, bool sum_views,
-               const std::string& method, nb::handle callback) {
+nb::object run(KeptMethods& kept, const AnyArray& projections, nb::handle geometry, nb::handle grid,
+               const std::string& keywords, const std::optional<HostFrames>& flats,
+               const std::optional<HostFrames>& darks, bool sum_views, const std::string& method, nb::handle callback) {
   const StackShape shape = shape_of(projections);
   const io::Config config = io::config_of_keywords({keywords, {}});
   Unknowns unknowns;
@@ -71,7 +71,7 @@ nb::object run(const AnyArray& projections, nb::handle geometry, nb::handle grid
     align_array(projections, corrections, unknowns, *circular);
     request.scan = make_scan(*circular, shape.columns, shape.rows);
   }
-  return reconstruct_array(projections, std::move(request), callback);
+  return reconstruct_array(projections, std::move(request), callback, kept);
 }
 
 std::string grid_for(nb::handle geometry, nb::handle grid, Index rows, Index columns) {
@@ -101,8 +101,10 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): na
   tomonest::python::define_exception<tomonest::InputError>(module, "InputError", PyExc_ValueError);
   tomonest::python::define_exception<tomonest::MachineError>(module, "MachineError", PyExc_RuntimeError);
   module.def("describe_keys", [] { return tomonest::to_text(tomonest::io::describe_keys()); });
-  module.def("run", tomonest::python::run, nb::arg("projections").noconvert(), nb::arg("geometry"), nb::arg("grid"),
-             nb::arg("keywords"), nb::arg("flat").none(), nb::arg("dark").none(), nb::arg("sum_views"),
+  using tomonest::python::KeptMethods;
+  nb::class_<KeptMethods>(module, "KeptMethods").def(nb::init<>()).def("clear", &KeptMethods::clear);
+  module.def("run", tomonest::python::run, nb::arg("kept"), nb::arg("projections").noconvert(), nb::arg("geometry"),
+             nb::arg("grid"), nb::arg("keywords"), nb::arg("flat").none(), nb::arg("dark").none(), nb::arg("sum_views"),
              nb::arg("method"), nb::arg("callback").none());
   tomonest::python::define_transform(module);
   module.def("grid_for", tomonest::python::grid_for);

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from ._keyword_types import BackprojectKeywords, FdkKeywords, IterativeKeywords
+
+# The plans and buffers of the last few small calls. They must end before CUDA does.
+_KEPT = _native.KeptMethods()
+atexit.register(_KEPT.clear)
 
 
 def _frames(name: str, frames: ArrayLike | None, shape: tuple[int, ...]) -> NDArray[np.float32] | None:
@@ -84,7 +89,8 @@ def _run(
     if keywords.get("device") == []:
         keywords["device"] = "cuda"
     flats, darks = _frames("flat", flat, shape[1:]), _frames("dark", dark, shape[1:])
-    volume = _native.run(projections, geometry, grid, to_json(keywords), flats, darks, sum_views, method, callback)
+    keys = to_json(keywords)
+    volume = _native.run(_KEPT, projections, geometry, grid, keys, flats, darks, sum_views, method, callback)
     library = library_of(projections)
     volume = volume if library is np else library.from_dlpack(volume)
     return volume[len(volume) // 2] if len(shape) == 2 else volume

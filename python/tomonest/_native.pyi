@@ -40,7 +40,12 @@ class Job:
     def preview(self, row: float | None) -> NDArray[np.float32]: ...
 
 def describe_keys() -> str: ...
+
+class KeptMethods:
+    def clear(self) -> None: ...
+
 def run(
+    kept: KeptMethods,
     projections: object,
     geometry: object,
     grid: object,

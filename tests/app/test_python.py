@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -121,6 +122,29 @@ def test_one_sinogram_gives_one_slice():
         tomonest.fdk(counts, geometry, roll_deg=1)
     with pytest.raises(tomonest.InputError, match="flat must have the shape"):
         tomonest.fdk(counts, geometry, flat=np.ones((4, 79)))
+
+
+@pytest.mark.parametrize("place", ["host", "gpu"])
+def test_no_call_depends_on_the_calls_before_it(place, build):
+    if place == "gpu" and not build["gpus"]:
+        pytest.skip("no GPU")
+    move = np.asarray if place == "host" else lambda array: need("torch").from_numpy(array).cuda()
+    offsets = np.arange(96) - 47.5 - 9 * np.cos(np.radians(ANGLES))[:, None]
+    discs = [np.sqrt(np.maximum(radius**2 - offsets**2, 0), dtype="f4") for radius in (20, 30, 60)]
+    sinograms = [*discs, discs[0] * np.float32(1e-9), discs[1].astype("u2")]
+
+    def slice_of(sinogram, anew=False):
+        if anew:
+            tomonest._arrays._KEPT.clear()
+        volume = tomonest.fdk(move(sinogram), tomonest.parallel(ANGLES, pixel_mm=1))
+        return volume if place == "host" else volume.cpu().numpy()
+
+    fresh = [slice_of(sinogram, anew=True) for sinogram in sinograms]
+    kept = [slice_of(sinogram) for sinogram in sinograms]
+    assert all(np.array_equal(one, other) for one, other in zip(kept, fresh, strict=True))
+    assert kept[0][48, 48] == pytest.approx(0.5, rel=0.02)
+    with ThreadPoolExecutor(4) as pool:
+        assert np.array_equal(list(pool.map(slice_of, 4 * sinograms)), 4 * fresh)
 
 
 def test_geometries_have_short_reprs():

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "reconstruction/methods/reconstruct.hpp"
+#include "reconstruction/methods/request.hpp"
+
+namespace tomonest::python {
+
+/// The methods of the last few small calls, with their plans and buffers. The GIL guards it.
+class KeptMethods {
+ public:
+  struct Entry {
+    /// What the method was made for, and the grid that follows from that.
+    Scan binned;
+    GridRequest wanted;
+    Settings settings;
+    Grid grid;
+    std::unique_ptr<Reconstructor> method;
+    /// It has run before, and was small.
+    bool was_kept = false;
+    /// For a copy of projections that lie on a GPU.
+    std::vector<std::byte> pixels;
+  };
+
+  KeptMethods() = default;
+  KeptMethods(const KeptMethods&) = delete;
+  KeptMethods& operator=(const KeptMethods&) = delete;
+
+  /// A kept entry for the request, or else a new one. No other call gets it meanwhile.
+  Entry take(const Request& request);
+  /// After a run that has succeeded. It is kept if it is small.
+  void give_back(Entry entry);
+  void clear() { entries_.clear(); }
+
+ private:
+  /// The one that was used last comes last.
+  std::vector<Entry> entries_;
+};
+
+}  // namespace tomonest::python
