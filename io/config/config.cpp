@@ -38,12 +38,17 @@ void require_cone_keys(const Field& geometry) {
 }
 
 /// `field` has been checked, if it is present.
+Document all_fallbacks() {
+  Document all;
+  for (const Key& key : config_keys()) {
+    if (!key.fallback.empty()) all.set(key.name, parse_value(key.fallback));
+  }
+  return all;
+}
+
 void read_key(const Key& key, const Field& field, Config& config) {
-  if (field) return key.binding.read(field, config);
-  if (key.fallback.empty()) return;
-  Document fallback;
-  fallback.set(key.name, parse_value(key.fallback));
-  key.binding.read(Field(fallback)[key.name], config);
+  static const Document fallbacks = all_fallbacks();
+  if (field || !key.fallback.empty()) key.binding.read(field ? field : Field(fallbacks)[key.name], config);
 }
 
 void close_region(std::optional<PixelRegion>& region, const Scan& scan) {

@@ -46,10 +46,11 @@ Scan make_scan(const CircularGeometry& given, Index columns, Index rows) {
     if (!cone) throw InputError("geometry.detector", "a cylinder stands about the source, which a parallel beam lacks");
     scan.curve_radius_mm = geometry.source_to_detector_mm;
   }
+  const Rotation tilt(0, radians(geometry.tilt_deg));
+  scan.views.reserve(views);
   for (std::size_t i = 0; i < views; ++i) {
-    const auto turn = [&](Vec3 vector) {
-      return rotated(rotated(vector, 0, radians(geometry.tilt_deg)), 2, radians(geometry.angles_deg[i]));
-    };
+    const Rotation about_axis(2, radians(geometry.angles_deg[i]));
+    const auto turn = [&](Vec3 vector) { return about_axis(tilt(vector)); };
     const auto [across, down] = geometry.shifts.empty() ? std::array{0.0, 0.0} : geometry.shifts[i];
     const Vec3 center = first.detector_center - across * first.column_step - down * first.row_step;
     const Vec3 lift{0, 0, geometry.height_mm + geometry.rise_of(i)};

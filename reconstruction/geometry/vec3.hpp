@@ -34,15 +34,25 @@ constexpr Vec3 horizontal(Vec3 a) { return {a.x, a.y, 0}; }
 inline double norm(Vec3 a) { return std::sqrt(dot(a, a)); }
 inline Vec3 unit(Vec3 a) { return a / norm(a); }
 
-/// `a` turned anticlockwise about coordinate axis `axis`.
-inline Vec3 rotated(Vec3 a, int axis, double angle_rad) {
-  const int first = (axis + 1) % 3;
-  const int second = (axis + 2) % 3;
-  Vec3 turned = a;
-  turned[first] = std::cos(angle_rad) * a[first] - std::sin(angle_rad) * a[second];
-  turned[second] = std::sin(angle_rad) * a[first] + std::cos(angle_rad) * a[second];
-  return turned;
-}
+/// An anticlockwise turn about coordinate axis `axis`.
+class Rotation {
+ public:
+  Rotation(int axis, double angle_rad)
+      : first_((axis + 1) % 3), second_((axis + 2) % 3), cosine_(std::cos(angle_rad)), sine_(std::sin(angle_rad)) {}
+
+  Vec3 operator()(Vec3 a) const {
+    Vec3 turned = a;
+    turned[first_] = cosine_ * a[first_] - sine_ * a[second_];
+    turned[second_] = sine_ * a[first_] + cosine_ * a[second_];
+    return turned;
+  }
+
+ private:
+  int first_, second_;
+  double cosine_, sine_;
+};
+
+inline Vec3 rotated(Vec3 a, int axis, double angle_rad) { return Rotation(axis, angle_rad)(a); }
 
 /// The share of a wave of `cycles` a step that the mean over one step keeps.
 inline double sinc(double cycles) { return cycles == 0 ? 1 : std::sin(kPi * cycles) / (kPi * cycles); }
