@@ -13,9 +13,6 @@ namespace {
 constexpr Index kSampleSide = 64;
 /// In pixels. One thread surveys such views before others could have started.
 constexpr Index kSmallView = 8192;
-/// The median is of this many values, since the whole sample's would take longer than all the rest. Being prime, it
-/// favours no column.
-constexpr Index kMedianValues = 32749;
 
 /// `rows` rows of `columns` become rows of `joined`.
 std::vector<float> join_columns(const float* values, Index rows, Index columns, Index joined) {
@@ -68,9 +65,6 @@ Survey survey(const ProjectionSource& source, const PixelRules& rules) {
   found.peak = *std::max_element(peaks.begin(), peaks.end());
   std::erase(peaks, 0.0F);
   found.usual_peak = quantile(peaks, 0.5);
-  std::vector<float> some;
-  for (const Index i : spread_views(std::ssize(sample), kMedianValues)) some.push_back(sample[i]);
-  found.typical = quantile(some, 0.5);
 
   std::vector<float> mean(per_view);
   for (Index i = 0; i < std::ssize(views); ++i) {

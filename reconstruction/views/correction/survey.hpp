@@ -15,8 +15,6 @@ struct Survey {
   float peak = 0;
   /// The share of the sample that had no usable value.
   double repaired_share = 0;
-  /// The median, estimated from an even spread of the sample.
-  float typical = 0;
   /// For the first and the last column: the mean over views as a share of the profile's top, in the row where that
   /// share is largest among the rows that hold the object.
   std::array<float, 2> edge_share{};
