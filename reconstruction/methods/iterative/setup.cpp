@@ -78,7 +78,7 @@ IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& gri
     setup.domain = {.scan = flat, .rows = {0, flat.rows}, .grid = stated, .wanted_slices = stated.box().z};
   }
   setup.steps = scan.steps_to(flat);
-  setup.steps.marks_unusable = setup.steps.empty();
+  setup.steps.to_fit = true;
   scan.find_pattern(setup.steps, setup.domain.rows, observer);
 
   group_views(setup);

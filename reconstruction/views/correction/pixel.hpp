@@ -115,9 +115,10 @@ class CorrectedView {
     return line_integral_of(binned(column, row, repairs), column, row);
   }
 
-  /// `value` is what `binned` gives there.
+  /// `value` is what `binned` gives there. In float, a GPU's logarithm often differs from the host's in its last bit.
+  template <class Real = float>
   TOMONEST_HOST_DEVICE float line_integral_of(float value, int column, int row) const {
-    if (rules_.logarithm) value = -logf(value);
+    if (rules_.logarithm) value = -static_cast<float>(std::log(Real{value}));
     if (rules_.stripes != nullptr) value -= rules_.stripes[Index{row} * rules_.columns + column];
     return rules_.hardened(value);
   }

@@ -96,7 +96,7 @@ std::unique_ptr<ViewStage> make_stage(const PhaseRetrieval& step) { return make_
 
 ViewStages make_stages(const Calibration& calibration, const Preparation& preparation) {
   ViewStages stages;
-  stages.push_back(std::make_unique<CpuCorrection>(calibration, preparation.marks_unusable));
+  stages.push_back(std::make_unique<CpuCorrection>(calibration, preparation));
   preparation.for_each_step(calibration, [&](const auto& step) { stages.push_back(make_stage(step)); });
   return stages;
 }

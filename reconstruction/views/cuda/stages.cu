@@ -44,14 +44,16 @@ __device__ void fill(const Made& out, Range rows, const Make& make) {
 
 __global__ void __launch_bounds__(kThreads)
     correct(const __grid_constant__ PixelRules rules, const std::byte* raw, PixelType type, Index raw_view_bytes,
-            const RowsToCorrect* windows, Made out, bool marks_unusable, unsigned long long* repaired) {
+            const RowsToCorrect* windows, Made out, bool to_fit, bool marks_unusable, unsigned long long* repaired) {
   const RowsToCorrect window = windows[blockIdx.z];
   const CorrectedView image(rules, {raw + blockIdx.z * raw_view_bytes, type}, window.first_raw_row,
                             out.first_view + blockIdx.z);
   int repairs = 0;
   fill<1>(out, window.rows, [&](int column, int row) {
     int found = 0;
-    const float value = image.line_integral(column, row, found);
+    const float binned = image.binned(column, row, found);
+    const float value =
+        to_fit ? image.line_integral_of<double>(binned, column, row) : image.line_integral_of(binned, column, row);
     if (!window.counted.contains(row)) repairs += found;
     return marks_unusable && found == rules.binning * rules.binning ? NAN : value;
   });
@@ -84,8 +86,8 @@ double seconds_for(const Capacity& capacity, Index columns, const DeviceInfo& de
 
 class GpuCorrection : public CorrectionStage {
  public:
-  GpuCorrection(const Calibration& calibration, bool marks_unusable, const DeviceInfo& device)
-      : CorrectionStage(calibration, marks_unusable), device_(device) {}
+  GpuCorrection(const Calibration& calibration, const Preparation& steps, const DeviceInfo& device)
+      : CorrectionStage(calibration, steps), device_(device), to_fit_(steps.to_fit) {}
 
   Memory memory(const Capacity& capacity) const override {
     Memory memory = StagedTable<RowsToCorrect>::memory(capacity.views);
@@ -111,7 +113,7 @@ class GpuCorrection : public CorrectionStage {
                            .first_raw_row = in.windows.of(views.begin + i).begin};
     });
     correct<<<blocks_for(out), kThreads, 0, stream_>>>(rules_, in.start_of(views.begin), in.type, in.view_bytes,
-                                                       windows, made(out), marks_unusable_, repaired_->get());
+                                                       windows, made(out), to_fit_, marks_unusable_, repaired_->get());
     check(cudaGetLastError(), "launching the corrections");
   }
 
@@ -122,6 +124,7 @@ class GpuCorrection : public CorrectionStage {
 
  private:
   DeviceInfo device_;
+  bool to_fit_;
   cudaStream_t stream_ = nullptr;
   Tables tables_;
   PixelRules rules_;
@@ -186,7 +189,7 @@ std::unique_ptr<ViewStage> make_stage(const PhaseRetrieval& step, const DeviceIn
 
 ViewStages make_stages(const Calibration& calibration, const Preparation& preparation, const DeviceInfo& device) {
   ViewStages stages;
-  stages.push_back(std::make_unique<GpuCorrection>(calibration, preparation.marks_unusable, device));
+  stages.push_back(std::make_unique<GpuCorrection>(calibration, preparation, device));
   preparation.for_each_step(calibration, [&](const auto& step) { stages.push_back(make_stage(step, device)); });
   return stages;
 }

@@ -23,8 +23,9 @@ struct Preparation {
   std::optional<OrbitDerivative> derivative;
   /// It leaves the last step's views as they are, for the row filter.
   Calibration plain;
-  /// A pixel with no usable value becomes NaN, and is not repaired. No step can take that.
-  bool marks_unusable = false;
+  /// For a solver. Both devices then round the logarithm alike. With no steps, which could not take that, a pixel with
+  /// no usable value becomes NaN and is not repaired.
+  bool to_fit = false;
 
   /// Calls use(step) for each, in order. They start from line integrals that `calibration` has not hardened.
   template <class Use>

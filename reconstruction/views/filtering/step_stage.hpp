@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "reconstruction/views/correction/calibration.hpp"
+#include "reconstruction/views/filtering/preparation.hpp"
 #include "reconstruction/views/view_stage.hpp"
 
 namespace tomonest {
@@ -27,9 +27,9 @@ class StepStage : public ViewStage {
 /// The stage before those steps. It makes line integrals, and leaves `beam_hardening` to a step.
 class CorrectionStage : public ViewStage {
  public:
-  /// `calibration` must outlive it. `marks_unusable` is as in Preparation.
-  CorrectionStage(const Calibration& calibration, bool marks_unusable)
-      : calibration_(calibration), marks_unusable_(marks_unusable) {}
+  /// `calibration` must outlive it.
+  CorrectionStage(const Calibration& calibration, const Preparation& steps)
+      : calibration_(calibration), marks_unusable_(steps.to_fit && steps.empty()) {}
 
   Index columns() const override { return calibration_.layout.columns; }
   Range rows_needed(Range rows) const override { return calibration_.layout.raw_rows(rows); }
