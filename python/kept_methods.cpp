@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t kMostEntries = 4;
 /// Of the host's memory, and of a GPU's. Set-up is a small part of a job that needs more.
-constexpr Index kMostEntryBytes = 64 * kMiB;
+constexpr Index kMostEntryBytes = 256 * kMiB;
 
 }  // namespace
 

@@ -102,6 +102,7 @@ class GpuLoader : public SourceLoader {
     kernels_ = stream;
     resident_rows_ = capacity.resident_rows;
     marks_.resize(resident_rows_.empty() ? kBuffers : kQueuedBatches);
+    brief_ = capacity.views * capacity.rows * shape_.row_bytes() <= kMiB && capacity.slices <= kRun;
     if (in_place_) return;
     uploads_ = make_stream();
     uploaded_ = make_polled_event();
@@ -148,7 +149,7 @@ class GpuLoader : public SourceLoader {
   /// Waits for the last batch that had these marks.
   void book_times(BatchMarks& marks) {
     if (!marks.in_flight) return;
-    wait(marks.used);
+    brief_ ? poll(marks.used) : wait(marks.used);
     tally_.filter_seconds += seconds_between(marks.started, marks.prepared);
     tally_.backproject_seconds += seconds_between(marks.prepared, marks.used);
     marks.in_flight = false;
@@ -245,6 +246,8 @@ class GpuLoader : public SourceLoader {
   /// The source lies on the GPU.
   bool in_place_;
   bool small_ = false;
+  /// A batch is done before a sleeping thread could be woken.
+  bool brief_ = false;
   int threads_ = thread_count();
   cudaStream_t kernels_ = nullptr;
   Stream uploads_;

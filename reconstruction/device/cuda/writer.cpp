@@ -14,6 +14,9 @@ namespace {
 /// From the GPU to the page cache, with 16 threads.
 constexpr double kVoxelSeconds = 2e-10;
 
+/// A volume up to this size is done before a sleeping thread could be woken.
+constexpr Index kFewVoxels = kMiB;
+
 struct SlabBuffer {
   DeviceArray<float> voxels;
   Event done = make_event();
@@ -54,7 +57,10 @@ class GpuWriter : public SinkWriter {
   }
 
   void end(const Slab& slab) override { record(slabs_[slab.buffer].done, kernels_); }
-  void wait(const Slab& slab) override { cuda::wait(slabs_[slab.buffer].done); }
+  void wait(const Slab& slab) override {
+    const Event& done = slabs_[slab.buffer].done;
+    grid_.voxels() <= kFewVoxels ? poll(done) : cuda::wait(done);
+  }
 
   void write(const Slab& slab) override {
     if (in_place_) return;

@@ -14,6 +14,8 @@ struct TileGrid {
   static constexpr int kSide = 16;
   static constexpr int kThreads = kSide * kSide;
   static constexpr int kResident = kStride == 1 ? 3 : 4;
+  /// A thread of few slices keeps its fetches in flight by taking several views at once.
+  static constexpr int kViewsAtOnce = kSlices == kRun ? 1 : 4;
   static constexpr int kSharedBytes = 0;
   /// The thread blocks that share a voxel's views.
   static constexpr int kShares = kWrites == Writes::atomic ? kTileShares : 1;
@@ -45,7 +47,7 @@ struct TileGrid {
     [[maybe_unused]] HelixColumn column{};
     if constexpr (kHelical) column = task.helix.column_of(anchor.x, anchor.y);
     const Range mine = share_of(views, blockIdx.z % kShares, kShares);
-#pragma unroll 1
+#pragma unroll kViewsAtOnce
     for (auto slot = static_cast<int>(mine.begin); slot < static_cast<int>(mine.end); ++slot) {
       if constexpr (kHelical) {
         const HelixView turn = task.helix_views[slot];

@@ -28,6 +28,9 @@ Index fft_pairs(Index views, Index rows, Index length) {
   return std::clamp<Index>(views * ceil_div(rows, 2) / kFewestCalls, 1, most);
 }
 
+/// The FFT calls that share one launch of each other kernel. Launches take most of a small scan's time.
+Index calls_at_once(Index call_bytes) { return std::clamp<Index>(2 * kMiB / call_bytes, 1, 8); }
+
 /// A batch's raw pixels.
 struct RawBatch {
   const std::byte* pixels;
@@ -42,7 +45,7 @@ struct RowsOfView {
   Index first_raw_row;
 };
 
-/// The row pairs of one FFT call. Two rows travel as the real and the imaginary part of one.
+/// The row pairs of one launch. Two rows travel as the real and the imaginary part of one.
 struct Chunk {
   float2* rows;
   /// Counted through the whole batch.
@@ -96,7 +99,8 @@ class GpuRowFilter : public RowFilterStage {
   GpuRowFilter(const Calibration& calibration, const RowFilter& filter, Index views, const DeviceInfo& device)
       : RowFilterStage(calibration, filter),
         device_(device),
-        pairs_(fft_pairs(views, calibration.layout.rows, filter.sizes.length)) {}
+        pairs_(fft_pairs(views, calibration.layout.rows, filter.sizes.length)),
+        chunk_pairs_(pairs_ * calls_at_once(pairs_ * filter.sizes.length * Index{sizeof(float2)})) {}
 
   Memory memory(const Capacity& capacity) const override {
     Memory memory = StagedTable<RowsOfView>::memory(capacity.views);
@@ -115,7 +119,7 @@ class GpuRowFilter : public RowFilterStage {
     stream_ = stream;
     GpuRowFilter::reload(*calibration_);
     response_ = fixed_.add(filter_.response, stream);
-    rows_ = device_array<float2>(pairs_ * rules_.length);
+    rows_ = device_array<float2>(chunk_pairs_ * rules_.length);
     windows_.emplace(capacity.views);
     repaired_.emplace(stream);
     if (response_ != nullptr) plan_.emplace(rules_.length, pairs_, stream);
@@ -138,20 +142,19 @@ class GpuRowFilter : public RowFilterStage {
     const RawBatch raw{.pixels = in.start_of(views.begin), .view_bytes = in.view_bytes, .type = in.type};
     const auto pairs_per_view = static_cast<int>(out.windows.rows[0].size() / 2);
     const Index pairs = views.size() * pairs_per_view;
-    for (Index first = 0; first < pairs; first += pairs_) {
+    for (Index first = 0; first < pairs; first += chunk_pairs_) {
       const Chunk chunk{.rows = rows_.get(), .first_pair = first, .pairs_per_view = pairs_per_view};
-      const auto count = static_cast<unsigned>(std::min(pairs_, pairs - first));
+      const auto count = static_cast<unsigned>(std::min(chunk_pairs_, pairs - first));
       correct_and_weight<<<count, kThreads, 0, stream_>>>(rules_, raw, windows, views.begin, chunk, repaired_->get());
       if (plan_) {
-        // The plan always takes all of its rows. Those past `count` hold leftovers, and are not read.
-        plan_->transform(rows_.get(), CUFFT_FORWARD);
+        transform(count, CUFFT_FORWARD);
         if (std::ssize(filter_.response) == rules_.length) {
           multiply<<<count, kThreads, 0, stream_>>>(rows_.get(), response_, rules_.length);
         } else {
           multiply<<<count, kThreads, 0, stream_>>>(rows_.get(), reinterpret_cast<const float2*>(response_),
                                                     rules_.length);
         }
-        plan_->transform(rows_.get(), CUFFT_INVERSE);
+        transform(count, CUFFT_INVERSE);
       }
       unpair<<<count, kThreads, 0, stream_>>>(rules_, chunk, out.start_of<float>(views.begin));
       check(cudaGetLastError(), "launching the filter");
@@ -161,10 +164,17 @@ class GpuRowFilter : public RowFilterStage {
   void report(Tally& tally) override { tally.repaired_pixels += repaired_->take(); }
 
  private:
-  Index chunk_bytes() const { return pairs_ * filter_.sizes.length * Index{sizeof(float2)}; }
+  /// The plan always takes all of its rows. Those past `count` hold leftovers, and are not read.
+  void transform(Index count, int direction) const {
+    for (Index first = 0; first < count; first += pairs_)
+      plan_->transform(rows_.get() + first * rules_.length, direction);
+  }
+
+  Index chunk_bytes() const { return chunk_pairs_ * filter_.sizes.length * Index{sizeof(float2)}; }
 
   DeviceInfo device_;
-  Index pairs_;
+  /// In one FFT call, and in one launch.
+  Index pairs_, chunk_pairs_;
   cudaStream_t stream_ = nullptr;
   Tables tables_, fixed_;
   RowRules rules_;
