@@ -8,6 +8,8 @@ list(REMOVE_ITEM host_sources ${cuda_sources})
 # All of the engine but the kernels that launch kernels. The sanitizer's test program links these objects too.
 add_library(tomonest_engine OBJECT ${host_sources})
 target_include_directories(tomonest_engine PUBLIC ${PROJECT_SOURCE_DIR})
+# Inspection's sums may be taken in any order. This needs no OpenMP library.
+target_compile_options(tomonest_engine PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd>)
 target_link_libraries(tomonest_engine PUBLIC fmt::fmt TBB::tbb hwy::hwy opencv_core opencv_imgproc Threads::Threads)
 
 add_library(tomonest_reconstruction SHARED)

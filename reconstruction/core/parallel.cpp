@@ -4,10 +4,10 @@
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 #include <vector>
 
 #include "reconstruction/core/error.hpp"
@@ -43,6 +43,22 @@ void parallel_for(Index count, const std::function<void(Index)>& body) {
   if (allowed_threads() == tbb::info::default_concurrency()) return run();
   static tbb::task_arena fewer_threads(allowed_threads());
   fewer_threads.execute(run);
+}
+
+std::future<void> start_on_pool(std::function<void()> work) {
+  struct Task {
+    std::packaged_task<void()> call;
+    tbb::task_group group;
+    ~Task() { group.wait(); }
+  };
+  auto task = std::make_shared<Task>();
+  task->call = std::packaged_task<void()>(std::move(work));
+  std::future<void> done = task->call.get_future();
+  task->group.run([call = &task->call] { (*call)(); });
+  return std::async(std::launch::deferred, [task, done = std::move(done)]() mutable {
+    task->group.wait();
+    done.get();
+  });
 }
 
 void parallel_lanes(Index count, int lanes, const std::function<void(Index, int)>& body) {

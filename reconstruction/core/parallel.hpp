@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 
@@ -16,6 +17,10 @@ int thread_count();
 
 /// Calls body(i) for each i in [0, count), on all threads. The first exception is thrown again.
 void parallel_for(Index count, const std::function<void(Index)>& body);
+
+/// Starts `work` on one of the threads that `parallel_for` uses, which is quicker than to start another. It must not
+/// wait for a disk or a device. The result waits for it when it ends, and only this thread may use it.
+std::future<void> start_on_pool(std::function<void()> work);
 
 /// Calls body(i, lane) on at most `lanes` threads of its own. A lane does one call at a time, so it can own a buffer.
 void parallel_lanes(Index count, int lanes, const std::function<void(Index, int)>& body);

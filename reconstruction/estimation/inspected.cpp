@@ -22,7 +22,7 @@ void check_geometry(const PreparedScan& scan, const Outline& outline, const Obse
 Solution reconstruct_inspected(const PreparedScan& scan, Reconstructor& method, VolumeSink& sink, RunContext context) {
   const Outline& outline = method.set_up(scan, context);
   if (!outline.needs_sound_scan || context.cluster.rank() != 0) return reconstruct(scan, method, sink, context);
-  Inspector inspector(scan, outline.shared_rows, outline.views, context.observer);
+  Inspector inspector(scan, *outline.field, outline.shared_rows, outline.views, context.observer);
   context.on_read = [&] { inspector.start(); };
   Solution solution = reconstruct(inspector.scan(), method, sink, context);
   solution.findings = inspector.finish();

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "reconstruction/estimation/inspection/sums.hpp"
+
 namespace tomonest {
 namespace {
 
@@ -104,7 +106,7 @@ std::optional<Air> find_air(const Evidence& evidence, const Profile& profile) {
   const Range all{0, std::ssize(edges)};
   const Range views{0, std::ssize(evidence.sound)};
   const auto mean_over_edges = [&](const auto& value) {
-    return average(series_of(all, [&](Index i) { return value(edges[i]); }));
+    return sum_of(all.size(), [&](Index i) { return value(edges[i]); }) / static_cast<double>(all.size());
   };
   const Series rises =
       series_of(views, [&](Index view) { return mean_over_edges([&](const Edge& edge) { return edge.rises[view]; }); });

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "reconstruction/estimation/inspection/detectors.hpp"
+#include "reconstruction/estimation/inspection/sums.hpp"
 
 namespace tomonest {
 namespace {
@@ -49,7 +50,7 @@ double contrast_of(const Thumbnails& thumbnails, Index view) {
   for (Index band = 0; band < thumbnails.band_count(); ++band) {
     const float* cells = thumbnails.at(view, band);
     const double mean = thumbnails.mean(view, band, {0, thumbnails.cells});
-    for (Index c = 1; c < thumbnails.cells; ++c) sum += (cells[c - 1] - mean) * (cells[c] - mean);
+    sum += sum_of(thumbnails.cells - 1, [&](Index c) { return (cells[c] - mean) * (cells[c + 1] - mean); });
   }
   return sum;
 }
@@ -61,9 +62,10 @@ void find_empty_views(Evidence& evidence, Findings& findings) {
   Series brightness(thumbnails.views);
   Series contrast(thumbnails.views);
   parallel_for(thumbnails.views, [&](Index view) {
-    brightness[view] = brightness_of(thumbnails, view);
     contrast[view] = contrast_of(thumbnails, view);
-    if (evidence.counts()) contrast[view] /= std::pow(std::max(brightness[view], 1e-30), 2);
+    if (!evidence.counts()) return;
+    brightness[view] = brightness_of(thumbnails, view);
+    contrast[view] /= std::pow(std::max(brightness[view], 1e-30), 2);
   });
   const auto report = [&](Fault kind, const std::vector<Index>& views, const std::string& seen) {
     if (views.empty()) return;

@@ -31,7 +31,8 @@ Findings find_faults(Evidence& evidence) {
 
 Turning turning_of(const PreparedScan& scan) {
   const PixelRegion crop = scan.calibration().crop();
-  return Turning(flattened(cropped(scan.full(), crop.columns, crop.rows, 1)));
+  const Scan unbinned = flattened(cropped(scan.full(), crop.columns, crop.rows, 1));
+  return {unbinned, find_orbit(unbinned)};
 }
 
 Evidence evidence_of(const PreparedScan& scan, Turning turning, Thumbnails thumbnails, Range views) {
@@ -48,26 +49,30 @@ Evidence evidence_of(const PreparedScan& scan, Turning turning, Thumbnails thumb
 
 }  // namespace
 
-Inspector::Inspector(PreparedScan scan, Range rows, Range views, const Observer& observer)
+Inspector::Inspector(PreparedScan scan, const FieldOfView& field, Range rows, Range views, const Observer& observer)
     : scan_(std::move(scan)),
       observer_(observer),
       views_(views),
-      turning_(turning_of(scan_)),
+      turning_(scan_.corrections().binning == 1 ? Turning(field.scan, field.orbit) : turning_of(scan_)),
       thumbnails_(scan_.source(), scan_.calibration().host_rules(), rows) {
   if (reads_alone()) start();
 }
 
 void Inspector::start() {
-  if (!findings_.valid()) findings_ = std::async(std::launch::async, &Inspector::judge, this);
+  if (judging_.valid()) return;
+  const auto work = [this] { judge(); };
+  judging_ = scan_.source().in_host_memory() ? start_on_pool(work) : std::async(std::launch::async, work);
 }
 
-Findings Inspector::finish() { return findings_.valid() ? findings_.get() : judge(); }
+Findings Inspector::finish() {
+  judging_.valid() ? judging_.get() : judge();
+  return findings_;
+}
 
-Findings Inspector::judge() {
+void Inspector::judge() {
   Evidence evidence = evidence_of(scan_, std::move(turning_), thumbnails_.complete(views_, observer_), views_);
-  Findings findings = find_faults(evidence);
-  for (const Finding& finding : findings) observer_.warn(finding.message);
-  return findings;
+  findings_ = find_faults(evidence);
+  for (const Finding& finding : findings_) observer_.warn(finding.message);
 }
 
 Inspection inspect(const PreparedScan& scan, const Observer& observer) {

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "reconstruction/estimation/inspection/evidence.hpp"
+#include "reconstruction/views/field_of_view.hpp"
 #include "reconstruction/views/prepared_scan.hpp"
 
 namespace tomonest {
@@ -22,7 +23,7 @@ struct Inspection {
 class Inspector {
  public:
   /// It looks at `rows` of the full detector in `views`, and warns `observer` of each finding. That must outlive it.
-  Inspector(PreparedScan scan, Range rows, Range views, const Observer& observer);
+  Inspector(PreparedScan scan, const FieldOfView& field, Range rows, Range views, const Observer& observer);
 
   /// The scan, for the other to read.
   PreparedScan scan() const { return reads_alone() ? scan_ : scan_.through(thumbnails_); }
@@ -35,14 +36,15 @@ class Inspector {
  private:
   /// A stack in memory costs little to read twice, so it is judged while the other works.
   bool reads_alone() const { return scan_.source().on_device() != nullptr || scan_.source().in_host_memory(); }
-  Findings judge();
+  void judge();
 
   PreparedScan scan_;
   const Observer& observer_;
   Range views_;
   Turning turning_;
   ThumbnailSource thumbnails_;
-  std::future<Findings> findings_;
+  Findings findings_;
+  std::future<void> judging_;
 };
 
 /// The same with no reconstruction and no warnings, over all rows of the crop.

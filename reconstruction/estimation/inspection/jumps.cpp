@@ -4,6 +4,7 @@
 
 #include "reconstruction/estimation/inspection/detectors.hpp"
 #include "reconstruction/estimation/inspection/motion.hpp"
+#include "reconstruction/estimation/inspection/sums.hpp"
 
 namespace tomonest {
 namespace {
@@ -70,12 +71,9 @@ class Steps {
     for (int band = 0; band < a.rows; ++band) {
       const float* from = a[band];
       const float* to = b[band];
-      for (int cell = 1; cell + 1 < a.cols; ++cell) {
-        const double slope_before = from[cell + 1] - from[cell - 1];
-        const double slope_after = to[cell + 1] - to[cell - 1];
-        moved += (from[cell] - to[cell]) * (slope_before + slope_after);
-        slopes += slope_before * slope_after;
-      }
+      const auto slope = [](const float* cells, Index i) { return cells[i + 2] - cells[i]; };
+      moved += sum_of(a.cols - 2, [&](Index i) { return (from[i + 1] - to[i + 1]) * (slope(from, i) + slope(to, i)); });
+      slopes += sum_of(a.cols - 2, [&](Index i) { return slope(from, i) * slope(to, i); });
     }
     return {moved, slopes};
   }
@@ -93,9 +91,10 @@ class Steps {
   /// How far entry `i` lies from its neighbours, if it stands alone and above the noise. Otherwise 0.
   double excess_of(const Series& values, Index i, double noise) const {
     Series beside;
-    beside.reserve(2 * kReach);
     for (Index j = std::max<Index>(i - kReach, 0); j < std::min(i + kReach + 1, count()); ++j) {
-      if (j != i && even_[j]) beside.push_back(values[j]);
+      if (j == i || !even_[j]) continue;
+      if (std::abs(values[j] - values[i]) <= kSigmas * noise) return 0;
+      beside.push_back(values[j]);
     }
     if (std::ssize(beside) < kReach) return 0;
     std::ranges::sort(beside);

@@ -88,13 +88,14 @@ struct Witnesses {
   explicit Witnesses(const Evidence& evidence) : whole(evidence.sound.size()), thinnest(whole.size()) {
     constexpr Index kParts = 16;
     const Thumbnails& thumbnails = evidence.thumbnails;
+    std::array<Range, kParts> parts;
+    for (Index part = 0; part < kParts; ++part) parts[part] = share_of({0, thumbnails.cells}, part, kParts);
     parallel_for(std::ssize(whole), [&](Index i) {
-      const Series parts = series_of({0, thumbnails.band_count() * kParts}, [&](Index part) {
-        const Range cells = share_of({0, thumbnails.cells}, part % kParts, kParts);
-        return evidence.attenuation(thumbnails.mean(evidence.sound[i], part / kParts, cells));
+      const Series levels = series_of({0, thumbnails.band_count() * kParts}, [&](Index part) {
+        return evidence.attenuation(thumbnails.mean(evidence.sound[i], part / kParts, parts[part % kParts]));
       });
-      whole[i] = average(parts);
-      thinnest[i] = *std::min_element(parts.begin(), parts.end());
+      whole[i] = average(levels);
+      thinnest[i] = std::ranges::min(levels);
     });
   }
 

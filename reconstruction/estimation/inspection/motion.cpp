@@ -2,6 +2,8 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "reconstruction/estimation/inspection/sums.hpp"
+
 namespace tomonest {
 
 Motion::Motion(Evidence& evidence)
@@ -12,34 +14,49 @@ Motion::Motion(Evidence& evidence)
   // Line integrals may have any unit, and their squares must fit a float.
   const double unit = evidence.survey.peak > 0 ? evidence.survey.peak : 1;
   parallel_for(pictures_.rows, [&](Index view) {
-    cv::Mat1f row = pictures_.row(static_cast<int>(view));
+    const std::span cells(pictures_[static_cast<int>(view)], pictures_.cols);
     if (evidence.counts()) {
       // The root of a count has the same noise at every level.
-      cv::max(row, 0, row);
-      cv::sqrt(row, row);
-      row.convertTo(row, CV_32F, 1 / std::max(cv::mean(row)[0], 1e-15), -1);
-    } else {
-      row.convertTo(row, CV_32F, 1 / unit, -cv::mean(row)[0] / unit);
+      for (float& cell : cells) cell = std::sqrt(cell > 0 ? cell : 0);
     }
+    const double mean = sum_of(pictures_.cols, [&](Index i) { return double{cells[i]}; }) / pictures_.cols;
+    const double level = evidence.counts() ? std::max(mean, 1e-15) : unit;
+    const auto gain = static_cast<float>(1 / level);
+    const auto offset = static_cast<float>(evidence.counts() ? 1 : mean / level);
+    for (float& cell : cells) cell = cell * gain - offset;
   });
 
   const std::vector<Index> order = evidence.turning.by_angle(evidence.sound);
   const Index count = std::ssize(order);
-  mean_ = cv::Mat1f::zeros(picture(0).size());
-  for (const Index view : order) cv::scaleAdd(picture(view), 1 / static_cast<double>(count), mean_, mean_);
+  mean_ = mean_of(order);
+  const cv::Mat1f blank = cv::Mat1f::zeros(mean_.size());
   Series gains;
   Series contrasts;
   for (const Index i : spread_views(count - 1, 64)) {
     // 3/8 of a scan is far from a whole turn, and from a half, for all usual arcs.
     gains.push_back(distance(order[i], order[(i + 3 * count / 8) % count]) - distance(order[i], order[i + 1]));
-    contrasts.push_back(distance(picture(order[i]), cv::Mat1f::zeros(mean_.size())));
+    contrasts.push_back(distance(picture(order[i]), blank));
   }
   travel_ = std::max(quantile(gains, 0.75), 0.0);
   negligible_ = kNegligible * kNegligible * median(contrasts);
 }
 
+cv::Mat1f Motion::mean_of(std::span<const Index> views) const {
+  cv::Mat1f mean(bands_, pictures_.cols / bands_, 0.0F);
+  float* sums = mean[0];
+  const float share = 1 / static_cast<float>(views.size());
+  for (const Index view : views) {
+    const float* cells = pictures_[static_cast<int>(view)];
+    for (int cell = 0; cell < pictures_.cols; ++cell) sums[cell] += share * cells[cell];
+  }
+  return mean;
+}
+
 double Motion::distance(const cv::Mat1f& a, const cv::Mat1f& b) {
-  return cv::norm(a, b, cv::NORM_L2SQR) / static_cast<double>(a.total());
+  const float* from = a[0];
+  const float* to = b[0];
+  const Index cells = Index{a.rows} * a.cols;
+  return sum_of(cells, [&](Index i) { return (from[i] - to[i]) * (from[i] - to[i]); }) / static_cast<double>(cells);
 }
 
 double Motion::distance_to_mirror(const cv::Mat1f& a, const cv::Mat1f& b) {

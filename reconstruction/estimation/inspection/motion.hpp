@@ -1,6 +1,7 @@
 #pragma once
 
 #include <opencv2/core.hpp>
+#include <span>
 
 #include "reconstruction/estimation/inspection/evidence.hpp"
 
@@ -13,11 +14,15 @@ class Motion {
   explicit Motion(Evidence& evidence);
 
   /// Bands x cells.
-  cv::Mat1f picture(Index view) const { return pictures_.row(static_cast<int>(view)).reshape(1, bands_); }
+  cv::Mat1f picture(Index view) const {
+    return {bands_, pictures_.cols / bands_, const_cast<float*>(pictures_[static_cast<int>(view)])};
+  }
+  /// The mean of some views' pictures.
+  cv::Mat1f mean_of(std::span<const Index> views) const;
   /// The mean of the sound views' pictures.
   const cv::Mat1f& mean() const { return mean_; }
 
-  /// The mean squared difference.
+  /// The mean squared difference of two whole pictures.
   static double distance(const cv::Mat1f& a, const cv::Mat1f& b);
   double distance(Index a, Index b) const { return distance(picture(a), picture(b)); }
   /// The same for `a` and the mirror image of `b`, about the column and within the cell that suit them best.

@@ -21,11 +21,8 @@ class Repeats {
         frames_(count_),
         steps_(count_ - 1) {
     parallel_for(count_, [&](Index i) {
-      frames_[i] = motion.picture(evidence.sound[i * joined_]);
-      if (joined_ == 1) return;
-      frames_[i] = frames_[i].clone();
-      for (Index k = 1; k < joined_; ++k) frames_[i] += motion.picture(evidence.sound[i * joined_ + k]);
-      frames_[i] /= static_cast<double>(joined_);
+      const auto views = std::span(evidence.sound).subspan(i * joined_, joined_);
+      frames_[i] = joined_ == 1 ? motion.picture(views[0]) : motion.mean_of(views);
     });
     parallel_for(count_ - 1, [&](Index i) { steps_[i] = distance(i, i + 1); });
     Series logarithms;
@@ -68,6 +65,9 @@ class Repeats {
  private:
   double distance(Index a, Index b) const { return Motion::distance(frames_[a], frames_[b]); }
   Series steps_in(Range run) const { return {steps_.begin() + run.begin, steps_.begin() + run.end}; }
+  double largest_step(Range run) const {
+    return *std::max_element(steps_.begin() + run.begin, steps_.begin() + run.end);
+  }
 
   /// The last frame that differs from `first` by no more than neighbours do.
   Index end_of_run(Index first) const {
@@ -103,13 +103,13 @@ class Repeats {
   }
 
   bool stops_at_once(Range run) const {
-    const double within = quantile(steps_in(run), 1);
+    const double within = largest_step(run);
     // A frame of several views may hold the stop itself, and then the full step is the next one.
     const Index reach = joined_ > 1 ? 2 : 1;
     Series beside;
     for (const Range side : {Range{run.begin - reach, run.begin}, Range{run.end, run.end + reach}}) {
       const Range steps = side & Range{0, count_ - 1};
-      if (!steps.empty()) beside.push_back(quantile(steps_in(steps), 1));
+      if (!steps.empty()) beside.push_back(largest_step(steps));
     }
     const double least = quantile(beside, 0);
     if (least <= kAbrupt * within + motion_.negligible() || kAbrupt * least < usual_step_) return false;
@@ -120,6 +120,7 @@ class Repeats {
   }
 
   bool outlasts_neighbours(Index i) const {
+    if (static_cast<double>(runs_[i].size()) < kLongestRest) return false;
     const auto usual = [&](Range some) {
       return median(series_of(some & Range{0, std::ssize(runs_)}, [&](Index j) { return runs_[j].size(); }));
     };

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+
+#include "reconstruction/estimation/inspection/sums.hpp"
 
 namespace tomonest {
 namespace {
@@ -27,15 +28,20 @@ CountRange counts_of_row(const std::vector<float>& counts, const float* gain, fl
   return found;
 }
 
-/// Adds one pixel to each cell, and counts it in `summed`. It has no branch, so that it vectorises.
-void add_to_cells(const CorrectedView& image, const float* pixels, const Thumbnails& thumbnails,
-                  float* __restrict cells, float* __restrict summed) {
-  for (Index cell = 0; cell < thumbnails.cells; ++cell) {
-    const float value = pixels[cell * thumbnails.cell_width];
-    // No counts are a value here, since they may be the fault.
-    const bool sound = image.is_sound(1 + std::abs(value));
-    cells[cell] += sound ? value : 0;
-    summed[cell] += sound ? 1 : 0;
+/// Adds a row to the cells, and counts in `summed` the pixels that each has taken.
+void add_to_cells(const CorrectedView& image, const float* pixels, Index width, Index count, float* __restrict cells,
+                  float* __restrict summed) {
+  // No counts are a value here, since they may be the fault.
+  const auto is_sound = [&](float value) { return image.is_sound(1 + std::abs(value)); };
+  const bool all_sound = is_sound(sum_of(count * width, [&](Index i) { return std::abs(pixels[i]); }));
+  for (Index within = 0; all_sound && within < width; ++within) {
+    for (Index cell = 0; cell < count; ++cell) cells[cell] += pixels[cell * width + within];
+  }
+  for (Index cell = 0; all_sound && cell < count; ++cell) summed[cell] += static_cast<float>(width);
+  for (Index i = 0; !all_sound && i < count * width; ++i) {
+    if (!is_sound(pixels[i])) continue;
+    cells[i / width] += pixels[i];
+    ++summed[i / width];
   }
 }
 
@@ -53,10 +59,11 @@ void fill_band(Thumbnails& thumbnails, const PixelRules& rules, const CorrectedV
       thumbnails.counts[place].merge(counts_of_row(values, gain, wrapped_below(type)));
     }
     image.normalized_row(crop, row, values.data());
-    for (Index within = 0; within < thumbnails.cell_width; ++within)
-      add_to_cells(image, &values[thumbnails.first_column - crop.begin + within], thumbnails, cells, summed.data());
+    add_to_cells(image, &values[thumbnails.first_column - crop.begin], thumbnails.cell_width, thumbnails.cells, cells,
+                 summed.data());
   }
   for (Index cell = 0; cell < thumbnails.cells; ++cell) cells[cell] /= summed[cell];
+  if (!std::isnan(sum_of(thumbnails.cells, [&](Index cell) { return cells[cell]; }))) return;
   // A cell with no value is repaired from its neighbour, as its pixels will be.
   const float* first = std::find_if(cells, cells + thumbnails.cells, [](float value) { return !std::isnan(value); });
   float last = first != cells + thumbnails.cells ? *first : 0;
@@ -94,8 +101,8 @@ Thumbnails::Thumbnails(const PixelRules& rules, Range rows, Index views) : views
 }
 
 double Thumbnails::mean(Index view, Index band, Range of_cells) const {
-  const float* row = at(view, band);
-  return std::accumulate(row + of_cells.begin, row + of_cells.end, 0.0) / static_cast<double>(of_cells.size());
+  const float* first = at(view, band) + of_cells.begin;
+  return sum_of(of_cells.size(), [&](Index i) { return double{first[i]}; }) / static_cast<double>(of_cells.size());
 }
 
 CountRange Thumbnails::counts_of(Index view) const {

@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reconstruction/geometry/orbit.hpp"
-
 namespace tomonest {
 
-Turning::Turning(const Scan& scan) {
-  const Orbit orbit = find_orbit(scan);
+Turning::Turning(const Scan& scan, const Orbit& orbit) {
   margin = std::min(-orbit.fan_low, orbit.fan_high) / (orbit.fan_high - orbit.fan_low);
 
   // Where the source and two opposite corners of the detector stand, seen from the turning sample.
   const auto stance = [&](Index i) {
     const View& view = scan.views[i];
-    const auto seen = [&](Vec3 point) { return rotated(point - orbit.axis, 2, -orbit.poses[i].angle); };
+    const auto seen = [&](Vec3 point) {
+      const Vec3 from_axis = point - orbit.axis;
+      return Vec3{dot(from_axis, orbit.poses[i].across), dot(from_axis, orbit.poses[i].along), from_axis.z};
+    };
     return std::array{scan.beam == Beam::cone ? seen(view.source) : Vec3{}, seen(scan.pixel(view, 0, 0)),
                       seen(scan.pixel(view, static_cast<double>(scan.columns), static_cast<double>(scan.rows)))};
   };

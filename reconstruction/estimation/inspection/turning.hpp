@@ -1,15 +1,15 @@
 #pragma once
 
 #include "reconstruction/core/series.hpp"
-#include "reconstruction/geometry/scan.hpp"
+#include "reconstruction/geometry/orbit.hpp"
 
 namespace tomonest {
 
 /// How a scan's geometry says that its pictures should follow one another.
 struct Turning {
   Turning() = default;
-  /// Throws as `find_orbit` does.
-  explicit Turning(const Scan& scan);
+  /// `orbit` is that of `scan`.
+  Turning(const Scan& scan, const Orbit& orbit);
 
   /// Radians, counted on past each turn.
   Series angles;
