@@ -93,15 +93,15 @@ void require_gpu(Settings& settings, int gpu) {
 }
 
 /// Calls `use` with a source for projections on a GPU. `copy` is room for them on the host.
-void with_gpu_source(const AnyArray& projections, StackShape shape, std::vector<std::byte>& copy,
+void with_gpu_source(const AnyArray& projections, StackShape shape, HostCopy& copy,
                      const std::function<void(const ProjectionSource&)>& use) {
   const int gpu = projections.device_id();
   wait_for_gpu(gpu);  // whichever stream is still making the projections
   const Index bytes = shape.views * shape.rows * shape.row_bytes();
   if (bytes > MirroredSource::kMostBytes) return use(DeviceSource(gpu, projections.data(), shape));
-  copy.resize(bytes);
-  copy_with_gpu(gpu, copy.data(), projections.data(), bytes);
-  use(MirroredSource(copy.data(), projections.data(), shape));
+  if (copy.bytes < bytes) copy = {allocate_pinned_for(gpu, bytes), bytes};
+  copy_with_gpu(gpu, copy.pixels.get(), projections.data(), bytes);
+  use(MirroredSource(copy.pixels.get(), projections.data(), shape));
 }
 
 }  // namespace
@@ -152,7 +152,7 @@ void align_array(const AnyArray& projections, const Corrections& corrections, Un
       apply_alignment(align(source, geometry, corrections, unknowns, observer), unknowns, geometry, observer);
     };
     if (!on_gpu(projections)) return settle(ArraySource(projections.data(), shape));
-    std::vector<std::byte> copy;
+    HostCopy copy;
     with_gpu_source(projections, shape, copy, settle);
   });
 }
@@ -175,7 +175,7 @@ nb::object reconstruct_array(const AnyArray& projections, Request request, nb::h
   const auto from_gpu = [&](const Observer& observer) {
     std::shared_ptr<void> memory = allocate_on_gpu(gpu, grid.voxels() * kFloatBytes);
     DeviceSink sink(static_cast<float*>(memory.get()), grid, gpu);
-    with_gpu_source(projections, shape, entry.pixels,
+    with_gpu_source(projections, shape, entry.copy,
                     [&](const ProjectionSource& source) { run(source, sink, observer); });
     return memory;
   };

@@ -5,6 +5,12 @@
 
 namespace tomonest::python {
 
+/// Pinned memory for a copy of projections that lie on a GPU.
+struct HostCopy {
+  std::shared_ptr<void> pixels;
+  Index bytes = 0;
+};
+
 /// The methods of the last few small calls, with their plans and buffers. The GIL guards it.
 class KeptMethods {
  public:
@@ -17,8 +23,7 @@ class KeptMethods {
     std::unique_ptr<Reconstructor> method;
     /// It has run before, and was small.
     bool was_kept = false;
-    /// For a copy of projections that lie on a GPU.
-    std::vector<std::byte> pixels;
+    HostCopy copy;
   };
 
   KeptMethods() = default;

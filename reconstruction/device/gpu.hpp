@@ -47,6 +47,8 @@ void warm_up_gpu(int gpu);
 void wait_for_gpu(int gpu);
 
 std::shared_ptr<void> allocate_on_gpu(int gpu, Index bytes);
+/// Host memory that the GPU copies to and from at full speed.
+std::shared_ptr<void> allocate_pinned_for(int gpu, Index bytes);
 
 /// Either end may be on the host or on the GPU.
 void copy_with_gpu(int gpu, void* to, const void* from, Index bytes);

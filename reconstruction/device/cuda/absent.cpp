@@ -16,6 +16,7 @@ void warm_up_gpu(int /*gpu*/) {}
 Index free_gpu_memory(int /*gpu*/) { throw MachineError(kAbsent); }
 void wait_for_gpu(int /*gpu*/) { throw MachineError(kAbsent); }
 std::shared_ptr<void> allocate_on_gpu(int /*gpu*/, Index /*bytes*/) { throw MachineError(kAbsent); }
+std::shared_ptr<void> allocate_pinned_for(int /*gpu*/, Index /*bytes*/) { throw MachineError(kAbsent); }
 void copy_with_gpu(int /*gpu*/, void* /*to*/, const void* /*from*/, Index /*bytes*/) { throw MachineError(kAbsent); }
 Statistics gpu_statistics(int /*gpu*/, const float* /*values*/, const float* /*reference*/, Index /*count*/) {
   throw MachineError(kAbsent);

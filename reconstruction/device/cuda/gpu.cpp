@@ -98,6 +98,11 @@ std::shared_ptr<void> allocate_on_gpu(int gpu, Index bytes) {
   return cuda::device_array<std::byte>(bytes);
 }
 
+std::shared_ptr<void> allocate_pinned_for(int gpu, Index bytes) {
+  const DeviceScope scope(gpu);
+  return cuda::pinned_array<std::byte>(bytes);
+}
+
 void copy_with_gpu(int gpu, void* to, const void* from, Index bytes) {
   const DeviceScope scope(gpu);
   check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "copying between the host and the GPU");
