@@ -23,7 +23,7 @@ struct Views {
   std::byte* pixels = nullptr;
   PixelType type = PixelType::float32;
   Index view_bytes = 0;
-  /// In pixels. Only the input of a CPU's body has a `column_step` other than 1.
+  /// In pixels. Only the input of the CPU's projector has a `column_step` other than 1.
   Index row_step = 0;
   Index column_step = 1;
 

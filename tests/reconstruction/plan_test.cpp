@@ -130,7 +130,7 @@ TEST_F(Planning, MoreMemoryIsNeverMuchSlower) {
 
 TEST_F(Planning, TheCostFollowsTheSamplingTheKernelAndTheDevice) {
   if (cuda_build().empty()) GTEST_SKIP() << "built without CUDA";
-  // With voxels this many, the body takes longer than the loading that it hides.
+  // With voxels this many, the projector takes longer than the loading that it hides.
   rig.grid = {.size = {4 * kSide, 4 * kSide, kSide / 2}, .voxel_mm = {0.25, 0.25, 1}};
   request = rig.request();
   sink = {nullptr, rig.grid};

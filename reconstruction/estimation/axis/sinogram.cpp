@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <opencv2/imgproc.hpp>
+#include <utility>
 
 #include "reconstruction/geometry/coverage.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
@@ -154,8 +155,13 @@ Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& g
     observer.check_stop();
     const CorrectedView image = raw.through(rules);
     int repairs = 0;
+    std::vector<float> values(rules.columns);
+    int values_row = -1;
     fill_joined(sinogram, i, rules.rows, across, down, [&](int column, int row) {
-      if (geometry.shifts.empty()) return image.line_integral(column, row, repairs);
+      if (geometry.shifts.empty()) {
+        if (std::exchange(values_row, row) != row) image.line_integrals(row, values.data(), repairs);
+        return values[column];
+      }
       const std::array<double, 2>& shift = geometry.shifts[views[i]];
       return shifted_sample(image, rules, column + shift[0] / bin, row + shift[1] / bin);
     });

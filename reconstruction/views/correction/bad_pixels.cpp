@@ -27,13 +27,15 @@ std::vector<Index> find_bad_pixels(const ProjectionSource& source, const PixelRu
   const auto add_row = [&](Index i, const RawRows& raw, Index row) {
     const CorrectedView view = raw.through(rules);
     const auto y = static_cast<int>(row - rows.begin);
-    for (int x = 0; x < size.width; ++x) {
-      const float sample = view.normalized(rules.first_column + x, static_cast<int>(row));
-      const float value = view.is_sound(sample) ? sample : 0;
-      mean(y, x) += value / count;
-      if (i > 0) change(y, x) += std::abs(value - previous(y, x)) / count;
-      previous(y, x) = value;
-    }
+    std::vector<float> samples(size.width);
+    view.normalized_row({rules.first_column, rules.end_column}, row, samples.data());
+    for (float& sample : samples) sample = view.is_sound(sample) ? sample : 0;
+    float* sums = mean[y];
+    float* changes = change[y];
+    const float* before = previous[y];
+    for (int x = 0; x < size.width; ++x) sums[x] += samples[x] / count;
+    for (int x = 0; i > 0 && x < size.width; ++x) changes[x] += std::abs(samples[x] - before[x]) / count;
+    std::ranges::copy(samples, previous[y]);
   };
   accumulate_views(source, views, rows, std::identity(), add_row, observer);
 
