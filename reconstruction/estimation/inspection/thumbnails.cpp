@@ -8,7 +8,7 @@
 namespace tomonest {
 namespace {
 
-constexpr Index kMostBands = 8;
+constexpr Index kThumbnailBands = 8;
 constexpr Index kMostCells = 256;
 constexpr Index kLeastCells = 16;
 /// For all views together. Only the fewest cells of a single band may pass it.
@@ -89,7 +89,7 @@ Thumbnails::Thumbnails(const PixelRules& rules, Range rows, Index views) : views
   cell_width = ceil_div(columns, std::clamp(room, kLeastCells, kMostCells));
   cells = columns / cell_width;
   first_column = rules.first_column + columns % cell_width / 2;
-  const Index count = std::clamp<Index>(room / cells, 1, std::min(kMostBands, rows.size()));
+  const Index count = std::clamp<Index>(room / cells, 1, std::min(kThumbnailBands, rows.size()));
   const Index height = std::min(ceil_div(kCellPixels, cell_width), rows.size() / count);
   for (Index band = 0; band < count; ++band) {
     const Range share = share_of(rows, band, count);

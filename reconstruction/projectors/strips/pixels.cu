@@ -11,7 +11,7 @@ using joseph::kPixelThreads;
 constexpr int kRows = 8;
 
 /// One view's window of sums.
-struct Window {
+struct UprightWindow {
   const int2* sums;
   int columns;
   float sharpening;
@@ -32,7 +32,7 @@ __device__ float cubic(const float (&values)[4], float share) {
   return from + 0.5F * share * (to - before + share * bend);
 }
 
-__device__ float interpolate(const Window& window, double column, double row) {
+__device__ float interpolate(const UprightWindow& window, double column, double row) {
   const auto left = static_cast<int>(column);
   const auto lower = static_cast<int>(floor(row));
   float along[6];
@@ -54,7 +54,7 @@ __global__ void __launch_bounds__(kPixelThreads)
   const Index view = band.views.begin + blockIdx.z;
   const auto [pixels, sharpening, first_row] = texels.views[blockIdx.z];
   const Index rows_before = Index{blockIdx.z} * task.rows - first_row;
-  const Window window{
+  const UprightWindow window{
       .sums = task.sums + rows_before * (task.columns / 2), .columns = task.columns, .sharpening = sharpening};
   const auto first_column = static_cast<int>(pixels.first_column);
   const auto texel_of_row_0 = static_cast<int>(kResampled ? 0 : pixels.texel_row(0));

@@ -11,7 +11,7 @@ namespace {
 /// A thread block takes one row of one image.
 constexpr int kThreads = 256;
 /// About an H100's time for a pixel of an image.
-constexpr double kPixelSeconds = 3e-11;
+constexpr double kPhasePixelSeconds = 3e-11;
 /// One FFT call's images and their spectra stay in the L2 cache from one kernel to the next. cuFFT repeats bit for bit
 /// only with one count of images, so that follows from the scan alone.
 constexpr Index kCallBytes = 12 * kMiB;
@@ -71,7 +71,7 @@ class GpuPhaseRetrieval : public StepStage<PhaseRetrieval> {
 
   double seconds(const Capacity& capacity) const override {
     const Index images = round_up(capacity.views * (capacity.rows / step_.band + 1), at_once_);
-    return device_.scaled(kPixelSeconds * static_cast<double>(images * image_floats()));
+    return device_.scaled(kPhasePixelSeconds * static_cast<double>(images * image_floats()));
   }
 
   void allocate(const Capacity& capacity, DeviceStream stream) override {

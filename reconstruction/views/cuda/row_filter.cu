@@ -9,7 +9,7 @@
 namespace tomonest::cuda {
 namespace {
 
-constexpr int kThreads = 256;
+constexpr int kRowThreads = 256;
 /// Thread blocks on a multiprocessor. Without this bound, the rare repairs would take the registers.
 constexpr int kResident = 4;
 /// For one sample of the FFT's row, through all five kernels: 1200 views of 1024 rows of 2048 take 0.05 s.
@@ -54,7 +54,7 @@ struct Chunk {
 };
 
 /// A thread block fills one pair.
-__global__ void __launch_bounds__(kThreads, kResident)
+__global__ void __launch_bounds__(kRowThreads, kResident)
     correct_and_weight(const __grid_constant__ RowRules rules, RawBatch raw, const RowsOfView* windows,
                        Index first_view, Chunk chunk, unsigned long long* repaired) {
   const Index pair = chunk.first_pair + blockIdx.x;
@@ -65,7 +65,7 @@ __global__ void __launch_bounds__(kThreads, kResident)
                             first_view + slot);
   float2* out = chunk.rows + Index{blockIdx.x} * rules.length;
   int repairs = 0;
-  for (int position = threadIdx.x; position < rules.length; position += kThreads) {
+  for (int position = threadIdx.x; position < rules.length; position += kRowThreads) {
     out[position] = {rules.input(image, first_view + slot, position, row, repairs),
                      rules.input(image, first_view + slot, position, row + 1, repairs)};
   }
@@ -79,15 +79,15 @@ __device__ float2 times(float2 value, float2 factor) {
 }
 
 template <class Factor>
-__global__ void __launch_bounds__(kThreads) multiply(float2* rows, const Factor* response, int length) {
+__global__ void __launch_bounds__(kRowThreads) multiply(float2* rows, const Factor* response, int length) {
   float2* row = rows + Index{blockIdx.x} * length;
-  for (int i = threadIdx.x; i < length; i += kThreads) row[i] = times(row[i], response[i]);
+  for (int i = threadIdx.x; i < length; i += kRowThreads) row[i] = times(row[i], response[i]);
 }
 
-__global__ void __launch_bounds__(kThreads) unpair(const __grid_constant__ RowRules rules, Chunk chunk, float* out) {
+__global__ void __launch_bounds__(kRowThreads) unpair(const __grid_constant__ RowRules rules, Chunk chunk, float* out) {
   const float2* row = chunk.rows + Index{blockIdx.x} * rules.length;
   out += (chunk.first_pair + blockIdx.x) * 2 * rules.filtered_columns;
-  for (int column = threadIdx.x; column < rules.filtered_columns; column += kThreads) {
+  for (int column = threadIdx.x; column < rules.filtered_columns; column += kRowThreads) {
     const float2 both = row[rules.output_position(column)];
     out[column] = both.x;
     out[rules.filtered_columns + column] = both.y;
@@ -145,18 +145,19 @@ class GpuRowFilter : public RowFilterStage {
     for (Index first = 0; first < pairs; first += chunk_pairs_) {
       const Chunk chunk{.rows = rows_.get(), .first_pair = first, .pairs_per_view = pairs_per_view};
       const auto count = static_cast<unsigned>(std::min(chunk_pairs_, pairs - first));
-      correct_and_weight<<<count, kThreads, 0, stream_>>>(rules_, raw, windows, views.begin, chunk, repaired_->get());
+      correct_and_weight<<<count, kRowThreads, 0, stream_>>>(rules_, raw, windows, views.begin, chunk,
+                                                             repaired_->get());
       if (plan_) {
         transform(count, CUFFT_FORWARD);
         if (std::ssize(filter_.response) == rules_.length) {
-          multiply<<<count, kThreads, 0, stream_>>>(rows_.get(), response_, rules_.length);
+          multiply<<<count, kRowThreads, 0, stream_>>>(rows_.get(), response_, rules_.length);
         } else {
-          multiply<<<count, kThreads, 0, stream_>>>(rows_.get(), reinterpret_cast<const float2*>(response_),
-                                                    rules_.length);
+          multiply<<<count, kRowThreads, 0, stream_>>>(rows_.get(), reinterpret_cast<const float2*>(response_),
+                                                       rules_.length);
         }
         transform(count, CUFFT_INVERSE);
       }
-      unpair<<<count, kThreads, 0, stream_>>>(rules_, chunk, out.start_of<float>(views.begin));
+      unpair<<<count, kRowThreads, 0, stream_>>>(rules_, chunk, out.start_of<float>(views.begin));
       check(cudaGetLastError(), "launching the filter");
     }
   }

@@ -10,7 +10,7 @@ namespace tomonest::cuda {
 namespace {
 
 /// A thread block makes this many columns of this many rows.
-constexpr int kThreads = 128;
+constexpr int kStageThreads = 128;
 constexpr int kRows = 16;
 /// About an H100's time for a pixel.
 constexpr double kPixelSeconds = 8e-12;
@@ -33,7 +33,7 @@ struct RowsToCorrect {
 /// Stores make(column, row) in this thread's pixels of the block's view, whose window is `rows`.
 template <int kUnrolled, class Make>
 __device__ void fill(const Made& out, Range rows, const Make& make) {
-  const int column = blockIdx.x * kThreads + threadIdx.x;
+  const int column = blockIdx.x * kStageThreads + threadIdx.x;
   if (column >= out.columns) return;
   float* pixels = reinterpret_cast<float*>(out.pixels + blockIdx.z * out.view_bytes) + column;
   const int end = min(static_cast<int>(rows.size()), static_cast<int>(blockIdx.y + 1) * kRows);
@@ -42,7 +42,7 @@ __device__ void fill(const Made& out, Range rows, const Make& make) {
     pixels[Index{k} * out.columns] = make(column, static_cast<int>(rows.begin) + k);
 }
 
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kStageThreads)
     correct(const __grid_constant__ PixelRules rules, const std::byte* raw, PixelType type, Index raw_view_bytes,
             const RowsToCorrect* windows, Made out, bool to_fit, bool marks_unusable, unsigned long long* repaired) {
   const RowsToCorrect window = windows[blockIdx.z];
@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 template <class Rule>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kStageThreads)
     apply_rule(const __grid_constant__ Rule rule, FloatViews in, const Range* windows, Made out) {
   fill<4>(out, windows[blockIdx.z],
           [&](int column, int row) { return rule.at(in, out.first_view + blockIdx.z, column, row); });
@@ -77,7 +77,7 @@ Made made(const Views& out) {
 dim3 blocks_for(const Views& out) {
   Index rows = 1;
   for (const Range window : out.windows.rows) rows = std::max(rows, window.size());
-  return dim3(ceil_div(out.row_step, kThreads), ceil_div(rows, kRows), out.windows.views.size());
+  return dim3(ceil_div(out.row_step, kStageThreads), ceil_div(rows, kRows), out.windows.views.size());
 }
 
 double seconds_for(const Capacity& capacity, Index columns, const DeviceInfo& device) {
@@ -112,8 +112,9 @@ class GpuCorrection : public CorrectionStage {
                            .counted = counted_before(views.begin + i, rows),
                            .first_raw_row = in.windows.of(views.begin + i).begin};
     });
-    correct<<<blocks_for(out), kThreads, 0, stream_>>>(rules_, in.start_of(views.begin), in.type, in.view_bytes,
-                                                       windows, made(out), to_fit_, marks_unusable_, repaired_->get());
+    correct<<<blocks_for(out), kStageThreads, 0, stream_>>>(rules_, in.start_of(views.begin), in.type, in.view_bytes,
+                                                            windows, made(out), to_fit_, marks_unusable_,
+                                                            repaired_->get());
     check(cudaGetLastError(), "launching the corrections");
   }
 
@@ -161,7 +162,7 @@ class GpuStep : public StepStage<Step> {
                            .first_view = in.windows.views.begin,
                            .windows = windows,
                            .columns = static_cast<int>(in.row_step)};
-    apply_rule<<<blocks_for(out), kThreads, 0, stream_>>>(rule_, views, windows + read, made(out));
+    apply_rule<<<blocks_for(out), kStageThreads, 0, stream_>>>(rule_, views, windows + read, made(out));
     check(cudaGetLastError(), "launching a stage");
   }
 

@@ -9,7 +9,7 @@ namespace tomonest {
 namespace {
 
 /// A column that the detector covers but for a rounding error is kept.
-constexpr double kRounding = 1e-6;
+constexpr double kColumnRounding = 1e-6;
 
 double half_fan_weight(const RedundancyWeights& redundancy, double fan) {
   if (redundancy.table.empty()) return 1;
@@ -39,8 +39,8 @@ HelixColumns::HelixColumns(const FieldOfView& field)
     : fan_step(field.orbit.pixel_width_mm / field.orbit.radius_mm),
       mirrored(std::signbit(dot(field.scan.views[0].column_step, field.orbit.poses[0].across))),
       phase(wrap((mirrored ? 1 : -1) * foot_of(field.scan, field.scan.views[0]).column, 1)),
-      measured{std::llround(std::ceil(std::tan(field.orbit.fan_low) / fan_step - phase + 0.5 - kRounding)),
-               std::llround(std::floor(std::tan(field.orbit.fan_high) / fan_step - phase + 0.5 + kRounding))} {}
+      measured{std::llround(std::ceil(std::tan(field.orbit.fan_low) / fan_step - phase + 0.5 - kColumnRounding)),
+               std::llround(std::floor(std::tan(field.orbit.fan_high) / fan_step - phase + 0.5 + kColumnRounding))} {}
 
 std::array<double, 2> HelixColumns::half_widths() const {
   const auto low = static_cast<double>(-measured.begin);
