@@ -96,6 +96,11 @@ function(compile_by_folder target)
   endforeach()
 endfunction()
 
+# For code that touches no pixels: the full optimiser would take half as long again, and gain nothing.
+function(optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
 # Adds a file to a target that compiles `launcher`, a header named from the project's root, for every sampling's grids.
 function(add_launcher target launcher)
   file(GLOB launches CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/reconstruction/projectors/*/launches.cuh)
