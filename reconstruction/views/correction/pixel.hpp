@@ -170,9 +170,23 @@ class CorrectedView {
     return value <= 1 ? 1.0F / 65536 : 1;
   }
 
+  /// Whether the four pixels beside it lie well within the threshold. With itself they are most of a window of 3 x 3.
+  TOMONEST_HOST_DEVICE bool agrees_with_neighbours(int column, int row, float value) const {
+    if (column == rules_.first_column || column + 1 == rules_.end_column) return false;
+    if (row == rules_.first_row || row + 1 == rules_.end_row) return false;
+    bool agrees = true;
+    TOMONEST_ROLLED
+    for (int place = 1; place < 9; place += 2) {
+      const float other = normalized(column + place % 3 - 1, row + place / 3 - 1);
+      agrees = agrees && is_sound(other) && fabsf(other - value) < 0.9F * rules_.outlier_threshold;
+    }
+    return agrees;
+  }
+
   /// A pixel is beyond the median by the threshold exactly when most of its window is, and counting needs no sort.
   TOMONEST_HOST_DEVICE float despeckled(int column, int row, float value) const {
     const int reach = rules_.outlier_reach;
+    if (reach == 1 && agrees_with_neighbours(column, row, value)) return value;
     int count = 0;
     int below = 0;
     int above = 0;
