@@ -1,8 +1,8 @@
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
 set(cuda_sources ${host_sources})
-list(FILTER cuda_sources INCLUDE REGEX "cuda/|projectors/(joseph|packed|strips|texture)/")
-# The samplings' plans need no CUDA.
-list(FILTER cuda_sources EXCLUDE REGEX "(packing|edge_error|plan|taps|upright)[.]cpp")
+list(FILTER cuda_sources INCLUDE REGEX "cuda/|projectors/.*/")
+# The CPU's projectors and the samplings' plans need no CUDA.
+list(FILTER cuda_sources EXCLUDE REGEX "projectors/cpu/|(packing|edge_error|plan|taps|upright)[.]cpp")
 list(REMOVE_ITEM host_sources ${cuda_sources})
 
 # All of the engine but the kernels that launch kernels. The sanitizer's test program links these objects too.
