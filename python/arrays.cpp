@@ -78,9 +78,11 @@ class MirroredSource : public ArraySource {
 };
 
 /// Then nobody would wait for it long enough to press Ctrl-C, even on a CPU.
-bool is_brief(const KeptMethods::Entry& entry) {
+bool is_brief(const KeptMethods::Entry& entry, const StackShape& shape) {
+  constexpr Index kMostPixels = 2'000'000;
   constexpr Index kMostUpdates = 500'000'000;
-  return entry.was_kept && entry.grid.voxels() <= kMostUpdates / entry.binned.view_count();
+  return entry.was_kept && shape.columns * shape.rows * shape.views <= kMostPixels &&
+         entry.grid.voxels() <= kMostUpdates / entry.binned.view_count();
 }
 
 void require_gpu(Settings& settings, int gpu) {
@@ -163,6 +165,7 @@ nb::object reconstruct_array(const AnyArray& projections, Request request, nb::h
   if (on_gpu(projections)) require_gpu(request.settings, gpu);
   KeptMethods::Entry entry = kept.take(request);
   const Grid& grid = entry.grid;
+  const bool brief = is_brief(entry, shape);
   const OnIteration on_iteration = calling(callback, grid);
   const auto run = [&](const ProjectionSource& source, VolumeSink& sink, const Observer& observer) {
     TemporaryFolder folder;
@@ -170,7 +173,7 @@ nb::object reconstruct_array(const AnyArray& projections, Request request, nb::h
   };
   const auto from_host = [&](VolumeSink& sink) {
     run_interruptibly([&](const Observer& observer) { run(ArraySource(projections.data(), shape), sink, observer); },
-                      is_brief(entry));
+                      brief);
   };
   const auto from_gpu = [&](const Observer& observer) {
     std::shared_ptr<void> memory = allocate_on_gpu(gpu, grid.voxels() * kFloatBytes);
@@ -179,7 +182,7 @@ nb::object reconstruct_array(const AnyArray& projections, Request request, nb::h
                     [&](const ProjectionSource& source) { run(source, sink, observer); });
     return memory;
   };
-  nb::object volume = on_gpu(projections) ? wrap<nb::array_api>(run_interruptibly(from_gpu, is_brief(entry)), grid.size,
+  nb::object volume = on_gpu(projections) ? wrap<nb::array_api>(run_interruptibly(from_gpu, brief), grid.size,
                                                                 nb::device::cuda::value, gpu)
                                           : host_volume(grid, from_host);
   kept.give_back(std::move(entry));
