@@ -2,15 +2,22 @@
 
 #include <array>
 
-#include "reconstruction/projectors/cpu/projector.hpp"
-#include "reconstruction/projectors/joseph/projector.hpp"
 #include "reconstruction/projectors/packed/packing.hpp"
-#include "reconstruction/projectors/packed/projector.hpp"
 #include "reconstruction/projectors/strips/plan.hpp"
-#include "reconstruction/projectors/strips/projector.hpp"
-#include "reconstruction/projectors/texture/projector.hpp"
 
 namespace tomonest {
+
+// Each is defined in its sampling's folder. docs/sampling.md compares them.
+namespace cpu {
+MakeOffer offer_exact;
+}
+namespace cuda {
+MakeOffer offer_joseph, offer_exact, offer_bilinear, offer_packed;
+}
+namespace strips {
+MakeOffer offer_strips;
+}
+
 namespace {
 
 struct Candidate {

@@ -1,12 +1,29 @@
 #pragma once
 
+#include "reconstruction/core/store.hpp"
 #include "reconstruction/core/tiling.hpp"
 #include "reconstruction/core/views.hpp"
 #include "reconstruction/device/part.hpp"
 #include "reconstruction/device/slab.hpp"
-#include "reconstruction/projectors/band.hpp"
 
 namespace tomonest {
+
+/// The same rows of some consecutive views, on one device.
+struct Band {
+  Range views, rows;
+  Layers pixels;
+
+  /// A batch whose views all have the same window.
+  static Band of(const Views& batch) {
+    return {.views = batch.windows.views,
+            .rows = batch.windows.rows[0],
+            .pixels = {.first = reinterpret_cast<float*>(batch.pixels), .step = batch.view_bytes / kFloatBytes}};
+  }
+
+  TOMONEST_HOST_DEVICE float* row(Index view, Index row, Index columns) const {
+    return pixels.first + (view - views.begin) * pixels.step + (row - rows.begin) * columns;
+  }
+};
 
 /// The powers of two that bring a projector's input into the range of half floats. Neither shows in the result.
 struct HalfScale {

@@ -2,7 +2,7 @@
 
 #include "reconstruction/core/tiling.hpp"
 #include "reconstruction/geometry/ray_bundle.hpp"
-#include "reconstruction/projectors/band.hpp"
+#include "reconstruction/projectors/projector.hpp"
 
 // Joseph's method on one brick of voxels, which stays in a core's cache.
 namespace tomonest::cpu {

@@ -1,11 +1,10 @@
-#include "reconstruction/projectors/cpu/projector.hpp"
-
 #include <algorithm>
 
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/projectors/cpu/backproject.hpp"
 #include "reconstruction/projectors/cpu/joseph.hpp"
+#include "reconstruction/projectors/offer.hpp"
 
 namespace tomonest::cpu {
 namespace {
@@ -76,6 +75,7 @@ class CpuBackprojector : public Projector {
 
 }  // namespace
 
+/// Samples exactly, on all threads. From rays, it is Joseph's projector and its transpose.
 std::optional<Offer> offer_exact(const ProjectorNeeds& needs, const Target& /*target*/, const Offer* /*rival*/) {
   return Offer{[needs](const DeviceInfo& /*device*/) -> std::unique_ptr<Projector> {
     if (needs.rays != nullptr) return make_joseph(*needs.rays, needs.observer);

@@ -3,7 +3,7 @@
 #include <cuda_runtime.h>
 
 #include "reconstruction/geometry/ray_bundle.hpp"
-#include "reconstruction/projectors/band.hpp"
+#include "reconstruction/projectors/projector.hpp"
 
 // Joseph's projector and its transpose. Both find each weight by the same operations, in rays.cuh.
 namespace tomonest::joseph {

@@ -1,10 +1,9 @@
-#include "reconstruction/projectors/joseph/projector.hpp"
-
 #include <algorithm>
 
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/device/cuda/handles.hpp"
 #include "reconstruction/projectors/joseph/kernels.hpp"
+#include "reconstruction/projectors/offer.hpp"
 
 namespace tomonest::cuda {
 namespace {

@@ -1,5 +1,4 @@
-#include "reconstruction/projectors/packed/projector.hpp"
-
+#include "reconstruction/projectors/offer.hpp"
 #include "reconstruction/projectors/packed/task.hpp"
 #include "reconstruction/projectors/texture/sizes.hpp"
 #include "reconstruction/projectors/texture/texture_projector.hpp"
@@ -42,6 +41,7 @@ class PackedProjector : public TextureProjector {
 
 }  // namespace
 
+/// Samples textures in which one fetch serves four slices.
 std::optional<Offer> offer_packed(const ProjectorNeeds& needs, const Target& /*target*/, const Offer* /*rival*/) {
   if (needs.rays != nullptr) return std::nullopt;
   const Packing packing = plan_packing(needs.geometry);

@@ -1,7 +1,6 @@
-#include "reconstruction/projectors/strips/projector.hpp"
-
 #include <fmt/format.h>
 
+#include "reconstruction/projectors/offer.hpp"
 #include "reconstruction/projectors/strips/backprojector.hpp"
 #include "reconstruction/projectors/strips/pair.hpp"
 
@@ -45,6 +44,7 @@ bool is_faster(const Offer& own, const Offer& rival, const SystemGeometry& geome
 
 }  // namespace
 
+/// Interpolates on tensor cores, from strips of upright views.
 std::optional<Offer> offer_strips(const ProjectorNeeds& needs, const Target& target, const Offer* rival) {
   const bool by_blocks = needs.launch.kernel == Kernel::blocks;
   if (by_blocks && !needs.is_named()) return std::nullopt;

@@ -1,5 +1,4 @@
-#include "reconstruction/projectors/texture/projector.hpp"
-
+#include "reconstruction/projectors/offer.hpp"
 #include "reconstruction/projectors/texture/texture_projector.hpp"
 
 namespace tomonest::cuda {
@@ -40,6 +39,7 @@ std::optional<Offer> offer_plain(const ProjectorNeeds& needs, bool exact) {
 
 }  // namespace
 
+/// This and the next sample textures of one float a pixel: with weights in float32, and with those of the texture unit.
 std::optional<Offer> offer_exact(const ProjectorNeeds& needs, const Target& /*target*/, const Offer* /*rival*/) {
   return offer_plain(needs, true);
 }
