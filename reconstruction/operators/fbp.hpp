@@ -3,7 +3,7 @@
 #include "reconstruction/operators/fbp_setup.hpp"
 #include "reconstruction/operators/planner.hpp"
 #include "reconstruction/projectors/offer.hpp"
-#include "reconstruction/views/filtering/row_filter_stage.hpp"
+#include "reconstruction/views/stages.hpp"
 
 namespace tomonest {
 

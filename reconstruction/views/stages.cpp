@@ -1,9 +1,5 @@
 #include "reconstruction/views/stages.hpp"
 
-#include "reconstruction/views/cpu/row_filter.hpp"
-#include "reconstruction/views/cpu/stages.hpp"
-#include "reconstruction/views/cuda/stages.hpp"
-
 namespace tomonest {
 
 ViewStages make_stages(const Calibration& calibration, const Preparation& preparation,

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "reconstruction/device/cuda/transfers.hpp"
-#include "reconstruction/views/cuda/stages.hpp"
+#include "reconstruction/views/stages.hpp"
 #include "tests/cuda/gpu_test.hpp"
 
 namespace tomonest::test {

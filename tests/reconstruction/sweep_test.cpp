@@ -6,7 +6,7 @@
 
 #include "reconstruction/device/cpu/transfers.hpp"
 #include "reconstruction/operators/planner.hpp"
-#include "reconstruction/views/cpu/row_filter.hpp"
+#include "reconstruction/views/stages.hpp"
 #include "tests/support/parts.hpp"
 
 namespace tomonest::test {

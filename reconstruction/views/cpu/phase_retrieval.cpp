@@ -1,11 +1,9 @@
-#include "reconstruction/views/cpu/phase_retrieval.hpp"
-
 #include <algorithm>
 #include <opencv2/core.hpp>
 
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/views/filtering/step_stage.hpp"
+#include "reconstruction/views/stages.hpp"
 
 namespace tomonest::cpu {
 namespace {

@@ -1,5 +1,3 @@
-#include "reconstruction/views/cpu/row_filter.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,7 +8,7 @@
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/views/filtering/row_filter_stage.hpp"
+#include "reconstruction/views/stages.hpp"
 
 namespace tomonest::cpu {
 namespace {

@@ -1,10 +1,9 @@
-#include "reconstruction/views/cpu/stages.hpp"
+
+#include "reconstruction/views/stages.hpp"
 
 #include <atomic>
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/views/cpu/phase_retrieval.hpp"
-#include "reconstruction/views/filtering/step_stage.hpp"
 
 namespace tomonest::cpu {
 namespace {

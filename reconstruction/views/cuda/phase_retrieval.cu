@@ -2,8 +2,7 @@
 
 #include "reconstruction/device/cuda/fft.hpp"
 #include "reconstruction/device/cuda/handles.hpp"
-#include "reconstruction/views/cuda/phase_retrieval.hpp"
-#include "reconstruction/views/filtering/step_stage.hpp"
+#include "reconstruction/views/stages.hpp"
 
 namespace tomonest::cuda {
 namespace {

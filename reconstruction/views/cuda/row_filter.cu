@@ -3,8 +3,7 @@
 
 #include "reconstruction/device/cuda/fft.hpp"
 #include "reconstruction/device/cuda/handles.hpp"
-#include "reconstruction/views/cuda/stages.hpp"
-#include "reconstruction/views/filtering/row_filter_stage.hpp"
+#include "reconstruction/views/stages.hpp"
 
 namespace tomonest::cuda {
 namespace {

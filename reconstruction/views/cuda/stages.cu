@@ -2,9 +2,7 @@
 #include <optional>
 
 #include "reconstruction/device/cuda/handles.hpp"
-#include "reconstruction/views/cuda/phase_retrieval.hpp"
-#include "reconstruction/views/cuda/stages.hpp"
-#include "reconstruction/views/filtering/step_stage.hpp"
+#include "reconstruction/views/stages.hpp"
 
 namespace tomonest::cuda {
 namespace {
