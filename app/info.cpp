@@ -5,7 +5,7 @@
 #include "job/run/reconstruct.hpp"
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/device/cpu/operations.hpp"
+#include "reconstruction/device/cpu/back_end.hpp"
 #include "reconstruction/device/gpu.hpp"
 #include "volume/difference.hpp"
 

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/device/cuda/gpu_device.hpp"
+#include "reconstruction/device/cuda/back_end.hpp"
 #include "reconstruction/operators/transform.hpp"
 #include "reconstruction/projectors/chooser.hpp"
 

@@ -20,7 +20,7 @@
 #include "job/warning_log.hpp"
 #include "reconstruction/core/kept_source.hpp"
 #include "reconstruction/device/budgets.hpp"
-#include "reconstruction/device/cpu/operations.hpp"
+#include "reconstruction/device/cpu/back_end.hpp"
 #include "reconstruction/device/gpu.hpp"
 #include "reconstruction/estimation/inspected.hpp"
 

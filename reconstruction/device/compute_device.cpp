@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "reconstruction/device/cpu/cpu_device.hpp"
-#include "reconstruction/device/cuda/gpu_device.hpp"
+#include "reconstruction/device/cpu/back_end.hpp"
+#include "reconstruction/device/cuda/back_end.hpp"
 
 namespace tomonest {
 

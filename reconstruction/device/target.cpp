@@ -6,7 +6,7 @@
 
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/device/cpu/operations.hpp"
+#include "reconstruction/device/cpu/back_end.hpp"
 #include "reconstruction/device/gpu.hpp"
 
 namespace tomonest {

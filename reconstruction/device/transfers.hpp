@@ -6,7 +6,6 @@
 #include "reconstruction/core/source.hpp"
 #include "reconstruction/core/views.hpp"
 #include "reconstruction/device/part.hpp"
-#include "reconstruction/device/slab.hpp"
 
 namespace tomonest {
 

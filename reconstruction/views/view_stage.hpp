@@ -4,7 +4,6 @@
 
 #include "reconstruction/core/views.hpp"
 #include "reconstruction/device/part.hpp"
-#include "reconstruction/device/slab.hpp"
 
 namespace tomonest {
 

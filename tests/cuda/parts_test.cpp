@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "reconstruction/device/cuda/transfers.hpp"
+#include "reconstruction/device/cuda/back_end.hpp"
 #include "reconstruction/views/stages.hpp"
 #include "tests/cuda/gpu_test.hpp"
 

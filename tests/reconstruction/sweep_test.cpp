@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reconstruction/device/cpu/transfers.hpp"
+#include "reconstruction/device/cpu/back_end.hpp"
 #include "reconstruction/operators/planner.hpp"
 #include "reconstruction/views/stages.hpp"
 #include "tests/support/parts.hpp"

@@ -1,8 +1,5 @@
-#include "reconstruction/device/cpu/cpu_device.hpp"
-
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/device/cpu/operations.hpp"
-#include "reconstruction/device/cpu/transfers.hpp"
+#include "reconstruction/device/cpu/back_end.hpp"
 
 namespace tomonest::cpu {
 namespace {

@@ -1,11 +1,10 @@
-#include "reconstruction/device/cpu/operations.hpp"
-
 #include <algorithm>
 #include <mutex>
 #include <utility>
 
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/core/tiling.hpp"
+#include "reconstruction/device/cpu/back_end.hpp"
 
 // Highway compiles this file once for each instruction set, so that fmaf is one instruction where it can be.
 #undef HWY_TARGET_INCLUDE

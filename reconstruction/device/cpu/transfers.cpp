@@ -1,10 +1,9 @@
-#include "reconstruction/device/cpu/transfers.hpp"
-
 #include <algorithm>
 
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/observer.hpp"
 #include "reconstruction/core/parallel.hpp"
+#include "reconstruction/device/cpu/back_end.hpp"
 
 namespace tomonest::cpu {
 namespace {

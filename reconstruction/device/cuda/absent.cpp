@@ -1,5 +1,5 @@
 // Stands in for the rest of this folder in a build without CUDA.
-#include "reconstruction/device/cuda/gpu_device.hpp"
+#include "reconstruction/device/cuda/back_end.hpp"
 #include "reconstruction/device/gpu.hpp"
 
 namespace tomonest {

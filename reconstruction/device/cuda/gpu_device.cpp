@@ -1,11 +1,8 @@
-#include "reconstruction/device/cuda/gpu_device.hpp"
-
 #include <optional>
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/device/cuda/operations.hpp"
+#include "reconstruction/device/cuda/back_end.hpp"
 #include "reconstruction/device/cuda/ring.hpp"
-#include "reconstruction/device/cuda/transfers.hpp"
 
 namespace tomonest::cuda {
 namespace {

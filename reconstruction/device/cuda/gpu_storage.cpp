@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "reconstruction/device/cuda/gpu_device.hpp"
+#include "reconstruction/device/cuda/back_end.hpp"
 #include "reconstruction/device/cuda/handles.hpp"
 #include "reconstruction/device/gpu.hpp"
 

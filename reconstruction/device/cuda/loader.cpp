@@ -4,8 +4,8 @@
 
 #include "reconstruction/core/observer.hpp"
 #include "reconstruction/core/parallel.hpp"
+#include "reconstruction/device/cuda/back_end.hpp"
 #include "reconstruction/device/cuda/ring.hpp"
-#include "reconstruction/device/cuda/transfers.hpp"
 
 #ifdef __x86_64__
 #include <immintrin.h>

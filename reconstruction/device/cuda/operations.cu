@@ -1,6 +1,6 @@
+#include "reconstruction/device/cuda/back_end.hpp"
+#include "reconstruction/device/cuda/constants.cuh"
 #include "reconstruction/device/cuda/handles.hpp"
-#include "reconstruction/device/cuda/operations.hpp"
-#include "reconstruction/device/cuda/threads.cuh"
 
 namespace tomonest::cuda {
 namespace {

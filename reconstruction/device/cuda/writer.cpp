@@ -4,9 +4,9 @@
 
 #include "reconstruction/core/observer.hpp"
 #include "reconstruction/core/parallel.hpp"
+#include "reconstruction/device/cuda/back_end.hpp"
 #include "reconstruction/device/cuda/encode.hpp"
 #include "reconstruction/device/cuda/ring.hpp"
-#include "reconstruction/device/cuda/transfers.hpp"
 
 namespace tomonest::cuda {
 namespace {

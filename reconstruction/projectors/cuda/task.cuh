@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/device/cuda/floats.cuh"
+#include "reconstruction/device/cuda/constants.cuh"
 #include "reconstruction/projectors/cuda/task.hpp"
 
 // What the kernels of all back-projectors share. Each product in them is spelt out, so that the compiler cannot

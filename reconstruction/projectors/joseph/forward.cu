@@ -1,7 +1,7 @@
 #include <climits>
 
+#include "reconstruction/device/cuda/constants.cuh"
 #include "reconstruction/device/cuda/handles.hpp"
-#include "reconstruction/device/cuda/threads.cuh"
 #include "reconstruction/projectors/joseph/rays.cuh"
 
 namespace tomonest::joseph {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/device/cuda/floats.cuh"
+#include "reconstruction/device/cuda/constants.cuh"
 #include "reconstruction/projectors/joseph/kernels.hpp"
 
 namespace tomonest::joseph {

@@ -2,7 +2,7 @@
 
 #include <cuda_fp16.h>
 
-#include "reconstruction/device/cuda/threads.cuh"
+#include "reconstruction/device/cuda/constants.cuh"
 
 // The instructions of sm_80 that the strips need. For older GPUs they compile to nothing, and are never launched.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800

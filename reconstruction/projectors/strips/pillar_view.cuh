@@ -2,7 +2,7 @@
 
 #include <climits>
 
-#include "reconstruction/device/cuda/floats.cuh"
+#include "reconstruction/device/cuda/constants.cuh"
 #include "reconstruction/projectors/strips/instructions.cuh"
 #include "reconstruction/projectors/strips/projection_task.hpp"
 #include "reconstruction/projectors/strips/shapes.hpp"
