@@ -1,12 +1,11 @@
 #include "reconstruction/device/cuda/fft.hpp"
 
 #include <cuda_runtime_api.h>
+#include <cufftXt.h>
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include <array>
 #include <filesystem>
-#include <vector>
 
 #include "reconstruction/core/error.hpp"
 
@@ -14,13 +13,10 @@ namespace tomonest::cuda {
 namespace {
 
 struct Cufft {
-  decltype(&cufftPlan1d) plan;
+  decltype(&cufftPlanMany) plan;
   decltype(&cufftSetStream) set_stream;
-  decltype(&cufftExecC2C) execute;
+  decltype(&cufftXtExec) execute;
   decltype(&cufftDestroy) destroy;
-  decltype(&cufftPlanMany) plan_many;
-  decltype(&cufftExecR2C) from_real;
-  decltype(&cufftExecC2R) to_real;
 };
 
 /// NVIDIA's wheel beside this library's package, the loader's own path, the toolkit's folders, and that wheel in the
@@ -62,13 +58,10 @@ Cufft load() {
     function = reinterpret_cast<std::remove_reference_t<decltype(function)>>(dlsym(library, symbol));
     if (function == nullptr) throw MachineError(name + " lacks " + symbol);
   };
-  find(api.plan, "cufftPlan1d");
+  find(api.plan, "cufftPlanMany");
   find(api.set_stream, "cufftSetStream");
-  find(api.execute, "cufftExecC2C");
+  find(api.execute, "cufftXtExec");
   find(api.destroy, "cufftDestroy");
-  find(api.plan_many, "cufftPlanMany");
-  find(api.from_real, "cufftExecR2C");
-  find(api.to_real, "cufftExecC2R");
   return api;
 }
 
@@ -88,18 +81,10 @@ void check(cufftResult status, const char* doing) {
 
 void require_cufft() { cufft(); }
 
-FftPlan::FftPlan(Index length, Index rows, cudaStream_t stream) {
-  check(cufft().plan(&handle_, static_cast<int>(length), CUFFT_C2C, static_cast<int>(rows)), "planning");
-  run_on(stream);
-}
-
-FftPlan::FftPlan(int width, int height, int count, cufftType type, cudaStream_t stream) {
-  std::array sides{height, width};
-  check(cufft().plan_many(&handle_, 2, sides.data(), nullptr, 1, 0, nullptr, 1, 0, type, count), "planning");
-  run_on(stream);
-}
-
-void FftPlan::run_on(cudaStream_t stream) const {
+FftPlan::FftPlan(std::vector<int> sides, Index count, cufftType type, cudaStream_t stream) {
+  const auto rank = static_cast<int>(sides.size());
+  check(cufft().plan(&handle_, rank, sides.data(), nullptr, 1, 0, nullptr, 1, 0, type, static_cast<int>(count)),
+        "planning");
   const cufftResult status = cufft().set_stream(handle_, stream);
   if (status != CUFFT_SUCCESS) cufft().destroy(handle_);
   check(status, "choosing a stream");
@@ -107,19 +92,8 @@ void FftPlan::run_on(cudaStream_t stream) const {
 
 FftPlan::~FftPlan() { cufft().destroy(handle_); }
 
-void FftPlan::transform(float2* rows, int direction) const {
-  check(cufft().execute(handle_, rows, rows, direction), "transforming");
-}
-
-ImageFftPlan::ImageFftPlan(int width, int height, int count, cudaStream_t stream)
-    : forward_(width, height, count, CUFFT_R2C, stream), inverse_(width, height, count, CUFFT_C2R, stream) {}
-
-void ImageFftPlan::forward(float* images, float2* spectra) const {
-  check(cufft().from_real(forward_.handle_, images, spectra), "transforming");
-}
-
-void ImageFftPlan::inverse(float2* spectra, float* images) const {
-  check(cufft().to_real(inverse_.handle_, spectra, images), "transforming");
+void FftPlan::transform(void* in, void* out, int direction) const {
+  check(cufft().execute(handle_, in, out, direction), "transforming");
 }
 
 }  // namespace tomonest::cuda

@@ -82,7 +82,7 @@ std::string why_no_child_grids(int gpu) {
 void warm_up_gpu(int gpu) {
   try {
     const DeviceScope scope(gpu);
-    const cuda::FftPlan plan(2048, 2, nullptr);
+    const cuda::FftPlan plan({2048}, 2, CUFFT_C2C, nullptr);
   } catch (const std::exception&) {
     return;  // the job meets the same failure, and reports it
   }

@@ -79,7 +79,8 @@ class GpuPhaseRetrieval : public StepStage<PhaseRetrieval> {
     spectra_ = device_array<float2>(at_once_ * spectrum_size());
     clear_async(pixels_.get(), at_once_ * image_floats() * kFloatBytes, stream);
     images_.emplace(most_images(capacity));
-    plan_.emplace(step_.width, step_.height, static_cast<int>(at_once_), stream);
+    forward_.emplace(std::vector{step_.height, step_.width}, at_once_, CUFFT_R2C, stream);
+    inverse_.emplace(std::vector{step_.height, step_.width}, at_once_, CUFFT_C2R, stream);
   }
 
   void apply(const Slab& /*slab*/, const Views& in, const Views& out) override {
@@ -97,10 +98,10 @@ class GpuPhaseRetrieval : public StepStage<PhaseRetrieval> {
       const auto count = static_cast<unsigned>(std::min(at_once_, std::ssize(images) - first));
       fill_images<<<dim3(step_.height, count), kThreads, 0, stream_>>>(
           step_, sent + first, reinterpret_cast<const float*>(in.pixels), pixels_.get());
-      // The plan always takes all of its images. Those past `count` hold leftovers, and are not read.
-      plan_->forward(pixels_.get(), spectra_.get());
+      // A plan always takes all of its images. Those past `count` hold leftovers, and are not read.
+      forward_->transform(pixels_.get(), spectra_.get(), CUFFT_FORWARD);
       apply_filter<<<dim3(step_.height, at_once_), kThreads, 0, stream_>>>(step_, spectra_.get());
-      plan_->inverse(spectra_.get(), pixels_.get());
+      inverse_->transform(spectra_.get(), pixels_.get(), CUFFT_INVERSE);
       keep_bands<<<dim3(step_.band, count), kThreads, 0, stream_>>>(step_, sent + first, pixels_.get(),
                                                                     reinterpret_cast<float*>(out.pixels));
       check(cudaGetLastError(), "launching the phase retrieval");
@@ -118,7 +119,7 @@ class GpuPhaseRetrieval : public StepStage<PhaseRetrieval> {
   DeviceArray<float> pixels_;
   DeviceArray<float2> spectra_;
   std::optional<StagedTable<Image>> images_;
-  std::optional<ImageFftPlan> plan_;
+  std::optional<FftPlan> forward_, inverse_;
 };
 
 }  // namespace

@@ -121,7 +121,7 @@ class GpuRowFilter : public RowFilterStage {
     rows_ = device_array<float2>(chunk_pairs_ * rules_.length);
     windows_.emplace(capacity.views);
     repaired_.emplace(stream);
-    if (response_ != nullptr) plan_.emplace(rules_.length, pairs_, stream);
+    if (response_ != nullptr) plan_.emplace(std::vector<int>{rules_.length}, pairs_, CUFFT_C2C, stream);
     clear_async(rows_.get(), chunk_bytes(), stream);
   }
 
@@ -166,8 +166,10 @@ class GpuRowFilter : public RowFilterStage {
  private:
   /// The plan always takes all of its rows. Those past `count` hold leftovers, and are not read.
   void transform(Index count, int direction) const {
-    for (Index first = 0; first < count; first += pairs_)
-      plan_->transform(rows_.get() + first * rules_.length, direction);
+    for (Index first = 0; first < count; first += pairs_) {
+      float2* rows = rows_.get() + first * rules_.length;
+      plan_->transform(rows, rows, direction);
+    }
   }
 
   Index chunk_bytes() const { return chunk_pairs_ * filter_.sizes.length * Index{sizeof(float2)}; }
