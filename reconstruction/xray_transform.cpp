@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/device/cuda/back_end.hpp"
+#include "reconstruction/device/gpu.hpp"
 #include "reconstruction/operators/transform.hpp"
 #include "reconstruction/projectors/chooser.hpp"
 
@@ -93,7 +93,7 @@ void XrayTransform::adjoint(const Store& views, const Store& volume, std::option
 }
 
 std::shared_ptr<Storage> gpu_storage(int gpu, float* floats) {
-  return cuda::gpu_storage(gpu, {std::shared_ptr<void>(), floats});
+  return gpu_storage(gpu, std::shared_ptr<float>(std::shared_ptr<void>(), floats));
 }
 
 }  // namespace tomonest

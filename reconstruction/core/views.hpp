@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
@@ -14,6 +15,7 @@ struct Windows {
   std::vector<Range> rows;
 
   Range of(Index view) const { return rows[view - views.begin]; }
+  Index most_rows() const { return rows.empty() ? 0 : std::ranges::max(rows, {}, &Range::size).size(); }
 };
 
 /// The pixels of some windows, in one device's memory. It owns none of them.

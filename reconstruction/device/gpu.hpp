@@ -1,12 +1,12 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/core/statistics.hpp"
+#include "reconstruction/core/store.hpp"
 
 // The door to the GPU for code that does not include CUDA. In a build without CUDA there are no GPUs.
 namespace tomonest {
@@ -49,6 +49,8 @@ void wait_for_gpu(int gpu);
 std::shared_ptr<void> allocate_on_gpu(int gpu, Index bytes);
 /// Host memory that the GPU copies to and from at full speed.
 std::shared_ptr<void> allocate_pinned_for(int gpu, Index bytes);
+
+std::shared_ptr<Storage> gpu_storage(int gpu, std::shared_ptr<float> floats);
 
 /// Either end may be on the host or on the GPU.
 void copy_with_gpu(int gpu, void* to, const void* from, Index bytes);

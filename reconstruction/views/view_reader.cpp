@@ -22,12 +22,6 @@ Windows needed_for(const ViewStage& stage, const Windows& out, Index view_count)
   return in;
 }
 
-Index most_rows_of(const Windows& windows) {
-  Index most = 0;
-  for (const Range rows : windows.rows) most = std::max(most, rows.size());
-  return most;
-}
-
 }  // namespace
 
 ViewReader::ViewReader(ComputeDevice& device, std::unique_ptr<ViewLoader> loader, ViewStages stages, Index view_count)
@@ -43,7 +37,7 @@ std::vector<Windows> ViewReader::links_for(Windows wanted) const {
 
 std::vector<Index> ViewReader::most_rows(const std::vector<Windows>& links) {
   std::vector<Index> rows(links.size());
-  std::ranges::transform(links, rows.begin(), most_rows_of);
+  std::ranges::transform(links, rows.begin(), &Windows::most_rows);
   return rows;
 }
 
@@ -95,7 +89,7 @@ Views ViewReader::read(const Slab& slab, Windows wanted) {
                     ? place_(made)
                     : Views{.windows = made,
                             .pixels = reinterpret_cast<std::byte*>(buffers_[stage]->data()),
-                            .view_bytes = most_rows_of(made) * columns * kFloatBytes,
+                            .view_bytes = made.most_rows() * columns * kFloatBytes,
                             .row_step = columns};
     stages_[stage]->apply(slab, in, out);
     in = std::move(out);

@@ -21,13 +21,6 @@ void copy_with_gpu(int /*gpu*/, void* /*to*/, const void* /*from*/, Index /*byte
 Statistics gpu_statistics(int /*gpu*/, const float* /*values*/, const float* /*reference*/, Index /*count*/) {
   throw MachineError(kAbsent);
 }
+std::unique_ptr<ComputeDevice> cuda::make_device(const DeviceInfo& /*info*/) { throw MachineError(kAbsent); }
 
-namespace cuda {
-
-std::unique_ptr<ComputeDevice> make_device(const DeviceInfo& /*info*/) { throw MachineError(kAbsent); }
-
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it
-std::shared_ptr<Storage> gpu_storage(int /*gpu*/, std::shared_ptr<float> /*floats*/) { throw MachineError(kAbsent); }
-
-}  // namespace cuda
 }  // namespace tomonest

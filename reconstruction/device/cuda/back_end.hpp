@@ -4,10 +4,8 @@
 
 namespace tomonest::cuda {
 
-// In a build without CUDA, these two throw a MachineError.
+/// In a build without CUDA, it throws a MachineError.
 std::unique_ptr<ComputeDevice> make_device(const DeviceInfo& info);
-std::shared_ptr<Storage> gpu_storage(int gpu, std::shared_ptr<float> floats);
-
 std::unique_ptr<SourceLoader> make_loader(const ProjectionSource& source, int gpu);
 std::unique_ptr<SinkWriter> make_writer(VolumeSink& sink, const Grid& grid, int gpu);
 

@@ -3,6 +3,7 @@
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/device/cuda/back_end.hpp"
 #include "reconstruction/device/cuda/ring.hpp"
+#include "reconstruction/device/gpu.hpp"
 
 namespace tomonest::cuda {
 namespace {

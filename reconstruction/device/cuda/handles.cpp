@@ -61,27 +61,15 @@ void* allocate_pinned(Index bytes) {
   return memory;
 }
 
-Stream make_stream() {
+Stream make_stream(bool urgent) {
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, urgent ? -1 : 0), "creating a stream");
   return Stream(stream);
 }
 
-Stream make_urgent_stream() {
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, -1), "creating a stream");
-  return Stream(stream);
-}
-
-Event make_event() {
+Event make_event(unsigned flags) {
   cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync), "creating an event");
-  return Event(event);
-}
-
-Event make_polled_event() {
-  cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  check(cudaEventCreateWithFlags(&event, flags), "creating an event");
   return Event(event);
 }
 

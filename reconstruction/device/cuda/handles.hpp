@@ -60,13 +60,12 @@ PinnedArray<T> pinned_array(Index count) {
   return PinnedArray<T>(static_cast<T*>(allocate_pinned(count * Index{sizeof(T)})));
 }
 
-Stream make_stream();
-/// Its kernels start before those that other streams have queued.
-Stream make_urgent_stream();
-/// A thread that waits for it sleeps.
-Event make_event();
+/// The kernels of an `urgent` one start before those that other streams have queued.
+Stream make_stream(bool urgent = false);
+/// By default, a thread that waits for it sleeps.
+Event make_event(unsigned flags = cudaEventBlockingSync);
 /// For `poll`. It takes no time stamp, and raises no interrupt.
-Event make_polled_event();
+inline Event make_polled_event() { return make_event(cudaEventDisableTiming); }
 
 inline void record(const Event& event, cudaStream_t stream) {
   check(cudaEventRecord(event.get(), stream), "recording an event");

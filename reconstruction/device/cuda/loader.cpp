@@ -220,9 +220,7 @@ class GpuLoader : public SourceLoader {
   }
 
   void upload(const Windows& wanted, const Views& to, cudaStream_t stream) {
-    Index most_rows = 1;
-    for (const Range rows : wanted.rows) most_rows = std::max(most_rows, rows.size());
-    const Index pitch = aligned_bytes(shape_, most_rows);
+    const Index pitch = aligned_bytes(shape_, std::max<Index>(wanted.most_rows(), 1));
     const Index at_once = std::clamp<Index>(wanted.views.size() / ring_->lanes(), 1, ring_->slot_bytes() / pitch);
     parallel_lanes(ceil_div(wanted.views.size(), at_once), ring_->lanes(), [&](Index i, int lane) {
       const DeviceScope scope(gpu_);

@@ -42,7 +42,7 @@ class GpuWriter : public SinkWriter {
 
   void allocate(const Capacity& capacity, DeviceStream stream) override {
     kernels_ = stream;
-    downloads_ = make_urgent_stream();
+    downloads_ = make_stream(/*urgent=*/true);
     const Index pieces = Tiling(grid_.box(), sink_->piece()).count();
     writing_.emplace(static_cast<int>(std::min<Index>(capacity.writers, pieces)), lane_bytes());
     for (int i = 0; i < capacity.slab_buffers; ++i)

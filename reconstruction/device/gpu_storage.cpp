@@ -1,10 +1,8 @@
 #include <utility>
 
-#include "reconstruction/device/cuda/back_end.hpp"
-#include "reconstruction/device/cuda/handles.hpp"
 #include "reconstruction/device/gpu.hpp"
 
-namespace tomonest::cuda {
+namespace tomonest {
 namespace {
 
 class GpuStorage : public Storage {
@@ -20,8 +18,7 @@ class GpuStorage : public Storage {
     copy_with_gpu(gpu_, data() + first, in, count * kFloatBytes);
   }
   std::shared_ptr<float> buffer(Index floats) const override {
-    const DeviceScope scope(gpu_);
-    return pinned_array<float>(floats);
+    return std::static_pointer_cast<float>(allocate_pinned_for(gpu_, floats * kFloatBytes));
   }
 
  private:
@@ -35,4 +32,4 @@ std::shared_ptr<Storage> gpu_storage(int gpu, std::shared_ptr<float> floats) {
   return std::make_shared<GpuStorage>(gpu, std::move(floats));
 }
 
-}  // namespace tomonest::cuda
+}  // namespace tomonest
