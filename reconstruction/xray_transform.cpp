@@ -24,10 +24,10 @@ struct XrayTransform::Parts {
                                          .launch = settings.launch,
                                          .observer = observer},
                                         target)),
-        plan(plan_transform(geometry, make_projector, {.brings_stores = true}, target,
-                            {.host_memory = settings.host_memory,
-                             .gpu_memory = settings.gpu_memory,
-                             .shared_bytes = geometry.bytes()})),
+        plan(Transform::plan(geometry, make_projector, {.brings_stores = true}, target,
+                             {.host_memory = settings.host_memory,
+                              .gpu_memory = settings.gpu_memory,
+                              .shared_bytes = geometry.bytes()})),
         transform(geometry, make_projector, plan, one_process(), nullptr) {}
 
   void check(const Store& volume, const Store& views) const {

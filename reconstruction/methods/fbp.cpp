@@ -1,6 +1,6 @@
-#include "reconstruction/methods/fbp.hpp"
-
 #include "reconstruction/operators/fbp.hpp"
+
+#include "reconstruction/methods/reconstruct.hpp"
 
 namespace tomonest {
 namespace {

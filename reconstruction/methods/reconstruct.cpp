@@ -1,9 +1,14 @@
 #include "reconstruction/methods/reconstruct.hpp"
 
-#include "reconstruction/methods/fbp.hpp"
-#include "reconstruction/methods/iterative/method.hpp"
+#include "reconstruction/methods/request.hpp"
+#include "reconstruction/methods/solvers/solver.hpp"
 
 namespace tomonest {
+
+/// Filtered back-projection, slab by slab. Processes take the slabs in turn.
+std::unique_ptr<Reconstructor> make_fbp(const GridRequest& grid, const Settings& settings);
+/// A solver, pass by pass. Processes share each pass, through files in the context's folder.
+std::unique_ptr<Reconstructor> make_iterative(SolverTraits traits, const GridRequest& grid, const Settings& settings);
 
 std::unique_ptr<Reconstructor> make_reconstructor(const GridRequest& grid, const Settings& settings) {
   if (!(settings.cutoff > 0 && settings.cutoff <= 1))
@@ -15,6 +20,10 @@ std::unique_ptr<Reconstructor> make_reconstructor(const GridRequest& grid, const
     case Method::sirt: return make_iterative(sirt_traits(), grid, settings);
   }
   throw InputError("reconstruction.method", "there is no such method");
+}
+
+Grid resolve_grid(const Request& request) {
+  return resolve_grid(request.scan, request.corrections, request.grid, request.settings.redundancy);
 }
 
 Solution reconstruct(const PreparedScan& scan, Reconstructor& method, VolumeSink& sink, const RunContext& context) {

@@ -26,12 +26,11 @@ Transform::Adjoint::Adjoint(const RayGeometry& geometry, const ProjectorMaker& m
       std::make_unique<Pipeline>(geometry.system, std::move(reader), std::move(projector), std::move(own_writer));
 }
 
-Plan plan_transform(const RayGeometry& geometry, const ProjectorMaker& make_projector, const Workload& workload,
-                    const Target& target, const Budgets& budgets, const Assignment& assignment) {
+Plan Transform::plan(const RayGeometry& geometry, const ProjectorMaker& make_projector, const Workload& workload,
+                     const Target& target, const Budgets& budgets, const Assignment& assignment) {
   const std::unique_ptr<ComputeDevice> device = make_device(target.info(0));
   StagingBuffer none(*device, 0, 1);
-  return plan_sweep(*Transform::Adjoint(geometry, make_projector, none).pipeline, workload, target, budgets,
-                    assignment);
+  return plan_sweep(*Adjoint(geometry, make_projector, none).pipeline, workload, target, budgets, assignment);
 }
 
 Transform::Transform(const RayGeometry& geometry, const ProjectorMaker& make_projector, const Plan& plan,

@@ -8,16 +8,16 @@
 
 namespace tomonest {
 
-/// Plans the X-ray transform, beside the workload's Stores. If nothing fits, it throws as `plan_sweep` does.
-Plan plan_transform(const RayGeometry& geometry, const ProjectorMaker& make_projector, const Workload& workload,
-                    const Target& target, const Budgets& budgets, const Assignment& assignment = {});
-
 /// The X-ray transform and its adjoint on Stores, by all devices of all processes.
 ///
 /// `views` starts at a multiple of the projectors' `view_step`. `peak` is the largest size of an input value. A caller
 /// that knows it saves strips a pass over the input.
 class Transform {
  public:
+  /// Beside the workload's Stores. If nothing fits, it throws as `plan_sweep` does.
+  static Plan plan(const RayGeometry& geometry, const ProjectorMaker& make_projector, const Workload& workload,
+                   const Target& target, const Budgets& budgets, const Assignment& assignment = {});
+
   /// The references must outlive it. `folder` is needed only for Stores in files.
   Transform(const RayGeometry& geometry, const ProjectorMaker& make_projector, const Plan& plan, Cluster& cluster,
             WorkFolder* folder);
@@ -42,9 +42,6 @@ class Transform {
     StoreWriter* writer;
     std::unique_ptr<Pipeline> pipeline;
   };
-  friend Plan plan_transform(const RayGeometry& geometry, const ProjectorMaker& make_projector,
-                             const Workload& workload, const Target& target, const Budgets& budgets,
-                             const Assignment& assignment);
 
   void project_band(DeviceGroup::Worker& worker, const Store& volume, const Store& out, const Box& box);
 

@@ -97,7 +97,7 @@ TEST_F(GpuTransform, StripsProjectAlikeWithTheSharedMemoryOfTheSmallestGpus) {
   const ProjectorMaker make = choose_projector(
       {.geometry = geometry.system, .rays = &geometry, .sampling = Sampling::strips, .observer = nobody}, target);
   const Range views{0, geometry.system.view_count()};
-  const Plan plan = plan_transform(geometry, make, {.brings_stores = true}, target, {});
+  const Plan plan = Transform::plan(geometry, make, {.brings_stores = true}, target, {});
   Cluster alone;
   std::vector<float> x = rig.truth();
   std::vector<float> y(rig.columns * rig.rows * views.size());

@@ -1,6 +1,6 @@
-#include "reconstruction/methods/iterative/load.hpp"
-
 #include <atomic>
+
+#include "reconstruction/methods/iterative/steps.hpp"
 
 namespace tomonest {
 namespace {

@@ -1,9 +1,7 @@
-#include "reconstruction/methods/iterative/method.hpp"
 
 #include <fmt/format.h>
 
-#include "reconstruction/methods/iterative/plan.hpp"
-#include "reconstruction/methods/iterative/run.hpp"
+#include "reconstruction/methods/iterative/steps.hpp"
 
 namespace tomonest {
 namespace {

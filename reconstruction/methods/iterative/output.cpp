@@ -1,9 +1,8 @@
-#include "reconstruction/methods/iterative/output.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "reconstruction/core/parallel.hpp"
+#include "reconstruction/methods/iterative/steps.hpp"
 
 namespace tomonest {
 namespace {

@@ -1,9 +1,7 @@
-#include "reconstruction/methods/iterative/plan.hpp"
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/methods/iterative/load.hpp"
-#include "reconstruction/methods/iterative/output.hpp"
-#include "reconstruction/methods/solvers/sample.hpp"
+#include "reconstruction/methods/iterative/steps.hpp"
+#include "reconstruction/methods/solvers/suggestions.hpp"
 
 namespace tomonest {
 namespace {
@@ -46,7 +44,7 @@ Plan plan_iterative(const IterativeSetup& setup, const ProjectorMaker& make_proj
                          std::max(loading(readers).host * target.workers(), writers * writer_bytes);
   assignment.held_gpu_bytes += loading(1).gpu;
 
-  Plan plan = plan_transform(setup.geometry, make_projector, workload_of(setup), target, budgets, assignment);
+  Plan plan = Transform::plan(setup.geometry, make_projector, workload_of(setup), target, budgets, assignment);
   plan.readers = std::min(plan.readers, readers);
   plan.writers = writers;
   for (const StoreShape& shape : setup.kept()) plan.checkpoint_bytes += 2 * kFloatBytes * shape.box().count();

@@ -1,14 +1,10 @@
-#include "reconstruction/methods/iterative/run.hpp"
 
 #include <fmt/format.h>
 
 #include "reconstruction/methods/iterative/checkpoints.hpp"
-#include "reconstruction/methods/iterative/load.hpp"
-#include "reconstruction/methods/iterative/output.hpp"
 #include "reconstruction/methods/iterative/progress.hpp"
-#include "reconstruction/methods/iterative/start.hpp"
-#include "reconstruction/methods/solvers/penalty.hpp"
-#include "reconstruction/methods/solvers/sample.hpp"
+#include "reconstruction/methods/iterative/steps.hpp"
+#include "reconstruction/methods/solvers/suggestions.hpp"
 
 namespace tomonest {
 namespace {

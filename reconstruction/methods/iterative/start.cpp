@@ -1,7 +1,6 @@
-#include "reconstruction/methods/iterative/start.hpp"
-
 #include <algorithm>
 
+#include "reconstruction/methods/iterative/steps.hpp"
 #include "reconstruction/operators/fbp.hpp"
 #include "reconstruction/operators/store_sink.hpp"
 #include "reconstruction/projectors/chooser.hpp"

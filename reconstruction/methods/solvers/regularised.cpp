@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "reconstruction/methods/solvers/descent.hpp"
-#include "reconstruction/methods/solvers/penalty.hpp"
+#include "reconstruction/methods/solvers/suggestions.hpp"
 
 namespace tomonest {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "reconstruction/methods/solvers/iteration.hpp"
+#include "reconstruction/methods/solution.hpp"
 #include "reconstruction/methods/solvers/problem.hpp"
 
 namespace tomonest {

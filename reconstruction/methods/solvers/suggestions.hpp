@@ -1,9 +1,16 @@
 #pragma once
 
-#include "reconstruction/methods/solvers/iteration.hpp"
+#include "reconstruction/methods/solution.hpp"
 #include "reconstruction/methods/solvers/problem.hpp"
 
+// What a sample of the views and of the volume suggests to a solver.
 namespace tomonest {
+
+/// The most floats in a sample.
+inline constexpr Index kSampleFloats = Index{1} << 19;
+
+/// Whole rows from all over some layers of a Store, one after another. They are the same rows in every call.
+std::vector<float> sample_rows(const Store& store, Range layers);
 
 /// From the noise of the measured views, and the size of the voxels in the problem's volume. docs/iterative.md has the
 /// rule.
