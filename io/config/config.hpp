@@ -16,6 +16,7 @@ inline constexpr Index kOpenEnd = kMaxSide + 1;
 
 /// What one image holds.
 enum class Layout { views, sinograms };
+constexpr auto names_of(Layout) { return std::array{"views", "sinograms"}; }
 
 struct ViewChoice {
   Index first = 0;
@@ -93,8 +94,3 @@ Document load_document(const fs::path& path, const std::vector<std::string>& ass
 Config load_config(const fs::path& path, const std::vector<std::string>& assignments = {});
 
 }  // namespace tomonest::io
-
-template <>
-struct tomonest::Names<tomonest::io::Layout> {
-  static constexpr std::array kAll{"views", "sinograms"};
-};

@@ -53,7 +53,7 @@ class Field {
   std::size_t one_of(const std::vector<std::string>& choices) const;
   template <class Enum>
   Enum choice() const {
-    return static_cast<Enum>(one_of({Names<Enum>::kAll.begin(), Names<Enum>::kAll.end()}));
+    return static_cast<Enum>(one_of({kNames<Enum>.begin(), kNames<Enum>.end()}));
   }
 
   /// Runs `call`, and blames this field for its InputError.

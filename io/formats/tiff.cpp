@@ -80,10 +80,8 @@ PixelType type_of(const Handle& tiff) {
                      : format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID ? "uint"
                                                                                   : "complex";
   const std::string name = fmt::format("{}{}", kind, bits);
-  for (const char* known : Names<PixelType>::kAll) {
-    if (name == known) return parse_name<PixelType>("type", name);
-  }
-  tiff.fail(fmt::format("its pixels are {}; these work: {}", name, fmt::join(Names<PixelType>::kAll, ", ")));
+  if (const auto type = find_name<PixelType>(name)) return *type;
+  tiff.fail(fmt::format("its pixels are {}; these work: {}", name, fmt::join(kNames<PixelType>, ", ")));
 }
 
 /// The tag's eight values, as TIFF 6.0 numbers them from 1.

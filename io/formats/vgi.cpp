@@ -50,12 +50,9 @@ PixelType voxel_type(const Ini& ini) {
   const std::string kind = lower_case(ini.text(section_of(ini, "Datatype"), "Datatype"));
   const Index bits = ini.count(section_of(ini, "BitsPerElement"), "BitsPerElement").value_or(0);
   const std::string stem = kind == "unsigned integer" ? "uint" : kind == "signed integer" ? "int" : kind;
-  const auto& names = Names<PixelType>::kAll;
-  const auto* found = std::ranges::find(names, stem + std::to_string(bits));
-  if (found == names.end())
-    ini.fail(section_of(ini, "Datatype"), "Datatype",
-             fmt::format("'{}' of {} bits is not a type that can be read", kind, bits));
-  return static_cast<PixelType>(found - names.begin());
+  if (const auto type = find_name<PixelType>(stem + std::to_string(bits))) return *type;
+  ini.fail(section_of(ini, "Datatype"), "Datatype",
+           fmt::format("'{}' of {} bits is not a type that can be read", kind, bits));
 }
 
 /// The file of this name, in any case. Empty unless there is just one.

@@ -10,11 +10,7 @@
 namespace tomonest {
 
 enum class Sense { as_given, reversed, unknown };
-
-template <>
-struct Names<Sense> {
-  static constexpr std::array kAll{"as-given", "reversed", "unknown"};
-};
+constexpr auto names_of(Sense) { return std::array{"as-given", "reversed", "unknown"}; }
 
 struct Alignment {
   /// Where the data cannot tell, these keep the geometry's values.

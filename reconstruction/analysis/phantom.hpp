@@ -11,11 +11,7 @@
 namespace tomonest {
 
 enum class Solid { ellipsoid, cylinder };
-
-template <>
-struct Names<Solid> {
-  static constexpr std::array kAll{"ellipsoid", "cylinder"};
-};
+constexpr auto names_of(Solid) { return std::array{"ellipsoid", "cylinder"}; }
 
 /// A solid of uniform attenuation. Where shapes overlap, they add.
 struct Shape {

@@ -30,27 +30,26 @@ enum class Fault {
   transposed
 };
 
-template <>
-struct Names<Fault> {
-  static constexpr std::array kAll{"blank_views",
-                                   "dark_views",
-                                   "saturated_views",
-                                   "repeated_views",
-                                   "saturated_flats",
-                                   "sample_in_flats",
-                                   "odd_flats",
-                                   "odd_darks",
-                                   "air_level",
-                                   "air_drift",
-                                   "jump",
-                                   "not_closed",
-                                   "turns_differ",
-                                   "dark_edges",
-                                   "wrong_values",
-                                   "wrapped_counts",
-                                   "sinograms",
-                                   "transposed"};
-};
+constexpr auto names_of(Fault) {
+  return std::array{"blank_views",
+                    "dark_views",
+                    "saturated_views",
+                    "repeated_views",
+                    "saturated_flats",
+                    "sample_in_flats",
+                    "odd_flats",
+                    "odd_darks",
+                    "air_level",
+                    "air_drift",
+                    "jump",
+                    "not_closed",
+                    "turns_differ",
+                    "dark_edges",
+                    "wrong_values",
+                    "wrapped_counts",
+                    "sinograms",
+                    "transposed"};
+}
 
 /// Something in a scan that would spoil its volume.
 struct Finding {

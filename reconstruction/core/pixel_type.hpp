@@ -10,11 +10,9 @@
 namespace tomonest {
 
 enum class PixelType { uint8, int8, uint16, int16, uint32, int32, float32, float64 };
-
-template <>
-struct Names<PixelType> {
-  static constexpr std::array kAll{"uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"};
-};
+constexpr auto names_of(PixelType) {
+  return std::array{"uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"};
+}
 
 /// Calls `function` with a zero of the C++ type that `type` stands for.
 template <class Function>

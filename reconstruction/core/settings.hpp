@@ -10,50 +10,25 @@
 namespace tomonest {
 
 enum class Filter { ramp, shepp_logan, cosine, hamming, hann, none };
+constexpr auto names_of(Filter) { return std::array{"ramp", "shepp-logan", "cosine", "hamming", "hann", "none"}; }
 enum class Redundancy { automatic, full, short_scan, offset };
+constexpr auto names_of(Redundancy) { return std::array{"auto", "full", "short", "offset"}; }
 enum class Device { automatic, cpu, cuda };
+constexpr auto names_of(Device) { return std::array{"auto", "cpu", "cuda"}; }
 /// Who launches the work.
 enum class Kernel { tiles, blocks, flat };
+constexpr auto names_of(Kernel) { return std::array{"tiles", "blocks", "flat"}; }
 /// How sums reach a voxel.
 enum class Writes { partitioned, atomic };
+constexpr auto names_of(Writes) { return std::array{"partitioned", "atomic"}; }
 /// How a projection is read.
 enum class Sampling { automatic, packed, bilinear, exact, strips };
+constexpr auto names_of(Sampling) { return std::array{"auto", "packed", "bilinear", "exact", "strips"}; }
 enum class Method { fbp, iterative, cgls, sirt };
+constexpr auto names_of(Method) { return std::array{"fbp", "iterative", "cgls", "sirt"}; }
 /// How far a solver trusts each ray.
 enum class Weights { equal, counts };
-
-template <>
-struct Names<Filter> {
-  static constexpr std::array kAll{"ramp", "shepp-logan", "cosine", "hamming", "hann", "none"};
-};
-template <>
-struct Names<Redundancy> {
-  static constexpr std::array kAll{"auto", "full", "short", "offset"};
-};
-template <>
-struct Names<Device> {
-  static constexpr std::array kAll{"auto", "cpu", "cuda"};
-};
-template <>
-struct Names<Kernel> {
-  static constexpr std::array kAll{"tiles", "blocks", "flat"};
-};
-template <>
-struct Names<Writes> {
-  static constexpr std::array kAll{"partitioned", "atomic"};
-};
-template <>
-struct Names<Sampling> {
-  static constexpr std::array kAll{"auto", "packed", "bilinear", "exact", "strips"};
-};
-template <>
-struct Names<Method> {
-  static constexpr std::array kAll{"fbp", "iterative", "cgls", "sirt"};
-};
-template <>
-struct Names<Weights> {
-  static constexpr std::array kAll{"equal", "counts"};
-};
+constexpr auto names_of(Weights) { return std::array{"equal", "counts"}; }
 
 inline constexpr double kMostStrength = 1000;
 inline constexpr Index kMostPasses = 100'000;

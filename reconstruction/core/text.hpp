@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,13 +11,19 @@
 
 namespace tomonest {
 
-/// Specialised beside each enum that users spell: `kAll` holds the words in the enumerators' order.
+/// The words for an enum that users spell, in the enumerators' order. Each such enum has a `names_of` beside it.
 template <class Enum>
-struct Names;
+inline constexpr auto kNames = names_of(Enum{});
 
 template <class Enum>
 std::string name_of(Enum value) {
-  return Names<Enum>::kAll.at(static_cast<std::size_t>(value));
+  return kNames<Enum>.at(static_cast<std::size_t>(value));
+}
+
+template <class Enum>
+std::optional<Enum> find_name(std::string_view word) {
+  const auto found = std::ranges::find(kNames<Enum>, word);
+  return found == kNames<Enum>.end() ? std::nullopt : std::optional(static_cast<Enum>(found - kNames<Enum>.begin()));
 }
 
 /// The position of `word` among `choices`. Otherwise an InputError that names `what` and suggests a spelling.
@@ -23,7 +31,7 @@ std::size_t choose(std::string_view what, std::string_view word, const std::vect
 
 template <class Enum>
 Enum parse_name(std::string_view what, std::string_view word) {
-  return static_cast<Enum>(choose(what, word, {Names<Enum>::kAll.begin(), Names<Enum>::kAll.end()}));
+  return static_cast<Enum>(choose(what, word, {kNames<Enum>.begin(), kNames<Enum>.end()}));
 }
 
 /// "; did you mean 'x'?" if one of `choices` is close to `word`, else nothing.

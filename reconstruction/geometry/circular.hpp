@@ -10,11 +10,7 @@ namespace tomonest {
 
 /// A cylinder stands about the source.
 enum class Detector { flat, cylinder };
-
-template <>
-struct Names<Detector> {
-  static constexpr std::array kAll{"flat", "cylinder"};
-};
+constexpr auto names_of(Detector) { return std::array{"flat", "cylinder"}; }
 
 /// A beam along the axis shows nothing of depth.
 inline constexpr double kMostTiltDeg = 80;

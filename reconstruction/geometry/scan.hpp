@@ -11,11 +11,7 @@
 namespace tomonest {
 
 enum class Beam { cone, parallel };
-
-template <>
-struct Names<Beam> {
-  static constexpr std::array kAll{"cone", "parallel"};
-};
+constexpr auto names_of(Beam) { return std::array{"cone", "parallel"}; }
 
 /// One exposure, in mm: ASTRA's twelve numbers.
 struct View {

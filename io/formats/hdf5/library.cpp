@@ -149,11 +149,7 @@ std::optional<PixelType> pixel_type_of(const Id& dataset) {
   const H5T_class_t kind = H5Tget_class(*type);
   if (kind != H5T_FLOAT && kind != H5T_INTEGER) return std::nullopt;
   const char* prefix = kind == H5T_FLOAT ? "float" : H5Tget_sign(*type) == H5T_SGN_NONE ? "uint" : "int";
-  const std::string name = fmt::format("{}{}", prefix, 8 * H5Tget_size(*type));
-  for (const char* known : Names<PixelType>::kAll) {
-    if (name == known) return parse_name<PixelType>("type", name);
-  }
-  return std::nullopt;
+  return find_name<PixelType>(fmt::format("{}{}", prefix, 8 * H5Tget_size(*type)));
 }
 
 }  // namespace tomonest::io::hdf

@@ -10,22 +10,11 @@
 namespace tomonest {
 
 enum class Values { intensity, line_integrals };
+constexpr auto names_of(Values) { return std::array{"intensity", "line_integrals"}; }
 enum class Truncation { automatic, extend, none };
+constexpr auto names_of(Truncation) { return std::array{"auto", "extend", "none"}; }
 enum class FlatsOverTime { mean, interpolate };
-
-template <>
-struct Names<Values> {
-  static constexpr std::array kAll{"intensity", "line_integrals"};
-};
-template <>
-struct Names<Truncation> {
-  static constexpr std::array kAll{"auto", "extend", "none"};
-};
-
-template <>
-struct Names<FlatsOverTime> {
-  static constexpr std::array kAll{"mean", "interpolate"};
-};
+constexpr auto names_of(FlatsOverTime) { return std::array{"mean", "interpolate"}; }
 
 inline constexpr int kMaxPolynomialTerms = 8;
 inline constexpr int kMaxOutlierSize = 7;
