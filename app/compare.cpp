@@ -66,14 +66,13 @@ class Compare : public Command {
     }
 
     // `blocks` has no strips, so all take the sampling that it would.
-    Cluster alone;
     std::vector<std::string> for_blocks{"reconstruction.kernel=blocks", output_assignment(base)};
     if (config.settings.sampling == Sampling::strips) {
       console.observer().warn("kernel: blocks has no sampling: strips, so all kernels are compared with another");
       for_blocks.emplace_back("reconstruction.sampling=auto");
     }
     const std::string sampling =
-        reconstruct(config_.load(for_blocks), {.dry_run = true}, console.observer(), alone).at("sampling");
+        reconstruct(config_.load(for_blocks), {.dry_run = true}, console.observer()).at("sampling");
 
     Json runs = Json::array();
     std::string table = fmt::format("{:<7} {:<12} {:>9} {:>9} {:>12} {:>10}\n", "kernel", "writes", "seconds", "GUPS",
@@ -85,7 +84,7 @@ class Compare : public Command {
           reconstruct(config_.load({"reconstruction.kernel=" + kernel, "reconstruction.writes=" + writes,
                                     "reconstruction.sampling=" + sampling, "output.type=float32", "output.range=auto",
                                     "output.water_per_mm=", output_assignment(path)}),
-                      {.force = force_}, console.observer(), alone);
+                      {.force = force_}, console.observer());
       const Statistics found = difference_on_gpu(gpu, path, variant_path(base, "flat_partitioned"));
       const double peak = std::max(std::abs(found.reference.range.low), std::abs(found.reference.range.high));
       const double difference = found.largest_difference == 0 ? 0 : found.largest_difference / peak;

@@ -3,7 +3,7 @@
 #include "app/summary.hpp"
 #include "io/formats/open.hpp"
 #include "job/run/reconstruct.hpp"
-#include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/machine.hpp"
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/device/cpu/back_end.hpp"
 #include "reconstruction/device/gpu.hpp"
@@ -77,8 +77,7 @@ class Info : public Command {
     if (config_.path.empty()) {
       describe_build(console);
     } else if (io::is_config_name(config_.path)) {
-      Cluster alone;
-      const Json report = reconstruct(config_.load(), {.dry_run = true}, console.observer(), alone);
+      const Json report = reconstruct(config_.load(), {.dry_run = true}, console.observer());
       console.result(report, summarize(report));
     } else {
       describe_volume(config_.path, console);

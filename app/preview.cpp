@@ -58,7 +58,7 @@ class Preview : public Command {
       if (!slices.empty() && slice.grid.size != slices[0].grid.size)
         throw InputError("--sweep: the slices must have one size");
       slices.push_back({slice.grid, std::move(slice.voxels), label});
-      observer.on_progress(static_cast<double>(slices.size()) / static_cast<double>(sweep.values.size()));
+      observer.progress(slices.size(), sweep.values.size());
     }
     picture ? save_picture(output_, draw_sheet(slices, output.in_pixels, range_))
             : save_stack(output, slices, guard, observer);

@@ -6,6 +6,7 @@
 #include "job/work_folders.hpp"
 #include "python/interruptible.hpp"
 #include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/machine.hpp"
 #include "reconstruction/cuda/device_arrays.hpp"
 #include "reconstruction/estimation/inspected.hpp"
 

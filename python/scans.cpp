@@ -47,9 +47,8 @@ io::Document drafted(const fs::path& scan, const std::vector<std::string>& assig
 
 std::string reconstruct_document(const io::Document& document, bool force, bool resume, bool dry_run) {
   return run_interruptibly([&](const Observer& observer) {
-    Cluster alone;
     const RunOptions options{.force = force, .resume = resume, .dry_run = dry_run};
-    return to_text(reconstruct(io::Config(document), options, observer, alone));
+    return to_text(reconstruct(io::Config(document), options, observer));
   });
 }
 

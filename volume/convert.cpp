@@ -69,8 +69,7 @@ Json convert(std::unique_ptr<io::Image> volume, const Conversion& wanted, const 
   const auto fill = [&](const Box& box, float* voxels) {
     result->read(box, voxels);
     for (float& voxel : std::span(voxels, box.count())) voxel = static_cast<float>(gain * voxel);
-    if (observer.on_progress)
-      observer.on_progress(static_cast<double>(done += box.count()) / passes / static_cast<double>(grid.voxels()));
+    observer.progress(done += box.count(), passes * static_cast<double>(grid.voxels()));
   };
   const io::Saved saved =
       io::save_volume(output, grid, guard, wanted.force, observer, fill, {.budget = kBudget, .fill_bytes = fill_bytes});

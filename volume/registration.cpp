@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <opencv2/core.hpp>
 
-#include "reconstruction/core/cubic.hpp"
+#include "reconstruction/core/numerics.hpp"
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/core/series.hpp"
 

@@ -10,7 +10,7 @@
 
 namespace tomonest::io {
 
-FileMapping::FileMapping(const fs::path& path, Index bytes) : bytes_(bytes) {
+FileMapping::FileMapping(const fs::path& path, Index bytes) {
   struct statfs system {};
   if (statfs(path.c_str(), &system) != 0) return;
   if (system.f_type != TMPFS_MAGIC && system.f_type != EXT4_SUPER_MAGIC && system.f_type != XFS_SUPER_MAGIC) return;
@@ -19,21 +19,17 @@ FileMapping::FileMapping(const fs::path& path, Index bytes) : bytes_(bytes) {
   void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
   close(descriptor);
   if (pages == MAP_FAILED) return;
-  pages_ = static_cast<std::byte*>(pages);
+  pages_ = Mapping(pages, {bytes});
   madvise(pages, bytes, MADV_RANDOM);  // nothing lies ahead that is worth reading
 }
 
-FileMapping::~FileMapping() {
-  if (pages_ != nullptr) munmap(pages_, bytes_);
-}
-
 bool FileMapping::write(Index offset, const void* data, Index bytes) const {
-  if (pages_ == nullptr) return false;
+  if (!pages_) return false;
   const Index before = offset % sysconf(_SC_PAGESIZE);
-  std::byte* first_page = pages_ + offset - before;
+  std::byte* first_page = static_cast<std::byte*>(pages_.get()) + offset - before;
   // On a full disk this fails, where a store would kill the process.
   const bool reserved = madvise(first_page, before + bytes, MADV_POPULATE_WRITE) == 0;
-  if (reserved) std::memcpy(pages_ + offset, data, bytes);
+  if (reserved) std::memcpy(first_page + before, data, bytes);
   // The pages stay in the system's cache, and no longer count as this process's.
   madvise(first_page, before + bytes, MADV_DONTNEED);
   return reserved;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/file.hpp"
+#include "reconstruction/core/host_buffer.hpp"
 
 namespace tomonest::io {
 
@@ -9,16 +10,12 @@ class FileMapping {
  public:
   /// Of the file's first `bytes`. Only a local file system that reserves a page's room when it is mapped gets one.
   FileMapping(const fs::path& path, Index bytes);
-  FileMapping(const FileMapping&) = delete;
-  FileMapping& operator=(const FileMapping&) = delete;
-  ~FileMapping();
 
   /// False if it cannot. `File::write` then can, or says why not. `File::sync` covers both.
   bool write(Index offset, const void* data, Index bytes) const;
 
  private:
-  std::byte* pages_ = nullptr;
-  Index bytes_;
+  Mapping pages_;
 };
 
 }  // namespace tomonest::io

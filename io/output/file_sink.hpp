@@ -8,6 +8,7 @@
 #include "io/image/writer.hpp"
 #include "io/output/output.hpp"
 #include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/machine.hpp"
 #include "reconstruction/core/sink.hpp"
 #include "reconstruction/geometry/grid.hpp"
 

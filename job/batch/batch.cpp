@@ -14,7 +14,7 @@
 #include "job/batch/results.hpp"
 #include "job/run/reconstruct.hpp"
 #include "job/warning_log.hpp"
-#include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/machine.hpp"
 #include "reconstruction/core/parallel.hpp"
 
 namespace tomonest {
@@ -146,8 +146,7 @@ class BatchRun {
                              .strict = batch_.strict,
                              .may_restart = batch_.force,
                              .when_open = await_turn};
-    Cluster alone;
-    return reconstruct(io::Config(scans_[number].config), options, observer, alone);
+    return reconstruct(io::Config(scans_[number].config), options, observer);
   }
 
   void run_scan(Index number) {

@@ -28,7 +28,7 @@ std::optional<GreyRange> common_range(const std::vector<BatchScan>& scans, const
   VoxelRange all;
   io::Output output;
   for (std::size_t i = 0; i < scans.size(); ++i) {
-    if (observer.on_progress) observer.on_progress(static_cast<double>(i) / static_cast<double>(scans.size()));
+    observer.progress(i, scans.size());
     if (scans[i].failure) continue;
     try {
       Job job(io::Config(scans[i].config), quiet);

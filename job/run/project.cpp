@@ -18,6 +18,7 @@
 #include "io/text/text_file.hpp"
 #include "job/job.hpp"
 #include "job/work_folders.hpp"
+#include "reconstruction/core/machine.hpp"
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/device/budgets.hpp"
 #include "reconstruction/xray_transform.hpp"

@@ -19,6 +19,7 @@
 #include "job/run/room.hpp"
 #include "job/warning_log.hpp"
 #include "reconstruction/core/kept_source.hpp"
+#include "reconstruction/core/machine.hpp"
 #include "reconstruction/device/budgets.hpp"
 #include "reconstruction/device/cpu/back_end.hpp"
 #include "reconstruction/device/gpu.hpp"

@@ -23,6 +23,7 @@ struct RunOptions {
 
 /// Reconstructs a config's scan into its output. Returns the report that docs/commands.md describes.
 /// All processes of `cluster` call it alike; the report is whole on rank 0.
-Json reconstruct(io::Config config, const RunOptions& options, const Observer& observer, Cluster& cluster);
+Json reconstruct(io::Config config, const RunOptions& options, const Observer& observer,
+                 Cluster& cluster = one_process());
 
 }  // namespace tomonest

@@ -187,8 +187,7 @@ fs::path simulate(const Simulation& simulation, const Observer& observer) {
     if (simulation.stripes)
       add_stripes(view, scan.columns, static_cast<double>(box.z.begin) / static_cast<double>(scan.view_count()));
     expose(simulation, box.z.begin, view);
-    if (observer.on_progress)
-      observer.on_progress(static_cast<double>(++done) / static_cast<double>(scan.view_count()));
+    observer.progress(++done, scan.view_count());
   });
   if (simulation.truth) {
     io::save_volume({.path = simulation.folder / "truth.mha"}, grid, guard, simulation.force, observer,

@@ -45,7 +45,7 @@ std::vector<Path> group_folders(const Path& root, const std::string& controller)
 
 }  // namespace
 
-Index memory_headroom(const Path& root) {
+Index available_host_memory(const Path& root) {
   const auto kibibytes = read_figure(root / "proc/meminfo", "MemAvailable:");
   Index least = kibibytes ? *kibibytes * 1024 : sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);
   for (const Path& folder : group_folders(root, "memory")) {

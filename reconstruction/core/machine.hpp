@@ -9,7 +9,7 @@
 namespace tomonest {
 
 /// The memory that could still be taken, within each control group that holds the process.
-Index memory_headroom(const std::filesystem::path& root = "/");
+Index available_host_memory(const std::filesystem::path& root = "/");
 
 /// The processors' worth of time that those groups allow, rounded up.
 std::optional<Index> cpu_quota(const std::filesystem::path& root = "/");

@@ -20,6 +20,9 @@ struct Observer {
   void warn(const std::string& message) const {
     if (on_warning) on_warning(message);
   }
+  void progress(double done, double all = 1) const {
+    if (on_progress) on_progress(done / all);
+  }
   void check_stop() const {
     if (should_stop && should_stop()) throw Interrupted();
   }

@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "reconstruction/core/host_buffer.hpp"
+#include "reconstruction/core/machine.hpp"
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/device/cpu/back_end.hpp"
 #include "reconstruction/device/gpu.hpp"

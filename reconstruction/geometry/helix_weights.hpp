@@ -9,7 +9,7 @@
 #include <cmath>
 
 #include "reconstruction/core/index.hpp"
-#include "reconstruction/core/reciprocal.hpp"
+#include "reconstruction/core/numerics.hpp"
 
 namespace tomonest {
 

@@ -66,7 +66,7 @@ class FbpMethod : public Reconstructor {
   Solution run(VolumeSink& sink, const RunContext& context) override {
     Observer watching = context.observer;
     watching.on_progress = [&](double share) {
-      if (context.observer.on_progress) context.observer.on_progress(share);
+      context.observer.progress(share);
       if (share == 1 && context.on_read) context.on_read();
     };
     if (context.plan == nullptr) return {.tally = fbp_->apply(sink, watching)};

@@ -28,8 +28,7 @@ class Queue {
   void advance(Range slices, Index views, Index view_count) {
     const std::scoped_lock lock(mutex_);
     done_ += slices.size() * views;
-    if (observer_.on_progress)
-      observer_.on_progress(static_cast<double>(done_) / static_cast<double>(slices_ * view_count));
+    observer_.progress(done_, slices_ * view_count);
   }
 
   void commit(SlabWriter& writer, const Slab& slab) {

@@ -29,12 +29,12 @@ TEST_F(ControlGroups, OfVersionTwoLimitMemoryAndProcessors) {
   write("proc/self/cgroup", "0::/lab/job\n");
   write("sys/fs/cgroup/lab/job/memory.max", "max\n");
   write("sys/fs/cgroup/lab/job/cpu.max", "max 100000\n");
-  EXPECT_EQ(memory_headroom(root), 1'024'000);
+  EXPECT_EQ(available_host_memory(root), 1'024'000);
   EXPECT_EQ(cpu_quota(root), std::nullopt);
   write("sys/fs/cgroup/lab/memory.high", "9000\n");
   write("sys/fs/cgroup/lab/memory.stat", "anon 1000\nfile 5000\nshmem 3000\n");
   write("sys/fs/cgroup/lab/cpu.max", "250000 100000\n");
-  EXPECT_EQ(memory_headroom(root), 5000);
+  EXPECT_EQ(available_host_memory(root), 5000);
   EXPECT_EQ(cpu_quota(root), 3);
 }
 
@@ -44,7 +44,7 @@ TEST_F(ControlGroups, OfVersionOneDoToo) {
   write("sys/fs/cgroup/memory/job/memory.stat", "total_rss 1000\ntotal_shmem 2000\n");
   write("sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "200000\n");
   write("sys/fs/cgroup/cpu/job/cpu.cfs_period_us", "100000\n");
-  EXPECT_EQ(memory_headroom(root), 6000);
+  EXPECT_EQ(available_host_memory(root), 6000);
   EXPECT_EQ(cpu_quota(root), 2);
 }
 

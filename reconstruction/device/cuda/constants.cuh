@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/core/reciprocal.hpp"
+#include "reconstruction/core/numerics.hpp"
 
 namespace tomonest::cuda {
 

@@ -38,8 +38,7 @@ Index Progress::passes_left(const std::vector<Iteration>& history) const {
 void Progress::count_group() {
   observer_.check_stop();
   groups_expected_ = std::max(groups_expected_, ++groups_done_);
-  if (observer_.on_progress)
-    observer_.on_progress(static_cast<double>(groups_done_) / static_cast<double>(groups_expected_));
+  observer_.progress(groups_done_, groups_expected_);
 }
 
 bool Progress::goes_on(const std::vector<Iteration>& history) {

@@ -6,7 +6,7 @@
 #include <opencv2/core.hpp>
 
 #include "reconstruction/core/error.hpp"
-#include "reconstruction/core/fft_length.hpp"
+#include "reconstruction/core/numerics.hpp"
 
 namespace tomonest {
 

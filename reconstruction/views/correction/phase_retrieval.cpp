@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "reconstruction/core/error.hpp"
-#include "reconstruction/core/fft_length.hpp"
+#include "reconstruction/core/numerics.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "reconstruction/core/numerics.hpp"
 #include "reconstruction/core/pixel_type.hpp"
-#include "reconstruction/core/reciprocal.hpp"
 #include "reconstruction/views/correction/corrections.hpp"
 
 // Keeps a short loop from being unrolled on the GPU. Nested as they are here, such loops would take minutes to compile.

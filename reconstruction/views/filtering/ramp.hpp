@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "reconstruction/core/fft_length.hpp"
 #include "reconstruction/core/index.hpp"
+#include "reconstruction/core/numerics.hpp"
 #include "reconstruction/core/settings.hpp"
 
 namespace tomonest {
