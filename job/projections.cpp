@@ -11,7 +11,7 @@
 #include "io/formats/open.hpp"
 #include "io/formats/series.hpp"
 #include "io/formats/txrm.hpp"
-#include "io/image/sinograms.hpp"
+#include "io/image/adapters.hpp"
 #include "io/scanner/nxtomo_motion.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "io/formats/formats.hpp"
-#include "io/image/deep_chunks.hpp"
+#include "io/image/adapters.hpp"
 #include "io/output/file_sink.hpp"
 #include "io/output/replace.hpp"
 #include "volume/resampled.hpp"

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "io/image/deep_chunks.hpp"
+#include "io/image/adapters.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/core/error.hpp"
 

@@ -10,8 +10,8 @@
 #include "io/output/file_sink.hpp"
 #include "io/output/replace.hpp"
 #include "reconstruction/core/error.hpp"
+#include "volume/distribution.hpp"
 #include "volume/seams.hpp"
-#include "volume/units.hpp"
 
 namespace tomonest {
 namespace {

@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "io/file.hpp"
+#include "io/image/adapters.hpp"
 #include "io/image/raw.hpp"
-#include "io/image/recoded.hpp"
 #include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "io/formats/hdf5/virtual.hpp"
+#include "io/formats/hdf5/datasets.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/core/error.hpp"
 

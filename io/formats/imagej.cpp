@@ -1,11 +1,10 @@
-#include "io/formats/imagej.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 #include <optional>
 
+#include "io/formats/tiff_description.hpp"
 #include "io/text/lengths.hpp"
 #include "io/text/text_file.hpp"
 

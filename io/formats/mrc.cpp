@@ -10,7 +10,7 @@
 #include <cstring>
 
 #include "io/file.hpp"
-#include "io/image/recoded.hpp"
+#include "io/image/adapters.hpp"
 #include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {

@@ -7,8 +7,8 @@
 
 #include "io/formats/formats.hpp"
 #include "io/formats/open.hpp"
+#include "io/image/adapters.hpp"
 #include "io/image/image_pool.hpp"
-#include "io/image/unchanging.hpp"
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/core/parallel.hpp"
 

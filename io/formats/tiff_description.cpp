@@ -5,7 +5,6 @@
 #include <pugixml.hpp>
 #include <utility>
 
-#include "io/formats/imagej.hpp"
 #include "io/text/lengths.hpp"
 #include "io/text/text_file.hpp"
 

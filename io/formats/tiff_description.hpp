@@ -18,4 +18,10 @@ struct PageLayout {
 /// Fills in spacing, origin and scale. `per_unit` is the TIFF's resolution.
 PageLayout read_tiff_description(const std::string& bytes, double x_per_unit, double y_per_unit, ImageInfo& info);
 
+/// For a file that holds `frames` slices of `info`, from `first_frame` on.
+std::string imagej_description(const ImageInfo& info, Index first_frame, Index frames);
+
+/// As `read_tiff_description`, for a text that is ImageJ's.
+PageLayout read_imagej_description(std::string_view text, double x_per_unit, double y_per_unit, ImageInfo& info);
+
 }  // namespace tomonest::io

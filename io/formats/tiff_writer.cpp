@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "io/formats/imagej.hpp"
+#include "io/formats/tiff_description.hpp"
 #include "io/guard/guard.hpp"
 #include "io/image/dense_writer.hpp"
 #include "io/image/slice_writer.hpp"

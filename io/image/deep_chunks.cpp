@@ -1,9 +1,9 @@
-#include "io/image/deep_chunks.hpp"
-
 #include <algorithm>
 #include <array>
 #include <mutex>
 #include <shared_mutex>
+
+#include "io/image/adapters.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -1,8 +1,7 @@
-#include "io/image/oriented.hpp"
 
 #include <cstring>
 
-#include "io/image/forwarding_image.hpp"
+#include "io/image/adapters.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -1,8 +1,6 @@
-#include "io/image/recoded.hpp"
-
 #include <utility>
 
-#include "io/image/forwarding_image.hpp"
+#include "io/image/adapters.hpp"
 
 namespace tomonest::io {
 namespace {

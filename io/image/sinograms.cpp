@@ -1,8 +1,6 @@
-#include "io/image/sinograms.hpp"
-
 #include <fmt/format.h>
 
-#include "io/image/deep_chunks.hpp"
+#include "io/image/adapters.hpp"
 #include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {

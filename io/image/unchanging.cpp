@@ -1,7 +1,6 @@
-#include "io/image/unchanging.hpp"
 
 #include "io/guard/guard.hpp"
-#include "io/image/forwarding_image.hpp"
+#include "io/image/adapters.hpp"
 #include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {

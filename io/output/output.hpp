@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "io/file.hpp"
-#include "io/image/study.hpp"
+#include "io/image/image.hpp"
 #include "reconstruction/core/encoding.hpp"
 #include "reconstruction/core/voxel_range.hpp"
 

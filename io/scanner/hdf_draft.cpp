@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "io/image/sinograms.hpp"
+#include "io/image/adapters.hpp"
 #include "io/scanner/draft.hpp"
 #include "io/scanner/folder.hpp"
 #include "io/scanner/nxtomo_motion.hpp"

@@ -22,8 +22,8 @@
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/device/budgets.hpp"
 #include "reconstruction/xray_transform.hpp"
+#include "volume/distribution.hpp"
 #include "volume/resampled.hpp"
-#include "volume/units.hpp"
 
 namespace tomonest {
 namespace {

@@ -9,8 +9,7 @@
 #include "io/formats/dicom/slice.hpp"
 #include "io/formats/formats.hpp"
 #include "io/formats/series.hpp"
-#include "io/image/recoded.hpp"
-#include "io/image/unchanging.hpp"
+#include "io/image/adapters.hpp"
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/core/parallel.hpp"
 

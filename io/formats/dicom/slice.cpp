@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/image/adapters.hpp"
 #include "io/image/raw.hpp"
-#include "io/image/recoded.hpp"
 
 namespace tomonest::io {
 namespace dicom {

@@ -1,9 +1,8 @@
-#include "io/formats/hdf5/external.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "io/formats/hdf5/datasets.hpp"
 #include "io/image/raw.hpp"
 #include "reconstruction/core/error.hpp"
 

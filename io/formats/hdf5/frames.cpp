@@ -4,10 +4,8 @@
 #include <array>
 
 #include "io/formats/hdf5/chunks.hpp"
-#include "io/formats/hdf5/external.hpp"
-#include "io/formats/hdf5/virtual.hpp"
-#include "io/formats/hdf5/volume.hpp"
-#include "io/image/deep_chunks.hpp"
+#include "io/formats/hdf5/datasets.hpp"
+#include "io/image/adapters.hpp"
 #include "io/image/raw.hpp"
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/core/series.hpp"

@@ -1,5 +1,3 @@
-#include "io/formats/hdf5/virtual.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <cstring>
 #include <map>
 
+#include "io/formats/hdf5/datasets.hpp"
 #include "io/image/image_pool.hpp"
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/core/series.hpp"

@@ -1,11 +1,10 @@
 // A volume as the one dataset of a file.
-#include "io/formats/hdf5/volume.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
+#include "io/formats/hdf5/datasets.hpp"
 #include "io/image/dense_writer.hpp"
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/core/sink.hpp"
