@@ -16,7 +16,7 @@ class ImageSource : public ProjectionSource {
   void read(Index view, Range rows, void* out) const override;
   Index scratch_bytes() const override;
   Index coded_rows() const override {
-    return transpose_ && image_->coded_rows() > 0 ? shape_.rows : image_->coded_rows();
+    return how_.transpose && image_->coded_rows() > 0 ? shape_.rows : image_->coded_rows();
   }
   Index number_of(Index view) const override { return numbers_.empty() ? view : numbers_[view]; }
 
@@ -27,7 +27,7 @@ class ImageSource : public ProjectionSource {
  private:
   std::shared_ptr<const io::Image> image_;
   std::vector<Index> frames_, numbers_;
-  bool transpose_, flip_columns_, flip_rows_;
+  io::Orientation how_;
   StackShape shape_;
 };
 

@@ -50,6 +50,10 @@ std::unique_ptr<Image> with_values(std::unique_ptr<Image> image, ImageInfo info,
 /// As float32, with the stored scale applied.
 std::unique_ptr<Image> as_floats(std::unique_ptr<Image> image);
 
+/// Fills `out` with a `box` of the frames of `size` that `how` makes of stored ones. All pixels are of `type`.
+void read_oriented(Orientation how, std::array<Index, 3> size, PixelType type, const Box& box, void* out,
+                   const std::function<void(const Box&, void*)>& read_stored);
+
 /// With the orientation that it states applied to each frame.
 std::unique_ptr<Image> oriented(std::unique_ptr<Image> image);
 
