@@ -16,7 +16,7 @@
 #include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/methods/request.hpp"
 #include "reconstruction/views/correction/corrections.hpp"
-#include "reconstruction/views/correction/fringes.hpp"
+#include "reconstruction/views/correction/phase_retrieval.hpp"
 
 namespace tomonest {
 namespace {

@@ -11,7 +11,7 @@
 #include "reconstruction/estimation/axis/fit.hpp"
 #include "reconstruction/geometry/coverage.hpp"
 #include "reconstruction/geometry/orbit.hpp"
-#include "reconstruction/views/correction/axis_direction.hpp"
+#include "reconstruction/views/correction/survey.hpp"
 #include "reconstruction/views/prepared_scan.hpp"
 
 namespace tomonest {

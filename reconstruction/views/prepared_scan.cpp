@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "reconstruction/views/correction/rings.hpp"
+#include "reconstruction/views/correction/detector_response.hpp"
 #include "reconstruction/views/field_of_view.hpp"
 #include "reconstruction/views/stages.hpp"
 

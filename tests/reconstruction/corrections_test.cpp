@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "reconstruction/views/correction/rings.hpp"
+#include "reconstruction/views/correction/detector_response.hpp"
 #include "tests/support/scenes.hpp"
 
 namespace tomonest::test {

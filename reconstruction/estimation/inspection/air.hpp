@@ -49,4 +49,7 @@ struct Air {
 
 std::optional<Air> find_air(const Evidence& evidence, const Profile& profile);
 
+/// Columns at the left or the right edge that the beam does not reach. They show in the flats, or else in `profile`.
+std::optional<Finding> find_slits(const Evidence& evidence, const Profile& profile);
+
 }  // namespace tomonest

@@ -4,7 +4,7 @@
 
 #include "reconstruction/estimation/inspection/air.hpp"
 #include "reconstruction/estimation/inspection/detectors.hpp"
-#include "reconstruction/views/correction/axis_direction.hpp"
+#include "reconstruction/views/correction/survey.hpp"
 
 namespace tomonest {
 namespace {

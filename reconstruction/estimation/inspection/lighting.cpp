@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "reconstruction/estimation/inspection/air.hpp"
 #include "reconstruction/estimation/inspection/detectors.hpp"
-#include "reconstruction/estimation/inspection/slits.hpp"
 
 namespace tomonest {
 namespace {

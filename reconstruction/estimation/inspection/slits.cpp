@@ -1,6 +1,6 @@
-#include "reconstruction/estimation/inspection/slits.hpp"
-
 #include <fmt/format.h>
+
+#include "reconstruction/estimation/inspection/air.hpp"
 
 namespace tomonest {
 namespace {

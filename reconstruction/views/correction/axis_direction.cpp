@@ -1,8 +1,7 @@
-#include "reconstruction/views/correction/axis_direction.hpp"
-
 #include <opencv2/core.hpp>
 
 #include "reconstruction/core/series.hpp"
+#include "reconstruction/views/correction/survey.hpp"
 
 namespace tomonest {
 namespace {

@@ -1,8 +1,7 @@
-#include "reconstruction/views/correction/bad_pixels.hpp"
-
 #include <future>
 #include <opencv2/imgproc.hpp>
 
+#include "reconstruction/views/correction/detector_response.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {

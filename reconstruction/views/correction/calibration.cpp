@@ -6,8 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "reconstruction/views/correction/bad_pixels.hpp"
-#include "reconstruction/views/correction/white_level.hpp"
+#include "reconstruction/views/correction/detector_response.hpp"
 
 namespace tomonest {
 namespace {

@@ -1,12 +1,11 @@
 // Wiener's filter on the lasting profile, in bands of width. Stripes are the same in each quarter of the scan, and what
 // the sample and the noise add to the profile is not.
-#include "reconstruction/views/correction/fine_stripes.hpp"
-
 #include <numeric>
 #include <opencv2/imgproc.hpp>
 
 #include "reconstruction/core/series.hpp"
 #include "reconstruction/views/correction/medians.hpp"
+#include "reconstruction/views/correction/row_stripes.hpp"
 
 namespace tomonest {
 namespace {

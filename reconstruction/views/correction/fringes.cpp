@@ -1,5 +1,3 @@
-#include "reconstruction/views/correction/fringes.hpp"
-
 #include <fmt/format.h>
 
 #include <complex>
@@ -7,6 +5,7 @@
 
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/core/numerics.hpp"
+#include "reconstruction/views/correction/phase_retrieval.hpp"
 
 namespace tomonest {
 

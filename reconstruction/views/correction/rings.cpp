@@ -1,7 +1,6 @@
-#include "reconstruction/views/correction/rings.hpp"
-
 #include <algorithm>
 
+#include "reconstruction/views/correction/detector_response.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {

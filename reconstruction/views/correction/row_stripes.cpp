@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "reconstruction/core/series.hpp"
-#include "reconstruction/views/correction/fine_stripes.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 #include "reconstruction/views/correction/medians.hpp"
-#include "reconstruction/views/correction/strong_stripes.hpp"
 
 namespace tomonest {
 namespace {

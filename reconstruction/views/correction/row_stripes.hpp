@@ -2,7 +2,45 @@
 
 #include <opencv2/core.hpp>
 
+// The search for one row's stripes, and its steps. A sinogram here has one row for each period of a scan: the mean line
+// integrals of one detector row.
 namespace tomonest {
+
+/// From each column to the next.
+cv::Mat1f steps_of(const cv::Mat1f& table);
+
+/// One row, up to a constant: what a sinogram has in most of its periods. It is the sum of the steps' middle means, so
+/// a feature that passes through a column adds little.
+cv::Mat1f lasting_profile(const cv::Mat1f& sinogram);
+
+/// The standard deviation of numbers around zero, from their median size.
+float robust_size(std::vector<float> values);
+
+/// One row: the weak stripes that all pixels have. `edges` marks the columns where the sample itself stands still, and
+/// no difference under `least` counts as one.
+cv::Mat1f fine_stripes(const cv::Mat1f& sinogram, cv::Mat1b edges, float least);
+
+/// What a sinogram's stripes are measured against.
+struct StripeScales {
+  /// The noise of one entry, and the size of the stripes that all pixels have.
+  float noise = 0;
+  float fine = 0;
+  /// The most columns in one stripe.
+  int widest = 0;
+
+  /// A step from column to column that is larger is no accident.
+  float least_step() const;
+};
+
+/// Marks what looks like a stripe, but has its mirror image across the `axis`: the wall of a tube, or a wire on the
+/// axis.
+cv::Mat1b centred_features(const cv::Mat1f& sinogram, const StripeScales& scales, double axis);
+
+/// Takes away stripes with a sharp step on each side, in the periods that have them.
+void remove_sharp_stripes(cv::Mat1f& sinogram, const StripeScales& scales, const cv::Mat1b& kept);
+
+/// Takes away stripes of any shape that most periods have.
+void remove_lasting_stripes(cv::Mat1f& sinogram, const StripeScales& scales, const cv::Mat1b& kept);
 
 /// The stripes of one detector row. A pixel's line integral p is too large by `slopes * p + offsets`.
 struct RowStripes {

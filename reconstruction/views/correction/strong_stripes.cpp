@@ -1,12 +1,10 @@
-#include "reconstruction/views/correction/strong_stripes.hpp"
-
 #include <algorithm>
 #include <optional>
 
 #include "reconstruction/core/series.hpp"
-#include "reconstruction/views/correction/fine_stripes.hpp"
+#include "reconstruction/views/correction/detector_response.hpp"
 #include "reconstruction/views/correction/medians.hpp"
-#include "reconstruction/views/correction/rings.hpp"
+#include "reconstruction/views/correction/row_stripes.hpp"
 
 namespace tomonest {
 namespace {

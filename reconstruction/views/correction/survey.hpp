@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <vector>
 
 #include "reconstruction/core/observer.hpp"
@@ -30,5 +31,9 @@ Survey survey(const ProjectionSource& source, const PixelRules& rules);
 
 /// For a scan whose sample is all zeros: the peak of the first view that is not, or else 0.
 float first_peak(const ProjectionSource& source, const PixelRules& rules, const Observer& observer);
+
+/// A turn about an upright axis moves mass along the rows, and keeps each row's sum. This is true if the surveyed views
+/// keep their columns' sums instead. It looks at the views for which `is_sound` holds.
+bool axis_lies_across(const Survey& survey, const std::function<bool(Index)>& is_sound);
 
 }  // namespace tomonest

@@ -1,9 +1,8 @@
-#include "reconstruction/views/correction/white_level.hpp"
-
 #include <fmt/format.h>
 
 #include "reconstruction/core/series.hpp"
 #include "reconstruction/core/tiling.hpp"
+#include "reconstruction/views/correction/detector_response.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {
