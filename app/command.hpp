@@ -53,20 +53,9 @@ inline std::string output_assignment(const fs::path& path) {
   return "output.volume=" + io::Node::string(fs::absolute(path).string()).to_flow();
 }
 
-std::unique_ptr<Command> make_init();
-std::unique_ptr<Command> make_check();
-std::unique_ptr<Command> make_align();
-std::unique_ptr<Command> make_preview();
-std::unique_ptr<Command> make_reconstruct();
-std::unique_ptr<Command> make_batch();
-std::unique_ptr<Command> make_view();
-std::unique_ptr<Command> make_measure();
-std::unique_ptr<Command> make_diff();
-std::unique_ptr<Command> make_convert();
-std::unique_ptr<Command> make_compare();
-std::unique_ptr<Command> make_stitch();
-std::unique_ptr<Command> make_simulate();
-std::unique_ptr<Command> make_project();
-std::unique_ptr<Command> make_info();
+/// Each is defined in the file of its command.
+using MakeCommand = std::unique_ptr<Command>();
+MakeCommand make_init, make_check, make_align, make_preview, make_reconstruct, make_batch, make_view, make_measure,
+    make_diff, make_convert, make_compare, make_stitch, make_simulate, make_project, make_info;
 
 }  // namespace tomonest::app

@@ -8,16 +8,19 @@
 #include "io/config/keys.hpp"
 #include "python/arrays.hpp"
 #include "python/geometry.hpp"
-#include "python/images.hpp"
-#include "python/scans.hpp"
-#include "python/transform.hpp"
 #include "reconstruction/device/host_arrays.hpp"
 #include "reconstruction/views/correction/reference_frames.hpp"
 
 namespace tomonest::python {
-namespace {
 
 namespace nb = nanobind;
+
+// Each is defined in a file of its name. Their public faces are _volumes.py, _scans.py and _transform.py.
+void define_images(nb::module_& module);
+void define_scans(nb::module_& module);
+void define_transform(nb::module_& module);
+
+namespace {
 
 using HostFrames = nb::ndarray<const float, nb::ndim<3>, nb::c_contig, nb::device::cpu>;
 

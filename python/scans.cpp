@@ -1,6 +1,6 @@
-#include "python/scans.hpp"
 
 #include <fmt/format.h>
+#include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>

@@ -1,5 +1,5 @@
-#include "python/transform.hpp"
 
+#include <nanobind/nanobind.h>
 #include <nanobind/stl/string.h>
 
 #include <cstdint>
@@ -72,6 +72,7 @@ class Transform {
 
 }  // namespace
 
+/// The class `Transform` takes addresses. python/tomonest/_transform.py checks the arrays.
 void define_transform(nb::module_& module) {
   nb::class_<Transform>(module, "Transform")
       .def(nb::init<nb::handle, nb::handle, Index, Index, const std::string&>())
