@@ -1,5 +1,4 @@
-#include "job/line_integrals.hpp"
-
+#include "job/job.hpp"
 #include "reconstruction/views/field_of_view.hpp"
 #include "reconstruction/views/prepared_scan.hpp"
 

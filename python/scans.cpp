@@ -13,7 +13,7 @@
 #include "io/config/keys.hpp"
 #include "job/alignment.hpp"
 #include "job/init/init.hpp"
-#include "job/line_integrals.hpp"
+#include "job/job.hpp"
 #include "job/run/figures.hpp"
 #include "job/run/preview.hpp"
 #include "job/run/reconstruct.hpp"

@@ -4,7 +4,7 @@
 
 #include "io/formats/open.hpp"
 #include "io/text/text_file.hpp"
-#include "job/line_integrals.hpp"
+#include "job/job.hpp"
 
 namespace tomonest::app {
 namespace {

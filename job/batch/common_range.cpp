@@ -1,6 +1,5 @@
-#include "job/batch/common_range.hpp"
-
 #include "io/output/extremes.hpp"
+#include "job/batch/scans.hpp"
 #include "job/job.hpp"
 #include "job/reconstruct_to.hpp"
 

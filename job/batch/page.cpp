@@ -1,5 +1,3 @@
-#include "job/batch/page.hpp"
-
 #include <fmt/format.h>
 #include <yaml-cpp/binary.h>
 
@@ -9,6 +7,7 @@
 #include <sstream>
 
 #include "io/formats/png.hpp"
+#include "job/batch/results.hpp"
 #include "volume/greys.hpp"
 
 namespace tomonest {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "io/text/text_file.hpp"
-#include "job/batch/page.hpp"
 
 namespace tomonest {
 namespace {

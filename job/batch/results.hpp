@@ -3,12 +3,34 @@
 #include <mutex>
 #include <optional>
 
+#include "io/image/image.hpp"
 #include "io/json.hpp"
 #include "job/batch/scans.hpp"
-#include "job/batch/small_slices.hpp"
 #include "volume/greys.hpp"
 
 namespace tomonest {
+
+/// A small copy of a volume's middle slice, at its true aspect ratio.
+struct SmallSlice {
+  /// As in "z = 512".
+  std::string label;
+  Index columns = 0;
+  Index rows = 0;
+  std::vector<float> values;
+};
+
+/// Across z and across y, with at most `side` pixels a side.
+std::vector<SmallSlice> small_slices_of(const io::Image& volume, Index side);
+
+/// Every page starts so.
+inline constexpr std::string_view kPageStart = "<!DOCTYPE html><!-- tomonest batch -->\n";
+
+/// `scan` is an entry of the report.
+inline bool needs_a_look(const Json& scan) { return scan["status"] == "failed" || !scan["findings"].empty(); }
+
+/// A batch's report as one HTML file that needs no other. `slices` has an entry for each of its scans. With
+/// `one_range`, all are drawn on one scale of greys.
+std::string batch_page(const Json& raw_report, const std::vector<std::vector<SmallSlice>>& slices, bool one_range);
 
 /// What became of a batch's scans, as a page and as JSON in its folder. Many threads may call it.
 class BatchResults {

@@ -5,6 +5,7 @@
 #include "io/config/document.hpp"
 #include "job/failure.hpp"
 #include "reconstruction/core/observer.hpp"
+#include "volume/greys.hpp"
 
 namespace tomonest {
 
@@ -21,5 +22,9 @@ struct BatchScan {
 /// rules. Unless `views_each` is 0, every so many views are a time point.
 std::vector<BatchScan> list_scans(const io::Document& config, const std::vector<fs::path>& paths, Index views_each,
                                   const Observer& observer);
+
+/// The range that holds those of all volumes, in their stored unit. Each scan is reconstructed for it, and
+/// nothing is written. Scans with findings count only if there are no others. Nothing if no scan can be reconstructed.
+std::optional<GreyRange> common_range(const std::vector<BatchScan>& scans, const Observer& observer);
 
 }  // namespace tomonest

@@ -1,9 +1,9 @@
-#include "job/batch/small_slices.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+
+#include "job/batch/results.hpp"
 
 namespace tomonest {
 

@@ -15,7 +15,6 @@
 #include "io/text/text_file.hpp"
 #include "job/run/figures.hpp"
 #include "job/run/record.hpp"
-#include "job/run/resolved.hpp"
 #include "job/run/room.hpp"
 #include "job/warning_log.hpp"
 #include "reconstruction/core/kept_source.hpp"

@@ -1,11 +1,10 @@
-#include "job/run/resolved.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>
 
 #include "io/text/text_file.hpp"
+#include "job/run/record.hpp"
 
 namespace tomonest {
 io::Document resolved_config(const Job& job, const PreparedScan& scan, const Outline& outline) {
