@@ -8,11 +8,9 @@
 
 #include "io/config/field.hpp"
 #include "io/formats/txrm.hpp"
-#include "io/scanner/nxtomo_motion.hpp"
+#include "io/scanner/hdf_scan.hpp"
 #include "io/scanner/rtk.hpp"
-#include "io/text/angle_table.hpp"
 #include "io/text/numbered_files.hpp"
-#include "io/text/shift_table.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/core/finding.hpp"

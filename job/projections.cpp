@@ -12,7 +12,7 @@
 #include "io/formats/series.hpp"
 #include "io/formats/txrm.hpp"
 #include "io/image/adapters.hpp"
-#include "io/scanner/nxtomo_motion.hpp"
+#include "io/scanner/hdf_scan.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
 #include "job/flat_groups.hpp"

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "io/config/binding.hpp"
+#include "io/config/config.hpp"
+#include "io/config/value_type.hpp"
 
 namespace tomonest::io {
 
@@ -29,5 +31,10 @@ void read_budget(const Field& field, Config& config) {
 Node write_pixel(const Config& config);
 Node write_roll(const Config& config);
 Node write_device(const Config& config);
+
+/// The members of `output.dicom`.
+ValueType study_type();
+/// Throws for a value that DICOM cannot hold as it is.
+void read_study(const Field& field, Config& config);
 
 }  // namespace tomonest::io

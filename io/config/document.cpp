@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "io/config/windows_paths.hpp"
 #include "io/config/yaml_reader.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/core/error.hpp"

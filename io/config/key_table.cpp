@@ -1,7 +1,6 @@
 // The keys of a config. After a change here, run tools/write_key_files.py.
 #include "io/config/compound_values.hpp"
 #include "io/config/keys.hpp"
-#include "io/config/study_keys.hpp"
 
 namespace tomonest::io {
 namespace {

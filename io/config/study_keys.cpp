@@ -1,10 +1,9 @@
-#include "io/config/study_keys.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 
+#include "io/config/compound_values.hpp"
 #include "io/text/text_file.hpp"
 #include "io/text/words.hpp"
 

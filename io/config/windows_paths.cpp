@@ -1,7 +1,6 @@
-#include "io/config/windows_paths.hpp"
-
 #include <algorithm>
 
+#include "io/config/yaml_reader.hpp"
 #include "io/text/text_file.hpp"
 
 namespace tomonest::io {

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "io/formats/tiff_description.hpp"
-#include "io/text/lengths.hpp"
 #include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
 
 namespace tomonest::io {
 

@@ -8,8 +8,8 @@
 #include "io/formats/itk.hpp"
 #include "io/image/dense_writer.hpp"
 #include "io/image/raw.hpp"
-#include "io/text/lengths.hpp"
 #include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
 
 namespace tomonest::io {
 namespace {

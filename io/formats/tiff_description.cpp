@@ -5,8 +5,8 @@
 #include <pugixml.hpp>
 #include <utility>
 
-#include "io/text/lengths.hpp"
 #include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "io/text/ini.hpp"
-#include "io/text/lengths.hpp"
 #include "io/text/patterns.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
 
 namespace tomonest::io {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "io/scanner/folder.hpp"
-#include "io/scanner/roles.hpp"
+#include "io/scanner/image_groups.hpp"
 #include "io/scanner/vendors.hpp"
 #include "io/text/patterns.hpp"
 #include "io/text/text_file.hpp"

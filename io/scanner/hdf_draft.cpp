@@ -5,8 +5,8 @@
 #include "io/image/adapters.hpp"
 #include "io/scanner/draft.hpp"
 #include "io/scanner/folder.hpp"
-#include "io/scanner/nxtomo_motion.hpp"
-#include "io/scanner/roles.hpp"
+#include "io/scanner/hdf_scan.hpp"
+#include "io/scanner/image_groups.hpp"
 #include "io/text/text_file.hpp"
 
 namespace tomonest::io {

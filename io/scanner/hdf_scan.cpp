@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "io/text/heading.hpp"
-#include "io/text/lengths.hpp"
 #include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
 #include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {

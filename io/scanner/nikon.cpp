@@ -5,10 +5,10 @@
 #include <optional>
 
 #include "io/scanner/vendors.hpp"
-#include "io/text/angle_table.hpp"
-#include "io/text/lengths.hpp"
 #include "io/text/patterns.hpp"
+#include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
 #include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {

@@ -1,11 +1,10 @@
-#include "io/scanner/nxtomo_motion.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "io/text/lengths.hpp"
+#include "io/scanner/hdf_scan.hpp"
 #include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
 #include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {

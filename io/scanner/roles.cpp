@@ -1,5 +1,4 @@
-#include "io/scanner/roles.hpp"
-
+#include "io/scanner/image_groups.hpp"
 #include "io/text/words.hpp"
 
 namespace tomonest::io {

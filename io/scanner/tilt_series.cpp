@@ -4,7 +4,7 @@
 
 #include "io/formats/open.hpp"
 #include "io/scanner/folder.hpp"
-#include "io/text/angle_table.hpp"
+#include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 #include "reconstruction/core/error.hpp"
 

@@ -1,11 +1,10 @@
-#include "io/text/angle_table.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <span>
 
 #include "io/text/heading.hpp"
+#include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 #include "io/text/words.hpp"
 #include "reconstruction/geometry/vec3.hpp"

@@ -1,9 +1,8 @@
-#include "io/text/lengths.hpp"
-
 #include <map>
 #include <string>
 
 #include "io/text/text_file.hpp"
+#include "io/text/words.hpp"
 #include "reconstruction/core/text.hpp"
 
 namespace tomonest::io {

@@ -1,10 +1,8 @@
-#include "io/text/shift_table.hpp"
-
 #include <algorithm>
 #include <utility>
 
 #include "io/text/heading.hpp"
-#include "io/text/lengths.hpp"
+#include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 #include "io/text/words.hpp"
 

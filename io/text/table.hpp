@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "reconstruction/core/error.hpp"
@@ -85,5 +86,18 @@ void require_width(const Table& table, Index count, const char* meaning);
 
 /// Reads twelve numbers a line.
 std::vector<double> parse_vectors(std::string_view text, const std::string& name);
+
+/// Reads angles by the rules of docs/formats.md, and returns degrees. `name` is for messages.
+std::vector<double> parse_angles(std::string_view text, const std::string& name);
+
+/// In each pair, the columns' comes before the rows'.
+struct ShiftTable {
+  std::vector<std::array<double, 2>> shifts;
+  /// Millimetres in their unit. Absent for pixels.
+  std::array<std::optional<double>, 2> unit_mm;
+};
+
+/// Reads two numbers a line. A header may name their order and their unit, or say that one is the view's number.
+ShiftTable parse_shifts(std::string_view text, const std::string& name);
 
 }  // namespace tomonest::io

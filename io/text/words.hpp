@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,5 +20,8 @@ std::vector<std::string> words_of(std::string_view text);
 inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> known) {
   return std::find(known.begin(), known.end(), word) != known.end();
 }
+
+/// Millimetres in one of `unit`, if it is a length. It may be a symbol or a name, in any case, and a plural.
+std::optional<double> millimetres_in(std::string_view unit);
 
 }  // namespace tomonest::io

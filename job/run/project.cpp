@@ -13,7 +13,6 @@
 #include "io/output/file_sink.hpp"
 #include "io/output/replace.hpp"
 #include "io/scanner/rtk.hpp"
-#include "io/text/angle_table.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 #include "job/job.hpp"

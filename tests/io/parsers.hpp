@@ -8,8 +8,6 @@
 #include "io/formats/vgi.hpp"
 #include "io/scanner/rtk.hpp"
 #include "io/scanner/vendors.hpp"
-#include "io/text/angle_table.hpp"
-#include "io/text/shift_table.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 

@@ -4,11 +4,9 @@
 #include <algorithm>
 
 #include "io/config/keys.hpp"
-#include "io/text/angle_table.hpp"
 #include "io/text/ini.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
-#include "io/text/shift_table.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 #include "tests/support/scenes.hpp"

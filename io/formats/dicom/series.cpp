@@ -6,7 +6,6 @@
 #include <map>
 #include <set>
 
-#include "io/formats/dicom/slice.hpp"
 #include "io/formats/formats.hpp"
 #include "io/formats/series.hpp"
 #include "io/image/adapters.hpp"

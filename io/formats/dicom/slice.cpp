@@ -1,8 +1,7 @@
-#include "io/formats/dicom/slice.hpp"
-
 #include <algorithm>
 #include <utility>
 
+#include "io/formats/dicom/series.hpp"
 #include "io/image/adapters.hpp"
 #include "io/image/raw.hpp"
 

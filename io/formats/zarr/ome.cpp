@@ -1,11 +1,10 @@
 // What OME adds to Zarr: the names of the axes, a voxel's size and place, and the levels.
-#include "io/formats/zarr/ome.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "io/formats/zarr/metadata.hpp"
-#include "io/text/lengths.hpp"
+#include "io/text/words.hpp"
 
 namespace tomonest::io {
 namespace zarr {

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "io/formats/zarr/metadata.hpp"
-#include "io/formats/zarr/ome.hpp"
 #include "reconstruction/core/encoding.hpp"
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
