@@ -6,7 +6,7 @@
 
 #include "io/image/image.hpp"
 #include "reconstruction/core/observer.hpp"
-#include "reconstruction/core/voxel_range.hpp"
+#include "reconstruction/core/statistics.hpp"
 #include "volume/greys.hpp"
 
 // How the values of a region are spread. It is read a part at a time, and values that are not finite are only counted.

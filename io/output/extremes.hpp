@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "reconstruction/core/encoding.hpp"
-#include "reconstruction/core/voxel_range.hpp"
+#include "reconstruction/core/statistics.hpp"
 
 namespace tomonest::io {
 

@@ -6,7 +6,7 @@
 #include "io/file.hpp"
 #include "io/image/image.hpp"
 #include "reconstruction/core/encoding.hpp"
-#include "reconstruction/core/voxel_range.hpp"
+#include "reconstruction/core/statistics.hpp"
 
 namespace tomonest::io {
 

@@ -8,7 +8,7 @@
 #include <optional>
 #include <utility>
 
-#include "reconstruction/estimation/axis/fit.hpp"
+#include "reconstruction/estimation/axis/search.hpp"
 #include "reconstruction/geometry/coverage.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/views/correction/survey.hpp"

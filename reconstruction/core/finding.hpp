@@ -62,7 +62,4 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
-/// As in "view 3" or "views 3, 57 to 59". `numbers` rise. A long list is cut short.
-std::string name_numbers(const std::string& noun, const std::vector<Index>& numbers);
-
 }  // namespace tomonest

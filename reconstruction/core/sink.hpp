@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "reconstruction/core/encoding.hpp"
+#include "reconstruction/core/statistics.hpp"
 #include "reconstruction/core/tiling.hpp"
-#include "reconstruction/core/voxel_range.hpp"
 
 namespace tomonest {
 

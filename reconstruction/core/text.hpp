@@ -39,6 +39,9 @@ std::string did_you_mean(std::string_view word, const std::vector<std::string>& 
 
 std::string lower_case(std::string_view text);
 
+/// As in "view 3" or "views 3, 57 to 59". `numbers` rise. A long list is cut short.
+std::string name_numbers(const std::string& noun, const std::vector<Index>& numbers);
+
 /// As in "1.5 GiB".
 std::string format_bytes(Index bytes);
 

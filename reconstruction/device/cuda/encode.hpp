@@ -3,7 +3,7 @@
 #include <cuda_runtime.h>
 
 #include "reconstruction/core/encoding.hpp"
-#include "reconstruction/core/voxel_range.hpp"
+#include "reconstruction/core/statistics.hpp"
 
 namespace tomonest::cuda {
 

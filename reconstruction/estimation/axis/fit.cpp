@@ -1,8 +1,8 @@
-#include "reconstruction/estimation/axis/fit.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
+
+#include "reconstruction/estimation/axis/search.hpp"
 
 namespace tomonest {
 namespace {

@@ -39,4 +39,18 @@ inline constexpr double kNoFluke = 1e-3;
 /// Tries every column, and then every roll. A roll of a few degrees leaves the central bands in agreement.
 Candidate search(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess start, Unknowns free);
 
+struct Fit {
+  AxisGuess guess;
+  /// Standard errors.
+  AxisGuess error{INFINITY, INFINITY};
+  /// At the guess.
+  Mismatch mismatch;
+};
+
+/// Newton's method on the squared mismatch, with the errors by jackknife.
+Fit refine(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess start, Unknowns free);
+
+/// Holds the roll if the data cannot tell it, so that it does not spoil the column.
+Fit refine_what_shows(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess start, Unknowns free);
+
 }  // namespace tomonest

@@ -4,7 +4,7 @@
 #include <limits>
 #include <vector>
 
-#include "reconstruction/core/voxel_range.hpp"
+#include "reconstruction/core/statistics.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {

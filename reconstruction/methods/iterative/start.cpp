@@ -2,7 +2,7 @@
 
 #include "reconstruction/methods/iterative/steps.hpp"
 #include "reconstruction/operators/fbp.hpp"
-#include "reconstruction/operators/store_sink.hpp"
+#include "reconstruction/operators/staging.hpp"
 #include "reconstruction/projectors/chooser.hpp"
 
 namespace tomonest {

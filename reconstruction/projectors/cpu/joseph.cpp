@@ -4,7 +4,6 @@
 
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/projectors/cpu/joseph_brick.hpp"
 
 namespace tomonest::cpu {
 namespace {

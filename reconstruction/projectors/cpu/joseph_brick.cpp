@@ -1,8 +1,8 @@
-#include "reconstruction/projectors/cpu/joseph_brick.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
+
+#include "reconstruction/projectors/cpu/joseph.hpp"
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE

@@ -4,8 +4,8 @@
 
 #include "reconstruction/device/cuda/constants.cuh"
 #include "reconstruction/projectors/strips/instructions.cuh"
-#include "reconstruction/projectors/strips/projection_task.hpp"
 #include "reconstruction/projectors/strips/shapes.hpp"
+#include "reconstruction/projectors/strips/task.hpp"
 
 // Where a pillar of the forward projection falls in one view. A warp works that out together.
 namespace tomonest::strips {

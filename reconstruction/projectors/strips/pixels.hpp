@@ -1,8 +1,8 @@
 #pragma once
 
 #include "reconstruction/projectors/joseph/kernels.hpp"
-#include "reconstruction/projectors/strips/projection_task.hpp"
 #include "reconstruction/projectors/strips/resample.hpp"
+#include "reconstruction/projectors/strips/task.hpp"
 
 // The passes over single pixels that end the strips' forward projection, and start their adjoint.
 namespace tomonest::strips {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "reconstruction/projectors/cuda/task.hpp"
 
 namespace tomonest::strips {
@@ -25,6 +27,31 @@ struct UprightViews {
 /// Its `views` and its `extent` describe the upright views.
 struct StripTask : cuda::BackprojectTask {
   UprightViews upright;
+};
+
+/// One band of views and one slab of the forward projection. Parents and children take it by value.
+struct ProjectionTask {
+  /// The slab's first slice.
+  const float* voxels;
+  /// Along z it counts pillars, not slices.
+  Box slab;
+  std::array<int, 3> size;
+  VoxelMask mask;
+  /// The upright views, each with the texel row at which its window starts.
+  const cuda::ViewMatrix* views;
+  int view_count;
+  /// In the scan.
+  int first_view;
+  /// The windows' sums. Two neighbours are added as one 64-bit integer, so the first may borrow from the second.
+  int2* sums;
+  int columns, rows;
+  /// A pillar's slices, and a thread block's pillars: 1 or 2.
+  int depth, pillars;
+  /// As in PairPlan.
+  bool dithered;
+  /// Powers of two: that which brings voxels into half floats' range, and that which brings their sums into integers'.
+  float scale, gain;
+  cuda::Counters* counters;
 };
 
 }  // namespace tomonest::strips

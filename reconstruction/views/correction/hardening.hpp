@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconstruction/core/float_views.hpp"
+#include "reconstruction/core/views.hpp"
 #include "reconstruction/views/correction/pixel.hpp"
 
 namespace tomonest {

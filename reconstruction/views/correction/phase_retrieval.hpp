@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "reconstruction/core/float_views.hpp"
+#include "reconstruction/core/views.hpp"
 #include "reconstruction/geometry/scan.hpp"
 #include "reconstruction/views/correction/corrections.hpp"
 

@@ -4,9 +4,9 @@
 #include <limits>
 #include <vector>
 
-#include "reconstruction/core/float_views.hpp"
 #include "reconstruction/core/observer.hpp"
 #include "reconstruction/core/source.hpp"
+#include "reconstruction/core/views.hpp"
 #include "reconstruction/geometry/scan.hpp"
 #include "reconstruction/views/correction/pixel.hpp"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include "reconstruction/core/float_views.hpp"
+#include "reconstruction/core/views.hpp"
 
 namespace tomonest {
 

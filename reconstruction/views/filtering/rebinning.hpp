@@ -4,8 +4,8 @@
 #include <cmath>
 #include <vector>
 
-#include "reconstruction/core/float_views.hpp"
 #include "reconstruction/core/numerics.hpp"
+#include "reconstruction/core/views.hpp"
 #include "reconstruction/geometry/scan.hpp"
 #include "reconstruction/views/filtering/ray_weight.hpp"
 
