@@ -61,10 +61,6 @@ Footprint footprint_of(const SystemGeometry& geometry, Range slices, Index margi
   return footprint;
 }
 
-Range views_of(const SystemGeometry& geometry, Range slices, Index margin) {
-  return views_among(geometry, {0, geometry.view_count()}, slices, margin);
-}
-
 Range views_among(const SystemGeometry& geometry, Range views, Range slices, Index margin) {
   if (!geometry.is_helical()) return views;
   const auto misses = [&](Index view) { return rows_needed(geometry, geometry.views[view], slices, margin).empty(); };

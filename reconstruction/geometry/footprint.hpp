@@ -29,9 +29,7 @@ Range rows_of(const SystemGeometry& geometry, Range slices, Range views, Index m
 /// does not depend on how the volume is cut into slabs.
 Range new_rows(const SystemGeometry& geometry, Index view, Range slices);
 
-/// On a helix, from the first view that has rows for `slices` to the last. Otherwise all views.
-Range views_of(const SystemGeometry& geometry, Range slices, Index margin);
-/// The same, of only some views.
+/// On a helix, from the first of `views` that has rows for `slices` to the last. Otherwise all of them.
 Range views_among(const SystemGeometry& geometry, Range views, Range slices, Index margin);
 
 /// The rows that every view gives to the volume, or else those of the first view.

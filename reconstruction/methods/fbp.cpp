@@ -25,7 +25,7 @@ Outline outline_of(const Fbp& fbp) {
           .field = setup.field ? &*setup.field : nullptr,
           .extends_rows = setup.filter.tails != Tails{},
           .needs_sound_scan = filtered,
-          .views = views_of(geometry, geometry.grid.box().z, kBilinearMargin),
+          .views = views_among(geometry, {0, geometry.view_count()}, geometry.grid.box().z, kBilinearMargin),
           .shared_rows = fbp.scan().raw_rows(setup.steps, shared_rows(geometry)),
           .better_method = filtered && has_too_few_views(setup) ? std::optional(Method::iterative) : std::nullopt};
 }

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "reconstruction/methods/iterative/steps.hpp"
+#include "reconstruction/projectors/chooser.hpp"
 
 namespace tomonest {
 namespace {
@@ -41,13 +42,19 @@ class IterativeMethod : public Reconstructor {
                 .views = {0, setup->wanted.view_count()},
                 .shared_rows = scan.raw_rows(setup->steps, shared_rows(setup->wanted)),
                 .solver_grid = setup->domain.grid};
-    make_projector_ = projectors_for(*setup, outline_.target, observer_);
+    const ProjectorNeeds needs{.geometry = setup->geometry.system,
+                               .rays = &setup->geometry,
+                               .matched = traits_.matched,
+                               .sampling = settings_.sampling,
+                               .launch = settings_.launch,
+                               .observer = observer_};
+    setup->make_projector = choose_projector(needs, outline_.target);
     setup_ = std::move(setup);
     return outline_;
   }
 
   Plan plan(VolumeSink& sink, const Assignment& assignment, Cluster& cluster) const override {
-    Plan plan = plan_iterative(*setup_, make_projector_, outline_.target, sink, assignment);
+    Plan plan = plan_iterative(*setup_, outline_.target, sink, assignment);
     const std::vector<std::string> devices = cluster.exchange(std::to_string(plan.target.workers()));
     if (std::ranges::count(devices, devices[0]) != std::ssize(devices))
       throw InputError("reconstruction.device", "a solver's processes must each have the same number of GPUs");
@@ -57,7 +64,7 @@ class IterativeMethod : public Reconstructor {
   Solution run(VolumeSink& sink, const RunContext& context) override {
     observer_ = context.observer;
     const Plan own = context.plan != nullptr ? *context.plan : plan(sink, {}, context.cluster);
-    return run_iterative(*setup_, make_projector_, own, sink, context);
+    return run_iterative(*setup_, own, sink, context);
   }
 
  private:
@@ -67,7 +74,6 @@ class IterativeMethod : public Reconstructor {
   /// That of the call under way. The projectors refer to it.
   Observer observer_;
   std::unique_ptr<IterativeSetup> setup_;
-  ProjectorMaker make_projector_;
   Outline outline_;
 };
 

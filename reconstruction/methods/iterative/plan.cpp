@@ -28,8 +28,7 @@ Workload workload_of(const IterativeSetup& setup) {
 
 }  // namespace
 
-Plan plan_iterative(const IterativeSetup& setup, const ProjectorMaker& make_projector, const Target& target,
-                    const VolumeSink& sink, Assignment assignment) {
+Plan plan_iterative(const IterativeSetup& setup, const Target& target, const VolumeSink& sink, Assignment assignment) {
   Budgets budgets{.host_memory = setup.settings.host_memory, .gpu_memory = setup.settings.gpu_memory};
   const std::unique_ptr<ComputeDevice> device = make_device(target.info(0));
   const auto loading = [&](int readers) { return load_memory(setup, *device, setup.domain.rows, readers, readers); };
@@ -44,7 +43,7 @@ Plan plan_iterative(const IterativeSetup& setup, const ProjectorMaker& make_proj
                          std::max(loading(readers).host * target.workers(), writers * writer_bytes);
   assignment.held_gpu_bytes += loading(1).gpu;
 
-  Plan plan = Transform::plan(setup.geometry, make_projector, workload_of(setup), target, budgets, assignment);
+  Plan plan = Transform::plan(setup.geometry, setup.make_projector, workload_of(setup), target, budgets, assignment);
   plan.readers = std::min(plan.readers, readers);
   plan.writers = writers;
   for (const StoreShape& shape : setup.kept()) plan.checkpoint_bytes += 2 * kFloatBytes * shape.box().count();

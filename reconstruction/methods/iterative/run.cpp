@@ -35,12 +35,12 @@ void require_attenuation(const std::vector<float>& line_integrals) {
 
 class Run {
  public:
-  Run(const IterativeSetup& setup, const ProjectorMaker& make_projector, const Plan& plan, const RunContext& context)
+  Run(const IterativeSetup& setup, const Plan& plan, const RunContext& context)
       : setup_(setup),
         plan_(plan),
         context_(context),
         observer_(context.observer),
-        transform_(setup.geometry, make_projector, plan, context.cluster, context.folder),
+        transform_(setup.geometry, setup.make_projector, plan, context.cluster, context.folder),
         devices_(transform_.devices()),
         checkpoints_(context.folder, setup.kept(), devices_, context.cluster, plan.readers, observer_),
         progress_(setup.traits, setup.settings.passes, std::ssize(setup.groups), observer_),
@@ -172,9 +172,8 @@ class Run {
 
 }  // namespace
 
-Solution run_iterative(const IterativeSetup& setup, const ProjectorMaker& make_projector, const Plan& plan,
-                       VolumeSink& sink, const RunContext& context) {
-  Run run(setup, make_projector, plan, context);
+Solution run_iterative(const IterativeSetup& setup, const Plan& plan, VolumeSink& sink, const RunContext& context) {
+  Run run(setup, plan, context);
   run.load();
   run.solve();
   return run.write(sink);

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "reconstruction/geometry/cylinder.hpp"
-#include "reconstruction/projectors/chooser.hpp"
 
 namespace tomonest {
 namespace {
@@ -87,16 +86,6 @@ IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& gri
     ordered.views[setup.places[view]] = setup.domain.scan.views[view];
   setup.geometry = make_ray_geometry(ordered, setup.domain.grid, setup.domain.axis, setup.domain.radius_mm);
   return setup;
-}
-
-ProjectorMaker projectors_for(const IterativeSetup& setup, Target& target, const Observer& observer) {
-  return choose_projector({.geometry = setup.geometry.system,
-                           .rays = &setup.geometry,
-                           .matched = setup.traits.matched,
-                           .sampling = setup.settings.sampling,
-                           .launch = setup.settings.launch,
-                           .observer = observer},
-                          target);
 }
 
 }  // namespace tomonest

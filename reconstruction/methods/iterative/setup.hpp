@@ -24,6 +24,8 @@ struct IterativeSetup {
   std::vector<Index> places;
   /// Of the domain, with the views in that order.
   RayGeometry geometry;
+  /// It refers to `geometry`, so it is chosen once the setup has its lasting place.
+  ProjectorMaker make_projector;
 
   /// What its tables and its scan take of the host's memory.
   Index bytes() const;
@@ -43,8 +45,5 @@ struct IterativeSetup {
 /// It also has the scan find its pattern, in the domain's rows.
 IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& grid, const Settings& settings,
                                 const SolverTraits& traits, const Observer& observer);
-
-/// It sets the target's sampling. `observer` must outlive the projectors.
-ProjectorMaker projectors_for(const IterativeSetup& setup, Target& target, const Observer& observer);
 
 }  // namespace tomonest

@@ -29,12 +29,10 @@ void write_output(const Store& volume, const Grid& solved, const SystemGeometry&
 Index output_bytes(const Grid& solved, const Grid& wanted, const VolumeSink& sink);
 
 /// Plans a solver's Stores and its X-ray transform, beside room to load the scan and to write the volume.
-Plan plan_iterative(const IterativeSetup& setup, const ProjectorMaker& make_projector, const Target& target,
-                    const VolumeSink& sink, Assignment assignment);
+Plan plan_iterative(const IterativeSetup& setup, const Target& target, const VolumeSink& sink, Assignment assignment);
 
 /// Loads the scan, solves, and writes this process's share of the volume. It goes on from the folder's checkpoint, if
 /// there is one.
-Solution run_iterative(const IterativeSetup& setup, const ProjectorMaker& make_projector, const Plan& plan,
-                       VolumeSink& sink, const RunContext& context);
+Solution run_iterative(const IterativeSetup& setup, const Plan& plan, VolumeSink& sink, const RunContext& context);
 
 }  // namespace tomonest
