@@ -13,8 +13,6 @@
 #include "io/text/numbered_files.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
-#include "reconstruction/core/finding.hpp"
-#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/estimation/rise.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/geometry/orbit.hpp"

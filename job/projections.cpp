@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 #include <set>
 
@@ -16,7 +15,6 @@
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
 #include "job/flat_groups.hpp"
-#include "reconstruction/core/finding.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {

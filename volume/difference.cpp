@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "reconstruction/core/error.hpp"
 #include "volume/region.hpp"

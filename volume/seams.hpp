@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <vector>
 
 #include "io/image/image.hpp"
 #include "volume/registration.hpp"

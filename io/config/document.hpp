@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "io/config/node.hpp"
 #include "io/file.hpp"

@@ -1,7 +1,6 @@
 #include "io/image/dense_writer.hpp"
 
 #include "io/guard/guard.hpp"
-#include "reconstruction/core/sink.hpp"
 
 namespace tomonest::io {
 

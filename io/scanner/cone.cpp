@@ -4,7 +4,6 @@
 #include "io/scanner/image_groups.hpp"
 #include "io/scanner/vendors.hpp"
 #include "io/text/patterns.hpp"
-#include "io/text/text_file.hpp"
 #include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {

@@ -7,7 +7,6 @@
 #include "io/scanner/folder.hpp"
 #include "io/scanner/hdf_scan.hpp"
 #include "io/scanner/image_groups.hpp"
-#include "io/text/text_file.hpp"
 
 namespace tomonest::io {
 

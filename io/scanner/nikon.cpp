@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "io/scanner/vendors.hpp"
-#include "io/text/patterns.hpp"
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 #include "io/text/words.hpp"

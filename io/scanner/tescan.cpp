@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "io/formats/open.hpp"
 #include "io/formats/series.hpp"
 #include "io/scanner/vendors.hpp"
 #include "io/text/patterns.hpp"

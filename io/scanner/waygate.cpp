@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "io/scanner/vendors.hpp"
-#include "io/text/text_file.hpp"
 #include "reconstruction/core/error.hpp"
 
 namespace tomonest::io {

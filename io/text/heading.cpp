@@ -1,7 +1,5 @@
 #include "io/text/heading.hpp"
 
-#include <algorithm>
-
 #include "io/text/words.hpp"
 #include "reconstruction/geometry/vec3.hpp"
 

@@ -1,7 +1,5 @@
 #include "job/batch/results.hpp"
 
-#include <algorithm>
-
 #include "io/text/text_file.hpp"
 
 namespace tomonest {

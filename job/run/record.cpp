@@ -6,7 +6,6 @@
 
 #include "io/output/replace.hpp"
 #include "io/text/patterns.hpp"
-#include "io/text/text_file.hpp"
 
 namespace tomonest {
 namespace {

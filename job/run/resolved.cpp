@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "io/text/text_file.hpp"
 #include "job/run/record.hpp"

@@ -1,6 +1,5 @@
 #include "reconstruction/core/series.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
 

@@ -1,7 +1,6 @@
 #include "reconstruction/estimation/rise.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "reconstruction/core/series.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"

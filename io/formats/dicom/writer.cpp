@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 #include <gdcmWriter.h>
 
-#include <algorithm>
 #include <array>
 #include <sstream>
 

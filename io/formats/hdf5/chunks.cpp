@@ -1,7 +1,5 @@
 #include "io/formats/hdf5/chunks.hpp"
 
-#include <algorithm>
-
 #include "io/image/raw.hpp"
 
 namespace tomonest::io::hdf {

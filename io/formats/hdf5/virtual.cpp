@@ -8,7 +8,6 @@
 #include "io/formats/hdf5/datasets.hpp"
 #include "io/image/image_pool.hpp"
 #include "reconstruction/core/error.hpp"
-#include "reconstruction/core/series.hpp"
 
 namespace tomonest::io::hdf {
 namespace {

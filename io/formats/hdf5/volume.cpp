@@ -1,13 +1,11 @@
 // A volume as the one dataset of a file.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 
 #include "io/formats/hdf5/datasets.hpp"
 #include "io/image/dense_writer.hpp"
 #include "reconstruction/core/error.hpp"
-#include "reconstruction/core/sink.hpp"
 
 namespace tomonest::io {
 namespace hdf {

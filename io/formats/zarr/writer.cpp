@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "io/formats/zarr/metadata.hpp"
 #include "reconstruction/core/encoding.hpp"

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <mutex>
-#include <utility>
 
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/core/tiling.hpp"

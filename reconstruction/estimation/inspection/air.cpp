@@ -1,7 +1,5 @@
 #include "reconstruction/estimation/inspection/air.hpp"
 
-#include <numeric>
-
 #include "reconstruction/estimation/inspection/sums.hpp"
 
 namespace tomonest {

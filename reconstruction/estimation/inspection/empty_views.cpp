@@ -1,6 +1,4 @@
-#include <fmt/format.h>
 
-#include <numeric>
 
 #include "reconstruction/estimation/inspection/detectors.hpp"
 #include "reconstruction/estimation/inspection/sums.hpp"

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include "reconstruction/estimation/inspection/detectors.hpp"
 #include "reconstruction/estimation/inspection/motion.hpp"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "reconstruction/core/observer.hpp"
 #include "reconstruction/geometry/footprint.hpp"
 #include "reconstruction/projectors/cpu/sizes.hpp"

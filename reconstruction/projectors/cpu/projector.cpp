@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"

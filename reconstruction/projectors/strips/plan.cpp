@@ -7,7 +7,6 @@
 #include <limits>
 #include <optional>
 
-#include "reconstruction/core/error.hpp"
 #include "reconstruction/device/device_info.hpp"
 #include "reconstruction/projectors/strips/edge_error.hpp"
 

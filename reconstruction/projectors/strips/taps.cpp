@@ -3,6 +3,7 @@
 #include <cmath>
 #include <complex>
 #include <numeric>
+#include <vector>
 
 #include "reconstruction/core/index.hpp"
 #include "reconstruction/geometry/vec3.hpp"
