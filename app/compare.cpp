@@ -59,7 +59,7 @@ class Compare : public Command {
     const io::Guard guard = Job(config, console.observer()).guard;
     std::vector<std::pair<std::string, std::string>> variants;
     for (const char* kernel : {"flat", "tiles", "blocks"}) {
-      for (const char* writes : kNames<Writes>) {
+      for (const char* writes : Names<Writes>::kAll) {
         variants.emplace_back(kernel, writes);
         io::require_free_volume(variant_path(base, fmt::format("{}_{}", kernel, writes)), guard, force_);
       }

@@ -22,11 +22,11 @@ bool on_gpu(const AnyArray& array) {
 }
 
 PixelType type_of(const AnyArray& array) {
-  for (std::size_t i = 0; i < kNames<PixelType>.size(); ++i) {
+  for (std::size_t i = 0; i < Names<PixelType>::kAll.size(); ++i) {
     const auto type = static_cast<PixelType>(i);
     if (visit_type(type, [&](auto zero) { return array.dtype() == nb::dtype<decltype(zero)>(); })) return type;
   }
-  throw nb::type_error(fmt::format("projections must be one of {}", fmt::join(kNames<PixelType>, ", ")).c_str());
+  throw nb::type_error(fmt::format("projections must be one of {}", fmt::join(Names<PixelType>::kAll, ", ")).c_str());
 }
 
 template <class Framework>

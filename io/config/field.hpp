@@ -52,7 +52,7 @@ class Field {
   std::size_t one_of(const std::vector<std::string>& choices) const;
   template <class Enum>
   Enum choice() const {
-    return static_cast<Enum>(one_of({kNames<Enum>.begin(), kNames<Enum>.end()}));
+    return static_cast<Enum>(one_of({Names<Enum>::kAll.begin(), Names<Enum>::kAll.end()}));
   }
 
   /// Runs `call`, and blames this field for its InputError.

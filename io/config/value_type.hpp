@@ -42,7 +42,7 @@ namespace types {
 ValueType words(std::vector<std::string> words);
 template <class Enum>
 ValueType words() {
-  return words({kNames<Enum>.begin(), kNames<Enum>.end()});
+  return words({Names<Enum>::kAll.begin(), Names<Enum>::kAll.end()});
 }
 ValueType automatic();
 /// `off`, or `false`, which is what YAML 1.1 makes of it.

@@ -81,7 +81,7 @@ PixelType type_of(const Handle& tiff) {
                                                                                   : "complex";
   const std::string name = fmt::format("{}{}", kind, bits);
   if (const auto type = find_name<PixelType>(name)) return *type;
-  tiff.fail(fmt::format("its pixels are {}; these work: {}", name, fmt::join(kNames<PixelType>, ", ")));
+  tiff.fail(fmt::format("its pixels are {}; these work: {}", name, fmt::join(Names<PixelType>::kAll, ", ")));
 }
 
 /// The tag's eight values, as TIFF 6.0 numbers them from 1.

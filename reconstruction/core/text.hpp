@@ -13,17 +13,20 @@ namespace tomonest {
 
 /// The words for an enum that users spell, in the enumerators' order. Each such enum has a `names_of` beside it.
 template <class Enum>
-inline constexpr auto kNames = names_of(Enum{});
+struct Names {
+  static constexpr auto kAll = names_of(Enum{});
+};
 
 template <class Enum>
 std::string name_of(Enum value) {
-  return kNames<Enum>.at(static_cast<std::size_t>(value));
+  return Names<Enum>::kAll.at(static_cast<std::size_t>(value));
 }
 
 template <class Enum>
 std::optional<Enum> find_name(std::string_view word) {
-  const auto found = std::ranges::find(kNames<Enum>, word);
-  return found == kNames<Enum>.end() ? std::nullopt : std::optional(static_cast<Enum>(found - kNames<Enum>.begin()));
+  const auto& all = Names<Enum>::kAll;
+  const auto found = std::ranges::find(all, word);
+  return found == all.end() ? std::nullopt : std::optional(static_cast<Enum>(found - all.begin()));
 }
 
 /// The position of `word` among `choices`. Otherwise an InputError that names `what` and suggests a spelling.
@@ -31,7 +34,7 @@ std::size_t choose(std::string_view what, std::string_view word, const std::vect
 
 template <class Enum>
 Enum parse_name(std::string_view what, std::string_view word) {
-  return static_cast<Enum>(choose(what, word, {kNames<Enum>.begin(), kNames<Enum>.end()}));
+  return static_cast<Enum>(choose(what, word, {Names<Enum>::kAll.begin(), Names<Enum>::kAll.end()}));
 }
 
 /// "; did you mean 'x'?" if one of `choices` is close to `word`, else nothing.

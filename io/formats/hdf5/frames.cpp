@@ -93,7 +93,7 @@ ImageInfo info_of(const Id& dataset, const HdfPath& path) {
   const std::optional<PixelType> type = pixel_type_of(dataset);
   if (!type)
     throw InputError(
-        fmt::format("{}: the pixels' type is not one of {}", path.text(), fmt::join(kNames<PixelType>, ", ")));
+        fmt::format("{}: the pixels' type is not one of {}", path.text(), fmt::join(Names<PixelType>::kAll, ", ")));
   ImageInfo info{.format = "HDF5", .type = *type};
   std::copy(sides.rbegin(), sides.rend(), info.size.begin());
   require_within_limits(info, path.file);

@@ -45,7 +45,7 @@ class ArrayReader {
     const std::string dtype = about.at("dtype");
     const auto* type = std::ranges::find_if(kDtypes, [&](const char* name) { return dtype.find(name + 1) == 1; });
     if (type == kDtypes.end())
-      fail(fmt::format("its dtype {} is not one of {}", dtype, fmt::join(kNames<PixelType>, ", ")));
+      fail(fmt::format("its dtype {} is not one of {}", dtype, fmt::join(Names<PixelType>::kAll, ", ")));
     array_.type = static_cast<PixelType>(type - kDtypes.begin());
     array_.big_endian = dtype.starts_with('>');
     if (about.at("order") == "F") std::ranges::reverse(order_);
