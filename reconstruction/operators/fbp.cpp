@@ -1,7 +1,7 @@
 #include "reconstruction/operators/fbp.hpp"
 
 #include "reconstruction/core/kept_source.hpp"
-#include "reconstruction/operators/sweep.hpp"
+#include "reconstruction/operators/pipeline.hpp"
 #include "reconstruction/projectors/chooser.hpp"
 #include "reconstruction/views/stages.hpp"
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <span>
+
+#include "reconstruction/core/observer.hpp"
 #include "reconstruction/operators/plan.hpp"
 #include "reconstruction/projectors/projector.hpp"
 #include "reconstruction/views/view_reader.hpp"
@@ -69,5 +72,10 @@ class Pipeline {
   bool allocated_ = false;
   float* voxels_ = nullptr;
 };
+
+/// Adds `views` to each of `slabs`, a batch at a time, as the plan's sizes allow. The pipelines take the slabs in turn,
+/// and each slab is committed when it is whole.
+Tally sweep(std::span<Pipeline* const> pipelines, const Plan& plan, const std::vector<Range>& slabs, Range views,
+            const Observer& observer);
 
 }  // namespace tomonest

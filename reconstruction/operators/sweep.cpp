@@ -1,5 +1,3 @@
-#include "reconstruction/operators/sweep.hpp"
-
 #include <algorithm>
 #include <atomic>
 #include <future>
@@ -8,6 +6,7 @@
 #include <utility>
 
 #include "reconstruction/core/parallel.hpp"
+#include "reconstruction/operators/pipeline.hpp"
 
 namespace tomonest {
 namespace {

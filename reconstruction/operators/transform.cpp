@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "reconstruction/geometry/footprint.hpp"
-#include "reconstruction/operators/sweep.hpp"
+#include "reconstruction/operators/pipeline.hpp"
 
 namespace tomonest {
 namespace {

@@ -1,10 +1,9 @@
-#include "reconstruction/operators/sweep.hpp"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
 #include "reconstruction/device/cpu/back_end.hpp"
+#include "reconstruction/operators/pipeline.hpp"
 #include "reconstruction/operators/planner.hpp"
 #include "reconstruction/views/stages.hpp"
 #include "tests/support/parts.hpp"

@@ -4,7 +4,6 @@
 #include <opencv2/imgproc.hpp>
 
 #include "reconstruction/core/series.hpp"
-#include "reconstruction/views/correction/medians.hpp"
 #include "reconstruction/views/correction/row_stripes.hpp"
 
 namespace tomonest {

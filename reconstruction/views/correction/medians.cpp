@@ -1,6 +1,6 @@
-#include "reconstruction/views/correction/medians.hpp"
-
 #include <algorithm>
+
+#include "reconstruction/views/correction/row_stripes.hpp"
 
 namespace tomonest {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "reconstruction/core/series.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
-#include "reconstruction/views/correction/medians.hpp"
 
 namespace tomonest {
 namespace {

@@ -6,6 +6,14 @@
 // integrals of one detector row.
 namespace tomonest {
 
+// These three take all columns of a table at once, with sorting networks, whose loops vectorise.
+/// The median of each entry and `reach` on each side, in its row or in its column. The table is mirrored at its edges.
+cv::Mat1f median_along_rows(const cv::Mat1f& table, int reach);
+cv::Mat1f median_down_columns(const cv::Mat1f& table, int reach);
+
+/// One row: the mean of each column's middle half.
+cv::Mat1f middle_mean(const cv::Mat1f& table);
+
 /// From each column to the next.
 cv::Mat1f steps_of(const cv::Mat1f& table);
 

@@ -3,7 +3,6 @@
 
 #include "reconstruction/core/series.hpp"
 #include "reconstruction/views/correction/detector_response.hpp"
-#include "reconstruction/views/correction/medians.hpp"
 #include "reconstruction/views/correction/row_stripes.hpp"
 
 namespace tomonest {
