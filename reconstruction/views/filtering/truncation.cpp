@@ -26,8 +26,7 @@ double axis_column(const Scan& scan, const Orbit& orbit) {
   return sum / static_cast<double>(scan.view_count());
 }
 
-std::vector<float> truncation_tail(float edge_share, double half_width, Truncation mode) {
-  if (mode == Truncation::none || (mode == Truncation::automatic && edge_share < kAirShare)) return {};
+std::vector<float> truncation_tail(float edge_share, double half_width) {
   const double share = std::clamp(edge_share, 0.0F, kLargestShare);
   const double length = std::max(half_width * (1 / std::sqrt(1 - share * share) - 1), half_width * kShortestTail + 1);
   const double radius = half_width + length;
@@ -49,11 +48,12 @@ std::array<double, 2> half_widths(const FieldOfView& field) {
 }
 
 Tails truncation_tails(const FieldOfView& field, const Survey& survey, Truncation mode) {
-  const std::array<double, 2> widths = half_widths(field);
   Tails tails;
   for (int side = 0; side < 2; ++side) {
+    if (mode == Truncation::none || (mode == Truncation::automatic && survey.edge_share[side] < kAirShare)) continue;
+    const std::array<double, 2> widths = half_widths(field);
     const bool faded = field.redundancy.kind == Redundancy::offset && widths[side] < widths[1 - side];
-    if (!faded) tails[side] = truncation_tail(survey.edge_share[side], widths[side], mode);
+    if (!faded) tails[side] = truncation_tail(survey.edge_share[side], widths[side]);
   }
   return tails;
 }
