@@ -11,6 +11,12 @@ constexpr Index kMostEntryBytes = 256 * kMiB;
 
 }  // namespace
 
+io::Config KeptMethods::config_of(const std::string& keywords) {
+  if (keywords != keywords_) config_ = io::config_of_keywords({keywords, {}});
+  keywords_ = keywords;
+  return config_;
+}
+
 KeptMethods::Entry KeptMethods::take(const Request& request) {
   validate(request.scan);
   Scan binned = binned_scan(request.scan, request.corrections);

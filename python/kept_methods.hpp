@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/config/config.hpp"
 #include "reconstruction/methods/reconstruct.hpp"
 #include "reconstruction/methods/request.hpp"
 
@@ -30,6 +31,8 @@ class KeptMethods {
   KeptMethods(const KeptMethods&) = delete;
   KeptMethods& operator=(const KeptMethods&) = delete;
 
+  /// `keywords` is a JSON object of config keys. Those of the last call are not parsed again.
+  io::Config config_of(const std::string& keywords);
   /// A kept entry for the request, or else a new one. No other call gets it meanwhile.
   Entry take(const Request& request);
   /// After a run that has succeeded. It is kept if it is small.
@@ -39,6 +42,8 @@ class KeptMethods {
  private:
   /// The one that was used last comes last.
   std::vector<Entry> entries_;
+  std::string keywords_;
+  io::Config config_;
 };
 
 }  // namespace tomonest::python

@@ -54,7 +54,7 @@ nb::object run(KeptMethods& kept, const AnyArray& projections, nb::handle geomet
                const std::string& keywords, const std::optional<HostFrames>& flats,
                const std::optional<HostFrames>& darks, bool sum_views, const std::string& method, nb::handle callback) {
   const StackShape shape = shape_of(projections);
-  const io::Config config = io::config_of_keywords({keywords, {}});
+  const io::Config config = kept.config_of(keywords);
   Unknowns unknowns;
   std::optional<CircularGeometry> circular = circular_of(geometry, unknowns);
   Request request = io::make_request(config, circular ? make_scan(*circular, shape.columns, shape.rows)
