@@ -147,6 +147,17 @@ def test_no_call_depends_on_the_calls_before_it(place, build):
         assert np.array_equal(list(pool.map(slice_of, 4 * sinograms)), 4 * fresh)
 
 
+def test_each_call_follows_its_own_keywords():
+    sinogram = np.random.default_rng(1).random((len(ANGLES), 32), dtype="f4")
+    geometry = tomonest.parallel(ANGLES, pixel_mm=1)
+    ramp, hann = (tomonest.fdk(sinogram, geometry, filter=name) for name in ("ramp", "hann"))
+    assert not np.array_equal(ramp, hann)
+    for _ in range(2):
+        with pytest.raises(tomonest.InputError, match="filter"):
+            tomonest.fdk(sinogram, geometry, filter="han")
+    assert np.array_equal(tomonest.fdk(sinogram, geometry, filter="ramp"), ramp)
+
+
 def test_geometries_have_short_reprs():
     shifted = tomonest.parallel(np.arange(3600) / 10, axis_column=0, shifts=np.ones((3600, 2)))
     assert repr(shifted) == (
