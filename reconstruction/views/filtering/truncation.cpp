@@ -48,12 +48,15 @@ std::array<double, 2> half_widths(const FieldOfView& field) {
 }
 
 Tails truncation_tails(const FieldOfView& field, const Survey& survey, Truncation mode) {
+  const auto is_left_alone = [&](int side) {
+    return mode == Truncation::none || (mode == Truncation::automatic && survey.edge_share[side] < kAirShare);
+  };
+  if (is_left_alone(0) && is_left_alone(1)) return {};
+  const std::array<double, 2> widths = half_widths(field);
   Tails tails;
   for (int side = 0; side < 2; ++side) {
-    if (mode == Truncation::none || (mode == Truncation::automatic && survey.edge_share[side] < kAirShare)) continue;
-    const std::array<double, 2> widths = half_widths(field);
     const bool faded = field.redundancy.kind == Redundancy::offset && widths[side] < widths[1 - side];
-    if (!faded) tails[side] = truncation_tail(survey.edge_share[side], widths[side]);
+    if (!faded && !is_left_alone(side)) tails[side] = truncation_tail(survey.edge_share[side], widths[side]);
   }
   return tails;
 }
