@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "reconstruction/core/error.hpp"
 
 namespace tomonest {
@@ -92,6 +95,37 @@ SystemGeometry make_system_geometry(const Scan& scan, const Grid& grid, Vec3 axi
   if (mask_radius_mm) apply_mask(geometry, axis, *mask_radius_mm);
   require_clear_of_sources(geometry);
   return geometry;
+}
+
+VoxelMask SystemGeometry::mask_of(Index slice) const {
+  if (is_seen_whole(slice)) return mask;
+  const float share = seen_shares[slice];
+  if (share == 0) return {.center_x = -2, .scale_x = 1};  // a circle beside the grid
+  return {mask.center_x, mask.center_y, mask.scale_x / share, mask.scale_y / share};
+}
+
+void mask_unseen_rims(SystemGeometry& geometry) {
+  // A sample that lies this many rows outside the detector loses as much of its value.
+  constexpr double kSlackRows = 0.05;
+  const Grid& grid = geometry.grid;
+  const VoxelMask& mask = geometry.mask;
+  const Vec3 axis{mask.center_x - grid.middle(0), mask.center_y - grid.middle(1), -grid.middle(2)};
+  const double last_row = static_cast<double>(geometry.rows - 1);
+  std::vector<float> shares(grid.size[2], 1);
+  for (const DetectorFromVoxel& view : geometry.views) {
+    for (const auto& [row, inward] : {std::pair{-kSlackRows, 1.0}, {last_row + kSlackRows, -1.0}}) {
+      // The rays of that row form a plane. A voxel's distance from it is linear, and is least on the mask's rim.
+      const VoxelPlane inside{inward * (view.row.slope - row * view.depth.slope),
+                              inward * (view.row.at_center - row * view.depth.at_center)};
+      const double to_rim = std::hypot(inside.slope.x / mask.scale_x, inside.slope.y / mask.scale_y);
+      const double in_first_slice = inside.at(axis);
+      for (Index slice = 0; slice < grid.size[2]; ++slice) {
+        const double on_axis = in_first_slice + inside.slope.z * static_cast<double>(slice);
+        if (on_axis < shares[slice] * to_rim) shares[slice] = on_axis > 0 ? static_cast<float>(on_axis / to_rim) : 0;
+      }
+    }
+  }
+  if (std::ranges::min(shares) < 1) geometry.seen_shares = std::move(shares);
 }
 
 }  // namespace tomonest

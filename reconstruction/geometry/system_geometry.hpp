@@ -48,6 +48,9 @@ struct SystemGeometry {
   /// Divide each sample by its depth squared, as FDK does.
   bool distance_weighted = false;
   VoxelMask mask;
+  /// For each slice: the share of the mask's radius within which every view has it between its first and its last row.
+  /// The rest would be dimmed, so it is masked too. Empty if all slices are seen whole.
+  std::vector<float> seen_shares;
   /// A convex polygon around the unmasked part of a slice, in voxels from the centre. Empty if all is masked.
   std::vector<Vec3> outline;
   /// On a helix, each sample is multiplied by its voxel's own weight, and `distance_weighted` divides by the depth
@@ -55,6 +58,8 @@ struct SystemGeometry {
   HelixWeights helix;
   std::vector<HelixView> helix_views;
 
+  bool is_seen_whole(Index slice) const { return seen_shares.empty() || seen_shares[slice] == 1; }
+  VoxelMask mask_of(Index slice) const;
   bool is_helical() const { return !helix_views.empty(); }
 
   Index view_count() const { return static_cast<Index>(views.size()); }
@@ -64,5 +69,8 @@ struct SystemGeometry {
 /// `axis` is the point of a slice whose depth is 1.
 SystemGeometry make_system_geometry(const Scan& scan, const Grid& grid, Vec3 axis = {},
                                     std::optional<double> mask_radius_mm = std::nullopt);
+
+/// Sets the `seen_shares` of a masked geometry whose views do not rise.
+void mask_unseen_rims(SystemGeometry& geometry);
 
 }  // namespace tomonest

@@ -107,6 +107,11 @@ void Pipeline::add(const Slab& slab, Range views) {
 
 void Pipeline::end(const Slab& slab) {
   projector_->submit(slab.buffer);
+  for (Index z = slab.slices.begin; z < slab.slices.end; ++z) {
+    if (geometry_.is_seen_whole(z)) continue;
+    const Layers slice{.first = voxels_ + (z - slab.slices.begin) * geometry_.grid.slice_voxels()};
+    device().apply(Copy{.mask = geometry_.mask_of(z)}, {geometry_.grid.box_of({z, z + 1}), {slice, slice}});
+  }
   writer_->end(slab);
 }
 

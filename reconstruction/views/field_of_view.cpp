@@ -131,11 +131,13 @@ SystemGeometry system_in(const FieldOfView& field, const Scan& sampled, bool mas
   if (masked) mask_radius_mm = field.redundancy.field_radius_mm;
   SystemGeometry geometry = make_system_geometry(sampled, field.grid, field.orbit.axis, mask_radius_mm);
   if (field.helix) field.helix->weigh(geometry, masked);
+  if (masked && !field.helix) mask_unseen_rims(geometry);
   return geometry;
 }
 
 void require_seen(const SystemGeometry& geometry, const GridRequest& wanted, const Corrections& corrections) {
-  if (sees_volume(geometry)) return;
+  const std::vector<float>& shares = geometry.seen_shares;
+  if (sees_volume(geometry) && (shares.empty() || std::ranges::max(shares) > 0)) return;
   const char* detector_key = corrections.crop ? "projections.crop" : "geometry.central_row";
   throw InputError(wanted.center_mm != Vec3{} ? "volume.center_mm" : detector_key,
                    "the volume lies outside the field of view; check volume.center_mm, crop and central_row");

@@ -34,12 +34,12 @@ Index floats_to_read(const Grid& solved, const VolumeSink& sink) {
 
 class Output {
  public:
-  Output(const Store& volume, const Grid& solved, const SystemGeometry& wanted) : volume_(volume), mask_(wanted.mask) {
+  Output(const Store& volume, const Grid& solved, const SystemGeometry& wanted) : volume_(volume), wanted_(wanted) {
     for (int axis = 0; axis < 3; ++axis) places_[axis] = places_along(axis, solved, wanted.grid);
   }
 
   /// Adds one solved slice, times `weight`, to some rows of a wanted slice. It reads the slice into `voxels`.
-  void add_slice(Index z, float weight, Range rows, float* voxels, float* out) const {
+  void add_slice(Index z, float weight, Range rows, const VoxelMask& mask, float* voxels, float* out) const {
     Box held{volume_.box().x, {kMaxSide, 0}, {z, z + 1}};
     for (Index y = rows.begin; y < rows.end; ++y) {
       const Place place = places_[1][y];
@@ -50,8 +50,8 @@ class Output {
     for (Index y = rows.begin; y < rows.end; ++y, out += places_[0].size()) {
       const auto [first, share] = places_[1][y];
       if (first < 0) continue;
-      add_row(&voxels[held.offset(0, first, z)], weight * (1 - share), y, out);
-      if (share > 0) add_row(&voxels[held.offset(0, first + 1, z)], weight * share, y, out);
+      add_row(&voxels[held.offset(0, first, z)], weight * (1 - share), y, mask, out);
+      if (share > 0) add_row(&voxels[held.offset(0, first + 1, z)], weight * share, y, mask, out);
     }
   }
 
@@ -59,15 +59,15 @@ class Output {
     std::fill_n(out, box.count(), 0.0F);
     for (Index z = box.z.begin; z < box.z.end; ++z) {
       const auto [first, share] = places_[2][z];
-      add_slice(first, 1 - share, box.y, voxels, out + box.offset(0, box.y.begin, z));
-      add_slice(first + 1, share, box.y, voxels, out + box.offset(0, box.y.begin, z));
+      add_slice(first, 1 - share, box.y, wanted_.mask_of(z), voxels, out + box.offset(0, box.y.begin, z));
+      add_slice(first + 1, share, box.y, wanted_.mask_of(z), voxels, out + box.offset(0, box.y.begin, z));
     }
   }
 
  private:
-  void add_row(const float* row, float weight, Index y, float* out) const {
+  void add_row(const float* row, float weight, Index y, const VoxelMask& mask, float* out) const {
     Range run{0, std::ssize(places_[0])};
-    const auto is_out = [&](Index x) { return places_[0][x].first < 0 || !mask_.contains(x, y); };
+    const auto is_out = [&](Index x) { return places_[0][x].first < 0 || !mask.contains(x, y); };
     while (!run.empty() && is_out(run.begin)) ++run.begin;
     while (!run.empty() && is_out(run.end - 1)) --run.end;
     for (Index x = run.begin; x < run.end; ++x) {
@@ -77,7 +77,7 @@ class Output {
   }
 
   const Store& volume_;
-  VoxelMask mask_;
+  const SystemGeometry& wanted_;
   /// `first` is negative outside the solved grid.
   std::array<std::vector<Place>, 3> places_;
 };

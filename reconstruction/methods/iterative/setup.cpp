@@ -69,6 +69,7 @@ IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& gri
         setup.field.emplace(field_of_view(scan.full(), corrections, grid, settings.redundancy, observer));
     setup.tails = truncation_tails(field, scan.survey(), corrections.truncation);
     setup.wanted = system_in(field, flat, settings.mask);
+    if (flat.rows == 1) setup.wanted.seen_shares.clear();  // its rays are laid into the nearest slice
     require_seen(setup.wanted, grid, corrections);
     setup.domain = domain_for(field, setup.wanted, settings.mask, setup.tails, traits.regularised);
   } else {
