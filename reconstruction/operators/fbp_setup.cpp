@@ -12,9 +12,6 @@
 namespace tomonest {
 namespace {
 
-/// So that a voxel of two pixels, less a rounding error, counts as two.
-constexpr double kPixelSlack = 0.01;
-
 void set_up_plain_sum(FbpSetup& setup, const PreparedScan& scan, const GridRequest& grid) {
   const Scan flat = flattened(scan.binned());
   setup.geometry =
@@ -30,20 +27,31 @@ double total_share(const FieldOfView& field) {
   return std::accumulate(shares.begin(), shares.end(), 0.0);
 }
 
+/// Sets the steps that make the views for the filter, from those of `detector` on. Returns the detector of those views.
+Scan set_up_steps(FbpSetup& setup, const PreparedScan& scan, const Scan& detector) {
+  setup.steps = scan.steps_to(detector);
+  if (setup.settings.filter != Filter::none)
+    setup.steps.voxel_mean = VoxelMean::plan(detector, setup.field->grid, setup.field->orbit);
+  if (!setup.steps.voxel_mean) return detector;
+  Scan made = setup.steps.voxel_mean->made_from(detector);
+  setup.steps.plain = lay_out({}, {.columns = made.columns, .rows = made.rows});
+  return made;
+}
+
 /// Feldkamp's weights, or with `Filter::none` the mean over angle. A parallel helix needs no more.
 void set_up_ramp(FbpSetup& setup, const PreparedScan& scan, const Tails& tails) {
   const FieldOfView& field = *setup.field;
   const Scan& flat = field.scan;
   const bool filtered = setup.settings.filter != Filter::none;
   setup.filter = filtered ? ramp_filter(field, setup.settings, tails) : no_filter(flat.columns);
-  setup.geometry = system_in(field, cropped(flat, setup.filter.columns(), {0, flat.rows}, 1), setup.settings.mask);
+  const Scan made = set_up_steps(setup, scan, flat);
+  setup.geometry = system_in(field, cropped(made, setup.filter.columns(), {0, made.rows}, 1), setup.settings.mask);
   setup.geometry.distance_weighted = filtered && flat.beam == Beam::cone;
   const std::vector<double>& shares = field.redundancy.view_weights;
   const double total = total_share(field);
   for (Index view = 0; view < flat.view_count(); ++view)
     setup.geometry.views[view].weight =
         filtered ? shares[view] * view_gain(flat, field.orbit, view) : shares[view] / total;
-  setup.steps = scan.steps_to(flat);
 }
 
 /// For a helical cone: the derivative along the orbit, and Hilbert's filter.
@@ -52,26 +60,14 @@ void set_up_derivative(FbpSetup& setup, const PreparedScan& scan, const Tails& t
   const bool filtered = setup.settings.filter != Filter::none;
   HelixDetector detector = helix_detector(field, setup.settings, tails);
   setup.filter = std::move(detector.filter);
-  setup.geometry = system_in(field, detector.scan, setup.settings.mask);
+  setup.geometry = system_in(field, set_up_steps(setup, scan, detector.scan), setup.settings.mask);
   setup.geometry.distance_weighted = filtered;
   for (Index view = 0; view < field.scan.view_count(); ++view) {
     setup.geometry.views[view].weight = field.redundancy.view_weights[view] /
                                         (filtered ? 2 * kPi * field.orbit.poses[view].radius : total_share(field));
   }
-  setup.steps = scan.steps_to(detector.scan);
   if (!setup.steps.rebinning) setup.steps.rebinning.emplace(scan.binned(), detector.scan);
   if (filtered) setup.steps.derivative = std::move(detector.derivative);
-}
-
-void warn_of_coarse_voxels(const FieldOfView& field, Index binning, const Observer& observer) {
-  const Vec3 voxel = field.grid.voxel_mm;
-  const Orbit& orbit = field.orbit;
-  const double pixels = std::min(std::min(voxel.x, voxel.y) / orbit.pixel_width_mm, voxel.z / orbit.pixel_height_mm);
-  const auto whole_pixels = static_cast<Index>(pixels + kPixelSlack);
-  if (whole_pixels < 2) return;
-  observer.warn(fmt::format(
-      "a voxel spans {:.1f} pixels, so most pixels go unused; 'binning: {}' under projections gives less noise", pixels,
-      whole_pixels * binning));
 }
 
 void warn_of_unseen_slices(const FieldOfView& field, bool masked, const Observer& observer) {
@@ -96,7 +92,6 @@ void set_up_over_orbit(FbpSetup& setup, const PreparedScan& scan, const GridRequ
     set_up_ramp(setup, scan, tails);
   }
   require_seen(setup.geometry, grid, corrections);
-  warn_of_coarse_voxels(field, corrections.binning, observer);
   if (field.helix) warn_of_unseen_slices(field, settings.mask, observer);
 }
 

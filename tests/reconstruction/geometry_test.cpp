@@ -33,7 +33,7 @@ TEST(Coverage, ASparseTurnIsClosedAndAShortOneReachesHalfAStepPastItsEnds) {
 
 TEST(Ramp, WindowsHaveTheirTextbookValuesAtHalfNyquist) {
   const auto gain = [](Filter filter, double cutoff = 1) {
-    return filter_response(filter, cutoff, 1024)[256] * 1024 / 0.25;
+    return filter_response({filter, cutoff}, 1024)[256] * 1024 / 0.25;
   };
   EXPECT_NEAR(gain(Filter::ramp), 1, 1e-4);
   EXPECT_NEAR(gain(Filter::shepp_logan), 0.9003, 1e-4);

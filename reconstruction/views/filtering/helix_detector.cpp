@@ -4,6 +4,7 @@
 
 #include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/views/filtering/ramp.hpp"
+#include "reconstruction/views/filtering/voxel_mean.hpp"
 
 namespace tomonest {
 namespace {
@@ -109,7 +110,8 @@ HelixDetector helix_detector(const FieldOfView& field, const Settings& settings,
   if (settings.filter == Filter::none) return detector;
   detector.filter.tails = real_tails;
   detector.filter.sizes.length = static_cast<int>(fft_length(2 * columns.size()));
-  detector.filter.response = hilbert_response(settings.filter, settings.cutoff, detector.filter.sizes.length);
+  detector.filter.response = hilbert_response(
+      {settings.filter, settings.cutoff, least_voxel_columns(field.grid, orbit)}, detector.filter.sizes.length);
   return detector;
 }
 

@@ -8,6 +8,7 @@
 #include "reconstruction/views/correction/stripes.hpp"
 #include "reconstruction/views/filtering/orbit_derivative.hpp"
 #include "reconstruction/views/filtering/rebinning.hpp"
+#include "reconstruction/views/filtering/voxel_mean.hpp"
 
 namespace tomonest {
 
@@ -21,6 +22,7 @@ struct Preparation {
   std::optional<PhaseRetrieval> phase;
   std::optional<Rebinning> rebinning;
   std::optional<OrbitDerivative> derivative;
+  std::optional<VoxelMean> voxel_mean;
   /// It leaves the last step's views as they are, for the row filter.
   Calibration plain;
   /// For a solver. Both devices then round the logarithm alike. With no steps, which could not take that, a pixel with
@@ -35,10 +37,11 @@ struct Preparation {
     if (calibration.layout.terms > 0) use(Hardening{calibration.layout});
     if (rebinning) use(*rebinning);
     if (derivative) use(*derivative);
+    if (voxel_mean) use(*voxel_mean);
   }
 
   /// The row filter then does all in one pass.
-  bool empty() const { return stripes == nullptr && !phase && !rebinning; }
+  bool empty() const { return stripes == nullptr && !phase && !rebinning && !voxel_mean; }
 
   Index bytes() const;
   /// The binned rows from which the steps make `rows`.

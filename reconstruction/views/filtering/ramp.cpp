@@ -26,9 +26,14 @@ double window(Filter filter, double x) {
   }
 }
 
+/// At a frequency in cycles per pixel.
+double window(const RampWindow& shape, double cycles) {
+  return window(shape.filter, 2 * cycles / shape.cutoff) * (sinc(shape.averaged * cycles) / sinc(cycles));
+}
+
 }  // namespace
 
-std::vector<float> filter_response(Filter filter, double cutoff, Index length) {
+std::vector<float> filter_response(const RampWindow& shape, Index length) {
   // The ramp is sampled in space, not in frequency: a sampled |f| has no DC term and would shift every grey value.
   std::vector<std::complex<double>> spectrum(length);
   for (Index i = 0; i < length; ++i) {
@@ -40,13 +45,13 @@ std::vector<float> filter_response(Filter filter, double cutoff, Index length) {
   std::vector<float> response(length);
   for (Index i = 0; i < length; ++i) {
     const Index frequency = std::min(i, length - i);
-    const double share = 2 * static_cast<double>(frequency) / static_cast<double>(length) / cutoff;
-    response[i] = static_cast<float>(spectrum[frequency].real() * window(filter, share) / static_cast<double>(length));
+    const double cycles = static_cast<double>(frequency) / static_cast<double>(length);
+    response[i] = static_cast<float>(spectrum[frequency].real() * window(shape, cycles) / static_cast<double>(length));
   }
   return response;
 }
 
-std::vector<float> hilbert_response(Filter filter, double cutoff, Index length) {
+std::vector<float> hilbert_response(const RampWindow& shape, Index length) {
   std::vector<std::complex<double>> spectrum(length);
   for (Index i = 0; i < length; ++i) {
     const Index lag = i <= length / 2 ? i : i - length;
@@ -59,7 +64,7 @@ std::vector<float> hilbert_response(Filter filter, double cutoff, Index length) 
   for (Index i = 0; i < length; ++i) {
     const double cycles = static_cast<double>(std::min(i, length - i)) / static_cast<double>(length);
     const std::complex<double> factor =
-        spectrum[i] * window(filter, 2 * cycles / cutoff) / sinc(cycles) / static_cast<double>(length);
+        spectrum[i] * window(shape, cycles) / sinc(cycles) / static_cast<double>(length);
     response.insert(response.end(), {static_cast<float>(factor.real()), static_cast<float>(factor.imag())});
   }
   return response;
