@@ -67,30 +67,39 @@ double noise_of(const VoxelBlock& block) {
   return spread(bends) / std::sqrt(6);
 }
 
-/// The slices that both blocks have, with the upper one moved by `rise`, and how much each counts.
+/// The voxels that both blocks have seen, with the upper one moved by `rise`, and how much each counts.
 class Overlap {
  public:
-  Overlap(const VoxelBlock& lower, const VoxelBlock& upper, Index rise) : box_(lower.box) {
+  Overlap(const VoxelBlock& lower, const VoxelBlock& upper, Index rise)
+      : lower_(lower), upper_(upper), rise_(rise), box_(lower.box) {
     box_.z = lower.box.z & upper.box.z.shifted(rise);
+    double total = 0;
+    for_each([&](double weight, Index /*x*/, Index /*y*/, Index /*z*/) { total += weight; });
+    scale_ = 1 / total;
   }
 
   const Box& box() const { return box_; }
 
-  /// Calls use(weight, x, y, z) for its inner voxels. The weights add up to about 1.
+  /// Calls use(weight, x, y, z) for its inner voxels. The weights add up to 1.
   template <class Use>
   void for_each(const Use& use) const {
     const auto slices = static_cast<double>(box_.z.size() - 1);
     for (Index z = box_.z.begin + 1; z + 1 < box_.z.end; ++z) {
-      const double weight = std::pow(std::sin(kPi * static_cast<double>(z - box_.z.begin) / slices), 4) /
-                            (0.375 * slices * static_cast<double>(box_.x.size() * box_.y.size()));
+      const double weight = scale_ * std::pow(std::sin(kPi * static_cast<double>(z - box_.z.begin) / slices), 4);
       for (Index y = box_.y.begin; y < box_.y.end; ++y) {
-        for (Index x = box_.x.begin; x < box_.x.end; ++x) use(weight, x, y, z);
+        for (Index x = box_.x.begin; x < box_.x.end; ++x) {
+          if (lower_.has_seen(x, y, z) && upper_.has_seen(x, y, z - rise_)) use(weight, x, y, z);
+        }
       }
     }
   }
 
  private:
+  const VoxelBlock& lower_;
+  const VoxelBlock& upper_;
+  Index rise_;
   Box box_;
+  double scale_ = 1;
 };
 
 double at(const VoxelBlock& block, Index x, Index y, Index z) { return block.voxels[block.box.offset(x, y, z)]; }
@@ -218,9 +227,11 @@ VoxelBlock moved(const VoxelBlock& block, Vec3 place, const Box& box) {
 Registration register_blocks(VoxelBlock lower, VoxelBlock upper, Index reach) {
   double noise = 0;
   for (VoxelBlock* block : {&lower, &upper}) {
+    std::vector<Range> seen = std::move(block->seen);
     *block = blurred(blurred(*block, 0), 1);
     noise += kNoiseAllowance * kBlurredNoise * std::pow(noise_of(*block), 2);
     *block = blurred(*block, 2);
+    block->seen = std::move(seen);
   }
   const auto attempt = [&](Index rise, bool with_z) {
     const Overlap overlap(lower, upper, rise);

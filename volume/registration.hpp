@@ -11,6 +11,12 @@ namespace tomonest {
 struct VoxelBlock {
   Box box;
   std::vector<float> voxels;
+  /// For each (x, y): the slices that its mask has left. Empty if that is all of them.
+  std::vector<Range> seen;
+
+  bool has_seen(Index x, Index y, Index z) const {
+    return seen.empty() || seen[box.offset(x, y, box.z.begin)].contains(z);
+  }
 };
 
 /// The block's values at the voxels of `box`, if its voxel i lies at i + `place`. It interpolates with cubics. Within

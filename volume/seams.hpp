@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <memory>
 
@@ -19,10 +20,15 @@ struct StackedPart {
   /// Of its first voxel, in voxels.
   Vec3 place;
 
+  /// A masked voxel is exactly air, as far as the stored type allows.
+  bool is_masked(float value) const {
+    return std::abs(value - air) <= (is_integer(info.type) ? std::abs(info.scale.slope) / 2 : 0);
+  }
   double top() const { return place.z + static_cast<double>(info.size[2] - 1); }
   /// In whole voxels, at the nearest place.
   Box box() const;
-  /// Its values at the voxels of `wanted`, which lies within `box`.
+  /// Its values at the voxels of `wanted`, which lies within `box`. Those that a masked voxel has a share in are
+  /// NaN.
   VoxelBlock at(const Box& wanted) const;
 };
 

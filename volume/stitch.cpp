@@ -128,7 +128,8 @@ float share_from(const Parts& parts, std::size_t number, Index z) {
   return static_cast<float>(std::pow(std::sin(kPi / 2 * std::clamp(3 * into - 1, 0.0, 1.0)), 2));
 }
 
-/// Each part takes its share from those below it, and all of a voxel that they lack. What none has is air.
+/// Each part takes its share from those below it, and all of a voxel that they lack or have masked. What none has is
+/// air.
 void blend(const Parts& parts, const Box& box, float* voxels) {
   std::fill_n(voxels, box.count(), parts[0].air);
   std::vector<bool> is_held(box.count());
@@ -141,6 +142,7 @@ void blend(const Parts& parts, const Box& box, float* voxels) {
         for (Index x = shared.x.begin; x < shared.x.end; ++x) {
           const Index at = box.offset(x, y, z);
           const float value = own.voxels[own.box.offset(x, y, z)];
+          if (std::isnan(value)) continue;
           if (!is_held[at] || share == 1) {
             voxels[at] = value;
           } else if (share > 0) {

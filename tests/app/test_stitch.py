@@ -175,3 +175,15 @@ def test_more_parts_than_files_can_be_open(empty):
         write_mha(empty.folder / name, whole[first : first + 32], origin=(0, 0, first))
     empty.run("stitch", *names, "-o", "whole.mha", launcher=with_open_files(40))
     assert np.abs(empty.read("whole.mha") - whole).max() < 1e-7
+
+
+def test_what_one_part_has_masked_is_taken_from_the_other(scan):
+    write_rod(scan, beads=0)
+    for name, height in (("low", 0), ("high", 52)):
+        words = "--size", 64, "--views", 90, "--source-distance", 1.5, "--height", height * VOXEL_MM, "--no-truth"
+        scan.run("simulate", "rod.yaml", "-o", name, *words)
+        scan.run("reconstruct", f"{name}/scan.yaml", "-o", f"{name}.mha")
+    assert not scan.read("low.mha")[60, 32, 14] and scan.read("high.mha")[8, 32, 14]
+    assert scan.json("stitch", "low.mha", "high.mha", "-o", "whole.mha")["agree"]
+    rod = scan.read("whole.mha")[40:76, 32, 14:50]
+    assert np.abs(rod[rod != 0] / 0.02 - 1).max() < 0.1 and rod[:, 8:-8].all() and rod[20, 0]
