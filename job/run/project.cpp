@@ -16,6 +16,7 @@
 #include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
 #include "job/job.hpp"
+#include "job/run/pixel_parts.hpp"
 #include "job/work_folders.hpp"
 #include "reconstruction/core/machine.hpp"
 #include "reconstruction/core/parallel.hpp"
@@ -162,11 +163,21 @@ Json project(const Projection& wanted, io::Config config, const Observer& observ
   Index spare_bytes = for_stores;
   const Store volume = scratch_store(grid.size, spare_bytes);
   const Store views = scratch_store({scan.columns, scan.rows, scan.view_count()}, spare_bytes);
+  const PixelParts parts(scan, grid);
+  // Strips take views in pairs.
+  const Store pair =
+      parts.are_whole() ? Store() : scratch_store({parts.scan().columns, parts.scan().rows, 2}, spare_bytes);
   settings.host_memory = budget - (for_stores - spare_bytes);
-  XrayTransform transform(scan, grid, settings, observer);
+  XrayTransform transform(parts.scan(), grid, settings, observer);
   load_volume(*image, wanted.volume, attenuation_of(*image, job, wanted.volume, observer), volume, settings.host_memory,
               observer);
-  transform.forward(volume, views);
+  if (parts.are_whole()) transform.forward(volume, views);
+  for (Index first = 0; !parts.are_whole() && first < scan.view_count(); first += 2) {
+    observer.check_stop();
+    const Store batch = pair.first_layers(std::min<Index>(2, scan.view_count() - first)).numbered_from(first);
+    transform.forward(volume, batch);
+    parts.join(batch, views);
+  }
   if (is_all_zero(views) && !is_all_zero(volume)) {
     throw InputError(fmt::format(
         "no ray meets anything in {}, whose centre lies at {:.4g} mm; is that a place on a "
@@ -174,7 +185,7 @@ Json project(const Projection& wanted, io::Config config, const Observer& observ
         wanted.volume.string(), fmt::join(std::array{grid.center_mm.x, grid.center_mm.y, grid.center_mm.z}, ", ")));
   }
 
-  const Grid stack{.size = transform.range(),
+  const Grid stack{.size = {scan.columns, scan.rows, scan.view_count()},
                    .voxel_mm = {norm(scan.views[0].column_step), norm(scan.views[0].row_step), 1}};
   io::save_volume({.path = wanted.stack,
                    .type = io::usual_type(wanted.stack),

@@ -67,6 +67,12 @@ class Store {
   const Box& box() const { return box_; }
   /// The same floats, with their layers numbered from `first`.
   Store numbered_from(Index first) const;
+  Store first_layers(Index count) const {
+    Store some = *this;
+    some.box_.z.end = box_.z.begin + count;
+    return some;
+  }
+
   /// Where `box` lies, if one shard holds all of it in the memory of `gpu`. Otherwise `first` is null.
   Layers find(const Box& box, int gpu) const;
   /// All of `box`.

@@ -21,6 +21,11 @@ struct VoxelPlane {
 struct DetectorFromVoxel {
   VoxelPlane column, row, depth;
   double weight = 1;
+
+  /// How far a step of one voxel along each axis moves its image, at the grid's centre. `plane` is `column` or `row`.
+  Vec3 pixels_per_voxel(const VoxelPlane& plane) const {
+    return (plane.slope - plane.at_center / depth.at_center * depth.slope) / depth.at_center;
+  }
 };
 
 /// The mask in voxel indices. Host and device evaluate it alike, without contraction.

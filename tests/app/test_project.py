@@ -84,3 +84,15 @@ def test_a_volume_that_no_ray_meets_is_refused(scan):
     write_mha(scan.folder / "a.mha", np.ones((4, 4, 4)), origin=(0, 0, -410))
     scan.refuses("no ray meets", "-408.5", words=("project", "a.mha", "scan.yaml", "-o", "views.tif"))
     assert projected(scan, "--set=geometry.height_mm=-408.5", volume="a.mha").any()
+
+
+@pytest.mark.parametrize("voxels_in_pixel", [2, 3.3, 4])
+def test_fine_voxels_project_with_their_mass(scan, voxels_in_pixel):
+    volume = np.zeros((16, 96, 96))
+    volume[7:10, 70:73, 60:63] = 1
+    voxel = 1 / voxels_in_pixel
+    write_mha(scan.folder / "bead.mha", volume, [voxel] * 3, [-47.5 * voxel, -47.5 * voxel, -7.3 * voxel])
+    geometry = "{beam: parallel, pixel_mm: 1, angles_deg: {arc: 180, count: 31}}"
+    views = projected(scan, f"--set=geometry={geometry}", "--detector=64,12", volume="bead.mha")
+    assert views.shape == (31, 12, 64)
+    assert views.sum((1, 2)) == pytest.approx(27 * voxel**3, rel=0.05)

@@ -79,12 +79,10 @@ double diagonal_of(const SystemGeometry& geometry) {
   const Vec3 voxel = geometry.grid.voxel_mm;
   double sum = 0;
   for (const DetectorFromVoxel& view : geometry.views) {
-    const auto pixels_per_voxel = [&](const VoxelPlane& plane) {
-      return (plane.slope - plane.at_center / view.depth.at_center * view.depth.slope) / view.depth.at_center;
-    };
-    const Vec3 across = pixels_per_voxel(view.column);
-    sum += kTentSquares *
-           (geometry.grid.size[2] == 1 ? norm(across) : kTentSquares * norm(cross(across, pixels_per_voxel(view.row))));
+    const Vec3 across = view.pixels_per_voxel(view.column);
+    sum += kTentSquares * (geometry.grid.size[2] == 1
+                               ? norm(across)
+                               : kTentSquares * norm(cross(across, view.pixels_per_voxel(view.row))));
   }
   return sum * voxel.x * voxel.y;
 }
