@@ -17,8 +17,9 @@ PreparedScan::PreparedScan(const ProjectionSource& source, const Scan& scan, con
     throw InputError(fmt::format("there are {} projections of {} x {} pixels, but the geometry has {} views of {} x {}",
                                  shape.views, shape.columns, shape.rows, scan.view_count(), scan.columns, scan.rows));
   }
-  found_->calibration = lay_out(corrections, shape);
   found_->binned = binned_scan(scan, corrections);
+  const Index halo = corrections.paganin ? PhaseRetrieval::plan(*corrections.paganin, binned()).halo : 0;
+  found_->calibration = lay_out(corrections, shape, halo);
   measure(found_->calibration, corrections, source, observer);
   found_->survey = tomonest::survey(source, calibration().host_rules());
 }
@@ -49,8 +50,15 @@ float PreparedScan::peak(const Observer& observer) const {
 
 Preparation PreparedScan::steps_to(const Scan& detector) const {
   Preparation steps{.plain = lay_out({}, {.columns = detector.columns, .rows = detector.rows})};
-  if (corrections().stripes) steps.stripes = found_->stripes ? &*found_->stripes : &found_->stripes.emplace(binned());
-  if (corrections().paganin) steps.phase = PhaseRetrieval::plan(*corrections().paganin, binned());
+  if (corrections().stripes || corrections().paganin) {
+    const PixelRegion region = calibration().crop();
+    const Index binning = corrections().binning;
+    const Scan read = cropped(full(), region.columns, region.rows, binning);
+    if (corrections().stripes) steps.stripes = found_->stripes ? &*found_->stripes : &found_->stripes.emplace(read);
+    if (corrections().paganin) steps.phase = PhaseRetrieval::plan(*corrections().paganin, read);
+    const Index first = (crop_of(corrections(), source_->shape()).rows.begin - region.rows.begin) / binning;
+    if (read.rows != binned().rows) steps.crop = {.width = read.columns, .kept = {first, first + binned().rows}};
+  }
   if (binned().curve_radius_mm != detector.curve_radius_mm) steps.rebinning.emplace(binned(), detector);
   return steps;
 }

@@ -92,3 +92,13 @@ def test_init_takes_the_energy_and_the_distance_from_the_file(scan):
 def test_a_kernel_far_longer_than_the_detector_is_refused(scan, command):
     scan.edit("corrections", paganin={"delta_beta": 1e8, "energy_kev": 1, "distance_mm": 1e4})
     scan.refuses("paganin would blur over", words=(command, "scan.yaml", "-o", "v.mha"))
+
+
+@pytest.mark.parametrize("binning", [1, 2])
+def test_a_crop_leaves_its_slices_as_they_are_in_the_whole(scan, binning):
+    volume_of(scan, propagated_ball(), paganin=KEYS)
+    scan.edit("projections", binning=binning)
+    scan.edit("volume", size=[80 // binning, 80 // binning, 2], center_mm=[0, 0, 0.026])
+    whole = scan.volume().copy()
+    scan.edit("projections", crop={"rows": [72, 75]})
+    assert np.abs(scan.volume() - whole).max() < 1e-3 * PER_MM

@@ -124,13 +124,15 @@ PixelRegion crop_of(const Corrections& corrections, const StackShape& shape) {
   return crop;
 }
 
-Calibration lay_out(const Corrections& corrections, const StackShape& shape) {
+Calibration lay_out(const Corrections& corrections, const StackShape& shape, Index spare_rows) {
   validate(corrections, shape);
   const auto wrapped = [limit = wrapped_below(shape.type)](float count) { return count < limit; };
   require("projections.flats",
           2 * std::count_if(corrections.flat.begin(), corrections.flat.end(), wrapped) <= std::ssize(corrections.flat),
           "in the flats, " + wrapped_counts_advice(shape.type));
-  const PixelRegion crop = crop_of(corrections, shape);
+  PixelRegion crop = crop_of(corrections, shape);
+  crop.rows.begin -= std::min(spare_rows, crop.rows.begin / corrections.binning) * corrections.binning;
+  crop.rows.end = std::min(crop.rows.end + spare_rows * corrections.binning, shape.rows);
   Calibration calibration;
   PixelRules& rules = calibration.layout;
   rules.pitch = static_cast<int>(shape.columns);

@@ -53,8 +53,9 @@ std::string wrapped_counts_advice(PixelType type);
 /// The pixels that are used. Throws an InputError unless they lie on the detector, and fill a bin.
 PixelRegion crop_of(const Corrections& corrections, const StackShape& shape);
 
-/// Checks the corrections against the detector and lays out their tables. It reads no pixel.
-Calibration lay_out(const Corrections& corrections, const StackShape& shape);
+/// Checks the corrections against the detector and lays out their tables. It reads no pixel. It takes up to
+/// `spare_rows` binned rows on each side of the crop too.
+Calibration lay_out(const Corrections& corrections, const StackShape& shape, Index spare_rows = 0);
 
 /// Adds what must be measured: the white level, each view's air, and bad pixels. Rings are `find_stripes`' job.
 void measure(Calibration& calibration, const Corrections& corrections, const ProjectionSource& source,

@@ -5,6 +5,7 @@
 #include "reconstruction/views/correction/calibration.hpp"
 #include "reconstruction/views/correction/hardening.hpp"
 #include "reconstruction/views/correction/phase_retrieval.hpp"
+#include "reconstruction/views/correction/row_crop.hpp"
 #include "reconstruction/views/correction/stripes.hpp"
 #include "reconstruction/views/filtering/orbit_derivative.hpp"
 #include "reconstruction/views/filtering/rebinning.hpp"
@@ -20,6 +21,7 @@ struct Preparation {
   /// The PreparedScan's own, or null.
   const Stripes* stripes = nullptr;
   std::optional<PhaseRetrieval> phase;
+  std::optional<RowCrop> crop;
   std::optional<Rebinning> rebinning;
   std::optional<OrbitDerivative> derivative;
   std::optional<VoxelMean> voxel_mean;
@@ -34,6 +36,7 @@ struct Preparation {
   void for_each_step(const Calibration& calibration, const Use& use) const {
     if (stripes != nullptr) use(*stripes);
     if (phase) use(*phase);
+    if (crop) use(*crop);
     if (calibration.layout.terms > 0) use(Hardening{calibration.layout});
     if (rebinning) use(*rebinning);
     if (derivative) use(*derivative);
