@@ -53,12 +53,20 @@ bool holds_line_integrals(const ImageGroup& group) {
   const std::unique_ptr<Image> image = open_image(group.files[0]);
   const Box frame{image->info().box().x, image->info().box().y, {0, 1}};
   std::vector<float> pixels = image->values(frame);
-  std::vector<float> sides;
-  for (Index y = 0; y < frame.y.end; ++y)
-    sides.insert(sides.end(), {pixels[frame.offset(0, y, 0)], pixels[frame.offset(frame.x.end - 1, y, 0)]});
+  const Index width = frame.x.end;
+  const auto median_of = [&](Index x) {
+    std::vector<float> column;
+    for (Index y = 0; y < frame.y.end; ++y) column.push_back(pixels[frame.offset(x, y, 0)]);
+    std::erase_if(column, [](float value) { return !std::isfinite(value); });
+    return quantile(column, 0.5);
+  };
+  // Where the object covers one edge, the air is at the other, which is more level.
+  const Index inward = std::min(width / 32 + 1, width - 1);
+  const float left = median_of(0);
+  const float right = median_of(width - 1);
+  const float air = std::abs(median_of(inward) - left) < std::abs(median_of(width - 1 - inward) - right) ? left : right;
   std::erase_if(pixels, [](float value) { return !std::isfinite(value); });
-  std::erase_if(sides, [](float value) { return !std::isfinite(value); });
-  return !sides.empty() && quantile(sides, 0.5) < (quantile(pixels, 0.01) + quantile(pixels, 0.99)) / 2;
+  return air < (quantile(pixels, 0.01) + quantile(pixels, 0.99)) / 2;
 }
 
 std::optional<Role> role_of_file(const fs::path& file) {

@@ -218,3 +218,13 @@ def test_public_samples_of_one_picture_read_alike(scan, public_data):
             assert scan.json("diff", path, twin)["identical"]
     for path in matches(public_data, "formats/nrrd/*.n*"):
         assert scan.json("diff", path, public_data / "formats/nrrd/BallBinary30x30x30.nrrd")["identical"]
+
+
+@pytest.mark.parametrize("offset", [-20, 20])
+@pytest.mark.parametrize("as_counts", [False, True])
+def test_init_tells_the_values_of_a_half_fan_by_its_air(scan, offset, as_counts):
+    scan.resimulate("--size", 64, "--views", 30, "--axis-offset", offset, "--type", "float32", "--photons", 50000)
+    lines = scan.counts()
+    tifffile.imwrite(scan.folder / "stack.tif", np.exp(-lines) if as_counts else lines, photometric="minisblack")
+    scan.run("init", "stack.tif", "-o", "made.yaml")
+    assert ("line_integrals" in (scan.folder / "made.yaml").read_text()) != as_counts
