@@ -1,6 +1,7 @@
 #include "reconstruction/fdk.hpp"
 
 #include "reconstruction/estimation/inspected.hpp"
+#include "reconstruction/views/field_of_view.hpp"
 
 namespace tomonest {
 
@@ -12,7 +13,7 @@ Tally fdk(const Request& request, const ProjectionSource& source, VolumeSink& si
 
 Volume fdk(const Request& request, std::span<const float> projections, const Observer& observer) {
   const Scan& scan = request.scan;
-  Volume volume{resolve_grid(request), {}};
+  Volume volume{resolve_grid(scan, request.corrections, request.grid, request.settings.redundancy), {}};
   if (std::ssize(projections) != scan.columns * scan.rows * scan.view_count()) {
     throw InputError("the projections do not hold views x rows x columns values");
   }

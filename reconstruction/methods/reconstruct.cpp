@@ -23,7 +23,8 @@ std::unique_ptr<Reconstructor> make_reconstructor(const GridRequest& grid, const
 }
 
 Grid resolve_grid(const Request& request) {
-  return resolve_grid(request.scan, request.corrections, request.grid, request.settings.redundancy);
+  return resolve_grid(request.scan, request.corrections, request.grid,
+                      redundancy_for(request.scan, request.corrections, request.settings));
 }
 
 Solution reconstruct(const PreparedScan& scan, Reconstructor& method, VolumeSink& sink, const RunContext& context) {

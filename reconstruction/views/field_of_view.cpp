@@ -126,6 +126,17 @@ void require_orbit(const Scan& scan, const Corrections& corrections, Redundancy 
   field_without_grid(scan, corrections, {}, redundancy, {});
 }
 
+Redundancy redundancy_for(const Scan& scan, const Corrections& corrections, const Settings& settings) {
+  if (settings.method == Method::fbp || settings.redundancy != Redundancy::automatic) return settings.redundancy;
+  try {
+    validate(scan);
+    const Orbit orbit = find_orbit(flattened(binned_scan(scan, corrections)));
+    return is_half_fan_for_solver(orbit) ? Redundancy::offset : Redundancy::automatic;
+  } catch (const InputError&) {
+    return Redundancy::automatic;  // a solver needs no orbit
+  }
+}
+
 SystemGeometry system_in(const FieldOfView& field, const Scan& sampled, bool masked) {
   std::optional<double> mask_radius_mm;
   if (masked) mask_radius_mm = field.redundancy.field_radius_mm;

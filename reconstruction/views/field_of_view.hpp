@@ -33,6 +33,9 @@ Grid resolve_grid(const Scan& scan, const Corrections& corrections, const GridRe
 /// Throws an InputError unless the views follow a circle, or a helix that leaves no gaps anywhere in the field.
 void require_orbit(const Scan& scan, const Corrections& corrections, Redundancy redundancy);
 
+/// The settings' own, unless a solver has its own meaning for `auto` in this scan.
+Redundancy redundancy_for(const Scan& scan, const Corrections& corrections, const Settings& settings);
+
 /// Where the field's voxels meet the views of `sampled`, with every view's weight 1.
 SystemGeometry system_in(const FieldOfView& field, const Scan& sampled, bool masked);
 

@@ -16,7 +16,7 @@ constexpr double kFinestFilled = 0.499;
 /// Rows are used so many voxels beyond the wanted slices, so that the slices at the ends have neighbours.
 constexpr double kSpareSlices = 4;
 /// The radius for an object that overfills the detector, over that of the field of view.
-constexpr std::array kWidening{1.2, 1.5};
+constexpr std::array kWidening{1.2, kMostWidening};
 /// Of the source's distance from the axis.
 constexpr double kFarthest = 0.95;
 
@@ -34,16 +34,6 @@ double clear_of_sources(double radius, const Orbit& orbit) {
     if (orbit.beam == Beam::cone) radius = std::min(radius, kFarthest * pose.radius);
   }
   return radius;
-}
-
-/// Sets the grid along one axis to the voxels of its own lattice from `low_mm` to `high_mm`.
-void span(Grid& grid, int axis, double low_mm, double high_mm) {
-  constexpr double kRounding = 1e-6;
-  const double origin = grid.position(axis, 0);
-  const double first = std::floor((low_mm - origin) / grid.voxel_mm[axis] + kRounding);
-  const double last = std::max(std::ceil((high_mm - origin) / grid.voxel_mm[axis] - kRounding), first);
-  grid.size[axis] = static_cast<Index>(std::min<double>(last - first + 1, kMaxViews));
-  grid.center_mm[axis] = origin + (first + last) / 2 * grid.voxel_mm[axis];
 }
 
 /// The lowest and the highest z at which the scan's rays lie within the domain.
@@ -80,6 +70,17 @@ void flatten(Domain& domain, const Orbit& orbit, const Grid& wanted) {
   }
 }
 
+}  // namespace
+
+void span(Grid& grid, int axis, double low_mm, double high_mm) {
+  constexpr double kRounding = 1e-6;
+  const double origin = grid.position(axis, 0);
+  const double first = std::floor((low_mm - origin) / grid.voxel_mm[axis] + kRounding);
+  const double last = std::max(std::ceil((high_mm - origin) / grid.voxel_mm[axis] - kRounding), first);
+  grid.size[axis] = static_cast<Index>(std::min<double>(last - first + 1, kMaxViews));
+  grid.center_mm[axis] = origin + (first + last) / 2 * grid.voxel_mm[axis];
+}
+
 Range slices_around(const Grid& grid, const Grid& wanted) {
   const auto place = [&](Index slice) {
     const double at = (wanted.position(2, static_cast<double>(slice)) - grid.position(2, 0)) / grid.voxel_mm.z;
@@ -87,8 +88,6 @@ Range slices_around(const Grid& grid, const Grid& wanted) {
   };
   return {place(0), place(wanted.size[2] - 1) + 1};
 }
-
-}  // namespace
 
 Domain domain_for(const FieldOfView& field, const SystemGeometry& wanted_system, bool masked, const Tails& tails,
                   bool fills_gaps) {

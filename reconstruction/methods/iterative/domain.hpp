@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "reconstruction/views/correction/survey.hpp"
 #include "reconstruction/views/filtering/truncation.hpp"
 
 namespace tomonest {
@@ -26,5 +27,17 @@ struct Domain {
 /// the object overfills the detector. A solver that `fills_gaps` between rays can take finer voxels.
 Domain domain_for(const FieldOfView& field, const SystemGeometry& wanted_system, bool masked, const Tails& tails,
                   bool fills_gaps);
+
+/// For views that follow no orbit. The wanted volume is padded if the survey shows the object beside it.
+Domain free_domain(const Scan& scan, const Grid& wanted, const Survey& survey);
+
+// Both use these.
+
+/// The most that an object is taken to be wider than the field of view.
+inline constexpr double kMostWidening = 2.3;
+/// Sets the grid along one axis to the voxels of its own lattice from `low_mm` to `high_mm`.
+void span(Grid& grid, int axis, double low_mm, double high_mm);
+/// The slices of `grid` that `wanted` is made from.
+Range slices_around(const Grid& grid, const Grid& wanted);
 
 }  // namespace tomonest

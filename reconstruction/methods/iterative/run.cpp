@@ -69,6 +69,7 @@ class Run {
   void solve() {
     if (!checkpoints_.exist()) fill_start();
     if (setup_.settings.weights == Weights::counts) problem_.trusted = suggest_trusted(problem_.measured);
+    if (setup_.traits.fits_noise) progress_.stop_at(noise_in(problem_).residual);
     problem_.spare = devices_.make_store("spare");
     state_.stores["volume"] = problem_.volume;
     for (const SolverTraits::Array& array : setup_.traits.arrays)
@@ -154,7 +155,7 @@ class Run {
       if (goes_on) checkpoints_.offer(state_, history);
     }
     solution_.pass_seconds = watch.seconds();
-    solution_.settled = history.back().change < setup_.traits.settled;
+    solution_.settled = progress_.has_settled(history.back());
   }
 
   const IterativeSetup& setup_;

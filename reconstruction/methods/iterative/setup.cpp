@@ -15,17 +15,12 @@ constexpr std::array<Index, 7> kGroupCounts{12, 8, 6, 4, 3, 2, 1};
 constexpr Index kFewestGroupViews = 5;
 
 /// A grid that is stated in full allows any trajectory.
-bool follows_an_orbit(const PreparedScan& scan, const GridRequest& grid, Redundancy redundancy,
-                      const Observer& observer) {
+bool follows_an_orbit(const PreparedScan& scan, const GridRequest& grid, Redundancy redundancy) {
   try {
     require_orbit(scan.full(), scan.corrections(), redundancy);
     return true;
   } catch (const InputError& error) {
-    if (grid.size && grid.voxel_mm) {
-      observer.warn(fmt::format("the solver cannot pad the volume, which must therefore hold the whole object ({})",
-                                error.what()));
-      return false;
-    }
+    if (grid.size && grid.voxel_mm) return false;
     throw InputError(error.key(), std::string(error.what()) +
                                       ". With volume.size and volume.voxel_mm, a solver takes any trajectory");
   }
@@ -64,9 +59,9 @@ IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& gri
   const Corrections& corrections = scan.corrections();
   const Scan flat = flattened(scan.binned());
   IterativeSetup setup{.scan = scan, .settings = settings, .traits = traits};
-  if (follows_an_orbit(scan, grid, settings.redundancy, observer)) {
-    const FieldOfView& field =
-        setup.field.emplace(field_of_view(scan.full(), corrections, grid, settings.redundancy, observer));
+  if (follows_an_orbit(scan, grid, settings.redundancy)) {
+    const FieldOfView& field = setup.field.emplace(
+        field_of_view(scan.full(), corrections, grid, redundancy_for(scan.full(), corrections, settings), observer));
     setup.tails = truncation_tails(field, scan.survey(), corrections.truncation);
     setup.wanted = system_in(field, flat, settings.mask);
     if (flat.rows == 1) setup.wanted.seen_shares.clear();  // its rays are laid into the nearest slice
@@ -75,7 +70,7 @@ IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& gri
   } else {
     const Grid stated = resolve_grid(scan.full(), corrections, grid, settings.redundancy);
     setup.wanted = make_system_geometry(flat, stated);
-    setup.domain = {.scan = flat, .rows = {0, flat.rows}, .grid = stated, .wanted_slices = stated.box().z};
+    setup.domain = free_domain(flat, stated, scan.survey());
   }
   setup.steps = scan.steps_to(flat);
   setup.steps.to_fit = true;

@@ -11,7 +11,7 @@ struct IterativeSetup {
   PreparedScan scan;
   Settings settings;
   SolverTraits traits;
-  /// Absent if the views follow no orbit. The domain is then the wanted volume and the whole detector.
+  /// Absent if the views follow no orbit.
   std::optional<FieldOfView> field;
   Tails tails;
   /// The wanted volume, with its mask.

@@ -64,7 +64,6 @@ class Cgls : public Solver {
 }  // namespace
 
 SolverTraits cgls_traits() {
-  // On noisy data it is best after a few passes, and then fits the noise.
   return {.arrays = {{.name = "direction", .kept = true},
                      {.name = "gradient"},
                      {.name = "fitted", .kind = StoreKind::views, .kept = true},
@@ -72,6 +71,7 @@ SolverTraits cgls_traits() {
           .settled = 0.002,
           .most_passes = 15,
           .matched = true,
+          .fits_noise = true,
           .bounded = false,
           .make = make_solver<Cgls>};
 }

@@ -49,6 +49,8 @@ struct SolverTraits {
   Index most_passes = 0;
   /// Its two projectors must be exact transposes.
   bool matched = false;
+  /// Nothing keeps it from fitting the noise, so `passes: auto` also stops once the residual has fallen to the noise's.
+  bool fits_noise = false;
   /// It heeds `nonnegative`.
   bool bounded = true;
   /// It has a penalty, which fills the gaps between rays and is measured on a start from FBP.

@@ -6,18 +6,13 @@
 #include <numeric>
 
 #include "reconstruction/core/series.hpp"
+#include "reconstruction/methods/solvers/noise.hpp"
 
 namespace tomonest {
 namespace {
 
 /// Of the object's level: the smallest difference that counts as an edge.
 constexpr double kEdgeShare = 0.02;
-/// Of the rays' RMS. Even with no noise, voxels cannot fit the rays better than about this.
-constexpr double kModelError = 0.003;
-/// A ray counts as through the object from this share of the longest ones.
-constexpr float kThroughObject = 0.1F;
-/// A normal distribution's deviation over the median of its sizes.
-constexpr double kDeviationPerMedian = 1.4826;
 /// The mean square of a tent, summed over the rays of one view. A voxel has a tent across, and in 3D one along z.
 constexpr double kTentSquares = 2.0 / 3;
 
@@ -35,43 +30,6 @@ double level_of(std::vector<float> voxels) {
     if (left <= 0) return std::max<double>(common, voxel);
   }
   return common;
-}
-
-struct Noise {
-  /// Of a line integral times the root of its weight.
-  double sigma = 0;
-  double mean_weight = 1;
-};
-
-/// The line integral from which a ray counts as through the object.
-float least_through_object(const std::vector<float>& rays) {
-  std::vector<float> sizes;
-  for (const float ray : rays) {
-    if (!std::isnan(ray)) sizes.push_back(std::abs(ray));
-  }
-  return kThroughObject * quantile(sizes, 0.999);
-}
-
-/// From second differences along the rows, over the object.
-Noise noise_of(const std::vector<float>& rays, Index columns, float trusted) {
-  const float least = least_through_object(rays);
-  std::vector<float> sizes;
-  double squares = 0;
-  double total_weight = 0;
-  for (Index i = 0; i < std::ssize(rays); ++i) {
-    if (i % columns == 0 || i % columns == columns - 1) continue;
-    const float bend = rays[i - 1] - 2 * rays[i] + rays[i + 1];
-    if (std::isnan(bend) || !(std::abs(rays[i]) > least)) continue;
-    const float weight = weight_of(rays[i], trusted);
-    sizes.push_back(std::sqrt(weight) * std::abs(bend));
-    squares += static_cast<double>(weight) * rays[i] * rays[i];
-    total_weight += weight;
-  }
-  if (sizes.empty()) return {};
-  const auto count = static_cast<double>(sizes.size());
-  return {.sigma = std::hypot(kDeviationPerMedian * quantile(sizes, 0.5) / std::sqrt(6),
-                              kModelError * std::sqrt(squares / count)),
-          .mean_weight = total_weight / count};
 }
 
 /// The diagonal entry of A' A at the grid's centre.
@@ -113,12 +71,16 @@ float suggest_trusted(const Store& measured) {
   return quantile(rays, 0.5);
 }
 
+RayNoise noise_in(const Problem& problem) {
+  const Box& views = problem.measured.box();
+  return noise_of(sample_rows(problem.measured, views.z), views.x.size(), views.y.size(), problem.trusted);
+}
+
 Penalty suggest_penalty(const Problem& problem) {
   const SystemGeometry& geometry = problem.geometry.system;
   const double delta = kEdgeShare * level_of(sample_rows(problem.volume, problem.wanted_slices));
   if (!(delta > 0)) return {};
-  const Noise noise =
-      noise_of(sample_rows(problem.measured, problem.measured.box().z), geometry.columns, problem.trusted);
+  const RayNoise noise = noise_in(problem);
   // At an edge the penalty pulls on a voxel with beta delta, and the noise with about sigma sqrt(diagonal).
   const double balance = geometry.grid.size[2] == 1 ? 1 : 2;
   const double pull = noise.sigma * std::sqrt(noise.mean_weight * diagonal_of(geometry));

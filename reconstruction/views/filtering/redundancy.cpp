@@ -166,6 +166,14 @@ Redundancy choose_kind(Beam beam, const Coverage& coverage, double near, double 
 
 }  // namespace
 
+bool is_half_fan_for_solver(const Orbit& orbit) {
+  constexpr double kLeastArcDeg = 265;
+  const double near = std::min(-orbit.fan_low, orbit.fan_high);
+  const double far = std::max(-orbit.fan_low, orbit.fan_high);
+  return !orbit.is_helical() && far > kWarnedOffsetRatio * near &&
+         cover(orbit.angles(), 2 * kPi).total > radians(kLeastArcDeg);
+}
+
 RedundancyWeights redundancy_weights(const Orbit& orbit, Index columns, Redundancy wanted, const Observer& observer) {
   const Coverage coverage = orbit.is_helical() ? cover_helix(orbit, observer) : cover(orbit.angles(), 2 * kPi);
   const double near = std::min(-orbit.fan_low, orbit.fan_high);

@@ -26,4 +26,7 @@ struct RedundancyWeights {
 /// Chooses the weights from the arc and the detector's offset, and warns where the data cannot be enough.
 RedundancyWeights redundancy_weights(const Orbit& orbit, Index columns, Redundancy wanted, const Observer& observer);
 
+/// A solver can use a half fan's long side through a far wider hole in the turn than FBP can.
+bool is_half_fan_for_solver(const Orbit& orbit);
+
 }  // namespace tomonest
