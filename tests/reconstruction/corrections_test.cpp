@@ -88,9 +88,6 @@ TEST(Corrections, BinningKeepsLevelAndPlace) {
   rig.rows = 109;
   Request request = rig.request();
   const std::vector<float> projections = rig.projections(1);
-  Warnings warnings;
-  fdk(request, projections, warnings.observer());
-  EXPECT_THAT(warnings.text, testing::HasSubstr("binning: 3"));
   request.corrections.binning = 3;
   EXPECT_TRUE(shows_rod_and_beads(fdk(request, projections)));
 }

@@ -251,5 +251,61 @@ TEST(Solver, NamesWhatIsWrong) {
   EXPECT_THAT(refusal([&] { solve(request, rig.projections()); }), HasSubstr("not finite"));
 }
 
+TEST(Solver, FindsTheNoiseBehindAScintillator) {
+  const Rig rig = small_rig(60);
+  const std::vector<float> sharp = with_noise(rig.projections(), 500);
+  std::vector<float> blurred = sharp;
+  // Twice [1, 2, 1] / 4 is a blur of one pixel.
+  for (const Index step : {Index{1}, Index{1}, rig.columns, rig.columns}) {
+    const std::vector<float> before = blurred;
+    for (Index i = step; i + step < std::ssize(before); ++i)
+      blurred[i] = (before[i - step] + 2 * before[i] + before[i + step]) / 4;
+  }
+  const auto sigma = [&](const std::vector<float>& views) {
+    return solve(solving(rig, Method::iterative, 1), views).solution.penalty.sigma;
+  };
+  EXPECT_NEAR(sigma(blurred) / sigma(sharp), 1, 0.35);
+}
+
+TEST(Solver, StopsCglsBeforeItFitsTheNoise) {
+  const Rig rig = small_rig(60);
+  for (const double photons : {300, 3000}) {
+    const std::vector<float> views = with_noise(rig.projections(), photons);
+    const auto error = [&](std::optional<Index> passes) {
+      return relative_rmse(solve(solving(rig, Method::cgls, passes), views).voxels, rig.truth());
+    };
+    EXPECT_LT(error(std::nullopt), 1.3 * std::min({error(3), error(4), error(6), error(9)})) << photons;
+  }
+}
+
+TEST(Solver, PadsAGridThatIsSmallerThanTheObjectOnAnyPath) {
+  Rig rig = small_rig(30);
+  rig.rows = 40;
+  rig.grid.size = {20, 20, 20};
+  rig.phantom = {{Solid::ellipsoid, {}, {18, 18, 18}, {}, kWater}};
+  Request request = solving(rig);
+  request.scan.views.clear();
+  for (const double tilt : {-25, 25}) {
+    rig.geometry.tilt_deg = tilt;
+    std::ranges::copy(rig.scan().views, std::back_inserter(request.scan.views));
+  }
+  EXPECT_LT(relative_rmse(solve(request, project_all(rig.phantom, request.scan)).voxels, rig.truth()), 0.05);
+}
+
+TEST(Solver, PadsForAnObjectTwiceAsWideAsTheField) {
+  Rig rig = small_rig(90);
+  rig.rows = 8;
+  rig.grid.size = {20, 20, 2};
+  rig.phantom = {{Solid::cylinder, {}, {56, 56, 1000}, {}, kWater}};
+  EXPECT_LT(relative_rmse(solve(solving(rig), rig.projections()).voxels, rig.truth()), 0.1);
+}
+
+TEST(Solver, KeepsTheLongSideOfAHalfFanThatLacksSomeOfItsTurn) {
+  Rig rig = small_rig(100, 300);
+  rig.columns = 34;
+  rig.geometry.axis_column = 6;
+  EXPECT_LT(relative_rmse(solve(solving(rig), rig.projections()).voxels, rig.truth()), 0.15);
+}
+
 }  // namespace
 }  // namespace tomonest::test

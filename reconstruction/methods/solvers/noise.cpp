@@ -22,6 +22,8 @@ constexpr double kDeviationPerMedian = 1.4826;
 constexpr std::array<Index, 3> kLags{1, 2, 4};
 /// What is smoother than this is the sample's own texture. A Gaussian blur of 1.6 pixels gives it.
 constexpr double kMostCorrelation = 0.91;
+/// A sample's edges raise the second differences at the longest lag up to so many times.
+constexpr double kEdgeAllowance = 2.5;
 /// With fewer rays of air, those through the object must show the blur.
 constexpr std::size_t kFewestRaysOfAir = 1000;
 /// The pixels of a row over which the noise is taken to be the same.
@@ -59,7 +61,8 @@ Blur blur_of(const std::vector<float>& rays, Index columns, float least) {
         std::accumulate(&rays[i - reach], &rays[i + reach] + 1, 0.0F) / static_cast<float>(2 * reach + 1);
     for (std::size_t k = 0; !std::isnan(level) && k < kLags.size(); ++k) {
       in_all[k].push_back(std::abs(bend_at(&rays[i], kLags[k])));
-      if (std::abs(level) < least / 2) in_air[k].push_back(in_all[k].back());
+      if (std::max({std::abs(level), std::abs(rays[i - reach]), std::abs(rays[i + reach])}) < least)
+        in_air[k].push_back(in_all[k].back());
     }
   }
   const auto& bends = in_air[0].size() >= kFewestRaysOfAir ? in_air : in_all;
@@ -70,7 +73,7 @@ Blur blur_of(const std::vector<float>& rays, Index columns, float least) {
   while (blur.correlation < kMostCorrelation &&
          blur.bend_variance(2) * measured[0] < blur.bend_variance(1) * measured[1])
     blur.correlation += kStep;
-  const bool levels_off = measured[2] * blur.bend_variance(2) < 1.25 * measured[1] * blur.bend_variance(4);
+  const bool levels_off = measured[2] * blur.bend_variance(2) < kEdgeAllowance * measured[1] * blur.bend_variance(4);
   return blur.correlation < kMostCorrelation && levels_off ? blur : Blur{};
 }
 
