@@ -197,7 +197,7 @@ std::vector<double> rises_of(io::Translation translation, const io::Config& conf
       .values = config.corrections.values, .flat = projections.flats.mean, .dark = projections.darks.mean};
   plain.estimate_white_level = plain.values == Values::intensity && plain.flat.empty();
   Calibration calibration = lay_out(plain, shape);
-  measure(calibration, plain, *projections.source, {});
+  measure(calibration, plain, *projections.source, {}, {});
   std::vector<double> rows;
   for (const double mm : translation.mm) rows.push_back(mm / (orbit.shrink() * orbit.pixel_height_mm));
   const Rise rise = rise_in_images(*projections.source, calibration.host_rules(), rows);

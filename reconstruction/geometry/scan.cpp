@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <numeric>
+
 #include "reconstruction/core/error.hpp"
 
 namespace tomonest {
@@ -22,6 +25,27 @@ const char* fault_of(const View& view, Beam beam) {
 }
 
 }  // namespace
+
+AxisLine axis_line_of(const Scan& scan) {
+  const View& view = scan.views[scan.view_count() / 2];
+  const Vec3 across = cross(view.source, {0, 0, 1});
+  return {.in_first_row = -dot(scan.pixel(view, 0, 0), across) / dot(view.column_step, across),
+          .per_row = -dot(view.row_step, across) / dot(view.column_step, across)};
+}
+
+std::vector<Index> views_along_path(const Scan& scan) {
+  // In radians. No scan in order takes such steps, unless it has so few views that any order will do.
+  constexpr double kLongStep = 0.35;
+  const auto angle = [&](Index view) { return std::atan2(scan.views[view].source.y, scan.views[view].source.x); };
+  std::vector<Index> views(scan.view_count());
+  std::iota(views.begin(), views.end(), 0);
+  const auto leaps = [&](Index view) {
+    return std::abs(std::remainder(angle(view) - angle(view - 1), 2 * kPi)) > kLongStep;
+  };
+  if (2 * std::count_if(views.begin() + 1, views.end(), leaps) > scan.view_count())
+    std::ranges::stable_sort(views, {}, angle);
+  return views;
+}
 
 Scan scan_from_vectors(Beam beam, Index columns, Index rows, std::span<const double> numbers) {
   if (numbers.size() % 12 != 0) throw InputError("vectors need 12 numbers a view");

@@ -49,6 +49,20 @@ struct Scan {
   bool operator==(const Scan&) const = default;
 };
 
+/// Where the z axis crosses a detector's rows, in columns.
+struct AxisLine {
+  double in_first_row = 0;
+  double per_row = 0;
+
+  double at(Index row) const { return in_first_row + per_row * static_cast<double>(row); }
+};
+
+/// In the middle view.
+AxisLine axis_line_of(const Scan& scan);
+
+/// The views in their own order, or by angle if they were taken in leaps, as by the golden angle.
+std::vector<Index> views_along_path(const Scan& scan);
+
 /// Twelve numbers a view: source (or ray direction), detector centre, column step, row step.
 Scan scan_from_vectors(Beam beam, Index columns, Index rows, std::span<const double> numbers);
 

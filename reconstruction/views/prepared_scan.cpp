@@ -20,7 +20,7 @@ PreparedScan::PreparedScan(const ProjectionSource& source, const Scan& scan, con
   found_->binned = binned_scan(scan, corrections);
   const Index halo = corrections.paganin ? PhaseRetrieval::plan(*corrections.paganin, binned()).halo : 0;
   found_->calibration = lay_out(corrections, shape, halo);
-  measure(found_->calibration, corrections, source, observer);
+  measure(found_->calibration, corrections, source, axis_line_of(scan), observer);
   found_->survey = tomonest::survey(source, calibration().host_rules());
 }
 

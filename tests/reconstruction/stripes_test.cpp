@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "tests/support/operators.hpp"
 #include "tests/support/scenes.hpp"
 
 namespace tomonest::test {
@@ -117,6 +118,28 @@ TEST(Stripes, GiveTheSameBytesInAnySlabsAndInAnyUnit) {
   std::vector<float> scaled = fdk_in_parts(request, views, 24, 180);
   for (float& value : scaled) value *= 0x1p40F;
   EXPECT_LT(relative_rmse(scaled, whole), 1e-5);
+}
+
+TEST(Stripes, LeaveWiresAndTubesNearTheAxisAlone) {
+  for (const double arc : {180, 360}) {
+    for (const double pixels_off : {0.0, 0.4, 1.2, 2.5, 6.0, 25.0}) {
+      const Vec3 at{0.2 * pixels_off, 0.35 * pixels_off, 0};
+      const Phantom tube{{Solid::cylinder, at, {15, 15, 50}, {}, kWater},
+                         {Solid::cylinder, at, {14.6, 14.6, 50}, {}, -kWater}};
+      const Phantom wire{{Solid::cylinder, {}, {15, 15, 50}, {}, kWater},
+                         {Solid::cylinder, at, {0.3, 0.3, 50}, {}, 30 * kWater}};
+      for (const Phantom& phantom : {tube, wire}) {
+        Rig rig{.columns = kColumns, .rows = 2, .grid = {{140, 140, 1}, {0.4, 0.4, 0.4}, {}}, .phantom = phantom};
+        rig.geometry = {Beam::parallel, 0, 0, 0.4, 0.4, even_angles(240, 0, arc / 240), 80.2};
+        const std::vector<float> views = with_noise(rig.projections(4), 1e6);
+        Request request = rig.request();
+        const Volume plain = fdk(request, views);
+        request.corrections.stripes = true;
+        EXPECT_LT(relative_rmse(fdk(request, views).voxels, plain.voxels), 0.03)
+            << (phantom[1].per_mm < 0 ? "tube " : "wire ") << pixels_off << " pixels off, in " << arc << " degrees";
+      }
+    }
+  }
 }
 
 }  // namespace

@@ -32,9 +32,10 @@ void validate(const Corrections& c, const StackShape& shape) {
             "give flats or a white_level, not both (a region of air may go with flats)");
     require("projections.white_level", c.white_level.value_or(1) > 0 && std::isfinite(c.white_level.value_or(1)),
             "white_level must be positive");
+    require("projections.offset", c.offset == 0, "offset applies to line integrals; for counts, give darks");
   } else {
-    require("projections.values", c.flat.empty() && c.dark.empty() && !has_level && !c.air,
-            "flats, darks and white_level apply to intensity, but values is line_integrals");
+    require("projections.values", c.flat.empty() && c.dark.empty() && !has_level && c.least_counts == 0,
+            "flats, darks, white_level and least_counts apply to intensity, but values is line_integrals");
   }
   for (const auto* image : {&c.flat, &c.dark}) {
     require(image == &c.flat ? "projections.flats" : "projections.darks",
@@ -42,7 +43,7 @@ void validate(const Corrections& c, const StackShape& shape) {
             "flats and darks must have the projections' size");
   }
 
-  if (c.air) require_inside(*c.air, shape, "white_level");
+  if (c.air) require_inside(*c.air, shape, has_level || c.values != Values::intensity ? "air" : "white_level");
   require(
       "corrections.outliers",
       c.outlier_threshold >= 0 && c.outlier_size >= 3 && c.outlier_size <= kMaxOutlierSize && c.outlier_size % 2 == 1,
@@ -146,6 +147,9 @@ Calibration lay_out(const Corrections& corrections, const StackShape& shape, Ind
   rules.logarithm = corrections.values == Values::intensity;
   rules.outlier_threshold = static_cast<float>(corrections.outlier_threshold);
   rules.outlier_reach = corrections.outlier_threshold > 0 ? corrections.outlier_size / 2 : 0;
+  rules.spots = corrections.spots;
+  rules.least_counts = static_cast<float>(corrections.least_counts);
+  if (corrections.offset != 0) calibration.view_offset.assign(shape.views, static_cast<float>(corrections.offset));
   if (corrections.beam_hardening != std::vector<double>{0, 1}) {
     rules.terms = static_cast<int>(corrections.beam_hardening.size());
     std::copy(corrections.beam_hardening.begin(), corrections.beam_hardening.end(), rules.polynomial.begin());
@@ -159,12 +163,22 @@ Calibration lay_out(const Corrections& corrections, const StackShape& shape, Ind
   return calibration;
 }
 
-void measure(Calibration& calibration, const Corrections& corrections, const ProjectionSource& source,
+void measure(Calibration& calibration, const Corrections& corrections, const ProjectionSource& source, AxisLine axis,
              const Observer& observer) {
   if (corrections.estimate_white_level) set_white_level(calibration, estimate_white_level(source, calibration.crop()));
-  if (corrections.air) calibration.view_gain = air_gains(source, calibration.host_rules(), *corrections.air, observer);
-  if (corrections.bad_pixels) {
-    const std::vector<Index> bad = find_bad_pixels(source, calibration.host_rules(), observer);
+  if (corrections.air) {
+    calibration.view_offset.clear();
+    const Series levels = air_levels(source, calibration.host_rules(), *corrections.air, observer);
+    if (corrections.values == Values::intensity) {
+      for (const double level : levels) calibration.view_gain.push_back(static_cast<float>(1 / level));
+    } else {
+      calibration.view_offset.assign(levels.begin(), levels.end());
+    }
+  }
+  if (corrections.bad_pixels || corrections.stuck_pixels) {
+    const std::vector<Index> bad = corrections.bad_pixels
+                                       ? find_bad_pixels(source, calibration.host_rules(), observer)
+                                       : find_stuck_pixels(source, calibration.host_rules(), axis, observer);
     if (!bad.empty()) calibration.gain.resize(source.shape().columns * source.shape().rows, 1);
     for (const Index pixel : bad) calibration.gain[pixel] = std::numeric_limits<float>::quiet_NaN();
     calibration.bad_pixels = std::ssize(bad);

@@ -5,6 +5,7 @@
 
 #include "reconstruction/core/observer.hpp"
 #include "reconstruction/core/source.hpp"
+#include "reconstruction/geometry/scan.hpp"
 #include "reconstruction/views/correction/pixel.hpp"
 
 namespace tomonest {
@@ -21,7 +22,7 @@ struct HostAddress {
 struct Calibration {
   /// Its pointers are null; `rules` fills them in.
   PixelRules layout;
-  std::vector<float> dark, gain, view_gain, stripes;
+  std::vector<float> dark, gain, view_gain, view_offset, stripes;
   /// Set when the scan has no flats.
   std::optional<double> white_level;
   Index bad_pixels = 0;
@@ -34,6 +35,7 @@ struct Calibration {
     placed.dark = place(dark);
     placed.gain = place(gain);
     placed.view_gain = place(view_gain);
+    placed.view_offset = place(view_offset);
     placed.stripes = place(stripes);
     placed.drift = place(drift);
     placed.drift_places = place(drift_places);
@@ -42,8 +44,8 @@ struct Calibration {
   PixelRules host_rules() const { return rules(HostAddress{}); }
   PixelRegion crop() const { return {{layout.first_column, layout.end_column}, {layout.first_row, layout.end_row}}; }
   Index bytes() const {
-    return kFloatBytes *
-           Index(dark.size() + gain.size() + view_gain.size() + stripes.size() + drift.size() + drift_places.size());
+    return kFloatBytes * Index(dark.size() + gain.size() + view_gain.size() + view_offset.size() + stripes.size() +
+                               drift.size() + drift_places.size());
   }
 };
 
@@ -58,7 +60,7 @@ PixelRegion crop_of(const Corrections& corrections, const StackShape& shape);
 Calibration lay_out(const Corrections& corrections, const StackShape& shape, Index spare_rows = 0);
 
 /// Adds what must be measured: the white level, each view's air, and bad pixels. Rings are `find_stripes`' job.
-void measure(Calibration& calibration, const Corrections& corrections, const ProjectionSource& source,
+void measure(Calibration& calibration, const Corrections& corrections, const ProjectionSource& source, AxisLine axis,
              const Observer& observer);
 
 }  // namespace tomonest

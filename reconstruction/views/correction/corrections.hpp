@@ -16,6 +16,10 @@ constexpr auto names_of(Truncation) { return std::array{"auto", "extend", "none"
 enum class FlatsOverTime { mean, interpolate };
 constexpr auto names_of(FlatsOverTime) { return std::array{"mean", "interpolate"}; }
 
+/// Which pixels count as outliers: any, or only lone spots whose value is too high, too low, or either.
+enum class Spots { any, high, low, both };
+constexpr auto names_of(Spots) { return std::array{"any", "high", "low", "both"}; }
+
 inline constexpr int kMaxPolynomialTerms = 8;
 inline constexpr int kMaxOutlierSize = 7;
 
@@ -30,6 +34,8 @@ struct CoarseFrame {
   std::array<double, kSide * kSide> patches{};
   /// The standard error of a patch, from the differences of neighbouring pixels.
   double error = 0;
+  /// Among all frames of its kind, of which some may have been left out.
+  Index number = 0;
 };
 
 /// The flats that were taken at one time.
@@ -63,7 +69,8 @@ struct Corrections {
   /// The counts of air, for scans without flats: a number, or a high percentile of the scan.
   std::optional<double> white_level;
   bool estimate_white_level = false;
-  /// Pixels that see only air. Each view is scaled to make their mean transmission 1.
+  /// Pixels that see only air. Each view is scaled to make their mean transmission 1, or its line
+  /// integrals are offset to make their mean 0.
   std::optional<PixelRegion> air;
   std::optional<PixelRegion> crop;
   Index binning = 1;
@@ -85,6 +92,13 @@ struct Corrections {
   std::vector<FlatGroup> flat_groups;
   /// Find and remove stripes of every kind.
   bool stripes = false;
+  /// As `bad_pixels`, but only those that no sample could imitate.
+  bool stuck_pixels = false;
+  Spots spots = Spots::any;
+  /// A starved ray is taken to have so many counts above the dark level. 0 is off.
+  double least_counts = 0;
+  /// What a pixel of line integrals holds where the line integral is 0.
+  double offset = 0;
 
   /// All views must be read for the detector's own pattern, before any can be corrected.
   bool needs_pattern() const { return rings > 0 || stripes; }

@@ -32,8 +32,12 @@ struct PixelRules {
   const float* gain = nullptr;
   float uniform_gain = 1;
   const float* view_gain = nullptr;
+  /// Subtracted from given line integrals.
+  const float* view_offset = nullptr;
+  float least_counts = 0;
   int outlier_reach = 0;
   float outlier_threshold = 0;
+  Spots spots = Spots::any;
   /// Subtracted from the binned line integrals.
   const float* stripes = nullptr;
   int terms = 0;
@@ -69,27 +73,61 @@ class CorrectedView {
       : rules_(rules),
         raw_(raw),
         raw_start_(raw_first_row * rules.pitch),
-        view_gain_(rules.uniform_gain * (rules.view_gain != nullptr ? rules.view_gain[view] : 1.0F)) {
+        view_gain_(rules.uniform_gain * (rules.view_gain != nullptr ? rules.view_gain[view] : 1.0F)),
+        view_offset_(rules.view_offset != nullptr ? rules.view_offset[view] : 0.0F) {
     if (rules.drift == nullptr) return;
     const float group = fmaxf(ceilf(rules.drift_places[view]) - 1, 0);
     drift_ = rules.drift + static_cast<Index>(group) * rules.drift_pitch;
     drift_share_ = rules.drift_places[view] - group;
   }
 
-  /// Dark and flat only, in the full detector's numbering: a transmission, or a line integral that was given as one.
-  TOMONEST_HOST_DEVICE float normalized(int column, int row) const {
+  /// Above the dark level, in the full detector's numbering.
+  TOMONEST_HOST_DEVICE float counts(int column, int row) const {
     const Index i = Index{row} * rules_.pitch + column;
-    float value = raw_[i - raw_start_];
-    if (rules_.dark != nullptr) value -= rules_.dark[i];
-    if (rules_.gain != nullptr) value *= rules_.gain[i];
-    if (drift_ != nullptr) value *= drift_gain(i);
-    return value * view_gain_;
+    return rules_.dark != nullptr ? raw_[i - raw_start_] - rules_.dark[i] : raw_[i - raw_start_];
+  }
+
+  /// Dark and flat only: a transmission, or a line integral that was given as one.
+  TOMONEST_HOST_DEVICE float normalized(int column, int row) const { return scaled(counts(column, row), column, row); }
+
+  /// Whether a pixel has fewer counts than `least`, as it does behind metal, and not alone, as it does in a dropout.
+  TOMONEST_HOST_DEVICE bool is_starved(int column, int row, float least) const {
+    constexpr float kFewCounts = 16;
+    if (!(counts(column, row) < least)) return false;
+    bool has_company = false;
+    TOMONEST_ROLLED
+    for (int place = 1; place < 9; place += 2) {
+      const int c = column + place % 3 - 1;
+      const int r = row + place / 3 - 1;
+      has_company = has_company || (is_inside(c, r) && counts(c, r) < kFewCounts * least);
+    }
+    return has_company;
+  }
+
+  /// How far a pixel stands above, for a `sign` of 1, or below a neighbour, in the direction in which it does so least.
+  /// It is 0 on a line or an edge, which go on in some direction.
+  TOMONEST_HOST_DEVICE float spot_height(int column, int row, float sign) const {
+    const float value = normalized(column, row);
+    float height = INFINITY;
+    TOMONEST_ROLLED
+    for (int direction = 0; direction < 4 && height > 0; ++direction) {
+      const int across = direction == 0 ? 1 : direction - 2;
+      const int down = direction == 0 ? 0 : 1;
+      float most = -1;
+      TOMONEST_ROLLED
+      for (int way = -1; way <= 1; way += 2) {
+        if (!is_inside(column + way * across, row + way * down)) continue;
+        const float other = normalized(column + way * across, row + way * down);
+        most = fmaxf(most, is_sound(other) ? fmaxf(sign * (value - other), 0) : 0);
+      }
+      if (most >= 0) height = fminf(height, most);
+    }
+    return height;
   }
 
   TOMONEST_HOST_DEVICE bool is_sound(float value) const {
-    constexpr float kHuge = 1e30F;
     // With no branch, so that loops over it vectorise.
-    return (static_cast<int>(value > (rules_.logarithm ? 1 / kHuge : -kHuge)) & static_cast<int>(value < kHuge)) != 0;
+    return (static_cast<int>(value > lowest_sound()) & static_cast<int>(value < kHuge)) != 0;
   }
 
   /// After repairs and binning, before the logarithm. `repairs` counts the pixels that had no usable value.
@@ -107,6 +145,7 @@ class CorrectedView {
 
   // The same for many pixels of a row, on the host, in loops that the compiler vectorises.
   void stored_row(Range columns, Index row, float* out) const;
+  void counts_row(Range columns, Index row, float* out) const;
   void normalized_row(Range columns, Index row, float* out) const;
   void binned_row(int row, float* out, int& repairs) const;
   void line_integrals(int row, float* out, int& repairs) const;
@@ -124,6 +163,22 @@ class CorrectedView {
   }
 
  private:
+  static constexpr float kHuge = 1e30F;
+
+  TOMONEST_HOST_DEVICE float lowest_sound() const { return rules_.logarithm ? 1 / kHuge : -kHuge; }
+
+  TOMONEST_HOST_DEVICE bool is_inside(int column, int row) const {
+    return column >= rules_.first_column && column < rules_.end_column && row >= rules_.first_row &&
+           row < rules_.end_row;
+  }
+
+  TOMONEST_HOST_DEVICE float scaled(float value, int column, int row) const {
+    const Index i = Index{row} * rules_.pitch + column;
+    if (rules_.gain != nullptr) value *= rules_.gain[i];
+    if (drift_ != nullptr) value *= drift_gain(i);
+    return value * view_gain_ - view_offset_;
+  }
+
   TOMONEST_HOST_DEVICE float drift_gain(Index pixel) const {
     return reciprocal(drift_[pixel] + drift_share_ * (drift_[pixel + rules_.drift_pitch] - drift_[pixel]));
   }
@@ -145,10 +200,11 @@ class CorrectedView {
   }
 
   TOMONEST_HOST_DEVICE float repaired(int column, int row, int& repairs) const {
-    const float value = normalized(column, row);
-    if (is_sound(value)) return rules_.outlier_reach > 0 ? despeckled(column, row, value) : value;
+    const bool starved = rules_.least_counts > 0 && is_starved(column, row, rules_.least_counts);
+    const float value = scaled(starved ? rules_.least_counts : counts(column, row), column, row);
+    if (is_sound(value) && !starved) return rules_.outlier_reach > 0 ? despeckled(column, row, value) : value;
     ++repairs;
-    return from_neighbours(column, row, value);
+    return is_sound(value) ? value : from_neighbours(column, row, value);
   }
 
   /// The mean of the nearest sound pixels: in 3 x 3, then in 5 x 5, then farther along the row.
@@ -183,10 +239,23 @@ class CorrectedView {
     return agrees;
   }
 
+  TOMONEST_HOST_DEVICE bool is_spot(int column, int row, float value) const {
+    const float threshold = rules_.outlier_threshold;
+    const auto is_near = [&](int c) { return is_inside(c, row) && fabsf(normalized(c, row) - value) <= threshold; };
+    if (is_near(column - 1) && is_near(column + 1)) return false;
+    bool stands_out = false;
+    TOMONEST_ROLLED
+    for (int sign = rules_.spots == Spots::high ? 1 : -1; sign <= (rules_.spots == Spots::low ? -1 : 1); sign += 2)
+      stands_out = stands_out || spot_height(column, row, static_cast<float>(sign)) > threshold;
+    return stands_out;
+  }
+
   /// A pixel is beyond the median by the threshold exactly when most of its window is, and counting needs no sort.
   TOMONEST_HOST_DEVICE float despeckled(int column, int row, float value) const {
     const int reach = rules_.outlier_reach;
-    if (reach == 1 && agrees_with_neighbours(column, row, value)) return value;
+    if (rules_.spots != Spots::any ? !is_spot(column, row, value)
+                                   : reach == 1 && agrees_with_neighbours(column, row, value))
+      return value;
     int count = 0;
     int below = 0;
     int above = 0;
@@ -213,6 +282,7 @@ class CorrectedView {
   StoredPixels raw_;
   Index raw_start_;
   float view_gain_;
+  float view_offset_;
   /// The group of flats before the view, and how far the view lies toward the next.
   const float* drift_ = nullptr;
   float drift_share_ = 0;

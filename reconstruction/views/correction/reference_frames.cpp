@@ -42,6 +42,7 @@ ReferenceFrames read_reference_frames(const ProjectionSource& frames) {
     coarse.error += roughness / static_cast<double>(sums.size()) * std::sqrt(std::numbers::pi / pixels) / 2;
   };
   accumulate_views(frames, spread_views(shape.views, shape.views), {0, shape.rows}, std::identity(), add, {});
+  for (Index frame = 0; frame < shape.views; ++frame) found.coarse[frame].number = frames.number_of(frame);
   for (const double sum : sums) found.mean.push_back(static_cast<float>(sum / static_cast<double>(shape.views)));
   return found;
 }

@@ -20,6 +20,10 @@ constexpr float kRounding = 1e-5F;
 /// Against the pixels around it, a stuck one changes this little from view to view, and an erratic one this much.
 constexpr float kStuckShare = 0.1F;
 constexpr float kErraticShare = 3;
+/// An erratic pixel also changes this many times as much as its periods' means do.
+constexpr double kLeastRestlessness = 1.5;
+/// In pixels: how far a wall that is nearly centred lies from the mirror image of its other side.
+constexpr double kMirrorReach = 2;
 /// A pixel's slope counts from this many of its standard errors, and is at most this.
 constexpr float kSlopeSigmas = 4;
 constexpr float kMostSlope = 0.5F;
@@ -43,7 +47,7 @@ bool is_sound_but_still(const cv::Mat1f& sinogram, const cv::Mat1f& unrest, Rang
   return kStuckShare * calmer <= own && own <= livelier;
 }
 
-std::vector<Range> useless_columns(const cv::Mat1f& sinogram, const cv::Mat1f& unrest, int widest) {
+std::vector<Range> useless_columns(const cv::Mat1f& sinogram, const cv::Mat1f& unrest, int widest, double axis) {
   const int count = unrest.cols;
   // Every fourth column is enough to tell what is usual over twice the widest stripe each way.
   cv::Mat1f window(0, count);
@@ -51,10 +55,21 @@ std::vector<Range> useless_columns(const cv::Mat1f& sinogram, const cv::Mat1f& u
   cv::copyMakeBorder(unrest, padded, 0, 0, 2 * widest, 2 * widest, cv::BORDER_REFLECT_101);
   for (int first = 0; first <= 4 * widest; first += 4) window.push_back(padded.colRange(first, first + count));
   const cv::Mat1f usual = middle_mean(window);
+  // The sample too makes a pixel restless: one with few photons behind a wire or a wall about the axis, and one over
+  // which an edge creeps. That changes it no more from view to view than it does from period to period.
+  const auto is_sample = [&](int c) {
+    const double mirror = 2 * axis - c;
+    for (int other = 0; other < count; ++other) {
+      if (std::abs(other - mirror) <= kMirrorReach && 2 * unrest(other) > unrest(c)) return true;
+    }
+    const cv::Mat1f column = sinogram.col(c);
+    return unrest(c) < kLeastRestlessness *
+                           cv::norm(column.rowRange(1, column.rows), column.rowRange(0, column.rows - 1), cv::NORM_L1);
+  };
   const auto is_useless = [&](Index column) {
     const auto c = static_cast<int>(column);
     const float beside = std::max({padded(2 * widest + c - 2), padded(2 * widest + c + 2), usual(c)});
-    return unrest(c) < kStuckShare * usual(c) || unrest(c) > kErraticShare * beside;
+    return unrest(c) < kStuckShare * usual(c) || (unrest(c) > kErraticShare * beside && !is_sample(c));
   };
   std::vector<Range> runs = runs_where(count, is_useless);
   std::erase_if(runs, [&](Range run) { return run.size() > widest || is_sound_but_still(sinogram, unrest, run); });
@@ -181,7 +196,7 @@ RowStripes find_row_stripes(const cv::Mat1f& sinogram, const cv::Mat1f& unrest, 
   const cv::Mat1f measured = sinogram / (high - low);
   cv::Mat1f sound = measured.clone();
   const int widest = std::clamp(sinogram.cols / 40, kLeastWidest, kMostWidest);
-  const std::vector<Range> useless = useless_columns(measured, unrest, widest);
+  const std::vector<Range> useless = useless_columns(measured, unrest / (high - low), widest, axis);
   for (const Range run : useless) interpolate(sound, run);
   const cv::Mat1f changes = sound.rowRange(1, sound.rows) - sound.rowRange(0, sound.rows - 1);
   const StripeScales scales{
@@ -189,7 +204,7 @@ RowStripes find_row_stripes(const cv::Mat1f& sinogram, const cv::Mat1f& unrest, 
       .fine = std::max(robust_size(bends_of(lasting_profile(sound))) / std::sqrt(6.0F), kNegligible),
       .widest = widest};
 
-  const cv::Mat1b kept = centred_features(sound, scales, axis);
+  const cv::Mat1b kept = centred_features(sound, scales, axis) | lingering_features(sound, scales);
   remove_sharp_stripes(sound, scales, kept);
   remove_lasting_stripes(sound, scales, kept);
   sound -= cv::repeat(fine_stripes(sound, kept, kNegligible), sound.rows, 1);

@@ -40,9 +40,15 @@ struct StripeScales {
   float least_step() const;
 };
 
+/// From each column to the next: by how much the step stands out from those beside it.
+cv::Mat1f jumps_of(const cv::Mat1f& sinogram);
+
 /// Marks what looks like a stripe, but has its mirror image across the `axis`: the wall of a tube, or a wire on the
 /// axis.
 cv::Mat1b centred_features(const cv::Mat1f& sinogram, const StripeScales& scales, double axis);
+/// Marks what stays in a column for a while, and then slides on into those beside it: a wire or a wall that turns
+/// close about the axis, or an edge where it turns back.
+cv::Mat1b lingering_features(const cv::Mat1f& sinogram, const StripeScales& scales);
 
 /// Takes away stripes with a sharp step on each side, in the periods that have them.
 void remove_sharp_stripes(cv::Mat1f& sinogram, const StripeScales& scales, const cv::Mat1b& kept);

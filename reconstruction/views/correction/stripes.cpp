@@ -47,10 +47,10 @@ Stripes::Stripes(const Scan& scan)
   if (views_ < kFewestViews)
     throw InputError("corrections.stripes",
                      fmt::format("stripes cannot be told from the sample in fewer than {} views", kFewestViews));
-  const View& view = scan.views[views_ / 2];
-  const Vec3 across = cross(view.source, {0, 0, 1});
-  axis_ = -dot(scan.pixel(view, 0, 0), across) / dot(view.column_step, across);
-  lean_ = -dot(view.row_step, across) / dot(view.column_step, across);
+  axis_ = axis_line_of(scan);
+  period_of_view_.resize(views_);
+  const std::vector<Index> order = views_along_path(scan);
+  for (Index i = 0; i < views_; ++i) period_of_view_[order[i]] = static_cast<std::uint8_t>(i * periods_ / views_);
 }
 
 void Stripes::find(const ProjectionSource& source, const PixelRules& rules, Range rows, const Observer& observer) {
@@ -59,7 +59,7 @@ void Stripes::find(const ProjectionSource& source, const PixelRules& rules, Rang
   units_.resize(rows.size());
   slopes_.resize(rows.size() * columns_);
   std::vector<float> counts(periods_);
-  for (Index view = 0; view < views_; ++view) ++counts[view * periods_ / views_];
+  for (Index view = 0; view < views_; ++view) ++counts[period_of_view_[view]];
 
   const Index parts = ceil_div(rows.size() * (periods_ + 3) * columns_ * kFloatBytes, kPassBytes);
   for (Index part = 0; part < parts; ++part) {
@@ -70,7 +70,7 @@ void Stripes::find(const ProjectionSource& source, const PixelRules& rules, Rang
       if (!own) own.emplace(periods_, rules.columns);
       int repairs = 0;
       raw.through(rules).binned_row(static_cast<int>(row), own->values.data(), repairs);
-      own->add(view * periods_ / views_, view == 0);
+      own->add(period_of_view_[view], view == 0);
     };
     accumulate_views(
         source, spread_views(views_, views_), band, [&](Range some) { return rules.raw_rows(some); }, add, observer);
@@ -90,7 +90,7 @@ void Stripes::find(const ProjectionSource& source, const PixelRules& rules, Rang
       }
       for (Index k = 0; rules.stripes != nullptr && k < periods_ * columns_; ++k)
         sinogram[0][k] -= rules.stripes[row * columns_ + k % columns_];
-      keep(row, find_row_stripes(sinogram, unrest, axis_ + lean_ * static_cast<double>(row)));
+      keep(row, find_row_stripes(sinogram, unrest, axis_.at(row)));
       sums[i].reset();
     });
   }

@@ -14,8 +14,8 @@ namespace tomonest {
 
 struct RowStripes;
 
-/// The step of a Preparation that removes stripes. The scan is cut into periods of consecutive views. Each binned pixel
-/// has an offset in each period, and a slope in its own line integral for all of them.
+/// The step of a Preparation that removes stripes. The scan is cut into periods of neighbouring views. Each binned
+/// pixel has an offset in each period, and a slope in its own line integral for all of them.
 class Stripes {
  public:
   /// In place of an offset: the pixel is of no use in that period, and is interpolated along its row.
@@ -26,12 +26,12 @@ class Stripes {
     const std::int16_t* offsets;
     const float* units;
     const float* slopes;
-    Index first_row, periods, views;
+    const std::uint8_t* period_of_view;
+    Index first_row, periods;
 
     TOMONEST_HOST_DEVICE float at(const FloatViews& in, Index view, int column, int row) const {
       const Index line = row - first_row;
-      const std::int16_t* own =
-          offsets + (line * periods + static_cast<int>(view * periods) / static_cast<int>(views)) * in.columns;
+      const std::int16_t* own = offsets + (line * periods + period_of_view[view]) * in.columns;
       const float* values = in.row(view, row);
       const auto mended = [&](int c) {
         return values[c] - slopes[line * in.columns + c] * values[c] - units[line] * static_cast<float>(own[c]);
@@ -58,7 +58,7 @@ class Stripes {
   static Range rows_needed(Range rows) { return rows; }
   static Index neighbours() { return 0; }
   Index bytes() const {
-    return rows_.size() * (columns_ * (periods_ * Index{sizeof(std::int16_t)} + kFloatBytes) + kFloatBytes);
+    return rows_.size() * (columns_ * (periods_ * Index{sizeof(std::int16_t)} + kFloatBytes) + kFloatBytes) + views_;
   }
 
   template <class Place>
@@ -66,9 +66,9 @@ class Stripes {
     return {.offsets = place(offsets_),
             .units = place(units_),
             .slopes = place(slopes_),
+            .period_of_view = place(period_of_view_),
             .first_row = rows_.begin,
-            .periods = periods_,
-            .views = views_};
+            .periods = periods_};
   }
 
  private:
@@ -76,8 +76,8 @@ class Stripes {
 
   Index columns_, views_, periods_;
   Range rows_;
-  /// The axis crosses row r at column axis_ + r * lean_.
-  double axis_ = 0, lean_ = 0;
+  AxisLine axis_;
+  std::vector<std::uint8_t> period_of_view_;
   std::vector<std::int16_t> offsets_;
   std::vector<float> units_, slopes_;
 };

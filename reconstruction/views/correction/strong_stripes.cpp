@@ -114,12 +114,9 @@ float StripeScales::least_step() const { return kSigmas * std::sqrt(noise * nois
 cv::Mat1b centred_features(const cv::Mat1f& sinogram, const StripeScales& scales, double axis) {
   cv::Mat1b marks = cv::Mat1b::zeros(1, sinogram.cols);
   const std::vector<float> stripes = stripes_in_profile(sinogram, scales.widest);
-  for (const auto [columns, peak] : humps_of(stripes, kSigmas * scales.fine)) {
-    // A single pixel is a stripe whatever lies opposite, and so is a narrow hump that is its own mirror image.
-    const auto is_high = [&, top = stripes[peak]](float value) { return value / top > kSharpShare; };
-    const auto high = std::count_if(stripes.begin() + columns.begin, stripes.begin() + columns.end, is_high);
-    const bool on_axis = std::abs(static_cast<double>(peak) - axis) <= kNarrow + 0.5;
-    if (high > (on_axis ? kNarrow + 1 : 1) && has_mirror_image(stripes, columns, axis, scales.fine))
+  for (const Hump& hump : humps_of(stripes, kSigmas * scales.fine)) {
+    const Range columns = hump.columns;
+    if (has_mirror_image(stripes, columns, axis, scales.fine))
       std::fill(marks[0] + columns.begin, marks[0] + columns.end, 1);
   }
   return marks;
@@ -128,7 +125,7 @@ cv::Mat1b centred_features(const cv::Mat1f& sinogram, const StripeScales& scales
 void remove_sharp_stripes(cv::Mat1f& sinogram, const StripeScales& scales, const cv::Mat1b& kept) {
   const cv::Mat1f steps = steps_of(sinogram);
   // A feature of the sample seldom stays in a column for three periods of five.
-  const cv::Mat1f jumps = median_down_columns(steps - median_along_rows(steps, 2), 2);
+  const cv::Mat1f jumps = median_down_columns(jumps_of(sinogram), 2);
   const float least = scales.least_step();
   for (int period = 0; period < sinogram.rows; ++period) {
     const Steps own{.steps = steps[period], .jumps = jumps[period], .count = steps.cols};

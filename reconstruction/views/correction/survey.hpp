@@ -25,6 +25,9 @@ struct Survey {
   Index picture_columns = 0;
   /// The median of the views' own peaks, without those that are 0, so that a wild pixel does not move it.
   float usual_peak = 0;
+
+  /// With a smaller share, an edge is taken for air with a wrong white level, and not for the object.
+  bool overfills(int side) const { return edge_share[side] >= 0.15F; }
 };
 
 Survey survey(const ProjectionSource& source, const PixelRules& rules);

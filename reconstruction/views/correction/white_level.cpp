@@ -45,19 +45,19 @@ double estimate_white_level(const ProjectionSource& source, const PixelRegion& r
   return level;
 }
 
-std::vector<float> air_gains(const ProjectionSource& source, const PixelRules& rules, const PixelRegion& air,
-                             const Observer& observer) {
+Series air_levels(const ProjectionSource& source, const PixelRules& rules, const PixelRegion& air,
+                  const Observer& observer) {
   const Index count = source.shape().views;
-  std::vector<float> gains(count);
+  Series levels(count);
   for_each_view(source, spread_views(count, count), air.rows, [&](Index view, const RawRows& raw) {
     observer.check_stop();
     const double mean = sound_mean(raw, rules, air.columns, air.rows);
-    if (mean <= 0)
+    if (rules.logarithm && mean <= 0)
       throw InputError("projections.white_level",
                        fmt::format("white_level: the region of air holds no counts in view {}", view));
-    gains[view] = static_cast<float>(1 / mean);
+    levels[view] = mean;
   });
-  return gains;
+  return levels;
 }
 
 }  // namespace tomonest

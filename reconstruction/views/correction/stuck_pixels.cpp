@@ -1,0 +1,209 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <opencv2/core.hpp>
+#include <optional>
+
+#include "reconstruction/views/correction/detector_response.hpp"
+#include "reconstruction/views/correction/host_pass.hpp"
+
+namespace tomonest {
+namespace {
+
+constexpr Index kSampledViews = 32;
+constexpr Index kFewestSampledViews = 8;
+/// A smaller error does not count. It is a share of the pixel's own transmission, or of the largest line integral.
+constexpr float kLeastError = 0.03F;
+/// The most stuck pixels in a row, and the farthest that a cluster of them reaches from any of its own.
+constexpr int kLongestRun = 8;
+constexpr int kClusterReach = 3;
+/// A dead pixel has less than this share of its neighbours' signal, in the flats or in the views.
+constexpr float kDeadInFlats = 0.2F;
+constexpr float kDeadInViews = 0.03F;
+/// A transmission that no sample gives.
+constexpr float kBrighterThanAir = 1.25F;
+
+/// Each pixel's mean and standard deviation over a sample of the views, within the crop.
+struct PixelMoments {
+  cv::Mat1f mean, deviation;
+  float views = 0;
+
+  PixelMoments(const ProjectionSource& source, const PixelRules& rules, const Observer& observer)
+      : mean(rules.end_row - rules.first_row, rules.end_column - rules.first_column), deviation(mean.size()) {
+    const std::vector<Index> sample = spread_views(source.shape().views, kSampledViews);
+    views = static_cast<float>(sample.size());
+    const float lowest = rules.logarithm ? 0 : -INFINITY;
+    const auto add = [&](Index i, const RawRows& raw, Index row) {
+      std::vector<float> values(mean.cols);
+      raw.through(rules).normalized_row({rules.first_column, rules.end_column}, row, values.data());
+      float* __restrict means = mean[static_cast<int>(row - rules.first_row)];
+      float* __restrict squares = deviation[static_cast<int>(row - rules.first_row)];
+      for (float* sums : {means, squares}) std::fill_n(sums, i == 0 ? mean.cols : 0, 0.0F);
+      // Welford's method, under which a pixel that never changes has a deviation of exactly 0.
+      const float share = 1 / static_cast<float>(i + 1);
+      for (int x = 0; x < mean.cols; ++x) {
+        const float step = (values[x] < lowest ? lowest : values[x]) - means[x];
+        means[x] += share * step;
+        squares[x] += (1 - share) * step * step / views;
+      }
+    };
+    accumulate_views(source, sample, {rules.first_row, rules.end_row}, std::identity(), add, observer);
+    cv::sqrt(deviation, deviation);
+  }
+};
+
+class StuckPixels {
+ public:
+  StuckPixels(const PixelRules& rules, const PixelMoments& moments, AxisLine axis)
+      : rules_(rules), mean_(moments.mean), deviation_(moments.deviation), views_(moments.views), axis_(axis) {
+    std::vector<float> sizes;
+    Index still = 0;
+    for (const Index i : spread_views(static_cast<Index>(mean_.total()), 10'007)) {
+      if (std::isfinite(mean_[0][i])) sizes.push_back(std::abs(mean_[0][i]));
+      const bool is_starved = rules.logarithm && mean_[0][i] == 0;
+      still += deviation_[0][i] == 0 && !is_starved ? 1 : 0;
+    }
+    peak_ = quantile(sizes, 0.99);
+    is_noisy_ = 20 * still < std::ssize(sizes);
+  }
+
+  bool is_stuck(cv::Point at) const {
+    // A pixel with no counts at all is repaired anyway, unless it would be taken for starved.
+    if (!std::isfinite(mean_(at)) || (rules_.logarithm && mean_(at) == 0 && rules_.least_counts == 0)) return false;
+    if (is_dead_in_flats(at) || is_dead_in_views(at)) return true;
+    if (is_noisy_ && deviation_(at) == 0) return stands_still(at, {1, 0}) || stands_still(at, {0, 1});
+    for (int reach = 1; reach <= kClusterReach; ++reach) {
+      const float margin = margin_over_ring(at, reach);
+      if (margin == 0) continue;
+      if (rules_.logarithm && margin > 0 && mean_(at) > kBrighterThanAir) return true;
+      if (!is_near_axis(at, 3 + 2 * reach) && !has_mirror_image(at, margin)) return true;
+    }
+    return false;
+  }
+
+ private:
+  bool has(cv::Point at) const { return at.inside({{}, mean_.size()}) && std::isfinite(mean_(at)); }
+  float least_error(float level) const { return kLeastError * (rules_.logarithm ? level : peak_); }
+  double axis_at(cv::Point at) const { return axis_.at(rules_.first_row + at.y) - rules_.first_column; }
+  bool is_near_axis(cv::Point at, int reach) const { return std::abs(at.x - axis_at(at)) < reach; }
+  cv::Point mirrored(cv::Point at) const {
+    return {cv::saturate_cast<int>(std::clamp(2 * axis_at(at) - at.x, -1e6, 1e6)), at.y};
+  }
+
+  /// The nearest pixels before and after `at`, along `step`, for which `ends` holds. One of them may lie outside.
+  template <class Ends>
+  std::optional<std::array<cv::Point, 2>> ends_of_run(cv::Point at, cv::Point step, int longest,
+                                                      const Ends& ends) const {
+    std::array found{at - step, at + step};
+    int length = 1;
+    for (int side = 0; side < 2; ++side) {
+      for (; length <= longest && has(found[side]) && !ends(found[side]); ++length)
+        found[side] += (2 * side - 1) * step;
+    }
+    if (length > longest || (!has(found[0]) && !has(found[1]))) return std::nullopt;
+    return std::array{found[has(found[0]) ? 0 : 1], found[has(found[1]) ? 1 : 0]};
+  }
+
+  bool is_dead_in_flats(cv::Point at) const {
+    if (rules_.gain == nullptr) return false;
+    const auto gain = [&](cv::Point p) {
+      return rules_.gain[Index{rules_.first_row + p.y} * rules_.pitch + rules_.first_column + p.x];
+    };
+    const auto is_alive = [&](cv::Point p) { return has(p) && gain(p) < kDeadInFlats * gain(at); };
+    for (const cv::Point step : {cv::Point(1, 0), cv::Point(0, 1)}) {
+      if (!is_alive(at - step) && !is_alive(at - kClusterReach * step)) continue;
+      if (is_alive(at + step) || is_alive(at + kClusterReach * step)) return true;
+    }
+    return false;
+  }
+
+  /// Only a wire on the axis, or a wall about it, is as narrow and as dark in all views.
+  bool is_dead_in_views(cv::Point at) const {
+    if (!rules_.logarithm || mean_(at) > kDeadInViews) return false;
+    const auto is_bright = [&](cv::Point p) { return kDeadInViews * mean_(p) > mean_(at); };
+    if (!ends_of_run(at, {1, 0}, kClusterReach, is_bright) || is_near_axis(at, kLongestRun)) return false;
+    for (int x = -kClusterReach; x <= kClusterReach; ++x) {
+      const cv::Point other = mirrored(at) + cv::Point(x, 0);
+      if (has(other) && mean_(other) < kDeadInFlats * mean_(at) / kDeadInViews + kDeadInViews) return false;
+    }
+    return true;
+  }
+
+  /// In a scan with noise, a pixel that never changes. It matters if it is far from those beside it, in some views.
+  bool stands_still(cv::Point at, cv::Point step) const {
+    if (rules_.logarithm && mean_(at) == 0) return false;  // it may be starved
+    const auto ends = ends_of_run(at, step, kLongestRun, [&](cv::Point p) { return deviation_(p) > 0; });
+    return ends && std::ranges::all_of(*ends, [&](cv::Point end) {
+             return std::hypot(mean_(at) - mean_(end), deviation_(end)) > least_error(mean_(end));
+           });
+  }
+
+  /// By how much a pixel's mean lies above all eight at `reach` from it, or below them all. It is 0 unless that is
+  /// clear of the noise, and so in all views: a bead that lingers there comes and goes.
+  float margin_over_ring(cv::Point at, int reach) const {
+    const float own = mean_(at);
+    const auto is_like = [&](cv::Point p) { return has(p) && std::abs(own - mean_(p)) <= least_error(mean_(p)); };
+    if (is_like(at - cv::Point(reach, 0)) || is_like(at + cv::Point(reach, 0))) return 0;
+    std::vector<float> means;
+    std::vector<float> deviations;
+    for (int place = 0; place < 9; ++place) {
+      const cv::Point other = at + reach * cv::Point(place % 3 - 1, place / 3 - 1);
+      if (other == at || !has(other)) continue;
+      means.push_back(mean_(other));
+      deviations.push_back(deviation_(other));
+    }
+    // A single row cannot tell a pixel from a wire.
+    if (means.size() < 3) return 0;
+    const auto [low, high] = std::ranges::minmax(means);
+    const float margin = own - std::clamp(own, low, high);
+    const float usual = quantile(deviations, 0.5);
+    const bool is_clear = std::abs(margin) > least_error(own - margin) + 6 * usual / std::sqrt(views_);
+    const float gain = rules_.logarithm ? std::max(own / (own - margin), 1.0F) : 1;
+    return is_clear && deviation_(at) < std::hypot(margin / 2, gain * usual) ? margin : 0;
+  }
+
+  /// As the two sides of a washer about the axis have.
+  bool has_mirror_image(cv::Point at, float margin) const {
+    if (rules_.logarithm != (margin < 0)) return false;  // it is thinner than all around it
+    for (int place = 0; place < 25; ++place) {
+      const cv::Point other = mirrored(at) + cv::Point(place % 5 - 2, place / 5 - 2);
+      for (int reach = 1; has(other) && reach <= kClusterReach; ++reach) {
+        const float ratio = margin_over_ring(other, reach) / margin;
+        if (ratio > 0.25F && ratio < 4) return true;
+      }
+    }
+    return false;
+  }
+
+  const PixelRules& rules_;
+  const cv::Mat1f& mean_;
+  const cv::Mat1f& deviation_;
+  float views_;
+  AxisLine axis_;
+  float peak_ = 0;
+  /// Nearly all pixels change from view to view.
+  bool is_noisy_ = false;
+};
+
+}  // namespace
+
+std::vector<Index> find_stuck_pixels(const ProjectionSource& source, PixelRules rules, AxisLine axis,
+                                     const Observer& observer) {
+  if (source.shape().views < kFewestSampledViews) return {};
+  // What differs from view to view would make a stuck pixel change.
+  rules.view_gain = rules.view_offset = rules.drift = nullptr;
+  const PixelMoments moments(source, rules, observer);
+  const StuckPixels pixels(rules, moments, axis);
+  std::vector<std::vector<Index>> rows(moments.mean.rows);
+  parallel_for(std::ssize(rows), [&](Index y) {
+    for (int x = 0; x < moments.mean.cols; ++x) {
+      if (pixels.is_stuck({x, static_cast<int>(y)}))
+        rows[y].push_back((rules.first_row + y) * rules.pitch + rules.first_column + x);
+    }
+  });
+  std::vector<Index> stuck;
+  for (const std::vector<Index>& row : rows) stuck.insert(stuck.end(), row.begin(), row.end());
+  return stuck;
+}
+
+}  // namespace tomonest
