@@ -8,6 +8,7 @@ namespace {
 std::string describe(const Json& scan) {
   std::string text = fmt::format("{:<8} {}", scan.value("status", ""), scan.value("name", ""));
   if (scan["status"] == "done") text += fmt::format(", {:.2f} s", scan.value("seconds", 0.0));
+  for (const Json& cure : scan["cures"]) text += ", cured " + cure.value("kind", "");
   for (const Json& finding : scan["findings"]) text += ", " + finding.value("kind", "");
   return text + "\n";
 }
@@ -19,6 +20,7 @@ class BatchCommand : public Command {
 
   void declare(Arguments& arguments) override {
     config_.declare(arguments);
+    config_.declare_inspection(arguments);
     arguments.rest("scans", scans_, "Folders or files; with none, the time points of the config's own scan");
     arguments.option("-o,--output", folder_, "The folder for the volumes, index.html and batch.json");
     arguments.option("--views-each", batch_.views_each, 1, kMaxViews, "Make a time point of every so many views");

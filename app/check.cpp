@@ -1,7 +1,9 @@
 #include "app/command.hpp"
+#include "app/summary.hpp"
 #include "app/viewer/picture.hpp"
 #include "app/viewer/scan_chart.hpp"
 #include "io/output/replace.hpp"
+#include "job/cure.hpp"
 #include "job/run/figures.hpp"
 
 namespace tomonest::app {
@@ -13,6 +15,7 @@ class Check : public Command {
 
   void declare(Arguments& arguments) override {
     config_.declare(arguments);
+    config_.declare_inspection(arguments);
     arguments.option("--png", picture_, "Save a plot of each view's level beside a sinogram");
     arguments.flag("-f,--force", force_, "Let --png replace a PNG that tomonest did not draw");
     arguments.example("tomonest check scan.yaml --png check.png");
@@ -21,19 +24,28 @@ class Check : public Command {
   int run(Console& console) override {
     const Stopwatch watch;
     const Observer observer = console.observer();
-    const Job job(config_.load(), observer);
+    Job job(config_.load(), observer);
     if (!picture_.empty()) io::require_free_picture(picture_, job.guard, force_);
-    const Inspection inspection = job.inspect(observer);
-
+    const Diagnosis diagnosis = cure(job, {.always_inspects = true}, observer);
+    const Inspection& inspection = *diagnosis.inspection;
     const Findings& findings = inspection.findings;
-    for (const Finding& finding : findings) console.warn(finding.message);
+    const bool is_withheld = !withholding(findings, job.config.inspection).empty();
     const Index views = job.source->shape().views;
-    std::string text = fmt::format("{} views, {} finding{}\n", views, findings.size(), findings.size() == 1 ? "" : "s");
+    std::string text =
+        describe_cures(json_of(diagnosis.cures)) + fmt::format("{} views, {} finding{}{}\n", views, findings.size(),
+                                                               findings.size() == 1 ? "" : "s",
+                                                               is_withheld ? "; the volume would be withheld" : "");
     if (!picture_.empty()) {
+      if (inspection.levels.empty()) throw InputError("--png needs views that follow a circle or a helix");
       save_picture(picture_, draw_scan_chart(inspection, *job.source, job.request.corrections.values));
       text += fmt::format("wrote {}\n", picture_);
     }
-    console.result({{"findings", json_of(findings)}, {"views", views}, {"seconds", watch.seconds()}}, text);
+    console.result({{"findings", json_of(findings)},
+                    {"cures", json_of(diagnosis.cures)},
+                    {"withheld", is_withheld},
+                    {"views", views},
+                    {"seconds", watch.seconds()}},
+                   text);
     return findings.empty() ? kDone : kScanHasFaults;
   }
 

@@ -34,17 +34,29 @@ class Command {
 struct ConfigArguments {
   std::string path;
   std::vector<std::string> assignments;
+  std::vector<std::string> accepted;
+  bool as_given = false;
 
   void declare(Arguments& arguments) {
     arguments.required("config", path, "The scan's YAML config");
     arguments.option("--set", assignments, "Override a key, as in --set geometry.axis_column=511.5");
   }
-  io::Document document() const { return io::load_document(path, assignments); }
+  /// For the commands that cure a scan.
+  void declare_inspection(Arguments& arguments) {
+    arguments.option("--accept", accepted, "Kinds of finding, or all, that do not withhold the volume");
+    arguments.flag("--as-given", as_given, "Cure nothing, and accept all findings");
+  }
+
+  io::Document document() const {
+    io::Document document = io::load_document(path, assignments);
+    io::relax_inspection(document, accepted, as_given);
+    return document;
+  }
   /// `more` are applied last.
   io::Config load(const std::vector<std::string>& more = {}) const {
-    std::vector<std::string> all = assignments;
-    all.insert(all.end(), more.begin(), more.end());
-    return io::load_config(path, all);
+    io::Document all = document();
+    for (const std::string& assignment : more) all.apply(assignment);
+    return io::Config(std::move(all));
   }
 };
 

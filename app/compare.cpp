@@ -41,6 +41,7 @@ class Compare : public Command {
 
   void declare(Arguments& arguments) override {
     config_.declare(arguments);
+    config_.declare_inspection(arguments);
     arguments.option("-o,--output", output_,
                      "The name that the six volumes' names are made from, in place of output.volume");
     arguments.flag("-f,--force", force_, "Replace existing volumes");
@@ -49,6 +50,8 @@ class Compare : public Command {
 
   int run(Console& console) override {
     const io::Config config = config_.load();
+    // The kernels differ only in FBP.
+    if (config.settings.method == Method::fbp) config_.assignments.emplace_back("reconstruction.method=fbp");
     if (config.settings.device == Device::cpu)
       throw InputError("compare needs a GPU, but reconstruction.device is cpu");
     if (const GpuSurvey found = find_gpus(); found.gpus.empty())

@@ -120,12 +120,14 @@ void Console::result(Json json, const std::string& text) {
   }
 }
 
-void Console::error(const std::string& message, int exit_code) {
+void Console::error(const std::string& message, int exit_code, const Json& details) {
   const std::scoped_lock lock(mutex_);
   if (std::exchange(concluded_, true)) return;
   erase_bar();
   print(stderr, "error: " + message + "\n");
-  if (options.json && !muted_) print(stdout, to_text({{"error", message}, {"exit_code", exit_code}}) + "\n");
+  Json json{{"error", message}, {"exit_code", exit_code}};
+  json.update(details);
+  if (options.json && !muted_) print(stdout, to_text(json) + "\n");
 }
 
 }  // namespace tomonest::app

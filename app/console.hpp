@@ -33,7 +33,7 @@ class Console {
   void warn(const std::string& message);
   /// Prints `json` or `text`, as the options say.
   void result(Json json, const std::string& text);
-  void error(const std::string& message, int exit_code);
+  void error(const std::string& message, int exit_code, const Json& details = Json::object());
   /// For all processes of a cluster but the first: only errors are printed.
   void mute() { muted_ = true; }
 

@@ -43,8 +43,8 @@ int main(int count, char** words) {
     command = parse_command_line(count, words, commands, console.options);
     return command != nullptr ? command->run(console) : kDone;
   } catch (...) {
-    const auto [code, message] = explain_failure();
-    console.error(message, code);
+    const auto [code, message, details] = explain_failure();
+    console.error(message, code, details);
     if (command != nullptr) command->abandon(code);
     return code;
   }

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "app/command.hpp"
+#include "app/summary.hpp"
 #include "app/sweep.hpp"
 #include "app/viewer/picture.hpp"
 #include "io/formats/formats.hpp"
@@ -18,6 +19,7 @@ class Preview : public Command {
 
   void declare(Arguments& arguments) override {
     config_.declare(arguments);
+    config_.declare_inspection(arguments);
     arguments.required("-o,--output", output_, "A labelled .png sheet, or a .tif stack of the values");
     arguments.option("--row", row_, "The detector row whose slice to show; by default the volume's middle");
     arguments.option("--sweep", sweep_, "KEY=FROM:TO:STEP or KEY=A,B,C; KEY[N] is an element of a list");
@@ -37,6 +39,7 @@ class Preview : public Command {
     io::Document document = config_.document();
     std::vector<LabelledSlice> slices;
     io::Guard guard;
+    Json cures;
     io::Output output{.path = output_, .type = io::usual_type(output_)};
     for (const io::Node& value : sweep.values) {
       if (!sweep.key.empty()) sweep.assign(value, document);
@@ -44,10 +47,15 @@ class Preview : public Command {
       guard = job.guard;
       if (job.config.output.in_pixels) output.count_in_pixels();
       (picture ? io::require_free_picture : io::require_free_volume)(output_, guard, force_);
-      job.resolve_alignment(without_progress);
-      Slice slice = preview(job, row_, without_progress);
-      // The first slice settles the alignment and the grid for the others.
+      const Diagnosis diagnosis = cure(job, {.held_key = sweep.key}, without_progress);
+      if (slices.empty()) cures = json_of(diagnosis.cures);
+      Slice slice = preview(job, diagnosis, row_, without_progress);
+      // The first slice settles the cures and the grid for the others.
       document = job.config.document;
+      for (const char* key : {"geometry.axis_column", "geometry.roll_deg"}) {
+        if (job.value_of(key) == "auto") document.set(key, {});  // it was not found
+      }
+      io::relax_inspection(document, {}, true);
       document.set("volume.voxel_mm", io::node_of(slice.grid.voxel_mm));
       const Grid whole = resolve_grid(job.request);
       document.set("volume.size", io::node_of(whole.size));
@@ -66,9 +74,10 @@ class Preview : public Command {
     Json report{{"output", output_},
                 {"z_mm", slices[0].grid.center_mm.z},
                 {"slices", slices.size()},
+                {"cures", cures},
                 {"seconds", watch.seconds()}};
     if (!sweep.key.empty()) report.update(sweep.describe());
-    console.result(report, fmt::format("wrote {}\n", output_));
+    console.result(report, describe_cures(cures) + fmt::format("wrote {}\n", output_));
     return kDone;
   }
 

@@ -13,6 +13,7 @@ class Reconstruct : public Command {
 
   void declare(Arguments& arguments) override {
     config_.declare(arguments);
+    config_.declare_inspection(arguments);
     arguments.option("-o,--output", output_, "The volume to write, in place of output.volume");
     arguments.flag("-f,--force", options_.force, "Replace an existing output");
     arguments.flag("--resume", options_.resume, "Continue an unfinished run");

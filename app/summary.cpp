@@ -33,6 +33,21 @@ std::string join_numbers(const Json& numbers, const char* separator) {
   return fmt::format("{:.6g}", fmt::join(numbers.get<std::vector<double>>(), separator));
 }
 
+std::string describe_cures(const Json& cures) {
+  // A long list of angles or views is left to the resolved config.
+  constexpr std::size_t kLongestValue = 48;
+  std::string text;
+  for (const Json& cure : cures) {
+    std::vector<std::string> keys;
+    for (const auto& [key, value] : cure["keys"].items()) {
+      const std::string shown = to_text(value);
+      keys.push_back(shown.size() > kLongestValue ? key : fmt::format("{}: {}", key, shown));
+    }
+    text += fmt::format("cure     {} ({})\n", cure.value("message", ""), fmt::join(keys, ", "));
+  }
+  return text;
+}
+
 std::string summarize(const Json& report) {
   const auto word = [&](const char* key) { return report.value(key, ""); };
   const auto number = [&](const char* key) { return report.value(key, 0.0); };
@@ -59,6 +74,7 @@ std::string summarize(const Json& report) {
                         unit, span("axis"), unit,
                         span("rim") == span("axis") ? "" : fmt::format(" ({} at the rim)", span("rim")));
   }
+  text += describe_cures(report["cures"]);
   text += fmt::format("volume   {} voxels of {} {}\n", join_numbers(report["size"], " x "),
                       join_numbers(report["voxel_mm"], " x "), unit);
   text += fmt::format("device   {} ({}), ", word("device"), word("device_name"));

@@ -1,4 +1,5 @@
-file(GLOB pixel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/volume/*.cpp image_source.cpp run/simulate.cpp)
+file(GLOB pixel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/volume/*.cpp image_source.cpp
+     kept_frames.cpp run/pixel_parts.cpp run/simulate.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${pixel_sources})
 

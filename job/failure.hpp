@@ -1,5 +1,8 @@
 #pragma once
 
+#include <memory>
+
+#include "io/json.hpp"
 #include "reconstruction/core/error.hpp"
 
 namespace tomonest {
@@ -7,9 +10,24 @@ namespace tomonest {
 inline constexpr int kBadInput = 2;
 inline constexpr int kMachineFailed = 3;
 
+/// A volume is finished, and is not published because of the scan's findings.
+class Withheld : public InputError {
+ public:
+  Withheld(const std::string& message, const Json& report)
+      : InputError(message),
+        details_(std::make_shared<Json>(Json{{"findings", report.at("findings")}, {"cures", report.at("cures")}})) {}
+
+  const Json& details() const { return *details_; }
+
+ private:
+  std::shared_ptr<const Json> details_;
+};
+
 struct Failure {
   int exit_code = 0;
   std::string message;
+  /// More keys for the JSON.
+  Json details = Json::object();
 };
 
 /// Of the exception that is being handled. An Interrupted is no failure, and is thrown again.
@@ -18,6 +36,8 @@ inline Failure current_failure() {
     throw;
   } catch (const Interrupted&) {
     throw;
+  } catch (const Withheld& error) {
+    return {.exit_code = kBadInput, .message = error.what(), .details = error.details()};
   } catch (const InputError& error) {
     return {.exit_code = kBadInput, .message = error.what()};
   } catch (const std::bad_alloc&) {

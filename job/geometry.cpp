@@ -76,8 +76,7 @@ std::vector<double> angles_of(const io::Config& config, const Projections& scan,
 }
 
 /// `views` are the user's numbers for `angles`.
-void check_angles(const std::vector<double>& angles, const std::vector<Index>& views, const io::Field& field,
-                  const Observer& observer) {
+void check_angles(const std::vector<double>& angles, const std::vector<Index>& views, const io::Field& field) {
   std::vector<Index> bad;
   for (std::size_t i = 0; i < angles.size(); ++i) {
     if (!(std::abs(angles[i]) < 1e9)) bad.push_back(views[i]);
@@ -89,10 +88,6 @@ void check_angles(const std::vector<double>& angles, const std::vector<Index>& v
   }
   const auto [low, high] = std::minmax_element(angles.begin(), angles.end());
   if (angles.size() > 1 && *low == *high) field.fail("all views have the same angle");
-  if (looks_like_radians(angles)) {
-    observer.warn(
-        fmt::format("{}: the angles span only {:.3g} degrees; are they in radians?", field.where(), *high - *low));
-  }
 }
 
 /// Returns whether the file has it.
@@ -221,12 +216,13 @@ std::vector<double> read_angles(const io::Config& config, const Projections& pro
 }
 
 CircularGeometry circular_geometry(io::Config& config, const Projections& projections,
-                                   const std::vector<double>& all_angles_deg, io::Guard& guard,
+                                   const std::vector<double>& all_angles_deg, io::Guard& guard, Findings& doubts,
                                    const Observer& observer) {
   const io::Field section = io::Field(config.document)["geometry"];
   CircularGeometry orbit = config.geometry.circular;
   const bool named = projections.series.size() == all_angles_deg.size();
-  orbit.angles_deg = named ? io::angles_for_files(projections.series, all_angles_deg, observer) : all_angles_deg;
+  orbit.angles_deg =
+      named ? io::angles_for_files(projections.series, all_angles_deg, observer, doubts) : all_angles_deg;
   if (orbit.rises()) orbit.angles_deg = section["angles_deg"].blame([&] { return unwrapped_angles(orbit.angles_deg); });
   // A view keeps its height, whichever others are left out.
   std::vector<double> rises_mm;
@@ -234,7 +230,7 @@ CircularGeometry circular_geometry(io::Config& config, const Projections& projec
     rises_mm.push_back(orbit.rise_of(projections.kept[i]));
   orbit.rises_mm = std::move(rises_mm);
   orbit.angles_deg = pick(orbit.angles_deg, projections.kept);
-  check_angles(orbit.angles_deg, projections.kept, section["angles_deg"], observer);
+  check_angles(orbit.angles_deg, projections.kept, section["angles_deg"]);
   if (!config.geometry.has_pixel_size && !find_pixel_size(orbit, projections, config.projections.transpose)) {
     observer.warn("geometry.pixel_mm is not given, so lengths are in pixels and values are per pixel");
     config.output.count_in_pixels();

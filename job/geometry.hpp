@@ -10,7 +10,7 @@ std::vector<double> read_angles(const io::Config& config, const Projections& pro
 
 /// Of the chosen views. If no pixel size is known, the config's output is made to count in pixels.
 CircularGeometry circular_geometry(io::Config& config, const Projections& projections,
-                                   const std::vector<double>& all_angles_deg, io::Guard& guard,
+                                   const std::vector<double>& all_angles_deg, io::Guard& guard, Findings& doubts,
                                    const Observer& observer);
 
 /// From `vectors` or `rtk`.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/image/adapters.hpp"
+#include "job/kept_frames.hpp"
 
 namespace tomonest {
 
@@ -20,6 +21,13 @@ ImageSource::ImageSource(std::shared_ptr<const io::Image> image, std::vector<Ind
 Index ImageSource::scratch_bytes() const {
   const Index copies = (how_.transpose ? 1 : 0) + (image_->info().scale.is_identity() ? 0 : 2);
   return image_->scratch_bytes() + copies * shape_.rows * shape_.row_bytes();
+}
+
+ImageSource ImageSource::kept(const ImageSource* other) const {
+  ImageSource copy = *this;
+  copy.image_ = other != nullptr ? other->image_ : std::make_shared<KeptFrames>(image_);
+  copy.is_kept_ = true;
+  return copy;
 }
 
 void ImageSource::read(Index view, Range rows, void* out) const {

@@ -20,6 +20,11 @@ class ImageSource : public ProjectionSource {
   }
   Index number_of(Index view) const override { return numbers_.empty() ? view : numbers_[view]; }
 
+  Index held_bytes() const override { return is_kept_ ? shape_.views * image_->info().frame_bytes() : 0; }
+
+  /// The same views, which stay in host memory once they have been read. `other` may hold some already.
+  ImageSource kept(const ImageSource* other = nullptr) const;
+
   const io::Image& image() const { return *image_; }
   /// Of the image, for each view.
   const std::vector<Index>& frames() const { return frames_; }
@@ -29,6 +34,7 @@ class ImageSource : public ProjectionSource {
   std::vector<Index> frames_, numbers_;
   io::Orientation how_;
   StackShape shape_;
+  bool is_kept_ = false;
 };
 
 }  // namespace tomonest

@@ -8,33 +8,25 @@
 #include "job/alignment.hpp"
 #include "job/geometry.hpp"
 #include "reconstruction/core/finding.hpp"
+#include "reconstruction/core/machine.hpp"
 #include "reconstruction/core/parallel.hpp"
+#include "reconstruction/device/budgets.hpp"
+#include "reconstruction/estimation/inspection/inspection.hpp"
+#include "reconstruction/projectors/projector.hpp"
 
 namespace tomonest {
 namespace {
 
-void warn_of_idle_keys(const Settings& given, const Observer& observer) {
-  const Settings usual;
-  const Method method = given.method;
-  const std::array idle{std::pair{"strength", given.strength != usual.strength && method != Method::iterative},
-                        std::pair{"passes", given.passes && method == Method::fbp},
-                        std::pair{"weights", given.weights != usual.weights && method == Method::fbp},
-                        std::pair{"filter", given.filter != usual.filter && method != Method::fbp},
-                        std::pair{"cutoff", given.cutoff != usual.cutoff && method != Method::fbp}};
-  for (const auto& [key, is_idle] : idle) {
-    if (is_idle) observer.warn(fmt::format("reconstruction.{} has no effect with method: {}", key, name_of(method)));
-  }
-}
-
 /// In the form that the config has, or else as a list.
-io::Node negated(const io::AnglesConfig& given, std::vector<double> angles) {
+io::Node multiplied(const io::AnglesConfig& given, std::vector<double> angles, double factor) {
   for (const auto& [key, value] : {std::pair{"step", given.step}, {"arc", given.arc}, {"last", given.last}}) {
     if (!value) continue;
-    io::Node node = io::Node::map({{"start", io::Node::number(-given.start)}, {key, io::Node::number(-*value)}});
+    io::Node node =
+        io::Node::map({{"start", io::Node::number(factor * given.start)}, {key, io::Node::number(factor * *value)}});
     if (given.count) node.items.emplace_back(io::Node::number(static_cast<double>(*given.count))).key = "count";
     return node;
   }
-  for (double& angle : angles) angle = -angle;
+  for (double& angle : angles) angle *= factor;
   return io::Node::numbers(angles);
 }
 
@@ -59,14 +51,13 @@ std::optional<double> axis_if_transposed(const io::Config& config, const Observe
 Job::Job(io::Config settings, const Observer& observer, const Opener& open)
     : config(std::move(settings)), thread_limit(limit_threads(config.settings.threads)) {
   guard.protect(config.document.path());
-  warn_of_idle_keys(config.settings, observer);
   Projections projections = open(config, guard);
   source = projections.source;
 
   Scan scan;
   if (config.geometry.is_circular()) {
     all_angles_deg = read_angles(config, projections, guard);
-    circular = circular_geometry(config, projections, all_angles_deg, guard, observer);
+    circular = circular_geometry(config, projections, all_angles_deg, guard, doubts, observer);
     scan = traced([&] { return make_scan(*circular, source->shape().columns, source->shape().rows); });
   } else {
     scan = listed_scan(config, projections, guard, observer);
@@ -76,6 +67,58 @@ Job::Job(io::Config settings, const Observer& observer, const Opener& open)
   request = io::make_request(config, std::move(scan));
   set_references(request.corrections, std::move(projections.flats), std::move(projections.darks));
   request.corrections.flat_groups = std::move(projections.flat_groups);
+  flat_times = projections.flat_times;
+  projections_ = std::move(projections);
+}
+
+std::string Job::value_of(const std::string& key) const {
+  const io::Node* value = config.document.find(key);
+  if (value == nullptr) return "";
+  return io::Field(config.document)[key].is("auto") ? "auto" : value->to_flow();
+}
+
+std::string Job::angles_times(double factor) const {
+  return multiplied(config.geometry.angles, all_angles_deg, factor).to_flow();
+}
+
+Job Job::changed(const Keys& keys) const {
+  io::Document document = config.document;
+  bool reopens = false;
+  for (const auto& [key, value] : keys) {
+    document.set(key, io::parse_value(value));
+    reopens = reopens || key.find(".skip") != std::string::npos || key == "projections.transpose" ||
+              key == "projections.flats_over_time";
+  }
+  io::Config settings(std::move(document));
+  settings.output = config.output;
+  const auto open = [&](const io::Config& read, io::Guard& own) {
+    own = guard;
+    Projections projections = reopens ? open_projections(read, own) : projections_;
+    if (reopens) {
+      if (source->held_bytes() > 0)
+        projections.source = std::make_shared<ImageSource>(projections.source->kept(source.get()));
+      return projections;
+    }
+    const Corrections& found = request.corrections;
+    projections.source = source;
+    projections.flats = {found.flat, found.flat_frames};
+    projections.darks = {found.dark, found.dark_frames};
+    projections.flat_groups = found.flat_groups;
+    return projections;
+  };
+  return {std::move(settings), {}, open};
+}
+
+void Job::keep_views(int processes) {
+  constexpr Index kSmallScan = 64 * kMiB;
+  const StackShape shape = source->shape();
+  const Index stack = shape.views * source->image().info().frame_bytes();
+  if (source->held_bytes() > 0 || (source->coded_rows() == 0 && stack > kSmallScan)) return;
+  // Half of the budget must be left, and room for a thin slab and a small batch.
+  const auto size = request.grid.size.value_or(std::array{2 * shape.columns, 2 * shape.columns, Index{1}});
+  const Index least = Index{2} * kRun * (size[0] * size[1] + shape.rows * shape.columns) * kFloatBytes;
+  const Index budget = host_budget(request.settings.host_memory, available_host_memory(), processes);
+  if (stack + std::max(stack, least) <= budget) source = std::make_shared<ImageSource>(source->kept());
 }
 
 Alignment Job::find_alignment(Unknowns unknowns, const Observer& observer) const {
@@ -100,16 +143,8 @@ std::vector<std::pair<std::string, io::Node>> Job::changes_for(const Alignment& 
   if (found.axis_found) changes.emplace_back("axis_column", rounded(found.axis_column));
   if (found.roll_found) changes.emplace_back("roll_deg", rounded(found.roll_deg));
   if (found.sense == Sense::reversed)
-    changes.emplace_back("angles_deg", negated(config.geometry.angles, all_angles_deg));
+    changes.emplace_back("angles_deg", multiplied(config.geometry.angles, all_angles_deg, -1));
   return changes;
-}
-
-Inspection Job::inspect(const Observer& observer) const {
-  Inspection found = traced([&] {
-    return tomonest::inspect({*source, request.scan, request.corrections, observer}, observer);
-  });
-  guard.require_unchanged();
-  return found;
 }
 
 void Job::resolve_alignment(const Observer& observer) {
@@ -118,7 +153,10 @@ void Job::resolve_alignment(const Observer& observer) {
   const Alignment found = find_alignment(unknowns, observer);
   if (unknowns.axis && !found.axis_found) {
     // A few dark or blank views are enough to hide the axis, and no reconstruction will now name them.
-    for (const Finding& finding : inspect(observer).findings) observer.warn(finding.message);
+    const Inspection seen = traced([&] {
+      return inspect({*source, request.scan, request.corrections, observer}, observer);
+    });
+    for (const Finding& finding : seen.findings) observer.warn(finding.message);
   }
   traced([&] { apply_alignment(found, unknowns, *circular, observer); });
   if (unknowns.roll) config.document.set("geometry.roll_deg", io::Node::number(0));

@@ -3,12 +3,12 @@
 #include <optional>
 
 #include "job/projections.hpp"
-#include "reconstruction/estimation/inspection/inspection.hpp"
+#include "reconstruction/estimation/configured_scan.hpp"
 
 namespace tomonest {
 
 /// A config with its files opened and checked against one another.
-struct Job {
+struct Job : ConfiguredScan {
   using Opener = std::function<Projections(const io::Config&, io::Guard&)>;
 
   /// It reads headers, flats and darks. It reads projections only to learn which way a file's translation runs.
@@ -18,13 +18,21 @@ struct Job {
   /// `reconstruction.threads` holds while the job lasts.
   std::shared_ptr<void> thread_limit;
   std::shared_ptr<ImageSource> source;
-  Request request;
-  /// Absent with `vectors` and `rtk`.
-  std::optional<CircularGeometry> circular;
   /// Of all projections, before `views` chooses among them.
   std::vector<double> all_angles_deg;
   /// It knows the config and every file that the config names.
   io::Guard guard;
+
+  const ProjectionSource& views() const override { return *source; }
+  std::string value_of(const std::string& key) const override;
+  std::string angles_times(double factor) const override;
+  std::unique_ptr<ConfiguredScan> with(const Keys& keys) const override { return std::make_unique<Job>(changed(keys)); }
+  /// As `with`. It opens the files again only if the keys choose among their frames, or turn them.
+  Job changed(const Keys& keys) const;
+
+  /// From here on the views stay in host memory once they are read, if that spares decoding them again or costs little,
+  /// and leaves most of the budget. So many processes share the machine.
+  void keep_views(int processes);
 
   /// Looks for `unknowns` in the data. The job is not changed. If it is unsure of all, it tries the transposed images
   /// too, and its doubt says if those do better.
@@ -33,9 +41,6 @@ struct Job {
   std::vector<std::pair<std::string, io::Node>> changes_for(const Alignment& found) const;
   /// Settles each `auto` of the geometry, in the request and in the config's document.
   void resolve_alignment(const Observer& observer);
-
-  /// Looks through the scan, as `check` does.
-  Inspection inspect(const Observer& observer) const;
 
   /// Runs `call`, and puts the config's line before an InputError that has a key. A file that fails because it has
   /// changed meanwhile is the machine's fault, and not the input's.
@@ -49,6 +54,10 @@ struct Job {
       throw config.document.locate(error);
     }
   }
+
+ private:
+  /// Without their flats and darks, which the request has.
+  Projections projections_;
 };
 
 /// A job's views after the crop, the binning and every correction: columns x rows x views of float32. It makes the

@@ -151,8 +151,29 @@ struct References {
   std::vector<Index> frames;
   std::vector<FlatRun> runs;
 
+  /// Of `frames`, among all that there were.
+  std::vector<Index> numbers;
+
   ReferenceFrames read(const io::ProjectionsConfig& config) const {
-    return frames.empty() ? ReferenceFrames() : read_references({image, frames, config});
+    return frames.empty() ? ReferenceFrames() : read_references({image, frames, config, numbers});
+  }
+
+  References without(const std::vector<Index>& skipped) const {
+    References kept{.image = image, .runs = runs};
+    for (const Index number : skipped) {
+      if (number >= std::ssize(frames))
+        throw InputError(
+            fmt::format("there is no frame {} among {}, which are numbered from 0", number, frames.size()));
+      for (FlatRun& run : kept.runs) std::erase(run.frames, frames[number]);
+    }
+    std::erase_if(kept.runs, [](const FlatRun& run) { return run.frames.empty(); });
+    for (Index number = 0; number < std::ssize(frames); ++number) {
+      if (std::ranges::count(skipped, number) > 0) continue;
+      kept.frames.push_back(frames[number]);
+      kept.numbers.push_back(number);
+    }
+    if (kept.frames.empty() && !skipped.empty()) throw InputError("no frame is left");
+    return kept;
   }
 };
 
@@ -242,16 +263,21 @@ Projections open_projections(const io::Config& config, io::Guard& guard) {
     require_present(*scan.source, "view");
     require_settled_orientation(section, scan);
   });
-  const References flats = section["flats"].blame([&] {
+  const References all_flats = section["flats"].blame([&] {
     if (scan.txrm_file && wants_flats && wanted.flats.empty()) return txrm_flats(scan);
     return open_references(scan, wanted, wanted.flats, stack, frames.flats, guard);
   });
+  const References flats = section["skip_flats"].blame([&] { return all_flats.without(wanted.skip_flats); });
+  if (wanted.flats.size() > 1) scan.flat_times = FlatTimes::guessed;
+  if (wanted.flats.empty() && flats.runs.size() > 1) scan.flat_times = FlatTimes::known;
   scan.flats = section["flats"].blame([&] { return flats.read(wanted); });
   if (wanted.flats_over_time == FlatsOverTime::interpolate)
     scan.flat_groups =
         section["flats_over_time"].blame([&] { return read_flat_groups(flats.image, flats.runs, wanted, scan.kept); });
-  scan.darks = section["darks"].blame(
-      [&] { return open_references(scan, wanted, wanted.darks, stack, frames.darks, guard).read(wanted); });
+  const References all_darks =
+      section["darks"].blame([&] { return open_references(scan, wanted, wanted.darks, stack, frames.darks, guard); });
+  const References darks = section["skip_darks"].blame([&] { return all_darks.without(wanted.skip_darks); });
+  scan.darks = section["darks"].blame([&] { return darks.read(wanted); });
   return scan;
 }
 

@@ -6,6 +6,7 @@
 #include "io/guard/guard.hpp"
 #include "io/scanner/hdf_scan.hpp"
 #include "job/image_source.hpp"
+#include "reconstruction/estimation/configured_scan.hpp"
 #include "reconstruction/views/correction/reference_frames.hpp"
 
 namespace tomonest {
@@ -17,6 +18,7 @@ struct Projections {
   ReferenceFrames flats, darks;
   /// Only if the flats are to be interpolated.
   std::vector<FlatGroup> flat_groups;
+  FlatTimes flat_times = FlatTimes::once;
   /// The stack's frames that are projections, and the places among those that `views` keeps.
   std::vector<Index> frames, kept;
   /// Set when they come from one pattern, with one view in each file.

@@ -6,12 +6,14 @@
 namespace tomonest {
 
 /// Reconstructs by the request's method, in this process and with no output file. What a solver's budgets cannot hold
-/// goes to temporary files.
+/// goes to temporary files. It inspects the views unless they have been already.
 inline Solution reconstruct_to(VolumeSink& sink, const Request& request, const ProjectionSource& source,
-                               const Observer& observer) {
+                               bool are_inspected, const Observer& observer) {
   TemporaryFolder folder;
-  return reconstruct_request(request, source, *make_reconstructor(request.grid, request.settings), sink,
-                             {.observer = observer, .folder = &folder});
+  const std::unique_ptr<Reconstructor> method = make_reconstructor(request.grid, request.settings);
+  const RunContext context{.observer = observer, .folder = &folder};
+  if (!are_inspected) return reconstruct_request(request, source, *method, sink, context);
+  return reconstruct({source, request.scan, request.corrections, observer}, *method, sink, context);
 }
 
 }  // namespace tomonest

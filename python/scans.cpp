@@ -12,6 +12,7 @@
 
 #include "io/config/keys.hpp"
 #include "job/alignment.hpp"
+#include "job/cure.hpp"
 #include "job/init/init.hpp"
 #include "job/job.hpp"
 #include "job/run/figures.hpp"
@@ -72,13 +73,26 @@ class OpenJob {
     return whole;
   }
 
-  std::string shape() const {
-    const Scan binned = job_->traced([&] { return binned_scan(job_->request.scan, job_->request.corrections); });
-    return to_text({binned.view_count(), binned.rows, binned.columns});
+  std::string shape() {
+    return observed([&](const Observer& observer) {
+      const Job& job = *cured(observer);
+      const Scan binned = job.traced([&] { return binned_scan(job.request.scan, job.request.corrections); });
+      return to_text({binned.view_count(), binned.rows, binned.columns});
+    });
   }
 
   std::string check() {
-    return observed([&](const Observer& observer) { return to_text(json_of(job_->inspect(observer).findings)); });
+    return observed([&](const Observer& observer) {
+      if (!diagnosis_.inspection) cure_anew({.always_inspects = true}, {.should_stop = observer.should_stop});
+      return to_text(json_of(diagnosis_.inspection->findings));
+    });
+  }
+
+  std::string cures() {
+    return observed([&](const Observer& observer) {
+      cured(observer);
+      return to_text(json_of(diagnosis_.cures));
+    });
   }
 
   std::string align() {
@@ -91,28 +105,28 @@ class OpenJob {
 
   std::string geometry() {
     return observed([&](const Observer& observer) {
-      job_->resolve_alignment(observer);
-      const Request& request = job_->request;
-      return to_text(job_->circular ? arguments_of(binned_geometry(*job_->circular, request))
-                                    : arguments_of(binned_scan(request.scan, request.corrections)));
+      const Job& job = *cured(observer);
+      const Request& request = job.request;
+      return to_text(job.circular ? arguments_of(binned_geometry(*job.circular, request))
+                                  : arguments_of(binned_scan(request.scan, request.corrections)));
     });
   }
 
   std::string grid() {
     return observed([&](const Observer& observer) {
-      job_->resolve_alignment(observer);
-      return to_text(arguments_of(job_->traced([&] { return resolve_grid(job_->request); })));
+      const Job& job = *cured(observer);
+      return to_text(arguments_of(job.traced([&] { return resolve_grid(job.request); })));
     });
   }
 
   std::unique_ptr<io::Image> line_integrals() {
-    return observed([&](const Observer& observer) { return line_integrals_of(job_, observer); });
+    return observed([&](const Observer& observer) { return line_integrals_of(cured(observer), observer); });
   }
 
   nb::object preview(std::optional<double> row) {
     const Slice slice = observed([&](const Observer& observer) {
-      job_->resolve_alignment(observer);
-      return tomonest::preview(*job_, row, observer);
+      const Job& job = *cured(observer);
+      return tomonest::preview(job, diagnosis_, row, observer);
     });
     return host_array(slice.grid.size, [&](float* out) { std::ranges::copy(slice.voxels, out); });
   }
@@ -127,8 +141,22 @@ class OpenJob {
     });
   }
 
+  void cure_anew(const CureOptions& options, const Observer& observer) {
+    auto job = std::make_shared<Job>(*job_);
+    diagnosis_ = cure(*job, options, observer);
+    job->thread_limit.reset();
+    cured_ = std::move(job);
+  }
+
+  const std::shared_ptr<Job>& cured(const Observer& observer) {
+    if (!cured_) cure_anew({}, observer);
+    return cured_;
+  }
+
   std::mutex mutex_;
-  std::shared_ptr<Job> job_;
+  /// As its config gives it, and once that is first needed, with its cures.
+  std::shared_ptr<Job> job_, cured_;
+  Diagnosis diagnosis_;
 };
 
 }  // namespace
@@ -144,12 +172,14 @@ void define_scans(nb::module_& module) {
                     return drafted(scan, texts);
                   })
       .def("apply", [](io::Document& document, const nb::bytes& assignment) { document.apply(text_in(assignment)); })
+      .def("relax", &io::relax_inspection)
       .def("reconstruct", reconstruct_document);
   nb::class_<OpenJob>(module, "Job")
       .def(nb::init<const io::Document&>())
       .def("config", &OpenJob::document)
       .def("shape", &OpenJob::shape)
       .def("check", &OpenJob::check)
+      .def("cures", &OpenJob::cures)
       .def("align", &OpenJob::align)
       .def("geometry", &OpenJob::geometry)
       .def("grid", &OpenJob::grid)

@@ -59,7 +59,7 @@ def in_words(schema: Schema) -> str:
 def manual_table(keys: list[Key]) -> str:
     rows = ["| key | takes | default | meaning |", "|---|---|---|---|"]
     for key in keys:
-        default = f"`{key['fallback']}`" if key["fallback"] else key["if_absent"]
+        default = key["if_absent"] or (key["fallback"] and f"`{key['fallback']}`")
         rows.append(f"| `{key['name']}` | {in_words(key['schema'])} | {default} | {key['schema']['description']} |")
     return "\n".join(rows) + "\n"
 

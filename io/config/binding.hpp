@@ -52,6 +52,7 @@ inline Node node_of(bool value) { return Node::word(value ? "true" : "false"); }
 inline Node node_of(double value) { return Node::number(value); }
 inline Node node_of(Index value) { return Node::word(std::to_string(value)); }
 inline Node node_of(const std::vector<double>& values) { return Node::numbers(values); }
+inline Node node_of(const std::vector<Index>& values) { return Node::numbers({values.begin(), values.end()}); }
 inline Node node_of(const fs::path& path) { return path.empty() ? Node{} : Node::string(path.string()); }
 
 template <class Enum>

@@ -27,6 +27,16 @@ void read_white_level(const Field& field, Config& config) {
   }
 }
 
+void read_air(const Field& field, Config& config) {
+  if (config.corrections.air) field.fail("white_level names a region of air already");
+  if (field.is_map()) config.corrections.air = region_of(field);
+}
+
+void read_offset(const Field& field, Config& config) {
+  config.projections.finds_offset = field.is("auto");
+  if (!field.is("auto")) config.corrections.offset = field.number();
+}
+
 void read_raw(const Field& field, Config& config) {
   const std::vector<Field> size = field["size"].items();
   config.projections.raw = RawFormat{.columns = size[0].integer(),
@@ -85,10 +95,16 @@ void read_roll(const Field& field, Config& config) {
   if (!field.is("auto")) config.geometry.circular.roll_deg = field.number();
 }
 
+void read_bad_pixels(const Field& field, Config& config) {
+  config.corrections.stuck_pixels = field.is("stuck");
+  config.corrections.bad_pixels = !field.is("stuck") && field.boolean();
+}
+
 void read_outliers(const Field& field, Config& config) {
   if (!field.is_map()) return;
   config.corrections.outlier_threshold = field["threshold"].number();
   if (field["size"]) config.corrections.outlier_size = static_cast<int>(field["size"].integer());
+  if (field["spots"]) config.corrections.spots = field["spots"].choice<Spots>();
 }
 
 void read_paganin(const Field& field, Config& config) {
@@ -97,6 +113,18 @@ void read_paganin(const Field& field, Config& config) {
   paganin.delta_beta = field["delta_beta"].number();
   paganin.energy_kev = field["energy_kev"].number();
   if (field["distance_mm"]) paganin.distance_mm = field["distance_mm"].number();
+}
+
+void read_method(const Field& field, Config& config) {
+  config.settings.method = field.is("auto") ? Method::fbp : field.choice<Method>();
+}
+
+void read_accept(const Field& field, Config& config) {
+  for (const Field& kind : field.items()) {
+    for (const char* name : Names<Fault>::kAll) {
+      if (kind.is("all") || kind.is(name)) config.inspection.accepted.insert(*find_name<Fault>(name));
+    }
+  }
 }
 
 void read_device(const Field& field, Config& config) {

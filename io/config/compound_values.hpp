@@ -9,6 +9,8 @@ namespace tomonest::io {
 // How the keys that fill more than one plain member are read and written. Each field has been checked against its type.
 
 void read_white_level(const Field& field, Config& config);
+void read_air(const Field& field, Config& config);
+void read_offset(const Field& field, Config& config);
 void read_raw(const Field& field, Config& config);
 void read_flip(const Field& field, Config& config);
 void read_crop(const Field& field, Config& config);
@@ -17,8 +19,11 @@ void read_pixel(const Field& field, Config& config);
 void read_angles(const Field& field, Config& config);
 void read_axis(const Field& field, Config& config);
 void read_roll(const Field& field, Config& config);
+void read_bad_pixels(const Field& field, Config& config);
 void read_outliers(const Field& field, Config& config);
 void read_paganin(const Field& field, Config& config);
+void read_method(const Field& field, Config& config);
+void read_accept(const Field& field, Config& config);
 void read_device(const Field& field, Config& config);
 void read_range(const Field& field, Config& config);
 

@@ -2,6 +2,7 @@
 
 #include "io/config/keys.hpp"
 #include "io/formats/formats.hpp"
+#include "io/text/text_file.hpp"
 
 namespace tomonest::io {
 namespace {
@@ -109,6 +110,21 @@ Document load_document(const fs::path& path, const std::vector<std::string>& ass
   Document document = Document::load(path);
   for (const std::string& assignment : assignments) document.apply(assignment);
   return document;
+}
+
+void relax_inspection(Document& document, const std::vector<std::string>& accepted, bool as_given) {
+  if (as_given) {
+    document.set("inspection.cure", Node::word("false"));
+    document.set("inspection.accept", Node::word("all"));
+  }
+  if (accepted.empty()) return;
+  std::vector<Node> kinds;
+  if (const Node* stated = document.find("inspection.accept"))
+    kinds = stated->kind == Node::Kind::list ? stated->items : std::vector{*stated};
+  for (const std::string& some : accepted) {
+    for (const std::string_view kind : split(some, ',')) kinds.push_back(Node::string(std::string(trim(kind))));
+  }
+  document.set("inspection.accept", Node::list(std::move(kinds)));
 }
 
 Config load_config(const fs::path& path, const std::vector<std::string>& assignments) {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "io/config/document.hpp"
 #include "io/image/raw.hpp"
 #include "io/output/output.hpp"
 #include "reconstruction/alignment/alignment.hpp"
+#include "reconstruction/core/finding.hpp"
 #include "reconstruction/methods/request.hpp"
 
 namespace tomonest::io {
@@ -37,6 +39,8 @@ struct ProjectionsConfig {
   Layout layout = Layout::views;
   FlatsOverTime flats_over_time = FlatsOverTime::mean;
   std::optional<Index> time_point;
+  std::vector<Index> skip_flats, skip_darks;
+  bool finds_offset = false;
 };
 
 /// At most one of the ways is set.
@@ -61,6 +65,14 @@ struct GeometryConfig {
   bool is_circular() const { return !vectors && !rtk; }
 };
 
+struct InspectionConfig {
+  bool cure = true;
+  /// The kinds of finding that do not withhold the volume.
+  std::set<Fault> accepted;
+
+  bool accepts_all() const { return accepted.size() == Names<Fault>::kAll.size(); }
+};
+
 /// A config's values, each checked on its own. No file but the config has been opened.
 struct Config {
   /// No key has been read, not even its default.
@@ -74,6 +86,7 @@ struct Config {
   Corrections corrections;
   GridRequest grid;
   Settings settings;
+  InspectionConfig inspection;
   Output output;
 };
 
@@ -91,6 +104,9 @@ inline bool is_config_name(const fs::path& path) { return has_ending(path, ".yam
 
 /// `assignments` are "section.key=value".
 Document load_document(const fs::path& path, const std::vector<std::string>& assignments);
+/// Adds to the kinds that are accepted; an entry may list several with commas. `as_given` accepts all, and cures
+/// nothing.
+void relax_inspection(Document& document, const std::vector<std::string>& accepted, bool as_given);
 Config load_config(const fs::path& path, const std::vector<std::string>& assignments = {});
 
 }  // namespace tomonest::io

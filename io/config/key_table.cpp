@@ -15,6 +15,12 @@ ValueType region() {
   return map({member("columns", first_and_last), member("rows", first_and_last)});
 }
 
+ValueType kinds_of_finding() {
+  std::vector<std::string> kinds{"all"};
+  kinds.insert(kinds.end(), Names<Fault>::kAll.begin(), Names<Fault>::kAll.end());
+  return words(std::move(kinds));
+}
+
 std::vector<Key> all_keys() {
   const std::vector<std::string> all_functions{"fdk", "backproject", "iterative", "XrayTransform"};
   return {
@@ -43,6 +49,7 @@ std::vector<Key> all_keys() {
       {.name = "projections.flats_over_time",
        .type = words<FlatsOverTime>(),
        .fallback = "mean",
+       .if_absent = "[found](inspection.md#cures), or `mean`",
        .meaning = "`interpolate` gives each view a flat between the [groups](instruments.md#a-beam-that-drifts) that "
                   "were taken before and after it.",
        .binding = bind<&Config::projections, &ProjectionsConfig::flats_over_time>(),
@@ -53,6 +60,16 @@ std::vector<Key> all_keys() {
        .meaning = "Images with no beam, named like `files`. All frames are averaged.",
        .binding = bind<&Config::projections, &ProjectionsConfig::darks>(),
        .resolved = true},
+      {.name = "projections.skip_flats",
+       .type = one_or_more(integer(0, kMaxViews), 0),
+       .if_absent = "[found](inspection.md#cures), or none",
+       .meaning = "The flats to leave out, counted from 0.",
+       .binding = bind<&Config::projections, &ProjectionsConfig::skip_flats>()},
+      {.name = "projections.skip_darks",
+       .type = one_or_more(integer(0, kMaxViews), 0),
+       .if_absent = "[found](inspection.md#cures), or none",
+       .meaning = "The same for the darks.",
+       .binding = bind<&Config::projections, &ProjectionsConfig::skip_darks>()},
       {.name = "projections.white_level",
        .type = any_of({automatic(), positive(), region()}),
        .meaning = "The counts of air. `{columns: [a, b], rows: [a, b]}` is air that is measured in each view; only "
@@ -60,6 +77,19 @@ std::vector<Key> all_keys() {
        .binding = {.read = read_white_level, .write = bind<&Config::corrections, &Corrections::white_level>().write},
        .resolved = true,
        .keyword_of = {"fdk", "iterative"}},
+      {.name = "projections.air",
+       .type = any_of({off(), region()}),
+       .if_absent = "[found](inspection.md#cures), or `off`",
+       .meaning = "Pixels that see only air, by which each view is set right. It can go with flats, with a number as "
+                  "`white_level`, and with line integrals.",
+       .binding = {.read = read_air}},
+      {.name = "projections.offset",
+       .type = any_of({automatic(), number()}),
+       .fallback = "0",
+       .if_absent = "[found](inspection.md#cures), or `0`",
+       .meaning = "For line integrals: what a pixel holds where the line integral is 0, as in a dark-field tilt "
+                  "series. `auto` measures it in the vacuum beside the sample.",
+       .binding = {.read = read_offset}},
       {.name = "projections.image_key",
        .type = path(),
        .if_absent = "that of an NXtomo file",
@@ -75,6 +105,7 @@ std::vector<Key> all_keys() {
       {.name = "projections.transpose",
        .type = boolean(),
        .fallback = "false",
+       .if_absent = "[found](inspection.md#cures), or `false`",
        .meaning = "For an axis that lies across the images.",
        .binding = bind<&Config::projections, &ProjectionsConfig::transpose>()},
       {.name = "projections.flip",
@@ -138,15 +169,15 @@ std::vector<Key> all_keys() {
        .resolved = true},
       {.name = "geometry.axis_column",
        .type = any_of({automatic(), number()}),
-       .if_absent = "the middle",
-       .meaning = "Where the axis crosses the central row. If `auto` finds that the scan turns the other way, it "
-                  "negates the angles and warns.",
+       .if_absent = "[found](inspection.md#cures), or the middle",
+       .meaning = "Where the axis crosses the central row. With `auto` it must be found, even if it is the middle.",
        .binding = {.read = read_axis,
                    .write = bind<&Config::geometry, &GeometryConfig::circular, &CircularGeometry::axis_column>().write},
        .resolved = true},
       {.name = "geometry.roll_deg",
        .type = any_of({automatic(), number()}),
        .fallback = "0",
+       .if_absent = "[found](inspection.md#cures), or `0`",
        .meaning = "The detector's turn in its own plane. `auto` is as for `axis_column`.",
        .binding = {.read = read_roll, .write = write_roll},
        .resolved = true},
@@ -203,19 +234,30 @@ std::vector<Key> all_keys() {
        .keyword_of = {"fdk", "iterative"}},
 
       {.name = "corrections.bad_pixels",
-       .type = boolean(),
+       .type = any_of({words({"stuck"}), boolean()}),
        .fallback = "false",
-       .meaning = "Find and repair pixels that are wrong in every view.",
-       .binding = bind<&Config::corrections, &Corrections::bad_pixels>(),
+       .if_absent = "[found](inspection.md#cures), or `false`",
+       .meaning = "Find and repair pixels that are wrong in every view. `stuck` takes only those that no wire, layer "
+                  "or wall could imitate.",
+       .binding = {.read = read_bad_pixels},
        .keyword_of = {"fdk", "iterative"}},
       {.name = "corrections.outliers",
-       .type =
-           any_of({off(), map({required("threshold", positive()), member("size", odd_integer(3, kMaxOutlierSize))})}),
+       .type = any_of({off(), map({required("threshold", positive()), member("size", odd_integer(3, kMaxOutlierSize)),
+                                   member("spots", words<Spots>())})}),
        .fallback = "off",
+       .if_absent = "[found](inspection.md#cures), or `off`",
        .meaning = "A pixel farther than `threshold` from the median of the square around it (`size` is 3, 5 or 7 "
                   "pixels) takes that median. The threshold is in transmission, where air is 1, or in line integrals "
-                  "if the images hold those.",
+                  "if the images hold those. With `spots: high`, `low` or `both`, lines and edges are spared.",
        .binding = {.read = read_outliers},
+       .keyword_of = {"fdk", "iterative"}},
+      {.name = "corrections.least_counts",
+       .type = between(0, 1e9),
+       .fallback = "0",
+       .if_absent = "[found](inspection.md#cures), or `0`",
+       .meaning = "A starved ray, as behind metal, is given so many counts above the dark level. With 0, it is "
+                  "repaired like a dead pixel.",
+       .binding = bind<&Config::corrections, &Corrections::least_counts>(),
        .keyword_of = {"fdk", "iterative"}},
       {.name = "corrections.rings",
        .type = integer(0, 256),
@@ -226,6 +268,7 @@ std::vector<Key> all_keys() {
       {.name = "corrections.stripes",
        .type = boolean(),
        .fallback = "false",
+       .if_absent = "[found](inspection.md#cures), or `false`",
        .meaning = "Find and remove whole, partial, wide, stuck and non-linear stripes, with no width to give.",
        .binding = bind<&Config::corrections, &Corrections::stripes>(),
        .keyword_of = {"fdk", "iterative"}},
@@ -272,18 +315,20 @@ std::vector<Key> all_keys() {
       {.name = "volume.mask",
        .type = boolean(),
        .fallback = "true",
-       .meaning = "Zero outside the field-of-view cylinder; in a half-fan scan, the long side's.",
+       .meaning = "Zero where some views miss a voxel: outside the field's cylinder, and at the rim of a cone's first "
+                  "and last slices. A half fan keeps the field of its long side.",
        .binding = bind<&Config::settings, &Settings::mask>(),
        .resolved = true,
        .keyword_of = {"fdk", "iterative"}},
 
       {.name = "reconstruction.method",
-       .type = words<Method>(),
-       .fallback = "fbp",
+       .type = words({"auto", "fbp", "iterative", "cgls", "sirt"}),
+       .fallback = "auto",
        .meaning =
            "`fbp` is filtered back-projection. `iterative` is for few views or few photons, and `cgls` and `sirt` are "
-           "the classic solvers. See [methods](iterative.md).",
-       .binding = bind<&Config::settings, &Settings::method>()},
+           "the classic solvers. `auto` is `fbp`, or `iterative` where directions are missing. See "
+           "[methods](iterative.md).",
+       .binding = {.read = read_method}},
       {.name = "reconstruction.strength",
        .type = positive(kMostStrength),
        .fallback = "1",
@@ -378,6 +423,18 @@ std::vector<Key> all_keys() {
        .binding = bind<&Config::settings, &Settings::threads>(),
        .keyword_of = all_functions},
 
+      {.name = "inspection.cure",
+       .type = boolean(),
+       .fallback = "true",
+       .meaning = "[Cure](inspection.md) the faults that the scan proves. With `false`, only `auto` is looked for, and "
+                  "`method: auto` is `fbp`.",
+       .binding = bind<&Config::inspection, &InspectionConfig::cure>(),
+       .resolved = true},
+      {.name = "inspection.accept",
+       .type = one_or_more(kinds_of_finding(), 0),
+       .fallback = "[]",
+       .meaning = "The kinds of [finding](inspection.md#findings) that do not withhold the volume.",
+       .binding = {.read = read_accept}},
       {.name = "output.volume",
        .type = path(),
        .meaning = "The file to write. The ending picks the [format](formats.md#volumes).",

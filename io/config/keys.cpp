@@ -8,17 +8,17 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+}  // namespace
+
 Json json_of(const Node& node) {
   if (node.kind == Node::Kind::scalar) {
     // A number or a boolean is JSON as it stands, and a word is not.
     return Json::accept(node.text) ? Json::parse(node.text) : Json(node.text);
   }
-  Json items = Json::array();
-  for (const Node& item : node.items) items.push_back(json_of(item));
+  Json items = node.kind == Node::Kind::map ? Json::object() : Json::array();
+  for (const Node& item : node.items) (items.is_object() ? items[item.key] : items.emplace_back()) = json_of(item);
   return items;
 }
-
-}  // namespace
 
 std::vector<std::string> config_sections() {
   std::vector<std::string> sections;

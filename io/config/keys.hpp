@@ -15,7 +15,7 @@ struct Key {
   ValueType type;
   /// In YAML. It is read in the place of an absent key.
   std::string fallback;
-  /// For the manual, where there is no such value: what an absent key stands for.
+  /// For the manual, where there is no such value or it is not all: what an absent key stands for.
   std::string if_absent;
   /// In Markdown. Links start from docs/.
   std::string meaning;
@@ -35,6 +35,8 @@ std::vector<std::string> config_sections();
 
 /// A whole config.
 ValueType config_type();
+
+nlohmann::ordered_json json_of(const Node& node);
 
 /// The JSON schema of a config, as `schema`, and the table's other columns, as `keys`.
 nlohmann::ordered_json describe_keys();

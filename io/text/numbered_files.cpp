@@ -221,7 +221,7 @@ void require_one_order(const std::vector<fs::path>& files) {
 }
 
 std::vector<double> angles_for_files(const std::vector<fs::path>& files, std::vector<double> angles_deg,
-                                     const Observer& observer) {
+                                     const Observer& observer, Findings& doubts) {
   const std::vector<Field> fields = changing_fields(files);
   if (fields.size() < 2 || holds_angles(fields[0], angles_deg)) return angles_deg;
   for (auto counter = fields.begin() + 1; counter != fields.end(); ++counter) {
@@ -237,8 +237,12 @@ std::vector<double> angles_for_files(const std::vector<fs::path>& files, std::ve
       observer.warn(names + ", and the angles are in the order of another. Each file was given the angle in its name");
       return sorted;
     }
-    if (counts)
-      observer.warn(names + ", but another counts them in another order. If that is meant, list the files one by one");
+    if (counts) {
+      doubts.push_back(
+          {.kind = Fault::file_order,
+           .message =
+               names + ", but another counts them in another order. If that is meant, list the files one by one"});
+    }
   }
   return angles_deg;
 }

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "io/file.hpp"
+#include "reconstruction/core/finding.hpp"
 #include "reconstruction/core/observer.hpp"
 
 // The numbers in the names of a series of files.
@@ -24,8 +25,8 @@ void require_one_series(const std::vector<fs::path>& files);
 void require_one_order(const std::vector<fs::path>& files);
 
 /// For sorted files with one view each. Where two numbers change in the names, one may be the angle and the other the
-/// order of `angles_deg`. Returns the angles in the files' order, and warns of any doubt.
+/// order of `angles_deg`. Returns the angles in the files' order, and adds any doubt to `doubts`.
 std::vector<double> angles_for_files(const std::vector<fs::path>& files, std::vector<double> angles_deg,
-                                     const Observer& observer);
+                                     const Observer& observer, Findings& doubts);
 
 }  // namespace tomonest::io

@@ -156,7 +156,7 @@ class BatchRun {
     named.on_warning = [&](const std::string& message) { observer_.warn(scan.name + ": " + message); };
     const WarningLog log(named);
     std::optional<Failure> failure = scan.failure;
-    Json entry{{"findings", Json::array()}};
+    Json entry{{"findings", Json::array()}, {"cures", Json::array()}};
     std::vector<SmallSlice> slices;
     try {
       double waited = 0;
@@ -170,6 +170,7 @@ class BatchRun {
     } catch (...) {
       failure = current_failure();
     }
+    if (failure) entry.update(failure->details);
     std::vector<std::string> warnings = log.warnings();
     for (const Json& finding : entry["findings"]) std::erase(warnings, finding.value("message", ""));
     entry["warnings"] = warnings;
@@ -184,7 +185,7 @@ class BatchRun {
     Json entry{{"status", report.value("finished_before", false) ? "kept" : "done"},
                {"volume", report["output"]},
                {"seconds", report.value("seconds", 0.0) - waited}};
-    for (const char* key : {"findings", "axis_column", "roll_deg", "size", "device", "clipped_voxels"}) {
+    for (const char* key : {"findings", "cures", "axis_column", "roll_deg", "size", "device", "clipped_voxels"}) {
       if (report.contains(key)) entry[key] = report[key];
     }
     return entry;

@@ -1,5 +1,6 @@
 #include "io/output/extremes.hpp"
 #include "job/batch/scans.hpp"
+#include "job/cure.hpp"
 #include "job/job.hpp"
 #include "job/reconstruct_to.hpp"
 
@@ -31,9 +32,11 @@ std::optional<GreyRange> common_range(const std::vector<BatchScan>& scans, const
     if (scans[i].failure) continue;
     try {
       Job job(io::Config(scans[i].config), quiet);
-      job.resolve_alignment(quiet);
+      const Diagnosis diagnosis = cure(job, {}, quiet);
       RangeSink sink(resolve_grid(job.request), job.config.output.type);
-      if (reconstruct_to(sink, job.request, *job.source, quiet).findings.empty()) sound.merge(sink.range());
+      const Solution solution = reconstruct_to(sink, job.request, *job.source, diagnosis.inspection.has_value(), quiet);
+      if ((diagnosis.inspection ? diagnosis.inspection->findings : solution.findings).empty())
+        sound.merge(sink.range());
       all.merge(sink.range());
       output = job.config.output;
     } catch (...) {

@@ -30,6 +30,7 @@ section:target { outline: 3px solid #0b5cad; }
 .findings { border-left-color: #e08600; }
 .error { color: #b01c1c; }
 .finding { color: #8a4b00; }
+.cure { color: #1b6e3c; }
 .note, figcaption { color: #555e6b; font-size: 13px; }
 .slices { display: flex; gap: 6px; align-items: flex-start; margin-top: 6px; }
 figure { margin: 0; min-width: 0; }
@@ -97,10 +98,10 @@ std::string figures_of(const Json& scan) {
 }
 
 std::string faults_of(const Json& scan) {
-  if (scan["status"] == "failed") return "failed";
+  if (scan["findings"].empty()) return "failed";
   std::vector<std::string> kinds;
   for (const Json& finding : scan["findings"]) kinds.push_back(finding["kind"]);
-  return fmt::format("{}", fmt::join(kinds, ", "));
+  return fmt::format("{}{}", scan["status"] == "failed" ? "withheld for " : "", fmt::join(kinds, ", "));
 }
 
 void add_overview(Element body, const Json& report, const std::vector<Json>& shared) {
@@ -134,6 +135,8 @@ void add_notes(Element section, const Json& scan, const std::vector<Json>& share
   if (scan.contains("error")) add(section, "p", scan["error"], "error");
   for (const Json& finding : scan["findings"])
     add(section, "p", fmt::format("{}: {}", finding.value("kind", ""), finding.value("message", "")), "finding");
+  for (const Json& cure : scan["cures"])
+    add(section, "p", fmt::format("cured {}: {}", cure.value("kind", ""), cure.value("message", "")), "cure");
   for (const Json& warning : scan["warnings"]) {
     if (std::ranges::count(shared, warning) == 0) add(section, "p", "warning: " + warning.get<std::string>());
   }

@@ -33,8 +33,11 @@ BatchResults::BatchResults(const fs::path& folder, const fs::path& config, const
              {"flagged", Json::array()},
              {"scans", Json::array()}};
   for (const BatchScan& scan : scans) {
-    report_["scans"].push_back(
-        {{"name", scan.name}, {"status", "waiting"}, {"findings", Json::array()}, {"warnings", Json::array()}});
+    report_["scans"].push_back({{"name", scan.name},
+                                {"status", "waiting"},
+                                {"findings", Json::array()},
+                                {"cures", Json::array()},
+                                {"warnings", Json::array()}});
   }
 }
 

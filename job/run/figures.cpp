@@ -123,15 +123,7 @@ Json json_of(const Solution& solution, const Settings& settings) {
   }
   if (const auto [beta, delta, sigma] = solution.penalty; settings.method == Method::iterative)
     report.update({{"strength", settings.strength}, {"weight", beta}, {"edge", delta}, {"noise", sigma}});
-  report["findings"] = json_of(solution.findings);
   return report;
-}
-
-Json json_of(const Findings& findings) {
-  Json list = Json::array();
-  for (const Finding& finding : findings)
-    list.push_back({{"kind", name_of(finding.kind)}, {"views", finding.views}, {"message", finding.message}});
-  return list;
 }
 
 Json with_figures(Json report, const RunFigures& figures) {

@@ -13,8 +13,6 @@ Json describe(const Job& job, const PreparedScan& scan, const Outline& outline, 
 /// What the run adds to that.
 Json json_of(const Solution& solution, const Settings& settings);
 
-Json json_of(const Findings& findings);
-
 /// What one run did.
 struct RunFigures {
   Tally tally;

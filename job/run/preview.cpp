@@ -57,7 +57,7 @@ bool follows_an_orbit(const Request& request) {
 
 }  // namespace
 
-Slice preview(const Job& job, std::optional<double> row, const Observer& observer) {
+Slice preview(const Job& job, const Diagnosis& diagnosis, std::optional<double> row, const Observer& observer) {
   Request request = job.request;
   Slice slice{job.traced([&] { return resolve_grid(request); }), {}};
   const Index middle = slice.grid.size[2] / 2;
@@ -76,7 +76,7 @@ Slice preview(const Job& job, std::optional<double> row, const Observer& observe
   }
   slice.voxels.resize(slice.grid.voxels());
   SliceSink sink(slice.voxels.data(), slice.grid, needs_all ? middle : 0);
-  job.traced([&] { return reconstruct_to(sink, request, *job.source, observer); });
+  job.traced([&] { return reconstruct_to(sink, request, *job.source, diagnosis.inspection.has_value(), observer); });
   job.guard.require_unchanged();
   return slice;
 }

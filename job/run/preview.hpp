@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "job/cure.hpp"
 #include "job/job.hpp"
 
 namespace tomonest {
@@ -15,6 +16,6 @@ struct Slice {
 /// The slice that detector row `row` meets on the axis; by default the middle of the volume. It reads only the rows
 /// that the slice needs. Unless the config names a device or a solver, it runs on the CPU, which is done before a GPU
 /// has started.
-Slice preview(const Job& job, std::optional<double> row, const Observer& observer);
+Slice preview(const Job& job, const Diagnosis& diagnosis, std::optional<double> row, const Observer& observer);
 
 }  // namespace tomonest

@@ -13,11 +13,12 @@
 #include "io/output/file_sink.hpp"
 #include "io/output/replace.hpp"
 #include "io/text/text_file.hpp"
+#include "job/cure.hpp"
+#include "job/failure.hpp"
 #include "job/run/figures.hpp"
 #include "job/run/record.hpp"
 #include "job/run/room.hpp"
 #include "job/warning_log.hpp"
-#include "reconstruction/core/kept_source.hpp"
 #include "reconstruction/core/machine.hpp"
 #include "reconstruction/device/budgets.hpp"
 #include "reconstruction/device/cpu/back_end.hpp"
@@ -49,47 +50,50 @@ int count_gpu_sharers(const Target& target, Cluster& cluster) {
   }));
 }
 
-/// A pass over all views before the sweep would decode them a second time. So they are kept, if that leaves half of the
-/// host's budget, and room for a thin slab and a small batch.
-Index views_to_keep(const Job& job, const Cluster& cluster) {
-  const Corrections& corrections = job.request.corrections;
-  if (job.source->coded_rows() == 0 || (!corrections.needs_pattern() && !corrections.air)) return 0;
-  const StackShape shape = job.source->shape();
-  const Index budget = host_budget(job.request.settings.host_memory, available_host_memory(), cluster.local_size());
-  const Index stack = shape.views * shape.rows * shape.row_bytes();
-  const Index slice = resolve_grid(job.request).slice_voxels();
-  const Index least = Index{2} * kRun * (slice + shape.rows * shape.columns) * kFloatBytes;
-  return stack + std::max(stack, least) <= budget ? shape.views : 0;
-}
-
-/// `consequence` says what became of the volume.
-void refuse_findings(const Json& report, const std::string& consequence) {
-  std::vector<std::string> kinds;
-  for (const Json& finding : report.at("findings")) kinds.push_back(finding.at("kind"));
-  if (!kinds.empty())
-    throw InputError(fmt::format("--strict: the scan has faults ({}); {}", fmt::join(kinds, ", "), consequence));
+/// Throws unless the report's findings let its volume be published. An `earlier` run may have done so already.
+void require_publishable(const Json& report, const io::InspectionConfig& config, bool strict, bool earlier) {
+  std::vector<std::string> all;
+  std::vector<std::string> spoiling;
+  std::string cause;
+  for (const Json& finding : report.at("findings")) {
+    const std::string kind = finding.at("kind");
+    if (std::ranges::count(all, kind) == 0) all.push_back(kind);
+    if (!finding.value("spoils", true) || config.accepted.contains(*find_name<Fault>(kind))) continue;
+    if (std::ranges::count(spoiling, kind) == 0) spoiling.push_back(kind);
+    if (cause.empty()) cause = finding.at("message");
+  }
+  if (strict && !all.empty()) {
+    throw Withheld(fmt::format("--strict: the scan has faults ({}); {}", fmt::join(all, ", "),
+                               earlier ? "an earlier run has published its volume" : "the volume was not published"),
+                   report);
+  }
+  if (spoiling.empty()) return;
+  const std::string flags = fmt::format("--accept {} --resume", fmt::join(spoiling, ","));
+  throw Withheld(
+      earlier ? fmt::format("the volume that an earlier run has published is spoilt: {}. {} keeps it", cause, flags)
+              : fmt::format("the volume is withheld: {}. To publish it as it is, add {}", cause, flags),
+      report);
 }
 
 /// One reconstruction, from opened files to a published output. Rank 0 alone creates, locks and publishes.
 class Reconstruction {
  public:
-  Reconstruction(const Job& job, const RunOptions& options, const WarningLog& log, Cluster& cluster)
+  Reconstruction(const Job& job, const Diagnosis& diagnosis, const RunOptions& options, const WarningLog& log,
+                 Cluster& cluster)
       : job_(job),
+        diagnosis_(diagnosis),
         options_(options),
         log_(log),
         observer_(log.observer()),
         cluster_(cluster),
-        source_(*job.source, views_to_keep(job, cluster), {0, job.source->shape().rows}),
         partial_(job.config.output.path),
         folder_(partial_.work_folder(), job.guard, cluster.local_size() < cluster.size()),
         context_{.observer = observer_, .folder = &folder_, .cluster = cluster, .plan = &plan_},
         method_(make_reconstructor(job.request.grid, job.request.settings)),
-        scan_(source_, job.request.scan, job.request.corrections, observer_),
+        scan_(*job.source, job.request.scan, job.request.corrections, observer_),
         outline_(method_->set_up(scan_, context_)),
         sink_(job.config.output, outline_.grid, partial_, job.guard),
-        resolved_(resolved_config(job, scan_, outline_)) {
-    check_geometry(scan_, outline_, observer_);
-  }
+        resolved_(resolved_config(job, scan_, outline_)) {}
 
   /// `request` is the fingerprint of the config as it was given.
   Json run(const std::string& request, const Stopwatch& watch) {
@@ -98,8 +102,9 @@ class Reconstruction {
                                 .local_processes = cluster_.local_size(),
                                 .gpu_processes = count_gpu_sharers(target, cluster_)};
     plan_ = job_.traced([&] { return method_->plan(sink_, assignment, cluster_); });
-    if (sink_.stages() && cluster_.size() == 1 && !can_resume()) plan_ = stage_nearest(sink_, *method_, plan_);
-    if (options_.dry_run) return describe(job_, scan_, outline_, plan_, sink_.disk_bytes());
+    if (sink_.stages() && cluster_.size() == 1 && !can_resume() && !will_be_withheld())
+      plan_ = stage_nearest(sink_, *method_, plan_);
+    if (options_.dry_run) return outlook();
     const std::string settings = fingerprint(job_, resolved_);
     const std::string identity = fmt::format("{}processor: {}\n", settings,
                                              target.device == Device::cuda ? target.name : cpu::instruction_set());
@@ -111,21 +116,12 @@ class Reconstruction {
       cluster_.exchange("");
       if (partial_.job() != identity)
         throw MachineError(partial_.folder().string() + " is not on a file system that all processes share");
-      job_.traced([&] { take_up(assignment); });
-      Json report = describe(job_, scan_, outline_, plan_, sink_.disk_bytes());
-      RunFigures figures{.processes = cluster_.size(), .setup_seconds = watch.seconds()};
-      const Solution solution = job_.traced([&] { return reconstruct_inspected(scan_, *method_, sink_, context_); });
-      for (const Range slices : plan_.assignment.slices.value_or(std::vector{outline_.grid.box().z}))
-        figures.slices += slices.size();
-      figures.passes = std::ssize(solution.history) - solution.resumed_passes;
-      figures.pass_seconds = solution.pass_seconds;
-      figures.tally = sum_over_processes(solution.tally);
-      report.update(json_of(solution, job_.request.settings));
+      const bool is_whole = cluster_.exchange(leads() && holds_withheld_volume() ? "whole" : "")[0] == "whole";
+      RunFigures figures{.processes = cluster_.size()};
+      Json report = is_whole ? Json::parse(io::read_file(withheld_report())) : compute(assignment, watch, figures);
       if (!leads()) return report;
-      if (options_.strict) {
-        job_.guard.require_unchanged();
-        refuse_findings(report, "the volume was not published, and --resume without --strict would publish it");
-      }
+      hold_back_if_spoilt(report);
+
       std::vector<fs::path> results = sink_.finish(plan_.bytes.host, observer_);
       report["clipped_voxels"] = sink_.clipped();
       warn_of_losses(figures.tally);
@@ -142,7 +138,59 @@ class Reconstruction {
   bool leads() const { return cluster_.rank() == 0; }
 
   /// The Partial holds work that a run of this job can go on from.
-  bool can_resume() const { return outline_.solver_grid ? !folder_.saved_numbers().empty() : !partial_.done().empty(); }
+  bool can_resume() const {
+    return outline_.solver_grid ? !folder_.saved_numbers().empty() || holds_withheld_volume()
+                                : !partial_.done().empty();
+  }
+
+  /// What is known before the run.
+  Json outlook() const {
+    Json report = describe(job_, scan_, outline_, plan_, sink_.disk_bytes());
+    report["cures"] = json_of(diagnosis_.cures);
+    if (diagnosis_.inspection) report["findings"] = json_of(diagnosis_.inspection->findings);
+    return report;
+  }
+
+  /// Writes what is left of the volume into the Partial, and returns the report.
+  Json compute(const Assignment& assignment, const Stopwatch& watch, RunFigures& figures) {
+    job_.traced([&] { take_up(assignment); });
+    Json report = outlook();
+    figures.setup_seconds = watch.seconds();
+    const Solution solution = job_.traced([&] {
+      return (diagnosis_.inspection ? tomonest::reconstruct(scan_, *method_, sink_, context_)
+                                    : reconstruct_inspected(scan_, *method_, sink_, context_));
+    });
+    for (const Range slices : plan_.assignment.slices.value_or(std::vector{outline_.grid.box().z}))
+      figures.slices += slices.size();
+    figures.passes = std::ssize(solution.history) - solution.resumed_passes;
+    figures.pass_seconds = solution.pass_seconds;
+    figures.tally = sum_over_processes(solution.tally);
+    report.update(json_of(solution, job_.request.settings));
+    if (!diagnosis_.inspection) report["findings"] = json_of(solution.findings);
+    return report;
+  }
+
+  bool will_be_withheld() const {
+    if (!diagnosis_.inspection) return false;
+    const Findings& findings = diagnosis_.inspection->findings;
+    return !(options_.strict ? findings : withholding(findings, job_.config.inspection)).empty();
+  }
+
+  /// FBP finds its finished slabs by itself. A solver would begin again, so its report is kept beside its volume.
+  fs::path withheld_report() const { return partial_.work_folder() / "withheld.json"; }
+  bool holds_withheld_volume() const {
+    return fs::exists(withheld_report()) && partial_.remaining(outline_.grid.box().z).empty();
+  }
+
+  void hold_back_if_spoilt(const Json& report) const {
+    try {
+      require_publishable(report, job_.config.inspection, options_.strict, false);
+    } catch (const Withheld&) {
+      job_.guard.require_unchanged();
+      if (outline_.solver_grid) io::save_file(withheld_report(), to_text(report));
+      throw;
+    }
+  }
 
   /// Once the Partial is open: prepares for what is left to do.
   void take_up(Assignment assignment) {
@@ -207,7 +255,8 @@ class Reconstruction {
   void warn_of_losses(const Tally& tally) const {
     io::warn_of_clipping(sink_.clipped(), observer_);
     const StackShape shape = job_.source->shape();
-    if (100 * tally.repaired_pixels > shape.columns * shape.rows * shape.views) {
+    if (job_.request.corrections.least_counts == 0 &&
+        100 * tally.repaired_pixels > shape.columns * shape.rows * shape.views) {
       observer_.warn(
           fmt::format("{} pixels, over 1% of all, had no usable value and were repaired; check darks and flats",
                       tally.repaired_pixels));
@@ -215,11 +264,11 @@ class Reconstruction {
   }
 
   const Job& job_;
+  const Diagnosis& diagnosis_;
   const RunOptions& options_;
   const WarningLog& log_;
   const Observer& observer_;
   Cluster& cluster_;
-  KeptSource source_;
   io::Partial partial_;
   LastingFolder folder_;
   Plan plan_;
@@ -267,16 +316,18 @@ Json reconstruct(io::Config config, const RunOptions& options, const Observer& o
   if (writes) io::Partial(job.config.output.path).complete_publishing();
   if (options.resume && !options.dry_run) {
     if (const std::optional<Json> report = finished_before(job, request, observer, cluster)) {
-      if (options.strict) refuse_findings(*report, "an earlier run has published its volume");
+      require_publishable(*report, job.config.inspection, options.strict, true);
       return with_figures(*report, {.processes = cluster.size(), .seconds = watch.seconds()});
     }
   }
   if (writes) io::require_free_volume(job.config.output.path, job.guard, options.force);
+  const Diagnosis diagnosis = cure(job, {}, log.observer(), cluster);
+  const Corrections& corrections = job.request.corrections;
+  if (corrections.needs_pattern() || corrections.air) job.keep_views(cluster.local_size());
   job.request.settings.launch.pool = count_from_environment("TOMONEST_LAUNCH_POOL");
   job.request.settings.launch.wave = count_from_environment("TOMONEST_LAUNCH_WAVE");
-  job.resolve_alignment(log.observer());
   if (options.when_open) options.when_open(job);
-  return job.traced([&] { return Reconstruction(job, options, log, cluster); }).run(request, watch);
+  return job.traced([&] { return Reconstruction(job, diagnosis, options, log, cluster); }).run(request, watch);
 }
 
 }  // namespace tomonest

@@ -17,7 +17,7 @@ struct RunOptions {
   bool strict = false;
   /// With `resume`: start again, where OUTPUT.partial is that of another job.
   bool may_restart = false;
-  /// If it is set, it is called once the files are open and the axis is found, before any device is chosen.
+  /// If it is set, it is called once the files are open and the cures are found, before any device is chosen.
   std::function<void(const Job&)> when_open;
 };
 

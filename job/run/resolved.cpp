@@ -15,6 +15,7 @@ io::Document resolved_config(const Job& job, const PreparedScan& scan, const Out
     circular.central_row = circular.central_row_in(job.request.scan.rows);
   }
   config.corrections.white_level = scan.calibration().white_level;
+  config.inspection.cure = false;
   const Grid& grid = outline.grid;
   config.grid = {.size = grid.size, .voxel_mm = grid.voxel_mm, .center_mm = grid.center_mm};
   config.settings.redundancy = outline.field != nullptr ? outline.field->redundancy.kind : Redundancy::full;
@@ -27,7 +28,7 @@ io::Document resolved_config(const Job& job, const PreparedScan& scan, const Out
 
 std::string fingerprint(const Job& job, io::Document resolved) {
   for (const char* key : {"reconstruction.device", "reconstruction.gpu_memory", "reconstruction.host_memory",
-                          "reconstruction.threads", "output.volume"})
+                          "reconstruction.threads", "inspection.accept", "output.volume"})
     resolved.set(key, {});
   // In a fixed order, however the config was written.
   std::vector<std::string> lines;

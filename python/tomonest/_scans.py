@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -27,17 +27,27 @@ def _tuples(value: Any) -> Any:
 class Scan:
     """A config with its files opened. `load` makes one.
 
-    Its shape, its geometry and its line integrals are those after the config's crop and binning.
+    Its shape, its geometry and its line integrals are those after the config's crop and binning, and after the cures.
+    Those are looked for when any of them is first asked for.
     """
 
     def __init__(self, config: _native.Config) -> None:
         self._job = _native.Job(config)
-        #: (views, rows, columns)
-        self.shape: tuple[int, int, int] = _tuples(json.loads(self._job.shape()))
+
+    @cached_property
+    def shape(self) -> tuple[int, int, int]:
+        """(views, rows, columns)"""
+        shape: tuple[int, int, int] = _tuples(json.loads(self._job.shape()))
+        return shape
+
+    @cached_property
+    def cures(self) -> list[dict[str, Any]]:
+        """What is done about the scan's faults, each with `kind`, `keys` and `message`."""
+        cures: list[dict[str, Any]] = json.loads(self._job.cures())
+        return cures
 
     @cached_property
     def geometry(self) -> Geometry:
-        """What the config leaves to `auto` is found in the data, when this is first asked for."""
         arguments = {name: _tuples(value) for name, value in json.loads(self._job.geometry()).items()}
         return VectorGeometry(**arguments) if "vectors" in arguments else CircularGeometry(**arguments)
 
@@ -57,7 +67,7 @@ class Scan:
         )
 
     def check(self) -> list[dict[str, Any]]:
-        """The findings of `tomonest check`, each with `kind`, `views` and `message`."""
+        """The findings that the cures leave, each with `kind`, `views`, `message` and `spoils`."""
         findings: list[dict[str, Any]] = json.loads(self._job.check())
         return findings
 
@@ -118,13 +128,18 @@ def reconstruct(
     force: bool = False,
     resume: bool = False,
     dry_run: bool = False,
+    accept: str | Sequence[str] = (),
+    as_given: bool = False,
 ) -> dict[str, Any]:
     """Does what `tomonest reconstruct` does, and returns the report that its --json prints.
 
-    `config` is a file, a dict or a `Scan`, and `overrides` are as for `load`.
+    `config` is a file, a dict or a `Scan`, and `overrides` are as for `load`. A volume that is withheld raises an
+    InputError.
     """
     keys = dict(overrides or {})
     if output is not None:
         keys["output.volume"] = os.path.abspath(output)
-    report: dict[str, Any] = json.loads(_read(config, keys).reconstruct(force, resume, dry_run))
+    read = _read(config, keys)
+    read.relax([accept] if isinstance(accept, str) else list(accept), as_given)
+    report: dict[str, Any] = json.loads(read.reconstruct(force, resume, dry_run))
     return report

@@ -76,4 +76,18 @@ Coverage cover(const std::vector<double>& angles, double period) {
   return coverage;
 }
 
+double missing_directions(const Coverage& coverage, double fan) {
+  const auto covered = [&](double angle) {
+    return std::any_of(coverage.arcs.begin(), coverage.arcs.end(),
+                       [&](const Arc& arc) { return wrap(angle - arc.start, 2 * kPi) <= arc.length; });
+  };
+  constexpr int kSteps = 3600;
+  int missing = 0;
+  for (int i = 0; i < kSteps; ++i) {
+    const double angle = 2 * kPi * i / kSteps;
+    missing += covered(angle) || covered(angle + kPi - 2 * fan) ? 0 : 1;
+  }
+  return 2 * kPi * missing / kSteps;
+}
+
 }  // namespace tomonest

@@ -22,4 +22,7 @@ struct Coverage {
 
 Coverage cover(const std::vector<double>& angles, double period);
 
+/// The angles of a turn at which a ray of this fan angle is measured from neither side.
+double missing_directions(const Coverage& coverage, double fan);
+
 }  // namespace tomonest

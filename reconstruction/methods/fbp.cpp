@@ -5,29 +5,19 @@
 namespace tomonest {
 namespace {
 
-/// Filtered back-projection needs about 1.5 views for each voxel across the field. With a sixth of that, streaks hide
-/// all but the strongest detail.
-bool has_too_few_views(const FbpSetup& setup) {
-  constexpr double kFewestPerVoxel = 0.25;
-  const RedundancyWeights& redundancy = setup.field->redundancy;
-  const double voxels = 2 * redundancy.field_radius_mm / setup.geometry.grid.voxel_mm.x;
-  const double across = std::min(voxels, static_cast<double>(setup.geometry.columns));
-  const double turns = setup.geometry.is_helical() ? std::max(redundancy.arc_deg / 360, 1.0) : 1;
-  return static_cast<double>(setup.geometry.view_count()) / turns < kFewestPerVoxel * across;
-}
-
 Outline outline_of(const Fbp& fbp) {
   const FbpSetup& setup = fbp.setup();
   const SystemGeometry& geometry = setup.geometry;
   const bool filtered = setup.settings.filter != Filter::none;
-  return {.grid = geometry.grid,
-          .target = fbp.target(),
-          .field = setup.field ? &*setup.field : nullptr,
-          .extends_rows = setup.filter.tails != Tails{},
-          .needs_sound_scan = filtered,
-          .views = views_among(geometry, {0, geometry.view_count()}, geometry.grid.box().z, kBilinearMargin),
-          .shared_rows = fbp.scan().raw_rows(setup.steps, shared_rows(geometry)),
-          .better_method = filtered && has_too_few_views(setup) ? std::optional(Method::iterative) : std::nullopt};
+  return {
+      .grid = geometry.grid,
+      .target = fbp.target(),
+      .field = setup.field ? &*setup.field : nullptr,
+      .extends_rows = setup.filter.tails != Tails{},
+      .needs_sound_scan = filtered,
+      .views = views_among(geometry, {0, geometry.view_count()}, geometry.grid.box().z, kBilinearMargin),
+      .shared_rows = fbp.scan().raw_rows(setup.steps, shared_rows(geometry)),
+      .better_method = filtered && setup.field->has_too_few_views() ? std::optional(Method::iterative) : std::nullopt};
 }
 
 class FbpMethod : public Reconstructor {

@@ -104,6 +104,15 @@ Scan binned_scan(const Scan& scan, const Corrections& corrections) {
   return cropped(scan, crop.columns, crop.rows, corrections.binning);
 }
 
+double FieldOfView::views_in_turn() const {
+  return static_cast<double>(scan.view_count()) / (helix ? std::max(redundancy.arc_deg / 360, 1.0) : 1);
+}
+
+double FieldOfView::samples_across() const {
+  const double columns = static_cast<double>(scan.columns) * (redundancy.kind == Redundancy::offset ? 2 : 1);
+  return std::min(2 * redundancy.field_radius_mm / grid.voxel_mm.x, columns);
+}
+
 Index FieldOfView::bytes() const {
   return scan.view_count() * Index{sizeof(View) + sizeof(Pose) + sizeof(double)} +
          std::ssize(redundancy.table) * kFloatBytes;
@@ -128,12 +137,19 @@ void require_orbit(const Scan& scan, const Corrections& corrections, Redundancy 
 
 Redundancy redundancy_for(const Scan& scan, const Corrections& corrections, const Settings& settings) {
   if (settings.method == Method::fbp || settings.redundancy != Redundancy::automatic) return settings.redundancy;
+  validate(scan);
+  const bool is_half_fan =
+      has_orbit(scan, corrections) && is_half_fan_for_solver(find_orbit(flattened(binned_scan(scan, corrections))));
+  return is_half_fan ? Redundancy::offset : Redundancy::automatic;
+}
+
+bool has_orbit(const Scan& scan, const Corrections& corrections) {
+  const Scan binned = binned_scan(scan, corrections);
   try {
-    validate(scan);
-    const Orbit orbit = find_orbit(flattened(binned_scan(scan, corrections)));
-    return is_half_fan_for_solver(orbit) ? Redundancy::offset : Redundancy::automatic;
+    find_orbit(flattened(binned));
+    return true;
   } catch (const InputError&) {
-    return Redundancy::automatic;  // a solver needs no orbit
+    return false;
   }
 }
 

@@ -22,6 +22,12 @@ struct FieldOfView {
   Grid grid;
 
   bool is_helical_cone() const { return helix && scan.beam == Beam::cone; }
+  double views_in_turn() const;
+  /// Across the field: voxels, or pixels if those are fewer.
+  double samples_across() const;
+  /// Filtered back-projection needs about 1.5 views for each of those. With a sixth of that, streaks hide all but the
+  /// strongest detail.
+  bool has_too_few_views() const { return views_in_turn() < 0.25 * samples_across(); }
   Index bytes() const;
 };
 
@@ -30,6 +36,8 @@ FieldOfView field_of_view(const Scan& scan, const Corrections& corrections, cons
                           Redundancy redundancy, const Observer& observer = {});
 /// A grid that is stated in full needs no orbit.
 Grid resolve_grid(const Scan& scan, const Corrections& corrections, const GridRequest& wanted, Redundancy redundancy);
+/// Whether the views follow a circle or a helix, with the axis inside the crop.
+bool has_orbit(const Scan& scan, const Corrections& corrections);
 /// Throws an InputError unless the views follow a circle, or a helix that leaves no gaps anywhere in the field.
 void require_orbit(const Scan& scan, const Corrections& corrections, Redundancy redundancy);
 

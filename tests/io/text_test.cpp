@@ -166,15 +166,16 @@ TEST(Patterns, SortSignedAndDecimalNumbersByValue) {
 
 TEST(Patterns, WithTwoNumbersGiveEachFileItsOwnAngle) {
   const std::vector<fs::path> files{"a_0_0.tif", "a_42.5_2.tif", "a_111.25_1.tif", "a_153.7_3.tif"};
+  Findings doubts;
   Warnings warnings;
-  EXPECT_THAT(io::angles_for_files(files, {0, 42.5, 111.25, 153.7}, warnings.observer()),
+  EXPECT_THAT(io::angles_for_files(files, {0, 42.5, 111.25, 153.7}, warnings.observer(), doubts),
               ElementsAre(0, 42.5, 111.25, 153.7));
   EXPECT_EQ(warnings.text, "");
-  EXPECT_THAT(io::angles_for_files(files, {0, 111.25, 42.5, 153.7}, warnings.observer()),
+  EXPECT_THAT(io::angles_for_files(files, {0, 111.25, 42.5, 153.7}, warnings.observer(), doubts),
               ElementsAre(0, 42.5, 111.25, 153.7));
-  warnings.text.clear();
-  EXPECT_THAT(io::angles_for_files(files, {0, 20, 40, 60}, warnings.observer()), ElementsAre(0, 20, 40, 60));
-  EXPECT_THAT(warnings.text, HasSubstr("another order"));
+  EXPECT_TRUE(doubts.empty());
+  EXPECT_THAT(io::angles_for_files(files, {0, 20, 40, 60}, warnings.observer(), doubts), ElementsAre(0, 20, 40, 60));
+  EXPECT_THAT(doubts.at(0).message, HasSubstr("another order"));
 }
 
 std::string config_refusal(const std::string& geometry) {

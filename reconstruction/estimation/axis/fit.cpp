@@ -13,8 +13,6 @@ namespace {
 constexpr double kMostRollDeg = 10;
 /// Past this, rows and columns would change roles.
 constexpr double kRollLimitDeg = 45;
-/// The samples of one comparison. A fit makes tens of them.
-constexpr double kFitSamples = 1e6;
 /// A fit's finite differences, in samples: of the column, and of the outermost sample under the roll. The mismatch is
 /// still a parabola over them.
 constexpr double kColumnStep = 0.25;
@@ -95,9 +93,15 @@ AxisGuess variances(const Stencil& stencil, const Quadratic& all, const Componen
 
 }  // namespace
 
+Mismatch mismatch_at(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess guess) {
+  const double overlap = overlap_of(level, task.geometry, task.central_row, guess);
+  return OppositeRays(level, task.geometry, task.central_row, sense, overlap, task.sampling.for_fit)
+      .compare(guess, guess);
+}
+
 Fit refine(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess start, Unknowns free) {
   const double overlap = overlap_of(level, task.geometry, task.central_row, start);
-  const OppositeRays rays(level, task.geometry, task.central_row, sense, overlap, kFitSamples);
+  const OppositeRays rays(level, task.geometry, task.central_row, sense, overlap, task.sampling.for_fit);
   const double lever = std::max(0.5 * level.bands * level.row_step, 0.25 * overlap);
   const AxisGuess step{.column = kColumnStep * level.column_step,
                        .roll_deg = std::min(degrees(kRollStep * level.column_step / lever), kMostRollStepDeg)};

@@ -9,8 +9,6 @@ namespace tomonest {
 namespace {
 
 constexpr int kSearchedRollDeg = 8;
-/// The samples of one comparison. A search makes hundreds of them.
-constexpr double kSearchSamples = 1e5;
 /// A guess loses this many standard deviations of the agreement that chance gives.
 constexpr double kChanceSigmas = 3;
 /// Over a narrow overlap, one smooth feature agrees with itself. A guess loses this over the overlap's width in
@@ -20,7 +18,7 @@ constexpr double kLeastWidth = 0.1;
 /// Above this correlation, most of what the rays show is mirrored, however few features that is.
 constexpr double kMostlyMirrored = 0.5;
 
-struct Trial {
+struct Attempt {
   AxisGuess guess;
   Mismatch mismatch;
   /// Of the overlap, in samples.
@@ -34,15 +32,15 @@ struct Trial {
   }
 };
 
-const Trial& best_of(const std::vector<Trial>& trials, Component basis) {
+const Attempt& best_of(const std::vector<Attempt>& trials, Component basis) {
   return *std::max_element(trials.begin(), trials.end(),
-                           [&](const Trial& a, const Trial& b) { return a.score(basis) < b.score(basis); });
+                           [&](const Attempt& a, const Attempt& b) { return a.score(basis) < b.score(basis); });
 }
 
 /// `trials` are in the order of their columns.
-double width_of_peak(const std::vector<Trial>& trials, const Trial& best, Component basis) {
+double width_of_peak(const std::vector<Attempt>& trials, const Attempt& best, Component basis) {
   const double half = best.mismatch.up_to(basis).correlation() / 2;
-  const auto is_low = [&](const Trial& trial) { return trial.mismatch.up_to(basis).correlation() < half; };
+  const auto is_low = [&](const Attempt& trial) { return trial.mismatch.up_to(basis).correlation() < half; };
   const auto peak = trials.begin() + (&best - trials.data());
   const auto after = std::find_if(peak + 1, trials.end(), is_low);
   const auto first = std::find_if(std::make_reverse_iterator(peak), trials.rend(), is_low).base();
@@ -50,12 +48,12 @@ double width_of_peak(const std::vector<Trial>& trials, const Trial& best, Compon
 }
 
 /// What moves is the sample's for certain, so it decides if it can. A fixed pattern may be the detector's.
-Candidate choose_basis(const std::vector<Trial>& trials) {
+Candidate choose_basis(const std::vector<Attempt>& trials) {
   Candidate chosen;
   double least_chance = INFINITY;
   bool moves = false;
   for (const Component basis : {Component::moving, Component::fixed_pixels, Component::fixed_columns}) {
-    const Trial& best = best_of(trials, basis);
+    const Attempt& best = best_of(trials, basis);
     if (best.mismatch.up_to(basis).freedom < 1 && basis != Component::fixed_columns) continue;
     const Series sigmas =
         series_of({0, std::ssize(trials)}, [&](Index i) { return trials[i].mismatch.up_to(basis).sigmas(); });
@@ -95,14 +93,14 @@ double Candidate::least_error(const Mismatch& mismatch) const {
 
 Candidate search(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess start, Unknowns free) {
   const OppositeRays rays(level, task.geometry, task.central_row, sense, 0.5 * level.columns * level.column_step,
-                          kSearchSamples);
+                          task.sampling.for_search);
   const auto attempt = [&](AxisGuess guess) {
     task.observer.check_stop();
-    return Trial{.guess = guess,
-                 .mismatch = rays.compare(guess, guess),
-                 .width = overlap_of(level, task.geometry, task.central_row, guess) / level.column_step};
+    return Attempt{.guess = guess,
+                   .mismatch = rays.compare(guess, guess),
+                   .width = overlap_of(level, task.geometry, task.central_row, guess) / level.column_step};
   };
-  std::vector<Trial> trials;
+  std::vector<Attempt> trials;
   if (!free.axis) trials.push_back(attempt(start));
   for (int column = 0; free.axis && column < level.columns; ++column)
     trials.push_back(attempt({.column = level.first_column + column * level.column_step, .roll_deg = start.roll_deg}));

@@ -1,15 +1,29 @@
 #pragma once
 
+#include "reconstruction/estimation/axis/alignment.hpp"
 #include "reconstruction/estimation/axis/opposite_rays.hpp"
-#include "reconstruction/estimation/axis/unknowns.hpp"
 
 namespace tomonest {
+
+/// How much of a scan an alignment looks at.
+struct AxisSampling {
+  Index views = 0;
+  /// The samples of one comparison. A search makes hundreds of those, and a fit tens.
+  double for_search = 0;
+  double for_fit = 0;
+};
+
+/// Its views take up to 128 MiB.
+inline constexpr AxisSampling kThoroughSampling{.views = 512, .for_search = 1e5, .for_fit = 1e6};
+/// Enough for a scan that is not faint. It keeps the 90 views that the mean of a turn needs.
+inline constexpr AxisSampling kQuickSampling{.views = 96, .for_search = 1e4, .for_fit = 6e4};
 
 /// What every step of an alignment knows.
 struct AlignmentTask {
   const CircularGeometry& geometry;
   double central_row = 0;
   const Observer& observer;
+  AxisSampling sampling;
 };
 
 /// Where opposite rays agree best, to the nearest sample.
@@ -38,6 +52,8 @@ inline constexpr double kNoFluke = 1e-3;
 
 /// Tries every column, and then every roll. A roll of a few degrees leaves the central bands in agreement.
 Candidate search(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess start, Unknowns free);
+
+Mismatch mismatch_at(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess guess);
 
 struct Fit {
   AxisGuess guess;

@@ -2,18 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <opencv2/imgproc.hpp>
+#include <span>
 #include <utility>
 
 #include "reconstruction/geometry/coverage.hpp"
+#include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {
 namespace {
 
-/// Together they make 128 MiB. Columns tell the axis, so they are joined only past `kMostColumns`, and rows much
-/// sooner.
-constexpr Index kMostViews = 512;
+/// Columns tell the axis, so they are joined only past `kMostColumns`, and rows much sooner.
 constexpr Index kMostSamplesPerView = Index{64} * 1024;
 constexpr Index kMostColumns = 2048;
 constexpr Index kMostBands = 96;
@@ -49,14 +50,12 @@ Range middle_turn(const CircularGeometry& geometry) {
   return turn;
 }
 
-/// A line integral between pixels. The edges repeat.
+/// A value between pixels, before the logarithm. The edges repeat.
 float shifted_sample(const CorrectedView& image, const PixelRules& rules, double column, double row) {
   column = std::clamp(column, 0.0, rules.columns - 1.0);
   row = std::clamp(row, 0.0, rules.rows - 1.0);
   int repairs = 0;
-  const auto at = [&](double c, double r) {
-    return image.line_integral(static_cast<int>(c), static_cast<int>(r), repairs);
-  };
+  const auto at = [&](double c, double r) { return image.binned(static_cast<int>(c), static_cast<int>(r), repairs); };
   const auto along = [&](double r) {
     return std::lerp(at(column, r), at(std::ceil(column), r), column - std::floor(column));
   };
@@ -64,7 +63,7 @@ float shifted_sample(const CorrectedView& image, const PixelRules& rules, double
 }
 
 /// Distinct angles, in rising order.
-std::vector<std::pair<double, Index>> choose_views(const CircularGeometry& geometry, Index columns) {
+std::vector<std::pair<double, Index>> choose_views(const CircularGeometry& geometry, Index columns, Index most) {
   std::vector<double> angles;
   std::vector<std::pair<double, Index>> views;
   const Range turn = middle_turn(geometry);
@@ -75,10 +74,10 @@ std::vector<std::pair<double, Index>> choose_views(const CircularGeometry& geome
   std::sort(views.begin(), views.end());
   const auto same = [](const auto& a, const auto& b) { return b.first - a.first < kSameAngle; };
   views.erase(std::unique(views.begin(), views.end(), same), views.end());
-  if (std::ssize(views) <= kMostViews) return views;
+  if (std::ssize(views) <= most) return views;
 
   const Coverage coverage = cover(angles, 2 * kPi);
-  if (coverage.arcs.size() == 1) {
+  if (coverage.arcs.size() == 1 && std::abs(radians(geometry.tilt_deg)) <= kLeastLaminographyTilt) {
     // Only the two ends of an arc face each other.
     const double half_width_mm = 0.5 * static_cast<double>(columns) * geometry.pixel_width_mm;
     const double fan = geometry.beam == Beam::cone ? 2 * std::atan(half_width_mm / geometry.source_to_detector_mm) : 0;
@@ -88,9 +87,11 @@ std::vector<std::pair<double, Index>> choose_views(const CircularGeometry& geome
       return into > end && into < coverage.total - end;
     });
   }
-  const Index stride = std::max<Index>(ceil_div(std::ssize(views), kMostViews), 1);
+  // Steps of one length, while that leaves enough views.
+  const Index count = std::ssize(views);
+  const Index even = ceil_div(count, std::max<Index>(ceil_div(count, most), 1));
   std::vector<std::pair<double, Index>> kept;
-  for (Index i = 0; i < std::ssize(views); i += stride) kept.push_back(views[i]);
+  for (const Index i : spread_views(count, even < Index{kFewestViewsForMean} ? most : even)) kept.push_back(views[i]);
   return kept;
 }
 
@@ -109,29 +110,32 @@ Sinogram joined(const Sinogram& fine, int across, int down) {
   return coarse;
 }
 
-template <class Sample>
-void fill_joined(Sinogram& coarse, Index view, int fine_bands, int across, int down, const Sample& sample) {
+/// row_at(row) gives the pixels of one of `fine_bands` rows.
+template <class RowAt>
+void fill_joined(Sinogram& coarse, Index view, int fine_bands, int across, int down, const RowAt& row_at) {
   const float share = 1.0F / static_cast<float>(across * down);
   const int spare_rows = fine_bands % down / 2;
+  const int columns = coarse.columns;
+  std::vector<float> sums(across > 1 ? columns : 0);
   for (int row = 0; row < coarse.bands * down; ++row) {
+    const float* pixels = row_at(spare_rows + row);
+    for (int column = 0; across > 1 && column < columns; ++column)
+      sums[column] = std::accumulate(pixels + Index{column} * across, pixels + Index{column + 1} * across, 0.0F);
+    if (across > 1) pixels = sums.data();
     // A row is split between its two nearest bands. Plain means would alias level edges.
     const double place = std::clamp((row + 0.5) / down - 0.5, 0.0, coarse.bands - 1.0);
     const auto lower_share = static_cast<float>(place - std::floor(place));
-    float* upper = coarse.view(view) + static_cast<Index>(place) * coarse.columns;
-    float* lower = lower_share > 0 ? upper + coarse.columns : upper;
-    for (int column = 0; column < coarse.columns; ++column) {
-      float sum = 0;
-      for (int i = 0; i < across; ++i) sum += share * sample(column * across + i, spare_rows + row);
-      upper[column] += (1 - lower_share) * sum;
-      lower[column] += lower_share * sum;
-    }
+    float* upper = coarse.view(view) + static_cast<Index>(place) * columns;
+    for (int column = 0; column < columns; ++column) upper[column] += (1 - lower_share) * share * pixels[column];
+    for (int column = 0; lower_share > 0 && column < columns; ++column)
+      upper[columns + column] += lower_share * share * pixels[column];
   }
 }
 
 }  // namespace
 
 Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& geometry, const PixelRules& rules,
-                       const Observer& observer) {
+                       Index most_views, const Observer& observer) {
   const double half_bin = 0.5 * (rules.binning - 1);
   const auto bin = static_cast<double>(rules.binning);
   Sinogram binned{.columns = rules.columns,
@@ -141,7 +145,7 @@ Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& g
                   .column_step = bin,
                   .row_step = bin};
   std::vector<Index> views;
-  for (const auto& [angle, view] : choose_views(geometry, source.shape().columns)) {
+  for (const auto& [angle, view] : choose_views(geometry, source.shape().columns, most_views)) {
     binned.angles.push_back(angle);
     views.push_back(view);
     if (geometry.rises())
@@ -156,15 +160,17 @@ Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& g
     const CorrectedView image = raw.through(rules);
     int repairs = 0;
     std::vector<float> values(rules.columns);
-    int values_row = -1;
-    fill_joined(sinogram, i, rules.rows, across, down, [&](int column, int row) {
-      if (geometry.shifts.empty()) {
-        if (std::exchange(values_row, row) != row) image.line_integrals(row, values.data(), repairs);
-        return values[column];
+    fill_joined(sinogram, i, rules.rows, across, down, [&](int row) {
+      if (geometry.shifts.empty()) image.binned_row(row, values.data(), repairs);
+      for (int column = 0; !geometry.shifts.empty() && column < rules.columns; ++column) {
+        const std::array<double, 2>& shift = geometry.shifts[views[i]];
+        values[column] = shifted_sample(image, rules, column + shift[0] / bin, row + shift[1] / bin);
       }
-      const std::array<double, 2>& shift = geometry.shifts[views[i]];
-      return shifted_sample(image, rules, column + shift[0] / bin, row + shift[1] / bin);
+      return values.data();
     });
+    // Logarithms would take most of the time, so they come after the rows are joined.
+    for (float& sample : std::span(sinogram.view(i), Index{sinogram.bands} * sinogram.columns))
+      sample = rules.hardened(rules.logarithm ? -std::log(sample) : sample);
   });
   return sinogram;
 }
@@ -174,8 +180,7 @@ Sinogram halved(const Sinogram& sinogram, int most_bands) {
   Sinogram coarse = joined(sinogram, 2, down);
   parallel_for(std::ssize(coarse.angles), [&](Index view) {
     const float* fine = sinogram.view(view);
-    fill_joined(coarse, view, sinogram.bands, 2, down,
-                [&](int column, int row) { return fine[Index{row} * sinogram.columns + column]; });
+    fill_joined(coarse, view, sinogram.bands, 2, down, [&](int row) { return fine + Index{row} * sinogram.columns; });
   });
   return coarse;
 }

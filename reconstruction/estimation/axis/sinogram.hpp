@@ -24,10 +24,10 @@ struct Sinogram {
   const float* view(Index i) const { return values.data() + i * bands * columns; }
 };
 
-/// Reads the views that have others opposite them, thinned out until they fit in 128 MiB, and with their
+/// Reads the views that have others opposite them, thinned out to `most_views`, and with their
 /// shifts undone. Of a helix it reads the middle turn.
 Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& geometry, const PixelRules& rules,
-                       const Observer& observer);
+                       Index most_views, const Observer& observer);
 
 /// With half the columns, and at most `most_bands` bands.
 Sinogram halved(const Sinogram& sinogram, int most_bands);

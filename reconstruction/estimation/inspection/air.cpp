@@ -36,6 +36,30 @@ bool is_clear(const Edge& edge, double tolerance) {
                      [&](double rise) { return std::abs(rise - usual) <= kAbrupt * tolerance + kSigmas * noise; });
 }
 
+/// Over the longest stretch of bands that have one of `edges` on the same side.
+PixelRegion region_of(const std::vector<Edge>& edges, const Thumbnails& thumbnails) {
+  constexpr Index kEnoughPixels = 8192;
+  Range bands;
+  Range cells;
+  for (const bool left : {true, false}) {
+    const auto in_band = [&](Index band) {
+      return std::ranges::find_if(
+          edges, [&](const Edge& edge) { return edge.band == band && (edge.outer.begin == 0) == left; });
+    };
+    for (const Range run :
+         runs_where(thumbnails.band_count(), [&](Index band) { return in_band(band) != edges.end(); })) {
+      if (run.size() <= bands.size()) continue;
+      bands = run;
+      cells = in_band(run.begin)->outer | in_band(run.begin)->inner;
+    }
+  }
+  const Range columns = thumbnails.columns_of(cells);
+  const Index middle = thumbnails.bands[bands.begin + bands.size() / 2].begin;
+  const Index reach = ceil_div(kEnoughPixels, 2 * columns.size());
+  return {columns,
+          (thumbnails.bands[bands.begin] | thumbnails.bands[bands.end - 1]) & Range{middle - reach, middle + reach}};
+}
+
 }  // namespace
 
 Series mean_thumbnail(const Evidence& evidence) {
@@ -130,9 +154,9 @@ std::optional<Air> find_air(const Evidence& evidence, const Profile& profile) {
   const bool no_container = rise <= kLevelOfThickness * level + doubt &&
                             (rise + doubt < kAbrupt * kLevelOfThickness * level || sample > 2 * level);
   air.certain = air.level_beside_sample && no_container;
-  const Edge& first = edges[0];
-  air.columns = thumbnails.columns_of(
-      {std::min(first.outer.begin, first.inner.begin), std::max(first.outer.end, first.inner.end)});
+  air.sample = sample;
+  air.rise = std::max(rise - doubt, 0.0);
+  air.region = region_of(edges, thumbnails);
   return air;
 }
 

@@ -43,11 +43,20 @@ struct Air {
   bool level_beside_sample = false;
   /// The edges are also too level to be part of a sample that is wider than the detector.
   bool certain = false;
-  /// Some columns of it.
-  Range columns;
+  /// How far the sample stands out from it, and how far it rises toward the sample beyond its noise.
+  double sample = 0;
+  double rise = 0;
+  /// A part of it, with pixels enough to tell each view's level.
+  PixelRegion region;
 };
 
 std::optional<Air> find_air(const Evidence& evidence, const Profile& profile);
+
+/// For line integrals whose air is at `level`.
+Cure by_offset(double level);
+
+/// A sample that leaves no air for `white_level: auto`, or that is too wide for its level to be known.
+void find_wide_object(const Evidence& evidence, const Profile& profile, Findings& findings);
 
 /// Columns at the left or the right edge that the beam does not reach. They show in the flats, or else in `profile`.
 std::optional<Finding> find_slits(const Evidence& evidence, const Profile& profile);

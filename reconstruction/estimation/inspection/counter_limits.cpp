@@ -105,11 +105,12 @@ void find_saturation(const Evidence& evidence, Findings& findings) {
   }
   if (!clipped.empty()) {
     const CountRange raw = evidence.thumbnails.counts_of(clipped[0]);
-    findings.push_back(evidence.about(
+    findings.push_back(evidence.about_needless(
         Fault::saturated_views, clipped,
-        fmt::format("saturated, with {:.0f}% of the pixels at {}, so thin parts of the sample are lost. Scan with a "
-                    "shorter exposure; if only a few views are, leave them out with projections.views.skip",
-                    100.0 * raw.at_highest / raw.pixels, highest)));
+        fmt::format("saturated, with {:.0f}% of the pixels at {}, so thin parts of the sample are lost",
+                    100.0 * raw.at_highest / raw.pixels, highest),
+        "Scan with a shorter exposure; if only a few views are, leave them out with projections.views.skip",
+        kFewViewsShare));
   }
 }
 

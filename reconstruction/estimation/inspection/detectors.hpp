@@ -8,6 +8,10 @@ namespace tomonest {
 
 class Motion;
 
+void find_radians(const Evidence& evidence, Findings& findings);
+void find_reversed_helix(const Evidence& evidence, Findings& findings);
+void find_folded_hardening(const Evidence& evidence, Findings& findings);
+
 bool find_wrapped_counts(const Evidence& evidence, Findings& findings);
 /// Views that are dark, or that show nothing.
 void find_empty_views(Evidence& evidence, Findings& findings);

@@ -67,7 +67,8 @@ void find_empty_views(Evidence& evidence, Findings& findings) {
   });
   const auto report = [&](Fault kind, const std::vector<Index>& views, const std::string& seen) {
     if (views.empty()) return;
-    findings.push_back(evidence.about(kind, views, seen + ". Leave such views out with projections.views.skip"));
+    findings.push_back(
+        evidence.about_needless(kind, views, seen, "Leave such views out with projections.views.skip", 0.5));
     evidence.set_aside(views);
   };
   if (evidence.counts()) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -26,6 +29,9 @@ inline constexpr double kAbrupt = 4;
 /// Fewer views, or fewer cells across, show no trend to depart from.
 inline constexpr Index kFewestViews = 12;
 inline constexpr Index kFewestCells = 16;
+
+/// So few views can be left out whatever is wrong with them.
+inline constexpr double kFewViewsShare = 0.05;
 
 /// What the detectors look at.
 struct Evidence {
@@ -59,6 +65,18 @@ struct Evidence {
   Finding about(Fault kind, const std::vector<Index>& views, const std::string& message) const {
     const std::vector<Index> numbers = numbers_of(views);
     return {.kind = kind, .views = numbers, .message = name_numbers("view", numbers) + ": " + message};
+  }
+
+  /// The same for views that may be left out, if they are at most this share of all.
+  Finding about_needless(Fault kind, const std::vector<Index>& views, const std::string& seen,
+                         const std::string& advice, double most_share) const {
+    Finding finding = about(kind, views, seen + ". " + advice);
+    if (static_cast<double>(views.size()) <= most_share * static_cast<double>(thumbnails.views)) {
+      finding.cure = {.kind = kind,
+                      .keys = {{kSkippedViewsKey, fmt::format("[{}]", fmt::join(finding.views, ", "))}},
+                      .message = about(kind, views, seen + ". They are left out").message};
+    }
+    return finding;
   }
 
   /// `spoilt` rise.

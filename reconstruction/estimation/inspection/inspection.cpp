@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "reconstruction/estimation/inspection/air.hpp"
 #include "reconstruction/estimation/inspection/detectors.hpp"
 #include "reconstruction/estimation/inspection/motion.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
@@ -11,10 +12,13 @@ namespace {
 
 Findings find_faults(Evidence& evidence) {
   Findings findings;
+  find_radians(evidence, findings);
   if (find_wrapped_counts(evidence, findings)) return findings;
   find_odd_references(evidence, findings);
   find_empty_views(evidence, findings);
   find_saturation(evidence, findings);
+  find_reversed_helix(evidence, findings);
+  find_folded_hardening(evidence, findings);
 
   const auto has_trend = [&] {
     return std::ssize(evidence.sound) >= kFewestViews && evidence.thumbnails.cells >= kFewestCells;
@@ -47,6 +51,13 @@ Evidence evidence_of(const PreparedScan& scan, Turning turning, Thumbnails thumb
   return evidence;
 }
 
+Evidence evidence_of_all(const PreparedScan& scan, const Observer& observer) {
+  const Range views{0, scan.full().view_count()};
+  const Range rows = crop_of(scan.corrections(), scan.source().shape()).rows;
+  ThumbnailSource source(scan.source(), scan.calibration().host_rules(), rows);
+  return evidence_of(scan, turning_of(scan), source.complete(views, observer), views);
+}
+
 }  // namespace
 
 Inspector::Inspector(PreparedScan scan, const FieldOfView& field, Range rows, Range views, const Observer& observer)
@@ -75,10 +86,17 @@ void Inspector::judge() {
   for (const Finding& finding : findings_) observer_.warn(finding.message);
 }
 
+std::optional<Cure> find_offset(const PreparedScan& scan, const Observer& observer) {
+  const Evidence evidence = evidence_of_all(scan, observer);
+  if (evidence.thumbnails.cells < kFewestCells) return std::nullopt;
+  const Profile profile(evidence.thumbnails, mean_thumbnail(evidence), std::identity());
+  const std::optional<Air> air = find_air(evidence, profile);
+  return air && air->level_beside_sample ? std::optional(by_offset(median(air->levels))) : std::nullopt;
+}
+
 Inspection inspect(const PreparedScan& scan, const Observer& observer) {
   const Index views = scan.full().view_count();
-  ThumbnailSource source(scan.source(), scan.calibration().host_rules(), scan.calibration().crop().rows);
-  Evidence evidence = evidence_of(scan, turning_of(scan), source.complete({0, views}, observer), {0, views});
+  Evidence evidence = evidence_of_all(scan, observer);
   const Thumbnails& thumbnails = evidence.thumbnails;
   const Index middle = thumbnails.band_count() / 2;
   Inspection inspection{.levels = Series(views),

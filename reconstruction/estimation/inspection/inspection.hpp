@@ -50,4 +50,7 @@ class Inspector {
 /// The same with no reconstruction and no warnings, over all rows of the crop.
 Inspection inspect(const PreparedScan& scan, const Observer& observer = {});
 
+/// What line integrals hold in the vacuum beside the sample, if the views show any.
+std::optional<Cure> find_offset(const PreparedScan& scan, const Observer& observer);
+
 }  // namespace tomonest

@@ -19,11 +19,30 @@ double tolerance_of(const Evidence& evidence) {
   return evidence.counts() ? std::clamp(share, kLeastOffset, kMostOffset) : share;
 }
 
-std::string cure_for_air(const Evidence& evidence, const std::optional<Air>& air) {
-  if (!evidence.counts()) return "Subtract it, or give the counts and their flats";
+std::string advice_for_air(const Evidence& evidence, const std::optional<Air>& air) {
+  if (!evidence.counts()) return "Subtract it with projections.offset, or give the counts and their flats";
   if (!air) return "Check the flats or the white_level";
   return fmt::format("Scale each view by its own air, with projections.white_level: {{columns: [{}, {}]}}",
-                     air->columns.begin, air->columns.end - 1);
+                     air->region.columns.begin, air->region.columns.end - 1);
+}
+
+/// Whether edges at this level can only be air. The edges of a sample that is far wider than the detector are level
+/// too.
+bool is_surely_air(const Evidence& evidence, const Air& air, double level) {
+  // No X-rays get through so thick a sample, so these values are in some other unit.
+  constexpr double kThickest = 20;
+  constexpr double kLevelShare = 0.01;
+  if (level <= tolerance_of(evidence)) return air.level_beside_sample;
+  const bool could_be_sample = level > air.sample && (evidence.counts() || level < kThickest);
+  return air.certain && air.rise < kLevelShare * air.sample && !could_be_sample;
+}
+
+Cure by_own_air(Fault kind, const Air& air, const std::string& seen) {
+  const auto [columns, rows] = air.region;
+  return {.kind = kind,
+          .keys = {{"projections.air", fmt::format("{{columns: [{}, {}], rows: [{}, {}]}}", columns.begin,
+                                                   columns.end - 1, rows.begin, rows.end - 1)}},
+          .message = seen + ". Each view is set right by its own air"};
 }
 
 /// A transmission for counts.
@@ -78,7 +97,8 @@ bool find_sample_in_flats(const Evidence& evidence, const Profile& profile, doub
       {.kind = Fault::sample_in_flats,
        .message = fmt::format("near column {}, the views are {:.0f}% brighter than the flats allow, as when the sample "
                               "or its holder is in the flats. Take new flats, or use a white_level in their place",
-                              (brightest->begin + brightest->end) / 2, 100 * std::expm1(air - limit))});
+                              (brightest->begin + brightest->end) / 2, 100 * std::expm1(air - limit)),
+       .spoils = air - limit > 2 * kShareOfPeak * (profile.high - air)});
   return true;
 }
 
@@ -136,10 +156,10 @@ double find_drift(const Evidence& evidence, const Air& air, const Witnesses& wit
     for (Index place = stretch(i).begin; place < stretch(i).end; ++place) consider({place, place + 1});
   }
   if (3 * confirmed > 2 * std::ssize(views)) {
-    findings.push_back(evidence.about(
-        Fault::air_drift, views,
-        fmt::format("the air drifts from {:.3g} to {:.3g}, as when the source fades or flickers. {}",
-                    as_shown(evidence, best), as_shown(evidence, best + worst), cure_for_air(evidence, air))));
+    const std::string seen = fmt::format("the air drifts from {:.3g} to {:.3g}, as when the source fades or flickers",
+                                         as_shown(evidence, best), as_shown(evidence, best + worst));
+    findings.push_back(evidence.about(Fault::air_drift, views, seen + ". " + advice_for_air(evidence, air)));
+    if (is_surely_air(evidence, air, best)) findings.back().cure = by_own_air(Fault::air_drift, air, seen);
   }
   return best;
 }
@@ -180,15 +200,25 @@ void find_air_level(const Evidence& evidence, const Profile& profile, const std:
   const bool air_is_meant = evidence.corrections.truncation != Truncation::extend;
   if (!too_bright && !(air && air->certain && air_is_meant)) return;
   if (evidence.corrections.estimate_white_level && !too_bright) return;
-  findings.push_back(
-      {.kind = Fault::air_level,
-       .message = fmt::format("the air is at {:.3g}, not at {}{}. {}", as_shown(evidence, level), as_shown(evidence, 0),
-                              too_bright ? ": the views are brighter than the flats or the white_level"
-                                         : ", unless the sample is far wider than the detector",
-                              cure_for_air(evidence, air))});
+  const std::string seen =
+      fmt::format("the air is at {:.3g}, not at {}", as_shown(evidence, level), as_shown(evidence, 0));
+  findings.push_back({.kind = Fault::air_level,
+                      .message = fmt::format("{}{}. {}", seen,
+                                             too_bright  ? ": the views are brighter than the flats or the white_level"
+                                             : level > 0 ? ", unless the sample is far wider than the detector"
+                                                         : "",
+                                             advice_for_air(evidence, air))});
+  if (!air || !is_surely_air(evidence, *air, level)) return;
+  findings.back().cure = evidence.counts() ? by_own_air(Fault::air_level, *air, seen) : by_offset(median(air->levels));
 }
 
 }  // namespace
+
+Cure by_offset(double level) {
+  return {.kind = Fault::offset,
+          .keys = {{"projections.offset", fmt::format("{:.7g}", level)}},
+          .message = fmt::format("the images hold {:.5g} where the beam passes no sample. That is subtracted", level)};
+}
 
 bool find_faults_of_lighting(const Evidence& evidence, Findings& findings) {
   const Series mean = mean_thumbnail(evidence);
@@ -214,7 +244,9 @@ bool find_faults_of_lighting(const Evidence& evidence, Findings& findings) {
   const auto is_drift = [](const Finding& finding) { return finding.kind == Fault::air_drift; };
   if (evidence.counts() && std::none_of(findings.begin(), findings.end(), is_drift))
     find_sudden_changes(evidence, witnesses, findings);
+  const std::size_t before = findings.size();
   find_air_level(evidence, profile, air, level, findings);
+  if (findings.size() == before) find_wide_object(evidence, profile, findings);
   return false;
 }
 

@@ -9,6 +9,8 @@ namespace {
 // mean is still the best flat. A dark has no such reason, and its error grows behind a dense sample.
 constexpr double kFlatTolerance = 0.05;
 constexpr double kDarkTolerance = 0.01;
+/// No beam wanders so far. A shutter or a sample must be in it.
+constexpr double kGrossFlatTolerance = 0.2;
 
 /// The frames in which some patch lies farther than `tolerance` from the frames' median. Of two, both are named.
 std::vector<Index> odd_frames(const std::vector<CoarseFrame>& frames, double tolerance) {
@@ -62,18 +64,24 @@ double counts_in_air(const Evidence& evidence) {
 void find_odd_references(const Evidence& evidence, Findings& findings) {
   const double air = counts_in_air(evidence);
   const Corrections& corrections = evidence.corrections;
-  const auto judge = [&](Fault kind, const std::vector<CoarseFrame>& frames, const std::vector<Index>& odd,
-                         const std::string& noun, const char* cause) {
+  const auto judge = [&](Fault kind, const std::vector<CoarseFrame>& frames, std::vector<Index> odd,
+                         const std::string& noun, const char* cause, bool spoils) {
     if (odd.empty()) return;
-    findings.push_back({.kind = kind,
-                        .message = fmt::format("{0} of {1}, counted from 0: unlike the other {2}s, as when {3}. Name "
-                                               "only sound frames in projections.{2}s, or mend their image_key",
-                                               name_numbers(noun, odd), frames.size(), noun, cause)});
+    for (Index& frame : odd) frame = frames[frame].number;
+    const std::string seen = fmt::format("{0} of {1}, counted from 0: unlike the other {2}s, as when {3}",
+                                         name_numbers(noun, odd), frames.size(), noun, cause);
+    const std::string key = fmt::format("projections.skip_{}s", noun);
+    Finding& finding = findings.emplace_back(Finding{
+        .kind = kind, .message = fmt::format("{}. Leave the unsound ones out with {}", seen, key), .spoils = spoils});
+    if (2 * odd.size() < frames.size())
+      finding.cure = {kind, {{key, fmt::format("[{}]", fmt::join(odd, ", "))}}, seen + ". They are left out"};
   };
-  judge(Fault::odd_flats, corrections.flat_frames, odd_flats(corrections, kFlatTolerance * air), "flat",
-        "the shutter is shut or the sample is in the beam");
+  const std::vector<Index> gross = odd_flats(corrections, kGrossFlatTolerance * air);
+  judge(Fault::odd_flats, corrections.flat_frames, gross.empty() ? odd_flats(corrections, kFlatTolerance * air) : gross,
+        "flat", gross.empty() ? "the beam has changed" : "the shutter is shut or the sample is in the beam",
+        !gross.empty());
   judge(Fault::odd_darks, corrections.dark_frames, odd_frames(corrections.dark_frames, kDarkTolerance * air), "dark",
-        "the shutter is still open");
+        "the shutter is still open", true);
 }
 
 }  // namespace tomonest

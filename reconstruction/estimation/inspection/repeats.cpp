@@ -182,9 +182,10 @@ void find_repeats(Evidence& evidence, const Motion& motion, Findings& findings) 
     if (views.empty() && joined > 1 && evidence.sees_whole_width()) views = Repeats(evidence, motion, joined).stuck();
   }
   if (views.empty()) return;
-  findings.push_back(evidence.about(Fault::repeated_views, views,
-                                    "the same picture as the view before, as when the stage is stuck or a frame is "
-                                    "repeated. Leave such views out with projections.views.skip, or scan again"));
+  findings.push_back(
+      evidence.about_needless(Fault::repeated_views, views,
+                              "the same picture as the view before, as when the stage is stuck or a frame is repeated",
+                              "Leave such views out with projections.views.skip, or scan again", kFewViewsShare));
   evidence.set_aside(views);
 }
 

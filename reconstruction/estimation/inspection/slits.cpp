@@ -48,11 +48,12 @@ std::optional<Finding> find_slits(const Evidence& evidence, const Profile& profi
   if (left + right == 0) return std::nullopt;
   const Range crop = evidence.calibration.crop().columns;
   const Range lit = evidence.thumbnails.columns_of({left, cells - right});
-  return Finding{
-      .kind = Fault::dark_edges,
-      .message = fmt::format("the edges of the images are dark, as behind slits, and would be taken for the sample. "
-                             "Cut them off with projections.crop: {{columns: [{}, {}]}}",
-                             left > 0 ? lit.begin : crop.begin, (right > 0 ? lit.end : crop.end) - 1)};
+  const std::string seen = "the edges of the images are dark, as behind slits, and would be taken for the sample";
+  const std::string columns =
+      fmt::format("[{}, {}]", left > 0 ? lit.begin : crop.begin, (right > 0 ? lit.end : crop.end) - 1);
+  return Finding{.kind = Fault::dark_edges,
+                 .message = fmt::format("{}. Cut them off with projections.crop: {{columns: {}}}", seen, columns),
+                 .cure = Cure{Fault::dark_edges, {{"projections.crop.columns", columns}}, seen + ". They are cut off"}};
 }
 
 }  // namespace tomonest

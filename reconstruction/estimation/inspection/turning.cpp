@@ -28,6 +28,10 @@ Turning::Turning(const Scan& scan, const Orbit& orbit) {
       rigid = rigid && norm(own[point] - first_stance[point]) < half_pixel;
   }
   const double rows_crossed = std::abs(first.column_step.z) * static_cast<double>(scan.columns) / norm(first.row_step);
+  axis_share = (dot(first.column_step, orbit.poses[0].across) > 0 ? -orbit.fan_low : orbit.fan_high) /
+               (orbit.fan_high - orbit.fan_low);
+  const double rows_per_angle = orbit.rise_mm * std::copysign(1 / orbit.pixel_height_mm, first.row_step.z);
+  for (std::size_t i = 0; orbit.is_helical() && i < angles.size(); ++i) rises.push_back(rows_per_angle * angles[i]);
   helical = orbit.is_helical();
   level = !helical && !orbit.is_laminography();
   upright = level && rows_crossed < 0.5;

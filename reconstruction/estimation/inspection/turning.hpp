@@ -25,6 +25,10 @@ struct Turning {
   bool mirrors = false;
   /// From the axis to the nearer edge of the detector, as a share of its width.
   double margin = 0.5;
+  /// The same from the first column's edge.
+  double axis_share = 0.5;
+  /// On a helix: for each view, the rows by which the source has risen.
+  Series rises;
 
   /// At least half of a view has its mirror image on the detector.
   bool is_centred() const { return margin > 0.25; }

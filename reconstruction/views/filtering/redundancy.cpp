@@ -12,8 +12,6 @@ namespace {
 
 /// A panel counts as offset when its long side is this many times its short one.
 constexpr double kOffsetRatio = 1.2;
-/// From this ratio on, a short scan loses so much of the field that the user is told.
-constexpr double kWarnedOffsetRatio = 1.5;
 /// From this ratio on, a panel keeps its half-fan weights through a hole in the turn, if the arc is at least this long.
 /// Parker's weights would give up three quarters of its field.
 constexpr double kFarOffsetRatio = 2;
@@ -91,21 +89,6 @@ void tabulate(const Orbit& orbit, const Trust& trust, Index rows, Index bins, Re
   });
 }
 
-/// The widest stretch of line directions, in radians, that no view holds at one fan angle.
-double missing_directions(const Coverage& coverage, double fan) {
-  const auto covered = [&](double angle) {
-    return std::any_of(coverage.arcs.begin(), coverage.arcs.end(),
-                       [&](const Arc& arc) { return wrap(angle - arc.start, 2 * kPi) <= arc.length; });
-  };
-  constexpr int kSteps = 3600;
-  int missing = 0;
-  for (int i = 0; i < kSteps; ++i) {
-    const double angle = 2 * kPi * i / kSteps;
-    missing += covered(angle) || covered(angle + kPi - 2 * fan) ? 0 : 1;
-  }
-  return 2 * kPi * missing / kSteps;
-}
-
 void warn_of_missing_data(const Orbit& orbit, const Coverage& coverage, bool far_offset, Redundancy kind,
                           const Observer& observer) {
   const bool open = !coverage.arcs.empty();
@@ -170,7 +153,7 @@ bool is_half_fan_for_solver(const Orbit& orbit) {
   constexpr double kLeastArcDeg = 265;
   const double near = std::min(-orbit.fan_low, orbit.fan_high);
   const double far = std::max(-orbit.fan_low, orbit.fan_high);
-  return !orbit.is_helical() && far > kWarnedOffsetRatio * near &&
+  return !orbit.is_helical() && far > kHalfFanRatio * near &&
          cover(orbit.angles(), 2 * kPi).total > radians(kLeastArcDeg);
 }
 
@@ -183,7 +166,7 @@ RedundancyWeights redundancy_weights(const Orbit& orbit, Index columns, Redundan
   RedundancyWeights weights;
   weights.kind = wanted;
   if (wanted == Redundancy::automatic) weights.kind = choose_kind(orbit.beam, coverage, near, far);
-  warn_of_missing_data(orbit, coverage, far > kWarnedOffsetRatio * near, weights.kind, observer);
+  warn_of_missing_data(orbit, coverage, far > kHalfFanRatio * near, weights.kind, observer);
   weights.arc_deg = degrees(coverage.total);
   weights.field_radius_mm = orbit.radius_at(weights.kind == Redundancy::offset ? far : near);
   if (orbit.is_laminography()) weights.field_radius_mm = std::min(weights.field_radius_mm, orbit.plane_radius_mm);

@@ -8,6 +8,9 @@
 
 namespace tomonest {
 
+/// Where one side of a detector is this many times the other, a short scan loses much of the field.
+inline constexpr double kHalfFanRatio = 1.5;
+
 /// Weights that make every line through the object count once.
 struct RedundancyWeights {
   /// Never `automatic`.

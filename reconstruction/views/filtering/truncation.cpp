@@ -8,8 +8,6 @@
 namespace tomonest {
 namespace {
 
-/// Below this share of the profile's top, an edge is taken for air with a wrong white level, and not for the object.
-constexpr float kAirShare = 0.15F;
 /// The cylinder's radius grows without bound as the share nears 1. This keeps it within 3.2 half widths.
 constexpr float kLargestShare = 0.95F;
 /// In half widths. A shorter tail would be a step again, which the ramp filter turns into a bright rim.
@@ -49,7 +47,7 @@ std::array<double, 2> half_widths(const FieldOfView& field) {
 
 Tails truncation_tails(const FieldOfView& field, const Survey& survey, Truncation mode) {
   const auto is_left_alone = [&](int side) {
-    return mode == Truncation::none || (mode == Truncation::automatic && survey.edge_share[side] < kAirShare);
+    return mode == Truncation::none || (mode == Truncation::automatic && !survey.overfills(side));
   };
   if (is_left_alone(0) && is_left_alone(1)) return {};
   const std::array<double, 2> widths = half_widths(field);

@@ -1,0 +1,104 @@
+#include "job/cure.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/config/keys.hpp"
+#include "reconstruction/views/field_of_view.hpp"
+
+namespace tomonest {
+namespace {
+
+void warn_of_idle_keys(const Settings& given, const Observer& observer) {
+  const Settings usual;
+  const Method method = given.method;
+  const std::array idle{std::pair{"strength", given.strength != usual.strength && method != Method::iterative},
+                        std::pair{"passes", given.passes && method == Method::fbp},
+                        std::pair{"weights", given.weights != usual.weights && method == Method::fbp},
+                        std::pair{"filter", given.filter != usual.filter && method != Method::fbp},
+                        std::pair{"cutoff", given.cutoff != usual.cutoff && method != Method::fbp}};
+  for (const auto& [key, is_idle] : idle) {
+    if (is_idle) observer.warn(fmt::format("reconstruction.{} has no effect with method: {}", key, name_of(method)));
+  }
+}
+
+Keys keys_of(const Cures& cures) {
+  Keys all;
+  for (const Cure& cure : cures) all.insert(all.end(), cure.keys.begin(), cure.keys.end());
+  return all;
+}
+
+/// Only what the config says is `auto`.
+Diagnosis settle_as_given(Job& job, bool inspects, const Observer& observer) {
+  Diagnosis found;
+  if (job.config.projections.finds_offset) {
+    found.cures.push_back(job.traced([&] { return measure_offset(job, observer); }));
+    job = job.changed(keys_of(found.cures));
+  }
+  job.resolve_alignment(observer);
+  if (!inspects) return found;
+  found.inspection = job.traced([&] {
+    const PreparedScan scan(*job.source, job.request.scan, job.request.corrections, observer);
+    scan.require_usable();
+    return has_orbit(job.request.scan, job.request.corrections) ? inspect(scan, observer) : Inspection{};
+  });
+  Findings& findings = found.inspection->findings;
+  findings.insert(findings.end(), job.doubts.begin(), job.doubts.end());
+  return found;
+}
+
+Diagnosis examine_on_first_rank(Job& job, const std::string& held_key, const Observer& observer, Cluster& cluster) {
+  Examination found;
+  if (cluster.rank() == 0) found = job.traced([&] { return examine(job, held_key, observer); });
+  const Keys keys = nlohmann::json::parse(cluster.exchange(nlohmann::json(keys_of(found.cures)).dump())[0]);
+  if (!keys.empty()) job = job.changed(keys);
+  return {.cures = std::move(found.cures), .inspection = std::move(found.inspection)};
+}
+
+}  // namespace
+
+Diagnosis cure(Job& job, const CureOptions& options, const Observer& observer, Cluster& cluster) {
+  // What is back-projected with no filter need not be a CT scan.
+  const bool is_ct = job.request.settings.method != Method::fbp || job.request.settings.filter != Filter::none;
+  const bool cures = is_ct && job.config.inspection.cure;
+  const bool inspects = options.always_inspects || (is_ct && !job.config.inspection.accepts_all());
+  if (cures || inspects) job.keep_views(cluster.local_size());
+  Diagnosis found = cures ? examine_on_first_rank(job, options.held_key, observer, cluster)
+                          : settle_as_given(job, inspects, observer);
+  job.guard.require_unchanged();
+  warn_of_idle_keys(job.request.settings, observer);
+  for (const Finding& finding : found.inspection ? found.inspection->findings : job.doubts)
+    observer.warn(finding.message);
+  return found;
+}
+
+Findings withholding(const Findings& findings, const io::InspectionConfig& config) {
+  Findings left = findings;
+  std::erase_if(left,
+                [&](const Finding& finding) { return !finding.spoils || config.accepted.contains(finding.kind); });
+  return left;
+}
+
+Json json_of(const Findings& findings) {
+  Json list = Json::array();
+  for (const Finding& finding : findings) {
+    list.push_back({{"kind", name_of(finding.kind)},
+                    {"views", finding.views},
+                    {"message", finding.message},
+                    {"spoils", finding.spoils}});
+  }
+  return list;
+}
+
+Json json_of(const Cures& cures) {
+  Json list = Json::array();
+  for (const Cure& cure : cures) {
+    Json keys = Json::object();
+    for (const auto& [key, value] : cure.keys) keys[key] = io::json_of(io::parse_value(value));
+    list.push_back({{"kind", name_of(cure.kind)}, {"keys", keys}, {"message", cure.message}});
+  }
+  return list;
+}
+
+}  // namespace tomonest

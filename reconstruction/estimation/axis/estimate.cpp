@@ -1,0 +1,311 @@
+#include "reconstruction/estimation/axis/estimate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include "reconstruction/estimation/axis/search.hpp"
+#include "reconstruction/geometry/coverage.hpp"
+#include "reconstruction/geometry/orbit.hpp"
+#include "reconstruction/views/correction/survey.hpp"
+#include "reconstruction/views/prepared_scan.hpp"
+
+namespace tomonest {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+/// What `confidence` is the chance of: an error that doubles no edge visibly.
+constexpr double kColumnTolerance = 0.25;
+constexpr double kRollToleranceDeg = 0.1;
+
+// The limits below are empirical. tests/reconstruction/alignment_test.cpp tries them on noisy scans of every kind.
+
+/// A roll moves the top of fewer bands too little against their bottom.
+constexpr int kFewestBandsForRoll = 8;
+
+/// Past this mismatch, of 1 for unrelated rays, nothing agrees.
+constexpr double kNoAgreement = 0.9;
+/// The mean of a turn is trusted only under this mismatch.
+constexpr double kGoodAgreement = 0.5;
+/// In pixels. A column with a larger error was not found.
+constexpr double kMostColumnError = 5;
+
+/// Only a whole turn can use an axis that is nearer to the edge than this share of the detector.
+constexpr double kLeastMargin = 0.25;
+/// Beside the edge of a cylinder, even a narrow strip has more than this share of its thickness.
+constexpr double kMostImbalance = 0.1;
+/// Where the fixed slopes agree, up to this much may be the beam's.
+constexpr double kMostUnevenLight = 0.25;
+/// In samples: the slope of a single pixel, after smoothing.
+constexpr double kNarrowestFeature = 8;
+
+/// One sense wins if the other's mismatch is this many times its own, and more for few samples. The floor is for data
+/// without noise, where both are near 0.
+constexpr double kSenseMargin = 1.03;
+constexpr double kSenseSigmas = 12;
+constexpr double kSenseFloor = 1e-4;
+
+/// The search tries every column of a level at most this wide. It has few bands, and the finer levels more.
+constexpr int kCoarsestColumns = 200;
+constexpr int kCoarsestBands = 32;
+constexpr int kFineBands = 96;
+
+/// The finest level first.
+std::vector<Sinogram> pyramid(Sinogram finest) {
+  std::vector<Sinogram> levels;
+  levels.push_back(std::move(finest));
+  while (levels.back().columns > kCoarsestColumns) {
+    const bool makes_coarsest = levels.back().columns <= 2 * kCoarsestColumns;
+    levels.push_back(halved(levels.back(), makes_coarsest ? kCoarsestBands : kFineBands));
+  }
+  for (Sinogram& level : levels) smooth(level);
+  return levels;
+}
+
+/// Each sample of the mean of a turn is compared twice, which the jackknife does not know.
+Fit counted_twice(Fit fit) {
+  fit.error = {2 * fit.error.column, 2 * fit.error.roll_deg};
+  return fit;
+}
+
+/// Single rays see the most, but a cone's tilt misleads them. The mean of a turn sees less, and is not misled.
+Fit surer_of(const Fit& by_rays, Fit by_mean) {
+  by_mean = counted_twice(by_mean);
+  const auto doubt = [](const Fit& fit) {
+    return std::hypot(fit.error.column / kColumnTolerance, fit.error.roll_deg / kRollToleranceDeg);
+  };
+  return by_mean.mismatch.ratio() < kGoodAgreement && doubt(by_mean) < doubt(by_rays) ? by_mean : by_rays;
+}
+
+/// The search's choice, refined on the search's level. Noise hides agreement least there.
+struct Coarse {
+  Candidate candidate;
+  Fit fit;
+
+  double chance_of_fluke() const { return candidate.chance_of_fluke(fit.mismatch); }
+  bool agrees() const {
+    return fit.mismatch.up_to(candidate.basis).correlation() > 1 - kNoAgreement &&
+           chance_of_fluke() < 1 - kSureConfidence;
+  }
+};
+
+/// In a cone, the view opposite a ray lies ahead or behind by twice the fan angle, and the sense says which.
+class Senses {
+ public:
+  Senses(const Coarse& as_given, const Coarse& reversed, bool whole_turn)
+      : as_given_(ratio_of(as_given.fit.mismatch, whole_turn)),
+        reversed_(ratio_of(reversed.fit.mismatch, whole_turn)),
+        samples_(std::min(as_given.fit.mismatch.samples, reversed.fit.mismatch.samples)),
+        whole_turn_(whole_turn) {}
+
+  Sense better() const {
+    const double margin = kSenseMargin + kSenseSigmas / std::sqrt(samples_ + 1);
+    if (std::min(as_given_, reversed_) > kNoAgreement || are_close()) return Sense::unknown;
+    if (reversed_ > margin * as_given_ + kSenseFloor) return Sense::as_given;
+    return as_given_ > margin * reversed_ + kSenseFloor ? Sense::reversed : Sense::unknown;
+  }
+
+  /// The ends of a short scan may fit one sense at one column, and the other at another.
+  bool are_close() const {
+    const auto [better, worse] = std::minmax(as_given_, reversed_);
+    return !whole_turn_ && worse < 2 * better && 1 - worse > (1 - better) / 2;
+  }
+
+ private:
+  /// What stands still over a whole turn is the same in either sense, and so are stripes over any arc.
+  static double ratio_of(const Mismatch& mismatch, bool whole_turn) {
+    const Agreement telling = mismatch.up_to(whole_turn ? Component::moving : Component::fixed_pixels);
+    const double floor = kSenseFloor * mismatch.up_to(Component::fixed_columns).energy;
+    return telling.freedom > 0 && floor > 0 ? (telling.residual + floor) / (telling.energy + floor) : mismatch.ratio();
+  }
+
+  double as_given_, reversed_, samples_;
+  bool whole_turn_;
+};
+
+/// To the nearer edge, in pixels.
+double margin_of(const Sinogram& level, double column) {
+  return std::min(column - level.first_column, level.first_column + level.column_step * level.columns - column);
+}
+
+bool is_near_edge(const Sinogram& level, double column) {
+  return margin_of(level, column) < kLeastMargin * level.column_step * level.columns;
+}
+
+/// Why the place that agrees best may not be the axis at all; empty if it is.
+std::string suspicion_of(const Coarse& coarse, const Sinogram& level, bool whole_turn) {
+  if (coarse.chance_of_fluke() > kNoFluke || coarse.candidate.motion_disagrees)
+    return "only a part of the picture agrees there, which may be chance or the detector's own pattern";
+  const double column = coarse.fit.guess.column;
+  if (!whole_turn && is_near_edge(level, column) && coarse.fit.mismatch.ratio() > kGoodAgreement / 2)
+    return "the ends of the arc agree only over a narrow strip at the detector's edge";
+  if (std::max(coarse.candidate.peak_width, kNarrowestFeature * level.column_step) > margin_of(level, column))
+    return "opposite views overlap by less than the sample's features are wide";
+  // A lone edge that sways is its own mirror image in what moves, but has the sample on one side only.
+  const bool fixed_agrees = coarse.fit.mismatch.components.back().ratio() < kGoodAgreement;
+  if (whole_turn && imbalance(level, column) > (fixed_agrees ? kMostUnevenLight : kMostImbalance))
+    return "the sample lies to one side of the place that agrees best, which may be only its edge";
+  return "";
+}
+
+void judge(AxisEstimate& result, const Coarse& coarse, const Fit& fit, const std::string& suspicion, Unknowns sought) {
+  if (!coarse.agrees() || !(fit.error.column < kMostColumnError)) {
+    result.axis_error = sought.axis ? kInfinity : 0;
+    result.roll_error_deg = sought.roll ? kInfinity : 0;
+    result.sense = Sense::unknown;
+    result.doubt = fit.mismatch.samples == 0
+                       ? "the data cannot tell: no ray was measured from both sides, which takes an arc of "
+                         "180 degrees and the axis on the detector"
+                       : "the data cannot tell: opposite views agree nowhere; check the angles, transpose "
+                         "and that the object shows";
+    return;
+  }
+  result.is_suspect = !suspicion.empty();
+  result.is_by_motion = coarse.candidate.basis == Component::moving;
+  result.chance_of_fluke = coarse.chance_of_fluke();
+  result.correlation = coarse.fit.mismatch.up_to(coarse.candidate.basis).correlation();
+  result.axis_column = fit.guess.column;
+  result.roll_deg = fit.guess.roll_deg;
+  result.axis_error = std::max(fit.error.column, coarse.candidate.least_error(coarse.fit.mismatch));
+  result.roll_error_deg = sought.roll ? fit.error.roll_deg : 0;
+  result.axis_found = sought.axis;
+  result.roll_found = sought.roll && std::isfinite(fit.error.roll_deg);
+  const auto chance = [](double tolerance, double error) {
+    return std::erf(tolerance / (std::numbers::sqrt2 * error));
+  };
+  // The errors hold only at the true axis. A place that may be another counts as a toss of a coin.
+  const double trust = suspicion.empty() ? 1 : 0.5;
+  result.axis_confidence = trust * chance(kColumnTolerance, result.axis_error);
+  result.roll_confidence = trust * chance(kRollToleranceDeg, result.roll_error_deg);
+  result.confidence = result.axis_confidence * result.roll_confidence / trust;
+  if (!suspicion.empty()) {
+    result.doubt = suspicion;
+  } else if (sought.roll && !result.roll_found) {
+    result.doubt = "the data cannot tell the roll, which stays as given";
+  } else if (result.confidence < kSureConfidence) {
+    result.doubt = fmt::format("the column is uncertain by {:.2f} pixel and the roll by {:.2f} degree",
+                               result.axis_error, result.roll_error_deg);
+  }
+}
+
+Unknowns what_can_show(Unknowns unknowns, const Sinogram& finest) {
+  return {.axis = unknowns.axis, .roll = unknowns.roll && finest.bands >= kFewestBandsForRoll};
+}
+
+void note_unsought_roll(Alignment& result, Unknowns wanted, Unknowns sought) {
+  if (!wanted.roll || sought.roll) return;
+  result.roll_error_deg = kInfinity;
+  result.roll_confidence = 0;
+}
+
+/// The mean of a turn is its own mirror image, as a parallel beam's opposite views are.
+CircularGeometry as_parallel(CircularGeometry geometry) {
+  geometry.beam = Beam::parallel;
+  return geometry;
+}
+
+}  // namespace
+
+AxisFinder::AxisFinder(const PreparedScan& scan, const CircularGeometry& geometry, AxisSampling sampling,
+                       const Observer& observer)
+    : scan_(scan),
+      task_{.geometry = geometry,
+            .central_row = geometry.central_row_in(scan.full().rows),
+            .observer = observer,
+            .sampling = sampling},
+      given_{geometry.axis_column_in(scan.full().columns), geometry.roll_deg},
+      levels_(
+          pyramid(read_sinogram(scan.source(), geometry, scan.calibration().host_rules(), sampling.views, observer))) {}
+
+bool AxisFinder::is_tilted() const { return std::abs(radians(task_.geometry.tilt_deg)) > kLeastLaminographyTilt; }
+
+/// Under a tilt no ray is measured twice, but the mean of a turn is still its own mirror image.
+AxisEstimate AxisFinder::find_by_mean(Unknowns unknowns) const {
+  const CircularGeometry geometry = as_parallel(task_.geometry);
+  const Unknowns free = what_can_show(unknowns, levels_.front());
+  AxisEstimate result{{.axis_column = given_.column, .roll_deg = given_.roll_deg}};
+  std::vector<Sinogram> means;
+  for (const Sinogram& level : levels_) {
+    if (auto mean = mean_of_turn(level, geometry.pixel_height_mm / geometry.pixel_width_mm))
+      means.push_back(std::move(*mean));
+  }
+  if (means.empty()) {
+    judge(result, {}, {}, "", free);
+    result.doubt = "the data cannot tell: under a tilt, the axis shows only in a whole turn of at least 90 views";
+    return result;
+  }
+  const AlignmentTask task{geometry, task_.central_row, task_.observer, task_.sampling};
+  const Candidate candidate = search(task, means.back(), 1, given_, free);
+  const Coarse coarse{.candidate = candidate, .fit = refine_what_shows(task, means.back(), 1, candidate.guess, free)};
+  Fit fit = coarse.fit;
+  for (auto mean = means.rbegin() + 1; mean != means.rend(); ++mean)
+    fit = refine_what_shows(task, *mean, 1, fit.guess, free);
+  judge(result, coarse, counted_twice(fit), suspicion_of(coarse, means.back(), true), free);
+  result.given_correlation = mismatch_at(task, means.back(), 1, given_).up_to(candidate.basis).correlation();
+  note_unsought_roll(result, unknowns, free);
+  return result;
+}
+
+Fit AxisFinder::surest_fit(Fit by_rays, Unknowns free) const {
+  const CircularGeometry& geometry = task_.geometry;
+  if (geometry.beam != Beam::cone && !is_tilted()) return by_rays;
+  const std::optional<Sinogram> mean =
+      mean_of_turn(levels_.front(), geometry.pixel_height_mm / geometry.pixel_width_mm);
+  if (!mean) return by_rays;
+  const CircularGeometry parallel = as_parallel(geometry);
+  return surer_of(by_rays,
+                  refine({parallel, task_.central_row, task_.observer, task_.sampling}, *mean, 1, by_rays.guess, free));
+}
+
+AxisEstimate AxisFinder::find(Unknowns unknowns) const {
+  if (is_tilted()) return find_by_mean(unknowns);
+  const CircularGeometry& geometry = task_.geometry;
+  const Unknowns free = what_can_show(unknowns, levels_.front());
+  const auto coarse_fit = [&](int sense) {
+    const Candidate candidate = search(task_, coarsest(), sense, given_, free);
+    return Coarse{.candidate = candidate, .fit = refine_what_shows(task_, coarsest(), sense, candidate.guess, free)};
+  };
+  AxisEstimate result{{.axis_column = given_.column, .roll_deg = given_.roll_deg}};
+  Coarse coarse = coarse_fit(1);
+  const bool whole_turn = cover(levels_.front().angles, 2 * kPi).arcs.empty();
+  std::string suspicion;
+  // With its angles negated a helix would be another one, so its sense is not tried.
+  if (geometry.beam == Beam::cone && !geometry.rises()) {
+    const Coarse reversed = coarse_fit(-1);
+    const Senses senses(coarse, reversed, whole_turn);
+    result.sense = senses.better();
+    const bool negate = result.sense == Sense::reversed;
+    const Coarse other = negate ? std::exchange(coarse, reversed) : reversed;
+    const bool apart = std::abs(other.fit.guess.column - coarse.fit.guess.column) > 2 * kColumnTolerance;
+    if (apart && other.agrees() && (senses.are_close() || (negate && !whole_turn)))
+      suspicion = fmt::format("in the other sense of rotation, column {:.2f} would fit too", other.fit.guess.column);
+  }
+  if (suspicion.empty()) suspicion = suspicion_of(coarse, coarsest(), whole_turn);
+  // In a half fan, the sample enters and leaves the rows, so their sums change anyway.
+  if (!geometry.rises() && !is_near_edge(coarsest(), coarse.fit.guess.column) &&
+      axis_lies_across(scan_.survey(), [](Index) { return true; }))
+    suspicion = "the sample seems to move up and down the images as it turns";
+
+  const int sense = result.sense == Sense::reversed ? -1 : 1;
+  Fit fit = coarse.fit;
+  for (auto level = levels_.rbegin() + 1; level != levels_.rend(); ++level)
+    fit = refine_what_shows(task_, *level, sense, fit.guess, free);
+  judge(result, coarse, surest_fit(fit, free), suspicion, free);
+  result.given_correlation = mismatch_at(task_, coarsest(), 1, given_).up_to(coarse.candidate.basis).correlation();
+  note_unsought_roll(result, unknowns, free);
+  return result;
+}
+
+double AxisFinder::column_without_roll(const AxisEstimate& found) const {
+  const Unknowns free{.axis = true, .roll = false};
+  Fit fit{.guess = {found.axis_column, given_.roll_deg}};
+  if (!is_tilted()) fit = refine(task_, levels_.front(), found.sense == Sense::reversed ? -1 : 1, fit.guess, free);
+  fit = surest_fit(fit, free);
+  return std::isfinite(fit.error.column) ? fit.guess.column : found.axis_column;
+}
+
+}  // namespace tomonest

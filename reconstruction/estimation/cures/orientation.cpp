@@ -1,0 +1,37 @@
+#include <algorithm>
+
+#include "reconstruction/estimation/cures/steps.hpp"
+
+namespace tomonest {
+
+void cure_radians(Trial& trial) {
+  if (!trial.scan().circular || !looks_like_radians(trial.scan().circular->angles_deg)) return;
+  const std::optional<Trial> cured =
+      trial.with({.kind = Fault::radians,
+                  .keys = {{"geometry.angles_deg", trial.scan().angles_times(degrees(1))}},
+                  .message = "opposite views agree if the angles are in radians, so they are taken as that"});
+  constexpr double kMostlyAgrees = 0.5;
+  if (cured && cured->axis().axis_found && cured->axis().correlation > kMostlyAgrees) trial = *cured;
+}
+
+void cure_orientation(Trial& trial) {
+  // These count the columns and the rows as they now are.
+  const auto is_stated = [&](const char* key) { return !trial.scan().value_of(key).empty(); };
+  if (!trial.scan().circular || trial.request().corrections.air || is_stated("projections.crop") ||
+      is_stated("geometry.shifts"))
+    return;
+  if (trial.scan().circular->rises() || trial.scan().circular->tilt_deg != 0) return;
+  const AxisEstimate& given = trial.axis();
+  const bool moves_up_and_down = trial.finds(Fault::transposed);
+  if (given.is_trusted() && (given.is_by_motion || !moves_up_and_down)) return;
+  const std::optional<Trial> cured = trial.with({.kind = Fault::transposed,
+                                                 .keys = {{"projections.transpose", "true"}},
+                                                 .message = "the axis lies across the images, so they are transposed"});
+  if (!cured || cured->finds(Fault::transposed)) return;
+  const AxisEstimate& turned = cured->axis();
+  const bool agrees_better =
+      turned.is_trusted() && turned.is_by_motion && !(given.is_by_motion && given.correlation > turned.correlation / 2);
+  if (moves_up_and_down ? !given.is_by_motion || turned.correlation > given.correlation : agrees_better) trial = *cured;
+}
+
+}  // namespace tomonest

@@ -1,0 +1,87 @@
+#include "reconstruction/estimation/cures/trial.hpp"
+
+#include <algorithm>
+
+#include "reconstruction/core/error.hpp"
+#include "reconstruction/views/field_of_view.hpp"
+
+namespace tomonest {
+namespace {
+
+/// Both are lists in YAML. The first may be a single item, or absent.
+std::string joined_lists(const std::string& first, const std::string& second) {
+  if (first.empty()) return second;
+  return "[" + (first.starts_with('[') ? first.substr(1, first.size() - 2) : first) + ", " + second.substr(1);
+}
+
+/// The user's numbers stay, and only their sign or their unit changes.
+bool only_rereads(const Cure& cure) {
+  return cure.kind == Fault::radians || cure.kind == Fault::sense || cure.kind == Fault::tilt;
+}
+
+}  // namespace
+
+bool leaves_frames_out(const Cure& cure) { return cure.keys[0].first.find(".skip") != std::string::npos; }
+
+Trial::Trial(const ConfiguredScan& scan, const std::string& held_key, const Observer& observer)
+    : state_(std::make_shared<State>()), held_key_(&held_key), observer_(&observer) {
+  state_->scan = {std::shared_ptr<void>(), &scan};
+}
+
+bool Trial::follows_an_orbit() const { return has_orbit(request().scan, request().corrections); }
+
+const PreparedScan& Trial::prepared() const {
+  if (!state_->prepared) state_->prepared.emplace(scan().views(), request().scan, request().corrections, observer());
+  return *state_->prepared;
+}
+
+const Inspection& Trial::inspection() const {
+  if (!state_->inspection) state_->inspection = inspect(prepared(), observer());
+  return *state_->inspection;
+}
+
+bool Trial::finds(Fault kind) const { return std::ranges::count(inspection().findings, kind, &Finding::kind) > 0; }
+
+const AxisFinder& Trial::axis_finder() const {
+  if (!state_->finder) state_->finder.emplace(prepared(), *scan().circular, kQuickSampling, observer());
+  return *state_->finder;
+}
+
+const AxisEstimate& Trial::axis() const {
+  if (!state_->axis) state_->axis = axis_finder().find({});
+  return *state_->axis;
+}
+
+bool Trial::is_open(const std::string& key) const {
+  const std::string value = scan().value_of(key);
+  return value.empty() || value == "auto";
+}
+
+std::optional<Trial> Trial::with(Cure cure) const {
+  for (auto& [key, value] : cure.keys) {
+    if (key == *held_key_) return std::nullopt;
+    // A list of frames to skip grows, unless it is stated to be empty.
+    if (leaves_frames_out(cure) ? scan().value_of(key) == "[]" : !is_open(key) && !only_rereads(cure))
+      return std::nullopt;
+    if (leaves_frames_out(cure)) value = joined_lists(scan().value_of(key), value);
+  }
+  Trial cured = *this;
+  cured.state_ = std::make_shared<State>();
+  try {
+    cured.state_->scan = scan().with(cure.keys);
+    lay_out(cured.request().corrections, cured.scan().views().shape());
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  if (follows_an_orbit() && !cured.follows_an_orbit()) return std::nullopt;
+  cured.cures_.push_back(std::move(cure));
+  return cured;
+}
+
+bool Trial::take(const Cure& cure) {
+  std::optional<Trial> cured = with(cure);
+  if (cured) *this = std::move(*cured);
+  return cured.has_value();
+}
+
+}  // namespace tomonest
