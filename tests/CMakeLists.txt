@@ -11,10 +11,14 @@ target_link_libraries(tomonest_test_support PUBLIC GTest::gmock GTest::gtest_mai
 # GCC 12 takes the vectors in a braced aggregate for uninitialised.
 target_compile_options(tomonest_test_support PUBLIC $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
 
-file(GLOB host_tests CONFIGURE_DEPENDS io/*_test.cpp reconstruction/*_test.cpp)
+file(GLOB host_tests CONFIGURE_DEPENDS io/*_test.cpp job/*_test.cpp reconstruction/*_test.cpp)
+add_library(tomonest_lab_scans OBJECT support/lab_files.cpp support/lab_scan.cpp)
+target_link_libraries(tomonest_lab_scans PUBLIC tomonest_test_support tomonest_job)
+add_executable(tomonest-sweep sweeps/sweep.cpp)
+target_link_libraries(tomonest-sweep PRIVATE tomonest_lab_scans tomonest_test_support)
 # The fuzzer's entry is compiled here too, so that it cannot go stale.
-add_executable(tomonest-tests ${host_tests} io/fuzz.cpp support/lab_scan.cpp)
-target_link_libraries(tomonest-tests PRIVATE tomonest_test_support tomonest_io hwy::hwy ${rapidcheck_library})
+add_executable(tomonest-tests ${host_tests} io/fuzz.cpp)
+target_link_libraries(tomonest-tests PRIVATE tomonest_lab_scans tomonest_test_support hwy::hwy ${rapidcheck_library})
 
 include(GoogleTest)
 gtest_discover_tests(tomonest-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)

@@ -1,5 +1,7 @@
 #include "tests/support/lab_scan.hpp"
 
+#include <algorithm>
+
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/views/correction/reference_frames.hpp"
 
@@ -52,6 +54,43 @@ Phantom random_sample(Dice& dice, double radius, double height, double thickness
                        .per_mm = dice.between(0.2, 2) * per_mm});
   }
   return phantom;
+}
+
+/// Adds what looks like a detector's fault: it is thin, and hardly moves as it turns. Lengths are in pixels.
+void add_thin_parts(Dice& dice, Phantom& phantom, double radius, double height) {
+  const double per_mm = phantom[0].per_mm;
+  const auto near_axis = [&] {
+    const double off = dice.one_in(3) ? 0 : dice.decades(0.2, 0.4 * radius);
+    return rotated({off, 0, 0}, 2, dice.between(0, 2 * kPi));
+  };
+  const auto rod = [&](Vec3 at, double across, double along, double value) {
+    phantom.push_back(
+        {.solid = Solid::cylinder, .center_mm = at, .radii_mm = {across, across, along}, .per_mm = value});
+  };
+  const int kind = dice.under(6);
+  if (kind == 0 || dice.one_in(4)) phantom.clear();
+  const Vec3 centre = near_axis();
+  if (kind == 0 || phantom.empty()) rod(centre, radius, 100 * height, kind == 0 ? per_mm : dice.between(0, 1) * per_mm);
+  for (int i = dice.under(4); kind == 1 && i >= 0; --i) {
+    const double across = dice.decades(0.3, 3);
+    rod(near_axis(), across, 100 * height, dice.decades(0.05, 1) * per_mm * radius / across);
+  }
+  for (int i = dice.under(3); kind == 2 && i >= 0; --i) {
+    const double outer = dice.between(0.3, 1) * radius;
+    const double wall = std::min(dice.decades(0.5, 6), outer / 2);
+    const double value = dice.decades(0.2, 1) * per_mm * std::sqrt(radius / wall);
+    rod(centre, outer, 100 * height, value);
+    rod(centre, outer - wall, 100 * height, -value);
+  }
+  for (int i = dice.under(6); kind == 3 && i >= 0; --i)
+    rod(centre + Vec3{0, 0, dice.between(-1, 1) * height}, dice.between(0.5, 1) * radius, dice.decades(0.2, 2),
+        dice.between(0.2, 1) * per_mm);
+  for (int i = dice.under(40); kind == 4 && i >= 0; --i) {
+    const double size = dice.decades(0.4, 2);
+    phantom.push_back({.center_mm = near_axis() + Vec3{0, 0, dice.between(-1, 1) * height},
+                       .radii_mm = {size, size, size},
+                       .per_mm = dice.decades(0.05, 0.5) * per_mm * radius / size});
+  }
 }
 
 }  // namespace
@@ -128,6 +167,37 @@ LabScan random_lab_scan(unsigned seed) {
            .noisy = !dice.one_in(6),
            .gains = dice.one_in(3) ? 0 : dice.between(0, has_flats ? 0.06 : 0.02),
            .stripes = dice.one_in(2) ? 0 : dice.between(0, 0.01),
+           .flats = has_flats ? 1 + dice.under(8) : 0,
+           .seed = seed}};
+}
+
+LabScan random_sound_scan(unsigned seed, bool moves_axis) {
+  Dice dice(seed ^ 0x5bd1e995U);
+  Rig rig = random_rig(seed);
+  CircularGeometry& geometry = rig.geometry;
+  const double middle = 0.5 * static_cast<double>(rig.columns - 1);
+  const bool half_fan = std::abs(*geometry.axis_column - middle) > 0.2 * middle;
+  if (!moves_axis && !half_fan && dice.one_in(2)) {
+    geometry.axis_column.reset();
+    geometry.roll_deg = 0;
+  }
+  const auto rows = static_cast<double>(rig.rows);
+  add_thin_parts(dice, rig.phantom, rig.phantom[0].radii_mm.x, rows / 2);
+  if (!half_fan && rig.rows >= 16 && dice.one_in(8)) {
+    geometry.angles_deg = even_angles(300, dice.between(0, 360), dice.one_in(2) ? 3 : -3);
+    geometry.helix_mm_per_turn = dice.between(0.4, 0.8) * rows;
+  }
+  if (geometry.beam == Beam::cone && geometry.roll_deg == 0 && dice.one_in(8)) geometry.detector = Detector::cylinder;
+
+  // No ray is starved, and no wire is so dense that 16 bits cannot hold what gets through it.
+  const double peak = std::ranges::max(rig.projections(1));
+  const double thickest = std::min(peak, 7.0);
+  for (Shape& shape : rig.phantom) shape.per_mm *= peak > 0 ? thickest / peak : 1;
+  const bool has_flats = !dice.one_in(4);
+  return {rig,
+          {.photons = std::round(std::max(dice.decades(200, 50000), 20 * std::exp(thickest))),
+           .noisy = !dice.one_in(6),
+           .gains = has_flats && !dice.one_in(3) ? dice.between(0, 0.06) : 0,
            .flats = has_flats ? 1 + dice.under(8) : 0,
            .seed = seed}};
 }

@@ -41,4 +41,8 @@ Rig random_rig(unsigned seed);
 /// That rig, seen with few photons, or many, or no noise.
 LabScan random_lab_scan(unsigned seed);
 
+/// A scan with no fault: also a helix or a curved detector, and also wires, tubes, layers and plain rods, on the axis
+/// or near it. In half of them the axis is in the middle and the detector upright, unless `moves_axis`.
+LabScan random_sound_scan(unsigned seed, bool moves_axis = false);
+
 }  // namespace tomonest::test

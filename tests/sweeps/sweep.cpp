@@ -1,0 +1,96 @@
+// Tries many seeded scans, for the rates that docs/performance.md gives.
+//
+// usage: tomonest-sweep sound|axis FIRST_SEED COUNT
+//
+// `sound` tells each sound scan that gets a cure or a finding. `axis` moves each one's axis, and tells each that
+// `align` is sure and wrong about, and each that is published with a wrong axis if the config has none.
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+#include <string>
+
+#include "tests/support/lab_files.hpp"
+
+namespace tomonest::test {
+namespace {
+
+using Counts = std::map<std::string, int>;
+
+std::string describe(const LabScan& scan) {
+  const CircularGeometry& geometry = scan.rig.geometry;
+  return fmt::format("{}{} {} x {} x {}, {:.0f} degrees, axis {:.2f}, roll {:.2f}, {} shapes", name_of(geometry.beam),
+                     geometry.rises() ? " helix" : "", scan.rig.columns, scan.rig.rows, scan.views(),
+                     std::ranges::max(geometry.angles_deg) - std::ranges::min(geometry.angles_deg),
+                     geometry.axis_column_in(scan.rig.columns), geometry.roll_deg, scan.rig.phantom.size());
+}
+
+void tell(unsigned seed, const LabScan& scan, const std::string& what, const Cured& cured) {
+  fmt::print("{}: {}; {}\n", seed, what, describe(scan));
+  for (const Cure& cure : cured.diagnosis.cures) fmt::print("    cure: {}\n", cure.message);
+  for (const Finding& finding : cured.findings()) fmt::print("    {}: {}\n", name_of(finding.kind), finding.message);
+}
+
+void try_sound(unsigned seed, Counts& counts) {
+  const LabScan scan = random_sound_scan(seed);
+  const LabFiles files(scan);
+  const Cured cured = files.cured();
+  if (cured.kinds().empty()) return;
+  const double change =
+      cured.diagnosis.cures.empty() ? 0 : relative_rmse(cured.volume().voxels, files.as_given().volume().voxels);
+  counts["withheld"] += cured.is_withheld() ? 1 : 0;
+  counts["changed by over 0.5%"] += change <= 0.005 ? 0 : 1;
+  ++counts["with a cure or a finding"];
+  tell(seed, scan, fmt::format("changed by {:.2f}%", 100 * change), cured);
+}
+
+void try_axis(unsigned seed, Counts& counts) {
+  const LabScan scan = random_sound_scan(seed, true);
+  const LabFiles files(scan);
+  const double truth = *scan.rig.geometry.axis_column;
+  const std::vector<std::string> unknown{"geometry.axis_column=", "geometry.roll_deg="};
+  const Cured given = files.as_given(unknown);
+  const Alignment found = given.job.find_alignment({}, {});
+  if (found.axis_confidence >= kSureConfidence) {
+    const bool is_wrong = std::abs(found.axis_column - truth) > 0.5;
+    ++counts["align is sure"];
+    counts["align is sure, and over 0.5 pixel off"] += is_wrong ? 1 : 0;
+    if (is_wrong)
+      tell(seed, scan, fmt::format("align is sure of {:.2f} +- {:.2f}", found.axis_column, found.axis_error), given);
+  }
+  const Cured cured = files.cured(unknown);
+  const double off = std::abs(cured.job.circular->axis_column_in(scan.rig.columns) - truth);
+  const bool was_found = cured.job.circular->axis_column.has_value();
+  const std::string outcome = cured.is_withheld()
+                                  ? "withheld"
+                                  : fmt::format("published with {}, {} a pixel off",
+                                                was_found ? "a found axis" : "the middle", off > 1 ? "over" : "under");
+  ++counts[outcome];
+  if (cured.is_withheld() || off > 1)
+    tell(seed, scan,
+         fmt::format("{}; align has {:.2f} +- {:.2f}, {}", outcome, found.axis_column, found.axis_error, found.doubt),
+         cured);
+}
+
+}  // namespace
+}  // namespace tomonest::test
+
+int main(int count, char** words) {
+  using namespace tomonest::test;
+  if (count != 4) {
+    fmt::print(stderr, "usage: tomonest-sweep sound|axis FIRST_SEED COUNT\n");
+    return 2;
+  }
+  const auto first = static_cast<unsigned>(std::stoul(words[2]));
+  Counts counts;
+  for (unsigned seed = first; seed < first + std::stoul(words[3]); ++seed) {
+    try {
+      (std::string(words[1]) == "axis" ? try_axis : try_sound)(seed, counts);
+    } catch (const tomonest::InputError& error) {
+      fmt::print("{}: {}\n", seed, error.what());
+      ++counts["refused"];
+    }
+  }
+  for (const auto& [what, times] : counts) fmt::print("{:5} {}\n", times, what);
+}
