@@ -321,6 +321,13 @@ std::vector<Key> all_keys() {
        .resolved = true,
        .keyword_of = {"fdk", "iterative"}},
 
+      {.name = "volume.voxel_mean",
+       .type = boolean(),
+       .fallback = "true",
+       .meaning = "For `fbp`: a voxel that is coarser than the pixels holds the [mean](mathematics.md#coarse-voxels) "
+                  "over its extent. With `false` it holds the value at its centre.",
+       .binding = bind<&Config::settings, &Settings::voxel_mean>(),
+       .keyword_of = {"fdk"}},
       {.name = "reconstruction.method",
        .type = words({"auto", "fbp", "iterative", "cgls", "sirt"}),
        .fallback = "auto",

@@ -10,14 +10,16 @@ class FdkKeywords(TypedDict, total=False):
     crop: Mapping[str, Any] | None
     binning: int
     redundancy: Literal["auto", "full", "short", "offset"]
-    bad_pixels: bool
+    bad_pixels: Literal["stuck"] | bool
     outliers: Literal["off", False] | Mapping[str, Any]
+    least_counts: float
     rings: int
     stripes: bool
     paganin: Literal["off", False] | Mapping[str, Any]
     beam_hardening: Sequence[float]
     truncation: Literal["auto", "extend", "none"]
     mask: bool
+    voxel_mean: bool
     filter: Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "none"]
     cutoff: float
     device: Literal["auto", "cpu", "cuda"] | Sequence[int]
@@ -41,8 +43,9 @@ class IterativeKeywords(TypedDict, total=False):
     crop: Mapping[str, Any] | None
     binning: int
     redundancy: Literal["auto", "full", "short", "offset"]
-    bad_pixels: bool
+    bad_pixels: Literal["stuck"] | bool
     outliers: Literal["off", False] | Mapping[str, Any]
+    least_counts: float
     rings: int
     stripes: bool
     paganin: Literal["off", False] | Mapping[str, Any]

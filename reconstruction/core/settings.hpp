@@ -55,7 +55,7 @@ struct Settings {
   /// A share of the Nyquist frequency.
   double cutoff = 1;
   Redundancy redundancy = Redundancy::automatic;
-  /// Zero outside the field-of-view cylinder.
+  /// Zero where some views miss a voxel.
   bool mask = true;
   Device device = Device::automatic;
   /// One worker for each entry. Empty means GPU 0.
@@ -69,7 +69,7 @@ struct Settings {
   bool sum_views = false;
   /// The most threads to use. Absent: all that the process may.
   std::optional<Index> threads;
-  /// This and the rest are for `iterative()`. `fdk()` does not heed them.
+  /// This and the next four are for `iterative()`. `fdk()` does not heed them.
   Method method = Method::fbp;
   /// Multiplies the weight of the penalty that the data suggest.
   double strength = 1;
@@ -77,6 +77,8 @@ struct Settings {
   std::optional<Index> passes;
   bool nonnegative = true;
   Weights weights = Weights::equal;
+  /// For FBP: a voxel that is coarser than the pixels holds the mean over its extent, and not the value at its centre.
+  bool voxel_mean = true;
 
   bool operator==(const Settings&) const = default;
 };

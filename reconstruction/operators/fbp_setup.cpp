@@ -30,7 +30,7 @@ double total_share(const FieldOfView& field) {
 /// Sets the steps that make the views for the filter, from those of `detector` on. Returns the detector of those views.
 Scan set_up_steps(FbpSetup& setup, const PreparedScan& scan, const Scan& detector) {
   setup.steps = scan.steps_to(detector);
-  if (setup.settings.filter != Filter::none)
+  if (setup.settings.voxel_mean && setup.settings.filter != Filter::none)
     setup.steps.voxel_mean = VoxelMean::plan(detector, setup.field->grid, setup.field->orbit);
   if (!setup.steps.voxel_mean) return detector;
   Scan made = setup.steps.voxel_mean->made_from(detector);

@@ -109,8 +109,7 @@ double FieldOfView::views_in_turn() const {
 }
 
 double FieldOfView::samples_across() const {
-  const double columns = static_cast<double>(scan.columns) * (redundancy.kind == Redundancy::offset ? 2 : 1);
-  return std::min(2 * redundancy.field_radius_mm / grid.voxel_mm.x, columns);
+  return std::min(2 * redundancy.field_radius_mm / grid.voxel_mm.x, static_cast<double>(scan.columns));
 }
 
 Index FieldOfView::bytes() const {

@@ -135,6 +135,7 @@ TEST_F(Kernels, SlabsBatchesAndWorkersChangeNoByte) {
 
 TEST_F(Kernels, ExactIsWithinRoundingOfTheFloat64Reference) {
   Rig rig = awkward(60);
+  rig.voxel_mean = false;
   rig.grid = {{67, 61, 60}, {0.9, 0.8, 0.5}, {1, -2, 0.3}};
   for (const Beam beam : {Beam::cone, Beam::parallel}) {
     rig.geometry.beam = beam;

@@ -64,7 +64,7 @@ INSTANTIATE_TEST_SUITE_P(
 TEST(Fdk, EveryInstructionSetIsWithinRoundingOfTheFloat64Reference) {
   for (const double rows_per_voxel : {0.6, 1.0, 1.9, 3.0}) {
     for (const double roll : {0.0, 1.2}) {
-      Rig rig;
+      Rig rig{.voxel_mean = false};
       rig.geometry = {Beam::cone, 70, 140, 1, 1 / rows_per_voxel, even_angles(24, 5, 15), 19.3, 17.6, roll};
       rig.columns = 41;
       rig.rows = 37;

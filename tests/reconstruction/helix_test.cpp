@@ -203,7 +203,11 @@ TEST(Helix, TheCpuDoesNoWorkForViewsThatMissASlab) {
 
 /// The level that departs most from water, among the middles of the discs of a stack.
 double worst_disc(const CircularGeometry& geometry, Index rows) {
-  Rig rig{.geometry = geometry, .rows = rows, .grid = {.size = {40, 40, 9}, .voxel_mm = {1, 1, 8}}, .phantom = {}};
+  Rig rig{.geometry = geometry,
+          .rows = rows,
+          .grid = {.size = {40, 40, 9}, .voxel_mm = {1, 1, 8}},
+          .phantom = {},
+          .voxel_mean = false};
   for (int disc = -6; disc <= 6; ++disc)
     rig.phantom.push_back({Solid::cylinder, {0, 0, 8.0 * disc}, {22, 22, 2}, {}, kWater});
   const Volume volume = fdk(rig.request(), rig.projections());

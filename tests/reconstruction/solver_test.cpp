@@ -252,7 +252,11 @@ TEST(Solver, NamesWhatIsWrong) {
 }
 
 TEST(Solver, FindsTheNoiseBehindAScintillator) {
-  const Rig rig = small_rig(60);
+  // On fewer pixels, the sample's own curvature is as large as the blurred noise.
+  Rig rig = small_rig(30);
+  rig.geometry.pixel_width_mm = rig.geometry.pixel_height_mm = 0.5;
+  rig.columns *= 4;
+  rig.grid = {{200, 200, 4}, {0.25, 0.25, 0.25}, {}};
   const std::vector<float> sharp = with_noise(rig.projections(), 500);
   std::vector<float> blurred = sharp;
   // Twice [1, 2, 1] / 4 is a blur of one pixel.

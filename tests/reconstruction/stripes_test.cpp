@@ -122,7 +122,7 @@ TEST(Stripes, GiveTheSameBytesInAnySlabsAndInAnyUnit) {
 
 TEST(Stripes, LeaveWiresAndTubesNearTheAxisAlone) {
   for (const double arc : {180, 360}) {
-    for (const double pixels_off : {0.0, 0.4, 1.2, 2.5, 6.0, 25.0}) {
+    for (const double pixels_off : {0.0, 0.4, 0.7, 0.9, 1.2, 2.5, 6.0, 25.0}) {
       const Vec3 at{0.2 * pixels_off, 0.35 * pixels_off, 0};
       const Phantom tube{{Solid::cylinder, at, {15, 15, 50}, {}, kWater},
                          {Solid::cylinder, at, {14.6, 14.6, 50}, {}, -kWater}};

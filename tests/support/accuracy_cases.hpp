@@ -33,7 +33,8 @@ inline Rig balls(double rows_per_voxel, double half_angle_deg, double roll_deg, 
           .columns = 174,
           .rows = rows,
           .grid = {.size = {160, 160, 128}},
-          .phantom = {}};
+          .phantom = {},
+          .voxel_mean = false};
   const std::vector<float> random = white_noise(160, 7);
   for (std::size_t i = 0; i < random.size(); i += 4) {
     const double radius = 7 + 5 * random[i + 3];

@@ -57,7 +57,7 @@ Phantom random_sample(Dice& dice, double radius, double height, double thickness
 }
 
 /// Adds what looks like a detector's fault: it is thin, and hardly moves as it turns. Lengths are in pixels.
-void add_thin_parts(Dice& dice, Phantom& phantom, double radius, double height) {
+void add_thin_parts(Dice& dice, Phantom& phantom, double radius, double height, double field) {
   const double per_mm = phantom[0].per_mm;
   const auto near_axis = [&] {
     const double off = dice.one_in(3) ? 0 : dice.decades(0.2, 0.4 * radius);
@@ -76,7 +76,7 @@ void add_thin_parts(Dice& dice, Phantom& phantom, double radius, double height) 
     rod(near_axis(), across, 100 * height, dice.decades(0.05, 1) * per_mm * radius / across);
   }
   for (int i = dice.under(3); kind == 2 && i >= 0; --i) {
-    const double outer = dice.between(0.3, 1) * radius;
+    const double outer = dice.between(0.3, 1) * std::min(radius, 0.9 * field);
     const double wall = std::min(dice.decades(0.5, 6), outer / 2);
     const double value = dice.decades(0.2, 1) * per_mm * std::sqrt(radius / wall);
     rod(centre, outer, 100 * height, value);
@@ -182,7 +182,8 @@ LabScan random_sound_scan(unsigned seed, bool moves_axis) {
     geometry.roll_deg = 0;
   }
   const auto rows = static_cast<double>(rig.rows);
-  add_thin_parts(dice, rig.phantom, rig.phantom[0].radii_mm.x, rows / 2);
+  add_thin_parts(dice, rig.phantom, rig.phantom[0].radii_mm.x, rows / 2,
+                 middle + std::abs(geometry.axis_column.value_or(middle) - middle));
   if (!half_fan && rig.rows >= 16 && dice.one_in(8)) {
     geometry.angles_deg = even_angles(300, dice.between(0, 360), dice.one_in(2) ? 3 : -3);
     geometry.helix_mm_per_turn = dice.between(0.4, 0.8) * rows;

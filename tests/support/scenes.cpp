@@ -17,6 +17,7 @@ Phantom rod_with_beads(double radius_mm) {
 Request Rig::request() const {
   Request request{scan(), {grid.size, grid.voxel_mm, grid.center_mm}, {}, {}};
   request.settings.device = Device::cpu;
+  request.settings.voxel_mean = voxel_mean;
   return request;
 }
 

@@ -24,6 +24,8 @@ struct Rig {
   Index rows = 48;
   Grid grid{{88, 88, 24}, {0.5, 0.5, 0.5}, {}};
   Phantom phantom = rod_with_beads();
+  /// Tests of the samplings turn it off, since it would smooth what they are to sample.
+  bool voxel_mean = true;
 
   Scan scan() const { return make_scan(geometry, columns, rows); }
   /// On the CPU.

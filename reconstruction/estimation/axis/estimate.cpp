@@ -136,6 +136,13 @@ bool is_near_edge(const Sinogram& level, double column) {
   return margin_of(level, column) < kLeastMargin * level.column_step * level.columns;
 }
 
+/// Over a whole turn, a lone edge that sways is its own mirror image in what moves, but has the sample on one side
+/// only.
+bool is_one_sided(const Coarse& coarse, const Sinogram& level) {
+  const bool fixed_agrees = coarse.fit.mismatch.components.back().ratio() < kGoodAgreement;
+  return imbalance(level, coarse.fit.guess.column) > (fixed_agrees ? kMostUnevenLight : kMostImbalance);
+}
+
 /// Why the place that agrees best may not be the axis at all; empty if it is.
 std::string suspicion_of(const Coarse& coarse, const Sinogram& level, bool whole_turn) {
   if (coarse.chance_of_fluke() > kNoFluke || coarse.candidate.motion_disagrees)
@@ -145,9 +152,7 @@ std::string suspicion_of(const Coarse& coarse, const Sinogram& level, bool whole
     return "the ends of the arc agree only over a narrow strip at the detector's edge";
   if (std::max(coarse.candidate.peak_width, kNarrowestFeature * level.column_step) > margin_of(level, column))
     return "opposite views overlap by less than the sample's features are wide";
-  // A lone edge that sways is its own mirror image in what moves, but has the sample on one side only.
-  const bool fixed_agrees = coarse.fit.mismatch.components.back().ratio() < kGoodAgreement;
-  if (whole_turn && imbalance(level, column) > (fixed_agrees ? kMostUnevenLight : kMostImbalance))
+  if (whole_turn && is_one_sided(coarse, level))
     return "the sample lies to one side of the place that agrees best, which may be only its edge";
   return "";
 }
@@ -202,6 +207,13 @@ void note_unsought_roll(Alignment& result, Unknowns wanted, Unknowns sought) {
   result.roll_confidence = 0;
 }
 
+double gain_over(const Mismatch& given, const Coarse& found) {
+  const auto gain = [&](Component last) {
+    return found.fit.mismatch.up_to(last).correlation() - std::max(given.up_to(last).correlation(), 0.0);
+  };
+  return std::min(gain(found.candidate.basis), gain(Component::fixed_columns));
+}
+
 /// The mean of a turn is its own mirror image, as a parallel beam's opposite views are.
 CircularGeometry as_parallel(CircularGeometry geometry) {
   geometry.beam = Beam::parallel;
@@ -245,7 +257,7 @@ AxisEstimate AxisFinder::find_by_mean(Unknowns unknowns) const {
   for (auto mean = means.rbegin() + 1; mean != means.rend(); ++mean)
     fit = refine_what_shows(task, *mean, 1, fit.guess, free);
   judge(result, coarse, counted_twice(fit), suspicion_of(coarse, means.back(), true), free);
-  result.given_correlation = mismatch_at(task, means.back(), 1, given_).up_to(candidate.basis).correlation();
+  result.gain = gain_over(mismatch_at(task, means.back(), 1, given_), coarse);
   note_unsought_roll(result, unknowns, free);
   return result;
 }
@@ -265,13 +277,21 @@ AxisEstimate AxisFinder::find(Unknowns unknowns) const {
   if (is_tilted()) return find_by_mean(unknowns);
   const CircularGeometry& geometry = task_.geometry;
   const Unknowns free = what_can_show(unknowns, levels_.front());
+  const bool whole_turn = cover(levels_.front().angles, 2 * kPi).arcs.empty();
   const auto coarse_fit = [&](int sense) {
-    const Candidate candidate = search(task_, coarsest(), sense, given_, free);
-    return Coarse{.candidate = candidate, .fit = refine_what_shows(task_, coarsest(), sense, candidate.guess, free)};
+    const auto from = [&](Component basis) {
+      const Candidate candidate = search(task_, coarsest(), sense, given_, free, basis);
+      return Coarse{.candidate = candidate, .fit = refine_what_shows(task_, coarsest(), sense, candidate.guess, free)};
+    };
+    const Coarse first = from(Component::moving);
+    if (!whole_turn || first.candidate.basis == Component::fixed_columns || !is_one_sided(first, coarsest()))
+      return first;
+    const Coarse by_all = from(Component::fixed_columns);
+    const bool holds = by_all.agrees() && by_all.fit.mismatch.up_to(Component::fixed_columns).ratio() < kGoodAgreement;
+    return holds && !is_one_sided(by_all, coarsest()) ? by_all : first;
   };
   AxisEstimate result{{.axis_column = given_.column, .roll_deg = given_.roll_deg}};
   Coarse coarse = coarse_fit(1);
-  const bool whole_turn = cover(levels_.front().angles, 2 * kPi).arcs.empty();
   std::string suspicion;
   // With its angles negated a helix would be another one, so its sense is not tried.
   if (geometry.beam == Beam::cone && !geometry.rises()) {
@@ -295,7 +315,8 @@ AxisEstimate AxisFinder::find(Unknowns unknowns) const {
   for (auto level = levels_.rbegin() + 1; level != levels_.rend(); ++level)
     fit = refine_what_shows(task_, *level, sense, fit.guess, free);
   judge(result, coarse, surest_fit(fit, free), suspicion, free);
-  result.given_correlation = mismatch_at(task_, coarsest(), 1, given_).up_to(coarse.candidate.basis).correlation();
+  if (whole_turn && !geometry.rises()) result.given_imbalance = imbalance(coarsest(), given_.column);
+  result.gain = gain_over(mismatch_at(task_, coarsest(), 1, given_), coarse);
   note_unsought_roll(result, unknowns, free);
   return result;
 }

@@ -16,9 +16,11 @@ struct AxisEstimate : Alignment {
   bool is_by_motion = false;
   /// The chance that noise alone would agree as well somewhere.
   double chance_of_fluke = 1;
-  /// How well opposite rays agree there, and under the geometry as it was given.
+  /// How well opposite rays agree there, and how much better that is than under the geometry as it was given.
   double correlation = 0;
-  double given_correlation = 0;
+  double gain = 0;
+  /// Of a whole turn on a circle, about the given axis.
+  double given_imbalance = 0;
 
   bool is_trusted() const { return axis_found && !is_suspect; }
 };

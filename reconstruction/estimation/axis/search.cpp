@@ -48,11 +48,12 @@ double width_of_peak(const std::vector<Attempt>& trials, const Attempt& best, Co
 }
 
 /// What moves is the sample's for certain, so it decides if it can. A fixed pattern may be the detector's.
-Candidate choose_basis(const std::vector<Attempt>& trials) {
+Candidate choose_basis(const std::vector<Attempt>& trials, Component first) {
   Candidate chosen;
   double least_chance = INFINITY;
   bool moves = false;
   for (const Component basis : {Component::moving, Component::fixed_pixels, Component::fixed_columns}) {
+    if (basis < first) continue;
     const Attempt& best = best_of(trials, basis);
     if (best.mismatch.up_to(basis).freedom < 1 && basis != Component::fixed_columns) continue;
     const Series sigmas =
@@ -91,7 +92,8 @@ double Candidate::least_error(const Mismatch& mismatch) const {
   return peak_width / 2.355 * std::sqrt((1 - r * r) / std::max(agreement.freedom, 1.0)) / r;
 }
 
-Candidate search(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess start, Unknowns free) {
+Candidate search(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess start, Unknowns free,
+                 Component first_basis) {
   const OppositeRays rays(level, task.geometry, task.central_row, sense, 0.5 * level.columns * level.column_step,
                           task.sampling.for_search);
   const auto attempt = [&](AxisGuess guess) {
@@ -104,7 +106,7 @@ Candidate search(const AlignmentTask& task, const Sinogram& level, int sense, Ax
   if (!free.axis) trials.push_back(attempt(start));
   for (int column = 0; free.axis && column < level.columns; ++column)
     trials.push_back(attempt({.column = level.first_column + column * level.column_step, .roll_deg = start.roll_deg}));
-  Candidate candidate = choose_basis(trials);
+  Candidate candidate = choose_basis(trials, first_basis);
   if (!free.roll) return candidate;
 
   trials = {attempt(candidate.guess)};

@@ -51,7 +51,8 @@ struct Candidate {
 inline constexpr double kNoFluke = 1e-3;
 
 /// Tries every column, and then every roll. A roll of a few degrees leaves the central bands in agreement.
-Candidate search(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess start, Unknowns free);
+Candidate search(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess start, Unknowns free,
+                 Component first_basis = Component::moving);
 
 Mismatch mismatch_at(const AlignmentTask& task, const Sinogram& level, int sense, AxisGuess guess);
 

@@ -13,6 +13,8 @@ namespace {
 constexpr double kErrors = 4;
 constexpr double kColumnBias = 0.15;
 constexpr double kRollBiasDeg = 0.05;
+/// A larger error of the roll comes of a faint scan, and is itself uncertain.
+constexpr double kRoughRollDeg = 0.15;
 /// A stated value is contradicted if it moves the axis by this much more, in some row.
 constexpr double kContradiction = 1;
 /// With a larger error, an axis may be over a pixel off.
@@ -23,6 +25,8 @@ constexpr double kFineError = 0.04;
 /// could.
 constexpr double kBetterCorrelation = 0.1;
 constexpr double kNoChance = 1e-5;
+/// More than the uneven light of a scan without flats gives.
+constexpr double kLopsided = 0.3;
 
 /// An estimate, held against the geometry.
 class Verdict {
@@ -39,8 +43,8 @@ class Verdict {
     return found_.axis_found && column_off_ > (kColumnBias + pixels) * pixel_ + kErrors * found_.axis_error;
   }
   bool roll_departs(double pixels = kColumnBias) const {
-    return (roll_off_ - kRollBiasDeg - kErrors * found_.roll_error_deg) > 0 &&
-           (roll_off_ - kErrors * found_.roll_error_deg) * lever_ > pixels;
+    const double clear = roll_off_ - (found_.roll_error_deg < kRoughRollDeg ? 1 : 6) * kErrors * found_.roll_error_deg;
+    return clear > kRollBiasDeg && clear * lever_ > pixels;
   }
   bool is_precise() const { return found_.is_trusted() && found_.axis_error < kMostError * pixel_; }
   bool is_fine() const {
@@ -49,10 +53,12 @@ class Verdict {
   }
   /// The given axis is wrong, wherever the true one is.
   bool refutes_axis() const {
-    const bool agrees_better =
-        found_.chance_of_fluke < kNoChance && found_.correlation > found_.given_correlation + kBetterCorrelation;
+    const bool agrees_better = found_.chance_of_fluke < kNoChance && found_.gain > kBetterCorrelation;
     return axis_departs(kContradiction - kColumnBias) && (found_.is_trusted() || agrees_better);
   }
+  /// No axis was found, but a whole turn is far from even about the given one.
+  bool is_lopsided() const { return !found_.is_trusted() && found_.given_imbalance > kLopsided; }
+  bool refutes_stated_axis() const { return found_.is_trusted() && refutes_axis(); }
   bool refutes_roll() const { return found_.is_trusted() && roll_departs(kContradiction); }
 
  private:
@@ -68,7 +74,7 @@ bool settles(const Trial& trial, const AxisEstimate& quick) {
   if (quick.sense == Sense::reversed) return false;
   if (!trial.is_open("geometry.roll_deg") && verdict.refutes_roll()) return false;
   if (trial.is_open("geometry.axis_column")) return verdict.is_fine();
-  return !verdict.refutes_axis() && (verdict.is_fine() || !verdict.roll_departs());
+  return !verdict.refutes_stated_axis() && (verdict.is_fine() || !verdict.roll_departs());
 }
 
 std::string thousandths(double value) { return fmt::format("{:.3f}", value); }
@@ -111,14 +117,15 @@ Findings settle(Trial& trial, const AxisFinder& finder, AxisEstimate found) {
   }
 
   if (!axis_is_open) {
-    if (!verdict.refutes_axis()) return findings;
+    if (!verdict.refutes_stated_axis()) return findings;
     findings.push_back({.kind = Fault::axis,
                         .message = fmt::format("the views show the axis near column {:.2f}, and not at the stated one. "
                                                "Correct geometry.axis_column, or remove it",
                                                found.axis_column)});
     return findings;
   }
-  if (!verdict.is_precise() && (wants_axis || verdict.refutes_axis())) findings.push_back(unsure_axis(found));
+  if (!verdict.is_precise() && (wants_axis || verdict.refutes_axis() || verdict.is_lopsided()))
+    findings.push_back(unsure_axis(found));
   if (!found.axis_found || !(wants_axis || verdict.refutes_axis() || (found.is_trusted() && verdict.axis_departs())))
     return findings;
   if (found.roll_found && !takes_roll && findings.empty()) found.axis_column = finder.column_without_roll(found);

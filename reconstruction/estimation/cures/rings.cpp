@@ -78,12 +78,16 @@ std::vector<Band> read_bands(const PreparedScan& scan, const std::vector<Index>&
 
 /// A band's jumps, split into what lasts and what does not.
 struct Jumps {
-  explicit Jumps(const Band& band) : all(jumps_of(band.sinogram)), lasting(middle_mean(all)), axis(band.axis) {
+  explicit Jumps(const Band& band)
+      : all(jumps_of(band.sinogram)),
+        profile(lasting_profile(band.sinogram)),
+        lasting(middle_mean(all)),
+        axis(band.axis) {
     // The middle half of normal noise's sizes has a mean of 0.7 standard deviations.
     deviation = middle_mean(cv::abs(all - cv::repeat(lasting, all.rows, 1))) / 0.7;
   }
 
-  cv::Mat1f all, lasting, deviation;
+  cv::Mat1f all, profile, lasting, deviation;
   double axis;
 
   float error(int c) const { return 1.2F * deviation(c) / std::sqrt(static_cast<float>(all.rows)); }
@@ -102,6 +106,16 @@ struct Jumps {
     return static_cast<float>(cv::norm(lasting.colRange(near), cv::NORM_INF));
   }
 
+  /// Whether the profile's two sides lie on one line. The inner side of a wall lies higher.
+  bool is_level_across(int first, int last) const {
+    constexpr int kSide = 3;
+    if (first < kSide || last + 1 + kSide >= profile.cols) return true;
+    const float outer = (profile(first) - profile(first - kSide)) / kSide;
+    const float inner = (profile(last + 1 + kSide) - profile(last + 1)) / kSide;
+    const float step = profile(last + 1) - profile(first) - static_cast<float>(last + 1 - first) * (outer + inner) / 2;
+    return std::abs(step) < kUnlike / 2 * std::abs(lasting(first)) + 3 * error(first);
+  }
+
   /// Whether the profile goes on evenly on both sides of jumps `first` and `last`, as it does not at a wall.
   bool is_calm_beside(int first, int last) const {
     const auto is_calm = [&](int c) {
@@ -111,6 +125,16 @@ struct Jumps {
     return is_calm(first - 1) && is_calm(first + 1) && is_calm(last - 1) && is_calm(last + 1);
   }
 };
+
+/// As a share of the counts in air. 0 if the pixels hold no counts.
+double one_count(const Calibration& calibration) {
+  constexpr double kFewestCounts = 50;
+  std::vector<float> gains;
+  for (const Index i : spread_views(std::ssize(calibration.gain), 101))
+    gains.push_back(std::fmax(calibration.gain[i], 0.0F));
+  const double share = calibration.layout.uniform_gain * (gains.empty() ? 1 : quantile(gains, 0.5));
+  return calibration.layout.logarithm && share * kFewestCounts < 1 ? share : 0;
+}
 
 /// The variance of the stripes that all pixels have, and of the noise in one period. Both are taken where the sample
 /// adds least.
@@ -151,7 +175,7 @@ double strong_stripes_in(const Jumps& band, float floor) {
         return band.largest_opposite(c).value_or(0) < kUnlike * std::abs(height) + 3 * floor;
       };
       const bool has_opposite = band.largest_opposite(first) && band.largest_opposite(last);
-      if (!is_alone(first) || !is_alone(last) ||
+      if (!is_alone(first) || !is_alone(last) || !(has_opposite || band.is_level_across(first, last)) ||
           !((has_opposite && last - first <= 2) || band.is_calm_beside(first, last)))
         break;
       squares += static_cast<double>(height) * height * (last - first);
@@ -181,15 +205,21 @@ bool cure_rings(Trial& trial) {
   const double view_noise = noise * static_cast<double>(views.size()) / kRingPeriods;
   const double flats =
       corrections.flat.empty() ? INFINITY : std::max<double>(static_cast<double>(corrections.flat_frames.size()), 1);
-  const double by_chance = 1.5 * noise / kRingPeriods + view_noise / flats;
-  double variance = pattern > 4 * by_chance ? pattern - by_chance : 0;
   double peak = 0;
   for (const Band& band : bands) {
     const cv::Mat1f mean = middle_mean(band.sinogram);
     peak = std::max<double>(peak, quantile(std::vector<float>(mean.begin(), mean.end()), 0.95));
   }
-  const auto floor = static_cast<float>(std::sqrt(2 * std::max(pattern, view_noise / flats)) + kNegligible * peak);
-  for (const Jumps& band : jumps) variance += strong_stripes_in(band, floor) / static_cast<double>(jumps.size());
+  // With no noise to spread it, the rounding of counts stays in place too.
+  const double count = one_count(scan.calibration());
+  const double rounding = view_noise < count * count ? std::pow(count * std::exp(peak), 2) / 12 : 0;
+  const double by_chance = 1.5 * noise / kRingPeriods + view_noise / flats + rounding;
+  double variance = pattern > 4 * by_chance ? pattern - by_chance : 0;
+  const auto floor =
+      static_cast<float>(std::sqrt(2 * std::max(pattern, view_noise / flats + rounding)) + kNegligible * peak);
+  // What few bands show is a fault of single pixels, or a layer that a roll takes across the rows.
+  variance +=
+      quantile(series_of({0, std::ssize(jumps)}, [&](Index i) { return strong_stripes_in(jumps[i], floor); }), 0.4);
 
   // The ramp filter and the back-projection make rings of about this share of the sample's attenuation from them.
   const double rings = 0.8 * std::sqrt(variance * static_cast<double>(scan.binned().columns) / 2) / peak;

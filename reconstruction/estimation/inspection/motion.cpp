@@ -32,12 +32,19 @@ Motion::Motion(Evidence& evidence)
   const cv::Mat1f blank = cv::Mat1f::zeros(mean_.size());
   Series gains;
   Series contrasts;
+  Series sways;
+  cv::Mat1f slopes;
+  cv::Sobel(mean_, slopes, -1, 1, 0, 1, 1, 0, cv::BORDER_REPLICATE);
+  const double steepness = std::max(slopes.dot(slopes), 1e-30) * static_cast<double>(slopes.total());
   for (const Index i : spread_views(count - 1, 64)) {
     // 3/8 of a scan is far from a whole turn, and from a half, for all usual arcs.
     gains.push_back(distance(order[i], order[(i + 3 * count / 8) % count]) - distance(order[i], order[i + 1]));
+    sways.push_back(std::pow(slopes.dot(picture(order[i]) - picture(order[(i + 3 * count / 8) % count])), 2) /
+                    steepness);
     contrasts.push_back(distance(picture(order[i]), blank));
   }
   travel_ = std::max(quantile(gains, 0.75), 0.0);
+  only_sways_ = travel_ > 0 && quantile(sways, 0.75) > travel_ / 3 && quantile(sways, 0.75) < distance(slopes, blank);
   negligible_ = kNegligible * kNegligible * median(contrasts);
 }
 

@@ -30,6 +30,9 @@ class Motion {
 
   /// What turning adds to the distance of two views that are far apart.
   double travel() const { return travel_; }
+  /// Most of that is a small shift of the whole picture, as for a rod that is nearly centred. It rests for long at each
+  /// end of its way.
+  bool only_sways() const { return only_sways_; }
   /// A distance too small to matter, even in data without noise.
   double negligible() const { return negligible_; }
   /// The least standard deviation that noise gives a distance, as a share of it.
@@ -41,6 +44,7 @@ class Motion {
   cv::Mat1f pictures_;
   cv::Mat1f mean_;
   double travel_ = 0;
+  bool only_sways_ = false;
   double negligible_ = 0;
 };
 

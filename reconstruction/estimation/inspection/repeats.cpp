@@ -36,7 +36,7 @@ class Repeats {
   /// The views that repeat the one before.
   std::vector<Index> stuck() const {
     std::vector<Index> views;
-    if (moves_in_fits()) return views;
+    if (moves_in_fits() || motion_.only_sways()) return views;
     for (Index i = 0; i < std::ssize(runs_); ++i) {
       const Range run = runs_[i];
       const bool rests = stops_at_once(run) || (evidence_.sees_whole_width() && outlasts_neighbours(i));

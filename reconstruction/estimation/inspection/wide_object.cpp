@@ -35,8 +35,9 @@ bool is_far_too_wide(const Evidence& evidence, const Profile& profile) {
       if (2 * reach < static_cast<double>(cells) * 0.8) return false;  // a half fan's short side
       const double edge = profile.mean(band, strip_at(left, 0, width, cells));
       const double inner = profile.mean(band, strip_at(left, std::lround(reach / 4) - width / 2, width, cells));
-      return edge >
-             std::max({top / 2, kWideShare * inner, kSigmas * profile.noise, evidence.counts() ? kLeastEdge : 0});
+      const double doubt = 2 * profile.noise * std::sqrt(2 / static_cast<double>(width));
+      return edge > std::max({top / 2, kWideShare * inner + doubt, kSigmas * profile.noise,
+                              evidence.counts() ? kLeastEdge : 0});
     };
     wide += is_wide(true) || is_wide(false) ? 1 : 0;
   }

@@ -1,9 +1,8 @@
 #include "reconstruction/methods/solvers/noise.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <numeric>
+#include <span>
 
 #include "reconstruction/core/series.hpp"
 #include "reconstruction/core/tiling.hpp"
@@ -18,14 +17,13 @@ constexpr double kModelError = 0.003;
 constexpr float kThroughObject = 0.1F;
 /// A normal distribution's deviation over the median of its sizes.
 constexpr double kDeviationPerMedian = 1.4826;
-/// The distances, in pixels, at which second differences are compared.
-constexpr std::array<Index, 3> kLags{1, 2, 4};
+/// In pixels: how far rays of air keep from the object, and from how many pixels away a blur reaches.
+constexpr Index kClearance = 4;
+constexpr Index kBlurReach = 8;
 /// What is smoother than this is the sample's own texture. A Gaussian blur of 1.6 pixels gives it.
 constexpr double kMostCorrelation = 0.91;
-/// A sample's edges raise the second differences at the longest lag up to so many times.
-constexpr double kEdgeAllowance = 2.5;
 /// With fewer rays of air, those through the object must show the blur.
-constexpr std::size_t kFewestRaysOfAir = 1000;
+constexpr std::size_t kFewestRaysOfAir = 300;
 /// The pixels of a row over which the noise is taken to be the same.
 constexpr Index kStretch = 32;
 
@@ -42,39 +40,47 @@ struct Blur {
   /// By how much it has lowered a pixel's variance, along one direction.
   double loss() const {
     double sum = 1;
-    for (Index lag = 1; lag <= 2 * kLags.back(); ++lag) sum += 2 * std::pow(correlation, lag * lag);
+    for (Index lag = 1; lag <= kBlurReach; ++lag) sum += 2 * std::pow(correlation, lag * lag);
     return sum;
   }
 };
 
 float bend_at(const float* ray, Index lag) { return ray[-lag] - 2 * ray[0] + ray[lag]; }
 
-/// The blur under which second differences grow from the first lag to the second as those of `rays` do. A sample's
-/// shape makes them grow on at the third, and is no blur.
-Blur blur_of(const std::vector<float>& rays, Index columns, float least) {
-  const Index reach = kLags.back();
-  std::array<std::vector<float>, kLags.size()> in_air;
-  std::array<std::vector<float>, kLags.size()> in_all;
-  for (Index i = 0; i < std::ssize(rays); ++i) {
-    if (i % columns < reach || i % columns >= columns - reach) continue;
-    const float level =
-        std::accumulate(&rays[i - reach], &rays[i + reach] + 1, 0.0F) / static_cast<float>(2 * reach + 1);
-    for (std::size_t k = 0; !std::isnan(level) && k < kLags.size(); ++k) {
-      in_all[k].push_back(std::abs(bend_at(&rays[i], kLags[k])));
-      if (std::max({std::abs(level), std::abs(rays[i - reach]), std::abs(rays[i + reach])}) < least)
-        in_air[k].push_back(in_all[k].back());
-    }
-  }
-  const auto& bends = in_air[0].size() >= kFewestRaysOfAir ? in_air : in_all;
-  const auto variance = [&](int k) { return std::pow(double{quantile(bends[k], 0.5)}, 2); };
-  const std::array measured{variance(0), variance(1), variance(2)};
+/// The usual square of the second differences at some rays.
+double squared_bend(const std::vector<const float*>& rays, Index lag) {
+  return std::pow(median(series_of({0, std::ssize(rays)}, [&](Index i) { return std::abs(bend_at(rays[i], lag)); })),
+                  2);
+}
+
+/// The blur under which second differences grow from a lag of 1 to one of 2 as they do at these rays.
+Blur blur_at(const std::vector<const float*>& rays) {
   constexpr double kStep = 0.002;
+  const double near = squared_bend(rays, 1);
+  const double far = squared_bend(rays, 2);
   Blur blur;
-  while (blur.correlation < kMostCorrelation &&
-         blur.bend_variance(2) * measured[0] < blur.bend_variance(1) * measured[1])
+  while (blur.correlation < kMostCorrelation && blur.bend_variance(2) * near < blur.bend_variance(1) * far)
     blur.correlation += kStep;
-  const bool levels_off = measured[2] * blur.bend_variance(2) < kEdgeAllowance * measured[1] * blur.bend_variance(4);
-  return blur.correlation < kMostCorrelation && levels_off ? blur : Blur{};
+  return blur.correlation < kMostCorrelation ? blur : Blur{};
+}
+
+Blur blur_of(const std::vector<float>& rays, Index columns, float least) {
+  std::vector<const float*> in_air;
+  std::vector<const float*> inside;
+  for (Index i = 0; i < std::ssize(rays); ++i) {
+    const Index column = i % columns;
+    const Range near = (Range{column - kClearance, column + kClearance + 1} & Range{0, columns}).shifted(i - column);
+    const std::span window(&rays[near.begin], near.size());
+    if (column < 2 || column + 2 >= columns || std::ranges::any_of(window, [](float ray) { return std::isnan(ray); }))
+      continue;
+    if (std::ranges::all_of(window, [&](float ray) { return std::abs(ray) < 2 * least; })) in_air.push_back(&rays[i]);
+    if (near.size() > 2 * kClearance) inside.push_back(&rays[i]);
+  }
+  if (in_air.size() >= kFewestRaysOfAir) return blur_at(in_air);
+  // Those of noise level off at longer lags, and those of a sample's shape grow on.
+  const Blur blur = blur_at(inside);
+  const double growth = squared_bend(inside, kClearance) / squared_bend(inside, 2);
+  return growth < 1.25 * blur.bend_variance(kClearance) / blur.bend_variance(2) ? blur : Blur{};
 }
 
 /// The RMS of the second differences that noise makes, over that of the rays.

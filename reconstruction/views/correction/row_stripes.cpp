@@ -24,7 +24,7 @@ constexpr float kErraticShare = 3;
 constexpr double kLeastRestlessness = 1.5;
 /// In pixels: how far a wall that is nearly centred lies from the mirror image of its other side.
 constexpr double kMirrorReach = 2;
-/// A pixel's slope counts from this many of its standard errors, and is at most this.
+/// A pixel's slope counts from this many of its standard errors, and up to this. A steeper one is the sample's.
 constexpr float kSlopeSigmas = 4;
 constexpr float kMostSlope = 0.5F;
 /// A pixel's drift is the median of this many periods each way, and counts where its variance passes this share of the
@@ -146,9 +146,14 @@ cv::Mat1f fit_slopes(const cv::Mat1f& errors, const cv::Mat1f& values, float noi
     const cv::Mat1f sigmas = misses / of_all(2 * scale);
     weights = 1 / (1 + sigmas.mul(sigmas));
   }
+  // A pixel errs in most periods. A wire or a wall that passes raises its value and its excess in a few.
+  const cv::Mat1f usual = middle_mean(cv::abs(errors));
+  const cv::Mat1f spread = middle_mean(cv::abs(values - of_all(middle_mean(values))));
   for (int c = 0; c < slopes.cols; ++c) {
-    const float trust = 1 - kSlopeSigmas * kSlopeSigmas * variances(c) / (slopes(c) * slopes(c) + kTiny);
-    slopes(c) = std::clamp(slopes(c) * std::max(trust, 0.0F), -kMostSlope, kMostSlope);
+    const float size = std::abs(slopes(c));
+    const bool is_of_pixel = size < kMostSlope && 2 * usual(c) > std::max(kSlopeSigmas * noise, size * spread(c));
+    const float trust = 1 - kSlopeSigmas * kSlopeSigmas * variances(c) / (size * size + kTiny);
+    slopes(c) *= is_of_pixel ? std::max(trust, 0.0F) : 0;
   }
   return slopes;
 }
@@ -204,10 +209,14 @@ RowStripes find_row_stripes(const cv::Mat1f& sinogram, const cv::Mat1f& unrest, 
       .fine = std::max(robust_size(bends_of(lasting_profile(sound))) / std::sqrt(6.0F), kNegligible),
       .widest = widest};
 
-  const cv::Mat1b kept = centred_features(sound, scales, axis) | lingering_features(sound, scales);
+  const cv::Mat1b centred = centred_features(sound, scales, axis);
+  const cv::Mat1b lingering = lingering_periods(sound, scales);
+  const cv::Mat1b kept = centred | (lingering > 1);
+  // What lingers for less leaves the lasting profile as it is.
+  const cv::Mat1b kept_in_profile = centred | (lingering > sound.rows / 4.0);
   remove_sharp_stripes(sound, scales, kept);
-  remove_lasting_stripes(sound, scales, kept);
-  sound -= cv::repeat(fine_stripes(sound, kept, kNegligible), sound.rows, 1);
+  remove_lasting_stripes(sound, scales, centred, lingering);
+  sound -= cv::repeat(fine_stripes(sound, kept_in_profile, kNegligible), sound.rows, 1);
 
   // Of all that is wrong with a pixel, some follows its value, and some changes with time.
   const cv::Mat1f excess = narrow_excess(sound);

@@ -46,15 +46,16 @@ cv::Mat1f jumps_of(const cv::Mat1f& sinogram);
 /// Marks what looks like a stripe, but has its mirror image across the `axis`: the wall of a tube, or a wire on the
 /// axis.
 cv::Mat1b centred_features(const cv::Mat1f& sinogram, const StripeScales& scales, double axis);
-/// Marks what stays in a column for a while, and then slides on into those beside it: a wire or a wall that turns
-/// close about the axis, or an edge where it turns back.
-cv::Mat1b lingering_features(const cv::Mat1f& sinogram, const StripeScales& scales);
+/// For each column: the periods for which something stays in it that then slides on into those beside it. That is a
+/// wire or a wall that turns close about the axis, or an edge where it turns back.
+cv::Mat1b lingering_periods(const cv::Mat1f& sinogram, const StripeScales& scales);
 
 /// Takes away stripes with a sharp step on each side, in the periods that have them.
 void remove_sharp_stripes(cv::Mat1f& sinogram, const StripeScales& scales, const cv::Mat1b& kept);
 
-/// Takes away stripes of any shape that most periods have.
-void remove_lasting_stripes(cv::Mat1f& sinogram, const StripeScales& scales, const cv::Mat1b& kept);
+/// Takes away stripes of any shape that most periods have. Where a feature lingers for long, all must.
+void remove_lasting_stripes(cv::Mat1f& sinogram, const StripeScales& scales, const cv::Mat1b& kept,
+                            const cv::Mat1b& lingering);
 
 /// The stripes of one detector row. A pixel's line integral p is too large by `slopes * p + offsets`.
 struct RowStripes {

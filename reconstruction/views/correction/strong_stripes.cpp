@@ -124,8 +124,8 @@ cv::Mat1b centred_features(const cv::Mat1f& sinogram, const StripeScales& scales
 
 void remove_sharp_stripes(cv::Mat1f& sinogram, const StripeScales& scales, const cv::Mat1b& kept) {
   const cv::Mat1f steps = steps_of(sinogram);
-  // A feature of the sample seldom stays in a column for three periods of five.
-  const cv::Mat1f jumps = median_down_columns(jumps_of(sinogram), 2);
+  // A feature of the sample seldom stays in a column for four periods of seven.
+  const cv::Mat1f jumps = median_down_columns(jumps_of(sinogram), 3);
   const float least = scales.least_step();
   for (int period = 0; period < sinogram.rows; ++period) {
     const Steps own{.steps = steps[period], .jumps = jumps[period], .count = steps.cols};
@@ -145,7 +145,8 @@ void remove_sharp_stripes(cv::Mat1f& sinogram, const StripeScales& scales, const
   }
 }
 
-void remove_lasting_stripes(cv::Mat1f& sinogram, const StripeScales& scales, const cv::Mat1b& kept) {
+void remove_lasting_stripes(cv::Mat1f& sinogram, const StripeScales& scales, const cv::Mat1b& kept,
+                            const cv::Mat1b& lingering) {
   for (const int width : {kNarrow, scales.widest}) {
     const std::vector<float> stripes = stripes_in_profile(sinogram, width);
     for (const auto [columns, peak] : humps_of(stripes, kSigmas * scales.fine)) {
@@ -161,7 +162,11 @@ void remove_lasting_stripes(cv::Mat1f& sinogram, const StripeScales& scales, con
                        ? 1
                        : 0;
       }
-      if (showing <= kLastingPeriods * sinogram.rows || any_of(kept, columns)) continue;
+      const int lingers = *std::max_element(lingering[0] + columns.begin, lingering[0] + columns.end);
+      const bool is_clear = 4 * lingers <= sinogram.rows
+                                ? showing > kLastingPeriods * sinogram.rows
+                                : 2 * lingers <= sinogram.rows && showing == sinogram.rows && width == kNarrow;
+      if (!is_clear || any_of(kept, columns)) continue;
       for (int period = 0; period < sinogram.rows; ++period) {
         for (Index c = columns.begin; c < columns.end; ++c) sinogram[period][c] -= stripes[c];
       }

@@ -1,11 +1,14 @@
+
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <opencv2/core.hpp>
 #include <optional>
 
 #include "reconstruction/views/correction/detector_response.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
+#include "reconstruction/views/correction/row_stripes.hpp"
 
 namespace tomonest {
 namespace {
@@ -14,6 +17,11 @@ constexpr Index kSampledViews = 32;
 constexpr Index kFewestSampledViews = 8;
 /// A smaller error does not count. It is a share of the pixel's own transmission, or of the largest line integral.
 constexpr float kLeastError = 0.03F;
+/// A cluster, and a pixel at the edge, are more like a sample. Their error must be so many times that.
+constexpr float kCoarserError = 6;
+/// It must also pass the roughness around it so many times, and show in this share of the views.
+constexpr float kRoughnesses = 6;
+constexpr double kSteadyShare = 0.87;
 /// The most stuck pixels in a row, and the farthest that a cluster of them reaches from any of its own.
 constexpr int kLongestRun = 8;
 constexpr int kClusterReach = 3;
@@ -26,12 +34,11 @@ constexpr float kBrighterThanAir = 1.25F;
 /// Each pixel's mean and standard deviation over a sample of the views, within the crop.
 struct PixelMoments {
   cv::Mat1f mean, deviation;
-  float views = 0;
 
   PixelMoments(const ProjectionSource& source, const PixelRules& rules, const Observer& observer)
       : mean(rules.end_row - rules.first_row, rules.end_column - rules.first_column), deviation(mean.size()) {
     const std::vector<Index> sample = spread_views(source.shape().views, kSampledViews);
-    views = static_cast<float>(sample.size());
+    const auto views = static_cast<float>(sample.size());
     const float lowest = rules.logarithm ? 0 : -INFINITY;
     const auto add = [&](Index i, const RawRows& raw, Index row) {
       std::vector<float> values(mean.cols);
@@ -52,10 +59,32 @@ struct PixelMoments {
   }
 };
 
+/// A pixel whose mean lies a `margin` above all eight at `reach` from it, or below them. With no reach, it is beyond
+/// doubt.
+struct Suspect {
+  cv::Point at;
+  int reach = 0;
+  float margin = 0;
+
+  /// Whether it stands out in this view too. A bead that lingers there comes and goes.
+  bool shows_in(const CorrectedView& view, const PixelRules& rules) const {
+    const cv::Rect crop(0, 0, rules.end_column - rules.first_column, rules.end_row - rules.first_row);
+    const auto value = [&](cv::Point p) { return view.normalized(rules.first_column + p.x, rules.first_row + p.y); };
+    for (const cv::Point step : {cv::Point(1, 0), {0, 1}, {1, 1}, {1, -1}}) {
+      const cv::Point before = at - reach * step;
+      const cv::Point after = at + reach * step;
+      if (reach == 0 || (!before.inside(crop) && !after.inside(crop))) continue;
+      const float beside = value(before.inside(crop) ? before : after) + value(after.inside(crop) ? after : before);
+      if ((value(at) - beside / 2) / margin < 1.0F / 3) return false;
+    }
+    return true;
+  }
+};
+
 class StuckPixels {
  public:
   StuckPixels(const PixelRules& rules, const PixelMoments& moments, AxisLine axis)
-      : rules_(rules), mean_(moments.mean), deviation_(moments.deviation), views_(moments.views), axis_(axis) {
+      : rules_(rules), mean_(moments.mean), deviation_(moments.deviation), axis_(axis) {
     std::vector<float> sizes;
     Index still = 0;
     for (const Index i : spread_views(static_cast<Index>(mean_.total()), 10'007)) {
@@ -67,18 +96,21 @@ class StuckPixels {
     is_noisy_ = 20 * still < std::ssize(sizes);
   }
 
-  bool is_stuck(cv::Point at) const {
+  /// Nothing if the pixel is sound.
+  std::optional<Suspect> judge(cv::Point at) const {
     // A pixel with no counts at all is repaired anyway, unless it would be taken for starved.
-    if (!std::isfinite(mean_(at)) || (rules_.logarithm && mean_(at) == 0 && rules_.least_counts == 0)) return false;
-    if (is_dead_in_flats(at) || is_dead_in_views(at)) return true;
-    if (is_noisy_ && deviation_(at) == 0) return stands_still(at, {1, 0}) || stands_still(at, {0, 1});
+    if (!std::isfinite(mean_(at)) || (rules_.logarithm && mean_(at) == 0 && rules_.least_counts == 0))
+      return std::nullopt;
+    if (is_dead_in_flats(at) || is_dead_in_views(at)) return Suspect{at};
+    if (is_noisy_ && deviation_(at) == 0 && (stands_still(at, {1, 0}) || stands_still(at, {0, 1}))) return Suspect{at};
     for (int reach = 1; reach <= kClusterReach; ++reach) {
       const float margin = margin_over_ring(at, reach);
       if (margin == 0) continue;
-      if (rules_.logarithm && margin > 0 && mean_(at) > kBrighterThanAir) return true;
-      if (!is_near_axis(at, 3 + 2 * reach) && !has_mirror_image(at, margin)) return true;
+      const bool is_too_bright = rules_.logarithm && margin > 0 && mean_(at) > kBrighterThanAir;
+      if (is_too_bright || (!is_near_axis(at, 3 + 2 * reach) && !has_mirror_image(at, margin)))
+        return Suspect{at, reach, margin};
     }
-    return false;
+    return std::nullopt;
   }
 
  private:
@@ -139,27 +171,37 @@ class StuckPixels {
   }
 
   /// By how much a pixel's mean lies above all eight at `reach` from it, or below them all. It is 0 unless that is
-  /// clear of the noise, and so in all views: a bead that lingers there comes and goes.
+  /// clear of the pattern that noise in the views and the flats leaves.
   float margin_over_ring(cv::Point at, int reach) const {
     const float own = mean_(at);
     const auto is_like = [&](cv::Point p) { return has(p) && std::abs(own - mean_(p)) <= least_error(mean_(p)); };
     if (is_like(at - cv::Point(reach, 0)) || is_like(at + cv::Point(reach, 0))) return 0;
     std::vector<float> means;
-    std::vector<float> deviations;
     for (int place = 0; place < 9; ++place) {
       const cv::Point other = at + reach * cv::Point(place % 3 - 1, place / 3 - 1);
-      if (other == at || !has(other)) continue;
-      means.push_back(mean_(other));
-      deviations.push_back(deviation_(other));
+      if (other != at && has(other)) means.push_back(mean_(other));
     }
-    // A single row cannot tell a pixel from a wire.
-    if (means.size() < 3) return 0;
+    // A single row cannot tell a pixel from a wire. At the detector's edge, a wider bump may be the tip of anything.
+    if (means.size() < (reach == 1 ? 3 : 8)) return 0;
     const auto [low, high] = std::ranges::minmax(means);
     const float margin = own - std::clamp(own, low, high);
-    const float usual = quantile(deviations, 0.5);
-    const bool is_clear = std::abs(margin) > least_error(own - margin) + 6 * usual / std::sqrt(views_);
-    const float gain = rules_.logarithm ? std::max(own / (own - margin), 1.0F) : 1;
-    return is_clear && deviation_(at) < std::hypot(margin / 2, gain * usual) ? margin : 0;
+    const float excess =
+        std::abs(margin) - (means.size() < 8 || reach > 1 ? kCoarserError : 1) * least_error(own - margin);
+    return excess > 0 && excess > kRoughnesses * roughness_near(at) ? margin : 0;
+  }
+
+  /// The standard deviation of the means about their trend, in a window of some hundred pixels.
+  float roughness_near(cv::Point at) const {
+    const int down = std::min(5, mean_.rows - 1);
+    const int across = 30 / (down + 1) + 2;
+    std::vector<float> bends;
+    for (int y = at.y - down; y <= at.y + down; ++y) {
+      for (int x = at.x - across; x <= at.x + across; ++x) {
+        if (has({x - 1, y}) && has({x, y}) && has({x + 1, y}))
+          bends.push_back(mean_(y, x - 1) - 2 * mean_(y, x) + mean_(y, x + 1));
+      }
+    }
+    return robust_size(std::move(bends)) / std::sqrt(6.0F);
   }
 
   /// As the two sides of a washer about the axis have.
@@ -178,7 +220,6 @@ class StuckPixels {
   const PixelRules& rules_;
   const cv::Mat1f& mean_;
   const cv::Mat1f& deviation_;
-  float views_;
   AxisLine axis_;
   float peak_ = 0;
   /// Nearly all pixels change from view to view.
@@ -194,15 +235,28 @@ std::vector<Index> find_stuck_pixels(const ProjectionSource& source, PixelRules 
   rules.view_gain = rules.view_offset = rules.drift = nullptr;
   const PixelMoments moments(source, rules, observer);
   const StuckPixels pixels(rules, moments, axis);
-  std::vector<std::vector<Index>> rows(moments.mean.rows);
+  std::vector<std::vector<Suspect>> rows(moments.mean.rows);
   parallel_for(std::ssize(rows), [&](Index y) {
     for (int x = 0; x < moments.mean.cols; ++x) {
-      if (pixels.is_stuck({x, static_cast<int>(y)}))
-        rows[y].push_back((rules.first_row + y) * rules.pitch + rules.first_column + x);
+      if (const std::optional<Suspect> suspect = pixels.judge({x, static_cast<int>(y)})) rows[y].push_back(*suspect);
     }
   });
+  std::vector<Suspect> suspects;
+  for (const std::vector<Suspect>& row : rows) suspects.insert(suspects.end(), row.begin(), row.end());
+  if (suspects.empty()) return {};
+
+  const std::vector<Index> views = spread_views(source.shape().views, kSampledViews);
+  std::vector<std::atomic<int>> showings(suspects.size());
+  for_each_view(source, views, {rules.first_row, rules.end_row}, [&](Index /*i*/, const RawRows& raw) {
+    for (std::size_t i = 0; i < suspects.size(); ++i)
+      showings[i] += suspects[i].shows_in(raw.through(rules), rules) ? 1 : 0;
+  });
   std::vector<Index> stuck;
-  for (const std::vector<Index>& row : rows) stuck.insert(stuck.end(), row.begin(), row.end());
+  for (std::size_t i = 0; i < suspects.size(); ++i) {
+    const cv::Point at = suspects[i].at;
+    if (showings[i] > kSteadyShare * static_cast<double>(views.size()))
+      stuck.push_back(Index{rules.first_row + at.y} * rules.pitch + rules.first_column + at.x);
+  }
   return stuck;
 }
 

@@ -110,8 +110,7 @@ HelixDetector helix_detector(const FieldOfView& field, const Settings& settings,
   if (settings.filter == Filter::none) return detector;
   detector.filter.tails = real_tails;
   detector.filter.sizes.length = static_cast<int>(fft_length(2 * columns.size()));
-  detector.filter.response = hilbert_response(
-      {settings.filter, settings.cutoff, least_voxel_columns(field.grid, orbit)}, detector.filter.sizes.length);
+  detector.filter.response = hilbert_response(window_for(settings, field.grid, orbit), detector.filter.sizes.length);
   return detector;
 }
 

@@ -66,8 +66,7 @@ RowFilter ramp_filter(const FieldOfView& field, const Settings& settings, Tails 
   filter.sizes.left_margin = static_cast<int>(left_margin);
   filter.sizes.filtered_columns = static_cast<int>(scan.columns + left_margin + right_margin);
   filter.tails = std::move(tails);
-  filter.response =
-      filter_response({settings.filter, settings.cutoff, least_voxel_columns(field.grid, field.orbit)}, length);
+  filter.response = filter_response(window_for(settings, field.grid, field.orbit), length);
   for (Index view = 0; view < scan.view_count(); ++view) filter.rays.push_back(view_rays(scan, field.orbit, view));
   filter.redundancy = field.redundancy.table;
   return filter;

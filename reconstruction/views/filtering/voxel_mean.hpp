@@ -8,6 +8,7 @@
 #include "reconstruction/geometry/grid.hpp"
 #include "reconstruction/geometry/orbit.hpp"
 #include "reconstruction/geometry/scan.hpp"
+#include "reconstruction/views/filtering/ramp.hpp"
 
 namespace tomonest {
 
@@ -16,6 +17,10 @@ namespace tomonest {
 
 /// The columns that the shadow spans at least, in any view; 1 for a fine voxel. The ramp filter averages over these.
 double least_voxel_columns(const Grid& grid, const Orbit& orbit);
+
+inline RampWindow window_for(const Settings& settings, const Grid& grid, const Orbit& orbit) {
+  return {settings.filter, settings.cutoff, settings.voxel_mean ? least_voxel_columns(grid, orbit) : 1};
+}
 
 /// The step of a Preparation that averages over the rest of the shadow: its rows, and the further columns of a voxel
 /// that is longer than it is wide.
