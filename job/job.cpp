@@ -118,7 +118,7 @@ void Job::keep_views(int processes) {
   const auto size = request.grid.size.value_or(std::array{2 * shape.columns, 2 * shape.columns, Index{1}});
   const Index least = Index{2} * kRun * (size[0] * size[1] + shape.rows * shape.columns) * kFloatBytes;
   const Index budget = host_budget(request.settings.host_memory, available_host_memory(), processes);
-  if (stack + std::max(stack, least) <= budget) source = std::make_shared<ImageSource>(source->kept());
+  if (stack + std::max({stack, least, kSmallScan}) <= budget) source = std::make_shared<ImageSource>(source->kept());
 }
 
 Alignment Job::find_alignment(Unknowns unknowns, const Observer& observer) const {

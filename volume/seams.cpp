@@ -32,6 +32,11 @@ void continue_past_mask(VoxelBlock& block, const std::vector<Index>& masked) {
   }
 }
 
+void require_finite(const VoxelBlock& block, const StackedPart& part) {
+  if (!std::ranges::all_of(block.voxels, [](float voxel) { return std::isfinite(voxel); }))
+    throw InputError(part.path.string() + " has voxels that are not finite, such as NaN");
+}
+
 /// The part's own voxels in `box`, with `bin` x `bin` of a slice joined. Air is 0 in it.
 VoxelBlock sample_of(const StackedPart& part, const Box& box, Index bin) {
   const Box whole = part.box();
@@ -53,8 +58,7 @@ VoxelBlock sample_of(const StackedPart& part, const Box& box, Index bin) {
       }
     }
   });
-  if (!std::all_of(block.voxels.begin(), block.voxels.end(), [](float voxel) { return std::isfinite(voxel); }))
-    throw InputError(part.path.string() + " has voxels that are not finite");
+  require_finite(block, part);
   continue_past_mask(block, masked);
   return block;
 }
@@ -77,6 +81,7 @@ VoxelBlock StackedPart::at(const Box& wanted) const {
   }
   own = own & info.box();
   VoxelBlock block{.box = own, .voxels = image()->values(own)};
+  require_finite(block, *this);
   std::ranges::replace_if(
       block.voxels, [&](float value) { return is_masked(value); }, NAN);
   return moved(block, place, wanted);

@@ -51,7 +51,7 @@ def in_browser(page, script):
     return json.loads(unquote(re.search(r"<body>FOUND([^<]*)", dom.stdout)[1]))
 
 
-def test_the_page_points_at_the_five_spoilt_scans_of_twenty(lab):
+def test_the_page_points_at_the_three_spoilt_scans_of_twenty_and_tells_the_cures(lab):
     random = np.random.default_rng(0)
     lab.edit("geometry", axis_column="auto")
     names = [f"samples/{number:02}" for number in range(19)] + [f"samples/{HOSTILE}"]
@@ -70,12 +70,15 @@ def test_the_page_points_at_the_five_spoilt_scans_of_twenty(lab):
     damaged.write_bytes(damaged.read_bytes()[:3000])
 
     report = lab.json("batch", "scan.yaml", *names, "-o", "out", code=2)
-    spoilt = ["02", "05", "09", "13", HOSTILE]
-    assert report["flagged"] == spoilt and report["failed"] == 2
+    spoilt = ["05", "09", "13"]
+    assert report["flagged"] == spoilt and report["failed"] == 3
     scans = report["scans"]
-    for number, kind in {5: "repeated_views", 9: "jump", 19: "air_drift"}.items():
+    for number, kind in {5: "repeated_views", 9: "jump"}.items():
         assert kind in [finding["kind"] for finding in scans[number]["findings"]]
-    assert "axis_column" in scans[2]["error"] and "views 40 to 42: dark" in scans[2]["warnings"][0]
+        assert not (lab.folder / f"out/{number:02}/volume.mha").exists()
+    for number, kind in {2: "dark_views", 19: "air_drift"}.items():
+        assert kind in [cure["kind"] for cure in scans[number]["cures"]]
+    assert "views 40 to 42: dark" in (lab.folder / "out/index.html").read_text()
     assert "view_00033.tif" in scans[13]["error"] and not (lab.folder / "out/13").exists()
     assert scans[18]["axis_column"] == pytest.approx(32.75, abs=0.1) and scans[18]["seconds"] > 0
     assert json.loads((lab.folder / "out/batch.json").read_text())["scans"] == scans
@@ -94,7 +97,7 @@ def test_the_page_points_at_the_five_spoilt_scans_of_twenty(lab):
         "names": [name.partition("/")[2] for name in names],
         "linked": spoilt,
         "marked": spoilt,
-        "widths": [256] * 36,
+        "widths": [256] * 34,
         "fetched": 0,
     }
 
@@ -115,12 +118,14 @@ def test_a_second_run_does_only_what_is_left(lab):
     assert statuses(lab.json(*hann, "--force")) == {"a": "done"}
 
 
-def test_a_strict_batch_publishes_no_spoilt_volume(lab):
-    add_scan(lab, "a", np.where(np.arange(90)[:, None, None] == 7, 2, lab.sound))
+def test_a_batch_publishes_no_spoilt_volume_until_it_is_accepted(lab):
+    add_scan(lab, "a", np.where(np.arange(90)[:, None, None] < 50, lab.sound, np.roll(lab.sound, 3, axis=1)))
     add_scan(lab, "b", lab.sound)
-    assert statuses(lab.json("batch", "scan.yaml", "a", "b", "--strict", code=2)) == {"a": "failed", "b": "done"}
-    assert not (lab.folder / "batch/a/volume.mha").exists()
-    assert lab.json("batch", "scan.yaml", "a", "b")["flagged"] == ["a"]
+    for words in ((), ("--accept=all", "--strict")):
+        assert statuses(lab.json("batch", "scan.yaml", "a", "b", *words, code=2))["a"] == "failed"
+        assert not (lab.folder / "batch/a/volume.mha").exists()
+    report = lab.json("batch", "scan.yaml", "a", "b", "--accept=jump,not_closed")
+    assert report["flagged"] == ["a"] and statuses(report) == {"a": "done", "b": "kept"}
 
 
 def test_one_range_spans_the_sound_scans_and_stays(lab):
@@ -128,6 +133,7 @@ def test_one_range_spans_the_sound_scans_and_stays(lab):
     for name, factor in {"a": 1, "b": 2, "late": 3}.items():
         add_scan(lab, name, denser(lab.sound, factor))
     add_scan(lab, "spoilt", np.where(np.arange(90)[:, None, None] == 7, 2, denser(lab.sound, 4)))
+    lab.edit("inspection", cure=False, accept="all")
     report = lab.json("batch", "scan.yaml", "a", "spoilt", "b", "--one-range")
     assert report["range"] == pytest.approx([2 * lab.expected.min(), 2 * lab.expected.max()], abs=1e-4)
     assert [each["clipped_voxels"] > 0 for each in report["scans"]] == [False, True, False]

@@ -12,8 +12,10 @@ from PIL import Image
 
 @pytest.fixture
 def spoilt(scan):
+    """Taken as it is. test_cures.py has what becomes of it by default."""
     for path in matches(scan.folder, "projections/*.tif")[57:59]:
         tifffile.imwrite(path, np.zeros((64, 64), "u2"))
+    scan.edit("inspection", cure=False, accept="all")
     return scan
 
 

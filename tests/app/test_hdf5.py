@@ -76,7 +76,7 @@ def test_a_chunk_with_a_wrong_checksum_or_size_is_named(scan, options):
 
 def test_views_that_are_kept_for_rings_count_against_the_budget_and_change_no_byte(scan):
     scan.edit("corrections", rings=3)
-    plain = scan.volume().copy()
+    plain = scan.volume("--set=reconstruction.host_memory=64 MiB").copy()
     plain_bytes = scan.report["host_bytes"]
     store(scan, chunks=(1, 64, 64), compression="gzip")
     assert np.array_equal(scan.volume(), plain)

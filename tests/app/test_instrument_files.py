@@ -88,6 +88,7 @@ def test_mrc_of_every_mode_in_either_byte_order(scan):
     ):
         tifffile.imwrite(scan.folder / "same.tif", data.astype("f4"))
         write_mrc(scan, data)
+        scan.edit("projections", white_level=float(data.max()))
         assert np.array_equal(scan.volume().copy(), scan.volume("--set", "projections.files=same.tif")), data.dtype
 
 
@@ -172,7 +173,7 @@ def test_damaged_txrm(scan):
 def test_the_public_txrm(scan, public_data):
     scan.run("init", public_data / "zeiss", "-o", "new.yaml")
     assert config_of(scan)["geometry"]["beam"] == "parallel"
-    assert np.isfinite(scan.volume(config="new.yaml")).all()
+    assert np.isfinite(scan.volume("--set=reconstruction.method=fbp", config="new.yaml")).all()
     assert scan.report["voxel_mm"][0] == pytest.approx(0.1558e-3, rel=1e-3)
 
 

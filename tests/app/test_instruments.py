@@ -23,6 +23,7 @@ INSTRUMENTS = {
 @pytest.fixture(params=INSTRUMENTS)
 def instrument(request, scan):
     scan.resimulate("--size", 64, "--axis-offset", 1.25, *INSTRUMENTS[request.param])
+    scan.edit("reconstruction", method="fbp")
     return scan
 
 
@@ -79,6 +80,7 @@ def test_python_gives_the_commands_bytes(instrument):
 @pytest.mark.parametrize("beam", ["cone", "parallel"])
 def test_align_finds_the_axis_of_a_tilted_scan_and_preview_its_tilt(scan, beam):
     scan.resimulate("--size", 64, "--axis-offset", 1.25, "--tilt", 35, "--beam", beam)
+    scan.edit("reconstruction", method="fbp")
     assert scan.json("align", "scan.yaml", "--set=geometry.axis_column=28")["axis_column"] == pytest.approx(
         32.75, abs=0.15
     )
@@ -127,9 +129,9 @@ def test_flats_before_and_after_a_beam_that_drifts(scan):
     for name, images in (("drifting", counts), ("before", flats[0]), ("after", flats[1])):
         tifffile.imwrite(scan.folder / f"{name}.tif", images)
     scan.edit("projections", files="drifting.tif", white_level=None, flats=["before.tif", "after.tif"])
-    with_mean = np.abs(scan.volume() - scan.expected).max()
-    scan.edit("projections", flats_over_time="interpolate")
+    with_mean = np.abs(scan.volume("--as-given") - scan.expected).max()
     volume = scan.volume()
+    assert [cure["keys"] for cure in scan.report["cures"]] == [{"projections.flats_over_time": "interpolate"}]
     assert np.abs(volume - scan.expected).max() < with_mean / 20
 
     tomonest = need("tomonest")
@@ -138,7 +140,7 @@ def test_flats_before_and_after_a_beam_that_drifts(scan):
     )
     grid = tomonest.Grid((64, 64, 64), 0.78125)
     assert np.array_equal(tomonest.fdk(counts, geometry, grid, flat=flats, flats_over_time="interpolate"), volume)
-    scan.edit("projections", flats="before.tif")
+    scan.edit("projections", flats="before.tif", flats_over_time="interpolate")
     scan.refuses("flats from two times", words=("check", "scan.yaml"))
 
 

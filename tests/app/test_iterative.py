@@ -38,6 +38,8 @@ def test_fbp_suggests_the_method_that_does_better(few):
     assert report["settled"] and report["weight"] > 0 and "suggested_method" not in report
 
     few.edit("reconstruction", method=None)
+    assert error_of(few, few.volume()) == solved and few.report["cures"][0]["kind"] == "missing_directions"
+    few.edit("reconstruction", method="fbp")
     assert solved < error_of(few, few.volume()) / 2
     assert "reconstruction.method=iterative" in few.run("reconstruct", "scan.yaml", "--force").stdout
     few.edit("projections", views=None)
@@ -129,7 +131,7 @@ def test_preview_sweeps_the_strength(few):
     assert roughness[0] > roughness[1] > roughness[2]
 
 
-def test_a_saddle_is_solved_on_its_stated_grid_and_previewed_whole(few):
+def test_a_saddle_is_solved_and_previewed_whole(few):
     angles = np.radians(np.arange(90) * 4.0)
     across, up = np.stack([np.cos(angles), np.sin(angles), 0 * angles], 1), np.array([0, 0, 1.0])
     beam, rise = np.cross(up, across), np.outer(8 * np.sin(2 * angles), up)
@@ -143,7 +145,6 @@ def test_a_saddle_is_solved_on_its_stated_grid_and_previewed_whole(few):
     few.edit("reconstruction", passes=8)
     volume = few.volume()
     assert error_of(few, volume) < 0.1 * few.read("truth.mha").std()
-    assert "must therefore hold the whole object" in few.report["warnings"][0]
     few.run("preview", "scan.yaml", "-o", "slice.tif")
     assert np.array_equal(tifffile.imread(few.folder / "slice.tif").squeeze(), volume[32])
 

@@ -71,6 +71,9 @@ def test_check_align_and_preview_equal_the_commands(scan):
     scan.run("preview", "scan.yaml", "--row", 40, "-o", "slice.tif")
     assert np.array_equal(tomonest.preview(loaded, row=40), tifffile.imread(scan.folder / "slice.tif"))
     tifffile.imwrite(scan.folder / "projections/view_00007.tif", np.ones((64, 64), "u2"))
+    loaded, report = tomonest.load(scan.folder / "scan.yaml"), scan.json("check", "scan.yaml")
+    assert loaded.check() == [] and loaded.cures == report["cures"] and loaded.shape[0] == 89
+    scan.edit("projections", views={"skip": []})
     findings = tomonest.load(scan.folder / "scan.yaml").check()
     assert findings == scan.json("check", "scan.yaml", code=1)["findings"] and findings[0]["views"] == [7]
 

@@ -113,10 +113,11 @@ OTHER_VALUES = {
 }
 
 
-def test_a_key_that_is_left_out_acts_as_its_default_and_not_as_another_value(scan):
+def test_with_no_cures_a_key_that_is_left_out_acts_as_its_default_and_not_as_another_value(scan):
     # Noise, a stuck pixel and an object that overfills the crop give every correction something to change.
     scan.resimulate("--size", 48, "--views", 60, "--photons", 5000)
     scan.edit("projections", crop={"columns": [9, 38]})
+    scan.edit("inspection", cure=False, accept="all")
     for path in matches(scan.folder, "projections/*.tif"):
         image = tifffile.imread(path)
         image[24, 20] = 45000

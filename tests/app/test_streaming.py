@@ -183,6 +183,7 @@ def test_a_kill_while_publishing_mixes_nothing_and_resume_completes_it(scan, nam
 @pytest.mark.parametrize("damage", [os.unlink, lambda path: os.truncate(path, 0)])
 def test_resume_does_again_what_was_purged(big, name, lost, damage):
     big.edit("projections", views={"step": 6})
+    big.edit("reconstruction", method="fbp")
     big.volume()
     finish(start(big, "-o", name), signal.SIGKILL)
     damage(*(big.folder / f"{name}.partial").glob(lost))

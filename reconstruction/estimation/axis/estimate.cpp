@@ -230,8 +230,8 @@ AxisFinder::AxisFinder(const PreparedScan& scan, const CircularGeometry& geometr
             .observer = observer,
             .sampling = sampling},
       given_{geometry.axis_column_in(scan.full().columns), geometry.roll_deg},
-      levels_(
-          pyramid(read_sinogram(scan.source(), geometry, scan.calibration().host_rules(), sampling.views, observer))) {}
+      levels_(pyramid(read_sinogram(scan.source(), geometry, scan.calibration().host_rules(), sampling.views,
+                                    sampling.bytes, observer))) {}
 
 bool AxisFinder::is_tilted() const { return std::abs(radians(task_.geometry.tilt_deg)) > kLeastLaminographyTilt; }
 

@@ -8,15 +8,19 @@ namespace tomonest {
 /// How much of a scan an alignment looks at.
 struct AxisSampling {
   Index views = 0;
+  /// Rows are joined until the views fit in this.
+  Index bytes = 0;
   /// The samples of one comparison. A search makes hundreds of those, and a fit tens.
   double for_search = 0;
   double for_fit = 0;
 };
 
-/// Its views take up to 128 MiB.
-inline constexpr AxisSampling kThoroughSampling{.views = 512, .for_search = 1e5, .for_fit = 1e6};
+/// For an axis that has been asked for.
+inline constexpr AxisSampling kThoroughSampling{.views = 512, .bytes = 128 * kMiB, .for_search = 1e5, .for_fit = 1e6};
+/// The same within the memory that any pass over a scan may take.
+inline constexpr AxisSampling kLeanSampling{.views = 512, .bytes = 24 * kMiB, .for_search = 1e5, .for_fit = 1e6};
 /// Enough for a scan that is not faint. It keeps the 90 views that the mean of a turn needs.
-inline constexpr AxisSampling kQuickSampling{.views = 96, .for_search = 1e4, .for_fit = 6e4};
+inline constexpr AxisSampling kQuickSampling{.views = 96, .bytes = 12 * kMiB, .for_search = 1e4, .for_fit = 6e4};
 
 /// What every step of an alignment knows.
 struct AlignmentTask {

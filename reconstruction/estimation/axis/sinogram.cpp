@@ -135,7 +135,7 @@ void fill_joined(Sinogram& coarse, Index view, int fine_bands, int across, int d
 }  // namespace
 
 Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& geometry, const PixelRules& rules,
-                       Index most_views, const Observer& observer) {
+                       Index most_views, Index most_bytes, const Observer& observer) {
   const double half_bin = 0.5 * (rules.binning - 1);
   const auto bin = static_cast<double>(rules.binning);
   Sinogram binned{.columns = rules.columns,
@@ -152,8 +152,9 @@ Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& g
       binned.rises.push_back(geometry.rise_of(view) / (geometry.shrink() * geometry.pixel_height_mm));
   }
   const auto across = static_cast<int>(ceil_div(rules.columns, kMostColumns));
+  const Index samples = std::min(kMostSamplesPerView, most_bytes / kFloatBytes / std::ssize(views));
   const auto down =
-      static_cast<int>(ceil_div(rules.rows, std::min<Index>(kMostSamplesPerView * across / rules.columns, kMostBands)));
+      static_cast<int>(ceil_div(rules.rows, std::clamp<Index>(samples * across / rules.columns, 1, kMostBands)));
   Sinogram sinogram = joined(binned, across, down);
   for_each_view(source, views, rules.raw_rows({0, rules.rows}), [&](Index i, const RawRows& raw) {
     observer.check_stop();

@@ -27,7 +27,7 @@ struct Sinogram {
 /// Reads the views that have others opposite them, thinned out to `most_views`, and with their
 /// shifts undone. Of a helix it reads the middle turn.
 Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& geometry, const PixelRules& rules,
-                       Index most_views, const Observer& observer);
+                       Index most_views, Index most_bytes, const Observer& observer);
 
 /// With half the columns, and at most `most_bands` bands.
 Sinogram halved(const Sinogram& sinogram, int most_bands);

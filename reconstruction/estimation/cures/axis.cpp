@@ -148,8 +148,10 @@ Findings cure_axis(Trial& trial) {
   if (!scan.circular) return {};
   const bool is_asked = scan.value_of("geometry.axis_column") == "auto" || scan.value_of("geometry.roll_deg") == "auto";
   if (!is_asked && settles(trial, trial.axis())) return settle(trial, trial.axis_finder(), trial.axis());
+  trial.drop_axis_finder();
   const Trial before = trial;
-  const AxisFinder finder(before.prepared(), *scan.circular, kThoroughSampling, trial.observer());
+  const AxisFinder finder(before.prepared(), *scan.circular, is_asked ? kThoroughSampling : kLeanSampling,
+                          trial.observer());
   return settle(trial, finder, finder.find({}));
 }
 

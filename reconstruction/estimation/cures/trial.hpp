@@ -29,6 +29,8 @@ class Trial {
   /// With kQuickSampling, for a circular geometry.
   const AxisFinder& axis_finder() const;
   const AxisEstimate& axis() const;
+  /// Frees its views.
+  void drop_axis_finder() const { state_->finder.reset(); }
 
   /// Whether the config leaves a key to be found: it is absent, or says `auto`.
   bool is_open(const std::string& key) const;

@@ -244,9 +244,13 @@ bool find_faults_of_lighting(const Evidence& evidence, Findings& findings) {
   const auto is_drift = [](const Finding& finding) { return finding.kind == Fault::air_drift; };
   if (evidence.counts() && std::none_of(findings.begin(), findings.end(), is_drift))
     find_sudden_changes(evidence, witnesses, findings);
-  const std::size_t before = findings.size();
-  find_air_level(evidence, profile, air, level, findings);
-  if (findings.size() == before) find_wide_object(evidence, profile, findings);
+  Findings of_level;
+  find_air_level(evidence, profile, air, level, of_level);
+  // Edges that are dark and still slope are the sample's.
+  const bool may_be_sample = of_level.empty() || (!of_level[0].cure && level > 0 && air && air->rise > 0);
+  Findings of_width;
+  if (may_be_sample) find_wide_object(evidence, profile, of_width);
+  for (const Finding& finding : of_width.empty() ? of_level : of_width) findings.push_back(finding);
   return false;
 }
 

@@ -65,6 +65,10 @@ struct Suspect {
   cv::Point at;
   int reach = 0;
   float margin = 0;
+  /// Its mirror image across the axis stands out too.
+  bool is_mirrored = false;
+  /// It lies so near the axis that it may be its own mirror image.
+  bool is_central = false;
 
   /// Whether it stands out in this view too. A bead that lingers there comes and goes.
   bool shows_in(const CorrectedView& view, const PixelRules& rules) const {
@@ -107,8 +111,13 @@ class StuckPixels {
       const float margin = margin_over_ring(at, reach);
       if (margin == 0) continue;
       const bool is_too_bright = rules_.logarithm && margin > 0 && mean_(at) > kBrighterThanAir;
-      if (is_too_bright || (!is_near_axis(at, 3 + 2 * reach) && !has_mirror_image(at, margin)))
-        return Suspect{at, reach, margin};
+      if (is_near_axis(at, 3 + 2 * reach)) {
+        if (is_too_bright) return Suspect{.at = at, .reach = reach, .margin = margin, .is_central = true};
+        continue;
+      }
+      const bool is_mirrored = has_mirror_image(at, margin);
+      const bool is_denser = rules_.logarithm == (margin < 0);
+      if (!(is_mirrored && is_denser)) return Suspect{at, reach, margin, is_mirrored};
     }
     return std::nullopt;
   }
@@ -206,7 +215,6 @@ class StuckPixels {
 
   /// As the two sides of a washer about the axis have.
   bool has_mirror_image(cv::Point at, float margin) const {
-    if (rules_.logarithm != (margin < 0)) return false;  // it is thinner than all around it
     for (int place = 0; place < 25; ++place) {
       const cv::Point other = mirrored(at) + cv::Point(place % 5 - 2, place / 5 - 2);
       for (int reach = 1; has(other) && reach <= kClusterReach; ++reach) {
@@ -243,6 +251,10 @@ std::vector<Index> find_stuck_pixels(const ProjectionSource& source, PixelRules 
   });
   std::vector<Suspect> suspects;
   for (const std::vector<Suspect>& row : rows) suspects.insert(suspects.end(), row.begin(), row.end());
+  // A few hot pixels face each other by chance. Many that do are a groove about the axis, or a fringe of phase
+  // contrast.
+  if (3 * std::ranges::count(suspects, true, &Suspect::is_mirrored) > std::ssize(suspects))
+    std::erase_if(suspects, [](const Suspect& suspect) { return suspect.is_mirrored || suspect.is_central; });
   if (suspects.empty()) return {};
 
   const std::vector<Index> views = spread_views(source.shape().views, kSampledViews);

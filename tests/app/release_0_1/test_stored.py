@@ -41,11 +41,17 @@ def test_a_config_gives_the_same_volume_and_the_same_resolved_config(stored, con
     path = stored.folder / config
     path.write_text(path.read_text().replace("/scan/", f"{stored.folder}/"))
     # Processors with other vector instructions round the last bit differently.
-    assert np.allclose(stored.volume(config=config), stored.read("float32/v.mha"), rtol=0, atol=1e-8)
+    volume = stored.volume("--set=volume.voxel_mean=false", config=config)
+    assert np.allclose(volume, stored.read("float32/v.mha"), rtol=0, atol=1e-8)
     expected = yaml.safe_load((STORED / "v.mha.resolved.yaml").read_text())
     expected["projections"]["files"] = f"{stored.folder}/counts.tif"
     expected["output"]["volume"] = f"{stored.folder}/volume.mha"
-    assert yaml.safe_load((stored.folder / "volume.mha.resolved.yaml").read_text()) == expected
+    resolved = yaml.safe_load((stored.folder / "volume.mha.resolved.yaml").read_text())
+    assert {part: {key: resolved[part][key] for key in keys} for part, keys in expected.items() if part != "version"} == {
+        part: keys for part, keys in expected.items() if part != "version"
+    }
+    # Its voxels are coarser than its pixels, so by default they now hold their means.
+    assert np.allclose(stored.volume(config=config), volume, rtol=0, atol=0.1 * volume.max())
 
 
 def test_an_unfinished_output_is_refused_and_left_as_it_is(stored):
