@@ -64,6 +64,7 @@ def row(job: str, report: Report) -> None:
         if report.get(key)
     ]
     notes += [report["sampling"]] if "sampling" in report else []
+    notes += [f"cure {cure['kind']}" for cure in report.get("cures", [])]
     gups = f"{report['gups']:.4g}" if report.get("gups") else ""
     print(f"| {job} | {report['seconds']:.4g} | {gups} | {', '.join(notes)} |", flush=True)
 
@@ -155,6 +156,18 @@ def files(scratch: Path) -> None:
         row("fdk on a PyTorch tensor", report_of(sys.executable, HERE / "tensor.py", config))
 
 
+def cures(scratch: Path) -> None:
+    """The sound jobs take turns, so that the host's load weighs on both alike."""
+    config = simulate(scratch, 1024, 1200, photons=50000)
+    unknown = "geometry.axis_column=null", "geometry.roll_deg=null"
+    jobs = {"as given": ("inspection={cure: false, accept: all}",), "by default": (), "with no axis given": unknown}
+    runs = [[to_volume(config, *keys, repeats=1) for keys in jobs.values()] for _ in range(7)]
+    for job, reports in zip(jobs, zip(*runs, strict=True), strict=True):
+        row(f"a sound scan, {job}", sorted(reports, key=lambda report: report["seconds"])[len(reports) // 2])
+    output_of(sys.executable, HERE / "spoil.py", scratch / "projections")
+    row("no axis, and spots, rings and drifting air", to_volume(config, *unknown, repeats=5))
+
+
 def batch(scratch: Path) -> None:
     """The scans are links to one, and their volumes stay until the last is done."""
     config = simulate(scratch / "scan", 1024, 1200, photons=50000)
@@ -179,7 +192,7 @@ def instruments(scratch: Path) -> None:
         row(f"Paganin, with a blur of {pixels} pixels", to_volume(config, paganin, repeats=5))
     row("stripes, on a clean scan", to_volume(config, "corrections.stripes=true", repeats=5))
     row("stripes, on a striped one", to_volume(simulate(scratch, 1024, 1200, 50000, "--stripes"), repeats=5))
-    row("laminography at 30 degrees", to_volume(simulate(scratch, 1024, 1200, 50000, "--tilt 30")))
+    row("laminography at 30 degrees", to_volume(simulate(scratch, 1024, 1200, 50000, "--tilt 30"), "reconstruction.method=fbp"))
     helix = "--pitch 1 --arc 1080"
     row(
         "three turns at pitch 1",
@@ -216,10 +229,8 @@ def cpu(_scratch: Path) -> None:
 
 
 def main() -> None:
-    groups = {
-        group.__name__: group
-        for group in (kernels, geometries, arrays, slices, files, batch, instruments, operators, solver, large, cpu)
-    }
+    every = kernels, geometries, arrays, slices, files, cures, batch, instruments, operators, solver, large, cpu
+    groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; by default all")
     parser.add_argument(

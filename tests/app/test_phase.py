@@ -56,7 +56,7 @@ def test_a_ball_agrees_with_numpy_and_has_its_true_attenuation(scan):
     print(np.abs(volume - expected).max() / PER_MM, np.linalg.norm(volume - expected) / np.linalg.norm(expected), level)
     assert np.abs(volume - expected).max() < 1e-3 * PER_MM
     assert level == pytest.approx(PER_MM, rel=0.03)
-    assert volume_of(scan, image).max() > 3 * PER_MM
+    assert volume_of(scan, image).max() > 3 * PER_MM and scan.report["cures"] == []
 
 
 def test_a_parallel_beam_needs_the_distance_and_the_pixels_size(scan):

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/core/series.hpp"
 
 namespace tomonest {
@@ -96,22 +97,29 @@ Candidate search(const AlignmentTask& task, const Sinogram& level, int sense, Ax
                  Component first_basis) {
   const OppositeRays rays(level, task.geometry, task.central_row, sense, 0.5 * level.columns * level.column_step,
                           task.sampling.for_search);
-  const auto attempt = [&](AxisGuess guess) {
-    task.observer.check_stop();
-    return Attempt{.guess = guess,
-                   .mismatch = rays.compare(guess, guess),
-                   .width = overlap_of(level, task.geometry, task.central_row, guess) / level.column_step};
+  const auto attempts = [&](Index count, const auto& guess_of) {
+    std::vector<Attempt> all(count);
+    parallel_for(count, [&](Index i) {
+      task.observer.check_stop();
+      const AxisGuess guess = guess_of(static_cast<double>(i));
+      all[i] = {.guess = guess,
+                .mismatch = rays.compare(guess, guess),
+                .width = overlap_of(level, task.geometry, task.central_row, guess) / level.column_step};
+    });
+    return all;
   };
-  std::vector<Attempt> trials;
-  if (!free.axis) trials.push_back(attempt(start));
-  for (int column = 0; free.axis && column < level.columns; ++column)
-    trials.push_back(attempt({.column = level.first_column + column * level.column_step, .roll_deg = start.roll_deg}));
-  Candidate candidate = choose_basis(trials, first_basis);
+  const auto at_column = [&](double i) {
+    return free.axis ? AxisGuess{.column = level.first_column + i * level.column_step, .roll_deg = start.roll_deg}
+                     : start;
+  };
+  Candidate candidate = choose_basis(attempts(free.axis ? level.columns : 1, at_column), first_basis);
   if (!free.roll) return candidate;
 
-  trials = {attempt(candidate.guess)};
-  for (int roll = -kSearchedRollDeg; roll <= kSearchedRollDeg; ++roll)
-    trials.push_back(attempt({.column = candidate.guess.column, .roll_deg = start.roll_deg + roll}));
+  // The given roll comes first, so that it wins a tie.
+  const std::vector<Attempt> trials = attempts(2 * kSearchedRollDeg + 1, [&](double i) {
+    return AxisGuess{.column = candidate.guess.column,
+                     .roll_deg = start.roll_deg + std::remainder(i, 2 * kSearchedRollDeg + 1)};
+  });
   candidate.guess = best_of(trials, candidate.basis).guess;
   return candidate;
 }

@@ -28,6 +28,8 @@ constexpr int kClusterReach = 3;
 /// A dead pixel has less than this share of its neighbours' signal, in the flats or in the views.
 constexpr float kDeadInFlats = 0.2F;
 constexpr float kDeadInViews = 0.03F;
+/// A pixel that changes by less than this share has no noise but that of rounding.
+constexpr float kRoundingShare = 1e-5F;
 /// A transmission that no sample gives.
 constexpr float kBrighterThanAir = 1.25F;
 
@@ -90,13 +92,16 @@ class StuckPixels {
   StuckPixels(const PixelRules& rules, const PixelMoments& moments, AxisLine axis)
       : rules_(rules), mean_(moments.mean), deviation_(moments.deviation), axis_(axis) {
     std::vector<float> sizes;
-    Index still = 0;
-    for (const Index i : spread_views(static_cast<Index>(mean_.total()), 10'007)) {
+    const std::vector<Index> sample = spread_views(static_cast<Index>(mean_.total()), 10'007);
+    for (const Index i : sample) {
       if (std::isfinite(mean_[0][i])) sizes.push_back(std::abs(mean_[0][i]));
-      const bool is_starved = rules.logarithm && mean_[0][i] == 0;
-      still += deviation_[0][i] == 0 && !is_starved ? 1 : 0;
     }
     peak_ = quantile(sizes, 0.99);
+    const auto is_still = [&](Index i) {
+      const bool is_starved = rules.logarithm && mean_[0][i] == 0;
+      return !is_starved && deviation_[0][i] <= kRoundingShare * (rules.logarithm ? mean_[0][i] : peak_);
+    };
+    const Index still = std::ranges::count_if(sample, is_still);
     is_noisy_ = 20 * still < std::ssize(sizes);
   }
 
