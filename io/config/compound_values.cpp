@@ -29,7 +29,9 @@ void read_white_level(const Field& field, Config& config) {
 
 void read_air(const Field& field, Config& config) {
   if (config.corrections.air) field.fail("white_level names a region of air already");
-  if (field.is_map()) config.corrections.air = region_of(field);
+  if (!field.is_map()) return;
+  config.corrections.air = region_of(field);
+  if (field["level"]) config.corrections.air_level = field["level"].number();
 }
 
 void read_offset(const Field& field, Config& config) {

@@ -15,6 +15,12 @@ ValueType region() {
   return map({member("columns", first_and_last), member("rows", first_and_last)});
 }
 
+ValueType region_of_air() {
+  ValueType type = region();
+  type.parts.push_back(member("level", positive()));
+  return type;
+}
+
 ValueType kinds_of_finding() {
   std::vector<std::string> kinds{"all"};
   kinds.insert(kinds.end(), Names<Fault>::kAll.begin(), Names<Fault>::kAll.end());
@@ -78,10 +84,12 @@ std::vector<Key> all_keys() {
        .resolved = true,
        .keyword_of = {"fdk", "iterative"}},
       {.name = "projections.air",
-       .type = any_of({off(), region()}),
+       .type = any_of({off(), region_of_air()}),
        .if_absent = "[found](inspection.md#cures), or `off`",
-       .meaning = "Pixels that see only air, by which each view is set right. It can go with flats, with a number as "
-                  "`white_level`, and with line integrals.",
+       .meaning =
+           "Pixels that see only air, by which each view is set right. It can go with flats, with a number as "
+           "`white_level`, and with line integrals. For counts, `level` is the transmission that it is given: 1, "
+           "unless the beam is dimmer there.",
        .binding = {.read = read_air}},
       {.name = "projections.offset",
        .type = any_of({automatic(), number()}),

@@ -33,7 +33,8 @@ void cure_findings(Trial& trial, const Wanted& wanted) {
   }
 }
 
-bool is_of_frames(const Finding& finding) { return leaves_frames_out(*finding.cure); }
+bool is_of_repeats(const Finding& finding) { return finding.kind == Fault::repeated_views; }
+bool is_of_frames(const Finding& finding) { return leaves_frames_out(*finding.cure) && !is_of_repeats(finding); }
 
 void cure_frames(Trial& trial) {
   cure_findings(trial, [](const Finding& finding) { return is_of_frames(finding) && finding.spoils; });
@@ -80,6 +81,7 @@ Examination examine(const ConfiguredScan& scan, const std::string& held_key, con
   Trial trial(scan, held_key, observer);
   trial.prepared().require_usable();
   if (scan.value_of("projections.offset") == "auto") trial.take(measure_offset(scan, observer));
+  if (scan.circular && !trial.follows_an_orbit()) cure_axis_off_the_detector(trial);
   // With a crop, the middle column may be no place for the axis at all.
   if (scan.circular && !trial.follows_an_orbit()) cure_axis(trial);
   if (!trial.follows_an_orbit()) {
@@ -91,6 +93,8 @@ Examination examine(const ConfiguredScan& scan, const std::string& held_key, con
   }
   cure_frames(trial);
   cure_pixels(trial);
+  // Between two views with zingers, some without would have seemed to stand still.
+  cure_findings(trial, is_of_repeats);
   cure_radians(trial);
   cure_orientation(trial);
   Findings of_geometry = cure_axis(trial);

@@ -207,9 +207,9 @@ Orbit find_orbit(const Scan& scan) {
   fit_helix(scan, orbit);
   if (scan.beam == Beam::cone) require_narrow_fan(orbit.fan_reach);
   if (!(orbit.fan_low < 0 && orbit.fan_high > 0)) {
-    throw InputError(
-        misses_middle_row(scan, orbit) ? "geometry.axis_column" : "geometry.roll_deg",
-        "the rotation axis does not fall on the detector in every row; check axis_column, roll_deg and crop");
+    throw InputError(misses_middle_row(scan, orbit) ? "geometry.axis_column" : "geometry.roll_deg",
+                     "the rotation axis does not fall on the detector in every row; check axis_column, roll_deg, "
+                     "transpose and crop");
   }
   return orbit;
 }

@@ -7,6 +7,7 @@ import pytest
 import tifffile
 import yaml
 from conftest import matches
+from PIL import Image
 
 MPIRUN = "mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "2"
 
@@ -151,3 +152,14 @@ def test_a_sweep_of_the_axis_is_not_cured_away(curable):
 
 def test_an_unknown_kind_is_refused(scan):
     scan.refuses("jupm", words=("reconstruct", "scan.yaml", "--accept", "jupm"))
+
+
+def test_a_measured_scan_whose_beam_is_uneven_is_cured_of_a_fading_source(empty, public_data):
+    config = yaml.safe_load((public_data / "cylinder/scan.yaml").read_text())
+    config["projections"]["files"], config["volume"]["size"] = "views.tif", [160, 160, 8]
+    (empty.folder / "scan.yaml").write_text(yaml.safe_dump(config))
+    views = np.array([Image.open(public_data / f"cylinder/projections/Projection{i}.png") for i in range(0, 360, 2)], "f4")
+    tifffile.imwrite(empty.folder / "views.tif", views)
+    empty.expected = empty.volume().copy()
+    tifffile.imwrite(empty.folder / "views.tif", views * np.linspace(1, 0.7, 180, dtype="f4")[:, None, None])
+    assert error_of(empty, empty.volume()) < error_of(empty, empty.volume("--accept=all", "--set=projections.air=off")) / 2

@@ -43,6 +43,18 @@ class Curing : public testing::Test {
     }
   }
 
+  void transpose() {
+    const Index rows = scan.rig.rows;
+    for (std::vector<float>* frames : {&scan.counts, &scan.flats, &scan.darks}) {
+      const std::vector<float> upright = *frames;
+      for (Index i = 0; i < std::ssize(upright); ++i) {
+        const Index pixel = i % scan.pixels();
+        (*frames)[i] = upright[i - pixel + pixel % rows * scan.rig.columns + pixel / rows];
+      }
+    }
+    std::swap(scan.rig.rows, scan.rig.columns);
+  }
+
   /// The scan gets just these cures, and they leave less than `share` of the error that it has as given.
   void expect_cured(const std::string& kinds, double share, const Assignments& assignments = {}) const {
     const std::vector<std::string> grid{"volume={size: [96, 96, 16], voxel_mm: 0.5}"};
@@ -115,14 +127,11 @@ TEST_F(Curing, TransposesImagesThatTheAxisLiesAcross) {
   Rig rig = plain_rig();
   rig.rows = rig.columns;
   start(rig);
-  for (std::vector<float>* frames : {&scan.counts, &scan.flats, &scan.darks}) {
-    const std::vector<float> upright = *frames;
-    for (Index i = 0; i < std::ssize(upright); ++i) {
-      const Index pixel = i % scan.pixels();
-      (*frames)[i] = upright[i - pixel + pixel % rig.rows * rig.rows + pixel / rig.rows];
-    }
-  }
+  transpose();
   expect_cured("transposed", 0.01);
+  start(plain_rig());
+  transpose();
+  EXPECT_EQ(kinds({"geometry.axis_column=55.5"}), "transposed");
 }
 
 TEST_F(Curing, RepairsStuckPixels) {
@@ -137,6 +146,22 @@ TEST_F(Curing, RemovesZingers) {
     return row == view * 7 % 32 && column == view * view % 109 + 1 ? light + 60000 : light;
   });
   expect_cured("zingers", 0.2);
+}
+
+TEST_F(Curing, TakesNoViewsBetweenZingersForRepeats) {
+  start(plain_half_turn());
+  spoil([](Index view, Index row, Index column, double light) {
+    return view % 5 == 0 && row % 4 == 1 && column == (view * view + 17 * row) % 109 + 1 ? light + 60000 : light;
+  });
+  EXPECT_EQ(kinds(), "zingers");
+}
+
+TEST_F(Curing, DampsAPatternOfAllPixelsWithoutSmoothingARodsEdge) {
+  const std::vector<float> gains = white_noise(scan.pixels());
+  spoil([&](Index, Index row, Index column, double light) {
+    return light * (1 + 0.03 * gains[row * scan.rig.columns + column]);
+  });
+  expect_cured("rings", 0.75);
 }
 
 TEST_F(Curing, RemovesRings) {

@@ -3,6 +3,24 @@
 #include "reconstruction/estimation/cures/steps.hpp"
 
 namespace tomonest {
+namespace {
+
+bool may_be_transposed(const Trial& trial) {
+  // These count the columns and the rows as they now are.
+  const auto is_stated = [&](const char* key) { return !trial.scan().value_of(key).empty(); };
+  if (!trial.scan().circular || trial.request().corrections.air || is_stated("projections.crop") ||
+      is_stated("geometry.shifts"))
+    return false;
+  return !trial.scan().circular->rises() && trial.scan().circular->tilt_deg == 0;
+}
+
+Cure by_transposing() {
+  return {.kind = Fault::transposed,
+          .keys = {{"projections.transpose", "true"}},
+          .message = "the axis lies across the images, so they are transposed"};
+}
+
+}  // namespace
 
 void cure_radians(Trial& trial) {
   if (!trial.scan().circular || !looks_like_radians(trial.scan().circular->angles_deg)) return;
@@ -14,19 +32,19 @@ void cure_radians(Trial& trial) {
   if (cured && cured->axis().axis_found && cured->axis().correlation > kMostlyAgrees) trial = *cured;
 }
 
+void cure_axis_off_the_detector(Trial& trial) {
+  const std::optional<Trial> cured = may_be_transposed(trial) ? trial.with(by_transposing()) : std::nullopt;
+  if (!cured || !cured->follows_an_orbit() || !cured->axis().is_trusted()) return;
+  const double stated = cured->scan().circular->axis_column_in(cured->request().scan.columns);
+  if (std::abs(cured->axis().axis_column - stated) < 1) trial = *cured;
+}
+
 void cure_orientation(Trial& trial) {
-  // These count the columns and the rows as they now are.
-  const auto is_stated = [&](const char* key) { return !trial.scan().value_of(key).empty(); };
-  if (!trial.scan().circular || trial.request().corrections.air || is_stated("projections.crop") ||
-      is_stated("geometry.shifts"))
-    return;
-  if (trial.scan().circular->rises() || trial.scan().circular->tilt_deg != 0) return;
+  if (!may_be_transposed(trial)) return;
   const AxisEstimate& given = trial.axis();
   const bool moves_up_and_down = trial.finds(Fault::transposed);
   if (given.is_trusted() && (given.is_by_motion || !moves_up_and_down)) return;
-  const std::optional<Trial> cured = trial.with({.kind = Fault::transposed,
-                                                 .keys = {{"projections.transpose", "true"}},
-                                                 .message = "the axis lies across the images, so they are transposed"});
+  const std::optional<Trial> cured = trial.with(by_transposing());
   if (!cured || cured->finds(Fault::transposed)) return;
   const AxisEstimate& turned = cured->axis();
   const bool agrees_better =

@@ -17,6 +17,8 @@ bool cure_rings(Trial& trial);
 void cure_radians(Trial& trial);
 /// Transposes images that the axis lies across.
 void cure_orientation(Trial& trial);
+/// The same where the stated axis lies beyond the images' width.
+void cure_axis_off_the_detector(Trial& trial);
 /// The axis, the roll and the sense of rotation.
 Findings cure_axis(Trial& trial);
 Cure by_negated_angles(const Trial& trial);

@@ -2,6 +2,7 @@
 
 #include "reconstruction/estimation/inspection/air.hpp"
 #include "reconstruction/estimation/inspection/detectors.hpp"
+#include "reconstruction/views/correction/detector_response.hpp"
 
 namespace tomonest {
 namespace {
@@ -37,11 +38,12 @@ bool is_surely_air(const Evidence& evidence, const Air& air, double level) {
   return air.certain && air.rise < kLevelShare * air.sample && !could_be_sample;
 }
 
-Cure by_own_air(Fault kind, const Air& air, const std::string& seen) {
+Cure by_own_air(Fault kind, const Air& air, const std::string& seen, std::optional<double> level = {}) {
   const auto [columns, rows] = air.region;
   return {.kind = kind,
-          .keys = {{"projections.air", fmt::format("{{columns: [{}, {}], rows: [{}, {}]}}", columns.begin,
-                                                   columns.end - 1, rows.begin, rows.end - 1)}},
+          .keys = {{"projections.air",
+                    fmt::format("{{columns: [{}, {}], rows: [{}, {}]{}}}", columns.begin, columns.end - 1, rows.begin,
+                                rows.end - 1, level ? fmt::format(", level: {:.4g}", *level) : "")}},
           .message = seen + ". Each view is set right by its own air"};
 }
 
@@ -159,7 +161,16 @@ double find_drift(const Evidence& evidence, const Air& air, const Witnesses& wit
     const std::string seen = fmt::format("the air drifts from {:.3g} to {:.3g}, as when the source fades or flickers",
                                          as_shown(evidence, best), as_shown(evidence, best + worst));
     findings.push_back(evidence.about(Fault::air_drift, views, seen + ". " + advice_for_air(evidence, air)));
-    if (is_surely_air(evidence, air, best)) findings.back().cure = by_own_air(Fault::air_drift, air, seen);
+    const bool is_dim_at_edges = evidence.counts() && best > tolerance && best_thinnest < best - tolerance;
+    if (is_surely_air(evidence, air, best) && !is_dim_at_edges) {
+      findings.back().cure = by_own_air(Fault::air_drift, air, seen);
+    } else if (evidence.counts() && air.level_beside_sample && !evidence.corrections.air) {
+      // The edges still show the source's drift, so they are held at their best level.
+      const Series levels = air_levels(evidence.source, evidence.calibration.host_rules(), air.region, {});
+      const Series at_best =
+          series_of(stretch(nearest - usual.begin()), [&](Index i) { return levels[evidence.sound[i]]; });
+      findings.back().cure = by_own_air(Fault::air_drift, air, seen, median(at_best));
+    }
   }
   return best;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/estimation/inspection/sums.hpp"
 
 namespace tomonest {
@@ -45,6 +46,19 @@ void add_to_cells(const CorrectedView& image, const float* pixels, Index width, 
   }
 }
 
+/// Spots that are to be removed are no sign of another fault. Only the band's own rows are at hand for that.
+void remove_spots(std::vector<float>& row, float threshold) {
+  constexpr Index kReach = 2;
+  for (Index c = 0; c < std::ssize(row); ++c) {
+    if (!(std::abs(row[c] - row[c > 0 ? c - 1 : row.size() - 1]) > threshold)) continue;
+    const Range near = Range{c - kReach, c + kReach + 1} & Range{0, std::ssize(row)};
+    std::vector<float> around(row.begin() + near.begin, row.begin() + near.end);
+    std::erase_if(around, [](float value) { return std::isnan(value); });
+    const float usual = quantile(around, 0.5);
+    if (std::abs(row[c] - usual) > threshold) row[c] = usual;
+  }
+}
+
 void fill_band(Thumbnails& thumbnails, const PixelRules& rules, const CorrectedView& image, PixelType type,
                Index place) {
   const Range rows = thumbnails.bands[place % thumbnails.band_count()];
@@ -59,6 +73,7 @@ void fill_band(Thumbnails& thumbnails, const PixelRules& rules, const CorrectedV
       thumbnails.counts[place].merge(counts_of_row(values, gain, wrapped_below(type)));
     }
     image.normalized_row(crop, row, values.data());
+    if (rules.outlier_reach > 0) remove_spots(values, rules.outlier_threshold);
     add_to_cells(image, &values[thumbnails.first_column - crop.begin], thumbnails.cell_width, thumbnails.cells, cells,
                  summed.data());
   }

@@ -170,7 +170,8 @@ void measure(Calibration& calibration, const Corrections& corrections, const Pro
     calibration.view_offset.clear();
     const Series levels = air_levels(source, calibration.host_rules(), *corrections.air, observer);
     if (corrections.values == Values::intensity) {
-      for (const double level : levels) calibration.view_gain.push_back(static_cast<float>(1 / level));
+      for (const double level : levels)
+        calibration.view_gain.push_back(static_cast<float>(corrections.air_level / level));
     } else {
       calibration.view_offset.assign(levels.begin(), levels.end());
     }

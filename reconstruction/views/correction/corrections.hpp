@@ -99,6 +99,8 @@ struct Corrections {
   double least_counts = 0;
   /// What a pixel of line integrals holds where the line integral is 0.
   double offset = 0;
+  /// For counts: the transmission that `air` is given, where the beam is not at its full brightness there.
+  double air_level = 1;
 
   /// All views must be read for the detector's own pattern, before any can be corrected.
   bool needs_pattern() const { return rings > 0 || stripes; }

@@ -16,6 +16,8 @@ constexpr std::array kReaches{2, 4, 8, 16};
 constexpr float kMostGrowth = 2;
 /// A column that stands out by this many standard deviations is an edge of the sample.
 constexpr float kEdgeSigmas = 5;
+/// Stripes have up to this share of their variance in common with their mirror image, by chance.
+constexpr float kChanceShare = 0.5F;
 /// A band's variance cannot be told from a smaller share of the row.
 constexpr double kLeastFreeShare = 0.2;
 
@@ -38,6 +40,19 @@ cv::Mat1f variance_of_mean(const cv::Mat1f& rows, int reach) {
   for (int row = 1; row < rows.rows; ++row) cv::accumulateSquare(rows.row(row) - mean, sum);
   cv::blur(sum / (kQuarters * (kQuarters - 1)), sum, {2 * reach + 1, 1});
   return sum;
+}
+
+/// The variance, around each column, of what a row has in common with its mirror image across the `axis`.
+cv::Mat1f mirrored_variance(const cv::Mat1f& row, double axis, int reach) {
+  cv::Mat1f products = cv::Mat1f::zeros(row.size());
+  for (int c = 0; c < row.cols; ++c) {
+    const double other = 2 * axis - c;
+    if (!(other >= 0 && other <= row.cols - 1)) continue;
+    const auto share = static_cast<float>(other - std::floor(other));
+    products(c) = row(c) * std::lerp(row(static_cast<int>(other)), row(static_cast<int>(std::ceil(other))), share);
+  }
+  cv::blur(products, products, {2 * reach + 1, 1});
+  return products;
 }
 
 cv::Mat1b widened(const cv::Mat1b& marks, int reach) {
@@ -70,7 +85,7 @@ float robust_size(std::vector<float> values) {
   return 1.4826F * quantile(values, 0.5);
 }
 
-cv::Mat1f fine_stripes(const cv::Mat1f& sinogram, cv::Mat1b edges, float least) {
+cv::Mat1f fine_stripes(const cv::Mat1f& sinogram, cv::Mat1b edges, double axis, float least) {
   edges = edges.clone();
   cv::Mat1f profiles = lasting_profile(sinogram);
   for (int quarter = 0; quarter < kQuarters; ++quarter)
@@ -100,8 +115,10 @@ cv::Mat1f fine_stripes(const cv::Mat1f& sinogram, cv::Mat1b edges, float least) 
         edges(c) = 1;
     }
     const cv::Mat1b near_edge = widened(edges, reach);
+    // The edge of a round sample stands still too, and may be no higher than the stripes.
+    const cv::Mat1f round = cv::max(mirrored_variance(band.row(0), axis, reach) - kChanceShare * variance, 0);
     for (int c = 0; variance > 0 && c < band.cols; ++c) {
-      if (near_edge(c) == 0) stripes(c) += band(0, c) * variance / (variance + doubt(c));
+      if (near_edge(c) == 0) stripes(c) += band(0, c) * variance / (variance + doubt(c) + round(c));
     }
   }
   return stripes;

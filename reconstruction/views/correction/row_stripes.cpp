@@ -216,7 +216,7 @@ RowStripes find_row_stripes(const cv::Mat1f& sinogram, const cv::Mat1f& unrest, 
   const cv::Mat1b kept_in_profile = centred | (lingering > sound.rows / 4.0);
   remove_sharp_stripes(sound, scales, kept);
   remove_lasting_stripes(sound, scales, centred, lingering);
-  sound -= cv::repeat(fine_stripes(sound, kept_in_profile, kNegligible), sound.rows, 1);
+  sound -= cv::repeat(fine_stripes(sound, kept_in_profile, axis, kNegligible), sound.rows, 1);
 
   // Of all that is wrong with a pixel, some follows its value, and some changes with time.
   const cv::Mat1f excess = narrow_excess(sound);

@@ -26,7 +26,7 @@ float robust_size(std::vector<float> values);
 
 /// One row: the weak stripes that all pixels have. `edges` marks the columns where the sample itself stands still, and
 /// no difference under `least` counts as one.
-cv::Mat1f fine_stripes(const cv::Mat1f& sinogram, cv::Mat1b edges, float least);
+cv::Mat1f fine_stripes(const cv::Mat1f& sinogram, cv::Mat1b edges, double axis, float least);
 
 /// What a sinogram's stripes are measured against.
 struct StripeScales {
