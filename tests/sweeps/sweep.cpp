@@ -7,8 +7,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <string>
 
 #include "tests/support/lab_files.hpp"
@@ -28,6 +30,13 @@ std::string describe(const LabScan& scan) {
 
 void tell(unsigned seed, const LabScan& scan, const std::string& what, const Cured& cured) {
   fmt::print("{}: {}; {}\n", seed, what, describe(scan));
+  for (const Shape& shape : scan.rig.phantom | std::views::reverse | std::views::take(2)) {
+    const auto [at, radii] = std::pair{shape.center_mm, shape.radii_mm};
+    fmt::print("    shape: at {:.1f} {:.1f} {:.1f}, radii {:.1f} {:.1f} {:.1f}, {:.3g}/mm\n", at.x, at.y, at.z, radii.x,
+               radii.y, radii.z, shape.per_mm);
+  }
+  fmt::print("    counts: {} to {}, with {} flats\n", std::ranges::min(scan.counts), std::ranges::max(scan.counts),
+             std::ssize(scan.flats) / scan.pixels());
   for (const Cure& cure : cured.diagnosis.cures) fmt::print("    cure: {}\n", cure.message);
   for (const Finding& finding : cured.findings()) fmt::print("    {}: {}\n", name_of(finding.kind), finding.message);
 }

@@ -207,6 +207,19 @@ void note_unsought_roll(Alignment& result, Unknowns wanted, Unknowns sought) {
   result.roll_confidence = 0;
 }
 
+/// Whether opposite rays agree better under the geometry as it was given. The fixed pattern may be the beam's, so that
+/// alone does not outweigh a clear motion.
+bool given_fits_better(const Mismatch& given, const Coarse& found) {
+  constexpr double kLeastLoss = 0.005;
+  constexpr double kClear = 0.6;
+  const auto correlation = [&](Component last) { return found.fit.mismatch.up_to(last).correlation(); };
+  const auto loses = [&](Component last) { return given.up_to(last).correlation() > correlation(last) + kLeastLoss; };
+  const Component basis = found.candidate.basis;
+  const bool is_clear =
+      basis == Component::moving && correlation(basis) > kClear && correlation(Component::fixed_columns) > 0;
+  return loses(basis) || (!is_clear && loses(Component::fixed_columns));
+}
+
 double gain_over(const Mismatch& given, const Coarse& found) {
   const auto gain = [&](Component last) {
     return found.fit.mismatch.up_to(last).correlation() - std::max(given.up_to(last).correlation(), 0.0);
@@ -311,12 +324,17 @@ AxisEstimate AxisFinder::find(Unknowns unknowns) const {
     suspicion = "the sample seems to move up and down the images as it turns";
 
   const int sense = result.sense == Sense::reversed ? -1 : 1;
+  const Mismatch as_given = mismatch_at(task_, coarsest(), 1, given_);
+  const bool is_elsewhere = std::abs(coarse.fit.guess.column - given_.column) > coarsest().column_step / 2;
+  if (suspicion.empty() && is_elsewhere && sense > 0 && given_fits_better(as_given, coarse))
+    suspicion = fmt::format("opposite views agree no worse at column {:.2f}", given_.column);
   Fit fit = coarse.fit;
   for (auto level = levels_.rbegin() + 1; level != levels_.rend(); ++level)
     fit = refine_what_shows(task_, *level, sense, fit.guess, free);
   judge(result, coarse, surest_fit(fit, free), suspicion, free);
   if (whole_turn && !geometry.rises()) result.given_imbalance = imbalance(coarsest(), given_.column);
-  result.gain = gain_over(mismatch_at(task_, coarsest(), 1, given_), coarse);
+  result.gain = gain_over(as_given, coarse);
+  result.gain_step = coarsest().column_step;
   note_unsought_roll(result, unknowns, free);
   return result;
 }

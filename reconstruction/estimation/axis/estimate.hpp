@@ -19,6 +19,8 @@ struct AxisEstimate : Alignment {
   /// How well opposite rays agree there, and how much better that is than under the geometry as it was given.
   double correlation = 0;
   double gain = 0;
+  /// In pixels: the width of the samples that those two were measured on.
+  double gain_step = INFINITY;
   /// Of a whole turn on a circle, about the given axis.
   double given_imbalance = 0;
 

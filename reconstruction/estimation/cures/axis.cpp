@@ -25,6 +25,9 @@ constexpr double kFineError = 0.04;
 /// could.
 constexpr double kBetterCorrelation = 0.1;
 constexpr double kNoChance = 1e-5;
+/// A move by this share of a sample must take away this share of the disagreement, or it proves nothing.
+constexpr double kVisibleShare = 0.4;
+constexpr double kLeastGain = 0.01;
 /// More than the uneven light of a scan without flats gives.
 constexpr double kLopsided = 0.3;
 
@@ -40,7 +43,11 @@ class Verdict {
 
   /// By more than `pixels`, beyond doubt.
   bool axis_departs(double pixels = 0) const {
-    return found_.axis_found && column_off_ > (kColumnBias + pixels) * pixel_ + kErrors * found_.axis_error;
+    const double least = kLeastGain * (1 - found_.correlation);
+    const bool is_no_better = column_off_ > kVisibleShare * found_.gain_step &&
+                              (found_.is_by_motion ? std::abs(found_.gain) : found_.gain) < least;
+    return found_.axis_found && !is_no_better &&
+           column_off_ > (kColumnBias + pixels) * pixel_ + kErrors * found_.axis_error;
   }
   bool roll_departs(double pixels = kColumnBias) const {
     const double clear = roll_off_ - (found_.roll_error_deg < kRoughRollDeg ? 1 : 6) * kErrors * found_.roll_error_deg;
@@ -58,7 +65,9 @@ class Verdict {
   }
   /// No axis was found, but a whole turn is far from even about the given one.
   bool is_lopsided() const { return !found_.is_trusted() && found_.given_imbalance > kLopsided; }
-  bool refutes_stated_axis() const { return found_.is_trusted() && refutes_axis(); }
+  bool refutes_stated_axis() const {
+    return found_.is_trusted() && found_.chance_of_fluke < kNoChance / 1000 && found_.gain > 0 && refutes_axis();
+  }
   bool refutes_roll() const { return found_.is_trusted() && roll_departs(kContradiction); }
 
  private:

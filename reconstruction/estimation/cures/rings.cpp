@@ -126,16 +126,6 @@ struct Jumps {
   }
 };
 
-/// As a share of the counts in air. 0 if the pixels hold no counts.
-double one_count(const Calibration& calibration) {
-  constexpr double kFewestCounts = 50;
-  std::vector<float> gains;
-  for (const Index i : spread_views(std::ssize(calibration.gain), 101))
-    gains.push_back(std::fmax(calibration.gain[i], 0.0F));
-  const double share = calibration.layout.uniform_gain * (gains.empty() ? 1 : quantile(gains, 0.5));
-  return calibration.layout.logarithm && share * kFewestCounts < 1 ? share : 0;
-}
-
 /// The variance of the stripes that all pixels have, and of the noise in one period. Both are taken where the sample
 /// adds least.
 std::array<double, 2> fine_pattern(const std::vector<Jumps>& bands) {
@@ -211,7 +201,7 @@ bool cure_rings(Trial& trial) {
     peak = std::max<double>(peak, quantile(std::vector<float>(mean.begin(), mean.end()), 0.95));
   }
   // With no noise to spread it, the rounding of counts stays in place too.
-  const double count = one_count(scan.calibration());
+  const double count = scan.calibration().one_count();
   const double rounding = view_noise < count * count ? std::pow(count * std::exp(peak), 2) / 12 : 0;
   const double by_chance = 1.5 * noise / kRingPeriods + view_noise / flats + rounding;
   double variance = pattern > 4 * by_chance ? pattern - by_chance : 0;

@@ -141,7 +141,8 @@ std::optional<Air> find_air(const Evidence& evidence, const Profile& profile) {
   // A column's gain is the same in all bands, so more bands do not lessen it.
   air.shared_noise = strip_noise / std::numbers::sqrt2;
   const double rise = std::abs(mean_over_edges(rise_of));
-  const double doubt = kSigmas / 2 * profile.column_noise / std::sqrt(width);
+  const double doubt =
+      std::max(kSigmas / 2 * profile.column_noise / std::sqrt(width), evidence.calibration.one_count() / 2);
   // Over the top of a wide sample, a band may be thin and level from side to side.
   const auto height_beside = [&](Index i) {
     const auto band = profile.values.begin() + edges[i].band * cells;
@@ -153,7 +154,17 @@ std::optional<Air> find_air(const Evidence& evidence, const Profile& profile) {
   // Where noise could hide that rise, the sample must stand far above what would be its container.
   const bool no_container = rise <= kLevelOfThickness * level + doubt &&
                             (rise + doubt < kAbrupt * kLevelOfThickness * level || sample > 2 * level);
-  air.certain = air.level_beside_sample && no_container;
+  // Over a longer way, a container's even slope stands out from more noise.
+  const auto rise_within = [&](Index strips) {
+    return mean_over_edges([&](const Edge& edge) {
+      const Range inside = edge.outer.shifted((edge.outer.begin == 0 ? strips : -strips) * width);
+      return profile.mean(edge.band, inside) - profile.mean(edge.band, edge.outer);
+    });
+  };
+  const double far = rise_within(4);
+  const bool slopes = median(air.levels) > far && far > 2 * kLevelOfThickness * level + doubt / 2 &&
+                      std::abs(rise_within(2) - far / 2) < far / 4 + doubt / 2;
+  air.certain = air.level_beside_sample && no_container && !slopes;
   air.sample = sample;
   air.rise = std::max(rise - doubt, 0.0);
   air.region = region_of(edges, thumbnails);

@@ -21,16 +21,21 @@ bool is_grainy(const Evidence& evidence, Index view) {
   const float highest = evidence.thumbnails.counts_of(view).range.high;
   Series second;
   Series fourth;
+  Series down;
   double unit = highest;
   RawRows raw;
   std::vector<float> pixels(shape.columns);
+  std::vector<float> below(shape.columns);
   for (const Range band : evidence.thumbnails.bands) {
-    raw.read(evidence.source, view, {band.begin, band.begin + 1});
-    raw.through(evidence.calibration.layout).stored_row({0, shape.columns}, band.begin, pixels.data());
+    const Range rows = Range{band.begin, band.begin + 2} & crop.rows;
+    raw.read(evidence.source, view, rows);
+    raw.through(evidence.calibration.layout).stored_row({0, shape.columns}, rows.begin, pixels.data());
+    raw.through(evidence.calibration.layout).stored_row({0, shape.columns}, rows.end - 1, below.data());
     for (Index c = crop.columns.begin; c + 5 <= crop.columns.end; ++c) {
       const float* p = &pixels[c];
       if (!std::all_of(p, p + 5, [&](float value) { return value < highest && std::isfinite(value); })) continue;
       if (p[1] != p[0]) unit = std::min<double>(unit, std::abs(p[1] - p[0]));
+      if (rows.size() > 1 && std::isfinite(below[c + 2])) down.push_back(std::abs(p[2] - below[c + 2]));
       second.push_back(std::abs(p[1] - 2.0 * p[2] + p[3]));
       fourth.push_back(std::abs(p[0] - 4.0 * p[1] + 6.0 * p[2] - 4.0 * p[3] + p[4]));
     }
@@ -39,7 +44,10 @@ bool is_grainy(const Evidence& evidence, Index view) {
   // 8 units.
   unit = is_integer(shape.type) ? 1 : std::max<double>(unit, highest * std::numeric_limits<float>::epsilon());
   const double grain = quantile(fourth, 0.25);
-  return std::ssize(fourth) >= 4 * kFewestCells && grain > 8 * unit && grain > 2 * quantile(second, 0.25);
+  // Many fine walls are grainy too, but alike from row to row. There, noise has a sixth of its grain.
+  const bool is_grainy_down = down.empty() || 24 * quantile(down, 0.25) > grain;
+  return std::ssize(fourth) >= 4 * kFewestCells && grain > 8 * unit && grain > 2 * quantile(second, 0.25) &&
+         is_grainy_down;
 }
 
 CountRange counts_of_flat(const Evidence& evidence) {

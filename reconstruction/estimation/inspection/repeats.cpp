@@ -36,7 +36,9 @@ class Repeats {
   /// The views that repeat the one before.
   std::vector<Index> stuck() const {
     std::vector<Index> views;
-    if (moves_in_fits() || motion_.only_sways()) return views;
+    // Pictures hold the roots of counts. With no noise, a faint sample may change them by no more than rounding does.
+    const bool is_rounding = usual_step_ < std::pow(evidence_.calibration.one_count() / 2, 2) / 12;
+    if (is_rounding || moves_in_fits() || motion_.only_sways()) return views;
     for (Index i = 0; i < std::ssize(runs_); ++i) {
       const Range run = runs_[i];
       const bool rests = stops_at_once(run) || (evidence_.sees_whole_width() && outlasts_neighbours(i));
@@ -56,9 +58,12 @@ class Repeats {
     if (motion_.travel() > least || (evidence_.counts() && evidence_.corrections.flat.empty())) return false;
     const cv::Mat1f& mean = motion_.mean();
     const double stripes = scatter(Series(mean.begin(), mean.end()));
+    // A thin wall may fall on one cell at one side, and between two at the other.
+    constexpr double kWallShare = 0.01;
+    const double walls = kWallShare * Motion::distance(mean, cv::Mat1f::zeros(mean.size()));
     const Range all{0, count_ - 1};
     return evidence_.turning.upright && evidence_.turning.is_centred() && should_turn(all) && only_noise_changes(all) &&
-           Motion::distance_to_mirror(mean, mean) > kAbrupt * least + stripes * stripes;
+           Motion::distance_to_mirror(mean, mean) > kAbrupt * least + stripes * stripes + walls;
   }
 
  private:

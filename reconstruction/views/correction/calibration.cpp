@@ -6,7 +6,9 @@
 #include <cmath>
 #include <limits>
 
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/views/correction/detector_response.hpp"
+#include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {
 namespace {
@@ -184,6 +186,14 @@ void measure(Calibration& calibration, const Corrections& corrections, const Pro
     for (const Index pixel : bad) calibration.gain[pixel] = std::numeric_limits<float>::quiet_NaN();
     calibration.bad_pixels = std::ssize(bad);
   }
+}
+
+double Calibration::one_count() const {
+  constexpr double kFewestCounts = 50;
+  std::vector<float> gains;
+  for (const Index i : spread_views(std::ssize(gain), 101)) gains.push_back(std::fmax(gain[i], 0.0F));
+  const double share = layout.uniform_gain * (gains.empty() ? 1 : quantile(gains, 0.5));
+  return layout.logarithm && share * kFewestCounts < 1 ? share : 0;
 }
 
 }  // namespace tomonest

@@ -42,6 +42,8 @@ struct Calibration {
     return placed;
   }
   PixelRules host_rules() const { return rules(HostAddress{}); }
+  /// As a share of the counts in air. 0 if the pixels hold no counts.
+  double one_count() const;
   PixelRegion crop() const { return {{layout.first_column, layout.end_column}, {layout.first_row, layout.end_row}}; }
   Index bytes() const {
     return kFloatBytes * Index(dark.size() + gain.size() + view_gain.size() + view_offset.size() + stripes.size() +

@@ -29,7 +29,7 @@ constexpr int kClusterReach = 3;
 constexpr float kDeadInFlats = 0.2F;
 constexpr float kDeadInViews = 0.03F;
 /// A pixel that changes by less than this share has no noise but that of rounding.
-constexpr float kRoundingShare = 1e-5F;
+constexpr float kRoundingShare = 2e-4F;
 /// A transmission that no sample gives.
 constexpr float kBrighterThanAir = 1.25F;
 
@@ -133,7 +133,9 @@ class StuckPixels {
   double axis_at(cv::Point at) const { return axis_.at(rules_.first_row + at.y) - rules_.first_column; }
   bool is_near_axis(cv::Point at, int reach) const { return std::abs(at.x - axis_at(at)) < reach; }
   cv::Point mirrored(cv::Point at) const {
-    return {cv::saturate_cast<int>(std::clamp(2 * axis_at(at) - at.x, -1e6, 1e6)), at.y};
+    const double across = std::clamp(2 * (axis_at(at) - at.x), -1e6, 1e6);
+    const double lean = std::clamp(axis_.at(1) - axis_.at(0), -1.0, 1.0);
+    return at + cv::Point(cv::Point2d(across, -lean * across));
   }
 
   /// The nearest pixels before and after `at`, along `step`, for which `ends` holds. One of them may lie outside.
@@ -179,7 +181,9 @@ class StuckPixels {
   bool stands_still(cv::Point at, cv::Point step) const {
     if (rules_.logarithm && mean_(at) == 0) return false;  // it may be starved
     const auto ends = ends_of_run(at, step, kLongestRun, [&](cv::Point p) { return deviation_(p) > 0; });
-    return ends && std::ranges::all_of(*ends, [&](cv::Point end) {
+    // Beside the detector's edge, the sample may just not reach it.
+    const bool is_air = std::abs(mean_(at) - (rules_.logarithm ? 1.0F : 0.0F)) < least_error(1);
+    return ends && !(is_air && (*ends)[0] == (*ends)[1]) && std::ranges::all_of(*ends, [&](cv::Point end) {
              return std::hypot(mean_(at) - mean_(end), deviation_(end)) > least_error(mean_(end));
            });
   }
@@ -201,7 +205,16 @@ class StuckPixels {
     const float margin = own - std::clamp(own, low, high);
     const float excess =
         std::abs(margin) - (means.size() < 8 || reach > 1 ? kCoarserError : 1) * least_error(own - margin);
-    return excess > 0 && excess > kRoughnesses * roughness_near(at) ? margin : 0;
+    return excess > 0 && !lies_on_a_layer(at, reach) && excess > kRoughnesses * roughness_near(at) ? margin : 0;
+  }
+
+  /// Along a thin layer, a pixel may be the darkest by a little. It stands out far more from those above and below.
+  bool lies_on_a_layer(cv::Point at, int reach) const {
+    constexpr float kLayerRatio = 2.5F;
+    const auto bend = [&](cv::Point step) {
+      return has(at - step) && has(at + step) ? std::abs(mean_(at - step) - 2 * mean_(at) + mean_(at + step)) : NAN;
+    };
+    return bend({0, reach}) > kLayerRatio * bend({reach, 0});
   }
 
   /// The standard deviation of the means about their trend, in a window of some hundred pixels.
