@@ -44,10 +44,10 @@ bool is_grainy(const Evidence& evidence, Index view) {
   // 8 units.
   unit = is_integer(shape.type) ? 1 : std::max<double>(unit, highest * std::numeric_limits<float>::epsilon());
   const double grain = quantile(fourth, 0.25);
+  const auto grows = [&](double share) { return quantile(fourth, share) > 2 * quantile(second, share); };
   // Many fine walls are grainy too, but alike from row to row. There, noise has a sixth of its grain.
   const bool is_grainy_down = down.empty() || 24 * quantile(down, 0.25) > grain;
-  return std::ssize(fourth) >= 4 * kFewestCells && grain > 8 * unit && grain > 2 * quantile(second, 0.25) &&
-         is_grainy_down;
+  return std::ssize(fourth) >= 4 * kFewestCells && grain > 8 * unit && grows(0.1) && grows(0.25) && is_grainy_down;
 }
 
 CountRange counts_of_flat(const Evidence& evidence) {

@@ -11,6 +11,8 @@ namespace {
 /// A cylinder that is 2.3 times as wide as the field keeps this share of its thickness from three quarters of the way
 /// out to the edge. Beyond that, an error of 1% in the share costs over 5% of the level.
 constexpr double kWideShare = 0.96;
+/// An edge that is thicker still is a wall, or a layer that a roll takes across the rows.
+constexpr double kMostRise = 1.15;
 /// A thinner edge is a fault of the white level at most.
 constexpr double kLeastEdge = 0.05;
 
@@ -36,6 +38,7 @@ bool is_far_too_wide(const Evidence& evidence, const Profile& profile) {
       const double edge = profile.mean(band, strip_at(left, 0, width, cells));
       const double inner = profile.mean(band, strip_at(left, std::lround(reach / 4) - width / 2, width, cells));
       const double doubt = 2 * profile.noise * std::sqrt(2 / static_cast<double>(width));
+      if (edge > kMostRise * inner + doubt) return false;
       return edge > std::max({top / 2, kWideShare * inner + doubt, kSigmas * profile.noise,
                               evidence.counts() ? kLeastEdge : 0});
     };
