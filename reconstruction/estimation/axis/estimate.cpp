@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/estimation/axis/search.hpp"
 #include "reconstruction/geometry/coverage.hpp"
 #include "reconstruction/geometry/orbit.hpp"
@@ -304,11 +305,13 @@ AxisEstimate AxisFinder::find(Unknowns unknowns) const {
     return holds && !is_one_sided(by_all, coarsest()) ? by_all : first;
   };
   AxisEstimate result{{.axis_column = given_.column, .roll_deg = given_.roll_deg}};
-  Coarse coarse = coarse_fit(1);
-  std::string suspicion;
   // With its angles negated a helix would be another one, so its sense is not tried.
-  if (geometry.beam == Beam::cone && !geometry.rises()) {
-    const Coarse reversed = coarse_fit(-1);
+  std::vector<Coarse> by_sense(geometry.beam == Beam::cone && !geometry.rises() ? 2 : 1);
+  parallel_for(std::ssize(by_sense), [&](Index i) { by_sense[i] = coarse_fit(i == 0 ? 1 : -1); });
+  Coarse coarse = by_sense[0];
+  std::string suspicion;
+  if (by_sense.size() > 1) {
+    const Coarse& reversed = by_sense[1];
     const Senses senses(coarse, reversed, whole_turn);
     result.sense = senses.better();
     const bool negate = result.sense == Sense::reversed;

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/estimation/axis/search.hpp"
 
 namespace tomonest {
@@ -43,6 +44,9 @@ struct Quadratic {
     return {(xy * y - c * x) / determinant, (xy * x - a * y) / determinant};
   }
 };
+
+/// In steps of the column and of the roll.
+constexpr std::array<std::array<int, 2>, 6> kAround{{{1, 0}, {-1, 0}, {0, 1}, {0, -1}, {1, 1}, {-1, -1}}};
 
 /// The mismatch at a guess, and at six places around it.
 struct Stencil {
@@ -116,9 +120,8 @@ Fit refine(const AlignmentTask& task, const Sinogram& level, int sense, AxisGues
       return rays.compare({fit.guess.column + x * step.column, fit.guess.roll_deg + y * step.roll_deg}, window,
                           weights);
     };
-    const Stencil stencil{.center = fit.mismatch,
-                          .around = {at(1, 0), at(-1, 0), at(0, 1), at(0, -1), at(1, 1), at(-1, -1)},
-                          .free = free};
+    Stencil stencil{.center = fit.mismatch, .free = free};
+    parallel_for(std::ssize(kAround), [&](Index i) { stencil.around[i] = at(kAround[i][0], kAround[i][1]); });
     const Quadratic all = stencil.quadratic([](const Mismatch& mismatch) { return mismatch.total(); });
     const AxisGuess variance = variances(stencil, all, weights);
     fit.error = {std::sqrt(variance.column) * step.column, std::sqrt(variance.roll_deg) * step.roll_deg};

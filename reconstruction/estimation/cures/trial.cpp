@@ -1,6 +1,7 @@
 #include "reconstruction/estimation/cures/trial.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/views/field_of_view.hpp"
@@ -17,6 +18,14 @@ std::string joined_lists(const std::string& first, const std::string& second) {
 /// The user's numbers stay, and only their sign or their unit changes.
 bool only_rereads(const Cure& cure) {
   return cure.kind == Fault::radians || cure.kind == Fault::sense || cure.kind == Fault::tilt;
+}
+
+/// Of the axis, an inspection needs to know only roughly where it is.
+bool hardly_moves_axis(const Scan& before, const Scan& after) {
+  constexpr double kShareOfWidth = 0.01;
+  const Index row = before.rows / 2;
+  return std::abs(axis_line_of(after).at(row) - axis_line_of(before).at(row)) <
+         kShareOfWidth * static_cast<double>(before.columns);
 }
 
 }  // namespace
@@ -74,6 +83,8 @@ std::optional<Trial> Trial::with(Cure cure) const {
     return std::nullopt;
   }
   if (follows_an_orbit() && !cured.follows_an_orbit()) return std::nullopt;
+  if ((cure.kind == Fault::axis || cure.kind == Fault::roll) && hardly_moves_axis(request().scan, cured.request().scan))
+    cured.state_->inspection = state_->inspection;
   cured.cures_.push_back(std::move(cure));
   return cured;
 }
