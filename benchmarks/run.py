@@ -192,7 +192,10 @@ def instruments(scratch: Path) -> None:
         row(f"Paganin, with a blur of {pixels} pixels", to_volume(config, paganin, repeats=5))
     row("stripes, on a clean scan", to_volume(config, "corrections.stripes=true", repeats=5))
     row("stripes, on a striped one", to_volume(simulate(scratch, 1024, 1200, 50000, "--stripes"), repeats=5))
-    row("laminography at 30 degrees", to_volume(simulate(scratch, 1024, 1200, 50000, "--tilt 30"), "reconstruction.method=fbp"))
+    row(
+        "laminography at 30 degrees",
+        to_volume(simulate(scratch, 1024, 1200, 50000, "--tilt 30"), "reconstruction.method=fbp"),
+    )
     helix = "--pitch 1 --arc 1080"
     row(
         "three turns at pitch 1",

@@ -158,8 +158,10 @@ def test_a_measured_scan_whose_beam_is_uneven_is_cured_of_a_fading_source(empty,
     config = yaml.safe_load((public_data / "cylinder/scan.yaml").read_text())
     config["projections"]["files"], config["volume"]["size"] = "views.tif", [160, 160, 8]
     (empty.folder / "scan.yaml").write_text(yaml.safe_dump(config))
-    views = np.array([Image.open(public_data / f"cylinder/projections/Projection{i}.png") for i in range(0, 360, 2)], "f4")
+    paths = [public_data / f"cylinder/projections/Projection{angle}.png" for angle in range(0, 360, 2)]
+    views = np.array([Image.open(path) for path in paths], "f4")
     tifffile.imwrite(empty.folder / "views.tif", views)
     empty.expected = empty.volume().copy()
     tifffile.imwrite(empty.folder / "views.tif", views * np.linspace(1, 0.7, 180, dtype="f4")[:, None, None])
-    assert error_of(empty, empty.volume()) < error_of(empty, empty.volume("--accept=all", "--set=projections.air=off")) / 2
+    faded = error_of(empty, empty.volume("--accept=all", "--set=projections.air=off"))
+    assert error_of(empty, empty.volume()) < faded / 2

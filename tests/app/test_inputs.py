@@ -132,7 +132,8 @@ def test_the_resolved_config_repeats_the_run_from_anywhere(scan, tmp_path):
 def test_radians_are_taken_as_that_where_the_views_prove_it(scan):
     assert np.allclose(scan.volume("--set", "geometry.angles_deg={start: 0, arc: 6.2831853}"), scan.expected, atol=1e-6)
     assert [cure["kind"] for cure in scan.report["cures"]] == ["radians"]
-    assert "radians" in scan.json("check", "scan.yaml", "--set", "geometry.angles_deg={start: 0, arc: 1.5}", code=1)["warnings"][0]
+    unproven = scan.json("check", "scan.yaml", "--set", "geometry.angles_deg={start: 0, arc: 1.5}", code=1)
+    assert unproven["findings"][0]["kind"] == "radians" and unproven["withheld"]
 
 
 @pytest.mark.parametrize(

@@ -47,9 +47,8 @@ def test_a_config_gives_the_same_volume_and_the_same_resolved_config(stored, con
     expected["projections"]["files"] = f"{stored.folder}/counts.tif"
     expected["output"]["volume"] = f"{stored.folder}/volume.mha"
     resolved = yaml.safe_load((stored.folder / "volume.mha.resolved.yaml").read_text())
-    assert {part: {key: resolved[part][key] for key in keys} for part, keys in expected.items() if part != "version"} == {
-        part: keys for part, keys in expected.items() if part != "version"
-    }
+    assert resolved.pop("version") == expected.pop("version")
+    assert all(keys.items() <= resolved[section].items() for section, keys in expected.items())
     # Its voxels are coarser than its pixels, so by default they now hold their means.
     assert np.allclose(stored.volume(config=config), volume, rtol=0, atol=0.1 * volume.max())
 
