@@ -297,7 +297,7 @@ AxisEstimate AxisFinder::find(Unknowns unknowns) const {
       const Candidate candidate = search(task_, coarsest(), sense, given_, free, basis);
       return Coarse{.candidate = candidate, .fit = refine_what_shows(task_, coarsest(), sense, candidate.guess, free)};
     };
-    const Coarse first = from(Component::moving);
+    Coarse first = from(Component::moving);
     if (!whole_turn || first.candidate.basis == Component::fixed_columns || !is_one_sided(first, coarsest()))
       return first;
     const Coarse by_all = from(Component::fixed_columns);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/estimation/cures/pixels.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 

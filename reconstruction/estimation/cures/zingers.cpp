@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/core/text.hpp"
 #include "reconstruction/estimation/cures/pixels.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
