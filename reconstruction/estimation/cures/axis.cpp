@@ -53,6 +53,8 @@ class Verdict {
     const double clear = roll_off_ - (found_.roll_error_deg < kRoughRollDeg ? 1 : 6) * kErrors * found_.roll_error_deg;
     return clear > kRollBiasDeg && clear * lever_ > pixels;
   }
+  /// The ends of a short scan may fit the other sense too, but then at another column.
+  bool confirms_axis() const { return found_.axis_found && column_off_ < 2 * kColumnBias * pixel_; }
   bool is_precise() const { return found_.is_trusted() && found_.axis_error < kMostError * pixel_; }
   bool is_fine() const {
     return found_.is_trusted() && found_.axis_error < kFineError * pixel_ &&
@@ -107,7 +109,7 @@ Findings settle(Trial& trial, const AxisFinder& finder, AxisEstimate found) {
   Findings findings;
 
   const bool axis_fits = axis_is_open ? found.is_trusted() || wants_axis : !verdict.axis_departs(kContradiction);
-  if (found.sense == Sense::reversed && (axis_fits || !verdict.axis_departs(kContradiction))) {
+  if (found.sense == Sense::reversed && (wants_axis || (axis_fits && found.is_trusted()) || verdict.confirms_axis())) {
     trial.take(by_negated_angles(trial));
   }
   const bool takes_roll =

@@ -14,6 +14,11 @@ bool may_be_transposed(const Trial& trial) {
   return !trial.scan().circular->rises() && trial.scan().circular->tilt_deg == 0;
 }
 
+bool confirms_stated_axis(const Trial& trial) {
+  const double stated = trial.scan().circular->axis_column_in(trial.request().scan.columns);
+  return trial.axis().is_trusted() && std::abs(trial.axis().axis_column - stated) < 1;
+}
+
 Cure by_transposing() {
   return {.kind = Fault::transposed,
           .keys = {{"projections.transpose", "true"}},
@@ -34,9 +39,7 @@ void cure_radians(Trial& trial) {
 
 void cure_axis_off_the_detector(Trial& trial) {
   const std::optional<Trial> cured = may_be_transposed(trial) ? trial.with(by_transposing()) : std::nullopt;
-  if (!cured || !cured->follows_an_orbit() || !cured->axis().is_trusted()) return;
-  const double stated = cured->scan().circular->axis_column_in(cured->request().scan.columns);
-  if (std::abs(cured->axis().axis_column - stated) < 1) trial = *cured;
+  if (cured && cured->follows_an_orbit() && confirms_stated_axis(*cured)) trial = *cured;
 }
 
 void cure_orientation(Trial& trial) {
@@ -47,6 +50,7 @@ void cure_orientation(Trial& trial) {
   const std::optional<Trial> cured = trial.with(by_transposing());
   if (!cured || cured->finds(Fault::transposed)) return;
   const AxisEstimate& turned = cured->axis();
+  if (!moves_up_and_down && !trial.is_open("geometry.axis_column") && !confirms_stated_axis(*cured)) return;
   const bool agrees_better =
       turned.is_trusted() && turned.is_by_motion && !(given.is_by_motion && given.correlation > turned.correlation / 2);
   if (moves_up_and_down ? !given.is_by_motion || turned.correlation > given.correlation : agrees_better) trial = *cured;

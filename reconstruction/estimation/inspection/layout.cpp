@@ -51,7 +51,7 @@ std::pair<cv::Mat1d, cv::Mat1d> moments_of(const Evidence& evidence, const std::
 bool find_sinograms(const Evidence& evidence, Findings& findings) {
   const std::vector<Range>& bands = evidence.thumbnails.bands;
   const Index rows = evidence.source.shape().rows;
-  if (bands.size() < 6 || 2 * (bands.back().end - bands[0].begin) < rows) return false;
+  if (bands.size() < 6 || rows < kFewestViews || 2 * (bands.back().end - bands[0].begin) < rows) return false;
   std::vector<Index> views;
   Series angles;
   for (const Index place : spread_views(std::ssize(evidence.sound), 64)) {

@@ -1,9 +1,31 @@
 #include "reconstruction/views/correction/pixel.hpp"
 
+#include <algorithm>
+#include <array>
 #include <string_view>
 #include <vector>
 
 namespace tomonest {
+namespace {
+
+/// Marks the values that are not within `limits`, or that differ from a neighbour by over `step`.
+[[gnu::target_clones("avx2", "default")]] void mark_unusual(const float* __restrict values, int count,
+                                                            std::array<float, 2> limits, float step,
+                                                            char* __restrict marks) {
+  const auto is_unusual = [=](float before, float value, float after) {
+    return static_cast<char>(static_cast<int>(!(value > limits[0])) | static_cast<int>(!(value < limits[1])) |
+                             static_cast<int>(std::abs(value - before) > step) |
+                             static_cast<int>(std::abs(value - after) > step));
+  };
+  for (int c = 1; c + 1 < count; ++c)
+    marks[c] = static_cast<char>(marks[c] | is_unusual(values[c - 1], values[c], values[c + 1]));
+  for (const int c : {0, count - 1}) {
+    if (count == 1 || is_unusual(values[std::max(c - 1, 0)], values[c], values[std::min(c + 1, count - 1)]) != 0)
+      marks[c] = 1;
+  }
+}
+
+}  // namespace
 
 void CorrectedView::stored_row(Range columns, Index row, float* out) const {
   raw_.read(columns.shifted(row * rules_.pitch - raw_start_), out);
@@ -40,17 +62,7 @@ void CorrectedView::binned_row(int row, float* __restrict out, int& repairs) con
     for (int c = 0; c < columns; ++c) marked[c] = static_cast<char>(out[c] < least);
   }
   normalized_row(crop, rules_.first_row + row, out);
-  const float lowest = lowest_sound();
-  for (int c = 0; c < columns; ++c)
-    marked[c] =
-        static_cast<char>(marked[c] | static_cast<int>(!(out[c] > lowest)) | static_cast<int>(!(out[c] < kHuge)));
-  if (const float threshold = rules_.outlier_threshold; despeckles) {
-    for (int c = 1; c + 1 < columns; ++c) {
-      marked[c] = static_cast<char>(marked[c] | static_cast<int>(std::abs(out[c] - out[c - 1]) > threshold) |
-                                    static_cast<int>(std::abs(out[c] - out[c + 1]) > threshold));
-    }
-    marked[0] = marked[columns - 1] = 1;
-  }
+  mark_unusual(out, columns, {lowest_sound(), kHuge}, despeckles ? rules_.outlier_threshold : INFINITY, marked);
   const std::string_view all(marked, columns);
   for (std::size_t c = all.find(1); c != std::string_view::npos; c = all.find(1, c + 1))
     out[c] = binned(static_cast<int>(c), row, repairs);

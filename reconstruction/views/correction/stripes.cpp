@@ -16,6 +16,14 @@ namespace {
 constexpr Index kPeriods = 24;
 constexpr Index kFewestViews = 12;
 
+[[gnu::target_clones("avx2", "default")]] void add_row(const float* __restrict values, const float* __restrict last,
+                                                       Index count, float* __restrict sums, float* __restrict changes) {
+  for (Index c = 0; c < count; ++c) {
+    sums[c] += values[c];
+    changes[c] += std::abs(values[c] - last[c]);
+  }
+}
+
 /// What is summed over the views for one row: transmissions, or line integrals that were given as such.
 struct RowSums {
   cv::Mat1f periods, changes;
@@ -30,12 +38,7 @@ struct RowSums {
   /// Of the view in `values`.
   void add(Index period, bool is_first) {
     if (is_first) last = values;
-    float* sums = periods[static_cast<int>(period)];
-    float* changed = changes[0];
-    for (std::size_t c = 0; c < values.size(); ++c) {
-      sums[c] += values[c];
-      changed[c] += std::abs(values[c] - last[c]);
-    }
+    add_row(values.data(), last.data(), std::ssize(values), periods[static_cast<int>(period)], changes[0]);
     last.swap(values);
   }
 };
