@@ -5,6 +5,9 @@
 #include <algorithm>
 
 #include "io/config/keys.hpp"
+#include "reconstruction/core/machine.hpp"
+#include "reconstruction/core/parallel.hpp"
+#include "reconstruction/device/budgets.hpp"
 #include "reconstruction/views/field_of_view.hpp"
 
 namespace tomonest {
@@ -48,9 +51,21 @@ Diagnosis settle_as_given(Job& job, bool inspects, const Observer& observer) {
   return found;
 }
 
+/// Each thread of an examination holds a few whole views. Nothing else has taken from the budget yet.
+Index threads_within_budget(const Job& job) {
+  constexpr Index kCopies = 4;
+  const StackShape shape = job.source->shape();
+  const Index budget =
+      host_budget(job.request.settings.host_memory, available_host_memory(), 1) - job.source->held_bytes();
+  return std::max<Index>(budget / (kCopies * shape.columns * shape.rows * kFloatBytes), 2);
+}
+
 Diagnosis examine_on_first_rank(Job& job, const std::string& held_key, const Observer& observer, Cluster& cluster) {
   Examination found;
-  if (cluster.rank() == 0) found = job.traced([&] { return examine(job, held_key, observer); });
+  if (cluster.rank() == 0) {
+    const std::shared_ptr<void> limit = limit_threads(threads_within_budget(job));
+    found = job.traced([&] { return examine(job, held_key, observer); });
+  }
   const Keys keys = nlohmann::json::parse(cluster.exchange(nlohmann::json(keys_of(found.cures)).dump())[0]);
   if (!keys.empty()) job = job.changed(keys);
   return {.cures = std::move(found.cures), .inspection = std::move(found.inspection)};

@@ -8,7 +8,6 @@
 #include <optional>
 #include <utility>
 
-#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/estimation/axis/search.hpp"
 #include "reconstruction/geometry/coverage.hpp"
 #include "reconstruction/geometry/orbit.hpp"
@@ -307,7 +306,7 @@ AxisEstimate AxisFinder::find(Unknowns unknowns) const {
   AxisEstimate result{{.axis_column = given_.column, .roll_deg = given_.roll_deg}};
   // With its angles negated a helix would be another one, so its sense is not tried.
   std::vector<Coarse> by_sense(geometry.beam == Beam::cone && !geometry.rises() ? 2 : 1);
-  parallel_for(std::ssize(by_sense), [&](Index i) { by_sense[i] = coarse_fit(i == 0 ? 1 : -1); });
+  task_.for_each(std::ssize(by_sense), [&](Index i) { by_sense[i] = coarse_fit(i == 0 ? 1 : -1); });
   Coarse coarse = by_sense[0];
   std::string suspicion;
   if (by_sense.size() > 1) {

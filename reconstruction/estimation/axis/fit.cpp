@@ -2,7 +2,6 @@
 #include <array>
 #include <cmath>
 
-#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/estimation/axis/search.hpp"
 
 namespace tomonest {
@@ -121,7 +120,7 @@ Fit refine(const AlignmentTask& task, const Sinogram& level, int sense, AxisGues
                           weights);
     };
     Stencil stencil{.center = fit.mismatch, .free = free};
-    parallel_for(std::ssize(kAround), [&](Index i) { stencil.around[i] = at(kAround[i][0], kAround[i][1]); });
+    task.for_each(std::ssize(kAround), [&](Index i) { stencil.around[i] = at(kAround[i][0], kAround[i][1]); });
     const Quadratic all = stencil.quadratic([](const Mismatch& mismatch) { return mismatch.total(); });
     const AxisGuess variance = variances(stencil, all, weights);
     fit.error = {std::sqrt(variance.column) * step.column, std::sqrt(variance.roll_deg) * step.roll_deg};

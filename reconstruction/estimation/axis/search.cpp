@@ -79,6 +79,11 @@ Candidate choose_basis(const std::vector<Attempt>& trials, Component first) {
 
 }  // namespace
 
+void AlignmentTask::for_each(Index count, const std::function<void(Index)>& body) const {
+  if (sampling.for_fit <= kQuickSampling.for_fit) return parallel_for(count, body);
+  for (Index i = 0; i < count; ++i) body(i);
+}
+
 double Candidate::chance_of_fluke(const Mismatch& mismatch) const {
   const Agreement agreement = mismatch.up_to(basis);
   const double sigmas = agreement.sigmas() / (agreement.correlation() > kMostlyMirrored ? 1 : usual_sigmas);
@@ -99,7 +104,7 @@ Candidate search(const AlignmentTask& task, const Sinogram& level, int sense, Ax
                           task.sampling.for_search);
   const auto attempts = [&](Index count, const auto& guess_of) {
     std::vector<Attempt> all(count);
-    parallel_for(count, [&](Index i) {
+    task.for_each(count, [&](Index i) {
       task.observer.check_stop();
       const AxisGuess guess = guess_of(static_cast<double>(i));
       all[i] = {.guess = guess,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "reconstruction/estimation/axis/alignment.hpp"
 #include "reconstruction/estimation/axis/opposite_rays.hpp"
 
@@ -28,6 +30,10 @@ struct AlignmentTask {
   double central_row = 0;
   const Observer& observer;
   AxisSampling sampling;
+
+  /// Calls body(i) for comparisons. Small ones run side by side. A large one has work for all threads, and takes much
+  /// memory.
+  void for_each(Index count, const std::function<void(Index)>& body) const;
 };
 
 /// Where opposite rays agree best, to the nearest sample.

@@ -28,6 +28,8 @@ constexpr double kNoChance = 1e-5;
 /// A move by this share of a sample must take away this share of the disagreement, or it proves nothing.
 constexpr double kVisibleShare = 0.4;
 constexpr double kLeastGain = 0.01;
+/// The same to contradict a stated axis.
+constexpr double kClearGain = 0.08;
 /// More than the uneven light of a scan without flats gives.
 constexpr double kLopsided = 0.3;
 
@@ -68,7 +70,9 @@ class Verdict {
   /// No axis was found, but a whole turn is far from even about the given one.
   bool is_lopsided() const { return !found_.is_trusted() && found_.given_imbalance > kLopsided; }
   bool refutes_stated_axis() const {
-    return found_.is_trusted() && found_.chance_of_fluke < kNoChance / 1000 && found_.gain > 0 && refutes_axis();
+    const bool is_clear =
+        found_.chance_of_fluke < kNoChance / 1000 && found_.gain > kClearGain * (1 - found_.correlation);
+    return found_.is_trusted() && is_clear && refutes_axis();
   }
   bool refutes_roll() const { return found_.is_trusted() && roll_departs(kContradiction); }
 

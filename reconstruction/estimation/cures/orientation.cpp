@@ -51,8 +51,9 @@ void cure_orientation(Trial& trial) {
   if (!cured || cured->finds(Fault::transposed)) return;
   const AxisEstimate& turned = cured->axis();
   if (!moves_up_and_down && !trial.is_open("geometry.axis_column") && !confirms_stated_axis(*cured)) return;
-  const bool agrees_better =
-      turned.is_trusted() && turned.is_by_motion && !(given.is_by_motion && given.correlation > turned.correlation / 2);
+  constexpr double kAgreesWell = 0.8;
+  const double to_beat = given.is_by_motion ? 2 * given.correlation : std::min(given.correlation, kAgreesWell);
+  const bool agrees_better = turned.is_trusted() && turned.is_by_motion && turned.correlation >= to_beat;
   if (moves_up_and_down ? !given.is_by_motion || turned.correlation > given.correlation : agrees_better) trial = *cured;
 }
 

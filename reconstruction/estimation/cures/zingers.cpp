@@ -44,7 +44,7 @@ float greatest_noise(const CorrectedView& image, const PixelRules& rules) {
       const Range part = share_of({1, columns.size() - 1}, stretch, stretches);
       Series bends = series_of(part, [&](Index c) { return values[c - 1] - 2 * values[c] + values[c + 1]; });
       std::erase_if(bends, [](double bend) { return !std::isfinite(bend); });
-      noises.push_back(static_cast<float>(spread(std::move(bends)) / std::sqrt(6)));
+      noises.push_back(static_cast<float>(spread(bends) / std::sqrt(6)));
     }
   }
   return quantile(noises, 0.9);

@@ -13,6 +13,11 @@ constexpr double kMany = 0.03;
 
 bool are_many(Index some, Index all) { return static_cast<double>(some) > kMany * static_cast<double>(all); }
 
+/// As 4095 and 65535 are.
+bool fills_its_bits(float value) {
+  return value >= 255 && value < 0x1p33F && std::has_single_bit(static_cast<std::uint64_t>(value + 1));
+}
+
 /// Whether pixels under the view's highest value differ from their neighbours by chance. Computed data have an even
 /// air without being clipped. Differences of a higher order shrink on a smooth profile, and grow on noise.
 bool is_grainy(const Evidence& evidence, Index view) {
@@ -47,7 +52,10 @@ bool is_grainy(const Evidence& evidence, Index view) {
   const auto grows = [&](double share) { return quantile(fourth, share) > 2 * quantile(second, share); };
   // Many fine walls are grainy too, but alike from row to row. There, noise has a sixth of its grain.
   const bool is_grainy_down = down.empty() || 24 * quantile(down, 0.25) > grain;
-  return std::ssize(fourth) >= 4 * kFewestCells && grain > 8 * unit && grows(0.1) && grows(0.25) && is_grainy_down;
+  // Of noise, the median size is 2.1 times the lower quartile. Edges have a longer tail.
+  const bool is_even = fills_its_bits(highest) || quantile(fourth, 0.5) < 2.7 * grain;
+  return std::ssize(fourth) >= 4 * kFewestCells && is_even && grain > 8 * unit && grows(0.1) && grows(0.25) &&
+         is_grainy_down;
 }
 
 CountRange counts_of_flat(const Evidence& evidence) {
@@ -62,11 +70,6 @@ CountRange counts_of_flat(const Evidence& evidence) {
     }
   }
   return found;
-}
-
-/// As 4095 and 65535 are.
-bool fills_its_bits(float value) {
-  return value >= 255 && value < 0x1p33F && std::has_single_bit(static_cast<std::uint64_t>(value + 1));
 }
 
 }  // namespace

@@ -48,6 +48,12 @@ class Steps {
   Index count() const { return std::ssize(distances_); }
   double distance_noise() const { return distance_noise_; }
 
+  /// Whether step `i` only changes a few columns, as a wire or a foil does that slips from one pixel to the next.
+  bool is_local(Index i) const {
+    return in_few_columns(i) > excess_of(distances_, i, distance_noise_) / 2 &&
+           std::abs(excess_of(shifts_, i, shift_noise_)) <= least_shift_;
+  }
+
   /// Whether step `i` changes the picture far more than its neighbours do, and by `least` or more, or shifts it.
   bool jumps(Index i, double least) const {
     if (!even_[i] || i == 0 || i + 1 == count()) return false;
@@ -61,6 +67,10 @@ class Steps {
   }
 
  private:
+  double in_few_columns(Index i) const {
+    return Motion::distance_in_few_columns(motion_.picture(order_[i]), motion_.picture(order_[i + 1]));
+  }
+
   /// The sums whose ratio is the shift from `a` to `b`, in cells. Each factor of the second comes from its own view, so
   /// that noise adds nothing to it.
   static std::pair<double, double> flow(const cv::Mat1f& a, const cv::Mat1f& b) {
@@ -74,16 +84,6 @@ class Steps {
       slopes += sum_of(a.cols - 2, [&](Index i) { return slope(from, i) * slope(to, i); });
     }
     return {moved, slopes};
-  }
-
-  /// The part of step `i`'s distance that a stripe could have made, by starting or ending there.
-  double in_few_columns(Index i) const {
-    constexpr int kWidestShare = 40;
-    const cv::Mat1f change = motion_.picture(order_[i]) - motion_.picture(order_[i + 1]);
-    cv::Mat1f squares;
-    cv::reduce(change.mul(change), squares, 0, cv::REDUCE_AVG);
-    cv::sort(squares, squares, cv::SORT_DESCENDING);
-    return cv::sum(squares.colRange(0, squares.cols / kWidestShare + 1))[0] / squares.cols;
   }
 
   /// How far entry `i` lies from its neighbours, if it stands alone and above the noise. Otherwise 0.
@@ -195,16 +195,19 @@ void find_jumps(const Evidence& evidence, const Motion& motion, Findings& findin
   const Steps steps(evidence, motion, order, sweep.step);
 
   std::vector<Index> views;
+  bool spoils = false;
   const double least = std::max(kShareOfTravel * motion.travel(), motion.negligible());
   for (Index i = 0; i + 1 < count; ++i) {
-    if (steps.jumps(i, std::max(least / kAbrupt, motion.negligible())))
-      views.push_back(std::max(order[i], order[i + 1]));
+    if (!steps.jumps(i, std::max(least / kAbrupt, motion.negligible()))) continue;
+    views.push_back(std::max(order[i], order[i + 1]));
+    spoils = spoils || !steps.is_local(i);
   }
   if (!views.empty()) {
     findings.push_back(
         evidence.about(Fault::jump, views,
                        "the picture jumps here, as when the sample moves or a stuck stage catches up. Scan again, "
                        "or use only the views on one side of the jump, with projections.views"));
+    findings.back().spoils = spoils;
   }
 
   if (several_turns) return compare_turns(evidence, motion, sweep, steps.distance_noise(), findings);

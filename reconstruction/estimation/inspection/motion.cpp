@@ -66,6 +66,15 @@ double Motion::distance(const cv::Mat1f& a, const cv::Mat1f& b) {
   return sum_of(cells, [&](Index i) { return (from[i] - to[i]) * (from[i] - to[i]); }) / static_cast<double>(cells);
 }
 
+double Motion::distance_in_few_columns(const cv::Mat1f& a, const cv::Mat1f& b) {
+  constexpr int kWidestShare = 40;
+  const cv::Mat1f change = a - b;
+  cv::Mat1f squares;
+  cv::reduce(change.mul(change), squares, 0, cv::REDUCE_AVG);
+  cv::sort(squares, squares, cv::SORT_DESCENDING);
+  return cv::sum(squares.colRange(0, squares.cols / kWidestShare + 2))[0] / squares.cols;
+}
+
 double Motion::distance_to_mirror(const cv::Mat1f& a, const cv::Mat1f& b) {
   // A cell matches any value between its partner's neighbours, after Birchfield and Tomasi (1998).
   cv::Mat1f mirror;

@@ -24,6 +24,8 @@ class Motion {
 
   /// The mean squared difference of two whole pictures.
   static double distance(const cv::Mat1f& a, const cv::Mat1f& b);
+  /// The part of that which a stripe or a thin wire could have made.
+  static double distance_in_few_columns(const cv::Mat1f& a, const cv::Mat1f& b);
   double distance(Index a, Index b) const { return distance(picture(a), picture(b)); }
   /// The same for `a` and the mirror image of `b`, about the column and within the cell that suit them best.
   static double distance_to_mirror(const cv::Mat1f& a, const cv::Mat1f& b);

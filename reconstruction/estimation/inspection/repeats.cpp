@@ -1,4 +1,6 @@
 
+#include <opencv2/imgproc.hpp>
+
 #include "reconstruction/estimation/inspection/detectors.hpp"
 #include "reconstruction/estimation/inspection/motion.hpp"
 
@@ -7,6 +9,13 @@ namespace {
 
 /// Where a lone feature turns back, it rests for up to seven times as many views as just before and after.
 constexpr double kLongestRest = 12;
+
+/// The views that repeat the one before.
+struct Rest {
+  std::vector<Index> views;
+  /// More has stopped than a thin wire or a foil, which can linger in one pixel and then leap to the next.
+  bool is_sure = false;
+};
 
 /// Looks through the sound views, in the order in which they were taken, for those that stand still. A frame is the
 /// mean of some neighbours, which has less noise and more motion than one view.
@@ -33,12 +42,12 @@ class Repeats {
     for (Index first = 0; first < count_ - 1; first = runs_.back().end) runs_.push_back({first, end_of_run(first)});
   }
 
-  /// The views that repeat the one before.
-  std::vector<Index> stuck() const {
-    std::vector<Index> views;
+  Rest stuck() const {
+    Rest rest;
+    std::vector<Index>& views = rest.views;
     // Pictures hold the roots of counts. With no noise, a faint sample may change them by no more than rounding does.
     const bool is_rounding = usual_step_ < std::pow(evidence_.calibration.one_count() / 2, 2) / 12;
-    if (is_rounding || moves_in_fits() || motion_.only_sways()) return views;
+    if (is_rounding || moves_in_fits() || motion_.only_sways()) return rest;
     for (Index i = 0; i < std::ssize(runs_); ++i) {
       const Range run = runs_[i];
       const bool rests = stops_at_once(run) || (evidence_.sees_whole_width() && outlasts_neighbours(i));
@@ -47,8 +56,9 @@ class Repeats {
       const bool to_the_end = run.end == count_ - 1;
       views.insert(views.end(), first + run.begin * joined_ + 1,
                    to_the_end ? evidence_.sound.end() : first + (run.end + 1) * joined_);
+      rest.is_sure = rest.is_sure || !ends_in_few_columns(run);
     }
-    return views;
+    return rest;
   }
 
   /// Nothing moves, though the picture is so lopsided that a turn would have shown.
@@ -59,8 +69,9 @@ class Repeats {
     const cv::Mat1f& mean = motion_.mean();
     const double stripes = scatter(Series(mean.begin(), mean.end()));
     // A thin wall may fall on one cell at one side, and between two at the other.
-    constexpr double kWallShare = 0.01;
-    const double walls = kWallShare * Motion::distance(mean, cv::Mat1f::zeros(mean.size()));
+    cv::Mat1f blurred;
+    cv::blur(mean, blurred, {3, 1});
+    const double walls = Motion::distance(mean, blurred) / kAbrupt;
     const Range all{0, count_ - 1};
     return evidence_.turning.upright && evidence_.turning.is_centred() && should_turn(all) && only_noise_changes(all) &&
            Motion::distance_to_mirror(mean, mean) > kAbrupt * least + stripes * stripes + walls;
@@ -123,6 +134,15 @@ class Repeats {
     return within == 0 && (beside.size() < 2 || distance(run.begin - 1, run.end + 1) > motion_.negligible());
   }
 
+  bool ends_in_few_columns(Range run) const {
+    const double within = median(steps_in(run));
+    return std::ranges::all_of(std::array{run.begin - 1, run.end}, [&](Index step) {
+      if (!Range{0, count_ - 1}.contains(step)) return true;
+      const double change = steps_[step] - within;
+      return change > within && 3 * Motion::distance_in_few_columns(frames_[step], frames_[step + 1]) > 2 * change;
+    });
+  }
+
   bool outlasts_neighbours(Index i) const {
     if (static_cast<double>(runs_[i].size()) < kLongestRest) return false;
     const auto usual = [&](Range some) {
@@ -178,19 +198,21 @@ class Repeats {
 
 void find_repeats(Evidence& evidence, const Motion& motion, Findings& findings) {
   const Repeats singly(evidence, motion, 1);
-  std::vector<Index> views =
-      singly.never_turns() ? std::vector(evidence.sound.begin() + 1, evidence.sound.end()) : singly.stuck();
+  Rest rest = singly.never_turns() ? Rest{{evidence.sound.begin() + 1, evidence.sound.end()}, true} : singly.stuck();
+  const std::vector<Index>& views = rest.views;
   // Frames of a 48th and of a 24th of the scan leave enough of them to show a trend.
   for (const Index frames : {4 * kFewestViews, 2 * kFewestViews}) {
     const Index joined = std::ssize(evidence.sound) / frames;
     // In such long frames, a feature that leaves the field seems to stop at once.
-    if (views.empty() && joined > 1 && evidence.sees_whole_width()) views = Repeats(evidence, motion, joined).stuck();
+    if (views.empty() && joined > 1 && evidence.sees_whole_width()) rest = Repeats(evidence, motion, joined).stuck();
   }
   if (views.empty()) return;
   findings.push_back(
       evidence.about_needless(Fault::repeated_views, views,
                               "the same picture as the view before, as when the stage is stuck or a frame is repeated",
                               "Leave such views out with projections.views.skip, or scan again", kFewViewsShare));
+  findings.back().spoils = rest.is_sure;
+  if (!rest.is_sure) findings.back().cure.reset();
   evidence.set_aside(views);
 }
 
