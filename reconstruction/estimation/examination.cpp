@@ -109,6 +109,8 @@ Examination examine(const ConfiguredScan& scan, const std::string& held_key, con
   if (cure_rings(trial) && !inspection.findings.empty()) inspection = trial.inspection();
 
   Findings& findings = inspection.findings;
+  std::erase_if(findings,
+                [&](const Finding& finding) { return finding.kind == Fault::transposed && is_surely_upright(trial); });
   const bool has_angles = std::ranges::count(findings, Fault::radians, &Finding::kind) == 0;
   for (const Findings& more : {scan.doubts, of_geometry, has_angles ? choose_method(trial) : Findings{}})
     findings.insert(findings.end(), more.begin(), more.end());

@@ -42,11 +42,17 @@ void cure_axis_off_the_detector(Trial& trial) {
   if (cured && cured->follows_an_orbit() && confirms_stated_axis(*cured)) trial = *cured;
 }
 
+bool is_surely_upright(const Trial& trial) {
+  constexpr double kNearlyAll = 0.9;
+  return trial.scan().circular && trial.axis().axis_found && trial.axis().is_by_motion &&
+         trial.axis().correlation > kNearlyAll;
+}
+
 void cure_orientation(Trial& trial) {
   if (!may_be_transposed(trial)) return;
   const AxisEstimate& given = trial.axis();
   const bool moves_up_and_down = trial.finds(Fault::transposed);
-  if (given.is_trusted() && (given.is_by_motion || !moves_up_and_down)) return;
+  if (is_surely_upright(trial) || (given.is_trusted() && (given.is_by_motion || !moves_up_and_down))) return;
   const std::optional<Trial> cured = trial.with(by_transposing());
   if (!cured || cured->finds(Fault::transposed)) return;
   const AxisEstimate& turned = cured->axis();

@@ -15,6 +15,8 @@ void cure_pixels(Trial& trial);
 bool cure_rings(Trial& trial);
 
 void cure_radians(Trial& trial);
+/// Opposite views mirror nearly all that moves. A slanting plate may still seem to move up and down.
+bool is_surely_upright(const Trial& trial);
 /// Transposes images that the axis lies across.
 void cure_orientation(Trial& trial);
 /// The same where the stated axis lies beyond the images' width.

@@ -109,7 +109,10 @@ std::optional<Air> find_air(const Evidence& evidence, const Profile& profile) {
     edges.push_back({.band = band, .outer = {cells - width, cells}, .inner = {cells - 2 * width, cells - width}});
   }
   std::erase_if(edges, [&](const Edge& edge) {
-    return std::abs(rise_of(edge)) > kLevel * height + kSigmas * strip_noise ||
+    // Where a half fan shows air at all, it does so on its long side.
+    const bool is_short_side =
+        !evidence.turning.is_centred() && (edge.outer.begin == 0) == (evidence.turning.axis_share < 0.5);
+    return is_short_side || std::abs(rise_of(edge)) > kLevel * height + kSigmas * strip_noise ||
            profile.mean(edge.band, edge.outer) - profile.low > kAbrupt * kLevel * height + kSigmas * profile.noise;
   });
   parallel_for(std::ssize(edges), [&](Index i) {
