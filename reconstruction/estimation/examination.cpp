@@ -96,7 +96,7 @@ Examination examine(const ConfiguredScan& scan, const std::string& held_key, con
   // Between two views with zingers, some without would have seemed to stand still.
   cure_findings(trial, is_of_repeats);
   cure_radians(trial);
-  cure_orientation(trial);
+  const bool is_upright = cure_orientation(trial);
   Findings of_geometry = cure_axis(trial);
   cure_tilt(trial);
 
@@ -109,8 +109,8 @@ Examination examine(const ConfiguredScan& scan, const std::string& held_key, con
   if (cure_rings(trial) && !inspection.findings.empty()) inspection = trial.inspection();
 
   Findings& findings = inspection.findings;
-  std::erase_if(findings,
-                [&](const Finding& finding) { return finding.kind == Fault::transposed && is_surely_upright(trial); });
+  // A wide plate may seem to move up and down in upright images too.
+  if (is_upright) std::erase_if(findings, [](const Finding& finding) { return finding.kind == Fault::transposed; });
   const bool has_angles = std::ranges::count(findings, Fault::radians, &Finding::kind) == 0;
   for (const Findings& more : {scan.doubts, of_geometry, has_angles ? choose_method(trial) : Findings{}})
     findings.insert(findings.end(), more.begin(), more.end());

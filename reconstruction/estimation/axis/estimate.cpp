@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/estimation/axis/search.hpp"
 #include "reconstruction/geometry/coverage.hpp"
 #include "reconstruction/geometry/orbit.hpp"
@@ -173,6 +174,7 @@ void judge(AxisEstimate& result, const Coarse& coarse, const Fit& fit, const std
   result.is_by_motion = coarse.candidate.basis == Component::moving;
   result.chance_of_fluke = coarse.chance_of_fluke();
   result.correlation = coarse.fit.mismatch.up_to(coarse.candidate.basis).correlation();
+  result.correlation_of_all = coarse.fit.mismatch.up_to(Component::fixed_columns).correlation();
   result.axis_column = fit.guess.column;
   result.roll_deg = fit.guess.roll_deg;
   result.axis_error = std::max(fit.error.column, coarse.candidate.least_error(coarse.fit.mismatch));
@@ -218,6 +220,16 @@ bool given_fits_better(const Mismatch& given, const Coarse& found) {
   const bool is_clear =
       basis == Component::moving && correlation(basis) > kClear && correlation(Component::fixed_columns) > 0;
   return loses(basis) || (!is_clear && loses(Component::fixed_columns));
+}
+
+/// It grows with the square of the pixels by which the field's edge moves from one view to the next. The factor is
+/// empirical.
+double bias_of_ends(const Sinogram& level) {
+  constexpr double kPerSquare = 0.05;
+  constexpr double kMost = 1.5;
+  const double step =
+      median(series_of({1, std::ssize(level.angles)}, [&](Index i) { return level.angles[i] - level.angles[i - 1]; }));
+  return std::min(kPerSquare * std::pow(step * level.columns * level.column_step / 2, 2), kMost);
 }
 
 double gain_over(const Mismatch& given, const Coarse& found) {
@@ -307,6 +319,12 @@ AxisEstimate AxisFinder::find(Unknowns unknowns) const {
   // With its angles negated a helix would be another one, so its sense is not tried.
   std::vector<Coarse> by_sense(geometry.beam == Beam::cone && !geometry.rises() ? 2 : 1);
   task_.for_each(std::ssize(by_sense), [&](Index i) { by_sense[i] = coarse_fit(i == 0 ? 1 : -1); });
+  if (by_sense.size() > 1 && Senses(by_sense[0], by_sense[1], whole_turn).better() == Sense::reversed) {
+    // The given sense may have lost only because its search went astray.
+    const Coarse there{.candidate = by_sense[1].candidate,
+                       .fit = refine_what_shows(task_, coarsest(), 1, by_sense[1].fit.guess, free)};
+    if (Senses(there, by_sense[1], whole_turn).better() != Sense::reversed) by_sense[0] = there;
+  }
   Coarse coarse = by_sense[0];
   std::string suspicion;
   if (by_sense.size() > 1) {
@@ -336,6 +354,7 @@ AxisEstimate AxisFinder::find(Unknowns unknowns) const {
   judge(result, coarse, surest_fit(fit, free), suspicion, free);
   if (whole_turn && !geometry.rises()) result.given_imbalance = imbalance(coarsest(), given_.column);
   result.gain = gain_over(as_given, coarse);
+  if (!whole_turn) result.bias = bias_of_ends(coarsest());
   result.gain_step = coarsest().column_step;
   note_unsought_roll(result, unknowns, free);
   return result;

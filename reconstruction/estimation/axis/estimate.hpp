@@ -19,8 +19,12 @@ struct AxisEstimate : Alignment {
   /// How well opposite rays agree there, and how much better that is than under the geometry as it was given.
   double correlation = 0;
   double gain = 0;
+  /// The correlation of the whole picture, with what stands still in it.
+  double correlation_of_all = 0;
   /// In pixels: the width of the samples that those two were measured on.
   double gain_step = INFINITY;
+  /// In pixels: how far the extrapolation of an arc's ends may mislead, beyond the error.
+  double bias = 0;
   /// Of a whole turn on a circle, about the given axis.
   double given_imbalance = 0;
 

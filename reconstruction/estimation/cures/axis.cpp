@@ -28,7 +28,7 @@ constexpr double kNoChance = 1e-5;
 /// A move by this share of a sample must take away this share of the disagreement, or it proves nothing.
 constexpr double kVisibleShare = 0.4;
 constexpr double kLeastGain = 0.01;
-/// The same to contradict a stated axis.
+/// The same on a helix, and to contradict a stated axis.
 constexpr double kClearGain = 0.08;
 /// More than the uneven light of a scan without flats gives.
 constexpr double kLopsided = 0.3;
@@ -38,6 +38,7 @@ class Verdict {
  public:
   Verdict(const Trial& trial, const AxisEstimate& found)
       : found_(found),
+        rises_(trial.scan().circular->rises()),
         pixel_(static_cast<double>(trial.request().corrections.binning)),
         column_off_(std::abs(found.axis_column - trial.scan().circular->axis_column_in(trial.request().scan.columns))),
         roll_off_(found.roll_found ? std::abs(found.roll_deg - trial.scan().circular->roll_deg) : 0),
@@ -45,15 +46,16 @@ class Verdict {
 
   /// By more than `pixels`, beyond doubt.
   bool axis_departs(double pixels = 0) const {
-    const double least = kLeastGain * (1 - found_.correlation);
+    const double least = (rises_ ? kClearGain : kLeastGain) * (1 - found_.correlation);
     const bool is_no_better = column_off_ > kVisibleShare * found_.gain_step &&
                               (found_.is_by_motion ? std::abs(found_.gain) : found_.gain) < least;
     return found_.axis_found && !is_no_better &&
-           column_off_ > (kColumnBias + pixels) * pixel_ + kErrors * found_.axis_error;
+           column_off_ > (kColumnBias + pixels) * pixel_ + found_.bias + kErrors * found_.axis_error;
   }
   bool roll_departs(double pixels = kColumnBias) const {
     const double clear = roll_off_ - (found_.roll_error_deg < kRoughRollDeg ? 1 : 6) * kErrors * found_.roll_error_deg;
-    return clear > kRollBiasDeg && clear * lever_ > pixels;
+    const bool shows = !rises_ || found_.gain > kClearGain * (1 - found_.correlation);
+    return shows && clear > kRollBiasDeg && clear * lever_ > pixels;
   }
   /// The ends of a short scan may fit the other sense too, but then at another column.
   bool confirms_axis() const { return found_.axis_found && column_off_ < 2 * kColumnBias * pixel_; }
@@ -78,6 +80,8 @@ class Verdict {
 
  private:
   const AxisEstimate& found_;
+  /// On a helix, opposite rays share a line only roughly.
+  bool rises_;
   double pixel_, column_off_, roll_off_;
   /// The pixels by which a degree of roll moves the axis in the first row.
   double lever_;

@@ -42,25 +42,26 @@ void cure_axis_off_the_detector(Trial& trial) {
   if (cured && cured->follows_an_orbit() && confirms_stated_axis(*cured)) trial = *cured;
 }
 
-bool is_surely_upright(const Trial& trial) {
+bool cure_orientation(Trial& trial) {
   constexpr double kNearlyAll = 0.9;
-  return trial.scan().circular && trial.axis().axis_found && trial.axis().is_by_motion &&
-         trial.axis().correlation > kNearlyAll;
-}
-
-void cure_orientation(Trial& trial) {
-  if (!may_be_transposed(trial)) return;
+  if (!may_be_transposed(trial)) return false;
   const AxisEstimate& given = trial.axis();
   const bool moves_up_and_down = trial.finds(Fault::transposed);
-  if (is_surely_upright(trial) || (given.is_trusted() && (given.is_by_motion || !moves_up_and_down))) return;
+  if (given.is_by_motion && given.correlation > kNearlyAll) return true;
+  if (given.is_trusted() && (given.is_by_motion || !moves_up_and_down)) return true;
   const std::optional<Trial> cured = trial.with(by_transposing());
-  if (!cured || cured->finds(Fault::transposed)) return;
+  if (!cured) return false;
+  if (cured->finds(Fault::transposed)) return true;
   const AxisEstimate& turned = cured->axis();
-  if (!moves_up_and_down && !trial.is_open("geometry.axis_column") && !confirms_stated_axis(*cured)) return;
+  if (!moves_up_and_down && !trial.is_open("geometry.axis_column") && !confirms_stated_axis(*cured)) return true;
   constexpr double kAgreesWell = 0.8;
   const double to_beat = given.is_by_motion ? 2 * given.correlation : std::min(given.correlation, kAgreesWell);
-  const bool agrees_better = turned.is_trusted() && turned.is_by_motion && turned.correlation >= to_beat;
+  // A part at mid-height is its own mirror image from top to bottom, but the rest of the picture is not.
+  constexpr double kLeastKept = 0.75;
+  const bool all_agrees = turned.correlation_of_all > kLeastKept * turned.correlation;
+  const bool agrees_better = turned.is_trusted() && turned.is_by_motion && turned.correlation >= to_beat && all_agrees;
   if (moves_up_and_down ? !given.is_by_motion || turned.correlation > given.correlation : agrees_better) trial = *cured;
+  return true;
 }
 
 }  // namespace tomonest

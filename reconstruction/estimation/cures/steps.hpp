@@ -15,10 +15,8 @@ void cure_pixels(Trial& trial);
 bool cure_rings(Trial& trial);
 
 void cure_radians(Trial& trial);
-/// Opposite views mirror nearly all that moves. A slanting plate may still seem to move up and down.
-bool is_surely_upright(const Trial& trial);
-/// Transposes images that the axis lies across.
-void cure_orientation(Trial& trial);
+/// Transposes images that the axis lies across. Returns whether opposite views have been asked which way is right.
+bool cure_orientation(Trial& trial);
 /// The same where the stated axis lies beyond the images' width.
 void cure_axis_off_the_detector(Trial& trial);
 /// The axis, the roll and the sense of rotation.

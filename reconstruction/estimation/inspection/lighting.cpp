@@ -161,6 +161,8 @@ double find_drift(const Evidence& evidence, const Air& air, const Witnesses& wit
     const std::string seen = fmt::format("the air drifts from {:.3g} to {:.3g}, as when the source fades or flickers",
                                          as_shown(evidence, best), as_shown(evidence, best + worst));
     findings.push_back(evidence.about(Fault::air_drift, views, seen + ". " + advice_for_air(evidence, air)));
+    // In a half fan, the sample enters and leaves the picture, and so moves the witnesses too.
+    findings.back().spoils = air.level_beside_sample || evidence.turning.is_centred();
     const bool is_dim_at_edges = evidence.counts() && best > tolerance && best_thinnest < best - tolerance;
     if (is_surely_air(evidence, air, best) && !is_dim_at_edges) {
       findings.back().cure = by_own_air(Fault::air_drift, air, seen);
