@@ -81,6 +81,30 @@ TEST_F(Curing, LeavesSoundScansAlone) {
   }
 }
 
+TEST_F(Curing, LeavesSoundScansAloneThatImitateAFault) {
+  const std::vector<std::pair<std::string, unsigned>> imitations{
+      {"plates, whose part at mid-height mirrors from top to bottom", 401993},
+      {"a short scan, whose search goes astray in the given sense", 301520},
+      {"a half turn, whose ends lie far apart", 401315},
+      {"a helix, whose opposite rays differ", 400288}};
+  for (const auto& [what, seed] : imitations) EXPECT_EQ(LabFiles(random_sound_scan(seed)).cured().kinds(), "") << what;
+}
+
+TEST_F(Curing, FindsTheAxisOfARodAndOfATubeInAShortScan) {
+  for (const unsigned seed : {600223, 600129, 600261}) {
+    const LabScan moved = random_sound_scan(seed, true);
+    const Cured cured = LabFiles(moved).cured({"geometry.axis_column=", "geometry.roll_deg="});
+    EXPECT_NEAR(cured.job.circular->axis_column_in(moved.rig.columns), *moved.rig.geometry.axis_column, 0.3) << seed;
+  }
+}
+
+TEST_F(Curing, TakesNoRoundingInTheAirForTheAxis) {
+  const LabScan moved = random_sound_scan(600234, true);
+  const Alignment found = LabFiles(moved).as_given({"geometry.axis_column="}).job.find_alignment({}, {});
+  const bool is_right = std::abs(found.axis_column - *moved.rig.geometry.axis_column) < 0.5;
+  EXPECT_TRUE(is_right || found.axis_confidence < kSureConfidence) << found.axis_column;
+}
+
 TEST_F(Curing, FindsTheAxisAndTheRoll) {
   Rig rig = plain_rig();
   rig.geometry.axis_column = 58.3;

@@ -305,8 +305,11 @@ AxisEstimate AxisFinder::find(Unknowns unknowns) const {
   const bool whole_turn = cover(levels_.front().angles, 2 * kPi).arcs.empty();
   const auto coarse_fit = [&](int sense) {
     const auto from = [&](Component basis) {
-      const Candidate candidate = search(task_, coarsest(), sense, given_, free, basis);
-      return Coarse{.candidate = candidate, .fit = refine_what_shows(task_, coarsest(), sense, candidate.guess, free)};
+      Coarse found{.candidate = search(task_, coarsest(), sense, given_, free, basis)};
+      found.fit = refine_what_shows(task_, coarsest(), sense, found.candidate.guess, free);
+      // The fit's narrower window may leave an arc too few directions to tell what moves.
+      if (found.fit.mismatch.up_to(found.candidate.basis).freedom < 1) found.candidate.basis = Component::fixed_columns;
+      return found;
     };
     Coarse first = from(Component::moving);
     if (!whole_turn || first.candidate.basis == Component::fixed_columns || !is_one_sided(first, coarsest()))
@@ -351,6 +354,11 @@ AxisEstimate AxisFinder::find(Unknowns unknowns) const {
   Fit fit = coarse.fit;
   for (auto level = levels_.rbegin() + 1; level != levels_.rend(); ++level)
     fit = refine_what_shows(task_, *level, sense, fit.guess, free);
+  if (free.axis && std::isinf(fit.error.column)) {
+    // No fit has settled, but the search has still told the nearest sample.
+    fit.guess = {coarse.candidate.guess.column, given_.roll_deg};
+    fit.error = {coarsest().column_step / 2, kInfinity};
+  }
   judge(result, coarse, surest_fit(fit, free), suspicion, free);
   if (whole_turn && !geometry.rises()) result.given_imbalance = imbalance(coarsest(), given_.column);
   result.gain = gain_over(as_given, coarse);

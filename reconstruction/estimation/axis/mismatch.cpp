@@ -17,6 +17,10 @@ constexpr double kSamplesAcross = 3.5;
 constexpr double kSamplesDown = 2.4;
 /// Data without noise leave no residual to weigh by.
 constexpr double kLeastWeight = 1e-4;
+/// A component that agrees by fewer standard deviations may be only noise.
+constexpr double kTellingSigmas = 4;
+/// A component with under this share of the energy holds only the rounding of the others.
+constexpr double kRoundingShare = 1e-11;
 
 /// Both rays' slopes.
 struct Both {
@@ -90,8 +94,8 @@ ComponentWeights Mismatch::weights() const {
   for (int i = 0; i < kComponents; ++i) {
     if (components[i].freedom < 1) continue;
     const double noise = components[i].residual / components[i].freedom;
-    least = std::min(least, noise);
-    if (noise > 0) weights[i] = std::max(least / noise, kLeastWeight);
+    if (noise > least) weights[i] = std::max(least / noise, kLeastWeight);
+    if (components[i].sigmas() > kTellingSigmas) least = std::min(least, noise);
   }
   return weights;
 }
@@ -145,6 +149,10 @@ Mismatch mismatch_of(const SlopePairs& pairs, const ComponentWeights& weights) {
   total.components[0].freedom = pairs.turns ? std::max(repeats - 1, 0.0) * down * across / kSamplesAcross : 0;
   total.components[1].freedom = (down - 1) * fixed_across;
   total.components[2].freedom = fixed_across;
+  const double rounding = kRoundingShare * total.up_to(Component::fixed_columns).energy;
+  for (Agreement& component : total.components) {
+    if (component.energy < rounding) component = {};
+  }
   return total;
 }
 

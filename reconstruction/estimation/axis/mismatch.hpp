@@ -44,7 +44,7 @@ struct Mismatch {
   /// Of `last` and the components before it together.
   Agreement up_to(Component last) const;
   /// Each component's inverse noise, as its residual shows it: generalised least squares. None outweighs an earlier
-  /// one.
+  /// one, and none yields to one that tells nothing.
   ComponentWeights weights() const;
 };
 
