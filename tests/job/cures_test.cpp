@@ -98,11 +98,13 @@ TEST_F(Curing, FindsTheAxisOfARodAndOfATubeInAShortScan) {
   }
 }
 
-TEST_F(Curing, TakesNoRoundingInTheAirForTheAxis) {
-  const LabScan moved = random_sound_scan(600234, true);
-  const Alignment found = LabFiles(moved).as_given({"geometry.axis_column="}).job.find_alignment({}, {});
-  const bool is_right = std::abs(found.axis_column - *moved.rig.geometry.axis_column) < 0.5;
-  EXPECT_TRUE(is_right || found.axis_confidence < kSureConfidence) << found.axis_column;
+TEST_F(Curing, IsNotSureOfAnAxisThatRoundingOrANarrowOverlapSuggests) {
+  for (const unsigned seed : {600234, 610225, 610979}) {
+    const LabScan moved = random_sound_scan(seed, true);
+    const Alignment found = LabFiles(moved).as_given({"geometry.axis_column="}).job.find_alignment({}, {});
+    const bool is_right = std::abs(found.axis_column - *moved.rig.geometry.axis_column) < 0.5;
+    EXPECT_TRUE(is_right || found.axis_confidence < kSureConfidence) << seed;
+  }
 }
 
 TEST_F(Curing, FindsTheAxisAndTheRoll) {

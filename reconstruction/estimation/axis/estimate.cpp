@@ -146,7 +146,9 @@ bool is_one_sided(const Coarse& coarse, const Sinogram& level) {
 
 /// Why the place that agrees best may not be the axis at all; empty if it is.
 std::string suspicion_of(const Coarse& coarse, const Sinogram& level, bool whole_turn) {
-  if (coarse.chance_of_fluke() > kNoFluke || coarse.candidate.motion_disagrees)
+  // Where other columns agree by more than noise would, flukes have a longer tail than the normal one.
+  const bool is_patterned = coarse.candidate.usual_sigmas > 2 && coarse.candidate.basis == Component::moving;
+  if (coarse.chance_of_fluke() > std::pow(kNoFluke, is_patterned ? 4 : 1) || coarse.candidate.motion_disagrees)
     return "only a part of the picture agrees there, which may be chance or the detector's own pattern";
   const double column = coarse.fit.guess.column;
   if (!whole_turn && is_near_edge(level, column) && coarse.fit.mismatch.ratio() > kGoodAgreement / 2)
@@ -156,6 +158,14 @@ std::string suspicion_of(const Coarse& coarse, const Sinogram& level, bool whole
   if (whole_turn && is_one_sided(coarse, level))
     return "the sample lies to one side of the place that agrees best, which may be only its edge";
   return "";
+}
+
+/// An overlap that cuts off the sample's features shifts their best match. The factor is empirical.
+Fit with_error_of_overlap(Fit fit, const Coarse& coarse, const Sinogram& level) {
+  constexpr double kPixels = 0.25;
+  const double filled = std::min(coarse.candidate.peak_width / margin_of(level, coarse.fit.guess.column), 1.0);
+  fit.error.column = std::hypot(fit.error.column, kPixels * std::pow(filled, 3));
+  return fit;
 }
 
 void judge(AxisEstimate& result, const Coarse& coarse, const Fit& fit, const std::string& suspicion, Unknowns sought) {
@@ -359,7 +369,7 @@ AxisEstimate AxisFinder::find(Unknowns unknowns) const {
     fit.guess = {coarse.candidate.guess.column, given_.roll_deg};
     fit.error = {coarsest().column_step / 2, kInfinity};
   }
-  judge(result, coarse, surest_fit(fit, free), suspicion, free);
+  judge(result, coarse, with_error_of_overlap(surest_fit(fit, free), coarse, coarsest()), suspicion, free);
   if (whole_turn && !geometry.rises()) result.given_imbalance = imbalance(coarsest(), given_.column);
   result.gain = gain_over(as_given, coarse);
   if (!whole_turn) result.bias = bias_of_ends(coarsest());

@@ -19,8 +19,8 @@ constexpr double kSamplesDown = 2.4;
 constexpr double kLeastWeight = 1e-4;
 /// A component that agrees by fewer standard deviations may be only noise.
 constexpr double kTellingSigmas = 4;
-/// A component with under this share of the energy holds only the rounding of the others.
-constexpr double kRoundingShare = 1e-11;
+/// A component with under this share of the energy holds only what rounding and interpolation leave of the others.
+constexpr double kRoundingShare = 1e-5;
 
 /// Both rays' slopes.
 struct Both {
