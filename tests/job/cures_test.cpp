@@ -98,8 +98,8 @@ TEST_F(Curing, FindsTheAxisOfARodAndOfATubeInAShortScan) {
   }
 }
 
-TEST_F(Curing, IsNotSureOfAnAxisThatRoundingOrANarrowOverlapSuggests) {
-  for (const unsigned seed : {600234, 610225, 610979}) {
+TEST_F(Curing, IsNotSureOfAnAxisThatRoundingNoiseOrANarrowOverlapHasShifted) {
+  for (const unsigned seed : {600234, 610225, 610979, 621447, 621486}) {
     const LabScan moved = random_sound_scan(seed, true);
     const Alignment found = LabFiles(moved).as_given({"geometry.axis_column="}).job.find_alignment({}, {});
     const bool is_right = std::abs(found.axis_column - *moved.rig.geometry.axis_column) < 0.5;

@@ -160,11 +160,14 @@ std::string suspicion_of(const Coarse& coarse, const Sinogram& level, bool whole
   return "";
 }
 
-/// An overlap that cuts off the sample's features shifts their best match. The factor is empirical.
-Fit with_error_of_overlap(Fit fit, const Coarse& coarse, const Sinogram& level) {
-  constexpr double kPixels = 0.25;
+/// An overlap that cuts off the sample's features shifts their best match. So does noise that outweighs them, because
+/// interpolation changes it a little. The factors are empirical, in pixels.
+Fit with_bias(Fit fit, const Coarse& coarse, const Sinogram& level) {
+  constexpr double kOfOverlap = 0.25;
+  constexpr double kOfNoise = 0.02;
+  const double shown = coarse.fit.mismatch.up_to(coarse.candidate.basis).correlation();
   const double filled = std::min(coarse.candidate.peak_width / margin_of(level, coarse.fit.guess.column), 1.0);
-  fit.error.column = std::hypot(fit.error.column, kPixels * std::pow(filled, 3));
+  fit.error.column = std::hypot(fit.error.column, kOfOverlap * std::pow(filled, 3), kOfNoise * (1 - shown) / shown);
   return fit;
 }
 
@@ -184,6 +187,7 @@ void judge(AxisEstimate& result, const Coarse& coarse, const Fit& fit, const std
   result.is_by_motion = coarse.candidate.basis == Component::moving;
   result.chance_of_fluke = coarse.chance_of_fluke();
   result.correlation = coarse.fit.mismatch.up_to(coarse.candidate.basis).correlation();
+  result.correlation_of_motion = coarse.fit.mismatch.up_to(Component::moving).correlation();
   result.correlation_of_all = coarse.fit.mismatch.up_to(Component::fixed_columns).correlation();
   result.axis_column = fit.guess.column;
   result.roll_deg = fit.guess.roll_deg;
@@ -369,7 +373,7 @@ AxisEstimate AxisFinder::find(Unknowns unknowns) const {
     fit.guess = {coarse.candidate.guess.column, given_.roll_deg};
     fit.error = {coarsest().column_step / 2, kInfinity};
   }
-  judge(result, coarse, with_error_of_overlap(surest_fit(fit, free), coarse, coarsest()), suspicion, free);
+  judge(result, coarse, with_bias(surest_fit(fit, free), coarse, coarsest()), suspicion, free);
   if (whole_turn && !geometry.rises()) result.given_imbalance = imbalance(coarsest(), given_.column);
   result.gain = gain_over(as_given, coarse);
   if (!whole_turn) result.bias = bias_of_ends(coarsest());

@@ -19,7 +19,8 @@ struct AxisEstimate : Alignment {
   /// How well opposite rays agree there, and how much better that is than under the geometry as it was given.
   double correlation = 0;
   double gain = 0;
-  /// The correlation of the whole picture, with what stands still in it.
+  /// The correlation of what moves, and that of the whole picture.
+  double correlation_of_motion = 0;
   double correlation_of_all = 0;
   /// In pixels: the width of the samples that those two were measured on.
   double gain_step = INFINITY;

@@ -25,6 +25,8 @@ constexpr int kMostRounds = 10;
 /// The roll shows if its error is under this many degrees for each pixel of a sample's width, or under a third of the
 /// distance that it has moved.
 constexpr double kRollErrorPerPixel = 0.3;
+/// What is left of a pattern's energy where it is mirrored perfectly.
+constexpr double kPerfect = 1e-3;
 
 /// A quadratic in (column, roll), in units of the steps that it was sampled with.
 struct Quadratic {
@@ -90,6 +92,11 @@ AxisGuess variances(const Stencil& stencil, const Quadratic& all, const Componen
     };
     variance.column += pushed(1, 0);
     variance.roll_deg += pushed(0, 1);
+    // A pattern that another column would mirror all but perfectly is the sample's, and casts doubt on this one.
+    const double away = Quadratic{.x = own.x, .xx = own.xx}.minimum({.axis = true, .roll = false}).first;
+    const double left = fixed.residual + own.x * away / 2;
+    if (stencil.free.axis && std::isfinite(away) && left < std::min(fixed.residual / 10, kPerfect * fixed.energy))
+      variance.column += std::pow((away - x) / 2, 2);
   }
   return variance;
 }

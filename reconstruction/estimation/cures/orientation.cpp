@@ -55,7 +55,8 @@ bool cure_orientation(Trial& trial) {
   const AxisEstimate& turned = cured->axis();
   if (!moves_up_and_down && !trial.is_open("geometry.axis_column") && !confirms_stated_axis(*cured)) return true;
   constexpr double kAgreesWell = 0.8;
-  const double to_beat = given.is_by_motion ? 2 * given.correlation : std::min(given.correlation, kAgreesWell);
+  constexpr double kMargin = 2.5;
+  const double to_beat = std::max(kMargin * given.correlation_of_motion, std::min(given.correlation, kAgreesWell));
   // A part at mid-height is its own mirror image from top to bottom, but the rest of the picture is not.
   constexpr double kLeastKept = 0.75;
   const bool all_agrees = turned.correlation_of_all > kLeastKept * turned.correlation;
