@@ -94,7 +94,7 @@ AxisGuess variances(const Stencil& stencil, const Quadratic& all, const Componen
     variance.roll_deg += pushed(0, 1);
     // A pattern that another column would mirror all but perfectly is the sample's, and casts doubt on this one.
     const double away = Quadratic{.x = own.x, .xx = own.xx}.minimum({.axis = true, .roll = false}).first;
-    const double left = fixed.residual + own.x * away / 2;
+    const double left = std::abs(fixed.residual + own.x * away / 2);
     if (stencil.free.axis && std::isfinite(away) && left < std::min(fixed.residual / 10, kPerfect * fixed.energy))
       variance.column += std::pow((away - x) / 2, 2);
   }

@@ -5,6 +5,12 @@
 namespace tomonest {
 namespace {
 
+/// Correlations of opposite rays.
+constexpr double kAgreesWell = 0.8;
+constexpr double kNearlyAll = 0.9;
+/// Transposed images must mirror so many times as much of what moves.
+constexpr double kMoreMotion = 2.5;
+
 bool may_be_transposed(const Trial& trial) {
   // These count the columns and the rows as they now are.
   const auto is_stated = [&](const char* key) { return !trial.scan().value_of(key).empty(); };
@@ -17,6 +23,14 @@ bool may_be_transposed(const Trial& trial) {
 bool confirms_stated_axis(const Trial& trial) {
   const double stated = trial.scan().circular->axis_column_in(trial.request().scan.columns);
   return trial.axis().is_trusted() && std::abs(trial.axis().axis_column - stated) < 1;
+}
+
+bool agrees_far_better(const AxisEstimate& turned, const AxisEstimate& given) {
+  // A part at mid-height is its own mirror image from top to bottom, but the rest of the picture is not.
+  constexpr double kLeastKept = 0.75;
+  const double to_beat = std::max(kMoreMotion * given.correlation_of_motion, std::min(given.correlation, kAgreesWell));
+  return turned.is_trusted() && turned.is_by_motion && turned.correlation >= to_beat &&
+         turned.correlation_of_all > kLeastKept * turned.correlation;
 }
 
 Cure by_transposing() {
@@ -43,7 +57,6 @@ void cure_axis_off_the_detector(Trial& trial) {
 }
 
 bool cure_orientation(Trial& trial) {
-  constexpr double kNearlyAll = 0.9;
   if (!may_be_transposed(trial)) return false;
   const AxisEstimate& given = trial.axis();
   const bool moves_up_and_down = trial.finds(Fault::transposed);
@@ -53,15 +66,15 @@ bool cure_orientation(Trial& trial) {
   if (!cured) return false;
   if (cured->finds(Fault::transposed)) return true;
   const AxisEstimate& turned = cured->axis();
-  if (!moves_up_and_down && !trial.is_open("geometry.axis_column") && !confirms_stated_axis(*cured)) return true;
-  constexpr double kAgreesWell = 0.8;
-  constexpr double kMargin = 2.5;
-  const double to_beat = std::max(kMargin * given.correlation_of_motion, std::min(given.correlation, kAgreesWell));
-  // A part at mid-height is its own mirror image from top to bottom, but the rest of the picture is not.
-  constexpr double kLeastKept = 0.75;
-  const bool all_agrees = turned.correlation_of_all > kLeastKept * turned.correlation;
-  const bool agrees_better = turned.is_trusted() && turned.is_by_motion && turned.correlation >= to_beat && all_agrees;
-  if (moves_up_and_down ? !given.is_by_motion || turned.correlation > given.correlation : agrees_better) trial = *cured;
+  if (!moves_up_and_down) {
+    const bool axis_fits = trial.is_open("geometry.axis_column") || confirms_stated_axis(*cured);
+    if (axis_fits && agrees_far_better(turned, given)) trial = *cured;
+    return true;
+  }
+  if (given.is_by_motion && turned.correlation <= given.correlation) return true;
+  // The sample of a half fan seems to move up and down too.
+  if (kMoreMotion * given.correlation_of_motion > std::max(turned.correlation, kAgreesWell / 2)) return false;
+  trial = *cured;
   return true;
 }
 

@@ -15,7 +15,7 @@ void cure_pixels(Trial& trial);
 bool cure_rings(Trial& trial);
 
 void cure_radians(Trial& trial);
-/// Transposes images that the axis lies across. Returns whether opposite views have been asked which way is right.
+/// Transposes images that the axis lies across. Returns whether opposite views have settled which way is right.
 bool cure_orientation(Trial& trial);
 /// The same where the stated axis lies beyond the images' width.
 void cure_axis_off_the_detector(Trial& trial);
