@@ -1,6 +1,7 @@
 #include "reconstruction/estimation/axis/opposite_rays.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -133,6 +134,26 @@ struct OppositeRays::Frame {
   std::vector<std::vector<float>> blur;
   double column = 0, column_per_offset = 0, column_per_height = 0;
   double band = 0, band_per_offset = 0, band_per_height = 0;
+
+  /// A sample of a view, and the shares of the next column and band.
+  struct Place {
+    int at = 0;
+    float across = 0, down = 0;
+  };
+  /// By height and offset. On a circle they are the same in all directions.
+  std::vector<std::array<Place, 2>> places;
+
+  Place place_of(const Sinogram& s, double offset, double height) const {
+    const double c =
+        std::clamp(column + offset * column_per_offset + height * column_per_height, 0.0, s.columns - 1.001);
+    const double b =
+        std::clamp(band + offset * band_per_offset + height * band_per_height, 0.0, std::max(s.bands - 1.001, 0.0));
+    return {static_cast<int>(b) * s.columns + static_cast<int>(c), static_cast<float>(c - static_cast<int>(c)),
+            static_cast<float>(b - static_cast<int>(b))};
+  }
+  std::array<Place, 2> places_of(const Sinogram& s, double offset, double height, double half_rise) const {
+    return {place_of(s, offset, height + half_rise), place_of(s, -offset, height - half_rise)};
+  }
 };
 
 OppositeRays::Frame OppositeRays::frame_for(AxisGuess guess, AxisGuess window) const {
@@ -165,24 +186,23 @@ OppositeRays::Frame OppositeRays::frame_for(AxisGuess guess, AxisGuess window) c
   frame.band = (central_row_ - s.first_row) / s.row_step;
   frame.band_per_offset = -sine / aspect / s.row_step;
   frame.band_per_height = cosine / s.row_step;
+  if (!s.rises.empty() || frame.offsets.empty()) return frame;
+  frame.places.reserve(frame.heights.size() * frame.offsets.size());
+  for (const double height : frame.heights) {
+    for (Index i = frame.offsets.begin; i < frame.offsets.end; ++i)
+      frame.places.push_back(frame.places_of(s, offsets_[i], height, 0));
+  }
   return frame;
 }
 
 void OppositeRays::take_slopes(const Frame& frame, Index direction, SlopePairs& found) const {
   const Sinogram& s = sinogram_;
-  const auto sample = [&](Between views, double offset, double height) {
-    const double c = std::clamp(frame.column + offset * frame.column_per_offset + height * frame.column_per_height, 0.0,
-                                s.columns - 1.001);
-    const double b = std::clamp(frame.band + offset * frame.band_per_offset + height * frame.band_per_height, 0.0,
-                                std::max(s.bands - 1.001, 0.0));
-    const Index at = static_cast<Index>(b) * s.columns + static_cast<Index>(c);
-    const Index below = s.bands > 1 ? s.columns : 0;
-    const auto across = static_cast<float>(c - static_cast<int>(c));
-    const auto down = static_cast<float>(b - static_cast<int>(b));
+  const Index below = s.bands > 1 ? s.columns : 0;
+  const auto sample = [&](Between views, Frame::Place place) {
     const auto mix = [](float from, float to, float share) { return from + share * (to - from); };
     const auto in_view = [&](int view) {
-      const float* p = s.view(view) + at;
-      return mix(mix(p[0], p[1], across), mix(p[below], p[below + 1], across), down);
+      const float* p = s.view(view) + place.at;
+      return mix(mix(p[0], p[1], place.across), mix(p[below], p[below + 1], place.across), place.down);
     };
     return mix(in_view(views.first), in_view(views.second), views.share);
   };
@@ -190,7 +210,6 @@ void OppositeRays::take_slopes(const Frame& frame, Index direction, SlopePairs& 
   const Index width = frame.offsets.size();
   const Pair* pairs = &pairs_[direction * std::ssize(offsets_) + frame.offsets.begin];
   const auto half_rise = [&](const Pair& pair) {
-    if (s.rises.empty()) return 0.0;
     const auto rise = [&](Between views) {
       return std::lerp(s.rises[views.first], s.rises[views.second], views.share);
     };
@@ -203,9 +222,11 @@ void OppositeRays::take_slopes(const Frame& frame, Index direction, SlopePairs& 
   for (std::size_t h = 0; h < frame.heights.size(); ++h) {
     for (Index i = 0; i < width; ++i) {
       if (!pairs[i].valid()) continue;
-      const double rise = half_rise(pairs[i]);
-      row_there[i] = sample(pairs[i].there, offsets_[frame.offsets.begin + i], frame.heights[h] + rise);
-      row_back[i] = sample(pairs[i].back, -offsets_[frame.offsets.begin + i], frame.heights[h] - rise);
+      const auto [first, second] = s.rises.empty() ? frame.places[h * width + i]
+                                                   : frame.places_of(s, offsets_[frame.offsets.begin + i],
+                                                                     frame.heights[h], half_rise(pairs[i]));
+      row_there[i] = sample(pairs[i].there, first);
+      row_back[i] = sample(pairs[i].back, second);
     }
     for (Index line = 0; line < std::ssize(frame.blur); ++line) {
       const float weight = frame.blur[line][h];

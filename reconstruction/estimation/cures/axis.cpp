@@ -57,6 +57,7 @@ class Verdict {
     const bool shows = !rises_ || found_.gain > kClearGain * (1 - found_.correlation);
     return shows && clear > kRollBiasDeg && clear * lever_ > pixels;
   }
+  bool roll_moves_axis() const { return roll_off_ * lever_ > kColumnBias; }
   /// The ends of a short scan may fit the other sense too, but then at another column.
   bool confirms_axis() const { return found_.axis_found && column_off_ < 2 * kColumnBias * pixel_; }
   bool is_precise() const { return found_.is_trusted() && found_.axis_error < kMostError * pixel_; }
@@ -147,7 +148,8 @@ Findings settle(Trial& trial, const AxisFinder& finder, AxisEstimate found) {
     findings.push_back(unsure_axis(found));
   if (!found.axis_found || !(wants_axis || verdict.refutes_axis() || (found.is_trusted() && verdict.axis_departs())))
     return findings;
-  if (found.roll_found && !takes_roll && findings.empty()) found.axis_column = finder.column_without_roll(found);
+  if (verdict.roll_moves_axis() && !takes_roll && findings.empty())
+    found.axis_column = finder.column_without_roll(found);
   trial.take({.kind = Fault::axis,
               .keys = {{"geometry.axis_column", thousandths(found.axis_column)}},
               .message = fmt::format("the axis lies at column {:.3f} +- {:.3f}", found.axis_column, found.axis_error)});
