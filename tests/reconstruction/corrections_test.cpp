@@ -57,6 +57,24 @@ TEST_F(Counts, OutliersTakeTheLocalMedian) {
   expect_cured_by([](Corrections& c) { c.outlier_threshold = 0.1; });
 }
 
+TEST_F(Counts, AWholeRowIsDespeckledAsItsPixelsAre) {
+  for (std::size_t i = 0; i < counts.size(); i += 7)
+    counts[i] *= std::array{1.5F, 0.5F, NAN, 1.12F, 0.0F, 1.0F}[i * i % 13 % 6];
+  request.corrections.outlier_threshold = 0.1;
+  for (const Spots spots : {Spots::any, Spots::high, Spots::low}) {
+    request.corrections.spots = spots;
+    const Calibration calibration = lay_out(request.corrections, {rig.columns, rig.rows, 180});
+    const PixelRules rules = calibration.host_rules();
+    const CorrectedView view(rules, {counts.data(), PixelType::float32}, 0, 0);
+    std::vector<float> values(rules.columns);
+    int repairs = 0;
+    for (int row = 0; row < rules.rows; ++row) {
+      view.binned_row(row, values.data(), repairs);
+      for (int c = 0; c < rules.columns; ++c) ASSERT_EQ(values[c], view.binned(c, row, repairs)) << c << ", " << row;
+    }
+  }
+}
+
 TEST_F(Counts, RingsAreRemoved) {
   for (Index line = 0; line < 180 * rig.rows; ++line) {
     for (const Index column : {30, 47, 48, 70}) at(0, line, column) *= 0.97F;

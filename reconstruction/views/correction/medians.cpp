@@ -15,7 +15,7 @@ void order(float* __restrict low, float* __restrict high, int count) {
 }
 
 /// Batcher's merge exchange, as in Knuth's algorithm 5.2.2 M.
-[[gnu::target_clones("avx2", "default")]] void sort_columns(cv::Mat1f& table) {
+[[gnu::target_clones("avx512f", "avx2", "default")]] void sort_columns(cv::Mat1f& table) {
   int top = 1;
   while (2 * top < table.rows) top *= 2;
   for (int p = top; p > 0; p /= 2) {

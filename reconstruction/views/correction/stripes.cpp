@@ -16,8 +16,9 @@ namespace {
 constexpr Index kPeriods = 24;
 constexpr Index kFewestViews = 12;
 
-[[gnu::target_clones("avx2", "default")]] void add_row(const float* __restrict values, const float* __restrict last,
-                                                       Index count, float* __restrict sums, float* __restrict changes) {
+[[gnu::target_clones("avx512f", "avx2", "default")]] void add_row(const float* __restrict values,
+                                                                  const float* __restrict last, Index count,
+                                                                  float* __restrict sums, float* __restrict changes) {
   for (Index c = 0; c < count; ++c) {
     sums[c] += values[c];
     changes[c] += std::abs(values[c] - last[c]);
@@ -58,7 +59,7 @@ Stripes::Stripes(const Scan& scan)
 
 void Stripes::find(const ProjectionSource& source, const PixelRules& rules, Range rows, const Observer& observer) {
   rows_ = rows;
-  offsets_.resize(rows.size() * periods_ * columns_);
+  std::future<void> cleared = start_on_pool([this] { offsets_.resize(rows_.size() * periods_ * columns_); });
   units_.resize(rows.size());
   slopes_.resize(rows.size() * columns_);
   std::vector<float> counts(periods_);
@@ -78,6 +79,7 @@ void Stripes::find(const ProjectionSource& source, const PixelRules& rules, Rang
     accumulate_views(
         source, spread_views(views_, views_), band, [&](Range some) { return rules.raw_rows(some); }, add, observer);
 
+    if (cleared.valid()) cleared.get();
     parallel_for(band.size(), [&](Index i) {
       observer.check_stop();
       const Index row = band.begin + i;
