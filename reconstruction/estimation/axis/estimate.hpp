@@ -22,7 +22,7 @@ struct AxisEstimate : Alignment {
   /// The correlation of what moves, and that of the whole picture.
   double correlation_of_motion = 0;
   double correlation_of_all = 0;
-  /// In pixels: the width of the samples that those two were measured on.
+  /// In pixels: the width of the samples that the correlations and the gain were measured on.
   double gain_step = INFINITY;
   /// In pixels: how far the extrapolation of an arc's ends may mislead, beyond the error.
   double bias = 0;
