@@ -144,20 +144,18 @@ Scan scan_in(const io::Config& config, const Projections& projections, const fs:
   return scan;
 }
 
-using Shifts = std::vector<std::array<double, 2>>;
-
 /// From the stored images' columns and rows to those that the config makes of them.
-Shifts oriented(Shifts shifts, const io::ProjectionsConfig& config) {
-  for (auto& [across, down] : shifts) {
+ShiftRows oriented(const std::vector<std::array<double, 2>>& shifts, const io::ProjectionsConfig& config) {
+  ShiftRows rows;
+  for (auto [across, down] : shifts) {
     if (config.transpose) std::swap(across, down);
-    if (config.flip_columns) across = -across;
-    if (config.flip_rows) down = -down;
+    rows.push_back({config.flip_columns ? -across : across, config.flip_rows ? -down : down});
   }
-  return shifts;
+  return rows;
 }
 
 /// A length is one on the detector.
-Shifts in_pixels(io::ShiftTable table, const io::Config& config, const CircularGeometry& orbit) {
+ShiftRows in_pixels(io::ShiftTable table, const io::Config& config, const CircularGeometry& orbit) {
   const std::array pixel_mm{orbit.pixel_width_mm, orbit.pixel_height_mm};
   for (int axis = 0; axis < 2; ++axis) {
     const std::optional<double> unit_mm = table.unit_mm[axis];
@@ -169,14 +167,12 @@ Shifts in_pixels(io::ShiftTable table, const io::Config& config, const CircularG
   return std::move(table.shifts);
 }
 
-Shifts shifts_of(const io::Config& config, const Projections& projections, const CircularGeometry& orbit,
-                 io::Guard& guard) {
+ShiftRows shifts_of(const io::Config& config, const CircularGeometry& orbit, io::Guard& guard) {
+  if (!config.geometry.shifts) return config.geometry.listed_shifts;
   const fs::path& file = *config.geometry.shifts;
   guard.watch(file);
-  const Shifts shifts = io::is_txrm(file)
-                            ? oriented(io::read_txrm(file).shifts, config.projections)
-                            : in_pixels(io::parse_shifts(io::read_utf8(file), file.string()), config, orbit);
-  return pick(for_projections(shifts, projections, "shifts"), projections.kept);
+  return io::is_txrm(file) ? oriented(io::read_txrm(file).shifts, config.projections)
+                           : in_pixels(io::parse_shifts(io::read_utf8(file), file.string()), config, orbit);
 }
 
 /// The images say in which sense the sample moves along their columns, and that it does.
@@ -235,8 +231,12 @@ CircularGeometry circular_geometry(io::Config& config, const Projections& projec
     observer.warn("geometry.pixel_mm is not given, so lengths are in pixels and values are per pixel");
     config.output.count_in_pixels();
   }
-  if (config.geometry.shifts)
-    orbit.shifts = section["shifts"].blame([&] { return shifts_of(config, projections, orbit, guard); });
+  if (config.geometry.shifts || !config.geometry.listed_shifts.empty()) {
+    section["shifts"].blame([&] {
+      set_shift_rows(orbit,
+                     pick(for_projections(shifts_of(config, orbit, guard), projections, "shifts"), projections.kept));
+    });
+  }
   if (projections.datasets) {
     const auto translation = io::read_translation(
         projections.hdf_file, *projections.datasets, projections.source->frames(),

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "io/config/compound_values.hpp"
 #include "io/config/field.hpp"
 #include "job/alignment.hpp"
 #include "job/geometry.hpp"
@@ -81,6 +82,13 @@ std::string Job::angles_times(double factor) const {
   return multiplied(config.geometry.angles, all_angles_deg, factor).to_flow();
 }
 
+std::string Job::shifts_value(const ShiftRows& rows) const {
+  // A projection that `views` leaves out gets zeros.
+  ShiftRows all(all_angles_deg.size());
+  for (std::size_t view = 0; view < rows.size(); ++view) all[projections_.kept[view]] = rows[view];
+  return io::node_of(all).to_flow();
+}
+
 Job Job::changed(const Keys& keys) const {
   io::Document document = config.document;
   bool reopens = false;
@@ -121,11 +129,14 @@ void Job::keep_views(int processes) {
   if (stack + std::max({stack, least, kSmallScan}) <= budget) source = std::make_shared<ImageSource>(source->kept());
 }
 
+void Job::require_circular() const {
+  if (circular) return;
+  throw config.document.locate({config.geometry.rtk ? "geometry.rtk" : "geometry.vectors",
+                                "a geometry from vectors or rtk cannot be aligned; only the circular keys can"});
+}
+
 Alignment Job::find_alignment(Unknowns unknowns, const Observer& observer) const {
-  if (!circular) {
-    throw config.document.locate({config.geometry.rtk ? "geometry.rtk" : "geometry.vectors",
-                                  "a geometry from vectors or rtk cannot be aligned; only the circular keys can"});
-  }
+  require_circular();
   Alignment found = traced([&] { return align(*source, *circular, request.corrections, unknowns, observer); });
   if (found.axis_confidence >= kSureConfidence || (found.roll_found && found.roll_confidence >= kSureConfidence))
     return found;

@@ -26,6 +26,7 @@ struct Job : ConfiguredScan {
   const ProjectionSource& views() const override { return *source; }
   std::string value_of(const std::string& key) const override;
   std::string angles_times(double factor) const override;
+  std::string shifts_value(const ShiftRows& rows) const override;
   std::unique_ptr<ConfiguredScan> with(const Keys& keys) const override { return std::make_unique<Job>(changed(keys)); }
   /// As `with`. It opens the files again only if the keys choose among their frames, or turn them.
   Job changed(const Keys& keys) const;
@@ -34,6 +35,8 @@ struct Job : ConfiguredScan {
   /// and leaves most of the budget. So many processes share the machine.
   void keep_views(int processes);
 
+  /// Throws an InputError for a geometry from `vectors` or `rtk`.
+  void require_circular() const;
   /// Looks for `unknowns` in the data. The job is not changed. If it is unsure of all, it tries the transposed images
   /// too, and its doubt says if those do better.
   Alignment find_alignment(Unknowns unknowns, const Observer& observer) const;

@@ -8,8 +8,8 @@
 #include <array>
 #include <optional>
 
-#include "reconstruction/geometry/circular.hpp"
 #include "reconstruction/geometry/cylinder.hpp"
+#include "reconstruction/geometry/shift_rows.hpp"
 
 namespace tomonest::python {
 namespace {
@@ -54,11 +54,18 @@ std::optional<CircularGeometry> circular_of(nb::handle geometry, Unknowns& unkno
       .central_row = get<std::optional<double>>(geometry, "central_row"),
       .roll_deg = unknowns.roll ? 0 : get<double>(geometry, "roll_deg"),
       .tilt_deg = get<double>(geometry, "tilt_deg"),
-      .shifts = get<std::vector<std::array<double, 2>>>(geometry, "shifts"),
       .detector = named<Detector>(geometry, "detector"),
       .helix_mm_per_turn = get<double>(geometry, "helix_mm_per_turn"),
       .height_mm = get<double>(geometry, "height_mm"),
-      .rises_mm = get<std::vector<double>>(geometry, "rises_mm")};
+      .rises_mm = get<std::vector<double>>(geometry, "rises_mm"),
+      .detector_slant_deg = get<double>(geometry, "detector_slant_deg"),
+      .detector_tilt_deg = get<double>(geometry, "detector_tilt_deg")};
+  ShiftRows rows;
+  for (const std::vector<double>& given : get<std::vector<std::vector<double>>>(geometry, "shifts")) {
+    if (given.size() != 2 && given.size() != kShiftColumns.size()) throw nb::type_error("shifts has the wrong length");
+    std::ranges::copy(given, rows.emplace_back().begin());
+  }
+  set_shift_rows(circular, rows);
   if (looks_like_radians(circular.angles_deg) &&
       PyErr_WarnEx(PyExc_UserWarning, "angles_deg span under 7 degrees; are they in radians?", 3) != 0) {
     throw nb::python_error();
@@ -96,10 +103,12 @@ Json arguments_of(const CircularGeometry& circular) {
           {"roll_deg", circular.roll_deg},
           {"helix_mm_per_turn", circular.helix_mm_per_turn},
           {"tilt_deg", circular.tilt_deg},
-          {"shifts", circular.shifts},
+          {"shifts", circular.sways.empty() ? Json(circular.shifts) : Json(shift_rows_of(circular))},
           {"detector", name_of(circular.detector)},
           {"height_mm", circular.height_mm},
-          {"rises_mm", circular.rises_mm}};
+          {"rises_mm", circular.rises_mm},
+          {"detector_slant_deg", circular.detector_slant_deg},
+          {"detector_tilt_deg", circular.detector_tilt_deg}};
 }
 
 Json arguments_of(const Scan& scan) {

@@ -11,10 +11,10 @@
 #include <mutex>
 
 #include "io/config/keys.hpp"
-#include "job/alignment.hpp"
 #include "job/cure.hpp"
 #include "job/init/init.hpp"
 #include "job/job.hpp"
+#include "job/run/align.hpp"
 #include "job/run/figures.hpp"
 #include "job/run/preview.hpp"
 #include "job/run/reconstruct.hpp"
@@ -97,8 +97,8 @@ class OpenJob {
 
   std::string align() {
     return observed([&](const Observer& observer) {
-      const Alignment found = job_->find_alignment({}, observer);
-      if (!found.doubt.empty()) observer.warn("low confidence: " + found.doubt);
+      const Aligned found = align_job(*job_, observer);
+      if (!found.axis.doubt.empty()) observer.warn("low confidence: " + found.axis.doubt);
       return to_text(json_of(found));
     });
   }

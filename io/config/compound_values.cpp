@@ -1,5 +1,7 @@
 #include "io/config/compound_values.hpp"
 
+#include <fmt/format.h>
+
 namespace tomonest::io {
 namespace {
 
@@ -97,6 +99,25 @@ void read_roll(const Field& field, Config& config) {
   if (!field.is("auto")) config.geometry.circular.roll_deg = field.number();
 }
 
+void read_slant(const Field& field, Config& config) {
+  if (!field.is("auto")) config.geometry.circular.detector_slant_deg = field.number();
+}
+
+void read_shifts(const Field& field, Config& config) {
+  if (field.is("auto") || field.is("off") || field.is("false")) return;
+  if (!field.is_map()) return read_value(field, config.geometry.shifts);
+  ShiftRows& rows = config.geometry.listed_shifts;
+  for (std::size_t column = 0; column < kShiftColumns.size(); ++column) {
+    const Field list = field[kShiftColumns[column]];
+    if (!list) continue;
+    const std::vector<double> values = list.numbers();
+    if (rows.empty()) rows.resize(values.size());
+    if (values.size() != rows.size())
+      list.fail(fmt::format("it has {} numbers, and the list before it {}", values.size(), rows.size()));
+    for (std::size_t view = 0; view < rows.size(); ++view) rows[view][column] = values[view];
+  }
+}
+
 void read_bad_pixels(const Field& field, Config& config) {
   config.corrections.stuck_pixels = field.is("stuck");
   config.corrections.bad_pixels = !field.is("stuck") && field.boolean();
@@ -151,6 +172,16 @@ Node write_pixel(const Config& config) {
 
 Node write_roll(const Config& config) {
   return config.geometry.is_circular() ? Node::number(config.geometry.circular.roll_deg) : Node{};
+}
+
+Node node_of(const ShiftRows& rows) {
+  Node table = Node::map({});
+  for (const std::size_t column : used_columns(rows)) {
+    std::vector<double> values;
+    for (const ShiftRow& row : rows) values.push_back(row[column]);
+    table.items.emplace_back(Node::numbers(values)).key = kShiftColumns[column];
+  }
+  return table;
 }
 
 Node write_device(const Config& config) {

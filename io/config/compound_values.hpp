@@ -19,6 +19,8 @@ void read_pixel(const Field& field, Config& config);
 void read_angles(const Field& field, Config& config);
 void read_axis(const Field& field, Config& config);
 void read_roll(const Field& field, Config& config);
+void read_slant(const Field& field, Config& config);
+void read_shifts(const Field& field, Config& config);
 void read_bad_pixels(const Field& field, Config& config);
 void read_outliers(const Field& field, Config& config);
 void read_paganin(const Field& field, Config& config);
@@ -36,6 +38,9 @@ void read_budget(const Field& field, Config& config) {
 Node write_pixel(const Config& config);
 Node write_roll(const Config& config);
 Node write_device(const Config& config);
+
+/// The value of `geometry.shifts` that lists `rows`.
+Node node_of(const ShiftRows& rows);
 
 /// The members of `output.dicom`.
 ValueType study_type();

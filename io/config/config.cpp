@@ -26,7 +26,7 @@ void refuse_conflicts(const Field& geometry) {
     refuse_with(geometry, distances, key + " replaces it");
     refuse_with(geometry,
                 {"angles_deg", "axis_column", "roll_deg", "central_row", "shifts", "height_mm", "helix_mm_per_turn",
-                 "tilt_deg", other},
+                 "tilt_deg", "detector_slant_deg", "detector_tilt_deg", other},
                 key + " replaces it");
   }
   if (beam.is("parallel")) refuse_with(geometry, distances, "a parallel beam has no source point");

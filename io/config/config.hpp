@@ -8,6 +8,7 @@
 #include "io/output/output.hpp"
 #include "reconstruction/alignment/alignment.hpp"
 #include "reconstruction/core/finding.hpp"
+#include "reconstruction/geometry/shift_rows.hpp"
 #include "reconstruction/methods/request.hpp"
 
 namespace tomonest::io {
@@ -61,6 +62,8 @@ struct GeometryConfig {
   /// The keys that say `auto`.
   Unknowns unknowns{.axis = false, .roll = false};
   std::optional<fs::path> vectors, rtk, shifts;
+  /// The shifts, if the config lists them itself.
+  ShiftRows listed_shifts;
 
   bool is_circular() const { return !vectors && !rtk; }
 };

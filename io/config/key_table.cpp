@@ -21,6 +21,12 @@ ValueType region_of_air() {
   return type;
 }
 
+ValueType lists_of_shifts() {
+  ValueType type = map({});
+  for (const char* name : kShiftColumns) type.parts.push_back(member(name, list(number(), 1)));
+  return type;
+}
+
 ValueType kinds_of_finding() {
   std::vector<std::string> kinds{"all"};
   kinds.insert(kinds.end(), Names<Fault>::kAll.begin(), Names<Fault>::kAll.end());
@@ -190,16 +196,31 @@ std::vector<Key> all_keys() {
        .binding = {.read = read_roll, .write = write_roll},
        .resolved = true},
       {.name = "geometry.central_row",
-       .type = number(),
-       .if_absent = "the middle",
+       .type = any_of({automatic(), number()}),
+       .if_absent = "[found](motion.md#the-detectors-place), or the middle",
        .meaning = "The row level with the source.",
        .binding = bind<&Config::geometry, &GeometryConfig::circular, &CircularGeometry::central_row>(),
        .resolved = true},
+      {.name = "geometry.detector_slant_deg",
+       .type = any_of({automatic(), between(-kMostLeanDeg, kMostLeanDeg)}),
+       .fallback = "0",
+       .if_absent = "[found](motion.md#the-detectors-place), or `0`",
+       .meaning = "The detector's turn about the direction of its columns. The higher columns are then farther from "
+                  "the source.",
+       .binding = {.read = read_slant}},
+      {.name = "geometry.detector_tilt_deg",
+       .type = between(-kMostLeanDeg, kMostLeanDeg),
+       .fallback = "0",
+       .meaning = "Its turn about the direction of its rows. The higher rows are then nearer to the source. Only "
+                  "[beads](motion.md#beads) can tell it.",
+       .binding = bind<&Config::geometry, &GeometryConfig::circular, &CircularGeometry::detector_tilt_deg>()},
       {.name = "geometry.shifts",
-       .type = path(),
-       .meaning = "A [text file](instruments.md#views-that-are-shifted) of two numbers a view, which are added to its "
-                  "`axis_column` and `central_row`. Or a Zeiss file.",
-       .binding = bind<&Config::geometry, &GeometryConfig::shifts>(),
+       .type = any_of({automatic(), off(), lists_of_shifts(), path()}),
+       .if_absent = "[found](motion.md), or `off`",
+       .meaning =
+           "How far each view's picture has moved: a [text file](motion.md#shifts-that-you-know), a Zeiss file, or "
+           "lists as in `{dx: [...], dy: [...]}`.",
+       .binding = {.read = read_shifts, .write = bind<&Config::geometry, &GeometryConfig::shifts>().write},
        .resolved = true},
       {.name = "geometry.height_mm",
        .type = number(),

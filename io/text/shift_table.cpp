@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -34,11 +36,36 @@ struct ShiftWords {
   }
 };
 
+/// A column that holds a part of a Sway.
+struct SwayColumn {
+  /// Among kShiftColumns.
+  std::size_t place = 0;
+  /// The degrees or the millimetres in its unit, if it names one.
+  std::optional<double> unit;
+};
+
+/// With no unit of angle, "turn" may as well count the turns of a helix.
+std::optional<SwayColumn> sway_column_of(const Heading& heading) {
+  const std::vector<std::string> words = words_of(heading.text);
+  for (std::size_t place = 2; place < kShiftColumns.size(); ++place) {
+    std::vector<std::string> name = words_of(kShiftColumns[place]);
+    const bool is_length = name.back() == "mm";
+    name.pop_back();
+    if (words.size() < name.size() || !std::equal(name.begin(), name.end(), words.begin())) continue;
+    if (!is_length) return heading.unit ? std::optional(SwayColumn{place, heading.unit}) : std::nullopt;
+    ShiftWords said;
+    said.add(heading.text);
+    return SwayColumn{place, said.unit_mm};
+  }
+  return std::nullopt;
+}
+
 /// Of one column, or of the table as a whole.
 struct ShiftHeading {
   ShiftWords words;
   /// It names the view, by its number, its angle or its time.
   bool is_label = false;
+  std::optional<SwayColumn> sway;
 };
 
 /// One for each column, and last that of the lines which do not have a word above each.
@@ -52,6 +79,8 @@ std::vector<ShiftHeading> shift_headings(const TableLines& lines, const Table& t
     if (!names_columns) found.back().words.add(std::string(title));
     for (Index column = 0; names_columns && column < table.width(); ++column) {
       const Heading& heading = headings[column];
+      if (!found[column].sway) found[column].sway = sway_column_of(heading);
+      if (found[column].sway) continue;
       found[column].words.add(heading.text);
       found[column].is_label |= found[column].words.axes.empty() && (heading.index || heading.angle || heading.other);
     }
@@ -128,6 +157,22 @@ std::optional<double> shift_unit(const Table& table, const std::vector<ShiftHead
   return std::nullopt;
 }
 
+/// Returns whether there are any.
+bool read_sways(const Table& table, const std::vector<ShiftHeading>& headings, ShiftRows& rows) {
+  std::vector<std::size_t> seen;
+  for (Index column = 0; column < table.width(); ++column) {
+    if (!headings[column].sway) continue;
+    const auto [place, unit] = *headings[column].sway;
+    if (!unit)
+      table.fail(0, fmt::format("the stage's position needs a unit of length, as in {}", kShiftColumns[place]));
+    if (std::ranges::count(seen, place) > 0)
+      table.fail(0, fmt::format("the header names {} twice", kShiftColumns[place]));
+    seen.push_back(place);
+    for (Index row = 0; row < table.rows(); ++row) rows[row][place] = *unit * table.number(row, table.row(row)[column]);
+  }
+  return !seen.empty();
+}
+
 }  // namespace
 
 ShiftTable parse_shifts(std::string_view text, const std::string& name) {
@@ -136,8 +181,10 @@ ShiftTable parse_shifts(std::string_view text, const std::string& name) {
   const std::vector<ShiftHeading> headings = shift_headings(lines, table);
   check_view_numbers(table, headings);
   const std::optional<ShiftColumns> named = named_columns(table, headings);
+  ShiftTable found{.shifts = ShiftRows(table.rows())};
+  if (read_sways(table, headings, found.shifts) && !named)
+    table.fail(0, "beside a turn, a tip or a stage's position, the header must name one dx and one dy");
   const ShiftColumns columns = named ? *named : last_columns(table, headings);
-  ShiftTable found{.shifts = std::vector<std::array<double, 2>>(table.rows())};
   for (int axis = 0; axis < 2; ++axis) {
     const std::optional<Index> column = columns[axis];
     if (!column) continue;
@@ -145,6 +192,18 @@ ShiftTable parse_shifts(std::string_view text, const std::string& name) {
     for (Index row = 0; row < table.rows(); ++row) found.shifts[row][axis] = table.number(row, table.row(row)[*column]);
   }
   return found;
+}
+
+std::string format_shifts(const ShiftRows& rows) {
+  const std::vector<std::size_t> used = used_columns(rows);
+  const auto line_of = [&](const auto& cells) {
+    std::string line;
+    for (const std::size_t column : used) line += fmt::format("{}{}", column == 0 ? "" : " ", cells[column]);
+    return line + "\n";
+  };
+  std::string text = used.size() > 2 ? "# " + line_of(kShiftColumns) : "";
+  for (const ShiftRow& row : rows) text += line_of(row);
+  return text;
 }
 
 }  // namespace tomonest::io

@@ -8,6 +8,7 @@
 
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/core/index.hpp"
+#include "reconstruction/geometry/shift_rows.hpp"
 
 namespace tomonest::io {
 
@@ -90,14 +91,17 @@ std::vector<double> parse_vectors(std::string_view text, const std::string& name
 /// Reads angles by the rules of docs/formats.md, and returns degrees. `name` is for messages.
 std::vector<double> parse_angles(std::string_view text, const std::string& name);
 
-/// In each pair, the columns' comes before the rows'.
 struct ShiftTable {
-  std::vector<std::array<double, 2>> shifts;
-  /// Millimetres in their unit. Absent for pixels.
+  ShiftRows shifts;
+  /// Millimetres in the unit of the first two columns. Absent for pixels.
   std::array<std::optional<double>, 2> unit_mm;
 };
 
 /// Reads two numbers a line. A header may name their order and their unit, or say that one is the view's number.
+/// It may also name the columns of a Sway.
 ShiftTable parse_shifts(std::string_view text, const std::string& name);
+
+/// The columns that are used, with blanks between them. If there are over two, a comment names them.
+std::string format_shifts(const ShiftRows& rows);
 
 }  // namespace tomonest::io

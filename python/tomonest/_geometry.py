@@ -30,8 +30,8 @@ def _floats(name: str, values: ArrayLike, count: int | None = None) -> tuple[flo
 
 def _shifts(values: ArrayLike | None) -> tuple[tuple[float, ...], ...]:
     array = np.asarray(np.empty((0, 2)) if values is None else values, dtype=np.float64)
-    if array.ndim != 2 or array.shape[1] != 2:
-        raise ValueError(f"shifts must have the shape (views, 2), not {array.shape}")
+    if array.ndim != 2 or array.shape[1] not in (2, 7):
+        raise ValueError(f"shifts must have the shape (views, 2) or (views, 7), not {array.shape}")
     return tuple(map(tuple, array.tolist()))
 
 
@@ -60,6 +60,8 @@ class CircularGeometry:
     height_mm: float = 0
     #: How far each view's source has risen from `height_mm`. If there are any, they take the helix's place.
     rises_mm: tuple[float, ...] = ()
+    detector_slant_deg: float = 0
+    detector_tilt_deg: float = 0
 
     def __repr__(self) -> str:
         parts = [self.beam, f"{len(self.angles_deg)} views"]
@@ -109,6 +111,8 @@ def cone(
     tilt_deg: float = 0,
     shifts: ArrayLike | None = None,
     detector: Detector = "flat",
+    detector_slant_deg: float = 0,
+    detector_tilt_deg: float = 0,
 ) -> CircularGeometry:
     """A cone-beam scan. The axis and the central row default to the detector's middle."""
     angles, pixel = _floats("angles_deg", angles_deg), _floats("pixel_mm", pixel_mm, 2)
@@ -125,6 +129,8 @@ def cone(
         tilt_deg,
         _shifts(shifts),
         detector,
+        detector_slant_deg=detector_slant_deg,
+        detector_tilt_deg=detector_tilt_deg,
     )
 
 

@@ -47,7 +47,10 @@ enum class Fault {
   stuck_pixels,
   zingers,
   starved_rays,
-  rings
+  rings,
+  motion,
+  central_row,
+  slant
 };
 
 constexpr auto names_of(Fault) {
@@ -86,7 +89,10 @@ constexpr auto names_of(Fault) {
                     "stuck_pixels",
                     "zingers",
                     "starved_rays",
-                    "rings"};
+                    "rings",
+                    "motion",
+                    "central_row",
+                    "slant"};
 }
 
 /// Config keys, as in "geometry.axis_column", each with its value in YAML.

@@ -6,7 +6,7 @@
 
 #include "reconstruction/core/finding.hpp"
 #include "reconstruction/core/source.hpp"
-#include "reconstruction/geometry/circular.hpp"
+#include "reconstruction/geometry/shift_rows.hpp"
 #include "reconstruction/methods/request.hpp"
 
 namespace tomonest {
@@ -30,6 +30,8 @@ class ConfiguredScan {
   virtual std::string value_of(const std::string& key) const = 0;
   /// The value of `geometry.angles_deg` that has each angle multiplied.
   virtual std::string angles_times(double factor) const = 0;
+  /// The value of `geometry.shifts` that gives the views these rows.
+  virtual std::string shifts_value(const ShiftRows& rows) const = 0;
   /// The same scan with these keys set. Throws an InputError if they do not fit it.
   virtual std::unique_ptr<ConfiguredScan> with(const Keys& keys) const = 0;
 

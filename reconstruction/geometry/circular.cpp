@@ -8,11 +8,9 @@
 #include "reconstruction/core/error.hpp"
 
 namespace tomonest {
+namespace {
 
-Scan make_scan(const CircularGeometry& given, Index columns, Index rows) {
-  CircularGeometry geometry = given;
-  if (geometry.helix_mm_per_turn != 0 && geometry.rises_mm.empty())
-    geometry.angles_deg = unwrapped_angles(given.angles_deg);
+void validate(const CircularGeometry& geometry) {
   const bool cone = geometry.beam == Beam::cone;
   if (cone && !(geometry.source_to_axis_mm > 0 && geometry.source_to_detector_mm >= geometry.source_to_axis_mm)) {
     throw InputError(
@@ -25,38 +23,79 @@ Scan make_scan(const CircularGeometry& given, Index columns, Index rows) {
 
   if (!(std::abs(geometry.tilt_deg) <= kMostTiltDeg))
     throw InputError("geometry.tilt_deg", fmt::format("tilt_deg must lie within {} degrees of 0", kMostTiltDeg));
+  if (geometry.detector == Detector::cylinder && !cone)
+    throw InputError("geometry.detector", "a cylinder stands about the source, which a parallel beam lacks");
+  for (const auto& [key, lean] : {std::pair{"detector_slant_deg", geometry.detector_slant_deg},
+                                  {"detector_tilt_deg", geometry.detector_tilt_deg}}) {
+    const std::string name = fmt::format("geometry.{}", key);
+    if (!(std::abs(lean) <= kMostLeanDeg))
+      throw InputError(name, fmt::format("{} must lie within {} degrees of 0", key, kMostLeanDeg));
+    if (lean != 0 && geometry.detector == Detector::cylinder)
+      throw InputError(name, fmt::format("a cylinder faces the source, so it has no {}", key));
+  }
+}
+
+/// The range of the heights that the sways add to the sources.
+double sway_of(const CircularGeometry& geometry) {
+  if (geometry.sways.empty() || geometry.beam != Beam::cone) return 0;
+  const auto height = [&](const Sway& sway) {
+    return std::abs(sway.stage_mm.z) + geometry.source_to_axis_mm * std::abs(radians(sway.tip_deg));
+  };
+  return 2 * height(std::ranges::max(geometry.sways, {}, height));
+}
+
+}  // namespace
+
+std::vector<Station> stations_of(const CircularGeometry& geometry) {
   const std::size_t views = geometry.angles_deg.size();
-  if (!geometry.shifts.empty() && geometry.shifts.size() != views)
-    throw InputError("geometry.shifts", fmt::format("there are {} shifts for {} views", geometry.shifts.size(), views));
+  for (const std::size_t count : {geometry.shifts.size(), geometry.sways.size()}) {
+    if (count != 0 && count != views)
+      throw InputError("geometry.shifts", fmt::format("there are {} shifts for {} views", count, views));
+  }
   if (!geometry.rises_mm.empty() && geometry.rises_mm.size() != views)
     throw InputError(fmt::format("there are {} heights for {} views", geometry.rises_mm.size(), views));
-  const double middle_column = 0.5 * static_cast<double>(columns - 1);
-  const double middle_row = 0.5 * static_cast<double>(rows - 1);
-  const double roll = radians(geometry.roll_deg);
-  View first;  // at angle 0
-  first.column_step = geometry.pixel_width_mm * Vec3{std::cos(roll), 0, std::sin(roll)};
-  first.row_step = geometry.pixel_height_mm * Vec3{-std::sin(roll), 0, std::cos(roll)};
-  first.source = {0, cone ? -geometry.source_to_axis_mm : 1, 0};
-  first.detector_center = Vec3{0, cone ? geometry.source_to_detector_mm - geometry.source_to_axis_mm : 0, 0} +
-                          (middle_column - geometry.axis_column_in(columns)) * first.column_step +
-                          (middle_row - geometry.central_row_in(rows)) * first.row_step;
-
-  Scan scan{geometry.beam, columns, rows, {}};
-  if (geometry.detector == Detector::cylinder) {
-    if (!cone) throw InputError("geometry.detector", "a cylinder stands about the source, which a parallel beam lacks");
-    scan.curve_radius_mm = geometry.source_to_detector_mm;
-  }
-  const Rotation tilt(0, radians(geometry.tilt_deg));
-  scan.views.reserve(views);
+  CircularGeometry turning = geometry;
+  if (geometry.helix_mm_per_turn != 0 && geometry.rises_mm.empty())
+    turning.angles_deg = unwrapped_angles(geometry.angles_deg);
+  std::vector<Station> stations(views);
   for (std::size_t i = 0; i < views; ++i) {
-    const Rotation about_axis(2, radians(geometry.angles_deg[i]));
-    const auto turn = [&](Vec3 vector) { return about_axis(tilt(vector)); };
-    const auto [across, down] = geometry.shifts.empty() ? std::array{0.0, 0.0} : geometry.shifts[i];
-    const Vec3 center = first.detector_center - across * first.column_step - down * first.row_step;
-    const Vec3 lift{0, 0, geometry.height_mm + geometry.rise_of(i)};
-    scan.views.push_back({turn(first.source) + (cone ? lift : Vec3{}), turn(center) + lift, turn(first.column_step),
-                          turn(first.row_step)});
+    stations[i] = {.angle_deg = turning.angles_deg[i], .rise_mm = turning.rise_of(i)};
+    if (!geometry.shifts.empty()) stations[i].shift = geometry.shifts[i];
+    if (!geometry.sways.empty()) stations[i].sway = geometry.sways[i];
   }
+  return stations;
+}
+
+View make_view(const CircularGeometry& geometry, Index columns, Index rows, const Station& station) {
+  const bool cone = geometry.beam == Beam::cone;
+  const double roll = radians(geometry.roll_deg + station.sway.turn_deg);
+  const Rotation slant(2, radians(geometry.detector_slant_deg));
+  const Rotation lean(0, radians(geometry.detector_tilt_deg));
+  // At angle 0. The pivot is where the ray through the origin meets the detector.
+  const Vec3 column_step = geometry.pixel_width_mm * slant(lean({std::cos(roll), 0, std::sin(roll)}));
+  const Vec3 row_step = geometry.pixel_height_mm * slant(lean({-std::sin(roll), 0, std::cos(roll)}));
+  const Vec3 source = cone ? Vec3{0, -geometry.source_to_axis_mm, 0} - station.sway.stage_mm : Vec3{0, 1, 0};
+  const Vec3 pivot = cone ? (source.y + geometry.source_to_detector_mm) * (source / source.y) : Vec3{};
+  const Vec3 unshifted = pivot +
+                         (0.5 * static_cast<double>(columns - 1) - geometry.axis_column_in(columns)) * column_step +
+                         (0.5 * static_cast<double>(rows - 1) - geometry.central_row_in(rows)) * row_step;
+  const Vec3 center = unshifted - station.shift[0] * column_step - station.shift[1] * row_step;
+
+  const Rotation tilt(0, radians(geometry.tilt_deg + station.sway.tip_deg));
+  const Rotation about_axis(2, radians(station.angle_deg));
+  const auto turn = [&](Vec3 vector) { return about_axis(tilt(vector)); };
+  const Vec3 lift{0, 0, geometry.height_mm + station.rise_mm};
+  return {turn(source) + (cone ? lift : Vec3{}), turn(center) + lift, turn(column_step), turn(row_step)};
+}
+
+Scan make_scan(const CircularGeometry& given, Index columns, Index rows) {
+  validate(given);
+  Scan scan{.beam = given.beam,
+            .columns = columns,
+            .rows = rows,
+            .curve_radius_mm = given.detector == Detector::cylinder ? given.source_to_detector_mm : 0,
+            .sway_mm = sway_of(given)};
+  for (const Station& station : stations_of(given)) scan.views.push_back(make_view(given, columns, rows, station));
   validate(scan);
   return scan;
 }

@@ -15,6 +15,21 @@ constexpr auto names_of(Detector) { return std::array{"flat", "cylinder"}; }
 /// A beam along the axis shows nothing of depth.
 inline constexpr double kMostTiltDeg = 80;
 
+/// The most that a detector may be turned away from the beam.
+inline constexpr double kMostLeanDeg = 45;
+
+/// How one view departs from the orbit, beyond its shift.
+struct Sway {
+  /// What is added to `roll_deg` and to `tilt_deg`.
+  double turn_deg = 0;
+  double tip_deg = 0;
+  /// How far the sample has moved in a cone: along the rows, with the beam, and up. That changes the perspective and
+  /// the magnification. Where the picture lies is still the shift's to say.
+  Vec3 stage_mm;
+
+  bool operator==(const Sway&) const = default;
+};
+
 /// A scan that turns about z, in the terms of a config's `geometry` section.
 struct CircularGeometry {
   Beam beam = Beam::cone;
@@ -37,6 +52,11 @@ struct CircularGeometry {
   double height_mm = 0;
   /// For each view, how far they have risen from `height_mm`. If it is not empty, it takes the helix's place.
   std::vector<double> rises_mm;
+  /// The detector's turns about the direction of its columns, and about that of its rows.
+  double detector_slant_deg = 0;
+  double detector_tilt_deg = 0;
+  /// One for each view, or none.
+  std::vector<Sway> sways;
 
   /// The length at the axis that 1 mm of the detector shows.
   double shrink() const { return beam == Beam::cone ? source_to_axis_mm / source_to_detector_mm : 1; }
@@ -52,6 +72,20 @@ struct CircularGeometry {
 };
 
 Scan make_scan(const CircularGeometry& given, Index columns, Index rows);
+
+/// What tells one view of a CircularGeometry from the others.
+struct Station {
+  double angle_deg = 0;
+  double rise_mm = 0;
+  std::array<double, 2> shift{};
+  Sway sway;
+};
+
+/// One for each view. Throws an InputError if the geometry's lists differ in length.
+std::vector<Station> stations_of(const CircularGeometry& geometry);
+
+/// It reads none of the geometry's lists.
+View make_view(const CircularGeometry& geometry, Index columns, Index rows, const Station& station);
 
 /// A helix's angles, counted on where an encoder has started again at 0. Throws an InputError if they do start again,
 /// but do not then turn one way.

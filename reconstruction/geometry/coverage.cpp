@@ -8,23 +8,23 @@
 namespace tomonest {
 namespace {
 
-struct Station {
+struct Stop {
   double angle = 0;
   std::vector<std::size_t> views;
 };
 
 /// The distinct angles, in order around the circle.
-std::vector<Station> stations_of(const std::vector<double>& angles, double period) {
+std::vector<Stop> stops_of(const std::vector<double>& angles, double period) {
   constexpr double kSame = 1e-6;
   std::vector<std::pair<double, std::size_t>> sorted;
   for (std::size_t i = 0; i < angles.size(); ++i) sorted.emplace_back(wrap(angles[i] + kSame, period) - kSame, i);
   std::sort(sorted.begin(), sorted.end());
-  std::vector<Station> stations;
+  std::vector<Stop> stops;
   for (const auto& [angle, view] : sorted) {
-    if (stations.empty() || angle - stations.back().angle > kSame) stations.push_back({angle, {}});
-    stations.back().views.push_back(view);
+    if (stops.empty() || angle - stops.back().angle > kSame) stops.push_back({angle, {}});
+    stops.back().views.push_back(view);
   }
-  return stations;
+  return stops;
 }
 
 /// A hole is one of a few gaps that stand far above all others. Sparse or uneven steps have none.
@@ -41,11 +41,11 @@ double least_hole(std::vector<double> gaps) {
 }  // namespace
 
 Coverage cover(const std::vector<double>& angles, double period) {
-  const std::vector<Station> stations = stations_of(angles, period);
-  const std::size_t count = stations.size();
-  std::vector<double> gaps(count);  // each follows its station
+  const std::vector<Stop> stops = stops_of(angles, period);
+  const std::size_t count = stops.size();
+  std::vector<double> gaps(count);  // each follows its stop
   for (std::size_t i = 0; i < count; ++i) {
-    gaps[i] = (i + 1 < count ? stations[i + 1].angle : stations[0].angle + period) - stations[i].angle;
+    gaps[i] = (i + 1 < count ? stops[i + 1].angle : stops[0].angle + period) - stops[i].angle;
   }
   const double hole = least_hole(gaps);
 
@@ -66,10 +66,10 @@ Coverage cover(const std::vector<double>& angles, double period) {
     const double before = opens ? inner_step(i, 1) : gaps[previous];
     const double after = gaps[i] >= hole ? inner_step(previous, count - 1) : gaps[i];
     const double share = (before + after) / 2;
-    if (opens) coverage.arcs.push_back({stations[i].angle - before / 2, 0});
+    if (opens) coverage.arcs.push_back({stops[i].angle - before / 2, 0});
     if (!coverage.arcs.empty()) coverage.arcs.back().length += share;
-    for (const std::size_t view : stations[i].views) {
-      coverage.shares[view] = share / static_cast<double>(stations[i].views.size());
+    for (const std::size_t view : stops[i].views) {
+      coverage.shares[view] = share / static_cast<double>(stops[i].views.size());
     }
     coverage.total += share;
   }

@@ -71,7 +71,7 @@ void fit_helix(const Scan& scan, Orbit& orbit) {
   const auto [low, high] = std::minmax_element(heights.begin(), heights.end());
   const double travel = *high - *low;
   const auto rows = static_cast<double>(scan.rows);
-  const double wobble = std::max(4.0, 0.1 * rows) * orbit.pixel_height_mm;
+  const double wobble = std::max(4.0, 0.1 * rows) * orbit.pixel_height_mm + scan.sway_mm;
   if (travel <= wobble) return;
 
   const std::vector<double> turned = orbit.turned();

@@ -73,7 +73,9 @@ void validate(const Scan& scan) {
 }
 
 Scan cropped(const Scan& scan, Range columns, Range rows, Index binning) {
-  Scan result{scan.beam, columns.size() / binning, rows.size() / binning, scan.views, scan.curve_radius_mm};
+  Scan result = scan;
+  result.columns = columns.size() / binning;
+  result.rows = rows.size() / binning;
   const auto middle = [&](Range range, Index bins) {
     return static_cast<double>(range.begin) + 0.5 * static_cast<double>(bins * binning - 1);
   };

@@ -39,6 +39,8 @@ struct Scan {
   /// Not 0 for a detector that is bent to a cylinder, with straight columns. The views then describe it unrolled, in
   /// the plane that touches it where it faces the source.
   double curve_radius_mm = 0;
+  /// A moving stage is known to have taken sources over so much height. That is no sign of a helix.
+  double sway_mm = 0;
 
   Index view_count() const { return static_cast<Index>(views.size()); }
   Vec3 pixel(const View& view, double column, double row) const {

@@ -9,6 +9,7 @@ SHIFTS = np.random.default_rng(0).integers(-2, 3, (90, 2))
 
 def test_micrometres_on_the_detector_are_as_good_as_pixels(scan):
     scan.edit("geometry", shifts="shifts.csv", pixel_mm=[1.5, 1.6])
+    scan.edit("inspection", accept="motion")
     np.savetxt(scan.folder / "shifts.csv", SHIFTS)
     right = scan.volume().copy()
     np.savetxt(

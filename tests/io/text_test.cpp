@@ -88,7 +88,7 @@ TEST(Angles, ThatAreMalformedOrAmbiguousGetTheirLine) {
   EXPECT_THAT(refusal([] { io::parse_vectors("1 2 3", "v.txt"); }), HasSubstr("12 numbers"));
 }
 
-using Shifts = std::vector<std::array<double, 2>>;
+using Shifts = ShiftRows;
 
 Shifts shifts_in(std::string_view text) { return io::parse_shifts(text, "s.csv").shifts; }
 
@@ -113,6 +113,17 @@ TEST(Shifts, NamedColumnsMayStandAmongOthers) {
   EXPECT_EQ(shifts_in("dy,view,score,dx,remark\n2,1,0.9,5,fine\n4,2,0.8,3,fine"), (Shifts{{5, 2}, {3, 4}}));
   EXPECT_THAT(refusal([] { shifts_in("dx,dy,view\n5,2,1\n3,4,0"); }), HasSubstr("do not rise by one"));
   EXPECT_THAT(refusal([] { shifts_in("view,dx,dy\n0,2,\n1,4,"); }), HasSubstr("last column has no values"));
+}
+
+TEST(Shifts, AHeaderMayNameATurnATipAndTheStagesPlace) {
+  EXPECT_EQ(shifts_in("Tip (mdeg);dy;stage_up_um;dx\n500;2;250;5"), (Shifts{{5, 2, 0, 0.5, 0, 0, 0.25}}));
+  EXPECT_EQ(io::parse_shifts("dx,dy,stage_up_um\n5,2,1", "s.csv").unit_mm[0], std::nullopt);
+  EXPECT_EQ(shifts_in("turn,dx,dy\n1,5,2"), (Shifts{{5, 2}}));
+  EXPECT_THAT(refusal([] { shifts_in("dx,dy,stage_up\n5,2,1"); }), HasSubstr("needs a unit"));
+  EXPECT_THAT(refusal([] { shifts_in("dx,dy,tip_deg,tip_rad\n5,2,1,1"); }), HasSubstr("tip_deg twice"));
+  EXPECT_THAT(refusal([] { shifts_in("dx,tip_deg\n5,2"); }), HasSubstr("one dx and one dy"));
+  for (const Shifts& rows : {Shifts{{0.1, -2}, {1, 3}}, Shifts{{0.1, -2, 0.5, 0, 1e-5}, {1, 3, 0, 0, 0, 0, 7}}})
+    EXPECT_EQ(shifts_in(io::format_shifts(rows)), rows);
 }
 
 TEST(Shifts, AHeaderMayNameTheirUnit) {

@@ -19,9 +19,6 @@ namespace tomonest {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-/// What `confidence` is the chance of: an error that doubles no edge visibly.
-constexpr double kColumnTolerance = 0.25;
-constexpr double kRollToleranceDeg = 0.1;
 
 // The limits below are empirical. tests/reconstruction/alignment_test.cpp tries them on noisy scans of every kind.
 
@@ -77,7 +74,7 @@ Fit counted_twice(Fit fit) {
 Fit surer_of(const Fit& by_rays, Fit by_mean) {
   by_mean = counted_twice(by_mean);
   const auto doubt = [](const Fit& fit) {
-    return std::hypot(fit.error.column / kColumnTolerance, fit.error.roll_deg / kRollToleranceDeg);
+    return std::hypot(fit.error.column / kSureAxisPixels, fit.error.roll_deg / kSureRollDeg);
   };
   return by_mean.mismatch.ratio() < kGoodAgreement && doubt(by_mean) < doubt(by_rays) ? by_mean : by_rays;
 }
@@ -195,13 +192,10 @@ void judge(AxisEstimate& result, const Coarse& coarse, const Fit& fit, const std
   result.roll_error_deg = sought.roll ? fit.error.roll_deg : 0;
   result.axis_found = sought.axis;
   result.roll_found = sought.roll && std::isfinite(fit.error.roll_deg);
-  const auto chance = [](double tolerance, double error) {
-    return std::erf(tolerance / (std::numbers::sqrt2 * error));
-  };
   // The errors hold only at the true axis. A place that may be another counts as a toss of a coin.
   const double trust = suspicion.empty() ? 1 : 0.5;
-  result.axis_confidence = trust * chance(kColumnTolerance, result.axis_error);
-  result.roll_confidence = trust * chance(kRollToleranceDeg, result.roll_error_deg);
+  result.axis_confidence = trust * chance_within(kSureAxisPixels, result.axis_error);
+  result.roll_confidence = trust * chance_within(kSureRollDeg, result.roll_error_deg);
   result.confidence = result.axis_confidence * result.roll_confidence / trust;
   if (!suspicion.empty()) {
     result.doubt = suspicion;
@@ -350,7 +344,7 @@ AxisEstimate AxisFinder::find(Unknowns unknowns) const {
     result.sense = senses.better();
     const bool negate = result.sense == Sense::reversed;
     const Coarse other = negate ? std::exchange(coarse, reversed) : reversed;
-    const bool apart = std::abs(other.fit.guess.column - coarse.fit.guess.column) > 2 * kColumnTolerance;
+    const bool apart = std::abs(other.fit.guess.column - coarse.fit.guess.column) > 2 * kSureAxisPixels;
     if (apart && other.agrees() && (senses.are_close() || (negate && !whole_turn)))
       suspicion = fmt::format("in the other sense of rotation, column {:.2f} would fit too", other.fit.guess.column);
   }

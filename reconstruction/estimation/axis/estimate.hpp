@@ -8,6 +8,14 @@
 
 namespace tomonest {
 
+/// A confidence is the chance of being within these: errors that double no edge visibly.
+inline constexpr double kSureAxisPixels = 0.25;
+inline constexpr double kSureRollDeg = 0.1;
+
+inline double chance_within(double tolerance, double error) {
+  return std::erf(tolerance / (std::numbers::sqrt2 * error));
+}
+
 /// An Alignment, with what tells whether it may overrule the geometry.
 struct AxisEstimate : Alignment {
   /// The place that agrees best may not be the axis at all.

@@ -9,6 +9,8 @@
 
 #include "reconstruction/geometry/coverage.hpp"
 #include "reconstruction/geometry/orbit.hpp"
+#include "reconstruction/geometry/pixel_map.hpp"
+#include "reconstruction/geometry/shift_rows.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {
@@ -60,6 +62,21 @@ float shifted_sample(const CorrectedView& image, const PixelRules& rules, double
     return std::lerp(at(column, r), at(std::ceil(column), r), column - std::floor(column));
   };
   return static_cast<float>(std::lerp(along(row), along(std::ceil(row)), row - std::floor(row)));
+}
+
+/// The views of a scan that does not move, on a detector that faces the beam.
+Scan at_rest(CircularGeometry geometry, StackShape shape) {
+  geometry.detector_slant_deg = geometry.detector_tilt_deg = 0;
+  set_shift_rows(geometry, {});
+  return make_scan(geometry, shape.columns, shape.rows);
+}
+
+/// Where the ray of a pixel passes the axis.
+Vec3 point_beside_axis(const Scan& scan, const View& view, double column, double row) {
+  const Vec3 pixel = bent_pixel(scan, view, column, row);
+  if (scan.beam == Beam::parallel) return pixel;
+  const Vec3 ray = pixel - view.source;
+  return view.source - dot(horizontal(view.source), ray) / dot(horizontal(ray), ray) * ray;
 }
 
 /// Distinct angles, in rising order.
@@ -156,16 +173,22 @@ Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& g
   const auto down =
       static_cast<int>(ceil_div(rules.rows, std::clamp<Index>(samples * across / rules.columns, 1, kMostBands)));
   Sinogram sinogram = joined(binned, across, down);
+  const Scan real = make_scan(geometry, source.shape().columns, source.shape().rows);
+  const Scan ideal = at_rest(geometry, source.shape());
   for_each_view(source, views, rules.raw_rows({0, rules.rows}), [&](Index i, const RawRows& raw) {
     observer.check_stop();
     const CorrectedView image = raw.through(rules);
     int repairs = 0;
     std::vector<float> values(rules.columns);
+    const View& wanted = ideal.views[views[i]];
+    const bool has_moved = real.views[views[i]] != wanted;
+    const PixelMap map(real, real.views[views[i]]);
     fill_joined(sinogram, i, rules.rows, across, down, [&](int row) {
-      if (geometry.shifts.empty()) image.binned_row(row, values.data(), repairs);
-      for (int column = 0; !geometry.shifts.empty() && column < rules.columns; ++column) {
-        const std::array<double, 2>& shift = geometry.shifts[views[i]];
-        values[column] = shifted_sample(image, rules, column + shift[0] / bin, row + shift[1] / bin);
+      if (!has_moved) image.binned_row(row, values.data(), repairs);
+      for (int column = 0; has_moved && column < rules.columns; ++column) {
+        const auto [x, y] = map.pixel_of(
+            point_beside_axis(ideal, wanted, binned.first_column + bin * column, binned.first_row + bin * row));
+        values[column] = shifted_sample(image, rules, (x - binned.first_column) / bin, (y - binned.first_row) / bin);
       }
       return values.data();
     });

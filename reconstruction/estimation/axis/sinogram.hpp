@@ -25,7 +25,7 @@ struct Sinogram {
 };
 
 /// Reads the views that have others opposite them, thinned out to `most_views`, and with their
-/// shifts undone. Of a helix it reads the middle turn.
+/// motion and the detector's lean undone. Of a helix it reads the middle turn.
 Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& geometry, const PixelRules& rules,
                        Index most_views, Index most_bytes, const Observer& observer);
 
