@@ -11,6 +11,7 @@ namespace {
 constexpr double kNearestSource = 0.75;
 /// Far past where float32 can still show the noise.
 constexpr double kMostPhotons = 1e12;
+constexpr double kMostWobbleDeg = 10;
 
 class Simulate : public Command {
  public:
@@ -35,6 +36,9 @@ class Simulate : public Command {
                      "For a helix: its rise in a turn, over the height that the rows see");
     arguments.option("--height", simulation_.height_mm, "Of the source and of the volume's centre, in mm");
     arguments.option("--jitter", simulation_.jitter, 0, kMaxSide, "Shift each view by up to this many pixels");
+    arguments.option("--drift", simulation_.drift, -kMaxSide, kMaxSide,
+                     "Let the picture drift by this many pixels each way");
+    arguments.option("--wobble", simulation_.wobble_deg, 0, kMostWobbleDeg, "Let the axis wobble by this many degrees");
     arguments.flag("--stripes", simulation_.stripes, "Give the detector four kinds of stripe");
     arguments.list("--fringes", fringes_, 3, "DELTA_BETA,KEV,MM: propagate the wave this far behind the sample");
     arguments.option("--type", type_, "uint16 for counts, or float32 for line integrals");

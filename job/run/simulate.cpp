@@ -10,8 +10,9 @@
 #include "io/config/document.hpp"
 #include "io/output/file_sink.hpp"
 #include "io/output/replace.hpp"
+#include "io/text/table.hpp"
 #include "io/text/text_file.hpp"
-#include "reconstruction/geometry/circular.hpp"
+#include "reconstruction/geometry/shift_rows.hpp"
 #include "reconstruction/methods/request.hpp"
 #include "reconstruction/views/correction/corrections.hpp"
 #include "reconstruction/views/correction/phase_retrieval.hpp"
@@ -40,12 +41,25 @@ double arc_of(const Simulation& s) {
   return 360 * std::ceil(static_cast<double>(s.size) / (std::abs(s.pitch) * static_cast<double>(rows_of(s))) + 1);
 }
 
-std::vector<std::array<double, 2>> shifts_of(const Simulation& s, Index views) {
-  std::vector<std::array<double, 2>> shifts(s.jitter > 0 ? views : 0);
+bool moves(const Simulation& s) { return s.jitter > 0 || s.drift != 0 || s.wobble_deg != 0; }
+
+ShiftRows shifts_of(const Simulation& s, Index views) {
+  // A drift slows down as the instrument warms up. This is its time constant, as a share of the scan.
+  constexpr double kWarming = 0.4;
+  constexpr double kWobblesInScan = 3;
+  ShiftRows rows(moves(s) ? views : 0);
   std::mt19937_64 random(s.seed);
   std::uniform_real_distribution<double> draw(-s.jitter, s.jitter);
-  for (std::array<double, 2>& shift : shifts) shift = {draw(random), draw(random)};
-  return shifts;
+  for (Index view = 0; view < std::ssize(rows); ++view) {
+    const double time = static_cast<double>(view) / static_cast<double>(views);
+    const double drift = s.drift * std::expm1(-time / kWarming) / std::expm1(-1 / kWarming);
+    const double phase = 2 * kPi * kWobblesInScan * time;
+    const double turn = s.wobble_deg * std::sin(phase);
+    // The axis leans about the volume's lower face.
+    const double lean = radians(turn) * static_cast<double>(s.size) / 2;
+    rows[view] = {draw(random) + drift + lean, draw(random) + drift, turn, s.wobble_deg * std::cos(phase)};
+  }
+  return rows;
 }
 
 CircularGeometry geometry_of(const Simulation& s, double extent_mm) {
@@ -57,19 +71,21 @@ CircularGeometry geometry_of(const Simulation& s, double extent_mm) {
   const auto views = static_cast<Index>(wanted);
   const double pixel = (cone ? kMagnification : 1) * extent_mm / static_cast<double>(s.size);
   const double source = cone ? s.source_distance * extent_mm : 0;
-  return {.beam = s.beam,
-          .source_to_axis_mm = source,
-          .source_to_detector_mm = kMagnification * source,
-          .pixel_width_mm = pixel,
-          .pixel_height_mm = pixel,
-          .angles_deg = even_angles(views, 0, arc_of(s) / static_cast<double>(views)),
-          .axis_column = 0.5 * static_cast<double>(s.size - 1) + s.axis_offset,
-          .roll_deg = s.roll_deg,
-          .tilt_deg = s.tilt_deg,
-          .shifts = shifts_of(s, views),
-          .detector = s.detector,
-          .helix_mm_per_turn = s.pitch * extent_mm * static_cast<double>(rows_of(s)) / static_cast<double>(s.size),
-          .height_mm = s.height_mm};
+  CircularGeometry geometry{
+      .beam = s.beam,
+      .source_to_axis_mm = source,
+      .source_to_detector_mm = kMagnification * source,
+      .pixel_width_mm = pixel,
+      .pixel_height_mm = pixel,
+      .angles_deg = even_angles(views, 0, arc_of(s) / static_cast<double>(views)),
+      .axis_column = 0.5 * static_cast<double>(s.size - 1) + s.axis_offset,
+      .roll_deg = s.roll_deg,
+      .tilt_deg = s.tilt_deg,
+      .detector = s.detector,
+      .helix_mm_per_turn = s.pitch * extent_mm * static_cast<double>(rows_of(s)) / static_cast<double>(s.size),
+      .height_mm = s.height_mm};
+  set_shift_rows(geometry, shifts_of(s, views));
+  return geometry;
 }
 
 std::string config_text(const Simulation& s, const CircularGeometry& geometry, const Grid& grid) {
@@ -98,7 +114,7 @@ std::string config_text(const Simulation& s, const CircularGeometry& geometry, c
     if (value != 0) config.set(key, Node::number(value));
   }
   if (s.detector != Detector::flat) config.set("geometry.detector", Node::word(name_of(s.detector)));
-  if (s.jitter > 0) config.set("geometry.shifts", Node::string("shifts.txt"));
+  if (moves(s)) config.set("geometry.shifts", Node::string("shifts.txt"));
   if (s.stripes) config.set("corrections.stripes", Node::word("true"));
   if (s.fringes) {
     config.set("corrections.paganin", Node::map({{"delta_beta", Node::number(s.fringes->delta_beta)},
@@ -137,7 +153,7 @@ void require_free_folder(const Simulation& s, const fs::path& views, const io::G
   io::require_free_volume(views, guard, s.force);
   const bool simulated = !io::files_of_output(views).empty();
   std::vector names{"scan.yaml", "truth.mha"};
-  if (s.jitter > 0) names.push_back("shifts.txt");
+  if (moves(s)) names.push_back("shifts.txt");
   for (const char* name : names) {
     const fs::path file = io::without_detours(s.folder / name);
     guard.require_free(file, s.force);
@@ -191,9 +207,7 @@ fs::path simulate(const Simulation& simulation, const Observer& observer) {
     io::save_volume({.path = simulation.folder / "truth.mha"}, grid, guard, simulation.force, observer,
                     [&](const Box& box, float* voxels) { voxelize(phantom.shapes, grid, box, 2, voxels); });
   }
-  std::string shifts;
-  for (const auto& [across, down] : geometry.shifts) shifts += fmt::format("{} {}\n", across, down);
-  if (!shifts.empty()) io::save_file(simulation.folder / "shifts.txt", shifts);
+  if (moves(simulation)) io::save_file(simulation.folder / "shifts.txt", io::format_shifts(shift_rows_of(geometry)));
   io::save_file(config, config_text(simulation, geometry, grid));
   return config;
 }

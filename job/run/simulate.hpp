@@ -33,6 +33,10 @@ struct Simulation {
   double height_mm = 0;
   /// Each view is shifted at random by up to this many pixels each way.
   double jitter = 0;
+  /// The picture drifts by this many pixels each way.
+  double drift = 0;
+  /// The axis leans by this much, in a direction that goes round.
+  double wobble_deg = 0;
   /// Some columns of the detector are faulty.
   bool stripes = false;
   std::optional<Paganin> fringes;
