@@ -18,7 +18,8 @@ add_executable(tomonest-sweep sweeps/sweep.cpp)
 target_link_libraries(tomonest-sweep PRIVATE tomonest_lab_scans tomonest_test_support)
 # The fuzzer's entry is compiled here too, so that it cannot go stale.
 add_executable(tomonest-tests ${host_tests} io/fuzz.cpp)
-target_link_libraries(tomonest-tests PRIVATE tomonest_lab_scans tomonest_test_support hwy::hwy ${rapidcheck_library})
+target_link_libraries(tomonest-tests PRIVATE tomonest_lab_scans tomonest_test_support hwy::hwy opencv_core TBB::tbb
+                                             ${rapidcheck_library})
 
 include(GoogleTest)
 gtest_discover_tests(tomonest-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
