@@ -32,6 +32,39 @@ Keys keys_of(const Cures& cures) {
   return all;
 }
 
+/// The keys that are found by reprojection, each with what it says if the scan proves nothing.
+constexpr std::array<std::pair<const char*, const char*>, 3> kReprojectedKeys{
+    {{"geometry.central_row", "null"}, {"geometry.detector_slant_deg", "0"}, {"geometry.shifts", "off"}}};
+
+/// So that a resolved config starts no search.
+Keys unproven_autos(const Job& job) {
+  Keys keys;
+  for (const auto& [key, value] : kReprojectedKeys) {
+    if (job.value_of(key) == "auto") keys.emplace_back(key, value);
+  }
+  return keys;
+}
+
+/// The axis and the roll first, as far as opposite rays tell them.
+Cures settle_geometry(Job& job, const Observer& observer) {
+  if (unproven_autos(job).empty()) {
+    job.resolve_alignment(observer);
+    return {};
+  }
+  Job start = job;
+  try {
+    start.resolve_alignment({.should_stop = observer.should_stop});
+  } catch (const InputError&) {
+    start = job;  // motion can hide the axis
+  }
+  Cures cures =
+      start.traced([&] { return examine_geometry(start, false, job.config.geometry.unknowns, observer); }).cures;
+  std::erase_if(cures, [&](const Cure& cure) { return job.value_of(cure.keys[0].first) != "auto"; });
+  job = start.changed(keys_of(cures));
+  job.resolve_alignment(observer);
+  return cures;
+}
+
 /// Only what the config says is `auto`.
 Diagnosis settle_as_given(Job& job, bool inspects, const Observer& observer) {
   Diagnosis found;
@@ -39,7 +72,7 @@ Diagnosis settle_as_given(Job& job, bool inspects, const Observer& observer) {
     found.cures.push_back(job.traced([&] { return measure_offset(job, observer); }));
     job = job.changed(keys_of(found.cures));
   }
-  job.resolve_alignment(observer);
+  std::ranges::move(settle_geometry(job, observer), std::back_inserter(found.cures));
   if (!inspects) return found;
   found.inspection = job.traced([&] {
     const PreparedScan scan(*job.source, job.request.scan, job.request.corrections, observer);
@@ -81,6 +114,7 @@ Diagnosis cure(Job& job, const CureOptions& options, const Observer& observer, C
   if (cures || inspects) job.keep_views(cluster.local_size());
   Diagnosis found = cures ? examine_on_first_rank(job, options.held_key, observer, cluster)
                           : settle_as_given(job, inspects, observer);
+  if (const Keys keys = unproven_autos(job); !keys.empty()) job = job.changed(keys);
   job.guard.require_unchanged();
   warn_of_idle_keys(job.request.settings, observer);
   for (const Finding& finding : found.inspection ? found.inspection->findings : job.doubts)

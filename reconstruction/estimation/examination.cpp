@@ -5,53 +5,12 @@
 #include <algorithm>
 
 #include "reconstruction/core/error.hpp"
+#include "reconstruction/estimation/cures/placing.hpp"
 #include "reconstruction/estimation/cures/steps.hpp"
 #include "reconstruction/views/field_of_view.hpp"
 
 namespace tomonest {
 namespace {
-
-/// Takes the cures that the inspection offers for findings that are `wanted`, for as long as each ends its finding.
-template <class Wanted>
-void cure_findings(Trial& trial, const Wanted& wanted) {
-  // Each round can uncover what the last one's fault had hidden.
-  constexpr int kMostRounds = 8;
-  std::vector<Fault> failed;
-  for (int round = 0; round < kMostRounds; ++round) {
-    const Findings& findings = trial.inspection().findings;
-    const auto next = std::ranges::find_if(findings, [&](const Finding& finding) {
-      return finding.cure && wanted(finding) && std::ranges::count(failed, finding.kind) == 0;
-    });
-    if (next == findings.end()) return;
-    const std::optional<Trial> cured = trial.with(*next->cure);
-    // Frames that are left out are gone for certain, though others may then stand out.
-    if (cured && (leaves_frames_out(*next->cure) || !cured->finds(next->kind))) {
-      trial = *cured;
-    } else {
-      failed.push_back(next->kind);
-    }
-  }
-}
-
-bool is_of_repeats(const Finding& finding) { return finding.kind == Fault::repeated_views; }
-bool is_of_frames(const Finding& finding) { return leaves_frames_out(*finding.cure) && !is_of_repeats(finding); }
-
-void cure_frames(Trial& trial) {
-  cure_findings(trial, [](const Finding& finding) { return is_of_frames(finding) && finding.spoils; });
-  // Flats that differ a little may each be right at their own time.
-  cure_drifting_flats(trial);
-  cure_findings(trial, is_of_frames);
-}
-
-void cure_lighting(Trial& trial) {
-  // A white level that the user has stated is not overruled by the air.
-  const bool is_contradicted = trial.request().corrections.white_level && trial.finds(Fault::air_level);
-  const bool has_air = trial.request().corrections.air.has_value();
-  cure_findings(trial, [&](const Finding& finding) {
-    const bool is_of_air = finding.kind == Fault::air_level || finding.kind == Fault::air_drift;
-    return !is_of_air || !(is_contradicted || has_air);
-  });
-}
 
 void add_unusable_pixels(const Trial& trial, Findings& findings) {
   constexpr double kMostRepaired = 0.1;
@@ -77,6 +36,30 @@ Cure measure_offset(const ConfiguredScan& scan, const Observer& observer) {
   return *cure;
 }
 
+GeometryExamination examine_geometry(const ConfiguredScan& scan, bool cures_images, Unknowns unknowns,
+                                     const Observer& observer) {
+  const std::string no_key;
+  Trial trial(scan, no_key, observer);
+  if (!scan.circular || !trial.follows_an_orbit()) return {};
+  trial.prepared().require_usable();
+  if (cures_images) {
+    cure_images(trial);
+    cure_lighting(trial);
+  }
+  motion::Question question = question_of(trial);
+  question.keeps_axis = !unknowns.axis;
+  question.keeps_roll = !unknowns.roll;
+  question.is_thorough = true;
+  motion::Estimate estimate = motion::estimate(trial.prepared(), *scan.circular, question, observer);
+  // Shifts would make up for some of a wrong layout.
+  const auto is_in_the_way = [&](const Finding& finding) {
+    return finding.kind == Fault::transposed && !is_explained(finding, estimate);
+  };
+  if (estimate.moves() && std::ranges::any_of(trial.inspection().findings, is_in_the_way)) return {};
+  Cures cures = cures_of(estimate, trial.scan());
+  return {.estimate = std::move(estimate), .cures = std::move(cures)};
+}
+
 Examination examine(const ConfiguredScan& scan, const std::string& held_key, const Observer& observer) {
   Trial trial(scan, held_key, observer);
   trial.prepared().require_usable();
@@ -91,28 +74,18 @@ Examination examine(const ConfiguredScan& scan, const std::string& held_key, con
     cure_pixels(trial);
     return {.cures = trial.cures(), .inspection = {.findings = scan.doubts}};
   }
-  cure_frames(trial);
-  cure_pixels(trial);
-  // Between two views with zingers, some without would have seemed to stand still.
-  cure_findings(trial, is_of_repeats);
+  cure_images(trial);
   cure_radians(trial);
-  const bool is_upright = cure_orientation(trial);
-  Findings of_geometry = cure_axis(trial);
-  cure_tilt(trial);
-
-  const std::size_t before = trial.cures().size();
-  cure_lighting(trial);
-  // Slits can hide the axis.
-  if (!of_geometry.empty() && trial.cures().size() > before) of_geometry = cure_axis(trial);
+  const Placed placed = place(trial);
+  trial = placed.trial;
   Inspection inspection = trial.inspection();
   // A stripe that starts looks like a jump, unless it is to be removed.
   if (cure_rings(trial) && !inspection.findings.empty()) inspection = trial.inspection();
 
   Findings& findings = inspection.findings;
-  // A wide plate may seem to move up and down in upright images too.
-  if (is_upright) std::erase_if(findings, [](const Finding& finding) { return finding.kind == Fault::transposed; });
+  std::erase_if(findings, [&](const Finding& finding) { return placed.overrules(finding); });
   const bool has_angles = std::ranges::count(findings, Fault::radians, &Finding::kind) == 0;
-  for (const Findings& more : {scan.doubts, of_geometry, has_angles ? choose_method(trial) : Findings{}})
+  for (const Findings& more : {scan.doubts, placed.findings, has_angles ? choose_method(trial) : Findings{}})
     findings.insert(findings.end(), more.begin(), more.end());
   add_unusable_pixels(trial, findings);
   return {.cures = trial.cures(), .inspection = std::move(inspection)};

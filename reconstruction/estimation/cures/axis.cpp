@@ -97,6 +97,10 @@ bool settles(const Trial& trial, const AxisEstimate& quick) {
   return !verdict.refutes_stated_axis() && (verdict.is_fine() || !verdict.roll_departs());
 }
 
+bool asks_for_axis(const ConfiguredScan& scan) {
+  return scan.value_of("geometry.axis_column") == "auto" || scan.value_of("geometry.roll_deg") == "auto";
+}
+
 std::string thousandths(double value) { return fmt::format("{:.3f}", value); }
 
 Finding unsure_axis(const AxisEstimate& found) {
@@ -164,10 +168,15 @@ Cure by_negated_angles(const Trial& trial) {
           .message = "the sample turns the other way than angles_deg says, so the angles are negated"};
 }
 
+Findings cure_axis_quickly(Trial& trial, bool& is_settled) {
+  is_settled = !asks_for_axis(trial.scan()) && settles(trial, trial.axis());
+  return settle(trial, trial.axis_finder(), trial.axis());
+}
+
 Findings cure_axis(Trial& trial) {
   const ConfiguredScan& scan = trial.scan();
   if (!scan.circular) return {};
-  const bool is_asked = scan.value_of("geometry.axis_column") == "auto" || scan.value_of("geometry.roll_deg") == "auto";
+  const bool is_asked = asks_for_axis(scan);
   if (!is_asked && settles(trial, trial.axis())) return settle(trial, trial.axis_finder(), trial.axis());
   trial.drop_axis_finder();
   const Trial before = trial;

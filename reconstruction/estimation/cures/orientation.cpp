@@ -15,7 +15,7 @@ bool may_be_transposed(const Trial& trial) {
   // These count the columns and the rows as they now are.
   const auto is_stated = [&](const char* key) { return !trial.scan().value_of(key).empty(); };
   if (!trial.scan().circular || trial.request().corrections.air || is_stated("projections.crop") ||
-      is_stated("geometry.shifts"))
+      !trial.scan().circular->shifts.empty())
     return false;
   return !trial.scan().circular->rises() && trial.scan().circular->tilt_deg == 0;
 }
@@ -51,8 +51,12 @@ void cure_radians(Trial& trial) {
   if (cured && cured->axis().axis_found && cured->axis().correlation > kMostlyAgrees) trial = *cured;
 }
 
+std::optional<Trial> transposed(const Trial& trial) {
+  return may_be_transposed(trial) ? trial.with(by_transposing()) : std::nullopt;
+}
+
 void cure_axis_off_the_detector(Trial& trial) {
-  const std::optional<Trial> cured = may_be_transposed(trial) ? trial.with(by_transposing()) : std::nullopt;
+  const std::optional<Trial> cured = transposed(trial);
   if (cured && cured->follows_an_orbit() && confirms_stated_axis(*cured)) trial = *cured;
 }
 

@@ -1,12 +1,17 @@
 #pragma once
 
 #include "reconstruction/estimation/cures/trial.hpp"
+#include "reconstruction/estimation/motion/estimate.hpp"
 
 namespace tomonest {
 
 // The steps of an examination. Each takes the cure that the scan proves, if there is one, and returns what it cannot
 // cure. docs/inspection.md has their methods.
 
+/// What is wrong with single frames and pixels.
+void cure_images(Trial& trial);
+/// The level of the air, its drift, and slits.
+void cure_lighting(Trial& trial);
 /// Gives each view a flat between the groups that were taken before and after it.
 void cure_drifting_flats(Trial& trial);
 /// Stuck pixels, starved rays and zingers.
@@ -21,9 +26,22 @@ bool cure_orientation(Trial& trial);
 void cure_axis_off_the_detector(Trial& trial);
 /// The axis, the roll and the sense of rotation.
 Findings cure_axis(Trial& trial);
+/// The same from a quick look, which needs a circular geometry. `is_settled` says whether `cure_axis` would look no
+/// closer.
+Findings cure_axis_quickly(Trial& trial, bool& is_settled);
 Cure by_negated_angles(const Trial& trial);
 /// The sign of a tilt.
 void cure_tilt(Trial& trial);
+
+/// Nothing unless the config leaves the images' orientation open.
+std::optional<Trial> transposed(const Trial& trial);
+
+/// What the config leaves to be sought by reprojection.
+motion::Question question_of(const Trial& trial);
+/// A cure for each key that `found` changes, whether or not the config states it. The shifts come last.
+Cures cures_of(const motion::Estimate& found, const ConfiguredScan& scan);
+/// Motion and the detector's place. If the estimate settles the axis, its findings replace those `of_axis`.
+Findings cure_by_reprojection(Trial& trial, const motion::Estimate& found, Findings of_axis);
 
 Findings choose_method(Trial& trial);
 

@@ -82,7 +82,8 @@ void cure_tilt(Trial& trial) {
   const auto coherence = [&](double tilt_sign, double angle_sign) {
     CircularGeometry geometry = *given;
     geometry.tilt_deg *= tilt_sign;
-    geometry.shifts.clear();
+    set_shift_rows(geometry, {});
+    geometry.detector_slant_deg = geometry.detector_tilt_deg = 0;
     geometry.angles_deg =
         series_of({0, std::ssize(details.angles)}, [&](Index i) { return angle_sign * degrees(details.angles[i]); });
     return coherence_of(details, make_scan(geometry, request.scan.columns, request.scan.rows), grid);

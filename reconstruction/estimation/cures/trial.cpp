@@ -20,6 +20,11 @@ bool only_rereads(const Cure& cure) {
   return cure.kind == Fault::radians || cure.kind == Fault::sense || cure.kind == Fault::tilt;
 }
 
+bool is_open_in(const ConfiguredScan& scan, const std::string& key) {
+  const std::string value = scan.value_of(key);
+  return value.empty() || value == "auto";
+}
+
 /// Of the axis, an inspection needs to know only roughly where it is.
 bool hardly_moves_axis(const Scan& before, const Scan& after) {
   constexpr double kShareOfWidth = 0.01;
@@ -33,7 +38,7 @@ bool hardly_moves_axis(const Scan& before, const Scan& after) {
 bool leaves_frames_out(const Cure& cure) { return cure.keys[0].first.find(".skip") != std::string::npos; }
 
 Trial::Trial(const ConfiguredScan& scan, const std::string& held_key, const Observer& observer)
-    : state_(std::make_shared<State>()), held_key_(&held_key), observer_(&observer) {
+    : given_(&scan), state_(std::make_shared<State>()), held_key_(&held_key), observer_(&observer) {
   state_->scan = {std::shared_ptr<void>(), &scan};
 }
 
@@ -61,10 +66,8 @@ const AxisEstimate& Trial::axis() const {
   return *state_->axis;
 }
 
-bool Trial::is_open(const std::string& key) const {
-  const std::string value = scan().value_of(key);
-  return value.empty() || value == "auto";
-}
+bool Trial::is_open(const std::string& key) const { return is_open_in(scan(), key); }
+bool Trial::was_open(const std::string& key) const { return is_open_in(*given_, key); }
 
 std::optional<Trial> Trial::with(Cure cure) const {
   for (auto& [key, value] : cure.keys) {
@@ -74,6 +77,10 @@ std::optional<Trial> Trial::with(Cure cure) const {
       return std::nullopt;
     if (leaves_frames_out(cure)) value = joined_lists(scan().value_of(key), value);
   }
+  return changed_by(std::move(cure));
+}
+
+std::optional<Trial> Trial::changed_by(Cure cure) const {
   Trial cured = *this;
   cured.state_ = std::make_shared<State>();
   try {
@@ -93,6 +100,25 @@ bool Trial::take(const Cure& cure) {
   std::optional<Trial> cured = with(cure);
   if (cured) *this = std::move(*cured);
   return cured.has_value();
+}
+
+void Trial::withdraw(Fault kind) {
+  Cure undoing = *std::ranges::find(cures_, kind, &Cure::kind);
+  for (auto& [key, value] : undoing.keys) value = "null";
+  if (std::optional<Trial> undone = changed_by(undoing)) {
+    *this = std::move(*undone);
+    std::erase_if(cures_, [&](const Cure& cure) { return cure.kind == kind; });
+  }
+}
+
+bool Trial::revise(const Cure& cure) {
+  const auto may_set = [&](const auto& entry) { return entry.first != *held_key_ && was_open(entry.first); };
+  std::optional<Trial> cured = std::ranges::all_of(cure.keys, may_set) ? changed_by(cure) : std::nullopt;
+  if (!cured) return false;
+  *this = std::move(*cured);
+  const auto earlier = std::ranges::find(cures_, cure.kind, &Cure::kind);
+  if (earlier + 1 != cures_.end()) cures_.erase(earlier);
+  return true;
 }
 
 }  // namespace tomonest

@@ -38,6 +38,13 @@ class Trial {
   std::optional<Trial> with(Cure cure) const;
   /// Becomes `with` the cure, if it can.
   bool take(const Cure& cure);
+  /// Whether the user has left a key to be found, whatever a cure has set since.
+  bool was_open(const std::string& key) const;
+  /// As `take`, but it may replace an earlier cure of its kind.
+  bool revise(const Cure& cure);
+  /// Takes back the cure of a kind, which must be there.
+  void withdraw(Fault kind);
+  const std::string& held_key() const { return *held_key_; }
 
  private:
   struct State {
@@ -48,6 +55,10 @@ class Trial {
     std::optional<AxisEstimate> axis;
   };
 
+  /// It asks no leave of the keys that are stated.
+  std::optional<Trial> changed_by(Cure cure) const;
+
+  const ConfiguredScan* given_;
   std::shared_ptr<State> state_;
   const std::string* held_key_;
   const Observer* observer_;

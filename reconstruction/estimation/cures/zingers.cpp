@@ -7,6 +7,7 @@
 #include "reconstruction/core/series.hpp"
 #include "reconstruction/core/text.hpp"
 #include "reconstruction/estimation/cures/pixels.hpp"
+#include "reconstruction/geometry/pixel_map.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest {
@@ -88,6 +89,14 @@ std::array<int, 2> reach_between(const Scan& scan, Index from, Index to) {
   return {static_cast<int>(std::fmin(across, kFarthest)) + 2, static_cast<int>(std::fmin(down, kFarthest)) + 2};
 }
 
+/// The columns by which the whole picture is shifted from one view to another.
+int shift_between(const Scan& scan, Index from, Index to) {
+  const auto axis_in = [&](Index view) {
+    return PixelMap(scan, scan.views[view]).pixel_of({0, 0, scan.views[from].detector_center.z})[0];
+  };
+  return static_cast<int>(std::lround(std::fmin(std::fmax(axis_in(to) - axis_in(from), -kMaxSide), kMaxSide)));
+}
+
 bool shows_near(const CorrectedView& image, const PixelRules& rules, const Spot& spot, std::array<int, 2> reach,
                 float least) {
   for (int row = std::max(spot.row - reach[1], rules.first_row); row < std::min(spot.row + reach[1] + 1, rules.end_row);
@@ -122,8 +131,10 @@ std::optional<Cure> find_zingers(const PreparedScan& scan) {
       if (spots[i].empty()) return;
       beside.read(scan.source(), other, rows);
       for (Spot& spot : spots[i]) {
+        const Spot there{
+            .column = spot.column + shift_between(scan.full(), views[i], other), .row = spot.row, .sign = spot.sign};
         spot.lasts =
-            spot.lasts && shows_near(beside.through(rules), rules, spot, reach_between(scan.full(), views[i], other),
+            spot.lasts && shows_near(beside.through(rules), rules, there, reach_between(scan.full(), views[i], other),
                                      std::max(spot.height / 5, kSpotSigmas / 2 * noises[i]));
       }
     }

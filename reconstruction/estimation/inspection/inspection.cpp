@@ -24,7 +24,8 @@ Findings find_faults(Evidence& evidence) {
     return std::ssize(evidence.sound) >= kFewestViews && evidence.thumbnails.cells >= kFewestCells;
   };
   if (!has_trend()) return findings;
-  if (evidence.turning.level && (find_transposed(evidence, findings) || find_sinograms(evidence, findings)))
+  if (evidence.turning.level && evidence.turning.rigid &&
+      (find_transposed(evidence, findings) || find_sinograms(evidence, findings)))
     return findings;
   if (find_faults_of_lighting(evidence, findings) || evidence.turning.helical) return findings;
   const Motion motion(evidence);
