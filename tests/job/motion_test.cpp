@@ -19,7 +19,7 @@ using testing::Not;
 Phantom porous_rod(double radius, double height, int pores, double largest) {
   const double per_mm = 0.7 / radius;
   Phantom phantom{{.solid = Solid::cylinder, .radii_mm = {radius, radius, 1000}, .per_mm = per_mm}};
-  std::mt19937 random(5);
+  std::mt19937 random(5);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   std::uniform_real_distribution<double> either_way(-1, 1);
   while (std::ssize(phantom) <= pores) {
     const Vec3 at{radius * either_way(random), radius * either_way(random), height * either_way(random)};
@@ -43,7 +43,7 @@ Rig bench(Beam beam = Beam::cone, double arc_deg = 360, Index views = 72) {
 using Way = std::function<ShiftRow(double, const std::function<double()>&)>;
 
 Rig moved(Rig rig, const Way& way) {
-  std::mt19937 random(3);
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   std::normal_distribution<double> normal;
   ShiftRows rows(rig.geometry.angles_deg.size());
   for (std::size_t i = 0; i < rows.size(); ++i)

@@ -8,7 +8,7 @@
 namespace tomonest::motion {
 
 /// What is left of the departures of a parallel scan, by its centres of mass. That of each layer must follow a sine of
-/// the angle. In a short arc, a volume can take in shifts that change slowly, and this still shows them.
+/// the angle. Up to a half turn, a volume can take in shifts that change slowly, and this still shows them.
 struct Balance {
   /// In pixels: for each view of the fit, where its centre of mass lies across.
   Series shifts;

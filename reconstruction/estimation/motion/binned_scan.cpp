@@ -15,6 +15,7 @@ constexpr Index kFewestColumnsToFit = 24;
 /// With fewer rows, nothing is sought that moves the picture up or down.
 constexpr Index kFewestRowsToRise = 8;
 constexpr double kLeastArcDeg = 170;
+constexpr double kWidestHalfTurnDeg = 200;
 /// Rows are not joined to fewer than this.
 constexpr double kFewestBands = 16;
 /// Of all views that are fitted at once. This bounds the memory and the time.
@@ -91,6 +92,7 @@ BinnedScan::BinnedScan(const PreparedScan& scan, const CircularGeometry& geometr
       path_(path_of(geometry)) {
   const double gap = wrap(geometry.angles_deg[path_.front()] - geometry.angles_deg[path_.back()], 360);
   is_short_arc_ = !geometry.rises() && 360 - gap < kLeastArcDeg;
+  is_one_sided_ = !geometry.rises() && 360 - gap < kWidestHalfTurnDeg;
   if (is_short_arc_) possible_ &= kShifts | set_of({kParallax});
   is_closed_ = !geometry.rises() && gap * static_cast<double>(path_.size()) < 2 * 360;
   if (geometry.rises())

@@ -29,6 +29,8 @@ class BinnedScan {
   /// No two views are nearly opposite. Then a volume can take in a wrong axis, roll or turn, and its reprojections do
   /// not show them.
   bool is_short_arc() const { return is_short_arc_; }
+  /// Hardly any view has an opposite one. Then a volume can take in shifts that change slowly.
+  bool is_one_sided() const { return is_one_sided_; }
   /// At most so many views of each turn, spread evenly. Neighbours in the list are neighbours on the orbit.
   std::vector<Index> some_views(Index in_turn) const;
   /// It gives the field about so many samples across, or fewer if `views` of that size would be too many.
@@ -51,6 +53,7 @@ class BinnedScan {
   double turns_ = 1;
   bool is_closed_ = false;
   bool is_short_arc_ = false;
+  bool is_one_sided_ = false;
 };
 
 }  // namespace tomonest::motion

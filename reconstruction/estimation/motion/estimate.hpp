@@ -37,7 +37,7 @@ struct Estimate {
 };
 
 /// It depends on neither the device nor the count of threads.
-Estimate estimate(const PreparedScan& scan, const CircularGeometry& geometry, const Question& question,
+Estimate estimate(const PreparedScan& prepared, const CircularGeometry& geometry, const Question& question,
                   const Observer& observer);
 
 }  // namespace tomonest::motion

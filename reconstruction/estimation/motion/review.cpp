@@ -67,13 +67,12 @@ void prefer_square_detector(const BinnedScan& scan, Proof& proof) {
   settle(scan, proof.fit, proof.free, 2);
 }
 
-void follow_centres_of_mass(const BinnedScan& scan, Proof& proof) {
+/// Returns what is left across, under the roll if that is proven.
+Balance take_roll_of_layers(const BinnedScan& scan, Proof& proof, const Balance& unrolled) {
   constexpr double kErrorsOfRoll = 3;
   // A roll also moves mass from layer to layer, so it is found in steps.
   constexpr int kRollSteps = 6;
   const Setup& setup = scan.setup();
-  const std::optional<Balance> unrolled = balance_of(setup, proof.fit);
-  if (!unrolled) return;
   JointFit rolled = proof.fit;
   std::optional<Balance> found = unrolled;
   for (int step = 0; found && step < kRollSteps; ++step) {
@@ -82,14 +81,23 @@ void follow_centres_of_mass(const BinnedScan& scan, Proof& proof) {
     rolled.move_to(std::move(departures));
     found = balance_of(setup, rolled);
   }
+  if (!found) return unrolled;
   const double errors =
-      found ? rolled.size_of(kRoll) * setup.unit_of(kRoll) / std::hypot(found->roll_error_deg, found->roll_deg) : 0;
-  proof.proven[kRoll] = errors > kErrorsOfRoll && rolled.size_of(kRoll) > scan.least_departure();
+      rolled.size_of(kRoll) * setup.unit_of(kRoll) / std::hypot(found->roll_error_deg, found->roll_deg);
+  if (!(errors > kErrorsOfRoll && rolled.size_of(kRoll) > scan.least_departure())) return unrolled;
+  proof.proven.set(kRoll);
   proof.strengths[kRoll] = errors * errors;
+  proof.fit = std::move(rolled);
+  return *found;
+}
 
-  Departures departures = (proof.proven[kRoll] ? rolled : proof.fit).departures();
+void follow_centres_of_mass(const BinnedScan& scan, Proof& proof) {
+  const Setup& setup = scan.setup();
+  const std::optional<Balance> unrolled = balance_of(setup, proof.fit);
+  if (!unrolled) return;
+  const Series shifts = (scan.is_short_arc() ? take_roll_of_layers(scan, proof, *unrolled) : *unrolled).shifts;
+  Departures departures = proof.fit.departures();
   const std::vector<Index> numbers = proof.fit.view_numbers();
-  const Series& shifts = (proof.proven[kRoll] ? found : unrolled).value().shifts;
   for (std::size_t i = 0; i < numbers.size(); ++i) departures.of(kAcross, numbers[i]) += shifts[i];
   setup.centre(departures, numbers, proof.free);
   // The volume so far has taken in what was wrong.
@@ -102,7 +110,7 @@ void follow_centres_of_mass(const BinnedScan& scan, Proof& proof) {
 void review(const BinnedScan& scan, Proof& proof) {
   drop_unproven(scan, proof);
   prefer_square_detector(scan, proof);
-  if (scan.is_short_arc() && proof.proven[kAcross]) follow_centres_of_mass(scan, proof);
+  if (scan.is_one_sided() && proof.proven[kAcross]) follow_centres_of_mass(scan, proof);
 }
 
 }  // namespace tomonest::motion

@@ -43,7 +43,7 @@ class Scene {
   /// Takes the other's volume, as far as that reaches.
   void start_from(const Scene& coarser);
 
-  Reprojection compare(const BinnedView& view, const Departures::Five& own, const Departures::Five& shared) const;
+  Reprojection compare(const BinnedView& binned, const Departures::Five& own, const Departures::Five& shared) const;
 
   UprightPair::Voxels volume;
 
