@@ -141,6 +141,7 @@ Alignment Job::find_alignment(Unknowns unknowns, const Observer& observer) const
   if (found.axis_confidence >= kSureConfidence || (found.roll_found && found.roll_confidence >= kSureConfidence))
     return found;
   if (const std::optional<double> column = axis_if_transposed(config, observer)) {
+    found.lies_across = true;
     found.doubt +=
         fmt::format(". The axis lies across the images: with projections.transpose: {} it is found at column {:.2f}",
                     !config.projections.transpose, *column);

@@ -76,4 +76,17 @@ void draw_profile(cv::Mat3b area, const Profile& profile, const std::string& uni
   }
 }
 
+void draw_by_view(cv::Mat3b area, const std::vector<double>& values, const std::string& name) {
+  const auto [least, most] = std::ranges::minmax(values);
+  const GreyRange heights = spanning(least, most);
+  const GreyRange views{0, static_cast<double>(values.size() - 1)};
+  cv::Mat3b plot = frame_plot(area, fmt::format("{}, from {:.3g} to {:.3g}", name, least, most), "view 0",
+                              std::to_string(values.size() - 1), 1);
+  for (std::size_t view = 0; view < values.size(); ++view) {
+    const cv::Point dot(pixel_at(static_cast<double>(view), views, plot.cols),
+                        plot.rows - 1 - pixel_at(values[view], heights, plot.rows));
+    cv::circle(plot, dot, 1, curve_colour(), cv::FILLED, cv::LINE_AA);
+  }
+}
+
 }  // namespace tomonest::app

@@ -14,4 +14,7 @@ void draw_histogram(cv::Mat3b area, const Histogram& histogram, const std::strin
 void draw_profile(cv::Mat3b area, const Profile& profile, const std::string& unit, const std::string& length_unit,
                   int scale = 1);
 
+/// One value for each view, as dots.
+void draw_by_view(cv::Mat3b area, const std::vector<double>& values, const std::string& name);
+
 }  // namespace tomonest::app

@@ -81,4 +81,15 @@ Slice preview(const Job& job, const Diagnosis& diagnosis, std::optional<double> 
   return slice;
 }
 
+std::array<Slice, 2> before_and_after(Job before, Job after, const Observer& observer) {
+  const Grid grid = after.traced([&] { return resolve_grid(after.request); });
+  const auto slice_of = [&](Job& job) {
+    job.request.grid = {.size = grid.size, .voxel_mm = grid.voxel_mm, .center_mm = grid.center_mm, .has_center = true};
+    job.request.settings.method = Method::fbp;
+    job.request.settings.device = Device::automatic;
+    return preview(job, {.inspection = Inspection{}}, std::nullopt, {.should_stop = observer.should_stop});
+  };
+  return {slice_of(before), slice_of(after)};
+}
+
 }  // namespace tomonest

@@ -18,4 +18,7 @@ struct Slice {
 /// has started.
 Slice preview(const Job& job, const Diagnosis& diagnosis, std::optional<double> row, const Observer& observer);
 
+/// The middle slice by FBP, on the grid of `after`: without some cures, and with them.
+std::array<Slice, 2> before_and_after(Job before, Job after, const Observer& observer);
+
 }  // namespace tomonest

@@ -31,6 +31,8 @@ struct Alignment {
   /// The two factors of `confidence`. That of the roll is 0 where it was sought and not found.
   double axis_confidence = 0;
   double roll_confidence = 0;
+  /// The axis is found for sure once the images are transposed.
+  bool lies_across = false;
 };
 
 /// Under this confidence a result is doubted.
