@@ -163,7 +163,9 @@ class BatchRun {
       const Json report = reconstruct_in_turn(number, log.observer(), waited);
       if (!failure) {
         const std::unique_ptr<io::Image> volume = io::open_volume(report.value("output", ""));
-        slices = small_slices_of(*volume, scans_.size() <= kManyScans ? kSide : kSide / 2);
+        const Index side = scans_.size() <= kManyScans ? kSide : kSide / 2;
+        slices = small_slices_of(*volume, side);
+        std::ranges::move(slices_of_cure(scan.config, report["cures"], side, observer_), std::back_inserter(slices));
         entry = entry_of(report, waited);
         entry["unit"] = volume->info().scale.unit;
       }

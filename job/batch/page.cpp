@@ -8,6 +8,7 @@
 
 #include "io/formats/png.hpp"
 #include "job/batch/results.hpp"
+#include "reconstruction/core/finding.hpp"
 #include "volume/greys.hpp"
 
 namespace tomonest {
@@ -34,7 +35,11 @@ section:target { outline: 3px solid #0b5cad; }
 .note, figcaption { color: #555e6b; font-size: 13px; }
 .slices { display: flex; gap: 6px; align-items: flex-start; margin-top: 6px; }
 figure { margin: 0; min-width: 0; }
-img { display: block; max-width: 100%; }
+img, svg { display: block; max-width: 100%; }
+svg { width: 100%; height: 90px; margin-top: 6px; background: #f4f5f7; fill: none; }
+polyline { vector-effect: non-scaling-stroke; }
+.dx { stroke: #0b5cad; color: #0b5cad; }
+.dy { stroke: #b35900; color: #b35900; }
 )";
 
 /// pugixml keeps the text from being read as markup.
@@ -43,6 +48,13 @@ Element add(Element parent, const char* tag, const std::string& text = "", const
   if (!kind.empty()) element.append_attribute("class") = kind.c_str();
   if (!text.empty()) element.text() = text.c_str();
   return element;
+}
+
+Slices those_that(const Slices& slices, bool show_cure) {
+  Slices some;
+  std::ranges::copy_if(slices, std::back_inserter(some),
+                       [&](const SmallSlice& slice) { return slice.shows_cure == show_cure; });
+  return some;
 }
 
 GreyRange greys_of(const Slices& slices) {
@@ -56,7 +68,7 @@ std::optional<GreyRange> shared_greys(const Json& scans, const std::vector<Slice
   std::optional<GreyRange> all;
   for (std::size_t i = 0; i < slices.size(); ++i) {
     if (slices[i].empty() || needs_a_look(scans[i])) continue;
-    const GreyRange own = greys_of(slices[i]);
+    const GreyRange own = greys_of(those_that(slices[i], false));
     all = {std::min(own.low, all.value_or(own).low), std::max(own.high, all.value_or(own).high)};
   }
   return all;
@@ -69,9 +81,37 @@ void add_picture(Element parent, const SmallSlice& slice, GreyRange greys) {
   const std::string text = YAML::EncodeBase64(reinterpret_cast<const unsigned char*>(png.data()), png.size());
   const Element figure = add(parent, "figure");
   Element image = add(figure, "img");
-  image.append_attribute("alt") = ("the slice at " + slice.label).c_str();
+  image.append_attribute("alt") = ((slice.shows_cure ? "the slice " : "the slice at ") + slice.label).c_str();
   image.append_attribute("src") = ("data:image/png;base64," + text).c_str();
   add(figure, "figcaption", slice.label);
+}
+
+void add_pictures(Element section, const Slices& slices, GreyRange greys) {
+  const Element row = add(section, "div", "", "slices");
+  for (const SmallSlice& slice : slices) add_picture(row, slice, greys);
+}
+
+/// `shifts` is the value of `geometry.shifts`.
+void add_motion_plot(Element section, const Json& shifts) {
+  constexpr std::size_t kMostPoints = 1000;
+  const std::size_t views = shifts["dx"].size();
+  const Element figure = add(section, "figure");
+  Element plot = add(figure, "svg");
+  const Element caption = add(figure, "figcaption");
+  double reach = 0;
+  for (const char* name : {"dx", "dy"}) {
+    std::string points;
+    for (std::size_t view = 0; view < views; view += ceil_div(views, kMostPoints)) {
+      const double shift = shifts[name][view];
+      points += fmt::format("{},{:.2f} ", view, -shift);
+      reach = std::max(reach, std::abs(shift));
+    }
+    add(plot, "polyline", "", name).append_attribute("points") = points.c_str();
+    add(caption, "span", fmt::format("{} ", name), name);
+  }
+  add(caption, "span", fmt::format("against the view, from -{0:.2f} to {0:.2f} pixels", reach));
+  plot.append_attribute("viewBox") = fmt::format("0 {} {} {}", -reach, views - 1, 2 * reach).c_str();
+  plot.append_attribute("preserveAspectRatio") = "none";
 }
 
 /// Those that every scan with a volume has.
@@ -174,12 +214,17 @@ std::string batch_page(const Json& raw_report, const std::vector<Slices>& slices
     add(section, "h2", scan["name"]);
     add(section, "p", figures_of(scan), "note");
     if (!slices[i].empty()) {
-      const GreyRange greys = common ? *common : greys_of(slices[i]);
-      const Element row = add(section, "div", "", "slices");
-      for (const SmallSlice& slice : slices[i]) add_picture(row, slice, greys);
+      const Slices of_volume = those_that(slices[i], false);
+      const GreyRange greys = common ? *common : greys_of(of_volume);
+      add_pictures(section, of_volume, greys);
       add(section, "p", fmt::format("black {:.3g}, white {:.3g} {}", greys.low, greys.high, scan.value("unit", "")),
           "note");
     }
+    for (const Json& cure : scan["cures"]) {
+      if (cure["kind"] == name_of(Fault::motion)) add_motion_plot(section, cure["keys"]["geometry.shifts"]);
+    }
+    if (const Slices of_cure = those_that(slices[i], true); !of_cure.empty())
+      add_pictures(section, of_cure, greys_of(of_cure));
     add_notes(section, scan, shared);
   }
   std::ostringstream text;

@@ -17,10 +17,17 @@ struct SmallSlice {
   Index columns = 0;
   Index rows = 0;
   std::vector<float> values;
+  /// It is one of two that show what a cure has done, and has greys of its own.
+  bool shows_cure = false;
 };
 
 /// Across z and across y, with at most `side` pixels a side.
 std::vector<SmallSlice> small_slices_of(const io::Image& volume, Index side);
+
+/// If `cures`, as a report has them, undo motion or place the detector: the part of the middle slice that this changes
+/// most, before and after. It has at most `side` voxels a side.
+std::vector<SmallSlice> slices_of_cure(const io::Document& config, const Json& cures, Index side,
+                                       const Observer& observer);
 
 /// Every page starts so.
 inline constexpr std::string_view kPageStart = "<!DOCTYPE html><!-- tomonest batch -->\n";
