@@ -160,12 +160,30 @@ def cures(scratch: Path) -> None:
     """The sound jobs take turns, so that the host's load weighs on both alike."""
     config = simulate(scratch, 1024, 1200, photons=50000)
     unknown = "geometry.axis_column=null", "geometry.roll_deg=null"
-    jobs = {"as given": ("inspection={cure: false, accept: all}",), "by default": (), "with no axis given": unknown}
+    jobs = {
+        "as given": ("inspection={cure: false, accept: all}",),
+        "with no search for motion": (
+            "geometry.shifts=off",
+            "geometry.central_row=511.5",
+            "geometry.detector_slant_deg=0",
+        ),
+        "by default": (),
+        "with no axis given": unknown,
+    }
     runs = [[to_volume(config, *keys, repeats=1) for keys in jobs.values()] for _ in range(7)]
     for job, reports in zip(jobs, zip(*runs, strict=True), strict=True):
         row(f"a sound scan, {job}", sorted(reports, key=lambda report: report["seconds"])[len(reports) // 2])
     output_of(sys.executable, HERE / "spoil.py", scratch / "projections")
     row("no axis, and spots, rings and drifting air", to_volume(config, *unknown, repeats=5))
+
+
+def motion(scratch: Path) -> None:
+    """`--jitter` is the most that a view is shifted by, so 5.2 is 3 pixels RMS."""
+    for more in ("--drift 3 --jitter 3", "--drift 3 --jitter 5.2"):
+        report = to_volume(simulate(scratch, 1024, 1200, 50000, more), "geometry.shifts=null", repeats=3)
+        row("the motion found and undone", report)
+        (scratch / "report.json").write_text(json.dumps(report))
+        print(*output_of(sys.executable, HERE / "shift_error.py", scratch))
 
 
 def batch(scratch: Path) -> None:
@@ -232,7 +250,7 @@ def cpu(_scratch: Path) -> None:
 
 
 def main() -> None:
-    every = kernels, geometries, arrays, slices, files, cures, batch, instruments, operators, solver, large, cpu
+    every = kernels, geometries, arrays, slices, files, cures, motion, batch, instruments, operators, solver, large, cpu
     groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; by default all")
