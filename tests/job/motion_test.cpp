@@ -247,6 +247,12 @@ TEST(Motion, NoneIsFoundInNoiseOrInAHardenedBeam) {
   EXPECT_EQ(hardened.job.value_of("geometry.shifts"), "off");
 }
 
+TEST(Motion, WhatLiesOutsideTheFieldImitatesNoDeparture) {
+  // Plates in a half fan, wires on the axis of a wide sample, and balls that leave the field of a short scan.
+  for (const unsigned seed : {700237, 701879, 701284})
+    EXPECT_EQ(LabFiles(random_sound_scan(seed)).cured().kinds(), "") << seed;
+}
+
 Rig home_built() {
   Rig rig = bench();
   rig.geometry.axis_column = 34;

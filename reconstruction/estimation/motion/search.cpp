@@ -23,6 +23,9 @@ constexpr double kLongStep = 0.25;
 /// A gain that so many more rounds would not give is no matter of convergence.
 constexpr double kManyRounds = 3;
 
+/// Of the misfit.
+constexpr double kHardlyAny = 0.05;
+
 constexpr Freedoms kSways = set_of({kTurn, kTip, kZoom});
 
 class Search {
@@ -141,6 +144,8 @@ class Search {
     }
     const Gain gain(stated, placed, {});
     if (!gain.is_beyond_imitation() || !is_lasting(stated, placed, kManyRounds)) return std::nullopt;
+    // What lies outside the field is modelled only roughly, and another place of the detector may suit that better.
+    if (scan_.field().is_overfilled && gain.left > kHardlyAny) return std::nullopt;
     return Proof{.fit = without_motion(), .free = possible_ & kOfDetector};
   }
 
@@ -175,8 +180,11 @@ class Search {
       jittering[shift] = gain > 0;
       of_jitter += gain;
     }
+    // In less than a turn, a part that passes in and out of the field looks like a slow shift across.
+    const bool is_open = !scan_.is_closed() && !scan_.setup().stated().rises();
+    if (scan_.field().is_overfilled && is_open && jittering.none() && fit.size_of(kUp) < scan_.least_departure())
+      return std::nullopt;
     // Jitter that is most of the misfit, and leaves hardly any, needs no closer look.
-    constexpr double kHardlyAny = 0.05;
     if (2 * of_jitter < stated_->misfit() || Gain(*stated_, fit, free).left > kHardlyAny) {
       const JointFit still = afresh(without_motion().departures());
       const JointFit moved = afresh(fit.departures());
