@@ -100,6 +100,13 @@ void follow_centres_of_mass(const BinnedScan& scan, Proof& proof) {
   const std::vector<Index> numbers = proof.fit.view_numbers();
   for (std::size_t i = 0; i < numbers.size(); ++i) departures.of(kAcross, numbers[i]) += shifts[i];
   setup.centre(departures, numbers, proof.free);
+  const Series changes = series_of({0, std::ssize(numbers)}, [&](Index i) {
+    return std::pow(departures.of(kAcross, numbers[i]) - proof.fit.departures().of(kAcross, numbers[i]) +
+                        departures.of(kAxis, 0) - proof.fit.departures().of(kAxis, 0),
+                    2);
+  });
+  // A fit that the centres bear out, as closely as these samples can, is better than one that starts again.
+  if (!scan.is_short_arc() && std::sqrt(average(changes)) < kFaintest * proof.fit.scene().pitch()[0]) return;
   // The volume so far has taken in what was wrong.
   proof.fit = {setup, scan.field(), proof.fit.views(), std::move(departures), scan.observer()};
   settle(scan, proof.fit, proof.free, 3);
