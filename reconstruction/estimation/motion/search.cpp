@@ -37,11 +37,11 @@ class Search {
         numbers_(scan.some_views(question.is_thorough ? kThoroughViews : kSearchViews)) {}
 
   std::optional<Proof> run() {
-    const Suspicion suspicion = question_.is_thorough ? glance(numbers_, kSearchSamples)
-                                                      : glance(scan_.some_views(kGlanceViews), kGlanceSamples);
+    if (question_.is_thorough) views_ = read(numbers_, kSearchSamples);
+    const Suspicion suspicion = glance(views_ ? views_ : read(scan_.some_views(kGlanceViews), kGlanceSamples));
     if (!suspicion.of_motion && !suspicion.of_detector) return std::nullopt;
     is_far_off_ = suspicion.is_far_off;
-    views_ = read(numbers_, kSearchSamples);
+    if (!views_) views_ = read(numbers_, kSearchSamples);
     stated_.emplace(afresh(scan_.setup().at_rest()));
     std::optional<Proof> proof = suspicion.of_motion ? find_motion() : std::nullopt;
     if (!proof && suspicion.of_detector) proof = find_misplacement();
@@ -70,8 +70,8 @@ class Search {
   }
 
   /// One round for what is hinted at. For a sound scan, the search ends here.
-  Suspicion glance(const std::vector<Index>& numbers, double samples) const {
-    JointFit fit = fit_of(read(numbers, samples), scan_.setup().at_rest());
+  Suspicion glance(SharedViews views) const {
+    JointFit fit = fit_of(std::move(views), scan_.setup().at_rest());
     if (leaps(fit)) return {.of_motion = true, .of_detector = true, .is_far_off = true};
     const Freedoms hinted = hinted_by(fit) & possible_ & (kOfDetector | kShifts);
     if (hinted.none()) return {};
