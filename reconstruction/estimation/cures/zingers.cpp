@@ -130,9 +130,9 @@ std::optional<Cure> find_zingers(const PreparedScan& scan) {
     for (const Index other : {order[places[i]], order[places[i] + 2]}) {
       if (spots[i].empty()) return;
       beside.read(scan.source(), other, rows);
+      const int shift = shift_between(scan.full(), views[i], other);
       for (Spot& spot : spots[i]) {
-        const Spot there{
-            .column = spot.column + shift_between(scan.full(), views[i], other), .row = spot.row, .sign = spot.sign};
+        const Spot there{.column = spot.column + shift, .row = spot.row, .sign = spot.sign};
         spot.lasts =
             spot.lasts && shows_near(beside.through(rules), rules, there, reach_between(scan.full(), views[i], other),
                                      std::max(spot.height / 5, kSpotSigmas / 2 * noises[i]));
