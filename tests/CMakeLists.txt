@@ -12,7 +12,7 @@ target_link_libraries(tomonest_test_support PUBLIC GTest::gmock GTest::gtest_mai
 target_compile_options(tomonest_test_support PUBLIC $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
 
 file(GLOB host_tests CONFIGURE_DEPENDS io/*_test.cpp job/*_test.cpp reconstruction/*_test.cpp)
-add_library(tomonest_lab_scans OBJECT support/lab_files.cpp support/lab_scan.cpp)
+add_library(tomonest_lab_scans OBJECT support/lab_files.cpp support/lab_scan.cpp support/moved_rigs.cpp)
 target_link_libraries(tomonest_lab_scans PUBLIC tomonest_test_support tomonest_job)
 add_executable(tomonest-sweep sweeps/sweep.cpp)
 target_link_libraries(tomonest-sweep PRIVATE tomonest_lab_scans tomonest_test_support)

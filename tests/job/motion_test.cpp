@@ -2,12 +2,11 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <functional>
-#include <numeric>
 
 #include "reconstruction/core/series.hpp"
 #include "reconstruction/geometry/shift_rows.hpp"
 #include "tests/support/lab_files.hpp"
+#include "tests/support/moved_rigs.hpp"
 
 namespace tomonest::test {
 namespace {
@@ -39,55 +38,8 @@ Rig bench(Beam beam = Beam::cone, double arc_deg = 360, Index views = 72) {
           .phantom = porous_rod(22, 14, 30, 3)};
 }
 
-/// Gets the share of the scan that has passed, and a source of normal numbers.
-using Way = std::function<ShiftRow(double, const std::function<double()>&)>;
-
-Rig moved(Rig rig, const Way& way) {
-  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
-  std::normal_distribution<double> normal;
-  ShiftRows rows(rig.geometry.angles_deg.size());
-  for (std::size_t i = 0; i < rows.size(); ++i)
-    rows[i] = way(static_cast<double>(i) / static_cast<double>(rows.size()), [&] { return normal(random); });
-  set_shift_rows(rig.geometry, rows);
-  return rig;
-}
-
-Way jitter(double across, double up) {
-  return [=](double /*time*/, const auto& normal) { return ShiftRow{across * normal(), up * normal()}; };
-}
-
 /// The stage moves, and not the detector.
 ShiftRow by_stage(double across, double up) { return {across, up, 0, 0, across, 0, up}; }
-
-/// The RMS error of the found shifts in some views, across and up, without what only moves the sample.
-std::array<double, 2> shift_errors(const Rig& rig, const Cured& cured, Range views = {0, kMaxViews}) {
-  const CircularGeometry& truth = rig.geometry;
-  const CircularGeometry& found = *cured.job.circular;
-  views = views & Range{0, std::ssize(found.shifts)};
-  std::array<double, 2> errors{};
-  for (int axis = 0; axis < 2; ++axis) {
-    const double of_axis = axis == 0 ? found.axis_column_in(rig.columns) - truth.axis_column_in(rig.columns) : 0;
-    Series left = series_of(views, [&](Index i) { return of_axis + found.shifts[i][axis] - truth.shifts[i][axis]; });
-    const auto wave = [&](double phase) {
-      return series_of(views, [&](Index i) { return std::sin(radians(truth.angles_deg[i] + phase)); });
-    };
-    std::vector terms{wave(0), wave(90)};
-    if (axis == 1) terms.resize(truth.tilt_deg != 0 ? 2 : 0);
-    if (axis == 1) terms.emplace_back(views.size(), 1);
-    const auto product = [](const Series& a, const Series& b) {
-      return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-    };
-    for (int round = 0; round < 100; ++round) {
-      for (const Series& term : terms) {
-        const double amount = product(left, term) / product(term, term);
-        std::ranges::transform(left, term, left.begin(),
-                               [&](double value, double part) { return value - amount * part; });
-      }
-    }
-    errors[axis] = std::sqrt(product(left, left) / static_cast<double>(left.size()));
-  }
-  return errors;
-}
 
 Cured cured_by_default(const Rig& rig, const std::vector<std::string>& assignments = {}) {
   return LabFiles(LabScan(rig, {.photons = 50000, .gains = 0})).cured(assignments);

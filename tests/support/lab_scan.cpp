@@ -95,7 +95,7 @@ void add_thin_parts(Dice& dice, Phantom& phantom, double radius, double height, 
 
 }  // namespace
 
-LabScan::LabScan(Rig of, const Exposure& exposure) : rig(std::move(of)), counts(rig.projections()) {
+LabScan::LabScan(Rig of, const Exposure& under) : rig(std::move(of)), exposure(under), counts(rig.projections()) {
   std::mt19937 random(exposure.seed);
   std::normal_distribution<float> normal;
   std::vector<float> gains(pixels());

@@ -19,9 +19,10 @@ struct Exposure {
 
 /// Counts with darks and flats, as a laboratory has them.
 struct LabScan {
-  LabScan(Rig of, const Exposure& exposure);
+  LabScan(Rig of, const Exposure& under);
 
   Rig rig;
+  Exposure exposure;
   std::vector<float> counts, flats, darks;
   /// `corrections` fills in the flats and darks.
   Corrections settings;

@@ -1,9 +1,10 @@
 // Tries many seeded scans, for the rates that docs/performance.md gives.
 //
-// usage: tomonest-sweep sound|axis FIRST_SEED COUNT
+// usage: tomonest-sweep sound|axis|jitter FIRST_SEED COUNT
 //
 // `sound` tells each sound scan that gets a cure or a finding. `axis` moves each one's axis, and tells each that
-// `align` is sure and wrong about, and each that is published with a wrong axis if the config has none.
+// `align` is sure and wrong about, and each that is withheld, or gets a wrong axis or a false cure, if the config has
+// no axis. `jitter` shakes those same scans, and tells each whose shifts across are not found well.
 
 #include <fmt/format.h>
 
@@ -13,7 +14,7 @@
 #include <ranges>
 #include <string>
 
-#include "tests/support/lab_files.hpp"
+#include "tests/support/moved_rigs.hpp"
 
 namespace tomonest::test {
 namespace {
@@ -76,10 +77,33 @@ void try_axis(unsigned seed, Counts& counts) {
                                   : fmt::format("published with {}, {} a pixel off",
                                                 was_found ? "a found axis" : "the middle", off > 1 ? "over" : "under");
   ++counts[outcome];
-  if (cured.is_withheld() || off > 1)
+  const bool is_miscured = std::ranges::any_of(cured.diagnosis.cures, [](const Cure& cure) {
+    return cure.kind == Fault::motion || cure.kind == Fault::central_row || cure.kind == Fault::slant;
+  });
+  counts["with a cure of motion, the central row or the slant"] += is_miscured ? 1 : 0;
+  if (cured.is_withheld() || off > 1 || is_miscured)
     tell(seed, scan,
          fmt::format("{}; align has {:.2f} +- {:.2f}, {}", outcome, found.axis_column, found.axis_error, found.doubt),
          cured);
+}
+
+void try_jitter(unsigned seed, Counts& counts) {
+  const LabScan still = random_sound_scan(seed, true);
+  const LabScan scan(moved(still.rig, jitter(1.5, 1.5)), still.exposure);
+  const LabFiles files(scan);
+  const Cured cured = files.cured({"geometry.axis_column=", "geometry.roll_deg="});
+  if (std::ssize(cured.job.circular->angles_deg) != scan.views()) {
+    ++counts["with views left out"];
+    return;
+  }
+  const bool is_cured = !cured.job.circular->shifts.empty();
+  const double error = is_cured ? shift_errors(scan.rig, cured)[0] : INFINITY;
+  const std::string outcome =
+      cured.is_withheld() ? "withheld"
+      : is_cured          ? fmt::format("published with shifts {} 0.5 pixel off", error > 0.5 ? "over" : "under")
+                          : "published with no shifts";
+  ++counts[outcome];
+  if (cured.is_withheld() || error > 0.5) tell(seed, scan, fmt::format("{} ({:.2f})", outcome, error), cured);
 }
 
 }  // namespace
@@ -87,15 +111,17 @@ void try_axis(unsigned seed, Counts& counts) {
 
 int main(int count, char** words) {
   using namespace tomonest::test;
-  if (count != 4) {
-    fmt::print(stderr, "usage: tomonest-sweep sound|axis FIRST_SEED COUNT\n");
+  const std::map<std::string, void (*)(unsigned, Counts&)> sweeps{
+      {"sound", try_sound}, {"axis", try_axis}, {"jitter", try_jitter}};
+  if (count != 4 || !sweeps.contains(words[1])) {
+    fmt::print(stderr, "usage: tomonest-sweep sound|axis|jitter FIRST_SEED COUNT\n");
     return 2;
   }
   const auto first = static_cast<unsigned>(std::stoul(words[2]));
   Counts counts;
   for (unsigned seed = first; seed < first + std::stoul(words[3]); ++seed) {
     try {
-      (std::string(words[1]) == "axis" ? try_axis : try_sound)(seed, counts);
+      sweeps.at(words[1])(seed, counts);
     } catch (const tomonest::InputError& error) {
       fmt::print("{}: {}\n", seed, error.what());
       ++counts["refused"];
