@@ -72,6 +72,13 @@ TEST(Motion, JitterIsFoundInAHalfFan) {
   expect_motion_found(moved(rig, jitter(1.5, 1.5)), 0.3);
 }
 
+TEST(Motion, JitterIsFoundWhereOneEdgeIsMostOfThePicture) {
+  Rig rig = bench();
+  rig.geometry.axis_column = 17;
+  rig.phantom = porous_rod(32, 14, 10, 3);
+  expect_motion_found(moved(rig, jitter(3, 3)), 0.3);
+}
+
 TEST(Motion, JitterIsFoundOnAHelix) {
   for (const Beam beam : {Beam::cone, Beam::parallel}) {
     Rig rig = bench(beam, 720, 144);
@@ -203,6 +210,16 @@ TEST(Motion, WhatLiesOutsideTheFieldImitatesNoDeparture) {
   // Plates in a half fan, wires on the axis of a wide sample, and balls that leave the field of a short scan.
   for (const unsigned seed : {700237, 701879, 701284})
     EXPECT_EQ(LabFiles(random_sound_scan(seed)).cured().kinds(), "") << seed;
+}
+
+Cured cured_with_no_axis(const LabScan& scan) {
+  return LabFiles(scan).cured({"geometry.axis_column=", "geometry.roll_deg="});
+}
+
+TEST(Motion, NoneMakesUpForAnAxisThatIsOffInAHalfTurn) {
+  // Two faint rods, whose noise can be lined up, and a tube whose thin wall crosses pixels.
+  for (const unsigned seed : {700275, 701677, 701177})
+    EXPECT_THAT(cured_with_no_axis(random_sound_scan(seed, true)).kinds(), Not(HasSubstr("motion"))) << seed;
 }
 
 Rig home_built() {

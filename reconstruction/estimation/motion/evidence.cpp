@@ -23,6 +23,28 @@ double misfit_by_area(const JointFit& fit) {
   return fit.misfit() / area;
 }
 
+/// The variance of what is new in each view's value, with each view's square weighted. A median is not moved by the few
+/// views in which a flat face flashes up.
+double jitter_of(const Series& values, const Series& weights) {
+  constexpr double kMedianSquare = 0.455;  // of a normal number
+  return median(series_of(
+             {1, std::ssize(values) - 1},
+             [&](Index i) { return weights[i] * std::pow(values[i - 1] - 2 * values[i] + values[i + 1], 2); })) /
+         6 / kMedianSquare;
+}
+
+double jitter_of(const Series& values) { return jitter_of(values, Series(values.size(), 1)); }
+
+/// Where one edge is most of the picture, as in a half fan, the decoys gain nearly as much from jitter as the shift
+/// does. Then the shift's share of the whole misfit still tells.
+bool jitter_is_much_of_misfit(const JointFit& fit, Freedom shift) {
+  constexpr double kShare = 0.1;
+  const std::vector<Reprojection>& views = fit.reprojections();
+  const Series scores = series_of({0, std::ssize(views)},
+                                  [&](Index i) { return Remainder(views[i], {}).score(views[i].effects[shift]); });
+  return jitter_of(scores) * static_cast<double>(views.size()) > kShare * fit.misfit();
+}
+
 }  // namespace
 
 Freedoms hinted_by(const JointFit& fit) {
@@ -47,6 +69,7 @@ Freedoms hinted_by(const JointFit& fit) {
   for (int i = 0; i < kFreedoms; ++i) {
     hinted[i] = kOfViews[i] ? gains[i] > kOwnHint * noise : pulls[i] * pulls[i] > kSharedHint * noise * stiffnesses[i];
   }
+  for (const Freedom shift : {kAcross, kUp}) hinted[shift] = hinted[shift] || jitter_is_much_of_misfit(fit, shift);
   return hinted;
 }
 
@@ -59,17 +82,15 @@ bool Gain::is_clear() const { return strength > kLeastStrength; }
 bool Gain::is_strong() const { return strength > kStrong || is_beyond_imitation(); }
 bool Gain::is_beyond_imitation() const { return strength > kSureStrength || (is_clear() && left < kMostLeft); }
 
-double gain_of_jitter(const JointFit& fit, Freedoms free, Freedom freedom) {
-  // Of the square of a normal number. A median is not moved by the few views in which a flat face flashes up.
-  constexpr double kMedianSquare = 0.455;
+double gain_of_jitter(const JointFit& fit, Freedoms free, Freedom freedom, double least_size) {
   const std::vector<Index> views = fit.view_numbers();
-  const auto value = [&](Index i) { return fit.departures().of(freedom, views[i]); };
-  const Series gains = series_of({1, std::ssize(views) - 1}, [&](Index i) {
-    const Reprojection& view = fit.reprojections()[i];
-    return std::pow(value(i - 1) - 2 * value(i) + value(i + 1), 2) / 6 *
-           Remainder(view, {}).stiffness(view.effects[freedom]);
-  });
-  const double in_one_view = median(gains) / kMedianSquare;
+  const Range all{0, std::ssize(views)};
+  const Series values = series_of(all, [&](Index i) { return fit.departures().of(freedom, views[i]); });
+  if (jitter_of(values) < least_size * least_size) return 0;
+  const double in_one_view = jitter_of(values, series_of(all, [&](Index i) {
+                                         const Reprojection& view = fit.reprojections()[i];
+                                         return Remainder(view, {}).stiffness(view.effects[freedom]);
+                                       }));
   return in_one_view > kLeastStrength * chance_gain(fit.reprojections(), free)
              ? in_one_view * static_cast<double>(views.size())
              : 0;

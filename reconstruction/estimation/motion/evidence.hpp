@@ -29,8 +29,8 @@ struct Gain {
 };
 
 /// The misfit that a departure would add by what is new in it from one view to the next. No fault of the values
-/// imitates that. It is 0 unless it is far beyond the error.
-double gain_of_jitter(const JointFit& fit, Freedoms free, Freedom freedom);
+/// imitates that. It is 0 unless it is far beyond the error, and that part's RMS is at least `least_size`.
+double gain_of_jitter(const JointFit& fit, Freedoms free, Freedom freedom, double least_size);
 
 /// For each view but the first: how much its residual differs from that of the view before it. A whole turn has one
 /// more, from its last view to its first.

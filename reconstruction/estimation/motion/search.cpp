@@ -26,6 +26,9 @@ constexpr double kManyRounds = 3;
 /// Of the misfit.
 constexpr double kHardlyAny = 0.05;
 
+/// Of the misfit that is left. Shifts that only line up the views' noise gain about half of this.
+constexpr double kBeyondNoise = 2;
+
 constexpr Freedoms kSways = set_of({kTurn, kTip, kZoom});
 
 class Search {
@@ -165,6 +168,15 @@ class Search {
     return std::move(from_chain.misfit() < from_rest.misfit() ? from_chain : from_rest);
   }
 
+  /// Shifts can line up the views' noise, and the volume then holds that noise as if it were detail. So a volume that
+  /// has never had the shift must hint at it too.
+  bool shows_unfitted(const JointFit& fit, Freedom shift) const {
+    if (fit.size_of(shift) < scan_.least_departure()) return false;
+    Departures others = fit.departures();
+    others.clear(shift);
+    return hinted_by(afresh(std::move(others)))[shift];
+  }
+
   std::optional<Proof> find_motion() {
     const Freedoms free = Freedoms(possible_ & ~kSways).set(kAxis, possible_[kAxis] && !question_.keeps_axis);
     // These show only once the shifts are nearly right.
@@ -176,14 +188,13 @@ class Search {
     Freedoms jittering;
     double of_jitter = 0;
     for (const Freedom shift : {kAcross, kUp}) {
-      const double gain = fit.size_of(shift) > scan_.least_departure() ? gain_of_jitter(fit, free, shift) : 0;
-      jittering[shift] = gain > 0;
-      of_jitter += gain;
+      const double gain = gain_of_jitter(fit, free, shift, scan_.least_departure());
+      jittering[shift] = gain > kBeyondNoise * fit.misfit() || (gain > 0 && shows_unfitted(fit, shift));
+      of_jitter += jittering[shift] ? gain : 0;
     }
     // In less than a turn, a part that passes in and out of the field looks like a slow shift across.
     const bool is_open = !scan_.is_closed() && !scan_.setup().stated().rises();
-    if (scan_.field().is_overfilled && is_open && jittering.none() && fit.size_of(kUp) < scan_.least_departure())
-      return std::nullopt;
+    if (scan_.field().is_overfilled && is_open && jittering.none() && !shows_unfitted(fit, kUp)) return std::nullopt;
     // Jitter that is most of the misfit, and leaves hardly any, needs no closer look.
     if (2 * of_jitter < stated_->misfit() || Gain(*stated_, fit, free).left > kHardlyAny) {
       const JointFit still = afresh(without_motion().departures());
