@@ -50,7 +50,7 @@ GeometryExamination examine_geometry(const ConfiguredScan& scan, bool cures_imag
   question.keeps_axis = !unknowns.axis;
   question.keeps_roll = !unknowns.roll;
   question.is_thorough = true;
-  motion::Estimate estimate = motion::estimate(trial.prepared(), *scan.circular, question, observer);
+  motion::Estimate estimate = estimate_of(trial, question);
   // Shifts would make up for some of a wrong layout.
   const auto is_in_the_way = [&](const Finding& finding) {
     return finding.kind == Fault::transposed && !is_explained(finding, estimate);

@@ -222,6 +222,22 @@ TEST(Motion, NoneMakesUpForAnAxisThatIsOffInAHalfTurn) {
     EXPECT_THAT(cured_with_no_axis(random_sound_scan(seed, true)).kinds(), Not(HasSubstr("motion"))) << seed;
 }
 
+TEST(Motion, AHalfFanWhoseAxisIsNotKnownStaysWithheld) {
+  // A smaller overlap would lower the misfit of each: by another axis, a steep roll, and either with motion.
+  for (const unsigned seed : {700543, 700828, 700070, 701886})
+    EXPECT_EQ(cured_with_no_axis(random_sound_scan(seed, true)).kinds(), "!axis") << seed;
+}
+
+TEST(Motion, AHalfFanThatShakesTooMuchForOppositeRaysGetsItsAxisFromTheFit) {
+  Rig rig = bench();
+  rig.geometry.axis_column = 42;
+  rig.phantom = porous_rod(32, 14, 60, 3);
+  rig = moved(rig, jitter(3, 3));
+  const Cured cured = cured_by_default(rig, {"geometry.axis_column="});
+  ASSERT_EQ(cured.kinds(), "axis motion");
+  EXPECT_THAT(shift_errors(rig, cured), testing::Each(testing::Lt(0.3)));
+}
+
 Rig home_built() {
   Rig rig = bench();
   rig.geometry.axis_column = 34;

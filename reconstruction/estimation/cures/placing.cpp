@@ -25,9 +25,9 @@ bool cure_tilt_and_lighting(Trial& trial) {
   return trial.cures().size() > before;
 }
 
-motion::Estimate estimate_of(const Trial& trial) {
+motion::Estimate estimate_what_is_open(const Trial& trial) {
   if (trial.finds(Fault::radians)) return {};
-  return motion::estimate(trial.prepared(), *trial.scan().circular, question_of(trial), trial.observer());
+  return estimate_of(trial, question_of(trial));
 }
 
 /// For the purpose of a search for motion.
@@ -57,14 +57,14 @@ Placed place_as_turned(const Trial& oriented) {
   bool is_settled = false;
   placed.findings = cure_axis_quickly(trial, is_settled);
   const bool is_relit = cure_tilt_and_lighting(trial);
-  placed.estimate = estimate_of(trial);
+  placed.estimate = estimate_what_is_open(trial);
 
   if (!placed.estimate.moves() && (!is_settled || (is_relit && !placed.findings.empty()))) {
     const Trial quick = std::exchange(trial, oriented);
     placed.findings = cure_axis(trial);
     // Slits can hide the axis.
     if (cure_tilt_and_lighting(trial) && !placed.findings.empty()) placed.findings = cure_axis(trial);
-    if (placed.estimate.proven.any() || !are_alike(trial, quick)) placed.estimate = estimate_of(trial);
+    if (placed.estimate.proven.any() || !are_alike(trial, quick)) placed.estimate = estimate_what_is_open(trial);
   }
 
   const Trial unmoved = trial;

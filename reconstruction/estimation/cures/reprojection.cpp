@@ -76,6 +76,22 @@ motion::Question question_of(const Trial& trial) {
   return question;
 }
 
+motion::Estimate estimate_of(const Trial& trial, const motion::Question& question) {
+  const CircularGeometry& stated = *trial.scan().circular;
+  motion::Estimate first = motion::estimate(trial.prepared(), stated, question, trial.observer());
+  if (!first.lead) return first;
+  const std::optional<Trial> led =
+      trial.changed_by({.kind = Fault::axis,
+                        .keys = {{"geometry.axis_column", fmt::to_string(first.lead->axis_column)},
+                                 {"geometry.roll_deg", fmt::to_string(first.lead->roll_deg)}}});
+  if (!led) return first;
+  motion::Estimate second = motion::estimate(led->prepared(), *led->scan().circular, question, trial.observer());
+  if (!second.moves()) return first;
+  if (!question.keeps_axis) second.proven.set(motion::kAxis);
+  if (first.lead->roll_deg != stated.roll_deg) second.proven.set(motion::kRoll);
+  return second;
+}
+
 Cures cures_of(const motion::Estimate& found, const ConfiguredScan& scan) {
   const bool only_axis = (found.proven & ~motion::set_of({motion::kAxis, motion::kRoll})).none();
   if (only_axis && std::max(found.sizes[motion::kAxis], found.sizes[motion::kRoll]) < kSpoilingDeparture) return {};

@@ -38,6 +38,8 @@ std::optional<Trial> transposed(const Trial& trial);
 
 /// What the config leaves to be sought by reprojection.
 motion::Question question_of(const Trial& trial);
+/// Motion can hide the axis of a half fan from opposite rays, so this follows an estimate's lead, once.
+motion::Estimate estimate_of(const Trial& trial, const motion::Question& question);
 /// A cure for each key that `found` changes, whether or not the config states it. The shifts come last.
 Cures cures_of(const motion::Estimate& found, const ConfiguredScan& scan);
 /// Motion and the detector's place. If the estimate settles the axis, its findings replace those `of_axis`.

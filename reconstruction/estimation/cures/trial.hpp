@@ -36,6 +36,8 @@ class Trial {
   bool is_open(const std::string& key) const;
   /// Nothing if the cure would replace what the user has stated, or does not fit the scan.
   std::optional<Trial> with(Cure cure) const;
+  /// As `with`, but it asks no leave of the keys that are stated.
+  std::optional<Trial> changed_by(Cure cure) const;
   /// Becomes `with` the cure, if it can.
   bool take(const Cure& cure);
   /// Whether the user has left a key to be found, whatever a cure has set since.
@@ -54,9 +56,6 @@ class Trial {
     std::optional<AxisFinder> finder;
     std::optional<AxisEstimate> axis;
   };
-
-  /// It asks no leave of the keys that are stated.
-  std::optional<Trial> changed_by(Cure cure) const;
 
   const ConfiguredScan* given_;
   std::shared_ptr<State> state_;

@@ -74,9 +74,10 @@ std::optional<BinnedScan> BinnedScan::of(const PreparedScan& scan, const Circula
   // The short side of a half fan cuts any sample.
   const std::array is_short{orbit.fan_high > -kHalfFanRatio * orbit.fan_low,
                             -orbit.fan_low > kHalfFanRatio * orbit.fan_high};
-  const bool is_cut =
+  const bool overfills =
       (survey.edge_share[0] > kCutEdge && !is_short[0]) || (survey.edge_share[1] > kCutEdge && !is_short[1]);
-  BinnedScan binned(scan, geometry, {.reach_mm = orbit.radius_at(orbit.fan_reach), .is_overfilled = is_cut}, observer);
+  BinnedScan binned(scan, geometry, {.reach_mm = orbit.radius_at(orbit.fan_reach), .is_overfilled = overfills},
+                    observer);
   // Its long side is measured only once, so a slant would only stretch it.
   if (is_short[0] || is_short[1]) binned.possible_.reset(kSlant);
   return binned;
@@ -98,6 +99,8 @@ BinnedScan::BinnedScan(const PreparedScan& scan, const CircularGeometry& geometr
   if (geometry.rises())
     turns_ = std::max(std::abs(setup_.station(path_.back()).angle_deg - setup_.station(0).angle_deg) / 360, 1.0);
 }
+
+bool BinnedScan::is_cut() const { return std::ranges::max(scan_->survey().edge_share) > kCutEdge; }
 
 std::vector<Index> BinnedScan::some_views(Index in_turn) const {
   std::vector<Index> views = spread_views(std::ssize(path_), std::llround(turns_ * static_cast<double>(in_turn)));

@@ -24,6 +24,8 @@ class BinnedScan {
   /// In the same. A smaller departure does no harm, and a thin wire that crosses pixels can imitate it.
   double least_departure() const { return 0.2 * pixel(); }
 
+  /// The sample reaches past a side of the detector, if only the short side of a half fan.
+  bool is_cut() const;
   /// The last view on the orbit is a neighbour of the first.
   bool is_closed() const { return is_closed_; }
   /// No two views are nearly opposite. Then a volume can take in a wrong axis, roll or turn, and its reprojections do

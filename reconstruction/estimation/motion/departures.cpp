@@ -101,6 +101,25 @@ void Setup::centre(Departures& departures, const std::vector<Index>& some, Freed
   departures.of(kRoll, 0) += amounts[4];
 }
 
+double Setup::overlap(const Departures::Five& shared) const {
+  constexpr int kSpots = 128;  // each way
+  CircularGeometry geometry = stated_;
+  move_detector(geometry, shared);
+  const cv::Vec2d size(static_cast<double>(detector_.columns) * stated_.pixel_width_mm,
+                       static_cast<double>(detector_.rows) * stated_.pixel_height_mm);
+  const cv::Vec2d on_axis((geometry.axis_column_in(detector_.columns) + 0.5) * stated_.pixel_width_mm, size[1] / 2);
+  const cv::Vec2d across(std::cos(radians(geometry.roll_deg)), std::sin(radians(geometry.roll_deg)));
+  int inside = 0;
+  for (int column = 0; column < kSpots; ++column) {
+    for (int row = 0; row < kSpots; ++row) {
+      const cv::Vec2d spot = size.mul({column + 0.5, row + 0.5}) / kSpots;
+      const cv::Vec2d mirrored = spot - 2 * across.dot(spot - on_axis) * across;
+      inside += cv::Rect2d(0, 0, size[0], size[1]).contains({mirrored[0], mirrored[1]}) ? 1 : 0;
+    }
+  }
+  return static_cast<double>(inside) / (kSpots * kSpots);
+}
+
 CircularGeometry Setup::applied(const CircularGeometry& whole, const Departures& departures) const {
   CircularGeometry geometry = whole;
   move_detector(geometry, departures.shared);

@@ -55,6 +55,9 @@ class Setup {
   /// Takes what the gauge can explain out of the departures of `some` views.
   void centre(Departures& departures, const std::vector<Index>& some, Freedoms free) const;
 
+  /// The share of the detector whose mirror image about the axis is on the detector too.
+  double overlap(const Departures::Five& shared) const;
+
   /// `whole` is the stated geometry with its lists.
   CircularGeometry applied(const CircularGeometry& whole, const Departures& departures) const;
 

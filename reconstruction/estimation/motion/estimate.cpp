@@ -43,6 +43,14 @@ ShiftRows rounded(ShiftRows rows, const Setup& setup) {
   return rows;
 }
 
+/// Where an edge cuts the sample, only rays that have an opposite can disagree. So an axis near the edge, or a steep
+/// roll, lowers the misfit whether it is true or not.
+bool has_strayed(const BinnedScan& scan, const Proof& proof) {
+  constexpr double kLeastOverlapKept = 0.8;
+  const Setup& setup = scan.setup();
+  return scan.is_cut() && setup.overlap(proof.fit.departures().shared) < kLeastOverlapKept * setup.overlap({});
+}
+
 }  // namespace
 
 Estimate estimate(const PreparedScan& prepared, const CircularGeometry& geometry, const Question& question,
@@ -53,6 +61,12 @@ Estimate estimate(const PreparedScan& prepared, const CircularGeometry& geometry
   std::optional<Proof> proof = scan ? search(*scan, question) : std::nullopt;
   if (!proof) return found;
   const Setup& setup = scan->setup();
+  if (has_strayed(*scan, *proof)) {
+    const CircularGeometry reached = setup.applied(geometry, proof->fit.departures());
+    if ((proof->proven & kOfViews).any())
+      found.lead = {reached.axis_column.value(), question.keeps_roll ? geometry.roll_deg : reached.roll_deg};
+    return found;
+  }
   found.proven = proof->proven;
   found.misfit_left = proof->misfit_left;
   found.unexplained = proof->fit.misfit() / proof->fit.signal();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "reconstruction/estimation/motion/freedom.hpp"
 #include "reconstruction/geometry/circular.hpp"
 #include "reconstruction/views/prepared_scan.hpp"
@@ -17,6 +19,12 @@ struct Question {
   bool is_thorough = false;
 };
 
+/// A place of the axis that is worth another estimate from there.
+struct Lead {
+  double axis_column = 0;
+  double roll_deg = 0;
+};
+
 struct Estimate {
   /// With all that was found. The shifts are in it only if it `moves`.
   CircularGeometry geometry;
@@ -32,6 +40,8 @@ struct Estimate {
   double unexplained = 0;
   /// No view is left that does not follow on from its neighbour.
   bool ends_jumps = false;
+  /// Where a fit with motion has gone so far that it proves nothing.
+  std::optional<Lead> lead;
 
   bool moves() const { return (proven & kOfViews).any(); }
 };
