@@ -102,7 +102,7 @@ bool find_pixel_size(CircularGeometry& circular, const Projections& scan, bool t
 /// Half a pixel at the object, beyond which a stage's position is more than its encoder's noise.
 double stage_tolerance_mm(const CircularGeometry& circular, bool in_pixels) {
   constexpr double kUsualPixelMm = 0.02;
-  return (in_pixels ? kUsualPixelMm : circular.shrink() * circular.pixel_width_mm) / 2;
+  return (in_pixels ? kUsualPixelMm : circular.pixel_at_axis_mm()) / 2;
 }
 
 io::RtkDetector rtk_detector(const io::Config& config, const ImageSource& source, const Observer& observer) {

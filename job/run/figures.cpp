@@ -100,7 +100,7 @@ Json describe(const Job& job, const PreparedScan& scan, const Outline& outline, 
     const double shift = circular->axis_column_in(shape.columns) - 0.5 * static_cast<double>(shape.columns - 1);
     report["axis_shift"] = {{"pixels", shift},
                             {"detector_mm", shift * circular->pixel_width_mm},
-                            {"object_mm", shift * circular->pixel_width_mm * circular->shrink()}};
+                            {"object_mm", shift * circular->pixel_at_axis_mm()}};
   }
   if (outline.field != nullptr) report.update(describe_field(*outline.field));
   if (job.request.scan.curve_radius_mm != 0) report["detector_radius_mm"] = job.request.scan.curve_radius_mm;

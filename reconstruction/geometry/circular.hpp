@@ -60,6 +60,8 @@ struct CircularGeometry {
 
   /// The length at the axis that 1 mm of the detector shows.
   double shrink() const { return beam == Beam::cone ? source_to_axis_mm / source_to_detector_mm : 1; }
+  /// The width at the axis that one pixel shows.
+  double pixel_at_axis_mm() const { return pixel_width_mm * shrink(); }
   bool rises() const { return helix_mm_per_turn != 0 || !rises_mm.empty(); }
 
   double rise_of(std::size_t view) const {

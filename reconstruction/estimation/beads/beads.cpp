@@ -97,8 +97,7 @@ Measurement measure(const PreparedScan& scan, const CircularGeometry& geometry, 
   const std::vector<Index> path = views_along_path(scan.full());
   std::vector<Index> views = spread_views(std::ssize(path), kMostBeadViews);
   for (Index& view : views) view = path[view];
-  const Shadows shadows =
-      find_shadows(scan, views, spacing_mm / (geometry.shrink() * geometry.pixel_width_mm), observer);
+  const Shadows shadows = find_shadows(scan, views, spacing_mm / geometry.pixel_at_axis_mm(), observer);
   if (shadows.round > std::ssize(views) * Index{kMostTracks})
     throw InputError(fmt::format("--beads: a view has over {} round shadows, which is past the limit", kMostTracks));
   Tracks pieces = follow(shadows, scan.full());

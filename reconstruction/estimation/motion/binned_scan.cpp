@@ -23,8 +23,6 @@ constexpr double kMostSamples = 4.5e6;
 /// Of the line integrals' peak. An edge that holds more cuts the sample.
 constexpr float kCutEdge = 0.03F;
 
-double pixel_at_axis(const CircularGeometry& geometry) { return geometry.pixel_width_mm * geometry.shrink(); }
-
 Freedoms freedoms_of(const CircularGeometry& geometry, Index rows) {
   const bool cone = geometry.beam == Beam::cone;
   const bool flat = geometry.detector == Detector::flat;
@@ -88,7 +86,7 @@ BinnedScan::BinnedScan(const PreparedScan& scan, const CircularGeometry& geometr
     : scan_(&scan),
       observer_(&observer),
       field_(field),
-      setup_(geometry, scan.full().columns, scan.full().rows, field.reach_mm / pixel_at_axis(geometry)),
+      setup_(geometry, scan.full().columns, scan.full().rows, field.reach_mm / geometry.pixel_at_axis_mm()),
       possible_(freedoms_of(geometry, scan.binned().rows)),
       path_(path_of(geometry)) {
   const double gap = wrap(geometry.angles_deg[path_.front()] - geometry.angles_deg[path_.back()], 360);
@@ -113,13 +111,13 @@ Pitch BinnedScan::pitch_of(double across) const {
   const double rows = pixel() * static_cast<double>(scan_->binned().rows);
   const double cubic = across * geometry.pixel_width_mm / geometry.pixel_height_mm;
   // A tall detector gets no more bands than twice the field's samples.
-  const double least = rows * across * pixel_at_axis(geometry) / (4 * field_.reach_mm);
+  const double least = rows * across * geometry.pixel_at_axis_mm() / (4 * field_.reach_mm);
   return {std::max(across, pixel()), std::max({std::min(cubic, rows / kFewestBands), least, pixel()})};
 }
 
 Pitch BinnedScan::pitch_for(double samples, Index views) const {
   const double pixels = pixel() * pixel() * static_cast<double>(scan_->binned().columns * scan_->binned().rows * views);
-  Pitch pitch = pitch_of(2 * field_.reach_mm / pixel_at_axis(setup_.stated()) / samples);
+  Pitch pitch = pitch_of(2 * field_.reach_mm / setup_.stated().pixel_at_axis_mm() / samples);
   while (pixels > kMostSamples * pitch[0] * pitch[1]) pitch = pitch_of(1.1 * pitch[0]);
   return pitch;
 }

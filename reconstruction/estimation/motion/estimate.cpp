@@ -32,7 +32,7 @@ void keep_central_row(Estimate& found, double stated, double size_of_shifts) {
 
 /// To decimals that move no pixel by a thousandth, so that a config holds them exactly.
 ShiftRows rounded(ShiftRows rows, const Setup& setup) {
-  const double pixel_mm = setup.stated().pixel_width_mm * setup.stated().shrink();
+  const double pixel_mm = setup.stated().pixel_at_axis_mm();
   const ShiftRow pixel{1, 1, setup.unit_of(kTurn), setup.unit_of(kTip), pixel_mm, pixel_mm, pixel_mm};
   for (ShiftRow& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {

@@ -148,7 +148,7 @@ void refine_in_regions(const BinnedScan& scan, Freedoms free, Refined& found) {
   for (double across = found.scene.pitch()[0];
        across > kNearly * scan.pixel() && (is_in_doubt(kAcross) || is_in_doubt(kUp));) {
     across = across / 2 < kNearly * scan.pixel() ? scan.pixel() : across / 2;
-    const double side_mm = kRegionSamples * across * geometry.pixel_width_mm * geometry.shrink();
+    const double side_mm = kRegionSamples * across * geometry.pixel_at_axis_mm();
     for (const Vec3 centre : busiest_places(scan, found.scene, side_mm))
       fit_region(scan, {.centre = centre, .reach_mm = side_mm / 2, .is_overfilled = true}, scan.pitch_of(across),
                  free & kShifts, found);

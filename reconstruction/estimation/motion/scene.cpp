@@ -65,7 +65,7 @@ void level_ends(Comparison& comparison) {
 Scene::Scene(const Setup& setup, const Field& field, const std::vector<BinnedView>& views, const Departures& departures)
     : setup_(&setup), pitch_(views[0].pitch), centre_(field.centre) {
   const CircularGeometry& geometry = setup.stated();
-  const double width = pitch_[0] * geometry.pixel_width_mm * geometry.shrink();
+  const double width = pitch_[0] * geometry.pixel_at_axis_mm();
   voxel_mm_ = {width, width, pitch_[1] * geometry.pixel_height_mm * geometry.shrink()};
   reach_ = field.reach_mm / width;
   const double radius = reach_ * (field.is_overfilled ? kWithRim : 1) + 1;
