@@ -14,9 +14,7 @@ cv::Mat3b draw_motion_chart(const ShiftRows& shifts, const cv::Mat3b& slices) {
   slices.copyTo(picture(cv::Rect({kChartWidth, 0}, slices.size())));
   if (shifts.empty()) draw_text(picture, {kMargin, kLine}, "the scan shows no motion");
   for (int i = 0; !shifts.empty() && i < std::ssize(columns); ++i) {
-    std::vector<double> values;
-    for (const ShiftRow& row : shifts) values.push_back(row[columns[i]]);
-    draw_by_view(picture(cv::Rect(kMargin, i * each, kChartWidth - kMargin, each)), values,
+    draw_by_view(picture(cv::Rect(kMargin, i * each, kChartWidth - kMargin, each)), column_of(shifts, columns[i]),
                  std::string(kShiftColumns[columns[i]]) + (columns[i] < 2 ? " in pixels" : ""));
   }
   return picture;

@@ -176,11 +176,8 @@ Node write_roll(const Config& config) {
 
 Node node_of(const ShiftRows& rows) {
   Node table = Node::map({});
-  for (const std::size_t column : used_columns(rows)) {
-    std::vector<double> values;
-    for (const ShiftRow& row : rows) values.push_back(row[column]);
-    table.items.emplace_back(Node::numbers(values)).key = kShiftColumns[column];
-  }
+  for (const std::size_t column : used_columns(rows))
+    table.items.emplace_back(Node::numbers(column_of(rows, column))).key = kShiftColumns[column];
   return table;
 }
 

@@ -24,6 +24,12 @@ void set_shift_rows(CircularGeometry& geometry, const ShiftRows& rows) {
   if (std::ranges::count(geometry.sways, Sway{}) == std::ssize(rows)) geometry.sways.clear();
 }
 
+std::vector<double> column_of(const ShiftRows& rows, std::size_t column) {
+  std::vector<double> values;
+  for (const ShiftRow& row : rows) values.push_back(row[column]);
+  return values;
+}
+
 std::vector<std::size_t> used_columns(const ShiftRows& rows) {
   std::vector<std::size_t> used{0, 1};
   for (std::size_t column = used.size(); column < kShiftColumns.size(); ++column) {

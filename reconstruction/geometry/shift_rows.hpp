@@ -20,6 +20,9 @@ ShiftRows shift_rows_of(const CircularGeometry& geometry);
 /// The sways stay empty if all are 0.
 void set_shift_rows(CircularGeometry& geometry, const ShiftRows& rows);
 
+/// One number for each view.
+std::vector<double> column_of(const ShiftRows& rows, std::size_t column);
+
 /// The two shifts, and the other columns that are not all 0.
 std::vector<std::size_t> used_columns(const ShiftRows& rows);
 
