@@ -102,12 +102,18 @@ std::optional<ShiftColumns> named_columns(const Table& table, const std::vector<
   return ShiftColumns{named[0][0], named[1][0]};
 }
 
-/// A column of views' numbers must count up, and must not pass for a shift because the last column is empty.
+/// The first column must not pass for a shift because the last is empty, and no heading may lose its column that way.
+void check_last_column(const Table& table) {
+  const std::vector<Heading> headings = headings_in(table.header(), table.separator());
+  if (table.separator() == ' ' || std::ssize(headings) != table.width() + 1) return;
+  const bool ends_in_shifts =
+      table.width() == 2 ? !headings[0].index && !headings[0].angle : table.width() == 3 && table.counts_up(0);
+  if (!ends_in_shifts) table.fail(0, "the header's last column has no values");
+}
+
+/// A column of views' numbers must count up.
 void check_view_numbers(const Table& table, const std::vector<ShiftHeading>& columns) {
   const std::vector<Heading> headings = headings_in(table.header(), table.separator());
-  if (table.separator() != ' ' && std::ssize(headings) == table.width() + 1 && table.width() == 2 &&
-      (headings[0].index || headings[0].angle))
-    table.fail(0, "the header's last column has no values");
   for (Index column = 0; std::ssize(headings) == table.width() && column < table.width(); ++column) {
     if (headings[column].index && columns[column].is_label && !table.counts_up(column))
       table.fail(0, "the views' numbers do not rise by one from line to line");
@@ -116,6 +122,7 @@ void check_view_numbers(const Table& table, const std::vector<ShiftHeading>& col
 
 /// Of a table whose last two columns are the shifts, or a view's label and one shift.
 ShiftColumns last_columns(const Table& table, const std::vector<ShiftHeading>& headings) {
+  check_last_column(table);
   require_width(table, 2, "columns and rows");
   const Index first = table.width() - 2;
   const auto axis_of = [&](Index column) {

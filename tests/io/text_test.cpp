@@ -112,7 +112,8 @@ TEST(Shifts, AViewsNumberOrAngleIsNoShift) {
 TEST(Shifts, NamedColumnsMayStandAmongOthers) {
   EXPECT_EQ(shifts_in("dy,view,score,dx,remark\n2,1,0.9,5,fine\n4,2,0.8,3,fine"), (Shifts{{5, 2}, {3, 4}}));
   EXPECT_THAT(refusal([] { shifts_in("dx,dy,view\n5,2,1\n3,4,0"); }), HasSubstr("do not rise by one"));
-  EXPECT_THAT(refusal([] { shifts_in("view,dx,dy\n0,2,\n1,4,"); }), HasSubstr("last column has no values"));
+  for (const char* text : {"view,dx,dy\n0,2,\n1,4,", "view,dx,dy,turn_deg,tip_deg\n0,2,3,0.1,\n1,4,5,0.2,"})
+    EXPECT_THAT(refusal([&] { shifts_in(text); }), HasSubstr("last column has no values"));
 }
 
 TEST(Shifts, AHeaderMayNameATurnATipAndTheStagesPlace) {
