@@ -216,9 +216,9 @@ Cured cured_with_no_axis(const LabScan& scan) {
   return LabFiles(scan).cured({"geometry.axis_column=", "geometry.roll_deg="});
 }
 
-TEST(Motion, NoneMakesUpForAnAxisThatIsOffInAHalfTurn) {
-  // Two faint rods, whose noise can be lined up, and a tube whose thin wall crosses pixels.
-  for (const unsigned seed : {700275, 701677, 701177})
+TEST(Motion, NoneMakesUpForAnAxisThatIsOff) {
+  // Faint rods and wires, whose noise can be lined up, and a tube whose thin wall crosses pixels.
+  for (const unsigned seed : {700275, 701677, 700515, 701177})
     EXPECT_THAT(cured_with_no_axis(random_sound_scan(seed, true)).kinds(), Not(HasSubstr("motion"))) << seed;
 }
 

@@ -26,9 +26,6 @@ constexpr double kManyRounds = 3;
 /// Of the misfit.
 constexpr double kHardlyAny = 0.05;
 
-/// Of the misfit that is left. Shifts that only line up the views' noise gain about half of this.
-constexpr double kBeyondNoise = 2;
-
 constexpr Freedoms kSways = set_of({kTurn, kTip, kZoom});
 
 class Search {
@@ -44,6 +41,7 @@ class Search {
     const Suspicion suspicion = glance(views_ ? views_ : read(scan_.some_views(kGlanceViews), kGlanceSamples));
     if (!suspicion.of_motion && !suspicion.of_detector) return std::nullopt;
     is_far_off_ = suspicion.is_far_off;
+    leaps_ = suspicion.leaps;
     if (!views_) views_ = read(numbers_, kSearchSamples);
     stated_.emplace(afresh(scan_.setup().at_rest()));
     std::optional<Proof> proof = suspicion.of_motion ? find_motion() : std::nullopt;
@@ -61,6 +59,7 @@ class Search {
     bool of_motion = false;
     bool of_detector = false;
     bool is_far_off = false;
+    bool leaps = false;
   };
 
   SharedViews read(const std::vector<Index>& numbers, double samples) const {
@@ -75,7 +74,7 @@ class Search {
   /// One round for what is hinted at. For a sound scan, the search ends here.
   Suspicion glance(SharedViews views) const {
     JointFit fit = fit_of(std::move(views), scan_.setup().at_rest());
-    if (leaps(fit)) return {.of_motion = true, .of_detector = true, .is_far_off = true};
+    if (leaps(fit)) return {.of_motion = true, .of_detector = true, .is_far_off = true, .leaps = true};
     const Freedoms hinted = hinted_by(fit) & possible_ & (kOfDetector | kShifts);
     if (hinted.none()) return {};
     settle(scan_, fit, hinted, 1);
@@ -177,34 +176,40 @@ class Search {
     return hinted_by(afresh(std::move(others)))[shift];
   }
 
+  bool beats_still_fit(const JointFit& fit, Freedoms free, bool jitters) {
+    const JointFit still = afresh(without_motion().departures());
+    const JointFit moved = afresh(fit.departures());
+    const Gain gain(still, moved, free);
+    // A rod on a helix converges sooner if its rise is undone.
+    const bool only_rises = fit.size_of(kAcross) < fit.size_of(kUp) / 4;
+    return (jitters ? gain.is_strong() : gain.is_beyond_imitation()) &&
+           is_lasting(still, moved, only_rises ? kManyRounds : 1);
+  }
+
   std::optional<Proof> find_motion() {
     const Freedoms free = Freedoms(possible_ & ~kSways).set(kAxis, possible_[kAxis] && !question_.keeps_axis);
     // These show only once the shifts are nearly right.
     const Freedoms first = free & ~set_of({kCentralRow, kSlant, kParallax});
     JointFit fit = going_on_from(start_of_motion(first), first);
     settle(scan_, fit, free, 4);
-    if (std::max(fit.size_of(kAcross), fit.size_of(kUp)) < scan_.least_departure()) return std::nullopt;
 
     Freedoms jittering;
     double of_jitter = 0;
     for (const Freedom shift : {kAcross, kUp}) {
       const double gain = gain_of_jitter(fit, free, shift, scan_.least_departure());
-      jittering[shift] = gain > kBeyondNoise * fit.misfit() || (gain > 0 && shows_unfitted(fit, shift));
-      of_jitter += jittering[shift] ? gain : 0;
+      jittering[shift] = gain > 0;
+      of_jitter += gain;
     }
-    // In less than a turn, a part that passes in and out of the field looks like a slow shift across.
-    const bool is_open = !scan_.is_closed() && !scan_.setup().stated().rises();
-    if (scan_.field().is_overfilled && is_open && jittering.none() && !shows_unfitted(fit, kUp)) return std::nullopt;
     // Jitter that is most of the misfit, and leaves hardly any, needs no closer look.
     if (2 * of_jitter < stated_->misfit() || Gain(*stated_, fit, free).left > kHardlyAny) {
-      const JointFit still = afresh(without_motion().departures());
-      const JointFit moved = afresh(fit.departures());
-      const Gain gain(still, moved, free);
-      // A rod on a helix converges sooner if its rise is undone.
-      const bool only_rises = fit.size_of(kAcross) < fit.size_of(kUp) / 4;
-      if (!(jittering.any() ? gain.is_strong() : gain.is_beyond_imitation()) ||
-          !is_lasting(still, moved, only_rises ? kManyRounds : 1))
-        return std::nullopt;
+      Freedoms shown;
+      for (const Freedom shift : {kAcross, kUp})
+        shown[shift] = (leaps_ && jittering[shift]) || shows_unfitted(fit, shift);
+      jittering &= shown;
+      // In less than a turn, a part that passes in and out of the field looks like a slow shift across.
+      const bool is_open = !scan_.is_closed() && !scan_.setup().stated().rises();
+      if (scan_.field().is_overfilled && is_open && jittering.none()) shown.reset(kAcross);
+      if (shown.none() || !beats_still_fit(fit, free, jittering.any())) return std::nullopt;
     }
     return with_sways({.fit = std::move(fit), .free = free, .proven = jittering});
   }
@@ -227,6 +232,7 @@ class Search {
   SharedViews views_, coarse_views_;
   std::optional<JointFit> stated_, still_;
   bool is_far_off_ = false;
+  bool leaps_ = false;
 };
 
 }  // namespace
