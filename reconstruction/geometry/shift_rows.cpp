@@ -24,6 +24,12 @@ void set_shift_rows(CircularGeometry& geometry, const ShiftRows& rows) {
   if (std::ranges::count(geometry.sways, Sway{}) == std::ssize(rows)) geometry.sways.clear();
 }
 
+CircularGeometry at_rest(CircularGeometry geometry) {
+  geometry.detector_slant_deg = geometry.detector_tilt_deg = 0;
+  set_shift_rows(geometry, {});
+  return geometry;
+}
+
 std::vector<double> column_of(const ShiftRows& rows, std::size_t column) {
   std::vector<double> values;
   for (const ShiftRow& row : rows) values.push_back(row[column]);

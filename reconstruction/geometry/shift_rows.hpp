@@ -20,6 +20,9 @@ ShiftRows shift_rows_of(const CircularGeometry& geometry);
 /// The sways stay empty if all are 0.
 void set_shift_rows(CircularGeometry& geometry, const ShiftRows& rows);
 
+/// The same orbit with no motion, on a detector that faces the beam.
+CircularGeometry at_rest(CircularGeometry geometry);
+
 /// One number for each view.
 std::vector<double> column_of(const ShiftRows& rows, std::size_t column);
 

@@ -64,13 +64,6 @@ float shifted_sample(const CorrectedView& image, const PixelRules& rules, double
   return static_cast<float>(std::lerp(along(row), along(std::ceil(row)), row - std::floor(row)));
 }
 
-/// The views of a scan that does not move, on a detector that faces the beam.
-Scan at_rest(CircularGeometry geometry, StackShape shape) {
-  geometry.detector_slant_deg = geometry.detector_tilt_deg = 0;
-  set_shift_rows(geometry, {});
-  return make_scan(geometry, shape.columns, shape.rows);
-}
-
 /// Where the ray of a pixel passes the axis.
 Vec3 point_beside_axis(const Scan& scan, const View& view, double column, double row) {
   const Vec3 pixel = bent_pixel(scan, view, column, row);
@@ -174,7 +167,7 @@ Sinogram read_sinogram(const ProjectionSource& source, const CircularGeometry& g
       static_cast<int>(ceil_div(rules.rows, std::clamp<Index>(samples * across / rules.columns, 1, kMostBands)));
   Sinogram sinogram = joined(binned, across, down);
   const Scan real = make_scan(geometry, source.shape().columns, source.shape().rows);
-  const Scan ideal = at_rest(geometry, source.shape());
+  const Scan ideal = make_scan(at_rest(geometry), source.shape().columns, source.shape().rows);
   for_each_view(source, views, rules.raw_rows({0, rules.rows}), [&](Index i, const RawRows& raw) {
     observer.check_stop();
     const CorrectedView image = raw.through(rules);

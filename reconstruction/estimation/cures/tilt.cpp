@@ -80,10 +80,8 @@ void cure_tilt(Trial& trial) {
         (axis < 2 ? 0.7 : 1) * static_cast<double>(grid.size[axis]) / static_cast<double>(points[axis]);
   grid.size = points;
   const auto coherence = [&](double tilt_sign, double angle_sign) {
-    CircularGeometry geometry = *given;
+    CircularGeometry geometry = at_rest(*given);
     geometry.tilt_deg *= tilt_sign;
-    set_shift_rows(geometry, {});
-    geometry.detector_slant_deg = geometry.detector_tilt_deg = 0;
     geometry.angles_deg =
         series_of({0, std::ssize(details.angles)}, [&](Index i) { return angle_sign * degrees(details.angles[i]); });
     return coherence_of(details, make_scan(geometry, request.scan.columns, request.scan.rows), grid);
