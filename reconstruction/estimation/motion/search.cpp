@@ -200,8 +200,9 @@ class Search {
       jittering[shift] = gain > 0;
       of_jitter += gain;
     }
-    // Jitter that is most of the misfit, and leaves hardly any, needs no closer look.
-    if (2 * of_jitter < stated_->misfit() || Gain(*stated_, fit, free).left > kHardlyAny) {
+    // Jitter that is many times the little misfit that is left needs no closer look.
+    constexpr double kManyTimes = 10;
+    if (of_jitter < kManyTimes * fit.misfit() || Gain(*stated_, fit, free).left > kHardlyAny) {
       Freedoms shown;
       for (const Freedom shift : {kAcross, kUp})
         shown[shift] = (leaps_ && jittering[shift]) || shows_unfitted(fit, shift);
