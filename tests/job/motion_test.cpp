@@ -228,6 +228,10 @@ TEST(Motion, AHalfFanWhoseAxisIsNotKnownStaysWithheld) {
     EXPECT_EQ(cured_with_no_axis(random_sound_scan(seed, true)).kinds(), "!axis") << seed;
 }
 
+TEST(Motion, AFitThatStaysAtAFalseAxisDoesNotPublishIt) {
+  EXPECT_THAT(cured_with_no_axis(random_sound_scan(701609, true)).kinds(), HasSubstr("!axis"));
+}
+
 TEST(Motion, AHalfFanThatShakesTooMuchForOppositeRaysGetsItsAxisFromTheFit) {
   Rig rig = bench();
   rig.geometry.axis_column = 42;

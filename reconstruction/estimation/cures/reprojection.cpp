@@ -131,6 +131,11 @@ Findings cure_by_reprojection(Trial& trial, const motion::Estimate& found, Findi
            .spoils = spoils});
     }
   }
+  // A fit that starts from a false place may stay there, so opposite rays must lose their suspicion.
+  const auto doubt = std::ranges::find(of_axis, Fault::axis, &Finding::kind);
+  if (doubt != of_axis.end() && trial.was_open("geometry.axis_column") && trial.axis().is_suspect)
+    findings.push_back(*doubt);
+  trial.drop_axis_finder();
   return findings;
 }
 
