@@ -14,6 +14,7 @@
 #include <ranges>
 #include <string>
 
+#include "job/run/align.hpp"
 #include "tests/support/moved_rigs.hpp"
 
 namespace tomonest::test {
@@ -61,7 +62,7 @@ void try_axis(unsigned seed, Counts& counts) {
   const double truth = *scan.rig.geometry.axis_column;
   const std::vector<std::string> unknown{"geometry.axis_column=", "geometry.roll_deg="};
   const Cured given = files.as_given(unknown);
-  const Alignment found = given.job.find_alignment({}, {});
+  const Alignment found = align_job(given.job, {}).axis;
   if (found.axis_confidence >= kSureConfidence) {
     const bool is_wrong = std::abs(found.axis_column - truth) > 0.5;
     ++counts["align is sure"];
