@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "reconstruction/core/series.hpp"
-#include "reconstruction/geometry/pixel_map.hpp"
 
 namespace tomonest::beads {
 namespace {
@@ -81,10 +80,8 @@ std::vector<Vec3> Bundle::places() const {
 std::vector<cv::Point2d> Bundle::offsets(const Scan& scan, const std::vector<Vec3>& places) const {
   std::vector<cv::Point2d> all;
   for (std::size_t bead = 0; bead < tracks.size(); ++bead) {
-    for (const auto& [view, centre] : tracks[bead].sightings) {
-      const auto [column, row] = PixelMap(scan, scan.views[view]).pixel_of(places[bead]);
-      all.push_back(cv::Point2d(column, row) - centre);
-    }
+    for (const auto& [view, centre] : tracks[bead].sightings)
+      all.push_back(shadow_of(scan, view, places[bead]) - centre);
   }
   return all;
 }

@@ -10,11 +10,6 @@ namespace {
 
 constexpr std::size_t kFewestSightings = 5;
 
-cv::Point2d shadow_of(const Scan& scan, Index view, Vec3 place) {
-  const auto [column, row] = PixelMap(scan, scan.views[view]).pixel_of(place);
-  return {column, row};
-}
-
 double turn_between(const Scan& scan, Index a, Index b) {
   const auto angle = [&](Index view) { return std::atan2(scan.views[view].source.y, scan.views[view].source.x); };
   return std::abs(std::remainder(angle(a) - angle(b), 2 * kPi));
@@ -63,6 +58,11 @@ double usual_distance(const Track& track, Vec3 place, const Scan& scan) {
 }
 
 }  // namespace
+
+cv::Point2d shadow_of(const Scan& scan, Index view, Vec3 place) {
+  const auto [column, row] = PixelMap(scan, scan.views[view]).pixel_of(place);
+  return {column, row};
+}
 
 Tracks follow(const Shadows& shadows, const Scan& scan) {
   Tracks ended;

@@ -18,6 +18,9 @@ struct Track {
 
 using Tracks = std::vector<Track>;
 
+/// The column and the row on which a place falls in one view.
+cv::Point2d shadow_of(const Scan& scan, Index view, Vec3 place);
+
 /// Follows shadows from view to view, for as long as that is plain. So a bead may have several tracks. They have no
 /// places.
 Tracks follow(const Shadows& shadows, const Scan& scan);
