@@ -89,14 +89,16 @@ BinnedScan::BinnedScan(const PreparedScan& scan, const CircularGeometry& geometr
       setup_(geometry, scan.full().columns, scan.full().rows, field.reach_mm / geometry.pixel_at_axis_mm()),
       possible_(freedoms_of(geometry, scan.binned().rows)),
       path_(path_of(geometry)) {
-  const double gap = wrap(geometry.angles_deg[path_.front()] - geometry.angles_deg[path_.back()], 360);
-  is_short_arc_ = !geometry.rises() && 360 - gap < kLeastArcDeg;
-  is_one_sided_ = !geometry.rises() && 360 - gap < kWidestHalfTurnDeg;
-  if (is_short_arc_) possible_ &= kShifts | set_of({kParallax});
-  is_closed_ = !geometry.rises() && gap * static_cast<double>(path_.size()) < 2 * 360;
   if (geometry.rises())
     turns_ = std::max(std::abs(setup_.station(path_.back()).angle_deg - setup_.station(0).angle_deg) / 360, 1.0);
+  else
+    gap_deg_ = wrap(geometry.angles_deg[path_.front()] - geometry.angles_deg[path_.back()], 360);
+  if (is_short_arc()) possible_ &= kShifts | set_of({kParallax});
 }
+
+bool BinnedScan::is_closed() const { return gap_deg_ && *gap_deg_ * static_cast<double>(path_.size()) < 2 * 360; }
+bool BinnedScan::is_short_arc() const { return gap_deg_ && 360 - *gap_deg_ < kLeastArcDeg; }
+bool BinnedScan::is_one_sided() const { return gap_deg_ && 360 - *gap_deg_ < kWidestHalfTurnDeg; }
 
 bool BinnedScan::is_cut() const { return std::ranges::max(scan_->survey().edge_share) > kCutEdge; }
 

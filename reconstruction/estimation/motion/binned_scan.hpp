@@ -27,12 +27,12 @@ class BinnedScan {
   /// The sample reaches past a side of the detector, if only the short side of a half fan.
   bool is_cut() const;
   /// The last view on the orbit is a neighbour of the first.
-  bool is_closed() const { return is_closed_; }
+  bool is_closed() const;
   /// No two views are nearly opposite. Then a volume can take in a wrong axis, roll or turn, and its reprojections do
   /// not show them.
-  bool is_short_arc() const { return is_short_arc_; }
+  bool is_short_arc() const;
   /// Hardly any view has an opposite one. Then a volume can take in shifts that change slowly.
-  bool is_one_sided() const { return is_one_sided_; }
+  bool is_one_sided() const;
   /// At most so many views of each turn, spread evenly. Neighbours in the list are neighbours on the orbit.
   std::vector<Index> some_views(Index in_turn) const;
   /// It gives the field about so many samples across, or fewer if `views` of that size would be too many.
@@ -53,9 +53,8 @@ class BinnedScan {
   Freedoms possible_;
   std::vector<Index> path_;
   double turns_ = 1;
-  bool is_closed_ = false;
-  bool is_short_arc_ = false;
-  bool is_one_sided_ = false;
+  /// From the last view on the orbit to the first. A helix has none.
+  std::optional<double> gap_deg_;
 };
 
 }  // namespace tomonest::motion
