@@ -38,14 +38,12 @@ class Search {
 
   std::optional<Proof> run() {
     if (question_.is_thorough) views_ = read(numbers_, kSearchSamples);
-    const Suspicion suspicion = glance(views_ ? views_ : read(scan_.some_views(kGlanceViews), kGlanceSamples));
-    if (!suspicion.of_motion && !suspicion.of_detector) return std::nullopt;
-    is_far_off_ = suspicion.is_far_off;
-    leaps_ = suspicion.leaps;
+    suspicion_ = glance(views_ ? views_ : read(scan_.some_views(kGlanceViews), kGlanceSamples));
+    if (!suspicion_.of_motion && !suspicion_.of_detector) return std::nullopt;
     if (!views_) views_ = read(numbers_, kSearchSamples);
     stated_.emplace(afresh(scan_.setup().at_rest()));
-    std::optional<Proof> proof = suspicion.of_motion ? find_motion() : std::nullopt;
-    if (!proof && suspicion.of_detector) proof = find_misplacement();
+    std::optional<Proof> proof = suspicion_.of_motion ? find_motion() : std::nullopt;
+    if (!proof && suspicion_.of_detector) proof = find_misplacement();
     if (!proof) return std::nullopt;
     review(scan_, *proof);
     if ((proof->proven & ~set_of({kParallax})).none()) return std::nullopt;
@@ -116,7 +114,7 @@ class Search {
   const JointFit& without_motion() {
     if (still_) return *still_;
     const Freedoms free = possible_ & kOfDetector;
-    still_ = is_far_off_ ? going_on_from(coarse_fit(scan_.setup().at_rest()), free) : *stated_;
+    still_ = suspicion_.is_far_off ? going_on_from(coarse_fit(scan_.setup().at_rest()), free) : *stated_;
     settle(scan_, *still_, free, 4);
     return *still_;
   }
@@ -205,7 +203,7 @@ class Search {
     if (of_jitter < kManyTimes * fit.misfit() || Gain(*stated_, fit, free).left > kHardlyAny) {
       Freedoms shown;
       for (const Freedom shift : {kAcross, kUp})
-        shown[shift] = (leaps_ && jittering[shift]) || shows_unfitted(fit, shift);
+        shown[shift] = (suspicion_.leaps && jittering[shift]) || shows_unfitted(fit, shift);
       jittering &= shown;
       // In less than a turn, a part that passes in and out of the field looks like a slow shift across.
       const bool is_open = !scan_.is_closed() && !scan_.setup().stated().rises();
@@ -232,8 +230,7 @@ class Search {
   std::vector<Index> numbers_;
   SharedViews views_, coarse_views_;
   std::optional<JointFit> stated_, still_;
-  bool is_far_off_ = false;
-  bool leaps_ = false;
+  Suspicion suspicion_;
 };
 
 }  // namespace
