@@ -12,6 +12,7 @@ constexpr double kNearestSource = 0.75;
 /// Far past where float32 can still show the noise.
 constexpr double kMostPhotons = 1e12;
 constexpr double kMostWobbleDeg = 10;
+constexpr double kMostFilterMm = 100;
 
 class Simulate : public Command {
  public:
@@ -41,6 +42,8 @@ class Simulate : public Command {
     arguments.option("--wobble", simulation_.wobble_deg, 0, kMostWobbleDeg, "Let the axis wobble by this many degrees");
     arguments.flag("--stripes", simulation_.stripes, "Give the detector four kinds of stripe");
     arguments.list("--fringes", fringes_, 3, "DELTA_BETA,KEV,MM: propagate the wave this far behind the sample");
+    arguments.option("--kv", kv_, "A tube's voltage; by default all photons have one energy");
+    arguments.option("--filter", filter_mm_, "With --kv: the aluminium before the tube, in mm; by default 1");
     arguments.option("--type", type_, "uint16 for counts, or float32 for line integrals");
     arguments.option("--photons", simulation_.photons, 0, kMostPhotons,
                      "Add the noise of this many photons in a pixel of air");
@@ -60,6 +63,7 @@ class Simulate : public Command {
     simulation_.detector = parse_name<Detector>("--detector", detector_);
     if (!fringes_.empty())
       simulation_.fringes = {.delta_beta = fringes_[0], .energy_kev = fringes_[1], .distance_mm = fringes_[2]};
+    simulation_.tube = tube();
     simulation_.seed = seed_;
     simulation_.oversample = static_cast<int>(oversample_);
     simulation_.truth = !no_truth_;
@@ -72,7 +76,20 @@ class Simulate : public Command {
   }
 
  private:
+  std::optional<Tube> tube() const {
+    if (!kv_ && filter_mm_) throw InputError("--filter needs --kv");
+    if (!kv_) return std::nullopt;
+    if (!fringes_.empty()) throw InputError("--fringes are for one energy, and cannot go with --kv");
+    const Tube tube{.kv = *kv_, .filter_mm = filter_mm_.value_or(Tube{}.filter_mm)};
+    if (!(tube.kv >= kLeastKv && tube.kv <= kMostKv))
+      throw InputError(fmt::format("--kv must be from {} to {}", kLeastKv, kMostKv));
+    if (!(tube.filter_mm >= 0 && tube.filter_mm <= kMostFilterMm))
+      throw InputError(fmt::format("--filter must be from 0 to {}", kMostFilterMm));
+    return tube;
+  }
+
   Simulation simulation_;
+  std::optional<double> kv_, filter_mm_;
   std::string phantom_ = "shepp-logan";
   std::string folder_ = "simulated";
   std::string beam_ = "cone";

@@ -195,7 +195,11 @@ fs::path simulate(const Simulation& simulation, const Observer& observer) {
       {scan.columns, scan.rows, scan.view_count()}, {geometry.pixel_width_mm, geometry.pixel_height_mm, 1}, {}};
   std::atomic<Index> done = 0;
   io::save_volume(projections, stack, guard, simulation.force, observer, [&](const Box& box, float* pixels) {
-    project(phantom.shapes, scan, box.z.begin, simulation.oversample, pixels);
+    if (simulation.tube) {
+      project(phantom.shapes, *simulation.tube, scan, box.z.begin, simulation.oversample, pixels);
+    } else {
+      project(phantom.shapes, scan, box.z.begin, simulation.oversample, pixels);
+    }
     const std::span view(pixels, box.count());
     if (simulation.fringes) add_fringes(pixels, scan.columns, scan.rows, field, simulation.fringes->delta_beta);
     if (simulation.stripes)

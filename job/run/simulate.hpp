@@ -40,6 +40,8 @@ struct Simulation {
   /// Some columns of the detector are faulty.
   bool stripes = false;
   std::optional<Paganin> fringes;
+  /// Absent: one energy.
+  std::optional<Tube> tube;
   /// uint16 writes counts, and float32 line integrals.
   PixelType type = PixelType::uint16;
   /// In a pixel of air. 0 is no noise.

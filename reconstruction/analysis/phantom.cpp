@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
+#include <map>
+#include <opencv2/core.hpp>
 #include <random>
 #include <span>
 
@@ -11,10 +14,13 @@
 namespace tomonest {
 namespace {
 
-/// A shape in the frame where it is the unit ball, or the unit cylinder from z = -1 to 1.
+/// A shape in the frame where it is the unit ball, the unit cylinder from z = -1 to 1, or the cube that holds those.
 class UnitSolid {
  public:
-  explicit UnitSolid(const Shape& shape) : center_(shape.center_mm), round_z_(shape.solid == Solid::ellipsoid ? 1 : 0) {
+  explicit UnitSolid(const Shape& shape)
+      : center_(shape.center_mm),
+        round_z_(shape.solid == Solid::ellipsoid ? 1 : 0),
+        is_box_(shape.solid == Solid::box) {
     for (int axis = 0; axis < 3; ++axis) {
       Vec3 direction;
       direction[axis] = 1 / shape.radii_mm[axis];
@@ -28,7 +34,7 @@ class UnitSolid {
 
   /// The t for which p + t d is inside, as (first, last); first >= last if there is none.
   std::pair<double, double> crossing(Vec3 p, Vec3 d) const {
-    constexpr double kFar = 1e300;
+    if (is_box_) return within_sides(0, p, d, within_sides(1, p, d, within_sides(2, p, d, {-kFar, kFar})));
     const double a = d.x * d.x + d.y * d.y + round_z_ * d.z * d.z;
     const double b = p.x * d.x + p.y * d.y + round_z_ * p.z * d.z;
     const double c = p.x * p.x + p.y * p.y + round_z_ * p.z * p.z - 1;
@@ -37,20 +43,29 @@ class UnitSolid {
     const double half = along_axis ? kFar : std::sqrt(b * b - a * c) / a;
     const double middle = along_axis ? 0 : -b / a;
     if (round_z_ > 0) return {middle - half, middle + half};
-    if (d.z == 0) return std::abs(p.z) < 1 ? std::pair{middle - half, middle + half} : std::pair{0.0, 0.0};
-    return {std::max(middle - half, -p.z / d.z - 1 / std::abs(d.z)),
-            std::min(middle + half, -p.z / d.z + 1 / std::abs(d.z))};
+    return within_sides(2, p, d, {middle - half, middle + half});
   }
 
   /// False if the plane through p that is spanned by `first` and `second` passes the solid by.
   bool meets_plane(Vec3 p, Vec3 first, Vec3 second) const {
     const Vec3 normal = cross(first, second);
+    if (is_box_) return std::abs(dot(normal, p)) <= std::abs(normal.x) + std::abs(normal.y) + std::abs(normal.z);
     return std::abs(dot(normal, p)) <= (round_z_ > 0 ? norm(normal) : norm(horizontal(normal)) + std::abs(normal.z));
   }
 
  private:
+  static constexpr double kFar = 1e300;
+
+  /// The part of a crossing that lies between -1 and 1 along an axis.
+  static std::pair<double, double> within_sides(int axis, Vec3 p, Vec3 d, std::pair<double, double> crossing) {
+    if (d[axis] == 0) return std::abs(p[axis]) < 1 ? crossing : std::pair{0.0, 0.0};
+    return {std::max(crossing.first, -p[axis] / d[axis] - 1 / std::abs(d[axis])),
+            std::min(crossing.second, -p[axis] / d[axis] + 1 / std::abs(d[axis]))};
+  }
+
   Vec3 center_;
   double round_z_;
+  bool is_box_;
   std::array<Vec3, 3> axes_;
 };
 
@@ -110,6 +125,32 @@ void project(const Phantom& phantom, const Scan& scan, Index view, int samples, 
       const double length = norm(cone ? ray + static_cast<double>(i) * step : ray);
       out[row * scan.columns + i / samples] += static_cast<float>(line[i] * length / (samples * samples));
     }
+  }
+}
+
+void project(const Phantom& phantom, const Tube& tube, const Scan& scan, Index view, int samples, float* out) {
+  cv::Mat1f image(static_cast<int>(scan.rows), static_cast<int>(scan.columns), out);
+  std::map<Material, Phantom> parts;
+  for (const Shape& shape : phantom) parts[shape.material].push_back(shape);
+  parts.erase(Material::air);
+  std::map<Material, cv::Mat1f> at_reference;
+  for (const auto& [material, shapes] : parts) {
+    at_reference[material].create(image.size());
+    project(shapes, scan, view, samples, at_reference[material][0]);
+  }
+  const std::vector<EnergyBin> spectrum = spectrum_of(tube);
+  cv::Mat1f exponent(1, image.cols);
+  cv::Mat1f signal(1, image.cols);
+  for (int row = 0; row < image.rows; ++row) {
+    signal = std::numeric_limits<float>::min();
+    for (const auto& [kev, share] : spectrum) {
+      exponent = 0;
+      for (const auto& [material, sums] : at_reference)
+        cv::scaleAdd(sums.row(row), -attenuation_of(material, kev) / attenuation_of(material), exponent, exponent);
+      cv::exp(exponent, exponent);
+      cv::scaleAdd(exponent, share, signal, signal);
+    }
+    std::transform(signal.begin(), signal.end(), image[row], [](float left) { return -std::log(left); });
   }
 }
 
