@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "reconstruction/methods/iterative/steps.hpp"
-#include "reconstruction/operators/fbp.hpp"
+#include "reconstruction/operators/quiet_fbp.hpp"
 #include "reconstruction/operators/staging.hpp"
 #include "reconstruction/projectors/chooser.hpp"
 
@@ -89,14 +89,12 @@ void reconstruct_start(const IterativeSetup& setup, const Plan& plan, const Stor
                       .launch = repeatable(setup.settings.launch),
                       .gpu_memory = setup.settings.gpu_memory,
                       .host_memory = setup.settings.host_memory};
-  const Observer quiet{.should_stop = observer.should_stop};
-  Fbp fbp(scan, set_up_fbp(scan, {grid.size, grid.voxel_mm, grid.center_mm}, hann), plan.target, quiet);
   StoreSink sink(volume, grid, plan.target);
   Assignment own = plan.assignment;
   own.slices = std::vector{slices};
   own.processes = 1;
   own.held_gpu_bytes = held.gpu;
-  fbp.apply(sink, fbp.plan(sink, own), quiet);
+  quiet_fbp(scan, grid, hann, plan.target, sink, own, observer);
 }
 
 }  // namespace tomonest

@@ -1,0 +1,25 @@
+#include "reconstruction/operators/quiet_fbp.hpp"
+
+#include "reconstruction/device/host_arrays.hpp"
+#include "reconstruction/operators/fbp.hpp"
+
+namespace tomonest {
+
+void quiet_fbp(const PreparedScan& scan, const Grid& grid, const Settings& settings, const Target& target,
+               VolumeSink& sink, const Assignment& assignment, const Observer& observer) {
+  const Observer quiet{.should_stop = observer.should_stop};
+  const GridRequest stated{
+      .size = grid.size, .voxel_mm = grid.voxel_mm, .center_mm = grid.center_mm, .has_center = true};
+  Fbp fbp(scan, set_up_fbp(scan, stated, settings, quiet), target, quiet);
+  fbp.apply(sink, fbp.plan(sink, assignment), quiet);
+}
+
+std::vector<float> small_fbp(const PreparedScan& scan, const Grid& grid, Settings settings, const Observer& observer) {
+  settings.device = Device::cpu;
+  std::vector<float> voxels(grid.voxels());
+  ArraySink sink(voxels.data(), grid);
+  quiet_fbp(scan, grid, settings, choose_devices(settings, {}), sink, {}, observer);
+  return voxels;
+}
+
+}  // namespace tomonest
