@@ -50,7 +50,7 @@ Fbp::~Fbp() = default;
 
 void Fbp::adapt_filter(const PreparedScan& scan) {
   if (setup_.settings.filter == Filter::none) return;
-  Tails tails = truncation_tails(*setup_.field, scan.survey(), scan.corrections().truncation);
+  Tails tails = scan.tails(*setup_.field);
   if (tails == setup_.filter.tails) return;
   RowFilter filter = ramp_filter(*setup_.field, setup_.settings, std::move(tails));
   if (filter.sizes.length != setup_.filter.sizes.length) kept_.reset();
@@ -59,8 +59,7 @@ void Fbp::adapt_filter(const PreparedScan& scan) {
 
 bool Fbp::switch_to(const PreparedScan& scan, const Observer& observer) {
   if (!scan.is_copy_of(scan_)) {
-    const Corrections& corrections = scan.corrections();
-    if (!setup_.steps.empty() || corrections.needs_pattern() || corrections.paganin) return false;
+    if (!setup_.steps.empty() || scan.has_steps() || scan.corrections().needs_pattern()) return false;
     if (scan.binned() != scan_.binned() || !have_one_layout(scan.calibration(), scan_.calibration())) return false;
     const float peak = scan.peak(observer);
     adapt_filter(scan);

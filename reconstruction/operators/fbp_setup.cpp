@@ -29,7 +29,7 @@ double total_share(const FieldOfView& field) {
 
 /// Sets the steps that make the views for the filter, from those of `detector` on. Returns the detector of those views.
 Scan set_up_steps(FbpSetup& setup, const PreparedScan& scan, const Scan& detector) {
-  setup.steps = scan.steps_to(detector);
+  setup.steps = scan.steps_to_reconstruct(detector);
   if (setup.settings.voxel_mean && setup.settings.filter != Filter::none)
     setup.steps.voxel_mean = VoxelMean::plan(detector, setup.field->grid, setup.field->orbit);
   if (!setup.steps.voxel_mean) return detector;
@@ -85,7 +85,7 @@ void set_up_over_orbit(FbpSetup& setup, const PreparedScan& scan, const GridRequ
   const Corrections& corrections = scan.corrections();
   const FieldOfView& field = setup.field.emplace(field_of_view(
       scan.full(), corrections, grid, settings.redundancy, settings.filter != Filter::none ? observer : Observer{}));
-  const Tails tails = truncation_tails(field, scan.survey(), corrections.truncation);
+  const Tails tails = scan.tails(field);
   if (field.is_helical_cone()) {
     set_up_derivative(setup, scan, tails);
   } else {

@@ -161,6 +161,10 @@ SystemGeometry system_in(const FieldOfView& field, const Scan& sampled, bool mas
   return geometry;
 }
 
+VoxelMask field_mask(const FieldOfView& field, const Grid& grid) {
+  return make_system_geometry(field.scan, grid, field.orbit.axis, field.redundancy.field_radius_mm).mask;
+}
+
 void require_seen(const SystemGeometry& geometry, const GridRequest& wanted, const Corrections& corrections) {
   const std::vector<float>& shares = geometry.seen_shares;
   if (sees_volume(geometry) && (shares.empty() || std::ranges::max(shares) > 0)) return;

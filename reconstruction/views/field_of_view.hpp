@@ -47,6 +47,9 @@ Redundancy redundancy_for(const Scan& scan, const Corrections& corrections, cons
 /// Where the field's voxels meet the views of `sampled`, with every view's weight 1.
 SystemGeometry system_in(const FieldOfView& field, const Scan& sampled, bool masked);
 
+/// The voxels of any grid that lie within the field's cylinder.
+VoxelMask field_mask(const FieldOfView& field, const Grid& grid);
+
 /// Throws an InputError if no view sees the volume. It names the key that most likely took it out of sight.
 void require_seen(const SystemGeometry& geometry, const GridRequest& wanted, const Corrections& corrections);
 

@@ -4,6 +4,7 @@
 
 #include "reconstruction/views/correction/detector_response.hpp"
 #include "reconstruction/views/field_of_view.hpp"
+#include "reconstruction/views/interior/placing.hpp"
 #include "reconstruction/views/stages.hpp"
 
 namespace tomonest {
@@ -24,11 +25,19 @@ PreparedScan::PreparedScan(const ProjectionSource& source, const Scan& scan, con
   found_->survey = tomonest::survey(source, calibration().host_rules());
 }
 
-Index PreparedScan::bytes() const { return calibration().bytes() + binned().view_count() * Index{sizeof(View)}; }
+Index PreparedScan::bytes() const {
+  return calibration().bytes() + binned().view_count() * Index{sizeof(View)} + metal_.held_bytes;
+}
 
 PreparedScan PreparedScan::through(const ProjectionSource& source) const {
   PreparedScan copy = *this;
   copy.source_ = &source;
+  return copy;
+}
+
+PreparedScan PreparedScan::without(MetalModel metal) const {
+  PreparedScan copy = *this;
+  copy.metal_ = std::move(metal);
   return copy;
 }
 
@@ -61,6 +70,35 @@ Preparation PreparedScan::steps_to(const Scan& detector) const {
   }
   if (binned().curve_radius_mm != detector.curve_radius_mm) steps.rebinning.emplace(binned(), detector);
   return steps;
+}
+
+Preparation PreparedScan::steps_to_reconstruct(const Scan& detector) const {
+  Preparation steps = steps_to(detector);
+  if (const LargerSample* sample = larger_sample()) steps.trimming.emplace(*sample, detector);
+  if (metal_.mask) {
+    steps.shadow.emplace(metal_.mask, detector);
+    steps.prior.emplace(metal_.prior, detector);
+    steps.bridge = {.width = detector.columns, .floor = metal_.prior->floor};
+  }
+  return steps;
+}
+
+bool PreparedScan::has_steps() const {
+  return corrections().stripes || corrections().paganin || corrections().sample_diameter_mm > 0 || metal_.mask;
+}
+
+Tails PreparedScan::tails(const FieldOfView& field) const {
+  const LargerSample* sample = larger_sample();
+  return sample != nullptr ? cylinder_tails(field, sample->kept_radius_mm)
+                           : truncation_tails(field, survey(), corrections().truncation);
+}
+
+const LargerSample* PreparedScan::larger_sample() const {
+  const double diameter = corrections().sample_diameter_mm;
+  if (diameter == 0) return nullptr;
+  if (!found_->larger_sample)
+    found_->larger_sample = place_sample(diameter, *source_, calibration().host_rules(), binned());
+  return &*found_->larger_sample;
 }
 
 Range PreparedScan::raw_rows(const Preparation& steps, Range rows) const {

@@ -2,9 +2,20 @@
 
 #include "reconstruction/views/correction/survey.hpp"
 #include "reconstruction/views/filtering/preparation.hpp"
+#include "reconstruction/views/filtering/truncation.hpp"
 #include "reconstruction/views/view_reader.hpp"
 
 namespace tomonest {
+
+/// What stands in for the rays through metal.
+struct MetalModel {
+  std::shared_ptr<const MetalMask> mask;
+  std::shared_ptr<const PriorVolume> prior;
+  /// What the host holds to put the metal back.
+  Index held_bytes = 0;
+
+  bool operator==(const MetalModel&) const = default;
+};
 
 /// A scan with its corrections worked out. FBP, the solvers and the estimators all read their line integrals from it.
 ///
@@ -28,7 +39,9 @@ class PreparedScan {
 
   /// A copy that reads from `source`, which passes the reads on to this one's.
   PreparedScan through(const ProjectionSource& source) const;
-  bool is_copy_of(const PreparedScan& other) const { return found_ == other.found_; }
+  /// A copy whose rays through metal are replaced.
+  PreparedScan without(MetalModel metal) const;
+  bool is_copy_of(const PreparedScan& other) const { return found_ == other.found_ && metal_ == other.metal_; }
 
   /// Throws an InputError if most pixels have no usable value.
   void require_usable() const;
@@ -37,6 +50,14 @@ class PreparedScan {
 
   /// The steps from line integrals to the views of `detector`, which is `binned` or a flat stand-in for it.
   Preparation steps_to(const Scan& detector) const;
+  /// Those and the steps that change what was scanned, for a reconstruction. `detector` is flat.
+  Preparation steps_to_reconstruct(const Scan& detector) const;
+  /// Whether it has any such steps of its own, whatever the detector.
+  bool has_steps() const;
+  /// How its rows go on past the detector, after those.
+  Tails tails(const FieldOfView& field) const;
+  /// Null without `sample_diameter_mm`. The first call reads a few views.
+  const LargerSample* larger_sample() const;
   /// The rows of the full detector from which `steps` make `rows`.
   Range raw_rows(const Preparation& steps, Range rows) const;
   /// Reads all views to find the detector's rings and stripes, if the corrections ask for it and that is not yet done.
@@ -56,10 +77,12 @@ class PreparedScan {
     std::optional<Stripes> stripes;
     /// The binned rows whose pattern is known.
     Range pattern_rows;
+    std::optional<LargerSample> larger_sample;
   };
 
   const ProjectionSource* source_;
   std::shared_ptr<Found> found_;
+  MetalModel metal_;
 };
 
 }  // namespace tomonest

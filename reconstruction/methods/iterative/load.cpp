@@ -8,8 +8,8 @@ namespace {
 /// A larger batch is no faster.
 constexpr Index kLoadedFloats = 16 * kMiB;
 
-Index load_share(const IterativeSetup& setup, ComputeDevice& device, Range rows, const Store& measured, int readers,
-                 Memory room, const Observer& observer) {
+Index load_share(const IterativeSetup& setup, const Preparation& steps, ComputeDevice& device, Range rows,
+                 const Store& measured, int readers, Memory room, const Observer& observer) {
   const Range scan_rows = rows.shifted(setup.domain.rows.begin);
   const Index view_floats = rows.size() * measured.box().x.size();
   Index batch = std::min(std::max<Index>(kLoadedFloats / view_floats, readers), std::ssize(setup.places));
@@ -28,7 +28,7 @@ Index load_share(const IterativeSetup& setup, ComputeDevice& device, Range rows,
     }
     device.put(made.start_of<float>(views.begin), places, readers);
   };
-  ViewReader reader = setup.scan.reader(device, setup.steps);
+  ViewReader reader = setup.scan.reader(device, steps);
   return reader.read_all(measured.box().z, scan_rows, {.views = batch, .readers = readers}, put_away).repaired_pixels;
 }
 
@@ -41,14 +41,15 @@ Memory load_memory(const IterativeSetup& setup, ComputeDevice& device, Range row
   return memory;
 }
 
-Index load_views(const IterativeSetup& setup, DeviceGroup& devices, const Store& measured, Memory room,
-                 const Observer& observer) {
+Index load_views(const IterativeSetup& setup, const Preparation& steps, DeviceGroup& devices, const Store& measured,
+                 Memory room, const Observer& observer) {
   const Plan& plan = devices.plan();
   room.host /= plan.target.workers();
   std::atomic<Index> repaired = 0;
   devices.each([&](DeviceGroup::Worker& worker) {
     const Range rows = plan.shares.of(measured.box(), StoreKind::views, worker.place).y;
-    if (!rows.empty()) repaired += load_share(setup, *worker.device, rows, measured, plan.readers, room, observer);
+    if (!rows.empty())
+      repaired += load_share(setup, steps, *worker.device, rows, measured, plan.readers, room, observer);
   });
   return repaired;
 }

@@ -54,20 +54,23 @@ class Run {
                  .volume = devices_.make_store("volume"),
                  .on_group = [this] { progress_.count_group(); }} {}
 
-  /// It comes before the other Stores are made, and has their room.
+  /// The views, and the start. It comes before the other Stores are made, and has their room.
   void load() {
-    const Stopwatch watch;
-    const Memory room{.host = plan_.bytes.host - held().host, .gpu = plan_.bytes.gpu - held().gpu};
-    solution_.tally.repaired_pixels = load_views(setup_, devices_, problem_.measured, room, observer_);
-    if (context_.on_read) context_.on_read();
-    devices_.meet();
+    solution_.tally.repaired_pixels = read(setup_.steps);
     if (setup_.settings.nonnegative && setup_.traits.bounded)
       require_attenuation(sample_rows(problem_.measured, problem_.measured.box().z));
-    solution_.tally.read_seconds = watch.seconds();
+    if (!checkpoints_.exist()) fill_start();
+    if (setup_.steps.shadow) {
+      // The start is made from bridges across the metal's shadow, but they are no measurements.
+      Preparation unbridged = setup_.steps;
+      unbridged.prior.reset();
+      unbridged.bridge.reset();
+      read(unbridged);
+    }
+    if (context_.on_read) context_.on_read();
   }
 
   void solve() {
-    if (!checkpoints_.exist()) fill_start();
     if (setup_.settings.weights == Weights::counts) problem_.trusted = suggest_trusted(problem_.measured);
     if (setup_.traits.fits_noise) progress_.stop_at(noise_in(problem_).residual);
     problem_.spare = devices_.make_store("spare");
@@ -108,6 +111,16 @@ class Run {
     held += plan_.store("volume").bytes;
     held += plan_.store("measured").bytes;
     return held;
+  }
+
+  Index read(const Preparation& steps) {
+    const Stopwatch watch;
+    const Memory room{.host = plan_.bytes.host - held().host, .gpu = plan_.bytes.gpu - held().gpu};
+    devices_.meet();  // no process still reads what was measured
+    const Index repaired = load_views(setup_, steps, devices_, problem_.measured, room, observer_);
+    devices_.meet();
+    solution_.tally.read_seconds += watch.seconds();
+    return repaired;
   }
 
   void write_slices(Range slices, VolumeSink& sink) const {

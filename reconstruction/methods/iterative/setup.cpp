@@ -62,7 +62,7 @@ IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& gri
   if (follows_an_orbit(scan, grid, settings.redundancy)) {
     const FieldOfView& field = setup.field.emplace(
         field_of_view(scan.full(), corrections, grid, redundancy_for(scan.full(), corrections, settings), observer));
-    setup.tails = truncation_tails(field, scan.survey(), corrections.truncation);
+    setup.tails = scan.tails(field);
     setup.wanted = system_in(field, flat, settings.mask);
     if (flat.rows == 1) setup.wanted.seen_shares.clear();  // its rays are laid into the nearest slice
     require_seen(setup.wanted, grid, corrections);
@@ -72,7 +72,7 @@ IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& gri
     setup.wanted = make_system_geometry(flat, stated);
     setup.domain = free_domain(flat, stated, scan.survey());
   }
-  setup.steps = scan.steps_to(flat);
+  setup.steps = scan.steps_to_reconstruct(flat);
   setup.steps.to_fit = true;
   scan.find_pattern(setup.steps, setup.domain.rows, observer);
 

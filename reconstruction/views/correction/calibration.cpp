@@ -50,6 +50,10 @@ void validate(const Corrections& c, const StackShape& shape) {
       "corrections.outliers",
       c.outlier_threshold >= 0 && c.outlier_size >= 3 && c.outlier_size <= kMaxOutlierSize && c.outlier_size % 2 == 1,
       "outliers need a positive threshold and a size of 3, 5 or 7");
+  require("corrections.metal", c.metal_per_mm >= 0, "metal must not be negative");
+  require("corrections.sample_diameter_mm", c.sample_diameter_mm >= 0, "sample_diameter_mm must not be negative");
+  require("corrections.sample_diameter_mm", c.sample_diameter_mm == 0 || c.truncation != Truncation::none,
+          "sample_diameter_mm continues the rows, and truncation: none forbids that; remove one of them");
   require("corrections.rings", c.rings >= 0, "rings must not be negative");
   require("corrections.beam_hardening", c.beam_hardening.size() >= 2 && c.beam_hardening.size() <= kMaxPolynomialTerms,
           fmt::format("beam_hardening takes 2 to {} coefficients, constant first", kMaxPolynomialTerms));

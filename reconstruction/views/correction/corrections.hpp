@@ -20,6 +20,10 @@ constexpr auto names_of(FlatsOverTime) { return std::array{"mean", "interpolate"
 enum class Spots { any, high, low, both };
 constexpr auto names_of(Spots) { return std::array{"any", "high", "low", "both"}; }
 
+/// Whether `beam_hardening` is to be fitted: where the scan proves hardening, or on the word that the sample is
+/// uniform.
+enum class CurveSearch { none, automatic, uniform };
+
 inline constexpr int kMaxPolynomialTerms = 8;
 inline constexpr int kMaxOutlierSize = 7;
 
@@ -101,6 +105,13 @@ struct Corrections {
   double offset = 0;
   /// For counts: the transmission that `air` is given, where the beam is not at its full brightness there.
   double air_level = 1;
+  CurveSearch curve_search = CurveSearch::none;
+  /// A voxel that reaches this is metal, and the rays through it are not trusted. 0 is off.
+  double metal_per_mm = 0;
+  /// `metal_per_mm` is to be found, if the scan proves metal.
+  bool finds_metal = false;
+  /// Of a round sample that is wider than the field. 0 if that is not known.
+  double sample_diameter_mm = 0;
 
   /// All views must be read for the detector's own pattern, before any can be corrected.
   bool needs_pattern() const { return rings > 0 || stripes; }

@@ -10,6 +10,9 @@
 #include "reconstruction/views/filtering/orbit_derivative.hpp"
 #include "reconstruction/views/filtering/rebinning.hpp"
 #include "reconstruction/views/filtering/voxel_mean.hpp"
+#include "reconstruction/views/interior/trimming.hpp"
+#include "reconstruction/views/metal/bridge.hpp"
+#include "reconstruction/views/metal/shadow.hpp"
 
 namespace tomonest {
 
@@ -23,6 +26,11 @@ struct Preparation {
   std::optional<PhaseRetrieval> phase;
   std::optional<RowCrop> crop;
   std::optional<Rebinning> rebinning;
+  std::optional<Trimming> trimming;
+  std::optional<MetalShadow> shadow;
+  /// Without these two, the shadow stays NaN.
+  std::optional<PriorViews> prior;
+  std::optional<Bridge> bridge;
   std::optional<OrbitDerivative> derivative;
   std::optional<VoxelMean> voxel_mean;
   /// It leaves the last step's views as they are, for the row filter.
@@ -39,12 +47,16 @@ struct Preparation {
     if (crop) use(*crop);
     if (calibration.layout.terms > 0) use(Hardening{calibration.layout});
     if (rebinning) use(*rebinning);
+    if (trimming) use(*trimming);
+    if (shadow) use(*shadow);
+    if (prior) use(*prior);
+    if (bridge) use(*bridge);
     if (derivative) use(*derivative);
     if (voxel_mean) use(*voxel_mean);
   }
 
   /// The row filter then does all in one pass.
-  bool empty() const { return stripes == nullptr && !phase && !rebinning && !voxel_mean; }
+  bool empty() const { return stripes == nullptr && !phase && !rebinning && !trimming && !shadow && !voxel_mean; }
 
   Index bytes() const;
   /// The binned rows from which the steps make `rows`.

@@ -37,6 +37,10 @@ std::vector<float> truncation_tail(float edge_share, double half_width) {
   return tail;
 }
 
+bool is_faded(const FieldOfView& field, std::array<double, 2> widths, int side) {
+  return field.redundancy.kind == Redundancy::offset && widths[side] < widths[1 - side];
+}
+
 }  // namespace
 
 std::array<double, 2> half_widths(const FieldOfView& field) {
@@ -53,8 +57,28 @@ Tails truncation_tails(const FieldOfView& field, const Survey& survey, Truncatio
   const std::array<double, 2> widths = half_widths(field);
   Tails tails;
   for (int side = 0; side < 2; ++side) {
-    const bool faded = field.redundancy.kind == Redundancy::offset && widths[side] < widths[1 - side];
-    if (!faded && !is_left_alone(side)) tails[side] = truncation_tail(survey.edge_share[side], widths[side]);
+    if (!is_faded(field, widths, side) && !is_left_alone(side))
+      tails[side] = truncation_tail(survey.edge_share[side], widths[side]);
+  }
+  return tails;
+}
+
+Tails cylinder_tails(const FieldOfView& field, double radius_mm) {
+  const Orbit& orbit = field.orbit;
+  // It is times the cosine of the fan angle, because the filter gives a tail the weight of the edge.
+  const auto chord_at = [&](double pixels) {
+    const double beside = pixels * orbit.pixel_width_mm;
+    const double cosine = orbit.beam == Beam::cone ? std::cos(std::atan(beside / orbit.radius_mm)) : 1;
+    return cosine * std::sqrt(std::max(radius_mm * radius_mm - std::pow(beside * cosine, 2), 0.0));
+  };
+  const std::array<double, 2> widths = half_widths(field);
+  Tails tails;
+  for (int side = 0; side < 2; ++side) {
+    const double edge = widths[side] - 0.5;
+    for (Index i = 1; !is_faded(field, widths, side) && i <= field.scan.columns; ++i) {
+      const double chord = chord_at(edge + static_cast<double>(i));
+      if (chord > 0) tails[side].push_back(static_cast<float>(chord / chord_at(edge)));
+    }
   }
   return tails;
 }

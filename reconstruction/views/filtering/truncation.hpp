@@ -18,4 +18,7 @@ std::array<double, 2> half_widths(const FieldOfView& field);
 /// that has as much of its thickness left at that edge as the survey found.
 Tails truncation_tails(const FieldOfView& field, const Survey& survey, Truncation mode);
 
+/// Those of a uniform cylinder about the axis.
+Tails cylinder_tails(const FieldOfView& field, double radius_mm);
+
 }  // namespace tomonest
