@@ -50,7 +50,9 @@ enum class Fault {
   rings,
   motion,
   central_row,
-  slant
+  slant,
+  hardening,
+  metal
 };
 
 constexpr auto names_of(Fault) {
@@ -92,7 +94,9 @@ constexpr auto names_of(Fault) {
                     "rings",
                     "motion",
                     "central_row",
-                    "slant"};
+                    "slant",
+                    "hardening",
+                    "metal"};
 }
 
 /// Config keys, as in "geometry.axis_column", each with its value in YAML.

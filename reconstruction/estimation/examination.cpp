@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "reconstruction/core/error.hpp"
+#include "reconstruction/estimation/beam/faults.hpp"
 #include "reconstruction/estimation/cures/placing.hpp"
 #include "reconstruction/estimation/cures/steps.hpp"
 #include "reconstruction/views/field_of_view.hpp"
@@ -34,6 +35,15 @@ Cure measure_offset(const ConfiguredScan& scan, const Observer& observer) {
       find_offset({scan.views(), scan.request.scan, scan.request.corrections, observer}, observer);
   if (!cure) throw InputError("projections.offset", "offset: auto finds no vacuum beside the sample; give a number");
   return *cure;
+}
+
+Examination examine_beam(const ConfiguredScan& scan, const Observer& observer) {
+  const Request& request = scan.request;
+  const beam::Question question = beam::question_in(request.corrections);
+  if (!question.asks_anything()) return {};
+  const PreparedScan prepared(scan.views(), request.scan, request.corrections, observer);
+  beam::Faults faults = beam::find_faults(prepared, request.settings.redundancy, question, observer);
+  return {.cures = std::move(faults.cures), .advice = std::move(faults.advice)};
 }
 
 GeometryExamination examine_geometry(const ConfiguredScan& scan, bool cures_images, Unknowns unknowns,
@@ -72,6 +82,7 @@ Examination examine(const ConfiguredScan& scan, const std::string& held_key, con
     if (request.settings.method == Method::fbp)
       require_orbit(request.scan, request.corrections, request.settings.redundancy);
     cure_pixels(trial);
+    cure_beam(trial);
     return {.cures = trial.cures(), .inspection = {.findings = scan.doubts}};
   }
   cure_images(trial);
@@ -82,13 +93,15 @@ Examination examine(const ConfiguredScan& scan, const std::string& held_key, con
   // A stripe that starts looks like a jump, unless it is to be removed.
   if (cure_rings(trial) && !inspection.findings.empty()) inspection = trial.inspection();
 
+  std::string advice = cure_beam(trial);
+
   Findings& findings = inspection.findings;
   std::erase_if(findings, [&](const Finding& finding) { return placed.overrules(finding); });
   const bool has_angles = std::ranges::count(findings, Fault::radians, &Finding::kind) == 0;
   for (const Findings& more : {scan.doubts, placed.findings, has_angles ? choose_method(trial) : Findings{}})
     findings.insert(findings.end(), more.begin(), more.end());
   add_unusable_pixels(trial, findings);
-  return {.cures = trial.cures(), .inspection = std::move(inspection)};
+  return {.cures = trial.cures(), .inspection = std::move(inspection), .advice = std::move(advice)};
 }
 
 }  // namespace tomonest

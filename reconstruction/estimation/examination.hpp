@@ -14,6 +14,8 @@ struct Examination {
   Cures cures;
   /// Of the cured scan. Its findings are those that are left.
   Inspection inspection;
+  /// What the user may know better than the scan tells. Mostly empty.
+  std::string advice;
 };
 
 /// Finds a scan's faults, and the cures that the scan proves. None of them sets `held_key`. The result does not depend
@@ -31,6 +33,9 @@ struct GeometryExamination {
 /// not among the `unknowns`.
 GeometryExamination examine_geometry(const ConfiguredScan& scan, bool cures_images, Unknowns unknowns,
                                      const Observer& observer);
+
+/// Only what `beam_hardening` and `metal` ask to be found. It inspects nothing.
+Examination examine_beam(const ConfiguredScan& scan, const Observer& observer);
 
 /// For a config that says `offset: auto`. Throws an InputError if no vacuum shows.
 Cure measure_offset(const ConfiguredScan& scan, const Observer& observer);

@@ -1,5 +1,6 @@
 #include "reconstruction/estimation/inspected.hpp"
 
+#include "reconstruction/estimation/beam/faults.hpp"
 #include "reconstruction/estimation/inspection/inspection.hpp"
 
 namespace tomonest {
@@ -19,7 +20,13 @@ Solution reconstruct_request(const Request& request, const ProjectionSource& sou
                              VolumeSink& sink, const RunContext& context) {
   const std::shared_ptr<void> limit = limit_threads(request.settings.threads);
   const PreparedScan scan(source, request.scan, request.corrections, context.observer);
-  return reconstruct_inspected(scan, method, sink, context);
+  const beam::Faults faults =
+      beam::find_faults(scan, request.settings.redundancy, beam::question_in(request.corrections), context.observer);
+  if (faults.cures.empty()) return reconstruct_inspected(scan, method, sink, context);
+  Corrections cured = request.corrections;
+  if (!faults.polynomial.empty()) cured.beam_hardening = faults.polynomial;
+  if (faults.metal_per_mm > 0) cured.metal_per_mm = faults.metal_per_mm;
+  return reconstruct_inspected({source, request.scan, cured, context.observer}, method, sink, context);
 }
 
 }  // namespace tomonest

@@ -45,6 +45,9 @@ Cures cures_of(const motion::Estimate& found, const ConfiguredScan& scan);
 /// Motion and the detector's place. If the estimate settles the axis, its findings replace those `of_axis`.
 Findings cure_by_reprojection(Trial& trial, const motion::Estimate& found, Findings of_axis);
 
+/// Beam hardening and metal. Returns advice, or nothing.
+std::string cure_beam(Trial& trial);
+
 Findings choose_method(Trial& trial);
 
 }  // namespace tomonest

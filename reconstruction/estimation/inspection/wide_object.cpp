@@ -89,10 +89,11 @@ void find_wide_object(const Evidence& evidence, const Profile& profile, Findings
     findings.push_back({.kind = Fault::no_air,
                         .message = "no view shows air beside the sample, so white_level: auto has taken the sample's "
                                    "thinnest part for it. Give flats, or the counts of air as white_level"});
-  } else if (is_far_too_wide(evidence, profile)) {
+  } else if (evidence.corrections.sample_diameter_mm == 0 && is_far_too_wide(evidence, profile)) {
     findings.push_back({.kind = Fault::wide_object,
                         .message = "the sample is over twice as wide as the field, so the views show its details but "
-                                   "not its level. Scan it with a wider field",
+                                   "not its level. If it is round, give its width as corrections.sample_diameter_mm. "
+                                   "Or scan it with a wider field",
                         .spoils = evidence.corrections.truncation == Truncation::automatic});
   }
 }

@@ -1,0 +1,89 @@
+#include "reconstruction/estimation/beam/consistency.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "reconstruction/geometry/vec3.hpp"
+
+namespace tomonest::beam {
+namespace {
+
+constexpr int kMostOrders = 32;
+/// Of each order, so many of the harmonics are taken that no object can have.
+constexpr int kHarmonics = 4;
+
+/// A column for each of Legendre's polynomials, normalised, over the middle `width` of `samples`.
+cv::Mat1f polynomials(int samples, double width, int orders) {
+  cv::Mat1f table = cv::Mat1f::zeros(samples, orders);
+  for (int i = 0; i < samples; ++i) {
+    const double place = (2 * i + 1 - samples) / width;
+    for (int order = 0; order < orders && std::abs(place) < 1; ++order)
+      table(i, order) = static_cast<float>(std::sqrt(2 * order + 1) * std::legendre(order, place));
+  }
+  return table;
+}
+
+/// In samples, about the axis: the rays that meet the sample at some angle, with a margin.
+double filled_width(const cv::Mat1f& sinogram, float peak) {
+  constexpr double kLeastShare = 0.01;
+  constexpr int kMargin = 8;
+  cv::Mat1f mean;
+  cv::reduce(sinogram, mean, 0, cv::REDUCE_AVG);
+  int first = 0;
+  while (2 * first < mean.cols && std::max(mean(first), mean(mean.cols - 1 - first)) < kLeastShare * peak / 10) ++first;
+  return std::min(mean.cols - 2 * first + 2 * kMargin, mean.cols);
+}
+
+/// A moment of order n has only the harmonics n, n - 2, and so on. These are its next higher ones.
+std::vector<double> forbidden_harmonics(const cv::Mat1f& sinogram, const cv::Mat1f& polynomials) {
+  const cv::Mat1f moments(sinogram * polynomials);
+  std::vector<double> harmonics;
+  for (int i = 0; i < moments.cols * kHarmonics; ++i) {
+    const int order = i / kHarmonics;
+    const double step = (order + 2 * (i % kHarmonics + 1)) * kPi / moments.rows;
+    std::array<double, 2> sums{};
+    for (int row = 0; row < moments.rows; ++row) {
+      sums[0] += moments(row, order) * std::cos(step * row);
+      sums[1] += moments(row, order) * std::sin(step * row);
+    }
+    harmonics.insert(harmonics.end(), sums.begin(), sums.end());
+  }
+  return harmonics;
+}
+
+/// What the curve adds, less a multiple of the line integrals that leaves it no slope on average. Their other faults
+/// then do not show in it.
+cv::Mat1f bend_of(const Curve& curve, const Section& section) {
+  const cv::Mat1f& values = section.sinograms[0];
+  const cv::Mat1b in_sample = values > section.peak / 10;
+  double slope = curve[0];
+  for (int power = 1; power < kPowers; ++power)
+    slope += (power + 1) * curve[power] * cv::mean(section.sinograms[power - 1], in_sample)[0];
+  return mixed(section.sinograms, curve / slope - Curve(1));
+}
+
+}  // namespace
+
+Support support_for(const Curve& curve, const std::vector<Section>& sections) {
+  double products = 0;
+  double bend_squares = 0;
+  double squares = 0;
+  std::size_t count = 0;
+  for (const Section& section : sections) {
+    const cv::Mat1f& values = section.sinograms[0];
+    const double width = filled_width(values, section.peak);
+    const int orders = std::min({kMostOrders, values.rows / 2 - 2 * kHarmonics, static_cast<int>(width / 4)});
+    const cv::Mat1f table = polynomials(values.cols, width, orders);
+    const cv::Mat1d seen(forbidden_harmonics(values, table), true);
+    const cv::Mat1d bend(forbidden_harmonics(bend_of(curve, section), table), true);
+    products += seen.dot(bend);
+    bend_squares += bend.dot(bend);
+    squares += seen.dot(seen);
+    count = std::max(count, seen.total());  // the sections of a long sample may all be alike
+  }
+  if (!(bend_squares > 0)) return {};
+  const double left = std::max(squares - products * products / bend_squares, 0.0);
+  return {.share = -products / bend_squares, .error = std::sqrt(left / static_cast<double>(count) / bend_squares)};
+}
+
+}  // namespace tomonest::beam

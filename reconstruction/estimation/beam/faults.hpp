@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reconstruction/core/finding.hpp"
+#include "reconstruction/views/prepared_scan.hpp"
+
+namespace tomonest::beam {
+
+/// What a tube's broad spectrum has done to a scan. docs/beam.md has the methods.
+struct Faults {
+  /// For `beam_hardening`. Empty if the scan proves none.
+  std::vector<double> polynomial;
+  /// For `metal`. 0 if the scan proves no streaks.
+  double metal_per_mm = 0;
+  /// The same as keys, with what was seen.
+  Cures cures;
+  /// For a sample that looks hardened, but proves nothing.
+  std::string advice;
+};
+
+struct Question {
+  CurveSearch curve = CurveSearch::none;
+  bool metal = false;
+
+  bool asks_anything() const { return curve != CurveSearch::none || metal; }
+};
+
+inline Question question_in(const Corrections& corrections) {
+  return {.curve = corrections.curve_search, .metal = corrections.finds_metal};
+}
+
+/// It runs on the CPU. Throws an InputError if `uniform` has nothing to fit on.
+Faults find_faults(const PreparedScan& scan, Redundancy redundancy, Question question, const Observer& observer);
+
+}  // namespace tomonest::beam

@@ -1,0 +1,26 @@
+#include "reconstruction/estimation/beam/miniature.hpp"
+
+#include <algorithm>
+
+#include "reconstruction/views/binned_views.hpp"
+#include "reconstruction/views/correction/host_pass.hpp"
+
+namespace tomonest::beam {
+
+Miniature::Miniature(const PreparedScan& of, const FieldOfView& whole, const Observer& observer) {
+  constexpr Index kMostVoxels = Index{1} << 21;
+  constexpr Index kMostAcross = 320;
+  const Index binning = std::max(binning_within(whole.grid, kMostVoxels), ceil_div(whole.grid.size[0], kMostAcross));
+  const BinnedViews views(of, whole, binning);
+  scan = views.scan();
+  corrections = views.corrections();
+  field = field_of_view(scan, corrections, {}, whole.redundancy.kind);
+  const Index in_view = scan.columns * scan.rows;
+  pixels.resize(in_view * scan.view_count());
+  parallel_lanes(scan.view_count(), pass_lanes(views, scan.rows), [&](Index view, int /*lane*/) {
+    observer.check_stop();
+    views.read(view, {0, scan.rows}, &pixels[view * in_view]);
+  });
+}
+
+}  // namespace tomonest::beam

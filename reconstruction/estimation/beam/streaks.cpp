@@ -1,0 +1,187 @@
+#include "reconstruction/estimation/beam/streaks.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <opencv2/imgproc.hpp>
+#include <utility>
+
+#include "reconstruction/core/parallel.hpp"
+#include "reconstruction/core/series.hpp"
+#include "reconstruction/core/statistics.hpp"
+#include "reconstruction/methods/metal/levels.hpp"
+#include "reconstruction/methods/metal/model.hpp"
+#include "reconstruction/operators/quiet_fbp.hpp"
+
+namespace tomonest::beam {
+namespace {
+
+/// Over the main material. The rim of a hardened casting stays below it.
+constexpr double kLeastDensity = 3;
+/// In voxels. Nearer to the metal, its blurred edge outweighs any streak.
+constexpr int kClearance = 3;
+
+std::vector<float> smooth_volume(const Miniature& miniature, const std::vector<float>& pixels,
+                                 const Corrections& corrections, const Observer& observer) {
+  const ArraySource source = miniature.source_of(pixels);
+  const Settings settings{.filter = Filter::hann, .redundancy = miniature.field.redundancy.kind, .voxel_mean = false};
+  return small_fbp({source, miniature.scan, corrections}, miniature.field.grid, settings, observer);
+}
+
+struct Sampled {
+  /// Blurred, so that the fine streaks of too few views cancel.
+  std::vector<float> outside;
+  double in_metal = 0;
+};
+
+/// The voxels of the sample that are in the metal's slices, and clear of it.
+class Surroundings {
+ public:
+  /// `rest` is the volume without the metal.
+  Surroundings(const FoundMetal& metal, const std::vector<float>& rest)
+      : metal_(metal.voxels), box_(metal_.grid().box()) {
+    cv::Mat1b near = cv::Mat1b::zeros(static_cast<int>(box_.y.size() * box_.z.size()), static_cast<int>(box_.x.size()));
+    metal_.for_each_run([&](const MetalVoxels::Run& run, Index slice) {
+      if (slices_.empty() || slices_.back() != slice) slices_.push_back(slice);
+      const Range slices = Range{slice - kClearance, slice + kClearance + 1} & box_.z;
+      for (Index z = slices.begin; z < slices.end; ++z)
+        std::fill_n(near[0] + box_.offset(run.x.begin, run.y, z), run.x.size(), 1);
+    });
+    cv::dilate(near, near, cv::Mat1b::ones(2 * kClearance + 1, 2 * kClearance + 1));
+    is_used_ = (near == 0) & (cv::Mat1f(rest).reshape(1, near.rows) > metal.level / 2);
+  }
+
+  Sampled sample(const std::vector<float>& volume) const {
+    constexpr double kBlur = 2;
+    Sampled sampled;
+    metal_.for_each_run([&](const MetalVoxels::Run& run, Index z) {
+      const auto first = volume.begin() + box_.offset(run.x.begin, run.y, z);
+      sampled.in_metal = std::accumulate(first, first + run.x.size(), sampled.in_metal);
+    });
+    const cv::Mat1f all = cv::Mat1f(volume).reshape(1, is_used_.rows);
+    for (const Index z : slices_) {
+      const cv::Range rows(static_cast<int>(z * box_.y.size()), static_cast<int>((z + 1) * box_.y.size()));
+      const cv::Mat1b used = is_used_.rowRange(rows);
+      cv::Mat1f slice = cv::Mat1f::zeros(used.size());
+      all.rowRange(rows).copyTo(slice, used);
+      cv::GaussianBlur(slice, slice, {}, kBlur);
+      for (int i = 0; i < used.rows * used.cols; ++i) {
+        if (used(i) != 0) sampled.outside.push_back(slice(i));
+      }
+    }
+    return sampled;
+  }
+
+ private:
+  const MetalVoxels& metal_;
+  Box box_;
+  std::vector<Index> slices_;
+  /// The slices, one below the other.
+  cv::Mat1b is_used_;
+};
+
+/// How far each ray runs through metal, if it has been `bridged`.
+std::vector<float> metal_paths(const Miniature& miniature, const MetalVoxels& metal,
+                               const std::vector<float>& bridged) {
+  const Grid& grid = metal.grid();
+  PriorVolume mask{.grid = grid, .voxels = std::vector<std::int16_t>(grid.voxels()), .unit = 1};
+  metal.for_each_run([&](const MetalVoxels::Run& run, Index z) {
+    std::fill_n(&mask.voxels[grid.box().offset(run.x.begin, run.y, z)], run.x.size(), 1);
+  });
+  const Scan& scan = miniature.scan;
+  const PriorViews step(std::make_shared<PriorVolume>(std::move(mask)), scan);
+  const PriorViews::Rule rule = step.rule(HostAddress{});
+  std::vector<float> paths(bridged.size());
+  parallel_for(scan.view_count() * scan.rows, [&](Index line) {
+    const auto [view, row] = std::div(line, scan.rows);
+    for (Index column = 0, i = line * scan.columns; column < scan.columns; ++column, ++i) {
+      if (bridged[i] != miniature.pixels[i])
+        paths[i] = rule.integral(rule.rays[view].of(static_cast<float>(column), static_cast<float>(row)));
+    }
+  });
+  return paths;
+}
+
+/// On the miniature's own detector, which may be curved.
+std::vector<float> bridged_pixels(const PreparedScan& scan) {
+  const Scan& detector = scan.binned();
+  const Preparation steps = scan.steps_to_reconstruct(detector);
+  const std::unique_ptr<ComputeDevice> cpu = make_device({});
+  std::vector<float> pixels;
+  const auto append = [&](const Views& made) {
+    const float* first = made.start_of<float>(made.windows.views.begin);
+    pixels.insert(pixels.end(), first, first + made.windows.views.size() * detector.rows * detector.columns);
+  };
+  scan.reader(*cpu, steps).read_all({0, detector.view_count()}, {0, detector.rows}, {.views = 32}, append);
+  return pixels;
+}
+
+}  // namespace
+
+double DenseParts::threshold() const { return std::max(2 * level, std::lerp(level, top, 0.3)); }
+
+std::optional<DenseParts> find_dense_parts(const Miniature& miniature, const std::vector<double>& polynomial,
+                                           const Observer& observer) {
+  // A few voxels alone may be a spot of the detector.
+  constexpr std::ptrdiff_t kFewestVoxels = 8;
+  Corrections corrections = miniature.corrections;
+  corrections.beam_hardening = polynomial;
+  std::vector<float> voxels = smooth_volume(miniature, miniature.pixels, corrections, observer);
+  const double level = main_level(voxels);
+  const Index densest = std::ranges::max_element(voxels) - voxels.begin();
+  std::erase_if(voxels, [&](float voxel) { return voxel < kLeastDensity * level; });
+  if (!(level > 0) || std::ssize(voxels) < kFewestVoxels) return std::nullopt;
+  const Grid& grid = miniature.field.grid;
+  const std::array at{densest % grid.size[0], densest / grid.size[0] % grid.size[1], densest / grid.slice_voxels()};
+  DenseParts parts{.level = level, .top = quantile(voxels, 0.95)};
+  for (int axis = 0; axis < 3; ++axis) parts.densest_mm[axis] = grid.position(axis, static_cast<double>(at[axis]));
+  return parts;
+}
+
+double dilution_of(const DenseParts& parts, const Miniature& miniature, const PreparedScan& scan,
+                   const FieldOfView& field, const Observer& observer) {
+  constexpr double kCoarseVoxels = 4;
+  const Vec3 voxel = field.grid.voxel_mm;
+  const Index side = std::llround(kCoarseVoxels * miniature.field.grid.voxel_mm.x / voxel.x);
+  if (static_cast<double>(side) <= kCoarseVoxels) return 1;
+  const Grid patch{
+      .size = {side, side, std::min(side, field.grid.size[2])}, .voxel_mm = voxel, .center_mm = parts.densest_mm};
+  std::vector<float> voxels =
+      small_fbp(scan, patch, {.filter = Filter::hann, .redundancy = field.redundancy.kind}, observer);
+  std::erase_if(voxels, [&](float value) { return value < parts.top; });
+  // Its median is not that of a hardened rim.
+  return std::max(quantile(voxels, 0.5) / parts.top, 1.0);
+}
+
+std::optional<Streaks> measure_streaks(const Miniature& miniature, double threshold, const Observer& observer) {
+  const ArraySource source = miniature.source_of(miniature.pixels);
+  const PreparedScan scan(source, miniature.scan, miniature.corrections);
+  const MetalSearch search{.settings = metal_settings({}, miniature.field),
+                           .target = choose_devices({.device = Device::cpu}),
+                           .observer = observer};
+  const FoundMetal metal = find_metal(scan, miniature.field, miniature.field.grid, threshold, search);
+  if (!metal.model.mask) return std::nullopt;
+  Streaks streaks{.bridged = bridged_pixels(scan.without(metal.model))};
+
+  const std::vector<float> paths = metal_paths(miniature, metal.voxels, streaks.bridged);
+  const auto volume_of = [&](const auto& value) {
+    std::vector<float> pixels(paths.size());
+    for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = value(i);
+    return smooth_volume(miniature, pixels, {.truncation = Truncation::none}, observer);
+  };
+  const Surroundings about(metal, smooth_volume(miniature, streaks.bridged, miniature.corrections, observer));
+  const Sampled seen = about.sample(volume_of([&](std::size_t i) { return miniature.pixels[i] - streaks.bridged[i]; }));
+  // To first order, metal loses a multiple of its path times what else the ray meets: more metal, or the body.
+  for (const std::vector<float>* other : {&paths, &std::as_const(streaks.bridged)}) {
+    const Sampled pattern = about.sample(volume_of([&](std::size_t i) { return -paths[i] * (*other)[i]; }));
+    const Statistics sums = statistics(seen.outside.data(), pattern.outside.data(), std::ssize(seen.outside));
+    if (!(sums.reference.squares > 0)) continue;
+    const double factor = sums.products / sums.reference.squares;
+    const double correlation = sums.products / std::sqrt(sums.values.squares * sums.reference.squares);
+    const double size = factor * std::sqrt(sums.reference.squares / static_cast<double>(sums.count)) / metal.level;
+    streaks.patterns.push_back(
+        {.size = size, .correlation = correlation, .loss = -factor * pattern.in_metal / seen.in_metal});
+  }
+  return streaks;
+}
+
+}  // namespace tomonest::beam

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+
+#include "reconstruction/estimation/beam/miniature.hpp"
+
+namespace tomonest::beam {
+
+/// In 1/mm.
+struct DenseParts {
+  /// Of the main material, and of the densest.
+  double level = 0, top = 0;
+  Vec3 densest_mm;
+
+  /// Well above the main material, and low enough to take in the metal's blurred edge.
+  double threshold() const;
+};
+
+/// Nothing unless something is several times as dense as the main material. `polynomial` is that of `beam_hardening`.
+std::optional<DenseParts> find_dense_parts(const Miniature& miniature, const std::vector<double>& polynomial,
+                                           const Observer& observer);
+
+/// How many times as dense the densest part is in the scan itself, because it is thinner than the miniature's voxels.
+double dilution_of(const DenseParts& parts, const Miniature& miniature, const PreparedScan& scan,
+                   const FieldOfView& field, const Observer& observer);
+
+/// The streaks in the sample, against a pattern that the metal's hardening would leave.
+struct StreakPattern {
+  /// The RMS of that part of them, as a share of the sample's level.
+  double size = 0;
+  /// The streaks of too few views, or of a cone, give a negative one.
+  double correlation = 0;
+  /// The share of its attenuation that the metal must have lost to leave them.
+  double loss = 0;
+};
+
+struct Streaks {
+  /// The miniature's pixels, with the rays through the metal replaced.
+  std::vector<float> bridged;
+  std::vector<StreakPattern> patterns;
+};
+
+/// Nothing if no voxel reaches the threshold, or the sample is mostly metal.
+std::optional<Streaks> measure_streaks(const Miniature& miniature, double threshold, const Observer& observer);
+
+}  // namespace tomonest::beam
