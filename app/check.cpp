@@ -31,21 +31,21 @@ class Check : public Command {
     const Findings& findings = inspection.findings;
     const bool is_withheld = !withholding(findings, job.config.inspection).empty();
     const Index views = job.source->shape().views;
-    std::string text =
-        describe_cures(json_of(diagnosis.cures)) + fmt::format("{} views, {} finding{}{}\n", views, findings.size(),
-                                                               findings.size() == 1 ? "" : "s",
-                                                               is_withheld ? "; the volume would be withheld" : "");
+    Json report{{"findings", json_of(findings)},
+                {"cures", json_of(diagnosis.cures)},
+                {"withheld", is_withheld},
+                {"views", views}};
+    if (!diagnosis.advice.empty()) report["advice"] = diagnosis.advice;
+    std::string text = describe_cures(report) + fmt::format("{} views, {} finding{}{}\n", views, findings.size(),
+                                                            findings.size() == 1 ? "" : "s",
+                                                            is_withheld ? "; the volume would be withheld" : "");
     if (!picture_.empty()) {
       if (inspection.levels.empty()) throw InputError("--png needs views that follow a circle or a helix");
       save_picture(picture_, draw_scan_chart(inspection, *job.source, job.request.corrections.values));
       text += fmt::format("wrote {}\n", picture_);
     }
-    console.result({{"findings", json_of(findings)},
-                    {"cures", json_of(diagnosis.cures)},
-                    {"withheld", is_withheld},
-                    {"views", views},
-                    {"seconds", watch.seconds()}},
-                   text);
+    report["seconds"] = watch.seconds();
+    console.result(report, text);
     return findings.empty() ? kDone : kScanHasFaults;
   }
 

@@ -77,7 +77,7 @@ class Preview : public Command {
                 {"cures", cures},
                 {"seconds", watch.seconds()}};
     if (!sweep.key.empty()) report.update(sweep.describe());
-    console.result(report, describe_cures(cures) + fmt::format("wrote {}\n", output_));
+    console.result(report, describe_cures(report) + fmt::format("wrote {}\n", output_));
     return kDone;
   }
 

@@ -33,11 +33,11 @@ std::string join_numbers(const Json& numbers, const char* separator) {
   return fmt::format("{:.6g}", fmt::join(numbers.get<std::vector<double>>(), separator));
 }
 
-std::string describe_cures(const Json& cures) {
+std::string describe_cures(const Json& report) {
   // A long list of angles or views is left to the resolved config.
-  constexpr std::size_t kLongestValue = 48;
+  constexpr std::size_t kLongestValue = 64;
   std::string text;
-  for (const Json& cure : cures) {
+  for (const Json& cure : report["cures"]) {
     std::vector<std::string> keys;
     for (const auto& [key, value] : cure["keys"].items()) {
       const std::string shown = to_text(value);
@@ -45,6 +45,7 @@ std::string describe_cures(const Json& cures) {
     }
     text += fmt::format("cure     {} ({})\n", cure.value("message", ""), fmt::join(keys, ", "));
   }
+  if (report.contains("advice")) text += fmt::format("advice   {}\n", report.value("advice", ""));
   return text;
 }
 
@@ -74,7 +75,10 @@ std::string summarize(const Json& report) {
                         unit, span("axis"), unit,
                         span("rim") == span("axis") ? "" : fmt::format(" ({} at the rim)", span("rim")));
   }
-  text += describe_cures(report["cures"]);
+  if (report.contains("sample_center_mm"))
+    text += fmt::format("sample   a cylinder about x, y = {:.4g} {}\n",
+                        fmt::join(report["sample_center_mm"].get<std::vector<double>>(), ", "), unit);
+  text += describe_cures(report);
   text += fmt::format("volume   {} voxels of {} {}\n", join_numbers(report["size"], " x "),
                       join_numbers(report["voxel_mm"], " x "), unit);
   text += fmt::format("device   {} ({}), ", word("device"), word("device_name"));

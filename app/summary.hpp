@@ -13,6 +13,6 @@ std::string summarize(const Json& report);
 std::string join_numbers(const Json& numbers, const char* separator);
 
 /// A line for each.
-std::string describe_cures(const Json& cures);
+std::string describe_cures(const Json& report);
 
 }  // namespace tomonest::app

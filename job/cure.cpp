@@ -45,6 +45,14 @@ Keys unproven_autos(const Job& job) {
   return keys;
 }
 
+/// The same with the keys of the beam.
+Keys unproven_searches(const Job& job) {
+  Keys keys = unproven_autos(job);
+  if (job.request.corrections.curve_search != CurveSearch::none) keys.emplace_back("corrections.beam_hardening", "off");
+  if (job.request.corrections.finds_metal) keys.emplace_back("corrections.metal", "off");
+  return keys;
+}
+
 /// The axis and the roll first, as far as opposite rays tell them.
 Cures settle_geometry(Job& job, const Observer& observer) {
   if (unproven_autos(job).empty()) {
@@ -73,6 +81,10 @@ Diagnosis settle_as_given(Job& job, bool inspects, const Observer& observer) {
     job = job.changed(keys_of(found.cures));
   }
   std::ranges::move(settle_geometry(job, observer), std::back_inserter(found.cures));
+  const Examination beam = job.traced([&] { return examine_beam(job, observer); });
+  if (!beam.cures.empty()) job = job.changed(keys_of(beam.cures));
+  found.cures.insert(found.cures.end(), beam.cures.begin(), beam.cures.end());
+  found.advice = beam.advice;
   if (!inspects) return found;
   found.inspection = job.traced([&] {
     const PreparedScan scan(*job.source, job.request.scan, job.request.corrections, observer);
@@ -101,7 +113,7 @@ Diagnosis examine_on_first_rank(Job& job, const std::string& held_key, const Obs
   }
   const Keys keys = nlohmann::json::parse(cluster.exchange(nlohmann::json(keys_of(found.cures)).dump())[0]);
   if (!keys.empty()) job = job.changed(keys);
-  return {.cures = std::move(found.cures), .inspection = std::move(found.inspection)};
+  return {.cures = std::move(found.cures), .inspection = std::move(found.inspection), .advice = found.advice};
 }
 
 }  // namespace
@@ -114,7 +126,7 @@ Diagnosis cure(Job& job, const CureOptions& options, const Observer& observer, C
   if (cures || inspects) job.keep_views(cluster.local_size());
   Diagnosis found = cures ? examine_on_first_rank(job, options.held_key, observer, cluster)
                           : settle_as_given(job, inspects, observer);
-  if (const Keys keys = unproven_autos(job); !keys.empty()) job = job.changed(keys);
+  if (const Keys keys = unproven_searches(job); !keys.empty()) job = job.changed(keys);
   job.guard.require_unchanged();
   warn_of_idle_keys(job.request.settings, observer);
   for (const Finding& finding : found.inspection ? found.inspection->findings : job.doubts)

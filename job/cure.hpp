@@ -23,6 +23,8 @@ struct Diagnosis {
   Cures cures;
   /// Absent if it is left to the reconstruction, which then inspects the rows that it reads anyway.
   std::optional<Inspection> inspection;
+  /// As in an Examination.
+  std::string advice;
 };
 
 /// Sets the keys that the job's config leaves to be found, and warns of each finding that is left. Rank 0 decides for

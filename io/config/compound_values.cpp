@@ -138,6 +138,17 @@ void read_paganin(const Field& field, Config& config) {
   if (field["distance_mm"]) paganin.distance_mm = field["distance_mm"].number();
 }
 
+void read_beam_hardening(const Field& field, Config& config) {
+  if (field.is_list()) read_value(field, config.corrections.beam_hardening);
+  if (field.is("auto")) config.corrections.curve_search = CurveSearch::automatic;
+  if (field.is("uniform")) config.corrections.curve_search = CurveSearch::uniform;
+}
+
+void read_metal(const Field& field, Config& config) {
+  config.corrections.finds_metal = field.is("auto");
+  if (!field.is("auto") && !field.is("off") && !field.is("false")) config.corrections.metal_per_mm = field.number();
+}
+
 void read_method(const Field& field, Config& config) {
   config.settings.method = field.is("auto") ? Method::fbp : field.choice<Method>();
 }

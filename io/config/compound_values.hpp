@@ -24,6 +24,8 @@ void read_shifts(const Field& field, Config& config);
 void read_bad_pixels(const Field& field, Config& config);
 void read_outliers(const Field& field, Config& config);
 void read_paganin(const Field& field, Config& config);
+void read_beam_hardening(const Field& field, Config& config);
+void read_metal(const Field& field, Config& config);
 void read_method(const Field& field, Config& config);
 void read_accept(const Field& field, Config& config);
 void read_device(const Field& field, Config& config);

@@ -107,6 +107,8 @@ Json describe(const Job& job, const PreparedScan& scan, const Outline& outline, 
   if (outline.better_method) report["suggested_method"] = name_of(*outline.better_method);
   report["length_unit"] = job.config.output.length_unit();
   if (const auto level = scan.calibration().white_level) report["white_level"] = *level;
+  if (const LargerSample* sample = scan.larger_sample())
+    report["sample_center_mm"] = {sample->centre_mm.x, sample->centre_mm.y};
   if (outline.solver_grid) report.update({{"solver_size", outline.solver_grid->size}, {"state", place_of_state(plan)}});
   return report;
 }

@@ -147,6 +147,7 @@ class Reconstruction {
   Json outlook() const {
     Json report = describe(job_, scan_, outline_, plan_, sink_.disk_bytes());
     report["cures"] = json_of(diagnosis_.cures);
+    if (!diagnosis_.advice.empty()) report["advice"] = diagnosis_.advice;
     if (diagnosis_.inspection) report["findings"] = json_of(diagnosis_.inspection->findings);
     return report;
   }

@@ -16,7 +16,9 @@ class FdkKeywords(TypedDict, total=False):
     rings: int
     stripes: bool
     paganin: Literal["off", False] | Mapping[str, Any]
-    beam_hardening: Sequence[float]
+    beam_hardening: Literal["auto", "uniform"] | Literal["off", False] | Sequence[float]
+    metal: Literal["auto"] | Literal["off", False] | float
+    sample_diameter_mm: float | None
     truncation: Literal["auto", "extend", "none"]
     mask: bool
     voxel_mean: bool
@@ -49,7 +51,9 @@ class IterativeKeywords(TypedDict, total=False):
     rings: int
     stripes: bool
     paganin: Literal["off", False] | Mapping[str, Any]
-    beam_hardening: Sequence[float]
+    beam_hardening: Literal["auto", "uniform"] | Literal["off", False] | Sequence[float]
+    metal: Literal["auto"] | Literal["off", False] | float
+    sample_diameter_mm: float | None
     truncation: Literal["auto", "extend", "none"]
     mask: bool
     strength: float
