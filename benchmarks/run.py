@@ -19,6 +19,7 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE.parent / ("bin" if (HERE.parent / "bin").is_dir() else "build")
+PHANTOMS = HERE.parent / "data/phantoms"
 # A child's peak memory starts from its parent's, so this process imports nothing large.
 PEAK = "import resource as r, subprocess as s, sys, time; t = time.time(); s.run(sys.argv[1:], check=True); "
 PEAK += "print(time.time() - t, r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss / 1024)"
@@ -101,6 +102,13 @@ def to_volume(config: Path, *settings: str, name: str = "slice_%04d.tif", repeat
     return report
 
 
+def in_turns(config: Path, jobs: dict[str, tuple[str, ...]], repeats: int) -> None:
+    """The jobs take turns, so that the host's load weighs on all alike."""
+    runs = [[to_volume(config, *keys, repeats=1) for keys in jobs.values()] for _ in range(repeats)]
+    for job, reports in zip(jobs, zip(*runs, strict=True), strict=True):
+        row(job, sorted(reports, key=lambda report: report["seconds"])[len(reports) // 2])
+
+
 def backprojections(*variants: str) -> None:
     for options in variants:
         row(f"back-projection, {options}", report_of(PROGRAMS / "tomonest-bench", "backproject", *options.split()))
@@ -157,10 +165,9 @@ def files(scratch: Path) -> None:
 
 
 def cures(scratch: Path) -> None:
-    """The sound jobs take turns, so that the host's load weighs on both alike."""
     config = simulate(scratch, 1024, 1200, photons=50000)
     unknown = "geometry.axis_column=null", "geometry.roll_deg=null"
-    jobs = {
+    jobs: dict[str, tuple[str, ...]] = {
         "as given": ("inspection={cure: false, accept: all}",),
         "with no search for motion": (
             "geometry.shifts=off",
@@ -170,9 +177,7 @@ def cures(scratch: Path) -> None:
         "by default": (),
         "with no axis given": unknown,
     }
-    runs = [[to_volume(config, *keys, repeats=1) for keys in jobs.values()] for _ in range(7)]
-    for job, reports in zip(jobs, zip(*runs, strict=True), strict=True):
-        row(f"a sound scan, {job}", sorted(reports, key=lambda report: report["seconds"])[len(reports) // 2])
+    in_turns(config, {f"a sound scan, {job}": keys for job, keys in jobs.items()}, 7)
     output_of(sys.executable, HERE / "spoil.py", scratch / "projections")
     row("no axis, and spots, rings and drifting air", to_volume(config, *unknown, repeats=5))
 
@@ -184,6 +189,14 @@ def motion(scratch: Path) -> None:
         row("the motion found and undone", report)
         (scratch / "report.json").write_text(json.dumps(report))
         print(*output_of(sys.executable, HERE / "shift_error.py", scratch))
+
+
+def beam(scratch: Path) -> None:
+    """Each job takes turns with one that is told to leave the beam's faults alone."""
+    off = "corrections.beam_hardening=off", "corrections.metal=off"
+    for phantom, more in (("casting", ""), ("casting", "--kv 120"), ("connector", "--kv 120")):
+        config = simulate(scratch, 1024, 1200, 50000, f"{PHANTOMS / phantom}.yaml {more}")
+        in_turns(config, {f"{phantom} {more}, with both keys off": off, "the same by default": ()}, 5)
 
 
 def batch(scratch: Path) -> None:
@@ -250,7 +263,8 @@ def cpu(_scratch: Path) -> None:
 
 
 def main() -> None:
-    every = kernels, geometries, arrays, slices, files, cures, motion, batch, instruments, operators, solver, large, cpu
+    jobs = files, cures, motion, beam, batch, instruments
+    every = kernels, geometries, arrays, slices, *jobs, operators, solver, large, cpu
     groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; by default all")
