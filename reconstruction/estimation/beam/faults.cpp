@@ -40,7 +40,7 @@ class Search {
     const double stated = scan_.corrections().metal_per_mm;
     const bool seeks_metal =
         question_.metal && !field_.orbit.is_laminography() && field_.redundancy.arc_deg >= kLeastArcForMetalDeg;
-    fit_curve(scan_, field_, scan_.survey().usual_peak);
+    fit_curve(scan_, field_, scan_.survey().usual_peak, Premise::none);
     if (!seeks_metal && (stated == 0 || question_.curve == CurveSearch::none)) return result();
 
     const Miniature miniature(scan_, field_, observer_);
@@ -54,7 +54,8 @@ class Search {
 
     // The curve is for the body, whose hardening is far weaker than the metal's.
     const ArraySource bridged = miniature.source_of(streaks->bridged);
-    fit_curve({bridged, miniature.scan, miniature.corrections}, miniature.field, scan_.survey().peak);
+    fit_curve({bridged, miniature.scan, miniature.corrections}, miniature.field, scan_.survey().peak,
+              proven_size(*streaks) > 0 ? Premise::broad_spectrum : Premise::none);
     Faults faults = result();
     if (!dense) return faults;
     const double dilution = dilution_of(*dense, miniature, scan_, field_, observer_);
@@ -77,9 +78,10 @@ class Search {
     return streaks > (hardening_.polynomial.empty() ? 0 : std::min(kMild, 2 * hardening_.left));
   }
 
-  void fit_curve(const PreparedScan& scan, const FieldOfView& field, double peak) {
+  void fit_curve(const PreparedScan& scan, const FieldOfView& field, double peak, Premise premise) {
     if (question_.curve == CurveSearch::none) return;
-    hardening_ = find_hardening(scan, field, question_.curve, peak, observer_);
+    if (question_.curve == CurveSearch::uniform) premise = Premise::uniform_sample;
+    hardening_ = find_hardening(scan, field, premise, peak, observer_);
     for (double& term : hardening_.polynomial) term = to_five_digits(term);
   }
 

@@ -35,12 +35,12 @@ Verdict judge(const EvenCurve& fit, const Support& support) {
 
 }  // namespace
 
-Hardened find_hardening(const PreparedScan& scan, const FieldOfView& field, CurveSearch search, double peak,
+Hardened find_hardening(const PreparedScan& scan, const FieldOfView& field, Premise premise, double peak,
                         const Observer& observer) {
   // The sections and the survey may have missed the thickest rays.
   constexpr double kSpare = 1.1;
   const std::vector<Section> sections = cut_sections(scan, field, observer);
-  if (sections.empty() && search == CurveSearch::uniform) {
+  if (sections.empty() && premise == Premise::uniform_sample) {
     throw InputError("corrections.beam_hardening",
                      "uniform needs a slice whose every ray is measured: an upright axis, half a turn plus the fan "
                      "angle in 24 views or more, and a sample within the field. Give the coefficients instead");
@@ -51,15 +51,17 @@ Hardened find_hardening(const PreparedScan& scan, const FieldOfView& field, Curv
   if (!(before * before - after * after > kLeastShading * kLeastShading)) return {};
 
   std::string proof = "the sample is stated to be uniform";
-  if (search != CurveSearch::uniform) {
+  if (premise != Premise::uniform_sample) {
     const Verdict verdict = judge(*fit, support_for(fit->curve, sections));
     if (verdict == Verdict::refuted) return {};
-    if (verdict == Verdict::open) {
+    if (verdict == Verdict::open && premise == Premise::none) {
       return {.message = fmt::format("the sample is lighter inside, by {:.1f}% RMS. If it is of one material, that is "
                                      "beam hardening: set corrections.beam_hardening: uniform",
                                      100 * before)};
     }
-    proof = verdict == Verdict::consistent ? "the views then agree with one another" : "its holes are then empty";
+    proof = verdict == Verdict::consistent    ? "the views then agree with one another"
+            : verdict == Verdict::empty_holes ? "its holes are then empty"
+                                              : "the metal's streaks prove a broad spectrum";
   }
   std::vector<double> polynomial{0};
   for (int power = 0; power < kPowers && fit->emptying[power] != 0; ++power) polynomial.push_back(fit->emptying[power]);

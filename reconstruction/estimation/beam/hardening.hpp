@@ -17,8 +17,11 @@ struct Hardened {
   double left = 0;
 };
 
-/// Fits a curve that rises up to the line integral `peak`, and looks for its proof unless the search is `uniform`.
-Hardened find_hardening(const PreparedScan& scan, const FieldOfView& field, CurveSearch search, double peak,
+/// What is known before a curve is fitted.
+enum class Premise { none, broad_spectrum, uniform_sample };
+
+/// Fits a curve that rises up to the line integral `peak`, and looks for as much proof as the premise leaves wanting.
+Hardened find_hardening(const PreparedScan& scan, const FieldOfView& field, Premise premise, double peak,
                         const Observer& observer);
 
 }  // namespace tomonest::beam

@@ -19,7 +19,7 @@ struct Domain {
   Vec3 axis;
   /// The grid's slices that the wanted volume is made from.
   Range wanted_slices;
-  /// Voxels are so much smaller than pixels that some may lie between all rays.
+  /// Some voxels may lie between all rays, because they are far smaller than the pixels, or beside metal.
   bool has_gaps = false;
 };
 

@@ -130,7 +130,8 @@ class Run {
   /// It comes before the other Stores are made, so that FBP has their room.
   void fill_start() {
     const Stopwatch watch;
-    if (!setup_.traits.regularised || !setup_.field) {
+    // No measurement corrects a voxel beside metal from all sides, so every solver needs a start there.
+    if (!(setup_.traits.regularised || setup_.steps.shadow) || !setup_.field) {
       devices_.on_volumes(Fill{}, {problem_.volume});
       return;
     }

@@ -74,6 +74,7 @@ IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& gri
   }
   setup.steps = scan.steps_to_reconstruct(flat);
   setup.steps.to_fit = true;
+  if (setup.steps.shadow) setup.domain.has_gaps = true;
   scan.find_pattern(setup.steps, setup.domain.rows, observer);
 
   group_views(setup);

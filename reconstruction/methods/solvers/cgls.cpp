@@ -1,4 +1,4 @@
-// Conjugate gradients on the normal equations A' W A x = A' W y, from x = 0.
+// Conjugate gradients on the normal equations A' W A x = A' W y.
 #include <utility>
 
 #include "reconstruction/methods/solvers/solver.hpp"
@@ -21,7 +21,10 @@ class Cgls : public Solver {
 
   void start() override {
     devices_.on_volumes(Fill{}, {direction_});
-    devices_.on_views(Fill{}, {fitted_}, all_views_);
+    if (devices_.on_volumes(Measure{}, {problem_.volume}).peak == 0)
+      devices_.on_views(Fill{}, {fitted_}, all_views_);
+    else
+      problem_.transform.forward(problem_.volume, fitted_, all_views_);
     turn();
   }
 

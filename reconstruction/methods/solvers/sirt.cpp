@@ -1,4 +1,4 @@
-// SIRT: steps over all views at once, with each ray weighted by one over its length, from x = 0.
+// SIRT: steps over all views at once, with each ray weighted by one over its length.
 #include "reconstruction/methods/solvers/descent.hpp"
 
 namespace tomonest {
