@@ -15,20 +15,19 @@ namespace {
 constexpr double kLeastCorrelation = 0.7;
 constexpr double kLeastStreaks = 0.02;
 constexpr double kLeastLoss = 0.04;
+/// With more of the scan bridged, small details are lost. Only strong streaks are worth that.
+constexpr double kMostBridged = 0.5;
+constexpr double kStrongStreaks = 0.15;
 /// With a shorter arc, a bridge hides what no other view shows.
 constexpr double kLeastArcForMetalDeg = 175;
 
 /// So that its text gives the same bytes.
 double to_five_digits(double value) { return std::stod(fmt::format("{:.5g}", value)); }
 
-/// 0 unless the scan proves them.
-double proven_size(const Streaks& streaks) {
-  double size = 0;
-  for (const StreakPattern& pattern : streaks.patterns) {
-    if (pattern.correlation >= kLeastCorrelation && pattern.size >= kLeastStreaks && pattern.loss >= kLeastLoss)
-      size = std::max(size, pattern.size);
-  }
-  return size;
+bool is_proven(const Streaks& streaks) {
+  return std::ranges::any_of(streaks.patterns, [](const StreakPattern& pattern) {
+    return pattern.correlation >= kLeastCorrelation && pattern.size >= kLeastStreaks && pattern.loss >= kLeastLoss;
+  });
 }
 
 class Search {
@@ -50,12 +49,13 @@ class Search {
       dense.reset();
     if (!dense && stated == 0) return result();
     const std::optional<Streaks> streaks = measure_streaks(miniature, dense ? dense->threshold() : stated, observer_);
-    if (!streaks || (dense && !needs_bridges(proven_size(*streaks)))) return result();
+    if (!streaks || (dense && !needs_bridges(*streaks))) return result();
 
     // The curve is for the body, whose hardening is far weaker than the metal's.
+    const bool is_broad = is_proven(*streaks) || !hardening_.polynomial.empty();
     const ArraySource bridged = miniature.source_of(streaks->bridged);
     fit_curve({bridged, miniature.scan, miniature.corrections}, miniature.field, scan_.survey().peak,
-              proven_size(*streaks) > 0 ? Premise::broad_spectrum : Premise::none);
+              is_broad ? Premise::broad_spectrum : Premise::none);
     Faults faults = result();
     if (!dense) return faults;
     const double dilution = dilution_of(*dense, miniature, scan_, field_, observer_);
@@ -67,15 +67,15 @@ class Search {
          .keys = {{"corrections.metal", fmt::format("{}", faults.metal_per_mm)}},
          .message = fmt::format("metal leaves streaks of {:.0f}% in the material about it. The rays through it are "
                                 "replaced, and it is put back",
-                                100 * proven_size(*streaks))});
+                                100 * streaks->size)});
     return faults;
   }
 
  private:
-  /// Bridges cost detail, so mild streaks are left to a curve that takes most of them.
-  bool needs_bridges(double streaks) const {
-    constexpr double kMild = 0.05;
-    return streaks > (hardening_.polynomial.empty() ? 0 : std::min(kMild, 2 * hardening_.left));
+  /// A proven curve proves the spectrum that the streaks come from.
+  bool needs_bridges(const Streaks& streaks) const {
+    if (streaks.bridged_share > kMostBridged) return is_proven(streaks) && streaks.size > kStrongStreaks;
+    return is_proven(streaks) || (!hardening_.polynomial.empty() && streaks.size >= kLeastStreaks);
   }
 
   void fit_curve(const PreparedScan& scan, const FieldOfView& field, double peak, Premise premise) {

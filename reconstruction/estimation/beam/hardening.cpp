@@ -61,14 +61,13 @@ Hardened find_hardening(const PreparedScan& scan, const FieldOfView& field, Prem
     }
     proof = verdict == Verdict::consistent    ? "the views then agree with one another"
             : verdict == Verdict::empty_holes ? "its holes are then empty"
-                                              : "the metal's streaks prove a broad spectrum";
+                                              : "the metal proves a broad spectrum";
   }
   std::vector<double> polynomial{0};
   for (int power = 0; power < kPowers && fit->emptying[power] != 0; ++power) polynomial.push_back(fit->emptying[power]);
   return {.polynomial = std::move(polynomial),
           .message = fmt::format("beam hardening shades the sample by {:.1f}%. A curve leaves {:.1f}%, and {}",
-                                 100 * before, 100 * after, proof),
-          .left = after};
+                                 100 * before, 100 * after, proof)};
 }
 
 }  // namespace tomonest::beam

@@ -13,8 +13,6 @@ struct Hardened {
   std::vector<double> polynomial;
   /// What was seen. With no polynomial it is advice, or empty.
   std::string message;
-  /// The RMS unevenness under the polynomial, as a share of the level.
-  double left = 0;
 };
 
 /// What is known before a curve is fitted.

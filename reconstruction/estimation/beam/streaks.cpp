@@ -30,6 +30,8 @@ std::vector<float> smooth_volume(const Miniature& miniature, const std::vector<f
 struct Sampled {
   /// Blurred, so that the fine streaks of too few views cancel.
   std::vector<float> outside;
+  /// The sum of their squares before that.
+  double squares = 0;
   double in_metal = 0;
 };
 
@@ -63,6 +65,7 @@ class Surroundings {
       const cv::Mat1b used = is_used_.rowRange(rows);
       cv::Mat1f slice = cv::Mat1f::zeros(used.size());
       all.rowRange(rows).copyTo(slice, used);
+      sampled.squares += slice.dot(slice);
       cv::GaussianBlur(slice, slice, {}, kBlur);
       for (int i = 0; i < used.rows * used.cols; ++i) {
         if (used(i) != 0) sampled.outside.push_back(slice(i));
@@ -170,6 +173,10 @@ std::optional<Streaks> measure_streaks(const Miniature& miniature, double thresh
   };
   const Surroundings about(metal, smooth_volume(miniature, streaks.bridged, miniature.corrections, observer));
   const Sampled seen = about.sample(volume_of([&](std::size_t i) { return miniature.pixels[i] - streaks.bridged[i]; }));
+  streaks.size = std::sqrt(seen.squares / std::max(static_cast<double>(seen.outside.size()), 1.0)) / metal.level;
+  const cv::Mat1f bridged(streaks.bridged);
+  streaks.bridged_share =
+      cv::norm(bridged, cv::NORM_L1, bridged != cv::Mat1f(miniature.pixels)) / cv::norm(bridged, cv::NORM_L1);
   // To first order, metal loses a multiple of its path times what else the ray meets: more metal, or the body.
   for (const std::vector<float>* other : {&paths, &std::as_const(streaks.bridged)}) {
     const Sampled pattern = about.sample(volume_of([&](std::size_t i) { return -paths[i] * (*other)[i]; }));

@@ -38,6 +38,10 @@ struct Streaks {
   /// The miniature's pixels, with the rays through the metal replaced.
   std::vector<float> bridged;
   std::vector<StreakPattern> patterns;
+  /// The RMS of all of them, fine ones too, as a share of the sample's level.
+  double size = 0;
+  /// Of the sum of the line integrals, the share that is made up.
+  double bridged_share = 0;
 };
 
 /// Nothing if no voxel reaches the threshold, or the sample is mostly metal.
