@@ -13,6 +13,13 @@
 namespace tomonest::app {
 namespace {
 
+/// A curve and a threshold of metal depend on each other. So a sweep of one finds the other anew for each slice.
+std::string partner_of(const std::string& key) {
+  const std::string curve = "corrections.beam_hardening";
+  const std::string metal = "corrections.metal";
+  return key == curve ? metal : key == metal ? curve : "";
+}
+
 class Preview : public Command {
  public:
   Preview() : Command("preview", "Reconstruct one slice at once, or one for each value of a key") {}
@@ -37,6 +44,8 @@ class Preview : public Command {
     if (!picture && range_) throw InputError("--range sets the greys of a .png, and a stack keeps its values");
     const Sweep sweep = sweep_.empty() ? Sweep{.values = {io::Node()}} : Sweep::parse(sweep_);
     io::Document document = config_.document();
+    const std::string partner = partner_of(sweep.key);
+    io::Node asked_of_partner;
     std::vector<LabelledSlice> slices;
     io::Guard guard;
     Json cures;
@@ -47,7 +56,11 @@ class Preview : public Command {
       guard = job.guard;
       if (job.config.output.in_pixels) output.count_in_pixels();
       (picture ? io::require_free_picture : io::require_free_volume)(output_, guard, force_);
-      const Diagnosis diagnosis = cure(job, {.held_key = sweep.key}, without_progress);
+      if (!partner.empty()) {
+        const io::Node* stated = document.find(partner);
+        asked_of_partner = stated != nullptr ? *stated : io::parse_value(job.config.inspection.cure ? "auto" : "off");
+      }
+      const Diagnosis diagnosis = cure(job, {.held_key = partner.empty() ? sweep.key : ""}, without_progress);
       if (slices.empty()) cures = json_of(diagnosis.cures);
       Slice slice = preview(job, diagnosis, row_, without_progress);
       // The first slice settles the cures and the grid for the others.
@@ -55,6 +68,7 @@ class Preview : public Command {
       for (const char* key : {"geometry.axis_column", "geometry.roll_deg"}) {
         if (job.value_of(key) == "auto") document.set(key, {});  // it was not found
       }
+      if (!partner.empty()) document.set(partner, asked_of_partner);
       io::relax_inspection(document, {}, true);
       document.set("volume.voxel_mm", io::node_of(slice.grid.voxel_mm));
       const Grid whole = resolve_grid(job.request);
