@@ -4,7 +4,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 find_package(GTest REQUIRED)
 find_library(rapidcheck_library rapidcheck REQUIRED)
 
-add_library(tomonest_test_support OBJECT support/operators.cpp support/reference.cpp support/scenes.cpp)
+add_library(tomonest_test_support OBJECT support/material_samples.cpp support/operators.cpp support/reference.cpp
+                                         support/scenes.cpp)
 target_include_directories(tomonest_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tomonest_test_support PUBLIC GTest::gmock GTest::gtest_main fmt::fmt)
 

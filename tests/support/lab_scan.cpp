@@ -4,22 +4,11 @@
 
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/views/correction/reference_frames.hpp"
+#include "tests/support/dice.hpp"
+#include "tests/support/material_samples.hpp"
 
 namespace tomonest::test {
 namespace {
-
-class Dice {
- public:
-  explicit Dice(unsigned seed) : random_(seed) {}
-
-  double between(double low, double high) { return std::uniform_real_distribution(low, high)(random_); }
-  double decades(double low, double high) { return std::exp(between(std::log(low), std::log(high))); }
-  int under(int count) { return static_cast<int>(between(0, count)); }
-  bool one_in(int count) { return under(count) == 0; }
-
- private:
-  std::mt19937 random_;
-};
 
 std::vector<double> random_angles(Dice& dice, bool cone, bool half_fan, double fan_deg) {
   const auto views = static_cast<Index>(dice.decades(60, 400));
@@ -201,6 +190,14 @@ LabScan random_sound_scan(unsigned seed, bool moves_axis) {
            .gains = has_flats && !dice.one_in(3) ? dice.between(0, 0.06) : 0,
            .flats = has_flats ? 1 + dice.under(8) : 0,
            .seed = seed}};
+}
+
+LabScan random_scan_of_materials(unsigned seed) {
+  Dice dice(~seed);
+  const Rig rig = random_rig_of_materials(seed);
+  const double fewest = 20 * std::exp(std::ranges::max(rig.projections(1)));
+  return {rig,
+          {.photons = std::round(std::max(dice.decades(2000, 50000), fewest)), .noisy = !dice.one_in(6), .seed = seed}};
 }
 
 }  // namespace tomonest::test

@@ -46,4 +46,7 @@ LabScan random_lab_scan(unsigned seed);
 /// or near it. In half of them the axis is in the middle and the detector upright, unless `moves_axis`.
 LabScan random_sound_scan(unsigned seed, bool moves_axis = false);
 
+/// A scan with no fault, of `random_rig_of_materials`.
+LabScan random_scan_of_materials(unsigned seed);
+
 }  // namespace tomonest::test

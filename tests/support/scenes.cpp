@@ -21,7 +21,7 @@ Request Rig::request() const {
   return request;
 }
 
-std::vector<float> Rig::projections(int samples) const { return project_all(phantom, scan(), samples); }
+std::vector<float> Rig::projections(int samples) const { return project_all(phantom, scan(), samples, tube); }
 
 std::vector<float> Rig::truth() const {
   std::vector<float> voxels(grid.voxels());
@@ -31,10 +31,13 @@ std::vector<float> Rig::truth() const {
   return voxels;
 }
 
-std::vector<float> project_all(const Phantom& phantom, const Scan& scan, int samples) {
+std::vector<float> project_all(const Phantom& phantom, const Scan& scan, int samples, const std::optional<Tube>& tube) {
   std::vector<float> pixels(scan.view_count() * scan.columns * scan.rows);
-  parallel_for(scan.view_count(),
-               [&](Index view) { project(phantom, scan, view, samples, &pixels[view * scan.columns * scan.rows]); });
+  parallel_for(scan.view_count(), [&](Index view) {
+    float* out = &pixels[view * scan.columns * scan.rows];
+    if (tube) return project(phantom, *tube, scan, view, samples, out);
+    project(phantom, scan, view, samples, out);
+  });
   return pixels;
 }
 

@@ -26,6 +26,8 @@ struct Rig {
   Phantom phantom = rod_with_beads();
   /// Tests of the samplings turn it off, since it would smooth what they are to sample.
   bool voxel_mean = true;
+  /// With none, all photons have one energy.
+  std::optional<Tube> tube;
 
   Scan scan() const { return make_scan(geometry, columns, rows); }
   /// On the CPU.
@@ -34,7 +36,8 @@ struct Rig {
   std::vector<float> truth() const;
 };
 
-std::vector<float> project_all(const Phantom& phantom, const Scan& scan, int samples = 2);
+std::vector<float> project_all(const Phantom& phantom, const Scan& scan, int samples = 2,
+                               const std::optional<Tube>& tube = std::nullopt);
 std::vector<float> white_noise(Index count, unsigned seed = 1);
 double relative_rmse(const std::vector<float>& values, const std::vector<float>& reference);
 

@@ -1,10 +1,11 @@
 // Tries many seeded scans, for the rates that docs/performance.md gives.
 //
-// usage: tomonest-sweep sound|axis|jitter FIRST_SEED COUNT
+// usage: tomonest-sweep sound|materials|axis|jitter FIRST_SEED COUNT
 //
-// `sound` tells each sound scan that gets a cure or a finding. `axis` moves each one's axis, and tells each that
-// `align` is sure and wrong about, and each that is withheld, or gets a wrong axis or a false cure, if the config has
-// no axis. `jitter` shakes those same scans, and tells each whose shifts across are not found well.
+// `sound` tells each sound scan that gets a cure or a finding. `materials` does the same for samples of several
+// materials at one energy. `axis` moves each sound scan's axis, and tells each that `align` is sure and wrong about,
+// and each that is withheld, or gets a wrong axis or a false cure, if the config has no axis. `jitter` shakes those
+// same scans, and tells each whose shifts across are not found well.
 
 #include <fmt/format.h>
 
@@ -43,10 +44,10 @@ void tell(unsigned seed, const LabScan& scan, const std::string& what, const Cur
   for (const Finding& finding : cured.findings()) fmt::print("    {}: {}\n", name_of(finding.kind), finding.message);
 }
 
-void try_sound(unsigned seed, Counts& counts) {
-  const LabScan scan = random_sound_scan(seed);
+void try_unspoilt(const LabScan& scan, unsigned seed, Counts& counts) {
   const LabFiles files(scan);
   const Cured cured = files.cured();
+  if (!cured.diagnosis.advice.empty()) ++counts["with advice"];
   if (cured.kinds().empty()) return;
   const double change =
       cured.diagnosis.cures.empty() ? 0 : relative_rmse(cured.volume().voxels, files.as_given().volume().voxels);
@@ -55,6 +56,10 @@ void try_sound(unsigned seed, Counts& counts) {
   ++counts["with a cure or a finding"];
   tell(seed, scan, fmt::format("changed by {:.2f}%", 100 * change), cured);
 }
+
+void try_sound(unsigned seed, Counts& counts) { try_unspoilt(random_sound_scan(seed), seed, counts); }
+
+void try_materials(unsigned seed, Counts& counts) { try_unspoilt(random_scan_of_materials(seed), seed, counts); }
 
 void try_axis(unsigned seed, Counts& counts) {
   const LabScan scan = random_sound_scan(seed, true);
@@ -113,9 +118,9 @@ void try_jitter(unsigned seed, Counts& counts) {
 int main(int count, char** words) {
   using namespace tomonest::test;
   const std::map<std::string, void (*)(unsigned, Counts&)> sweeps{
-      {"sound", try_sound}, {"axis", try_axis}, {"jitter", try_jitter}};
+      {"sound", try_sound}, {"materials", try_materials}, {"axis", try_axis}, {"jitter", try_jitter}};
   if (count != 4 || !sweeps.contains(words[1])) {
-    fmt::print(stderr, "usage: tomonest-sweep sound|axis|jitter FIRST_SEED COUNT\n");
+    fmt::print(stderr, "usage: tomonest-sweep sound|materials|axis|jitter FIRST_SEED COUNT\n");
     return 2;
   }
   const auto first = static_cast<unsigned>(std::stoul(words[2]));
