@@ -1,6 +1,8 @@
 // Small enough for compute-sanitizer, like every_kernel_test.cpp.
 #include "reconstruction/device/host_arrays.hpp"
 #include "tests/cuda/gpu_test.hpp"
+#include "tests/support/material_samples.hpp"
+#include "tests/support/operators.hpp"
 
 namespace tomonest::test {
 namespace {
@@ -70,6 +72,30 @@ TEST_F(EveryKernelOfInstruments, RunsEveryStage) {
   expect_like_the_cpu(request, counts);
   request.corrections.paganin = {.delta_beta = 2000, .energy_kev = 1, .distance_mm = 5000};
   expect_like_the_cpu(request, counts);
+}
+
+TEST_F(EveryKernelOfInstruments, TrimsALargerSample) {
+  rig.phantom = rod_with_beads(70);
+  rig.phantom[0].center_mm = {15, -10, 0};
+  Request request = rig.request();
+  request.corrections.sample_diameter_mm = 140;
+  expect_like_the_cpu(request, rig.projections(1));
+}
+
+TEST_F(EveryKernelOfInstruments, BridgesMetal) {
+  rig.phantom = pinned_block(3);
+  rig.tube = Tube{};
+  rig.grid = {.size = {48, 36, 9}, .voxel_mm = {0.75, 0.75, 0.75}};
+  const std::vector<float> views = rig.projections(1);
+  Request request = rig.request();
+  const std::vector<float> streaked = fdk(request, views).voxels;
+  request.corrections.metal_per_mm = 0.2;
+  const std::vector<float> expected = fdk(request, views).voxels;
+  EXPECT_GT(relative_rmse(streaked, expected), 0.05);
+  EXPECT_LT(relative_rmse(fdk(on_gpu(request, Sampling::exact), views).voxels, expected), 1e-3);
+  request.settings.method = Method::cgls;
+  request.settings.passes = 1;
+  EXPECT_LT(relative_rmse(solve(on_gpu(request, Sampling::exact), views).voxels, solve(request, views).voxels), 1e-3);
 }
 
 }  // namespace
