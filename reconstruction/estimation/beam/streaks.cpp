@@ -160,7 +160,8 @@ std::optional<Streaks> measure_streaks(const Miniature& miniature, double thresh
   const PreparedScan scan(source, miniature.scan, miniature.corrections);
   const MetalSearch search{.settings = metal_settings({}, miniature.field),
                            .target = choose_devices({.device = Device::cpu}),
-                           .observer = observer};
+                           .observer = observer,
+                           .prior_rounds = 2};
   const FoundMetal metal = find_metal(scan, miniature.field, miniature.field.grid, threshold, search);
   if (!metal.model.mask) return std::nullopt;
   Streaks streaks{.bridged = bridged_pixels(scan.without(metal.model))};

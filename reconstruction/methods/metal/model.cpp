@@ -18,8 +18,6 @@ namespace {
 /// In voxels. The detector's blur carries the shadow so far past the threshold.
 constexpr Index kShadowMargin = 1;
 constexpr Index kMostPriorVoxels = Index{1} << 23;
-/// The first prior comes from plain interpolation. Each further one starts from the last, and deepens the voids.
-constexpr int kPriorRounds = 4;
 /// Of the sample's volume, and of its mass. With more metal, or less else, the rays that miss it are too few.
 constexpr double kMostMetalVolume = 0.25;
 constexpr double kLeastOtherMass = 0.05;
@@ -93,6 +91,8 @@ Settings metal_settings(const Settings& job, const FieldOfView& whole) {
           .redundancy = whole.redundancy.kind,
           .mask = is_wide,
           .launch = repeatable(job.launch),
+          // Strips are for a volume that they suit, and `auto` knows which do.
+          .sampling = job.sampling == Sampling::strips ? Sampling::automatic : job.sampling,
           .gpu_memory = job.gpu_memory,
           .host_memory = job.host_memory};
 }
@@ -137,7 +137,7 @@ FoundMetal find_metal(const PreparedScan& scan, const FieldOfView& whole, const 
   MetalModel model{.mask = std::make_shared<MetalMask>(found.voxels, kShadowMargin + binning / 2),
                    .prior = std::make_shared<PriorVolume>(PriorVolume{.grid = binned_grid(grid, binning), .floor = 1}),
                    .held_bytes = found.voxels.bytes()};
-  for (int round = 0; round < kPriorRounds; ++round) {
+  for (int round = 0; round < search.prior_rounds; ++round) {
     MadePrior made = make_prior(coarse.without(model), whole, model.prior->grid, threshold, search);
     const double voxel = volume_of(made.volume.grid) / volume_of(grid);
     if (static_cast<double>(found.voxels.count()) > kMostMetalVolume * voxel * static_cast<double>(made.filled) ||

@@ -12,6 +12,8 @@ struct MetalSearch {
   Target target;
   Assignment assignment;
   Observer observer;
+  /// The first prior comes from plain interpolation. Each further one starts from the last, and deepens the voids.
+  int prior_rounds = 4;
 };
 
 struct FoundMetal {

@@ -29,6 +29,7 @@ class PriorViews {
     const PixelRays* rays;
     const std::int16_t* voxels;
     std::array<int, 3> size;
+    std::array<int, 2> first, last;
     float unit;
 
     TOMONEST_HOST_DEVICE float at(const FloatViews& in, Index view, int column, int row) const {
@@ -48,7 +49,8 @@ class PriorViews {
       const auto pick = [along_x](const auto& of, bool main) { return along_x == main ? of[0] : of[1]; };
       const std::array strides{1, size[0]};
       const int layer = size[0] * size[1];
-      const int width = pick(size, false);
+      const auto lowest = static_cast<float>(std::max(pick(first, false) - 1, 0));
+      const auto highest = static_cast<float>(std::min(pick(last, false) + 1, pick(size, false) - 1));
       const float step = 1 / pick(line.along, true);
       const float across_step = step * pick(line.along, false);
       const float up_step = step * line.along[2];
@@ -56,17 +58,17 @@ class PriorViews {
       const float first_across = pick(line.from, false) + to_first * across_step - 0.5F;
       const float first_up = line.from[2] + to_first * up_step - 0.5F;
       float sum = 0;
-      for (int plane = 0; plane < pick(size, true); ++plane) {
+      for (int plane = pick(first, true); plane <= pick(last, true); ++plane) {
         const float across = first_across + static_cast<float>(plane) * across_step;
-        if (!(across >= 0 && across < static_cast<float>(width - 1))) continue;
+        if (!(across >= lowest && across < highest)) continue;
         const float up =
             std::min(std::max(first_up + static_cast<float>(plane) * up_step, 0.0F), static_cast<float>(size[2] - 1));
         const auto left = static_cast<int>(across);
         const auto lower = static_cast<int>(up);
         const auto in_slice = [&](int z) {
           const std::int16_t* pair = voxels + (z * layer + plane * pick(strides, true) + left * pick(strides, false));
-          const auto first = static_cast<float>(pair[0]);
-          return first + (across - static_cast<float>(left)) * (static_cast<float>(pair[pick(strides, false)]) - first);
+          const auto near = static_cast<float>(pair[0]);
+          return near + (across - static_cast<float>(left)) * (static_cast<float>(pair[pick(strides, false)]) - near);
         };
         const float below = in_slice(lower);
         sum += below + (up - static_cast<float>(lower)) * (in_slice(std::min(lower + 1, size[2] - 1)) - below);
@@ -76,8 +78,7 @@ class PriorViews {
   };
 
   /// `detector` is flat. With a prior that has no voxels, the interpolation is a plain one.
-  PriorViews(std::shared_ptr<const PriorVolume> prior, const Scan& detector)
-      : prior_(std::move(prior)), rays_(pixel_rays(detector, prior_->grid)), columns_(detector.columns) {}
+  PriorViews(std::shared_ptr<const PriorVolume> prior, const Scan& detector);
 
   Index columns() const { return 2 * columns_; }
   static Range rows_needed(Range rows) { return rows; }
@@ -90,6 +91,8 @@ class PriorViews {
     return {.rays = place(rays_),
             .voxels = place(prior_->voxels),
             .size = {static_cast<int>(x), static_cast<int>(y), static_cast<int>(z)},
+            .first = first_,
+            .last = last_,
             .unit = prior_->unit};
   }
 
@@ -97,6 +100,8 @@ class PriorViews {
   std::shared_ptr<const PriorVolume> prior_;
   std::vector<PixelRays> rays_;
   Index columns_;
+  /// Along x and y: beyond these voxels, all are 0.
+  std::array<int, 2> first_{kMaxSide, kMaxSide}, last_{-1, -1};
 };
 
 /// From those rows to plain ones. Across each shadow, the ratio of the pixels to the prior's runs evenly.
