@@ -119,6 +119,21 @@ TEST(Hardening, OfAPlainRodCannotBeProvenButMayBeStated) {
   EXPECT_NEAR(cupping(files.cured({"corrections.beam_hardening=uniform"}).volume()), 0, 0.01);
 }
 
+TEST(Hardening, OfARoundCastingIsProvenByItsPores) {
+  Phantom casting;
+  embed(casting, rod_at(0, 0, 16), Material::aluminium);
+  for (const Vec3 at : kVoids)
+    embed(casting, {.center_mm = at, .radii_mm = {1.1, 1.1, 1.1}}, Material::air, Material::aluminium);
+  const Cured cured = LabFiles(LabScan(under_a_tube(casting), {})).cured();
+  EXPECT_EQ(cured.kinds(), "hardening");
+  EXPECT_LT(Evenness(cured.volume(), casting).shading, 0.015);
+}
+
+TEST(Hardening, IsNotFoundInTheNoiseOfAFaintScan) {
+  for (const unsigned seed : {700038, 700108, 700382, 700488})
+    EXPECT_EQ(LabFiles(random_sound_scan(seed)).cured().kinds(), "") << seed;
+}
+
 TEST(Hardening, AStatedCurveIsKept) {
   const LabFiles files = files_of(under_a_tube(bored_block(Material::aluminium)));
   for (const std::string value : {"off", "[0, 1]", "[0, 1, 0.01]"})
@@ -185,6 +200,9 @@ TEST(Metal, AtOneEnergyKeepsItsRays) {
   Rig rig = under_a_tube(pinned_block(3));
   rig.tube.reset();
   EXPECT_EQ(files_of(rig).cured().kinds(), "");
+  // Tubes, foils and grains, whose own edges look like streaks.
+  for (const unsigned seed : {700035, 700131, 700227, 700306})
+    EXPECT_EQ(LabFiles(random_sound_scan(seed)).cured().kinds(), "") << seed;
 }
 
 TEST(Metal, IsCuredTogetherWithMotionAndHardening) {

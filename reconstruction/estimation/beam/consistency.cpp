@@ -24,7 +24,7 @@ cv::Mat1f polynomials(int samples, double width, int orders) {
 }
 
 /// In samples, about the axis: the rays that meet the sample at some angle, with a margin.
-double filled_width(const cv::Mat1f& sinogram, float peak) {
+double filled_width(const cv::Mat1f& sinogram, double peak) {
   constexpr double kLeastShare = 0.01;
   constexpr int kMargin = 8;
   cv::Mat1f mean;
@@ -35,7 +35,7 @@ double filled_width(const cv::Mat1f& sinogram, float peak) {
 }
 
 /// A moment of order n has only the harmonics n, n - 2, and so on. These are its next higher ones.
-std::vector<double> forbidden_harmonics(const cv::Mat1f& sinogram, const cv::Mat1f& polynomials) {
+cv::Mat1d forbidden_harmonics(const cv::Mat1f& sinogram, const cv::Mat1f& polynomials) {
   const cv::Mat1f moments(sinogram * polynomials);
   std::vector<double> harmonics;
   for (int i = 0; i < moments.cols * kHarmonics; ++i) {
@@ -48,42 +48,74 @@ std::vector<double> forbidden_harmonics(const cv::Mat1f& sinogram, const cv::Mat
     }
     harmonics.insert(harmonics.end(), sums.begin(), sums.end());
   }
-  return harmonics;
+  return cv::Mat1d(harmonics, true);
 }
 
-/// What the curve adds, less a multiple of the line integrals that leaves it no slope on average. Their other faults
-/// then do not show in it.
-cv::Mat1f bend_of(const Curve& curve, const Section& section) {
-  const cv::Mat1f& values = section.sinograms[0];
-  const cv::Mat1b in_sample = values > section.peak / 10;
+/// What the curve adds, less a multiple of the line integrals that leaves it no slope on average. Their noise and their
+/// other faults then do not show in it. Each ray counts as much as it does in the moments.
+cv::Mat1f bend_of(const Curve& curve, const Section& section, const cv::Mat1f& polynomials) {
+  cv::Mat1f weights;
+  cv::reduce(polynomials.mul(polynomials), weights, 1, cv::REDUCE_SUM);
+  weights /= cv::sum(weights)[0];
   double slope = curve[0];
   for (int power = 1; power < kPowers; ++power)
-    slope += (power + 1) * curve[power] * cv::mean(section.sinograms[power - 1], in_sample)[0];
+    slope += (power + 1) * curve[power] * cv::mean(section.sinograms[power - 1] * weights)[0];
   return mixed(section.sinograms, curve / slope - Curve(1));
 }
+
+cv::Mat1f polynomials_for(const cv::Mat1f& values) {
+  const double width = filled_width(values, cv::norm(values, cv::NORM_INF));
+  return polynomials(values.cols, width,
+                     std::min({kMostOrders, values.rows / 2 - 2 * kHarmonics, static_cast<int>(width / 4)}));
+}
+
+/// The fit of a pattern's forbidden harmonics to those that are seen.
+class PatternFit {
+ public:
+  void add(const cv::Mat1d& seen, const cv::Mat1d& pattern) {
+    products_ += seen.dot(pattern);
+    pattern_squares_ += pattern.dot(pattern);
+    squares_ += seen.dot(seen);
+    count_ = std::max(count_, seen.total());  // the sections of a long sample may all be alike
+  }
+
+  Support support() const {
+    if (!(pattern_squares_ > 0)) return {};
+    const double left = std::max(squares_ - products_ * products_ / pattern_squares_, 0.0);
+    return {.share = products_ / pattern_squares_,
+            .error = std::sqrt(left / static_cast<double>(count_) / pattern_squares_)};
+  }
+
+ private:
+  double products_ = 0, pattern_squares_ = 0, squares_ = 0;
+  std::size_t count_ = 0;
+};
 
 }  // namespace
 
 Support support_for(const Curve& curve, const std::vector<Section>& sections) {
-  double products = 0;
-  double bend_squares = 0;
-  double squares = 0;
-  std::size_t count = 0;
+  PatternFit fit;
   for (const Section& section : sections) {
-    const cv::Mat1f& values = section.sinograms[0];
-    const double width = filled_width(values, section.peak);
-    const int orders = std::min({kMostOrders, values.rows / 2 - 2 * kHarmonics, static_cast<int>(width / 4)});
-    const cv::Mat1f table = polynomials(values.cols, width, orders);
-    const cv::Mat1d seen(forbidden_harmonics(values, table), true);
-    const cv::Mat1d bend(forbidden_harmonics(bend_of(curve, section), table), true);
-    products += seen.dot(bend);
-    bend_squares += bend.dot(bend);
-    squares += seen.dot(seen);
-    count = std::max(count, seen.total());  // the sections of a long sample may all be alike
+    const cv::Mat1f table = polynomials_for(section.sinograms[0]);
+    fit.add(forbidden_harmonics(section.sinograms[0], table),
+            -forbidden_harmonics(bend_of(curve, section, table), table));
   }
-  if (!(bend_squares > 0)) return {};
-  const double left = std::max(squares - products * products / bend_squares, 0.0);
-  return {.share = -products / bend_squares, .error = std::sqrt(left / static_cast<double>(count) / bend_squares)};
+  return fit.support();
+}
+
+Support support_for(const std::vector<PatternedSection>& sections) {
+  PatternFit fit;
+  for (const PatternedSection& section : sections) {
+    const cv::Mat1f table = polynomials_for(section.values);
+    cv::Mat1d excused;
+    cv::normalize(forbidden_harmonics(section.sound, table), excused);
+    const auto unexcused = [&](const cv::Mat1f& sinogram) {
+      const cv::Mat1d harmonics = forbidden_harmonics(sinogram, table);
+      return cv::Mat1d(harmonics - harmonics.dot(excused) * excused);
+    };
+    fit.add(unexcused(section.values), unexcused(section.pattern));
+  }
+  return fit.support();
 }
 
 }  // namespace tomonest::beam

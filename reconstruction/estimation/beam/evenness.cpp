@@ -31,7 +31,6 @@ struct Region {
   double count = 0;
   Curve sums;
   Products products;
-  bool is_outside = false;
 
   void add(double voxels, const Curve& their_sums) {
     count += voxels;
@@ -45,6 +44,7 @@ struct Segmented {
   std::vector<Region> regions;
   /// All matter, with its edges.
   Region matter;
+  Region holes;
 };
 
 cv::Mat1b disc(int side, double radius) {
@@ -75,15 +75,25 @@ cv::Mat1b edges_of(const cv::Mat1f& image, double level) {
   return edges;
 }
 
-Segmented segment(const Powers& smooth, const Curve& curve) {
+/// The insides of what is dark, and closed off from the edge of the `field`.
+Region holes_in(const Powers& images, const cv::Mat1b& is_dark, const cv::Mat1b& field) {
+  cv::Mat1b holes = is_dark | ~field;
+  cv::floodFill(holes, {0, 0}, 0);
+  cv::erode(holes, holes, disc(2 * kEdgeMargin + 1, kEdgeMargin + 0.5));
+  Region found{.count = static_cast<double>(cv::countNonZero(holes))};
+  for (int power = 0; power < kPowers; ++power) found.sums[power] = found.count * cv::mean(images[power], holes)[0];
+  return found;
+}
+
+Segmented segment(const Powers& sharp, const Powers& smooth, const Curve& curve) {
   const cv::Mat1f image = mixed(smooth, curve);
   const double radius = image.rows / 2.0 - 3 * kBlur - 1;
   const cv::Mat1b field = disc(image.rows, radius);
   const double level = main_level(values_in(image, field));
   if (!(level > 0)) return {};
-  const cv::Mat1b rim = field & ~disc(image.rows, radius - 2);
   cv::Mat1i labels;
-  Segmented found{.regions = std::vector<Region>(cv::connectedComponents(field & ~edges_of(image, level), labels, 4))};
+  Segmented found{.regions = std::vector<Region>(cv::connectedComponents(field & ~edges_of(image, level), labels, 4)),
+                  .holes = holes_in(sharp, image < kLeastMatter * level, field)};
   const auto values_at = [&](int i) {
     Curve values;
     for (int power = 0; power < kPowers; ++power) values[power] = smooth[power](i);
@@ -99,7 +109,6 @@ Segmented segment(const Powers& smooth, const Curve& curve) {
       const Curve values = values_at(at.y * image.cols + at.x);
       if (image(at) > kLeastMatter * level) found.matter.add(1, values);
       if (labels(at) > 0) in_square[labels(at)].add(1, values);
-      if (rim(at) != 0) found.regions[labels(at)].is_outside = true;
     }
     for (const auto& [label, part] : std::exchange(in_square, {})) {
       found.regions[label].add(part.count, part.sums);
@@ -115,14 +124,11 @@ struct Sums {
   Products scatter;
   Region matter, holes;
 
-  Sums(const std::vector<Segmented>& sections, const Curve& curve) {
+  explicit Sums(const std::vector<Segmented>& sections) {
     for (const Segmented& section : sections) {
       matter.add(section.matter.count, section.matter.sums);
-      for (const Region& region : section.regions) {
-        scatter += region.scatter();
-        const bool is_matter = region.mean().dot(curve) > kLeastMatter * section.matter.mean().dot(curve);
-        if (!is_matter && !region.is_outside) holes.add(region.count, region.sums);
-      }
+      holes.add(section.holes.count, section.holes.sums);
+      for (const Region& region : section.regions) scatter += region.scatter();
     }
   }
 
@@ -188,8 +194,9 @@ std::optional<EvenCurve> fit_even_curve(const std::vector<Section>& sections, do
   EvenCurve found{.curve = straight};
   for (int round = 0; round < kRounds; ++round) {
     std::vector<Segmented> segmented(sections.size());
-    parallel_for(std::ssize(sections), [&](Index i) { segmented[i] = segment(smooth[i], found.curve); });
-    const Sums sums(segmented, found.curve);
+    parallel_for(std::ssize(sections),
+                 [&](Index i) { segmented[i] = segment(sections[i].images, smooth[i], found.curve); });
+    const Sums sums(segmented);
     const std::optional<Curve> curve = best_curve(sums, fitted, peak);
     if (!curve) return std::nullopt;
     found = {.curve = *curve * (sums.level(straight) / sums.level(*curve)),

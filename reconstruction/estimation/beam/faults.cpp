@@ -10,11 +10,9 @@
 namespace tomonest::beam {
 namespace {
 
-// The proof of metal, as in StreakPattern. At one energy, the blur of sharp edges leaves a loss of a few hundredths,
-// but too little correlation.
+// The proof of metal, as in StreakPattern.
 constexpr double kLeastCorrelation = 0.7;
 constexpr double kLeastStreaks = 0.02;
-constexpr double kLeastLoss = 0.04;
 /// With more of the scan bridged, small details are lost. Only strong streaks are worth that.
 constexpr double kMostBridged = 0.5;
 constexpr double kStrongStreaks = 0.15;
@@ -26,7 +24,7 @@ double to_five_digits(double value) { return std::stod(fmt::format("{:.5g}", val
 
 bool is_proven(const Streaks& streaks) {
   return std::ranges::any_of(streaks.patterns, [](const StreakPattern& pattern) {
-    return pattern.correlation >= kLeastCorrelation && pattern.size >= kLeastStreaks && pattern.loss >= kLeastLoss;
+    return pattern.correlation >= kLeastCorrelation && pattern.size >= kLeastStreaks && pattern.support.is_clear();
   });
 }
 

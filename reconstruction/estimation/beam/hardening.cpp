@@ -14,23 +14,23 @@ constexpr double kLeastShading = 0.008;
 /// truly uneven seldom follows a curve so closely.
 constexpr double kMostLeftIfSure = 0.8;
 constexpr double kMostLeft = 0.35;
-/// In standard errors. The second explains over half of the views' inconsistency.
-constexpr double kClearSupport = 5;
+/// In standard errors. It explains over half of the views' inconsistency.
 constexpr double kSureSupport = 20;
-/// Scatter asks for less than the whole curve.
-constexpr std::array kSupportedShare{0.5, 2.0};
+/// In standard errors too. A round sample leaves the share to noise, and does not come so near to 0.
+constexpr double kSureRefutal = 10;
+/// Views that ask for more have some other fault.
+constexpr double kMostSupport = 2;
 
 enum class Verdict { refuted, open, consistent, empty_holes };
 
 Verdict judge(const EvenCurve& fit, const Support& support) {
   const double left = fit.unevenness.after / fit.unevenness.before;
-  const bool is_supported = support.share > kSupportedShare[0] && support.share < kSupportedShare[1];
-  const double sigmas = is_supported ? support.share / support.error : 0;
-  if ((sigmas > kSureSupport && left < kMostLeftIfSure) || (sigmas > kClearSupport && left < kMostLeft))
-    return Verdict::consistent;
-  // A round sample leaves the share to noise, which makes it negative.
-  if (left >= kMostLeft || std::abs(support.share) + 3 * support.error < kSupportedShare[0]) return Verdict::refuted;
-  return fit.empties_holes() ? Verdict::empty_holes : Verdict::open;
+  const double most_left = support.share > kSureSupport * support.error ? kMostLeftIfSure : kMostLeft;
+  if (support.is_clear() && support.share < kMostSupport && left < most_left) return Verdict::consistent;
+  if (left >= kMostLeft) return Verdict::refuted;
+  if (fit.empties_holes()) return Verdict::empty_holes;
+  return std::abs(support.share) + kSureRefutal * support.error < Support::kLeastShare ? Verdict::refuted
+                                                                                       : Verdict::open;
 }
 
 }  // namespace

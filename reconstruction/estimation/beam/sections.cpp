@@ -121,9 +121,27 @@ bool is_cut(const cv::Mat1f& sinogram) {
   return false;
 }
 
+/// Over half a turn.
+int angles_in(const FieldOfView& field) {
+  const double in_turn = std::min(field.views_in_turn(), double{kMostViews});
+  return static_cast<int>(std::lround(in_turn * 180 / std::clamp(field.redundancy.arc_deg, 180.0, 360.0)));
+}
+
+std::optional<LevelRays> rays_of(const PreparedScan& scan, const FieldOfView& field) {
+  constexpr Index kFewestSamples = 24;
+  constexpr int kFewestAngles = 24;
+  const double width_mm = 2 * field.redundancy.field_radius_mm;
+  // The outermost rays keep clear of the detector's edges.
+  const Index samples = std::min(static_cast<Index>(width_mm / field.orbit.pixel_width_mm) - 1, kMostSamples);
+  if (field.orbit.is_laminography() || samples < kFewestSamples || angles_in(field) < kFewestAngles)
+    return std::nullopt;
+  return LevelRays(scan, field.orbit, static_cast<int>(samples), width_mm - field.orbit.pixel_width_mm);
+}
+
 /// With no images yet.
-std::optional<Section> section_at(const LevelRays& rays, const FieldOfView& field, double z_mm, int angles,
+std::optional<Section> section_at(const LevelRays& rays, const FieldOfView& field, double z_mm,
                                   const Observer& observer) {
+  const int angles = angles_in(field);
   const std::vector<Index> numbers = views_for(field, z_mm, kMostViews);
   std::vector<std::vector<LevelRay>> views(numbers.size());
   parallel_for(std::ssize(views), [&](Index i) {
@@ -142,7 +160,7 @@ std::optional<Section> section_at(const LevelRays& rays, const FieldOfView& fiel
       for (int power = 0; power < kPowers; ++power) section.sinograms[power](row, sample) = line[power];
     }
   });
-  if (!cv::checkRange(section.sinograms.back()) || is_cut(section.sinograms[0])) return std::nullopt;
+  if (!cv::checkRange(section.sinograms.back())) return std::nullopt;
   double peak = 0;
   cv::minMaxLoc(section.sinograms[0], nullptr, &peak);
   section.peak = static_cast<float>(peak);
@@ -178,23 +196,21 @@ cv::Mat1f mixed(const Powers& powers, const Curve& curve) {
 }
 
 std::vector<Section> cut_sections(const PreparedScan& scan, const FieldOfView& field, const Observer& observer) {
-  constexpr Index kFewestSamples = 24;
-  constexpr double kFewestAngles = 24;
-  const double width_mm = 2 * field.redundancy.field_radius_mm;
-  // The outermost rays keep clear of the detector's edges.
-  const Index samples = std::min(static_cast<Index>(width_mm / field.orbit.pixel_width_mm) - 1, kMostSamples);
-  const double in_turn = std::min(field.views_in_turn(), double{kMostViews});
-  const double angles = in_turn * 180 / std::clamp(field.redundancy.arc_deg, 180.0, 360.0);
-  if (field.orbit.is_laminography() || samples < kFewestSamples || angles < kFewestAngles) return {};
-
-  const LevelRays rays(scan, field.orbit, static_cast<int>(samples), width_mm - field.orbit.pixel_width_mm);
+  const std::optional<LevelRays> rays = rays_of(scan, field);
+  if (!rays) return {};
   std::vector<Section> sections;
-  for (const double z_mm : heights_of(rays, field)) {
-    if (auto section = section_at(rays, field, z_mm, static_cast<int>(std::lround(angles)), observer))
-      sections.push_back(std::move(*section));
+  for (const double z_mm : heights_of(*rays, field)) {
+    std::optional<Section> section = section_at(*rays, field, z_mm, observer);
+    if (section && !is_cut(section->sinograms[0])) sections.push_back(std::move(*section));
   }
   if (!sections.empty()) add_images(sections, observer);
   return sections;
+}
+
+cv::Mat1f sinogram_at(const PreparedScan& scan, const FieldOfView& field, double z_mm, const Observer& observer) {
+  const std::optional<LevelRays> rays = rays_of(scan, field);
+  const std::optional<Section> section = rays ? section_at(*rays, field, z_mm, observer) : std::nullopt;
+  return section ? section->sinograms[0] : cv::Mat1f();
 }
 
 }  // namespace tomonest::beam

@@ -32,4 +32,7 @@ struct Section {
 /// is too short, or the sample is wider than the field.
 std::vector<Section> cut_sections(const PreparedScan& scan, const FieldOfView& field, const Observer& observer);
 
+/// The line integrals of one such section, even if the field cuts the sample. Empty if some rays are not measured.
+cv::Mat1f sinogram_at(const PreparedScan& scan, const FieldOfView& field, double z_mm, const Observer& observer);
+
 }  // namespace tomonest::beam

@@ -1,7 +1,6 @@
 #include "reconstruction/estimation/beam/streaks.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <opencv2/imgproc.hpp>
 #include <utility>
 
@@ -32,17 +31,15 @@ struct Sampled {
   std::vector<float> outside;
   /// The sum of their squares before that.
   double squares = 0;
-  double in_metal = 0;
 };
 
 /// The voxels of the sample that are in the metal's slices, and clear of it.
 class Surroundings {
  public:
   /// `rest` is the volume without the metal.
-  Surroundings(const FoundMetal& metal, const std::vector<float>& rest)
-      : metal_(metal.voxels), box_(metal_.grid().box()) {
+  Surroundings(const FoundMetal& metal, const std::vector<float>& rest) : box_(metal.voxels.grid().box()) {
     cv::Mat1b near = cv::Mat1b::zeros(static_cast<int>(box_.y.size() * box_.z.size()), static_cast<int>(box_.x.size()));
-    metal_.for_each_run([&](const MetalVoxels::Run& run, Index slice) {
+    metal.voxels.for_each_run([&](const MetalVoxels::Run& run, Index slice) {
       if (slices_.empty() || slices_.back() != slice) slices_.push_back(slice);
       const Range slices = Range{slice - kClearance, slice + kClearance + 1} & box_.z;
       for (Index z = slices.begin; z < slices.end; ++z)
@@ -55,10 +52,6 @@ class Surroundings {
   Sampled sample(const std::vector<float>& volume) const {
     constexpr double kBlur = 2;
     Sampled sampled;
-    metal_.for_each_run([&](const MetalVoxels::Run& run, Index z) {
-      const auto first = volume.begin() + box_.offset(run.x.begin, run.y, z);
-      sampled.in_metal = std::accumulate(first, first + run.x.size(), sampled.in_metal);
-    });
     const cv::Mat1f all = cv::Mat1f(volume).reshape(1, is_used_.rows);
     for (const Index z : slices_) {
       const cv::Range rows(static_cast<int>(z * box_.y.size()), static_cast<int>((z + 1) * box_.y.size()));
@@ -75,7 +68,6 @@ class Surroundings {
   }
 
  private:
-  const MetalVoxels& metal_;
   Box box_;
   std::vector<Index> slices_;
   /// The slices, one below the other.
@@ -102,6 +94,36 @@ std::vector<float> metal_paths(const Miniature& miniature, const MetalVoxels& me
     }
   });
   return paths;
+}
+
+/// A few heights, spread over the metal's voxels.
+Series heights_in(const MetalVoxels& metal) {
+  constexpr Index kHeights = 5;
+  Series all;
+  metal.for_each_run([&](const MetalVoxels::Run& run, Index z) {
+    all.insert(all.end(), run.x.size(), metal.grid().position(2, static_cast<double>(z)));
+  });
+  Series heights =
+      series_of({0, kHeights}, [&](Index i) { return all[(2 * i + 1) * std::ssize(all) / (2 * kHeights)]; });
+  heights.erase(std::ranges::unique(heights).begin(), heights.end());
+  return heights;
+}
+
+Support support_in(const Miniature& miniature, const MetalVoxels& metal, const std::vector<float>& pattern,
+                   const std::vector<float>& paths, const Observer& observer) {
+  const Series heights = heights_in(metal);
+  std::vector<PatternedSection> sections(heights.size());
+  for (const auto& [pixels, sinogram] : {std::pair{&miniature.pixels, &PatternedSection::values},
+                                         {&pattern, &PatternedSection::pattern},
+                                         {&paths, &PatternedSection::sound}}) {
+    const ArraySource source = miniature.source_of(*pixels);
+    const PreparedScan scan(source, miniature.scan, {});
+    parallel_for(std::ssize(heights), [&, sinogram = sinogram](Index i) {
+      sections[i].*sinogram = sinogram_at(scan, miniature.field, heights[i], observer);
+    });
+  }
+  std::erase_if(sections, [](const PatternedSection& section) { return section.values.empty(); });
+  return support_for(sections);
 }
 
 /// On the miniature's own detector, which may be curved.
@@ -167,27 +189,30 @@ std::optional<Streaks> measure_streaks(const Miniature& miniature, double thresh
   Streaks streaks{.bridged = bridged_pixels(scan.without(metal.model))};
 
   const std::vector<float> paths = metal_paths(miniature, metal.voxels, streaks.bridged);
-  const auto volume_of = [&](const auto& value) {
-    std::vector<float> pixels(paths.size());
-    for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = value(i);
+  const auto volume_of = [&](const std::vector<float>& pixels) {
     return smooth_volume(miniature, pixels, {.truncation = Truncation::none}, observer);
   };
   const Surroundings about(metal, smooth_volume(miniature, streaks.bridged, miniature.corrections, observer));
-  const Sampled seen = about.sample(volume_of([&](std::size_t i) { return miniature.pixels[i] - streaks.bridged[i]; }));
-  streaks.size = std::sqrt(seen.squares / std::max(static_cast<double>(seen.outside.size()), 1.0)) / metal.level;
+  const cv::Mat1f measured(miniature.pixels);
   const cv::Mat1f bridged(streaks.bridged);
-  streaks.bridged_share =
-      cv::norm(bridged, cv::NORM_L1, bridged != cv::Mat1f(miniature.pixels)) / cv::norm(bridged, cv::NORM_L1);
+  std::vector<float> pixels;
+  cv::subtract(miniature.pixels, streaks.bridged, pixels);
+  const Sampled seen = about.sample(volume_of(pixels));
+  streaks.size = std::sqrt(seen.squares / std::max(static_cast<double>(seen.outside.size()), 1.0)) / metal.level;
+  streaks.bridged_share = cv::norm(bridged, cv::NORM_L1, bridged != measured) / cv::norm(bridged, cv::NORM_L1);
   // To first order, metal loses a multiple of its path times what else the ray meets: more metal, or the body.
   for (const std::vector<float>* other : {&paths, &std::as_const(streaks.bridged)}) {
-    const Sampled pattern = about.sample(volume_of([&](std::size_t i) { return -paths[i] * (*other)[i]; }));
+    cv::multiply(paths, *other, pixels, -1);
+    const Sampled pattern = about.sample(volume_of(pixels));
     const Statistics sums = statistics(seen.outside.data(), pattern.outside.data(), std::ssize(seen.outside));
     if (!(sums.reference.squares > 0)) continue;
     const double factor = sums.products / sums.reference.squares;
     const double correlation = sums.products / std::sqrt(sums.values.squares * sums.reference.squares);
     const double size = factor * std::sqrt(sums.reference.squares / static_cast<double>(sums.count)) / metal.level;
-    streaks.patterns.push_back(
-        {.size = size, .correlation = correlation, .loss = -factor * pattern.in_metal / seen.in_metal});
+    for (float& pixel : pixels) pixel *= static_cast<float>(factor);
+    streaks.patterns.push_back({.size = size,
+                                .correlation = correlation,
+                                .support = support_in(miniature, metal.voxels, pixels, paths, observer)});
   }
   return streaks;
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "reconstruction/estimation/beam/consistency.hpp"
 #include "reconstruction/estimation/beam/miniature.hpp"
 
 namespace tomonest::beam {
@@ -30,8 +31,9 @@ struct StreakPattern {
   double size = 0;
   /// The streaks of too few views, or of a cone, give a negative one.
   double correlation = 0;
-  /// The share of its attenuation that the metal must have lost to leave them.
-  double loss = 0;
+  /// The share of them that the views' inconsistency confirms. A sample's own details may look like streaks, but
+  /// they leave none.
+  Support support;
 };
 
 struct Streaks {
