@@ -137,6 +137,11 @@ TEST(Packing, AutoTakesItInJustTheListedGeometries) {
   }
 }
 
+TEST(Packing, IsNotTakenForAFanOfOneRow) {
+  const Rig rig{.rows = 1, .grid = {{88, 88, 1}, {0.5, 0.5, 0.5}, {}}};
+  EXPECT_THAT(plan_packing(make_system_geometry(rig.scan(), rig.grid, {}, 22)).inaccuracy, HasSubstr("so few rows"));
+}
+
 TEST(Packing, AutoTakesBilinearWherePackedWouldCostAccuracyAndSaysWhy) {
   const auto note = [](const Packing& packing) { return packing.objection(); };
   EXPECT_EQ(note(packing_for(1, 300, 1.5)), "");

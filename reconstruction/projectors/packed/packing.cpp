@@ -185,6 +185,8 @@ Packing plan_packing(const SystemGeometry& geometry) {
   const double column_error = lever * steps.columns + steps.bend;
   const auto slices = static_cast<double>(geometry.grid.size[2]);
   packing.inaccuracy = inaccuracy_of(packing, steps, slices, row_error / voxel_rows, column_error);
+  if (geometry.rows < kPackTaps && packing.levels.count > 1)
+    packing.inaccuracy = "the detector has so few rows that each sample mixes in its edge";
   packing.usable = packing.reach <= kMaxPackReach && std::max(row_error, column_error) < kUnusable;
   packing.faster = is_faster(geometry, packing, std::abs(center));
   return packing;
