@@ -25,10 +25,11 @@ class MetalVoxels {
 
   std::span<const Run> runs_in(Index y, Index z) const;
   const float* values_of(const Run& run, Index z) const { return &band_of(run.y, z).values[run.first_value]; }
-  /// Calls use(run, z) for all, in order.
+  /// Calls use(run, z) for all in the slices, in order.
   template <class Use>
-  void for_each_run(const Use& use) const {
-    for (Index i = 0; i < std::ssize(bands_); ++i) {
+  void for_each_run(const Use& use, Range slices = {0, kMaxSide}) const {
+    slices = slices & grid_.box().z;
+    for (Index i = slices.begin * bands_in_slice_; i < slices.end * bands_in_slice_; ++i) {
       for (const Run& run : bands_[i].runs) use(run, i / bands_in_slice_);
     }
   }

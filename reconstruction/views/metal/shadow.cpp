@@ -16,6 +16,42 @@ Box around(const MetalVoxels::Run& run, Index z, Index margin) {
       {run.x.begin - margin, run.x.end + margin}, {run.y - margin, run.y + margin + 1}, {z - margin, z + margin + 1}};
 }
 
+/// The part of a mask that covers a box of one brick's height. An empty brick is -1.
+struct BrickLayer {
+  std::vector<std::int32_t> bricks;
+  std::vector<std::uint64_t> bits;
+
+  BrickLayer() = default;
+  BrickLayer(const MetalVoxels& metal, Index margin, const Box& box) {
+    const Index across = ceil_div(box.x.size(), kBrick);
+    bricks.assign(across * ceil_div(box.y.size(), kBrick), -1);
+    const auto add = [&](const MetalVoxels::Run& run, Index slice) {
+      const Box near = around(run, slice, margin) & box;
+      for (Index z = near.z.begin; z < near.z.end; ++z) {
+        for (Index y = near.y.begin; y < near.y.end; ++y) {
+          const Index squared = margin * margin - (y - run.y) * (y - run.y) - (z - slice) * (z - slice);
+          if (squared < 0) continue;
+          const Range x = around(run, z, static_cast<Index>(std::sqrt(squared))).x & box.x;
+          set_row(across, x.shifted(-box.x.begin), y - box.y.begin, z - box.z.begin);
+        }
+      }
+    };
+    metal.for_each_run(add, {box.z.begin - margin, box.z.end + margin});
+  }
+
+  void set_row(Index across, Range x, Index y, Index z) {
+    for (Index cell = x.begin / kBrick; cell * kBrick < x.end; ++cell) {
+      std::int32_t& brick = bricks[y / kBrick * across + cell];
+      if (brick < 0) {
+        brick = static_cast<std::int32_t>(bits.size() / kBrick);
+        bits.resize(bits.size() + kBrick);
+      }
+      const Range own = x.shifted(-cell * kBrick) & Range{0, kBrick};
+      bits[Index{brick} * kBrick + z] |= ((std::uint64_t{1} << own.size()) - 1) << (y % kBrick * kBrick + own.begin);
+    }
+  }
+};
+
 /// Where `distances` are 0, they spread along one axis of a box of bricks.
 std::vector<std::int32_t> spread_along(int axis, const Box& box, const std::vector<std::int32_t>& distances) {
   const Index stride = axis == 0 ? 1 : axis == 1 ? box.x.size() : box.x.size() * box.y.size();
@@ -51,30 +87,16 @@ MetalMask::MetalMask(const MetalVoxels& metal, Index margin) : grid(metal.grid()
     grid.center_mm[axis] = metal.grid().position(axis, static_cast<double>(held[axis].begin) + grid.middle(axis));
   }
 
-  bricks.assign(cells.count(), -1);
-  const auto set_row = [&](Range x, Index y, Index z) {
-    for (Index cell = x.begin / kBrick; cell * kBrick < x.end; ++cell) {
-      std::int32_t& brick = bricks[cells.offset(cell, y / kBrick, z / kBrick)];
-      if (brick < 0) {
-        brick = static_cast<std::int32_t>(bits.size() / kBrick);
-        bits.resize(bits.size() + kBrick);
-      }
-      const Range own = x.shifted(-cell * kBrick) & Range{0, kBrick};
-      bits[Index{brick} * kBrick + z % kBrick] |= ((std::uint64_t{1} << own.size()) - 1)
-                                                  << (y % kBrick * kBrick + own.begin);
-    }
-  };
-  metal.for_each_run([&](const MetalVoxels::Run& run, Index slice) {
-    const Box near = around(run, slice, margin) & whole;
-    for (Index z = near.z.begin; z < near.z.end; ++z) {
-      for (Index y = near.y.begin; y < near.y.end; ++y) {
-        const Index squared = margin * margin - (y - run.y) * (y - run.y) - (z - slice) * (z - slice);
-        if (squared < 0) continue;
-        const Range x = around(run, z, static_cast<Index>(std::sqrt(squared))).x & whole.x;
-        set_row(x.shifted(-held.x.begin), y - held.y.begin, z - held.z.begin);
-      }
-    }
+  std::vector<BrickLayer> layers(cells.z.size());
+  parallel_for(cells.z.size(), [&](Index i) {
+    const Range slices = Range{i * kBrick, (i + 1) * kBrick}.shifted(held.z.begin) & held.z;
+    layers[i] = BrickLayer(metal, margin, {held.x, held.y, slices});
   });
+  for (const BrickLayer& layer : layers) {
+    const auto before = static_cast<std::int32_t>(bits.size() / kBrick);
+    for (const std::int32_t brick : layer.bricks) bricks.push_back(brick < 0 ? brick : before + brick);
+    bits.insert(bits.end(), layer.bits.begin(), layer.bits.end());
+  }
 
   std::vector<std::int32_t> distances(bricks.size());
   std::ranges::transform(bricks, distances.begin(), [](std::int32_t brick) { return brick < 0 ? kFarthest : 0; });
