@@ -60,7 +60,7 @@ class Preview : public Command {
         const io::Node* stated = document.find(partner);
         asked_of_partner = stated != nullptr ? *stated : io::parse_value(job.config.inspection.cure ? "auto" : "off");
       }
-      const Diagnosis diagnosis = cure(job, {.held_key = partner.empty() ? sweep.key : ""}, without_progress);
+      const Diagnosis diagnosis = cure(job, {.held_key = sweep.key}, without_progress);
       if (slices.empty()) cures = json_of(diagnosis.cures);
       Slice slice = preview(job, diagnosis, row_, without_progress);
       // The first slice settles the cures and the grid for the others.

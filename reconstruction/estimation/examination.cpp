@@ -39,10 +39,9 @@ Cure measure_offset(const ConfiguredScan& scan, const Observer& observer) {
 
 Examination examine_beam(const ConfiguredScan& scan, const Observer& observer) {
   const Request& request = scan.request;
-  const beam::Question question = beam::question_in(request.corrections);
-  if (!question.asks_anything()) return {};
+  if (!beam::question_in(request.corrections).asks_anything()) return {};
   const PreparedScan prepared(scan.views(), request.scan, request.corrections, observer);
-  beam::Faults faults = beam::find_faults(prepared, request.settings.redundancy, question, observer);
+  beam::Faults faults = beam::find_faults(prepared, request.settings.redundancy, observer);
   return {.cures = std::move(faults.cures), .advice = std::move(faults.advice)};
 }
 

@@ -20,8 +20,7 @@ Solution reconstruct_request(const Request& request, const ProjectionSource& sou
                              VolumeSink& sink, const RunContext& context) {
   const std::shared_ptr<void> limit = limit_threads(request.settings.threads);
   const PreparedScan scan(source, request.scan, request.corrections, context.observer);
-  const beam::Faults faults =
-      beam::find_faults(scan, request.settings.redundancy, beam::question_in(request.corrections), context.observer);
+  const beam::Faults faults = beam::find_faults(scan, request.settings.redundancy, context.observer);
   if (faults.cures.empty()) return reconstruct_inspected(scan, method, sink, context);
   Corrections cured = request.corrections;
   if (!faults.polynomial.empty()) cured.beam_hardening = faults.polynomial;

@@ -31,7 +31,16 @@ inline Question question_in(const Corrections& corrections) {
   return {.curve = corrections.curve_search, .metal = corrections.finds_metal};
 }
 
-/// It runs on the CPU. Throws an InputError if `uniform` has nothing to fit on.
-Faults find_faults(const PreparedScan& scan, Redundancy redundancy, Question question, const Observer& observer);
+// These run on the CPU. They throw an InputError if `uniform` has nothing to fit on.
+
+/// Hardening, as if there were no metal.
+Faults find_curve(const PreparedScan& scan, Redundancy redundancy, CurveSearch search, const Observer& observer);
+
+/// Goes on from the `curve` that `find_curve` gave. Where there is metal, it fits the curve anew without that.
+Faults with_metal(Faults curve, const PreparedScan& scan, Redundancy redundancy, Question question,
+                  const Observer& observer);
+
+/// Both steps, as far as the scan's corrections ask for them.
+Faults find_faults(const PreparedScan& scan, Redundancy redundancy, const Observer& observer);
 
 }  // namespace tomonest::beam

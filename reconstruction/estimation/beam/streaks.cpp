@@ -7,6 +7,7 @@
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/core/series.hpp"
 #include "reconstruction/core/statistics.hpp"
+#include "reconstruction/estimation/beam/consistency.hpp"
 #include "reconstruction/methods/metal/levels.hpp"
 #include "reconstruction/methods/metal/model.hpp"
 #include "reconstruction/operators/quiet_fbp.hpp"
@@ -18,6 +19,8 @@ namespace {
 constexpr double kLeastDensity = 3;
 /// In voxels. Nearer to the metal, its blurred edge outweighs any streak.
 constexpr int kClearance = 3;
+/// With a pattern of hardening. The streaks of too few views, or of a cone, have a negative one.
+constexpr double kLeastCorrelation = 0.7;
 
 std::vector<float> smooth_volume(const Miniature& miniature, const std::vector<float>& pixels,
                                  const Corrections& corrections, const Observer& observer) {
@@ -209,10 +212,11 @@ std::optional<Streaks> measure_streaks(const Miniature& miniature, double thresh
     const double factor = sums.products / sums.reference.squares;
     const double correlation = sums.products / std::sqrt(sums.values.squares * sums.reference.squares);
     const double size = factor * std::sqrt(sums.reference.squares / static_cast<double>(sums.count)) / metal.level;
+    if (correlation < kLeastCorrelation || size < kLeastStreaks) continue;
+    // A sample's own details may look like streaks, but they leave the views consistent.
     for (float& pixel : pixels) pixel *= static_cast<float>(factor);
-    streaks.patterns.push_back({.size = size,
-                                .correlation = correlation,
-                                .support = support_in(miniature, metal.voxels, pixels, paths, observer)});
+    streaks.is_proven = support_in(miniature, metal.voxels, pixels, paths, observer).is_clear();
+    if (streaks.is_proven) break;
   }
   return streaks;
 }

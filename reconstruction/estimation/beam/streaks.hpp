@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "reconstruction/estimation/beam/consistency.hpp"
 #include "reconstruction/estimation/beam/miniature.hpp"
 
 namespace tomonest::beam {
@@ -25,21 +24,14 @@ std::optional<DenseParts> find_dense_parts(const Miniature& miniature, const std
 double dilution_of(const DenseParts& parts, const Miniature& miniature, const PreparedScan& scan,
                    const FieldOfView& field, const Observer& observer);
 
-/// The streaks in the sample, against a pattern that the metal's hardening would leave.
-struct StreakPattern {
-  /// The RMS of that part of them, as a share of the sample's level.
-  double size = 0;
-  /// The streaks of too few views, or of a cone, give a negative one.
-  double correlation = 0;
-  /// The share of them that the views' inconsistency confirms. A sample's own details may look like streaks, but
-  /// they leave none.
-  Support support;
-};
+/// As a share of the sample's level. Weaker ones are not worth a cure.
+inline constexpr double kLeastStreaks = 0.02;
 
 struct Streaks {
   /// The miniature's pixels, with the rays through the metal replaced.
   std::vector<float> bridged;
-  std::vector<StreakPattern> patterns;
+  /// They follow a pattern that the metal's hardening would leave, and the views' inconsistency confirms it.
+  bool is_proven = false;
   /// The RMS of all of them, fine ones too, as a share of the sample's level.
   double size = 0;
   /// Of the sum of the line integrals, the share that is made up.

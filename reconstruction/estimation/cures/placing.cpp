@@ -27,7 +27,9 @@ bool cure_tilt_and_lighting(Trial& trial) {
 
 motion::Estimate estimate_what_is_open(const Trial& trial) {
   if (trial.finds(Fault::radians)) return {};
-  return estimate_of(trial, question_of(trial));
+  const motion::Question question = question_of(trial);
+  // Hardening makes views inconsistent too, and would send a still scan through the whole search.
+  return estimate_of(question.sought.any() ? without_hardening(trial) : trial, question);
 }
 
 /// For the purpose of a search for motion.

@@ -66,6 +66,12 @@ const AxisEstimate& Trial::axis() const {
   return *state_->axis;
 }
 
+const beam::Faults& Trial::curve() const {
+  if (!state_->curve)
+    state_->curve = beam::find_curve(prepared(), request().settings.redundancy, CurveSearch::automatic, observer());
+  return *state_->curve;
+}
+
 bool Trial::is_open(const std::string& key) const { return is_open_in(scan(), key); }
 bool Trial::was_open(const std::string& key) const { return is_open_in(*given_, key); }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "reconstruction/estimation/axis/estimate.hpp"
+#include "reconstruction/estimation/beam/faults.hpp"
 #include "reconstruction/estimation/configured_scan.hpp"
 #include "reconstruction/estimation/inspection/inspection.hpp"
 
@@ -29,6 +30,8 @@ class Trial {
   /// With kQuickSampling, for a circular geometry.
   const AxisFinder& axis_finder() const;
   const AxisEstimate& axis() const;
+  /// As `beam_hardening: auto` would find it, with no regard for metal.
+  const beam::Faults& curve() const;
   /// Frees its views.
   void drop_axis_finder() const { state_->finder.reset(); }
 
@@ -55,6 +58,7 @@ class Trial {
     std::optional<Inspection> inspection;
     std::optional<AxisFinder> finder;
     std::optional<AxisEstimate> axis;
+    std::optional<beam::Faults> curve;
   };
 
   const ConfiguredScan* given_;
