@@ -91,7 +91,7 @@ def test_metal_is_repeated_by_the_resolved_config_and_by_any_split(connector, bu
     )
     connector.volume()
     (connector.folder / "volume.mha.resolved.yaml").rename(connector.folder / "again.yaml")
-    small = "--set", "reconstruction={host_memory: 2 MiB, gpu_memory: 4 MiB, threads: 1}"
+    small = "--set", "reconstruction={host_memory: 2 MiB, gpu_memory: 6 MiB, threads: 1}"
     assert np.array_equal(connector.volume(*small, config="again.yaml"), cured)
     assert connector.report["cures"] == [] and connector.report["slabs"] > 1
     if build["mpi"]:

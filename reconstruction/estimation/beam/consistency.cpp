@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
+#include <utility>
 
 #include "reconstruction/geometry/vec3.hpp"
 
@@ -17,8 +19,12 @@ cv::Mat1f polynomials(int samples, double width, int orders) {
   cv::Mat1f table = cv::Mat1f::zeros(samples, orders);
   for (int i = 0; i < samples; ++i) {
     const double place = (2 * i + 1 - samples) / width;
-    for (int order = 0; order < orders && std::abs(place) < 1; ++order)
-      table(i, order) = static_cast<float>(std::sqrt(2 * order + 1) * std::legendre(order, place));
+    double before = 0;
+    double value = 1;
+    for (int order = 0; order < orders && std::abs(place) < 1; ++order) {
+      table(i, order) = static_cast<float>(std::sqrt(2 * order + 1) * value);
+      before = std::exchange(value, ((2 * order + 1) * place * value - order * before) / (order + 1));
+    }
   }
   return table;
 }
@@ -41,12 +47,10 @@ cv::Mat1d forbidden_harmonics(const cv::Mat1f& sinogram, const cv::Mat1f& polyno
   for (int i = 0; i < moments.cols * kHarmonics; ++i) {
     const int order = i / kHarmonics;
     const double step = (order + 2 * (i % kHarmonics + 1)) * kPi / moments.rows;
-    std::array<double, 2> sums{};
-    for (int row = 0; row < moments.rows; ++row) {
-      sums[0] += moments(row, order) * std::cos(step * row);
-      sums[1] += moments(row, order) * std::sin(step * row);
-    }
-    harmonics.insert(harmonics.end(), sums.begin(), sums.end());
+    const std::complex turn = std::polar(1.0, step);
+    std::complex<double> sum;
+    for (int row = 0; row < moments.rows; ++row) sum = sum * turn + double{moments(row, order)};
+    harmonics.insert(harmonics.end(), {sum.real(), sum.imag()});
   }
   return cv::Mat1d(harmonics, true);
 }

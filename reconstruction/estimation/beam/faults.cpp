@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reconstruction/estimation/beam/dense_parts.hpp"
 #include "reconstruction/estimation/beam/hardening.hpp"
 #include "reconstruction/estimation/beam/streaks.hpp"
 
@@ -65,11 +66,17 @@ Faults with_metal(Faults curve, const PreparedScan& scan, Redundancy redundancy,
 
   const Miniature miniature(scan, *field, observer);
   const bool has_curve = !curve.polynomial.empty();
-  std::optional<DenseParts> dense = stated > 0 ? std::nullopt : find_dense_parts(miniature, {0, 1}, observer);
-  // The bright corners of a hardened casting are no metal.
-  if (stated == 0 && (!dense || (has_curve && !find_dense_parts(miniature, curve.polynomial, observer)))) return curve;
-  const std::optional<Streaks> streaks = measure_streaks(miniature, dense ? dense->threshold() : stated, observer);
-  if (!streaks || (dense && !needs_bridges(*streaks, has_curve))) return curve;
+  std::optional<DenseParts> dense = find_dense_parts(miniature, {0, 1}, observer);
+  if (stated == 0) {
+    if (!dense) return curve;
+    // The bright corners of a hardened casting are no metal.
+    if (has_curve ? !find_dense_parts(miniature, curve.polynomial, observer)
+                  : !hints_at_hardening(*dense, miniature, observer))
+      return curve;
+  }
+  const std::optional<Streaks> streaks = measure_streaks(miniature, stated > 0 || !dense ? stated : dense->threshold(),
+                                                         dense ? dense->heights_mm : std::vector<double>{}, observer);
+  if (!streaks || (stated == 0 && !needs_bridges(*streaks, has_curve))) return curve;
 
   Faults faults;
   if (question.curve != CurveSearch::none) {
@@ -81,7 +88,7 @@ Faults with_metal(Faults curve, const PreparedScan& scan, Redundancy redundancy,
     faults = fitted_curve({bridged, miniature.scan, miniature.corrections}, miniature.field, premise,
                           scan.survey().peak, observer);
   }
-  if (!dense) return faults;
+  if (stated > 0 || !dense) return faults;
   const double dilution = dilution_of(*dense, miniature, scan, *field, observer);
   if (!faults.polynomial.empty()) dense = find_dense_parts(miniature, faults.polynomial, observer).value_or(*dense);
   dense->top *= dilution;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reconstruction/operators/quiet_fbp.hpp"
 #include "reconstruction/views/binned_views.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 
@@ -21,6 +22,19 @@ Miniature::Miniature(const PreparedScan& of, const FieldOfView& whole, const Obs
     observer.check_stop();
     views.read(view, {0, scan.rows}, &pixels[view * in_view]);
   });
+}
+
+std::vector<float> Miniature::smooth_volume(const std::vector<float>& values, const Corrections& under,
+                                            const Observer& observer) const {
+  const ArraySource source = source_of(values);
+  const Settings settings{.filter = Filter::hann, .redundancy = field.redundancy.kind, .voxel_mean = false};
+  return small_fbp({source, scan, under}, field.grid, settings, observer);
+}
+
+std::vector<Section> Miniature::sinograms_of(const std::vector<float>& values, const std::vector<double>& heights_mm,
+                                             const Observer& observer) const {
+  const ArraySource source = source_of(values);
+  return sinograms_at({source, scan, {}}, field, heights_mm, observer);
 }
 
 }  // namespace tomonest::beam

@@ -195,22 +195,24 @@ cv::Mat1f mixed(const Powers& powers, const Curve& curve) {
   return sum;
 }
 
-std::vector<Section> cut_sections(const PreparedScan& scan, const FieldOfView& field, const Observer& observer) {
+std::vector<Section> sinograms_at(const PreparedScan& scan, const FieldOfView& field,
+                                  const std::vector<double>& heights_mm, const Observer& observer) {
   const std::optional<LevelRays> rays = rays_of(scan, field);
-  if (!rays) return {};
   std::vector<Section> sections;
-  for (const double z_mm : heights_of(*rays, field)) {
-    std::optional<Section> section = section_at(*rays, field, z_mm, observer);
-    if (section && !is_cut(section->sinograms[0])) sections.push_back(std::move(*section));
+  for (const double z_mm : heights_mm) {
+    if (auto section = rays ? section_at(*rays, field, z_mm, observer) : std::nullopt)
+      sections.push_back(std::move(*section));
   }
-  if (!sections.empty()) add_images(sections, observer);
   return sections;
 }
 
-cv::Mat1f sinogram_at(const PreparedScan& scan, const FieldOfView& field, double z_mm, const Observer& observer) {
+std::vector<Section> cut_sections(const PreparedScan& scan, const FieldOfView& field, const Observer& observer) {
   const std::optional<LevelRays> rays = rays_of(scan, field);
-  const std::optional<Section> section = rays ? section_at(*rays, field, z_mm, observer) : std::nullopt;
-  return section ? section->sinograms[0] : cv::Mat1f();
+  if (!rays) return {};
+  std::vector<Section> sections = sinograms_at(scan, field, heights_of(*rays, field), observer);
+  std::erase_if(sections, [](const Section& section) { return is_cut(section.sinograms[0]); });
+  if (!sections.empty()) add_images(sections, observer);
+  return sections;
 }
 
 }  // namespace tomonest::beam

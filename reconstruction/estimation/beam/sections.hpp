@@ -32,7 +32,8 @@ struct Section {
 /// is too short, or the sample is wider than the field.
 std::vector<Section> cut_sections(const PreparedScan& scan, const FieldOfView& field, const Observer& observer);
 
-/// The line integrals of one such section, even if the field cuts the sample. Empty if some rays are not measured.
-cv::Mat1f sinogram_at(const PreparedScan& scan, const FieldOfView& field, double z_mm, const Observer& observer);
+/// Sections with no images, at those of the heights whose rays are all measured. The field may cut the sample.
+std::vector<Section> sinograms_at(const PreparedScan& scan, const FieldOfView& field,
+                                  const std::vector<double>& heights_mm, const Observer& observer);
 
 }  // namespace tomonest::beam

@@ -5,29 +5,17 @@
 #include <utility>
 
 #include "reconstruction/core/parallel.hpp"
-#include "reconstruction/core/series.hpp"
 #include "reconstruction/core/statistics.hpp"
 #include "reconstruction/estimation/beam/consistency.hpp"
-#include "reconstruction/methods/metal/levels.hpp"
 #include "reconstruction/methods/metal/model.hpp"
-#include "reconstruction/operators/quiet_fbp.hpp"
 
 namespace tomonest::beam {
 namespace {
 
-/// Over the main material. The rim of a hardened casting stays below it.
-constexpr double kLeastDensity = 3;
 /// In voxels. Nearer to the metal, its blurred edge outweighs any streak.
 constexpr int kClearance = 3;
 /// With a pattern of hardening. The streaks of too few views, or of a cone, have a negative one.
 constexpr double kLeastCorrelation = 0.7;
-
-std::vector<float> smooth_volume(const Miniature& miniature, const std::vector<float>& pixels,
-                                 const Corrections& corrections, const Observer& observer) {
-  const ArraySource source = miniature.source_of(pixels);
-  const Settings settings{.filter = Filter::hann, .redundancy = miniature.field.redundancy.kind, .voxel_mean = false};
-  return small_fbp({source, miniature.scan, corrections}, miniature.field.grid, settings, observer);
-}
 
 struct Sampled {
   /// Blurred, so that the fine streaks of too few views cancel.
@@ -99,33 +87,15 @@ std::vector<float> metal_paths(const Miniature& miniature, const MetalVoxels& me
   return paths;
 }
 
-/// A few heights, spread over the metal's voxels.
-Series heights_in(const MetalVoxels& metal) {
-  constexpr Index kHeights = 5;
-  Series all;
-  metal.for_each_run([&](const MetalVoxels::Run& run, Index z) {
-    all.insert(all.end(), run.x.size(), metal.grid().position(2, static_cast<double>(z)));
-  });
-  Series heights =
-      series_of({0, kHeights}, [&](Index i) { return all[(2 * i + 1) * std::ssize(all) / (2 * kHeights)]; });
-  heights.erase(std::ranges::unique(heights).begin(), heights.end());
-  return heights;
-}
-
-Support support_in(const Miniature& miniature, const MetalVoxels& metal, const std::vector<float>& pattern,
+Support support_in(const Miniature& miniature, const std::vector<double>& heights, const std::vector<float>& pattern,
                    const std::vector<float>& paths, const Observer& observer) {
-  const Series heights = heights_in(metal);
-  std::vector<PatternedSection> sections(heights.size());
-  for (const auto& [pixels, sinogram] : {std::pair{&miniature.pixels, &PatternedSection::values},
-                                         {&pattern, &PatternedSection::pattern},
-                                         {&paths, &PatternedSection::sound}}) {
-    const ArraySource source = miniature.source_of(*pixels);
-    const PreparedScan scan(source, miniature.scan, {});
-    parallel_for(std::ssize(heights), [&, sinogram = sinogram](Index i) {
-      sections[i].*sinogram = sinogram_at(scan, miniature.field, heights[i], observer);
-    });
-  }
-  std::erase_if(sections, [](const PatternedSection& section) { return section.values.empty(); });
+  const std::vector<Section> values = miniature.sinograms_of(miniature.pixels, heights, observer);
+  const std::vector<Section> patterns = miniature.sinograms_of(pattern, heights, observer);
+  const std::vector<Section> sound = miniature.sinograms_of(paths, heights, observer);
+  std::vector<PatternedSection> sections;
+  for (std::size_t i = 0; i < std::min({values.size(), patterns.size(), sound.size()}); ++i)
+    sections.push_back(
+        {.values = values[i].sinograms[0], .pattern = patterns[i].sinograms[0], .sound = sound[i].sinograms[0]});
   return support_for(sections);
 }
 
@@ -145,42 +115,8 @@ std::vector<float> bridged_pixels(const PreparedScan& scan) {
 
 }  // namespace
 
-double DenseParts::threshold() const { return std::max(2 * level, std::lerp(level, top, 0.3)); }
-
-std::optional<DenseParts> find_dense_parts(const Miniature& miniature, const std::vector<double>& polynomial,
-                                           const Observer& observer) {
-  // A few voxels alone may be a spot of the detector.
-  constexpr std::ptrdiff_t kFewestVoxels = 8;
-  Corrections corrections = miniature.corrections;
-  corrections.beam_hardening = polynomial;
-  std::vector<float> voxels = smooth_volume(miniature, miniature.pixels, corrections, observer);
-  const double level = main_level(voxels);
-  const Index densest = std::ranges::max_element(voxels) - voxels.begin();
-  std::erase_if(voxels, [&](float voxel) { return voxel < kLeastDensity * level; });
-  if (!(level > 0) || std::ssize(voxels) < kFewestVoxels) return std::nullopt;
-  const Grid& grid = miniature.field.grid;
-  const std::array at{densest % grid.size[0], densest / grid.size[0] % grid.size[1], densest / grid.slice_voxels()};
-  DenseParts parts{.level = level, .top = quantile(voxels, 0.95)};
-  for (int axis = 0; axis < 3; ++axis) parts.densest_mm[axis] = grid.position(axis, static_cast<double>(at[axis]));
-  return parts;
-}
-
-double dilution_of(const DenseParts& parts, const Miniature& miniature, const PreparedScan& scan,
-                   const FieldOfView& field, const Observer& observer) {
-  constexpr double kCoarseVoxels = 4;
-  const Vec3 voxel = field.grid.voxel_mm;
-  const Index side = std::llround(kCoarseVoxels * miniature.field.grid.voxel_mm.x / voxel.x);
-  if (static_cast<double>(side) <= kCoarseVoxels) return 1;
-  const Grid patch{
-      .size = {side, side, std::min(side, field.grid.size[2])}, .voxel_mm = voxel, .center_mm = parts.densest_mm};
-  std::vector<float> voxels =
-      small_fbp(scan, patch, {.filter = Filter::hann, .redundancy = field.redundancy.kind}, observer);
-  std::erase_if(voxels, [&](float value) { return value < parts.top; });
-  // Its median is not that of a hardened rim.
-  return std::max(quantile(voxels, 0.5) / parts.top, 1.0);
-}
-
-std::optional<Streaks> measure_streaks(const Miniature& miniature, double threshold, const Observer& observer) {
+std::optional<Streaks> measure_streaks(const Miniature& miniature, double threshold,
+                                       const std::vector<double>& heights_mm, const Observer& observer) {
   const ArraySource source = miniature.source_of(miniature.pixels);
   const PreparedScan scan(source, miniature.scan, miniature.corrections);
   const MetalSearch search{.settings = metal_settings({}, miniature.field),
@@ -193,9 +129,9 @@ std::optional<Streaks> measure_streaks(const Miniature& miniature, double thresh
 
   const std::vector<float> paths = metal_paths(miniature, metal.voxels, streaks.bridged);
   const auto volume_of = [&](const std::vector<float>& pixels) {
-    return smooth_volume(miniature, pixels, {.truncation = Truncation::none}, observer);
+    return miniature.smooth_volume(pixels, {.truncation = Truncation::none}, observer);
   };
-  const Surroundings about(metal, smooth_volume(miniature, streaks.bridged, miniature.corrections, observer));
+  const Surroundings about(metal, miniature.smooth_volume(streaks.bridged, miniature.corrections, observer));
   const cv::Mat1f measured(miniature.pixels);
   const cv::Mat1f bridged(streaks.bridged);
   std::vector<float> pixels;
@@ -215,7 +151,7 @@ std::optional<Streaks> measure_streaks(const Miniature& miniature, double thresh
     if (correlation < kLeastCorrelation || size < kLeastStreaks) continue;
     // A sample's own details may look like streaks, but they leave the views consistent.
     for (float& pixel : pixels) pixel *= static_cast<float>(factor);
-    streaks.is_proven = support_in(miniature, metal.voxels, pixels, paths, observer).is_clear();
+    streaks.is_proven = support_in(miniature, heights_mm, pixels, paths, observer).is_clear();
     if (streaks.is_proven) break;
   }
   return streaks;

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "reconstruction/estimation/beam/miniature.hpp"
+
+namespace tomonest::beam {
+
+/// In 1/mm.
+struct DenseParts {
+  /// Of the main material, and of the densest.
+  double level = 0, top = 0;
+  Vec3 densest_mm;
+  /// A few, which are spread over the dense voxels.
+  std::vector<double> heights_mm;
+
+  /// Well above the main material, and low enough to take in the metal's blurred edge.
+  double threshold() const;
+};
+
+/// Nothing unless something is several times as dense as the main material. `polynomial` is that of `beam_hardening`.
+std::optional<DenseParts> find_dense_parts(const Miniature& miniature, const std::vector<double>& polynomial,
+                                           const Observer& observer);
+
+/// How many times as dense the densest part is in the scan itself, because it is thinner than the miniature's voxels.
+double dilution_of(const DenseParts& parts, const Miniature& miniature, const PreparedScan& scan,
+                   const FieldOfView& field, const Observer& observer);
+
+/// Whether the views are at all inconsistent at those heights, in the way that hardening makes them. It is far quicker
+/// than to measure streaks.
+bool hints_at_hardening(const DenseParts& parts, const Miniature& miniature, const Observer& observer);
+
+}  // namespace tomonest::beam
