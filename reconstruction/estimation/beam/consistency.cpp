@@ -13,6 +13,8 @@ namespace {
 constexpr int kMostOrders = 32;
 /// Of each order, so many of the harmonics are taken that no object can have.
 constexpr int kHarmonics = 4;
+/// What lies beyond the field has the lowest of them too.
+constexpr int kFirstIfCut = 6;
 
 /// A column for each of Legendre's polynomials, normalised, over the middle `width` of `samples`.
 cv::Mat1f polynomials(int samples, double width, int orders) {
@@ -41,12 +43,13 @@ double filled_width(const cv::Mat1f& sinogram, double peak) {
 }
 
 /// A moment of order n has only the harmonics n, n - 2, and so on. These are its next higher ones.
-cv::Mat1d forbidden_harmonics(const cv::Mat1f& sinogram, const cv::Mat1f& polynomials) {
+cv::Mat1d forbidden_harmonics(const cv::Mat1f& sinogram, const cv::Mat1f& polynomials, bool is_cut) {
+  const int first = is_cut ? kFirstIfCut : 1;
   const cv::Mat1f moments(sinogram * polynomials);
   std::vector<double> harmonics;
   for (int i = 0; i < moments.cols * kHarmonics; ++i) {
     const int order = i / kHarmonics;
-    const double step = (order + 2 * (i % kHarmonics + 1)) * kPi / moments.rows;
+    const double step = (order + 2 * (i % kHarmonics + first)) * kPi / moments.rows;
     const std::complex turn = std::polar(1.0, step);
     std::complex<double> sum;
     for (int row = 0; row < moments.rows; ++row) sum = sum * turn + double{moments(row, order)};
@@ -101,8 +104,8 @@ Support support_for(const Curve& curve, const std::vector<Section>& sections) {
   PatternFit fit;
   for (const Section& section : sections) {
     const cv::Mat1f table = polynomials_for(section.sinograms[0]);
-    fit.add(forbidden_harmonics(section.sinograms[0], table),
-            -forbidden_harmonics(bend_of(curve, section, table), table));
+    fit.add(forbidden_harmonics(section.sinograms[0], table, section.is_cut),
+            -forbidden_harmonics(bend_of(curve, section, table), table, section.is_cut));
   }
   return fit.support();
 }
@@ -112,9 +115,9 @@ Support support_for(const std::vector<PatternedSection>& sections) {
   for (const PatternedSection& section : sections) {
     const cv::Mat1f table = polynomials_for(section.values);
     cv::Mat1d excused;
-    cv::normalize(forbidden_harmonics(section.sound, table), excused);
+    cv::normalize(forbidden_harmonics(section.sound, table, section.is_cut), excused);
     const auto unexcused = [&](const cv::Mat1f& sinogram) {
-      const cv::Mat1d harmonics = forbidden_harmonics(sinogram, table);
+      const cv::Mat1d harmonics = forbidden_harmonics(sinogram, table, section.is_cut);
       return cv::Mat1d(harmonics - harmonics.dot(excused) * excused);
     };
     fit.add(unexcused(section.values), unexcused(section.pattern));

@@ -28,6 +28,7 @@ struct PatternedSection {
   cv::Mat1f pattern;
   /// Those of an object, whose inconsistency comes from the cone and the sampling alone. Any multiple of it is excused.
   cv::Mat1f sound;
+  bool is_cut = false;
 };
 
 /// The share of the pattern that the values hold.

@@ -164,6 +164,7 @@ std::optional<Section> section_at(const LevelRays& rays, const FieldOfView& fiel
   double peak = 0;
   cv::minMaxLoc(section.sinograms[0], nullptr, &peak);
   section.peak = static_cast<float>(peak);
+  section.is_cut = is_cut(section.sinograms[0]);
   return section;
 }
 
@@ -210,7 +211,7 @@ std::vector<Section> cut_sections(const PreparedScan& scan, const FieldOfView& f
   const std::optional<LevelRays> rays = rays_of(scan, field);
   if (!rays) return {};
   std::vector<Section> sections = sinograms_at(scan, field, heights_of(*rays, field), observer);
-  std::erase_if(sections, [](const Section& section) { return is_cut(section.sinograms[0]); });
+  std::erase_if(sections, [](const Section& section) { return section.is_cut; });
   if (!sections.empty()) add_images(sections, observer);
   return sections;
 }

@@ -26,6 +26,8 @@ struct Section {
   Powers images;
   /// The largest line integral that went into it.
   float peak = 0;
+  /// The sample is wider than the field.
+  bool is_cut = false;
 };
 
 /// A few sections, at heights where the sample is. It leaves out those whose rays are not all measured: where the arc

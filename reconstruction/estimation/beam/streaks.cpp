@@ -95,7 +95,7 @@ Support support_in(const Miniature& miniature, const std::vector<double>& height
   std::vector<PatternedSection> sections;
   for (std::size_t i = 0; i < std::min({values.size(), patterns.size(), sound.size()}); ++i)
     sections.push_back(
-        {.values = values[i].sinograms[0], .pattern = patterns[i].sinograms[0], .sound = sound[i].sinograms[0]});
+        {.values = values[i].sinograms[0], .pattern = patterns[i].sinograms[0], .sound = sound[i].sinograms[0], .is_cut = values[i].is_cut});
   return support_for(sections);
 }
 
