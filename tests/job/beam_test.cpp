@@ -196,6 +196,23 @@ TEST(Metal, InManySmallGrainsIsLeftToTheCurve) {
   EXPECT_EQ(files_of(under_a_tube(block)).cured().kinds(), "hardening");
 }
 
+TEST(Metal, IsFoundInAnOverfilledFieldAndFarFromTheCentralPlane) {
+  Rig wide = under_a_tube(pinned_block(3));
+  wide.phantom[0].radii_mm = {26, 18, 1000};
+  Rig high = under_a_tube(pinned_block(0));
+  high.geometry = {Beam::cone, 100, 200, 1, 1, even_angles(120, 0, 3)};
+  high.columns = 88;
+  high.rows = 64;
+  for (const Vec3 at : std::span(kPins).first(3))
+    embed(high.phantom, {.center_mm = at + Vec3{0, 0, 9}, .radii_mm = {1.8, 1.8, 1.8}}, Material::iron,
+          Material::acrylic);
+  for (Rig rig : {wide, high}) {
+    EXPECT_THAT(files_of(rig).cured().kinds(), testing::EndsWith("metal"));
+    rig.tube.reset();
+    EXPECT_EQ(files_of(rig).cured().kinds(), "");
+  }
+}
+
 TEST(Metal, AtOneEnergyKeepsItsRays) {
   Rig rig = under_a_tube(pinned_block(3));
   rig.tube.reset();

@@ -110,17 +110,18 @@ Support support_for(const Curve& curve, const std::vector<Section>& sections) {
   return fit.support();
 }
 
-Support support_for(const std::vector<PatternedSection>& sections) {
+Support loss_along(const std::vector<Section>& paths, const std::vector<Section>& sections) {
   PatternFit fit;
-  for (const PatternedSection& section : sections) {
-    const cv::Mat1f table = polynomials_for(section.values);
+  for (std::size_t i = 0; i < std::min(paths.size(), sections.size()); ++i) {
+    const cv::Mat1f table = polynomials_for(sections[i].sinograms[0]);
+    // The paths are those of an object, so what they have comes from the cone and the sampling. That is excused.
     cv::Mat1d excused;
-    cv::normalize(forbidden_harmonics(section.sound, table, section.is_cut), excused);
+    cv::normalize(forbidden_harmonics(paths[i].sinograms[0], table, sections[i].is_cut), excused);
     const auto unexcused = [&](const cv::Mat1f& sinogram) {
-      const cv::Mat1d harmonics = forbidden_harmonics(sinogram, table, section.is_cut);
+      const cv::Mat1d harmonics = forbidden_harmonics(sinogram, table, sections[i].is_cut);
       return cv::Mat1d(harmonics - harmonics.dot(excused) * excused);
     };
-    fit.add(unexcused(section.values), unexcused(section.pattern));
+    fit.add(unexcused(sections[i].sinograms[0]), -unexcused(paths[i].sinograms[1]));
   }
   return fit.support();
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "reconstruction/estimation/beam/sections.hpp"
 
 namespace tomonest::beam {
@@ -13,25 +11,12 @@ struct Support {
   double share = 0;
   /// Its standard error.
   double error = INFINITY;
-
-  /// Scatter asks for less than the whole curve.
-  static constexpr double kLeastShare = 0.5;
-  bool is_clear() const { return share > std::max(kLeastShare, 5 * error); }
 };
 
 Support support_for(const Curve& curve, const std::vector<Section>& sections);
 
-/// Three sinograms of one section.
-struct PatternedSection {
-  cv::Mat1f values;
-  /// What a fault would have added to them.
-  cv::Mat1f pattern;
-  /// Those of an object, whose inconsistency comes from the cone and the sampling alone. Any multiple of it is excused.
-  cv::Mat1f sound;
-  bool is_cut = false;
-};
-
-/// The share of the pattern that the values hold.
-Support support_for(const std::vector<PatternedSection>& sections);
+/// The same for line integrals that fall short by the square of their `paths` through metal, in mm. The two lists are
+/// of the same heights.
+Support loss_along(const std::vector<Section>& paths, const std::vector<Section>& sections);
 
 }  // namespace tomonest::beam

@@ -9,6 +9,31 @@
 #include "reconstruction/views/binned_views.hpp"
 
 namespace tomonest::beam {
+namespace {
+
+/// How far each ray runs through a shape. Only the rows that are read are projected.
+class Paths : public ProjectionSource {
+ public:
+  Paths(std::shared_ptr<const PriorVolume> shape, const Scan& scan)
+      : views_(std::move(shape), scan),
+        shape_{.columns = scan.columns, .rows = scan.rows, .views = scan.view_count()} {}
+
+  StackShape shape() const override { return shape_; }
+  void read(Index view, Range rows, void* out) const override {
+    const PriorViews::Rule rule = views_.rule(HostAddress{});
+    auto* path = static_cast<float*>(out);
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      for (Index column = 0; column < shape_.columns; ++column)
+        *path++ = rule.integral(rule.rays[view].of(static_cast<float>(column), static_cast<float>(row)));
+    }
+  }
+
+ private:
+  PriorViews views_;
+  StackShape shape_;
+};
+
+}  // namespace
 
 double DenseParts::threshold() const { return std::max(2 * level, std::lerp(level, top, 0.3)); }
 
@@ -40,10 +65,15 @@ std::optional<DenseParts> find_dense_parts(const Miniature& miniature, const std
   Series heights =
       series_of({0, kHeights}, [&](Index i) { return place_of(dense[(2 * i + 1) * count / (2 * kHeights)]).z; });
   heights.erase(std::ranges::unique(heights).begin(), heights.end());
-  return DenseParts{.level = level,
-                    .top = quantile(series_of({0, count}, [&](Index i) { return voxels[dense[i]]; }), 0.95),
-                    .densest_mm = place_of(std::ranges::max_element(voxels) - voxels.begin()),
-                    .heights_mm = std::move(heights)};
+  DenseParts parts{.level = level,
+                   .top = quantile(series_of({0, count}, [&](Index i) { return voxels[dense[i]]; }), 0.95),
+                   .densest_mm = place_of(std::ranges::max_element(voxels) - voxels.begin()),
+                   .heights_mm = std::move(heights)};
+  PriorVolume shape{.grid = grid, .voxels = std::vector<std::int16_t>(voxels.size()), .unit = 1};
+  std::ranges::transform(voxels, shape.voxels.begin(),
+                         [least = parts.threshold()](float voxel) { return voxel >= least; });
+  parts.shape = std::make_shared<PriorVolume>(std::move(shape));
+  return parts;
 }
 
 double dilution_of(const DenseParts& parts, const Miniature& miniature, const PreparedScan& scan,
@@ -66,11 +96,18 @@ double dilution_of(const DenseParts& parts, const Miniature& miniature, const Pr
   return std::max(quantile(voxels, 0.5) / parts.top, 1.0);
 }
 
-bool hints_at_hardening(const DenseParts& parts, const Miniature& miniature, const Observer& observer) {
-  constexpr double kLeastErrors = 2;
-  const Curve any_bend(1, 0.1);
-  const Support support = support_for(any_bend, miniature.sinograms_of(miniature.pixels, parts.heights_mm, observer));
-  return support.share > kLeastErrors * support.error;
+bool harden_the_beam(const DenseParts& parts, const Miniature& miniature, const Observer& observer) {
+  constexpr double kLeastErrors = 8;
+  // Of the longest path's line integral. At one energy, the blur of sharp edges imitates a few hundredths.
+  constexpr double kLeastLoss = 0.1;
+  const auto sections_of = [&](const ProjectionSource& source) {
+    return sinograms_at({source, miniature.scan, {}}, miniature.field, parts.heights_mm, observer);
+  };
+  const std::vector<Section> paths = sections_of(Paths(parts.shape, miniature.scan));
+  if (paths.empty()) return false;
+  const Support loss = loss_along(paths, sections_of(miniature.source_of(miniature.pixels)));
+  const double longest = std::ranges::max(paths, {}, &Section::peak).peak;
+  return loss.share > kLeastErrors * loss.error && loss.share * longest > kLeastLoss * parts.top;
 }
 
 }  // namespace tomonest::beam

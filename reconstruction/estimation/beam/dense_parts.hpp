@@ -13,6 +13,8 @@ struct DenseParts {
   Vec3 densest_mm;
   /// A few, which are spread over the dense voxels.
   std::vector<double> heights_mm;
+  /// 1 in the voxels that reach the threshold.
+  std::shared_ptr<const PriorVolume> shape;
 
   /// Well above the main material, and low enough to take in the metal's blurred edge.
   double threshold() const;
@@ -26,8 +28,8 @@ std::optional<DenseParts> find_dense_parts(const Miniature& miniature, const std
 double dilution_of(const DenseParts& parts, const Miniature& miniature, const PreparedScan& scan,
                    const FieldOfView& field, const Observer& observer);
 
-/// Whether the views are at all inconsistent at those heights, in the way that hardening makes them. It is far quicker
-/// than to measure streaks.
-bool hints_at_hardening(const DenseParts& parts, const Miniature& miniature, const Observer& observer);
+/// Whether the views are inconsistent in the way that the parts' hardening makes them. A sample's own details may look
+/// like streaks, but they leave the views consistent.
+bool harden_the_beam(const DenseParts& parts, const Miniature& miniature, const Observer& observer);
 
 }  // namespace tomonest::beam

@@ -11,6 +11,8 @@
 namespace tomonest::beam {
 namespace {
 
+/// As a share of the sample's level. Weaker ones are not worth a cure.
+constexpr double kLeastStreaks = 0.02;
 /// With more of the scan bridged, small details are lost. Only strong streaks are worth that.
 constexpr double kMostBridged = 0.5;
 constexpr double kStrongStreaks = 0.15;
@@ -31,10 +33,9 @@ Faults fitted_curve(const PreparedScan& scan, const FieldOfView& field, Premise 
       .cures = {{.kind = Fault::hardening, .keys = {{"corrections.beam_hardening", value}}, .message = found.message}}};
 }
 
-/// A proven curve proves the spectrum that the streaks come from.
-bool needs_bridges(const Streaks& streaks, bool has_curve) {
-  if (streaks.bridged_share > kMostBridged) return streaks.is_proven && streaks.size > kStrongStreaks;
-  return streaks.is_proven || (has_curve && streaks.size >= kLeastStreaks);
+bool needs_bridges(const Streaks& streaks, bool are_proven) {
+  return streaks.bridged_share > kMostBridged ? are_proven && streaks.size > kStrongStreaks
+                                              : streaks.size > kLeastStreaks;
 }
 
 /// Nothing for views that follow no orbit.
@@ -67,28 +68,27 @@ Faults with_metal(Faults curve, const PreparedScan& scan, Redundancy redundancy,
   const Miniature miniature(scan, *field, observer);
   const bool has_curve = !curve.polynomial.empty();
   std::optional<DenseParts> dense = find_dense_parts(miniature, {0, 1}, observer);
-  if (stated == 0) {
-    if (!dense) return curve;
-    // The bright corners of a hardened casting are no metal.
-    if (has_curve ? !find_dense_parts(miniature, curve.polynomial, observer)
-                  : !hints_at_hardening(*dense, miniature, observer))
-      return curve;
-  }
-  const std::optional<Streaks> streaks = measure_streaks(miniature, stated > 0 || !dense ? stated : dense->threshold(),
-                                                         dense ? dense->heights_mm : std::vector<double>{}, observer);
-  if (!streaks || (stated == 0 && !needs_bridges(*streaks, has_curve))) return curve;
+  // The bright corners of a hardened casting are no metal.
+  if (dense && has_curve && !find_dense_parts(miniature, curve.polynomial, observer)) dense.reset();
+  const bool is_proven = dense && harden_the_beam(*dense, miniature, observer);
+  // A curve proves the spectrum too.
+  const bool is_broad = is_proven || has_curve;
+  if (stated > 0 || !is_broad) dense.reset();
+  if (stated == 0 && !dense) return curve;
+  const std::optional<Streaks> streaks = measure_streaks(miniature, dense ? dense->threshold() : stated, observer);
+  if (!streaks || (dense && !needs_bridges(*streaks, is_proven))) return curve;
 
   Faults faults;
   if (question.curve != CurveSearch::none) {
     // The curve is for the body, whose hardening is far weaker than the metal's.
     const ArraySource bridged = miniature.source_of(streaks->bridged);
     const Premise premise = question.curve == CurveSearch::uniform ? Premise::uniform_sample
-                            : streaks->is_proven || has_curve      ? Premise::broad_spectrum
+                            : is_broad                             ? Premise::broad_spectrum
                                                                    : Premise::none;
     faults = fitted_curve({bridged, miniature.scan, miniature.corrections}, miniature.field, premise,
                           scan.survey().peak, observer);
   }
-  if (stated > 0 || !dense) return faults;
+  if (!dense) return faults;
   const double dilution = dilution_of(*dense, miniature, scan, *field, observer);
   if (!faults.polynomial.empty()) dense = find_dense_parts(miniature, faults.polynomial, observer).value_or(*dense);
   dense->top *= dilution;

@@ -14,23 +14,26 @@ constexpr double kLeastShading = 0.008;
 /// truly uneven seldom follows a curve so closely.
 constexpr double kMostLeftIfSure = 0.8;
 constexpr double kMostLeft = 0.35;
-/// In standard errors. It explains over half of the views' inconsistency.
+/// In standard errors. The second explains over half of the views' inconsistency.
+constexpr double kClearSupport = 5;
 constexpr double kSureSupport = 20;
 /// In standard errors too. A round sample leaves the share to noise, and does not come so near to 0.
 constexpr double kSureRefutal = 10;
-/// Views that ask for more have some other fault.
-constexpr double kMostSupport = 2;
+/// Scatter asks for less than the whole curve. Views that ask for far more have some other fault.
+constexpr double kLeastShare = 0.5;
+constexpr double kMostShare = 2;
 
 enum class Verdict { refuted, open, consistent, empty_holes };
 
 Verdict judge(const EvenCurve& fit, const Support& support) {
   const double left = fit.unevenness.after / fit.unevenness.before;
   const double most_left = support.share > kSureSupport * support.error ? kMostLeftIfSure : kMostLeft;
-  if (support.is_clear() && support.share < kMostSupport && left < most_left) return Verdict::consistent;
+  if (support.share > std::max(kLeastShare, kClearSupport * support.error) && support.share < kMostShare &&
+      left < most_left)
+    return Verdict::consistent;
   if (left >= kMostLeft) return Verdict::refuted;
   if (fit.empties_holes()) return Verdict::empty_holes;
-  return std::abs(support.share) + kSureRefutal * support.error < Support::kLeastShare ? Verdict::refuted
-                                                                                       : Verdict::open;
+  return std::abs(support.share) + kSureRefutal * support.error < kLeastShare ? Verdict::refuted : Verdict::open;
 }
 
 }  // namespace

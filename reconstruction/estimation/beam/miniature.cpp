@@ -31,10 +31,4 @@ std::vector<float> Miniature::smooth_volume(const std::vector<float>& values, co
   return small_fbp({source, scan, under}, field.grid, settings, observer);
 }
 
-std::vector<Section> Miniature::sinograms_of(const std::vector<float>& values, const std::vector<double>& heights_mm,
-                                             const Observer& observer) const {
-  const ArraySource source = source_of(values);
-  return sinograms_at({source, scan, {}}, field, heights_mm, observer);
-}
-
 }  // namespace tomonest::beam

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "reconstruction/device/host_arrays.hpp"
-#include "reconstruction/estimation/beam/sections.hpp"
 #include "reconstruction/views/field_of_view.hpp"
 #include "reconstruction/views/prepared_scan.hpp"
 
@@ -23,8 +22,6 @@ struct Miniature {
   /// Of its pixels, or of `values` in their place. It is made with a Hann window.
   std::vector<float> smooth_volume(const std::vector<float>& values, const Corrections& under,
                                    const Observer& observer) const;
-  std::vector<Section> sinograms_of(const std::vector<float>& values, const std::vector<double>& heights_mm,
-                                    const Observer& observer) const;
 };
 
 }  // namespace tomonest::beam
