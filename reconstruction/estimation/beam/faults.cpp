@@ -15,7 +15,7 @@ namespace {
 constexpr double kLeastStreaks = 0.02;
 /// With more of the scan bridged, small details are lost. Only strong streaks are worth that.
 constexpr double kMostBridged = 0.5;
-constexpr double kStrongStreaks = 0.15;
+constexpr double kStrongStreaks = 0.25;
 /// With a shorter arc, a bridge hides what no other view shows.
 constexpr double kLeastArcForMetalDeg = 175;
 
