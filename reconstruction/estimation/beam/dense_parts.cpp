@@ -77,10 +77,11 @@ std::optional<DenseParts> find_dense_parts(const Miniature& miniature, const std
 }
 
 double dilution_of(const DenseParts& parts, const Miniature& miniature, const PreparedScan& scan,
-                   const FieldOfView& field, const Observer& observer) {
+                   const Observer& observer) {
   // The patch is so many of the miniature's voxels wide, and its own are at most so many times finer.
   constexpr Index kCoarseVoxels = 3;
   constexpr Index kFiner = 4;
+  const FieldOfView& field = miniature.whole;
   const Index coarse = std::llround(miniature.field.grid.voxel_mm.x / field.grid.voxel_mm.x);
   if (coarse <= 1) return 1;
   const Index binning = ceil_div(coarse, kFiner);
@@ -100,12 +101,12 @@ bool harden_the_beam(const DenseParts& parts, const Miniature& miniature, const 
   constexpr double kLeastErrors = 8;
   // Of the longest path's line integral. At one energy, the blur of sharp edges imitates a few hundredths.
   constexpr double kLeastLoss = 0.1;
-  const auto sections_of = [&](const ProjectionSource& source) {
-    return sinograms_at({source, miniature.scan, {}}, miniature.field, parts.heights_mm, observer);
-  };
-  const std::vector<Section> paths = sections_of(Paths(parts.shape, miniature.scan));
+  const ArraySource source = miniature.source_of(miniature.pixels);
+  const PreparedScan scan(source, miniature.scan, {});
+  const Paths projected(parts.shape, miniature.scan);
+  const std::vector<Section> paths = sinograms_at(scan.through(projected), miniature.field, parts.heights_mm, observer);
   if (paths.empty()) return false;
-  const Support loss = loss_along(paths, sections_of(miniature.source_of(miniature.pixels)));
+  const Support loss = loss_along(paths, sinograms_at(scan, miniature.field, parts.heights_mm, observer));
   const double longest = std::ranges::max(paths, {}, &Section::peak).peak;
   return loss.share > kLeastErrors * loss.error && loss.share * longest > kLeastLoss * parts.top;
 }

@@ -26,7 +26,7 @@ std::optional<DenseParts> find_dense_parts(const Miniature& miniature, const std
 
 /// How many times as dense the densest part is in the scan itself, because it is thinner than the miniature's voxels.
 double dilution_of(const DenseParts& parts, const Miniature& miniature, const PreparedScan& scan,
-                   const FieldOfView& field, const Observer& observer);
+                   const Observer& observer);
 
 /// Whether the views are inconsistent in the way that the parts' hardening makes them. A sample's own details may look
 /// like streaks, but they leave the views consistent.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reconstruction/estimation/beam/dense_parts.hpp"
+#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/estimation/beam/hardening.hpp"
 #include "reconstruction/estimation/beam/streaks.hpp"
 
@@ -50,27 +50,40 @@ std::optional<FieldOfView> whole_field(const PreparedScan& scan, Redundancy redu
 
 }  // namespace
 
-Faults find_curve(const PreparedScan& scan, Redundancy redundancy, CurveSearch search, const Observer& observer) {
+Evidence gather_evidence(const PreparedScan& scan, Redundancy redundancy, Question question, const Observer& observer) {
+  Evidence evidence{.question = question};
   const std::optional<FieldOfView> field =
-      search == CurveSearch::none ? std::nullopt : whole_field(scan, redundancy, search);
-  if (!field) return {};
-  const Premise premise = search == CurveSearch::uniform ? Premise::uniform_sample : Premise::none;
-  return fitted_curve(scan, *field, premise, scan.survey().usual_peak, observer);
+      question.asks_anything() ? whole_field(scan, redundancy, question.curve) : std::nullopt;
+  if (!field) return evidence;
+  const auto look_for_a_curve = [&] {
+    if (question.curve == CurveSearch::none) return;
+    const Premise premise = question.curve == CurveSearch::uniform ? Premise::uniform_sample : Premise::none;
+    evidence.curve = fitted_curve(scan, *field, premise, scan.survey().usual_peak, observer);
+  };
+  const auto look_for_metal = [&] {
+    if (!question.metal && scan.corrections().metal_per_mm == 0) return;
+    if (field->orbit.is_laminography() || field->redundancy.arc_deg < kLeastArcForMetalDeg) return;
+    evidence.miniature = std::make_shared<Miniature>(scan, *field, observer);
+    evidence.dense = find_dense_parts(*evidence.miniature, {0, 1}, observer);
+    evidence.dense_parts_harden = evidence.dense && harden_the_beam(*evidence.dense, *evidence.miniature, observer);
+  };
+  // Neither keeps all threads busy.
+  parallel_lanes(2, std::min(thread_count(), 2),
+                 [&](Index i, int /*lane*/) { i == 0 ? look_for_a_curve() : look_for_metal(); });
+  return evidence;
 }
 
-Faults with_metal(Faults curve, const PreparedScan& scan, Redundancy redundancy, Question question,
-                  const Observer& observer) {
+Faults faults_in(const Evidence& evidence, const PreparedScan& scan, const Observer& observer) {
+  const Faults& curve = evidence.curve;
+  if (!evidence.miniature) return curve;
+  const Miniature& miniature = *evidence.miniature;
+  const Question question = evidence.question;
   const double stated = scan.corrections().metal_per_mm;
-  if (!question.metal && (stated == 0 || question.curve == CurveSearch::none)) return curve;
-  const std::optional<FieldOfView> field = whole_field(scan, redundancy, question.curve);
-  if (!field || field->orbit.is_laminography() || field->redundancy.arc_deg < kLeastArcForMetalDeg) return curve;
-
-  const Miniature miniature(scan, *field, observer);
   const bool has_curve = !curve.polynomial.empty();
-  std::optional<DenseParts> dense = find_dense_parts(miniature, {0, 1}, observer);
+  std::optional<DenseParts> dense = evidence.dense;
   // The bright corners of a hardened casting are no metal.
   if (dense && has_curve && !find_dense_parts(miniature, curve.polynomial, observer)) dense.reset();
-  const bool is_proven = dense && harden_the_beam(*dense, miniature, observer);
+  const bool is_proven = dense && evidence.dense_parts_harden;
   // A curve proves the spectrum too.
   const bool is_broad = is_proven || has_curve;
   if (stated > 0 || !is_broad) dense.reset();
@@ -89,7 +102,7 @@ Faults with_metal(Faults curve, const PreparedScan& scan, Redundancy redundancy,
                           scan.survey().peak, observer);
   }
   if (!dense) return faults;
-  const double dilution = dilution_of(*dense, miniature, scan, *field, observer);
+  const double dilution = dilution_of(*dense, miniature, scan, observer);
   if (!faults.polynomial.empty()) dense = find_dense_parts(miniature, faults.polynomial, observer).value_or(*dense);
   dense->top *= dilution;
   faults.metal_per_mm = to_five_digits(dense->threshold());
@@ -103,8 +116,7 @@ Faults with_metal(Faults curve, const PreparedScan& scan, Redundancy redundancy,
 }
 
 Faults find_faults(const PreparedScan& scan, Redundancy redundancy, const Observer& observer) {
-  const Question question = question_in(scan.corrections());
-  return with_metal(find_curve(scan, redundancy, question.curve, observer), scan, redundancy, question, observer);
+  return faults_in(gather_evidence(scan, redundancy, question_in(scan.corrections()), observer), scan, observer);
 }
 
 }  // namespace tomonest::beam

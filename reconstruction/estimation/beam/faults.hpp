@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "reconstruction/core/finding.hpp"
+#include "reconstruction/estimation/beam/dense_parts.hpp"
 #include "reconstruction/views/prepared_scan.hpp"
 
 namespace tomonest::beam {
@@ -25,20 +26,30 @@ struct Question {
   bool metal = false;
 
   bool asks_anything() const { return curve != CurveSearch::none || metal; }
+  bool operator==(const Question&) const = default;
 };
 
 inline Question question_in(const Corrections& corrections) {
   return {.curve = corrections.curve_search, .metal = corrections.finds_metal};
 }
 
+/// What a first look shows. For a sound scan, that is all the work.
+struct Evidence {
+  Question question;
+  /// Hardening, as if there were no metal.
+  Faults curve;
+  /// Null where metal is no concern.
+  std::shared_ptr<const Miniature> miniature;
+  std::optional<DenseParts> dense;
+  bool dense_parts_harden = false;
+};
+
 // These run on the CPU. They throw an InputError if `uniform` has nothing to fit on.
 
-/// Hardening, as if there were no metal.
-Faults find_curve(const PreparedScan& scan, Redundancy redundancy, CurveSearch search, const Observer& observer);
+Evidence gather_evidence(const PreparedScan& scan, Redundancy redundancy, Question question, const Observer& observer);
 
-/// Goes on from the `curve` that `find_curve` gave. Where there is metal, it fits the curve anew without that.
-Faults with_metal(Faults curve, const PreparedScan& scan, Redundancy redundancy, Question question,
-                  const Observer& observer);
+/// Where there is metal, it fits the curve anew without that.
+Faults faults_in(const Evidence& evidence, const PreparedScan& scan, const Observer& observer);
 
 /// Both steps, as far as the scan's corrections ask for them.
 Faults find_faults(const PreparedScan& scan, Redundancy redundancy, const Observer& observer);

@@ -8,7 +8,8 @@
 
 namespace tomonest::beam {
 
-Miniature::Miniature(const PreparedScan& of, const FieldOfView& whole, const Observer& observer) {
+Miniature::Miniature(const PreparedScan& of, FieldOfView its_field, const Observer& observer)
+    : whole(std::move(its_field)) {
   constexpr Index kMostVoxels = Index{1} << 21;
   constexpr Index kMostAcross = 320;
   const Index binning = std::max(binning_within(whole.grid, kMostVoxels), ceil_div(whole.grid.size[0], kMostAcross));

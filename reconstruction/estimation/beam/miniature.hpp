@@ -8,8 +8,10 @@ namespace tomonest::beam {
 
 /// A coarse copy of a scan's line integrals, small enough to reconstruct many times on the CPU.
 struct Miniature {
-  Miniature(const PreparedScan& of, const FieldOfView& whole, const Observer& observer);
+  Miniature(const PreparedScan& of, FieldOfView its_field, const Observer& observer);
 
+  /// Of the scan itself.
+  FieldOfView whole;
   Scan scan;
   Corrections corrections;
   /// With a voxel for each pixel.

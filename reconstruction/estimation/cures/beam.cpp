@@ -19,18 +19,17 @@ beam::Question question_of_beam(const Trial& trial) {
 }  // namespace
 
 Trial without_hardening(const Trial& trial) {
-  if (question_of_beam(trial).curve == CurveSearch::none || trial.curve().cures.empty()) return trial;
-  return trial.changed_by(trial.curve().cures[0]).value_or(trial);
+  beam::Question question = question_of_beam(trial);
+  if (question.curve == CurveSearch::none) return trial;
+  // The user's word is for the geometry as it will be in the end.
+  question.curve = CurveSearch::automatic;
+  const Cures& cures = trial.beam_evidence(question).curve.cures;
+  return cures.empty() ? trial : trial.changed_by(cures[0]).value_or(trial);
 }
 
 std::string cure_beam(Trial& trial) {
-  const beam::Question question = question_of_beam(trial);
-  const PreparedScan& scan = trial.prepared();
-  const Redundancy redundancy = trial.request().settings.redundancy;
-  beam::Faults curve = question.curve == CurveSearch::automatic
-                           ? trial.curve()
-                           : beam::find_curve(scan, redundancy, question.curve, trial.observer());
-  const beam::Faults faults = beam::with_metal(std::move(curve), scan, redundancy, question, trial.observer());
+  const beam::Faults faults =
+      beam::faults_in(trial.beam_evidence(question_of_beam(trial)), trial.prepared(), trial.observer());
   for (const Cure& cure : faults.cures) trial = trial.changed_by(cure).value_or(trial);
   return faults.advice;
 }

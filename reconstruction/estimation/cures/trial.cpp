@@ -66,10 +66,10 @@ const AxisEstimate& Trial::axis() const {
   return *state_->axis;
 }
 
-const beam::Faults& Trial::curve() const {
-  if (!state_->curve)
-    state_->curve = beam::find_curve(prepared(), request().settings.redundancy, CurveSearch::automatic, observer());
-  return *state_->curve;
+const beam::Evidence& Trial::beam_evidence(beam::Question question) const {
+  if (!state_->beam || state_->beam->question != question)
+    state_->beam = beam::gather_evidence(prepared(), request().settings.redundancy, question, observer());
+  return *state_->beam;
 }
 
 bool Trial::is_open(const std::string& key) const { return is_open_in(scan(), key); }

@@ -30,8 +30,7 @@ class Trial {
   /// With kQuickSampling, for a circular geometry.
   const AxisFinder& axis_finder() const;
   const AxisEstimate& axis() const;
-  /// As `beam_hardening: auto` would find it, with no regard for metal.
-  const beam::Faults& curve() const;
+  const beam::Evidence& beam_evidence(beam::Question question) const;
   /// Frees its views.
   void drop_axis_finder() const { state_->finder.reset(); }
 
@@ -58,7 +57,7 @@ class Trial {
     std::optional<Inspection> inspection;
     std::optional<AxisFinder> finder;
     std::optional<AxisEstimate> axis;
-    std::optional<beam::Faults> curve;
+    std::optional<beam::Evidence> beam;
   };
 
   const ConfiguredScan* given_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <utility>
 #include <vector>
 
 #include "reconstruction/core/series.hpp"
@@ -30,7 +31,8 @@ float main_level(std::span<const float> voxels) {
     std::vector<float> matter;
     std::ranges::copy_if(sample, std::back_inserter(matter),
                          [&](float value) { return value > std::max(level / 2, air); });
-    level = quantile(std::move(matter), 0.5);
+    const float next = quantile(std::move(matter), 0.5);
+    if (std::exchange(level, next) == next) break;
   }
   return level;
 }
