@@ -98,6 +98,17 @@ def test_metal_is_repeated_by_the_resolved_config_and_by_any_split(connector, bu
         assert np.array_equal(connector.volume(config="again.yaml", launcher=MPIRUN), cured)
 
 
+def test_each_scan_of_a_batch_gets_its_own_cures(empty):
+    scans = {"a": ("casting", 80), "b": ("casting", 160), "c": ("connector", 120), "d": ("casting", 120)}
+    for name, (phantom, kv) in scans.items():
+        words = "--size", 64, "--views", 120, "--kv", kv, "--no-truth"
+        empty.run("simulate", ROOT / f"data/phantoms/{phantom}.yaml", "-o", name, *words)
+    report = empty.json("batch", "a/scan.yaml", *scans, "-o", "results")
+    for name, scan in zip(scans, report["scans"], strict=True):
+        assert np.array_equal(empty.read(scan["volume"]), empty.volume(config=f"{name}/scan.yaml"))
+        assert scan["cures"] == empty.report["cures"] != []
+
+
 def test_an_automatic_range_takes_in_the_metal(connector):
     connector.edit("corrections", metal=0.2, beam_hardening="off")
     floats = connector.volume().copy()
