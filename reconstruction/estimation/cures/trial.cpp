@@ -67,9 +67,14 @@ const AxisEstimate& Trial::axis() const {
 }
 
 const beam::Evidence& Trial::beam_evidence(beam::Question question) const {
+  if (state_->early_beam && state_->early_beam->answers(question)) state_->beam = state_->early_beam->take();
   if (!state_->beam || state_->beam->question != question)
     state_->beam = beam::gather_evidence(prepared(), request().settings.redundancy, question, observer());
   return *state_->beam;
+}
+
+void Trial::expect_question(beam::Question question) const {
+  state_->early_beam.emplace(prepared(), request().settings.redundancy, question, observer());
 }
 
 bool Trial::is_open(const std::string& key) const { return is_open_in(scan(), key); }
@@ -98,6 +103,8 @@ std::optional<Trial> Trial::changed_by(Cure cure) const {
   if (follows_an_orbit() && !cured.follows_an_orbit()) return std::nullopt;
   if ((cure.kind == Fault::axis || cure.kind == Fault::roll) && hardly_moves_axis(request().scan, cured.request().scan))
     cured.state_->inspection = state_->inspection;
+  // The beam is judged before stripes are removed.
+  if (cure.kind == Fault::rings) cured.state_->beam = state_->beam;
   cured.cures_.push_back(std::move(cure));
   return cured;
 }
