@@ -18,7 +18,8 @@ Range whole_bins(Index count, Index bin) { return Range{0, count / bin * bin}.sh
 
 /// The first and the last on the path are among them, so that the arc is as long.
 std::vector<Index> choose_views(const Scan& scan, const FieldOfView& field, Index columns) {
-  const std::vector<Index> path = views_along_path(scan);
+  std::vector<Index> path = views_along_path(scan);
+  if (field.helix) std::ranges::sort(path);  // its views are in order, however far apart
   const double wanted = std::max(kViewsPerColumn * static_cast<double>(columns), kFewestViewsInTurn);
   const Index step = std::max<Index>(std::llround(field.views_in_turn() / wanted), 1);
   std::vector<Index> views;
