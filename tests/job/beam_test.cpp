@@ -134,6 +134,10 @@ TEST(Hardening, IsNotFoundInTheNoiseOfAFaintScan) {
     EXPECT_EQ(LabFiles(random_sound_scan(seed)).cured().kinds(), "") << seed;
 }
 
+TEST(Hardening, IsNotFoundInAGradedBallBesideTheAxis) {
+  EXPECT_EQ(LabFiles(random_scan_of_materials(2127)).cured().kinds(), "");
+}
+
 TEST(Hardening, AStatedCurveIsKept) {
   const LabFiles files = files_of(under_a_tube(bored_block(Material::aluminium)));
   for (const std::string value : {"off", "[0, 1]", "[0, 1, 0.01]"})

@@ -101,11 +101,15 @@ class PatternFit {
 }  // namespace
 
 Support support_for(const Curve& curve, const std::vector<Section>& sections) {
+  // Of the bend's moments. A round sample has less, and that comes from the sampling of its edge.
+  constexpr double kLeastForbidden = 0.002;
   PatternFit fit;
   for (const Section& section : sections) {
     const cv::Mat1f table = polynomials_for(section.sinograms[0]);
-    fit.add(forbidden_harmonics(section.sinograms[0], table, section.is_cut),
-            -forbidden_harmonics(bend_of(curve, section, table), table, section.is_cut));
+    const cv::Mat1f bend = bend_of(curve, section, table);
+    const cv::Mat1d forbidden = forbidden_harmonics(bend, table, section.is_cut);
+    if (cv::norm(forbidden) * std::sqrt(2.0 / bend.rows) > kLeastForbidden * cv::norm(bend * table))
+      fit.add(forbidden_harmonics(section.sinograms[0], table, section.is_cut), -forbidden);
   }
   return fit.support();
 }
