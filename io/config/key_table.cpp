@@ -310,7 +310,7 @@ std::vector<Key> all_keys() {
        .binding = {.read = read_paganin},
        .keyword_of = {"fdk", "iterative"}},
       {.name = "corrections.beam_hardening",
-       .type = any_of({words({"auto", "uniform"}), off(), list(number(), 2, kMaxPolynomialTerms)}),
+       .type = any_of({off(), words({"auto", "uniform"}), list(number(), 2, kMaxPolynomialTerms)}),
        .fallback = "[0, 1]",
        .if_absent = "`auto`",
        .meaning =

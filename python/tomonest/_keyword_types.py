@@ -16,7 +16,7 @@ class FdkKeywords(TypedDict, total=False):
     rings: int
     stripes: bool
     paganin: Literal["off", False] | Mapping[str, Any]
-    beam_hardening: Literal["auto", "uniform"] | Literal["off", False] | Sequence[float]
+    beam_hardening: Literal["off", False] | Literal["auto", "uniform"] | Sequence[float]
     metal: Literal["auto"] | Literal["off", False] | float
     sample_diameter_mm: float | None
     truncation: Literal["auto", "extend", "none"]
@@ -51,7 +51,7 @@ class IterativeKeywords(TypedDict, total=False):
     rings: int
     stripes: bool
     paganin: Literal["off", False] | Mapping[str, Any]
-    beam_hardening: Literal["auto", "uniform"] | Literal["off", False] | Sequence[float]
+    beam_hardening: Literal["off", False] | Literal["auto", "uniform"] | Sequence[float]
     metal: Literal["auto"] | Literal["off", False] | float
     sample_diameter_mm: float | None
     truncation: Literal["auto", "extend", "none"]

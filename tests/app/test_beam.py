@@ -155,7 +155,7 @@ def test_preview_sweeps_each_key(request, phantom, key, values):
     [
         ({"metal": -1}, "corrections.metal"),
         ({"metal": "steel"}, "corrections.metal"),
-        ({"beam_hardening": "even"}, "corrections.beam_hardening"),
+        ({"beam_hardening": "even"}, "[auto, uniform]"),
         ({"sample_diameter_mm": 0}, "corrections.sample_diameter_mm"),
         ({"sample_diameter_mm": 100, "truncation": "none"}, "remove one of them"),
         ({"beam_hardening": "uniform"}, "a sample within the field"),
