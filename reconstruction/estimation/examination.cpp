@@ -84,7 +84,6 @@ Examination examine(const ConfiguredScan& scan, const std::string& held_key, con
     cure_beam(trial);
     return {.cures = trial.cures(), .inspection = {.findings = scan.doubts}};
   }
-  look_ahead_at_beam(trial);
   cure_images(trial);
   cure_radians(trial);
   const Placed placed = place(trial);

@@ -49,8 +49,10 @@ struct Segmented {
 
 cv::Mat1b disc(int side, double radius) {
   cv::Mat1b inside(side, side);
-  for (int i = 0; i < side * side; ++i)
-    inside(i) = std::hypot(i / side - 0.5 * (side - 1), i % side - 0.5 * (side - 1)) < radius ? 255 : 0;
+  for (int i = 0; i < side * side; ++i) {
+    const auto [y, x] = std::div(i, side);
+    inside(i) = std::hypot(y - 0.5 * (side - 1), x - 0.5 * (side - 1)) < radius ? 255 : 0;
+  }
   return inside;
 }
 

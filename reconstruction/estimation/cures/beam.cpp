@@ -1,4 +1,3 @@
-#include "reconstruction/core/parallel.hpp"
 #include "reconstruction/estimation/beam/faults.hpp"
 #include "reconstruction/estimation/cures/steps.hpp"
 
@@ -18,13 +17,6 @@ beam::Question question_of_beam(const Trial& trial) {
 }
 
 }  // namespace
-
-void look_ahead_at_beam(const Trial& trial) {
-  const beam::Question question = question_of_beam(trial);
-  // Other steps would add the detector's pattern to the scan meanwhile.
-  if (question.curve == CurveSearch::automatic && thread_count() > 1 && !trial.request().corrections.needs_pattern())
-    trial.expect_question(question);
-}
 
 Trial without_hardening(const Trial& trial) {
   beam::Question question = question_of_beam(trial);

@@ -45,9 +45,6 @@ Cures cures_of(const motion::Estimate& found, const ConfiguredScan& scan);
 /// Motion and the detector's place. If the estimate settles the axis, its findings replace those `of_axis`.
 Findings cure_by_reprojection(Trial& trial, const motion::Estimate& found, Findings of_axis);
 
-/// Starts to look at the beam, so that a scan which needs no other cure does not wait for that.
-void look_ahead_at_beam(const Trial& trial);
-
 /// The scan under its hardening curve, if that is to be found and can already be proven.
 Trial without_hardening(const Trial& trial);
 

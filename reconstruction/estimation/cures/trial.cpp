@@ -67,14 +67,9 @@ const AxisEstimate& Trial::axis() const {
 }
 
 const beam::Evidence& Trial::beam_evidence(beam::Question question) const {
-  if (state_->early_beam && state_->early_beam->answers(question)) state_->beam = state_->early_beam->take();
   if (!state_->beam || state_->beam->question != question)
     state_->beam = beam::gather_evidence(prepared(), request().settings.redundancy, question, observer());
   return *state_->beam;
-}
-
-void Trial::expect_question(beam::Question question) const {
-  state_->early_beam.emplace(prepared(), request().settings.redundancy, question, observer());
 }
 
 bool Trial::is_open(const std::string& key) const { return is_open_in(scan(), key); }

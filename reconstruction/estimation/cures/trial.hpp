@@ -5,7 +5,7 @@
 #include <string>
 
 #include "reconstruction/estimation/axis/estimate.hpp"
-#include "reconstruction/estimation/beam/early_evidence.hpp"
+#include "reconstruction/estimation/beam/faults.hpp"
 #include "reconstruction/estimation/configured_scan.hpp"
 #include "reconstruction/estimation/inspection/inspection.hpp"
 
@@ -31,8 +31,6 @@ class Trial {
   const AxisFinder& axis_finder() const;
   const AxisEstimate& axis() const;
   const beam::Evidence& beam_evidence(beam::Question question) const;
-  /// Starts on that, while other faults are looked for.
-  void expect_question(beam::Question question) const;
   /// Frees its views.
   void drop_axis_finder() const { state_->finder.reset(); }
 
@@ -60,7 +58,6 @@ class Trial {
     std::optional<AxisFinder> finder;
     std::optional<AxisEstimate> axis;
     std::optional<beam::Evidence> beam;
-    std::optional<beam::EarlyEvidence> early_beam;
   };
 
   const ConfiguredScan* given_;
