@@ -24,7 +24,7 @@ void DenseWriter::write(const Box& box, const void* pixels) {
   const File& plain = file();
   // A plain write is the cheaper one, as long as it need not wait for another.
   const std::unique_lock first(writing_, std::try_to_lock);
-  if (!first && mapping_ && mapping_->write(offset, pixels, box.count() * size)) return;
+  if ((!first || mapping_->takes_huge_pages()) && mapping_->write(offset, pixels, box.count() * size)) return;
   plain.write(offset, pixels, box.count() * size);
 }
 

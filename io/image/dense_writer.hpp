@@ -16,6 +16,7 @@ class DenseWriter : public Writer {
       : path_(std::move(path)), info_(std::move(info)), head_(std::move(head)), tail_(std::move(tail)) {}
 
   CellShape piece() const override;
+  Index scratch_bytes() const override { return FileMapping::scratch_bytes(file_bytes()); }
   Index disk_bytes() const override { return file_bytes(); }
   bool owns(const std::string& name) const override { return name == path_.filename(); }
 
