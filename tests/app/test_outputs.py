@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import tifffile
-from conftest import matches, need
+from conftest import matches, need, write_mha
 
 FORMATS = ["v.mha", "v.mhd", "v.nrrd", "v.nii", "v.nii.gz", "v.tif", "slices/s_%03d.tif", "v.ome.zarr", "v.h5"]
 SKEWED = [
@@ -80,6 +80,17 @@ def test_coarser_zarr_levels_are_means_in_the_same_place(scan):
         even = np.pad(fine, [(0, side % 2) for side in fine.shape], mode="edge")
         slices, rows, columns = coarse.shape
         assert np.allclose(coarse, even.reshape(slices, 2, rows, 2, columns, 2).mean((1, 3, 5)), atol=1e-8)
+
+
+def test_zarr_compresses_the_chunks_that_shrink_and_stores_noise_plain(empty):
+    zarr = need("zarr")
+    voxels = np.random.default_rng(0).normal(0.02, 0.002, (32, 128, 128)).astype("f4")
+    voxels[16:, :, 40:] = 0
+    write_mha(empty.folder / "v.mha", voxels)
+    empty.run("convert", "v.mha", "v.ome.zarr")
+    assert np.array_equal(zarr.open_group(empty.folder / "v.ome.zarr", mode="r")["0"][:], voxels)
+    noisy, masked = ((empty.folder / f"v.ome.zarr/0/{z}/0/0").stat().st_size for z in (0, 1))
+    assert noisy == 2**20 + 16 and masked < 2**19
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -86,6 +86,18 @@ void copy_from_chunk(const Array& array, const Box& whole, const std::byte* chun
   }
 }
 
+/// Returns the bytes of the Blosc frame, or nothing positive. Noise shrinks by only a seventh, and that takes longer than
+/// all else in writing it, so a chunk is compressed only if a sample of it shrinks by a quarter.
+int encode(std::span<const std::byte> chunk, PixelType type, std::span<std::byte> packed) {
+  constexpr std::size_t kParts = 16;
+  const auto compress = [&](std::span<const std::byte> plain, int level) {
+    return blosc_compress_ctx(level, BLOSC_SHUFFLE, bytes_of(type), plain.size(), plain.data(), packed.data(), packed.size(),
+                              "lz4", 0, 1);
+  };
+  const std::span part = chunk.subspan(chunk.size() / 2, chunk.size() / kParts);
+  return compress(chunk, 4 * Index{compress(part, kBloscLevel)} <= 3 * std::ssize(part) ? kBloscLevel : 0);
+}
+
 }  // namespace
 
 bool Array::holds(const Box& box) const {
@@ -122,8 +134,7 @@ void Array::write(const Box& box, const void* values) const {
     const fs::path path = file_of(*this, whole);
     if (parts[i] != whole) std::fill(buffer.begin(), buffer.end(), std::byte{});
     copy_overlap(box, values, whole, buffer.data(), bytes_of(type));
-    const int bytes = blosc_compress_ctx(kBloscLevel, BLOSC_SHUFFLE, bytes_of(type), buffer.size(), buffer.data(),
-                                         packed.data(), packed.size(), "lz4", 0, 1);
+    const int bytes = encode(buffer, type, packed);
     if (bytes <= 0) throw MachineError(path.string() + ": Blosc could not compress the chunk");
     if (i == 0 || parts[i].x.begin <= parts[i - 1].x.begin) make_folders(path.parent_path());
     const File file = File::create(path);
