@@ -17,6 +17,9 @@ class VolumeSink {
   virtual CellShape piece() const = 0;
   /// `voxels` is a dense array of `box`. Many threads call it at once.
   virtual void write(const Box& box, const float* voxels) = 0;
+  /// If so, threads that wait for a piece may call `prepare`, which makes the `write` of that piece quicker.
+  virtual bool can_prepare() const { return false; }
+  virtual void prepare(const Box& /*box*/) {}
   /// All of `slices` has been written.
   virtual void commit(Range /*slices*/) {}
   /// The memory that one call of `write` takes for itself.

@@ -71,6 +71,8 @@ inline void record(const Event& event, cudaStream_t stream) {
 }
 inline void wait(const Event& event) { check(cudaEventSynchronize(event.get()), "running on the GPU"); }
 inline void wait(cudaStream_t stream) { check(cudaStreamSynchronize(stream), "running on the GPU"); }
+/// Or has failed, which a wait then tells.
+inline bool has_happened(const Event& event) { return cudaEventQuery(event.get()) != cudaErrorNotReady; }
 /// Waits without sleeping, for a copy that takes less time than to wake a thread. Other threads may have the core.
 void poll(const Event& event);
 double seconds_between(const Event& start, const Event& end);
@@ -78,6 +80,8 @@ double seconds_between(const Event& start, const Event& end);
 inline void copy_async(void* to, const void* from, Index bytes, cudaStream_t stream) {
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying between the host and the GPU");
 }
+/// `rows` of `bytes` each, which lie a pitch apart on each side.
+void copy_rows_async(void* to, Index to_pitch, const void* from, Index from_pitch, Index bytes, Index rows, cudaStream_t stream);
 inline void clear_async(void* memory, Index bytes, cudaStream_t stream) {
   check(cudaMemsetAsync(memory, 0, bytes, stream), "clearing GPU memory");
 }

@@ -226,15 +226,19 @@ class GpuLoader : public SourceLoader {
       const DeviceScope scope(gpu_);
       const Range views = Range{0, at_once}.shifted(wanted.views.begin + i * at_once) & wanted.views;
       poll(ring_->copied(lane));
-      for (Index view = views.begin; view < views.end; ++view) {
-        const Range rows = wanted.of(view);
-        if (rows.empty()) continue;
-        std::byte* staged = ring_->slot(lane) + (view - views.begin) * pitch;
-        const Index bytes = rows.size() * shape_.row_bytes();
-        source_->read(view, rows, staged);
-        demote(staged, bytes);
-        copy_async(to.start_of(view) + (rows.begin - to.windows.of(view).begin) * shape_.row_bytes(), staged, bytes,
-                   stream);
+      const auto staged = [&](Index view) { return ring_->slot(lane) + (view - views.begin) * pitch; };
+      const auto place = [&](Index view) { return wanted.of(view).shifted(-to.windows.of(view).begin); };
+      for (Index view = views.begin, first = view; view < views.end; ++view) {
+        const Index bytes = std::max<Index>(place(view).size(), 0) * shape_.row_bytes();
+        if (bytes > 0) source_->read(view, wanted.of(view), staged(view));
+        demote(staged(view), bytes);
+        // Threads take turns to queue a copy, so views with the same rows share one.
+        if (view + 1 < views.end && place(view + 1) == place(view)) continue;
+        if (bytes > 0) {
+          copy_rows_async(to.start_of(first) + place(view).begin * shape_.row_bytes(), to.view_bytes, staged(first), pitch,
+                          bytes, view + 1 - first, stream);
+        }
+        first = view + 1;
       }
       record(ring_->copied(lane), stream);
     });

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <numeric>
 #include <nvtx3/nvtx3.hpp>
 #include <optional>
@@ -44,7 +45,7 @@ class GpuWriter : public SinkWriter {
     kernels_ = stream;
     downloads_ = make_stream(/*urgent=*/true);
     const Index pieces = Tiling(grid_.box(), sink_->piece()).count();
-    writing_.emplace(static_cast<int>(std::min<Index>(capacity.writers, pieces)), lane_bytes());
+    lanes_ = static_cast<int>(std::min<Index>(capacity.writers, pieces));
     for (int i = 0; i < capacity.slab_buffers; ++i)
       slabs_.push_back({.voxels = device_array<float>(slab_voxels(capacity))});
   }
@@ -56,10 +57,24 @@ class GpuWriter : public SinkWriter {
     return voxels;
   }
 
-  void end(const Slab& slab) override { record(slabs_[slab.buffer].done, kernels_); }
+  void end(const Slab& slab) override {
+    record(slabs_[slab.buffer].done, kernels_);
+    // Pinning is slow, and the GPU has work meanwhile.
+    if (!writing_) writing_.emplace(lanes_, lane_bytes());
+  }
+
   void wait(const Slab& slab) override {
     const Event& done = slabs_[slab.buffer].done;
-    grid_.voxels() <= kFewVoxels ? poll(done) : cuda::wait(done);
+    if (grid_.voxels() <= kFewVoxels) return poll(done);
+    if (sink_->can_prepare()) {
+      const Tiling pieces(grid_.box_of(slab.slices), sink_->piece());
+      std::atomic<bool> is_done = false;
+      parallel_lanes(pieces.count(), lanes_, [&](Index i, int lane) {
+        if (lane == 0 && !is_done) is_done = has_happened(done);
+        if (!is_done) sink_->prepare(pieces[i]);
+      });
+    }
+    cuda::wait(done);
   }
 
   void write(const Slab& slab) override {
@@ -70,7 +85,7 @@ class GpuWriter : public SinkWriter {
     const Tiling pieces(box, sink_->piece());
     const float* voxels = slabs_[slab.buffer].voxels.get();
     if (sink_->needs_range()) sink_->set_range(range_on_gpu(voxels, box.count(), downloads_.get()));
-    parallel_lanes(pieces.count(), writing_->lanes(), [&](Index i, int lane) {
+    parallel_lanes(pieces.count(), lanes_, [&](Index i, int lane) {
       const Box piece = pieces[i];
       const Bands bands{.first = voxels + box.offset(0, piece.y.begin, piece.z.begin),
                         .length = piece.x.size() * piece.y.size(),
@@ -96,8 +111,8 @@ class GpuWriter : public SinkWriter {
     if (encodes) {
       encode(bands, *encoding, slot, clipped, stream);
     } else {
-      for (Index z = 0; z < bands.bands; ++z)
-        copy_async(slot + z * bands.length, bands.first + z * bands.pitch, bands.length * kFloatBytes, stream);
+      const Index bytes = bands.length * kFloatBytes;
+      copy_rows_async(slot, bytes, bands.first, bands.pitch * kFloatBytes, bytes, bands.bands, stream);
     }
     record(writing_->copied(lane), stream);
     poll(writing_->copied(lane));
@@ -109,6 +124,7 @@ class GpuWriter : public SinkWriter {
   bool in_place_;
   cudaStream_t kernels_ = nullptr;
   Stream downloads_;
+  int lanes_ = 0;
   std::optional<Ring> writing_;
   std::vector<SlabBuffer> slabs_;
 };
