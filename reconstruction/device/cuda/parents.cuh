@@ -20,9 +20,8 @@ __global__ void __launch_bounds__(kParentThreads) spawn(Task task, Range cells) 
   const Box box = Tiling(task.slab, ChildGrid::cell())[number];
   const Range views = views_to_sum(task, task.views, box);
   if (views.empty()) return;
-  sum_box<ChildGrid>
-      <<<ChildGrid::blocks(task, box), ChildGrid::kThreads, ChildGrid::kSharedBytes, cudaStreamFireAndForget>>>(
-          task, box, views);
+  sum_box<ChildGrid><<<ChildGrid::blocks(task, box), ChildGrid::kThreads, shared_bytes_of<ChildGrid>(task),
+                       cudaStreamFireAndForget>>>(task, box, views);
   // Only this thread is told of a failed launch, so it must tell the host.
   const cudaError_t status = cudaGetLastError();
   if (status == cudaSuccess) {
@@ -36,7 +35,7 @@ __global__ void __launch_bounds__(kParentThreads) spawn(Task task, Range cells) 
 /// A parent ends only when its children have, so the stream keeps one wave in the launch pool at a time.
 template <class ChildGrid, class Task>
 void spawn_in_waves(const Task& task, Index wave, cudaStream_t stream) {
-  grant_shared_memory<ChildGrid, Task>();
+  grant_shared_memory<ChildGrid>(task);
   const Index count = Tiling(task.slab, ChildGrid::cell()).count();
   for (Index first = 0; first < count; first += wave) {
     const Range cells{first, std::min(first + wave, count)};
