@@ -74,6 +74,7 @@ HelixWeights Helix::weights_at(double rise) const {
           .low = static_cast<float>(low_ + kMargin * half),
           .high = static_cast<float>(high_ - kMargin * half),
           .fade = static_cast<float>(fade * (1 - kMargin) * half),
+          .spare = static_cast<float>(kMargin * half),
           .handover = static_cast<float>(kHandoverSteps * step_),
           .cone = cone_,
           .opposites = opposites_};

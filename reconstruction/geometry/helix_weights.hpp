@@ -48,6 +48,8 @@ struct HelixWeights {
   float span = 0, half_step = 0, taper = 1;
   /// The slopes that are used. Trust grows over `fade` from each.
   float low = 0, high = 0, fade = 1;
+  /// The slopes beyond each of those that the detector still has.
+  float spare = 0;
   /// The least angle over which one ray of a line gives way to another.
   float handover = 0;
   bool cone = true;
@@ -110,15 +112,22 @@ struct HelixWeights {
   template <int kStride, class Use>
   TOMONEST_HOST_DEVICE void weigh(const HelixColumn& column, const HelixView& view, float first, const Use& use) const {
     constexpr int kKnots = Run<kStride>::kKnots;
-    std::array<float, kKnots> heights{};
-    for (int k = 0; k < kKnots; ++k)
-      heights[k] = clamped(height_of(first + static_cast<float>(k * kStride)), column.low, column.high);
+    weigh_slices<kKnots>(column, view, first, kStride, [&](const auto& knots) { use(Run<kStride>{knots}); });
+  }
+
+  /// Calls use(weights) for `kCount` slices that lie `apart`, unless all are 0.
+  template <int kCount, class Use>
+  TOMONEST_HOST_DEVICE void weigh_slices(const HelixColumn& column, const HelixView& view, float first, int apart,
+                                         const Use& use) const {
+    std::array<float, kCount> heights{};
+    for (int k = 0; k < kCount; ++k)
+      heights[k] = clamped(height_of(first + static_cast<float>(k * apart)), column.low, column.high);
     const float depth = depth_of(column.x, column.y, view.cosine, view.sine);
     const float source = rise * view.angle;
-    if (!(heights[kKnots - 1] > source + low * depth && heights[0] < source + high * depth)) return;
+    if (!(heights[kCount - 1] > source + low * depth && heights[0] < source + high * depth)) return;
 
-    std::array<float, kKnots> own{};
-    std::array<float, kKnots> all{};
+    std::array<float, kCount> own{};
+    std::array<float, kCount> all{};
     for_each_turn(depth, view.angle, heights, [&](float turn, int k, float trust) {
       all[k] += trust;
       own[k] = turn == 0 ? trust : own[k];
@@ -129,9 +138,8 @@ struct HelixWeights {
                     [&](float /*turn*/, int k, float trust) { all[k] += trust; });
     }
     constexpr float kTiny = 1e-20F;
-    Run<kStride> run;
-    for (int k = 0; k < kKnots; ++k) run.knots[k] = own[k] * reciprocal(all[k] + kTiny);
-    use(run);
+    for (int k = 0; k < kCount; ++k) own[k] = own[k] * reciprocal(all[k] + kTiny);
+    use(own);
   }
 
   /// Calls use.operator()<stride>(), with the stride as a constant.

@@ -86,6 +86,7 @@ SystemGeometry make_system_geometry(const Scan& scan, const Grid& grid, Vec3 axi
   validate(grid);
   SystemGeometry geometry;
   geometry.grid = grid;
+  geometry.axis = {(axis.x - grid.center_mm.x) / grid.voxel_mm.x, (axis.y - grid.center_mm.y) / grid.voxel_mm.y, 0};
   geometry.columns = scan.columns;
   geometry.rows = scan.rows;
   for (const View& view : scan.views) geometry.views.push_back(detector_from_voxel(scan, view, grid, axis));

@@ -46,10 +46,16 @@ struct VoxelMask {
 /// All that back-projection needs to know: where each voxel meets each view, and with what weight.
 struct SystemGeometry {
   Grid grid;
+  /// A point of the rotation axis, in voxels from the centre.
+  Vec3 axis;
   /// The size of the views that are sampled.
   Index columns = 0;
   Index rows = 0;
   std::vector<DetectorFromVoxel> views;
+  /// The pixels that each of their values is the mean of, for voxels that are coarser than those.
+  struct {
+    double columns = 1, rows = 1;
+  } averaged;
   /// Divide each sample by its depth squared, as FDK does.
   bool distance_weighted = false;
   VoxelMask mask;

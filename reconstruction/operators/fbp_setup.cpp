@@ -91,6 +91,10 @@ void set_up_over_orbit(FbpSetup& setup, const PreparedScan& scan, const GridRequ
   } else {
     set_up_ramp(setup, scan, tails);
   }
+  if (settings.filter != Filter::none) {
+    setup.geometry.averaged = {.columns = window_for(settings, field.grid, field.orbit).averaged,
+                               .rows = setup.steps.voxel_mean ? setup.steps.voxel_mean->rows_averaged() : 1};
+  }
   require_seen(setup.geometry, grid, corrections);
   if (field.helix) warn_of_unseen_slices(field, settings.mask, observer);
 }

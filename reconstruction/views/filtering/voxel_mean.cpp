@@ -43,7 +43,8 @@ std::optional<VoxelMean> VoxelMean::plan(const Scan& detector, const Grid& grid,
     heights.push_back(own.rows);
     is_needed = is_needed || own.columns > 1 || own.rows > 1;
   }
-  mean.between_rows_ = std::lround(median(heights)) % 2 == 0;
+  mean.rows_averaged_ = median(heights);
+  mean.between_rows_ = std::lround(mean.rows_averaged_) % 2 == 0;
   mean.reach_ = static_cast<Index>(quantile(heights, 1) / 2) + 2;
   return is_needed ? std::optional(std::move(mean)) : std::nullopt;
 }

@@ -54,6 +54,9 @@ class VoxelMean {
   /// them, so the new rows then lie between the old, and there is one more.
   Scan made_from(Scan detector) const;
 
+  /// In the median view.
+  double rows_averaged() const { return rows_averaged_; }
+
   Index columns() const { return columns_; }
   Range rows_needed(Range rows) const { return Range{rows.begin - reach_, rows.end + reach_} & Range{0, rows_}; }
   static Index neighbours() { return 0; }
@@ -76,6 +79,7 @@ class VoxelMean {
   }
 
   Index columns_ = 0, rows_ = 0, reach_ = 0;
+  double rows_averaged_ = 1;
   bool between_rows_ = false;
   std::vector<Shadow> shadows_;
 };
