@@ -2,7 +2,7 @@ file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE
 set(cuda_sources ${host_sources})
 list(FILTER cuda_sources INCLUDE REGEX "cuda/|projectors/.*/")
 # The CPU's projectors and the samplings' plans need no CUDA.
-list(FILTER cuda_sources EXCLUDE REGEX "projectors/cpu/|(packing|edge_error|plan|taps|upright)[.]cpp")
+list(FILTER cuda_sources EXCLUDE REGEX "projectors/(cpu|gridding)/|(packing|edge_error|plan|room|taps|upright)[.]cpp")
 list(REMOVE_ITEM host_sources ${cuda_sources})
 
 # All of the engine but the kernels that launch kernels. The sanitizer's test program links these objects too.

@@ -30,7 +30,7 @@ if(TOMONEST_HAS_CUDA)
   target_link_libraries(tomonest_every_kernel PUBLIC tomonest_test_support)
 
   add_executable(tomonest-gpu-tests cuda/accuracy_test.cpp cuda/kernels_test.cpp cuda/parts_test.cpp cuda/strips_test.cpp
-                                    cuda/transform_test.cpp)
+                                    cuda/strip_geometries_test.cpp cuda/transform_test.cpp)
   target_link_libraries(tomonest-gpu-tests PRIVATE tomonest_every_kernel tomonest_test_support tomonest::reconstruction
                                                    CUDA::cudart_static)
   gtest_discover_tests(tomonest-gpu-tests DISCOVERY_MODE PRE_TEST PROPERTIES RESOURCE_LOCK gpu)

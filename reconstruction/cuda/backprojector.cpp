@@ -53,7 +53,7 @@ Index backproject(const SystemGeometry& geometry, const float* views, float* vol
   if (setup.batch == 0) setup.batch = round_up(ceil_div(count, ceil_div(count, limits.most_views)), kViewGroup);
   if (limits.uses_half_floats) projector->set_scale({.pending = scale_for(geometry, views, setup.batch)});
   const Range rows{0, round_up(geometry.rows, 2)};
-  projector->allocate({.views = setup.batch, .rows = rows.size()}, nullptr);
+  projector->allocate({.views = setup.batch, .rows = rows.size(), .slices = geometry.grid.size[2]}, nullptr);
 
   const Index view_floats = geometry.rows * geometry.columns;
   for (const Range batch : slabs_of({0, count}, setup.batch)) {

@@ -21,7 +21,8 @@ Pipeline::~Pipeline() { closing_ = device().settle(); }
 Range Pipeline::views_for(Range slices, Range views) const {
   const Range seen = views_among(geometry_, views, slices, limits_.margin);
   if (seen.empty()) return {};
-  return {std::max(seen.begin / limits_.view_step * limits_.view_step, views.begin), seen.end};
+  return {std::max(seen.begin / limits_.view_step * limits_.view_step, views.begin),
+          std::min(round_up(seen.end, limits_.view_step), views.end)};
 }
 
 Footprint Pipeline::footprint_for(Range slices) const {

@@ -126,22 +126,32 @@ TEST_F(EveryKernel, SolvesOnStrips) {
 }
 
 TEST_F(EveryKernel, SumsStripsOfEveryShape) {
-  // The source's distance, the voxel's width and the tilt.
-  for (const auto& [source, voxel, tilt] :
-       {std::tuple{4000.0, 1.0, 0.0}, {4000.0, 2.0, 0.1}, {1000.0, 1.0, 0.0}, {400.0, 1.0, 0.0}, {4000.0, 3.6, 0.0}}) {
-    const Rig rig{.geometry = {.source_to_axis_mm = source,
+  struct Case {
+    /// 0 is a parallel beam.
+    double source_mm = 0;
+    Vec3 voxel_mm{1, 1, 1};
+    double detector_tilt_deg = 0, tilt_deg = 0, helix_mm = 0;
+  };
+  for (const auto& [source, voxel, detector_tilt, tilt, helix] :
+       {Case{4000}, Case{4000, {2, 2, 1}, 6}, Case{1000}, Case{400}, Case{4000, {3.6, 3.6, 1}}, Case{4000, {2, 2, 2}},
+        Case{}, Case{0, {3, 3, 0.7}}, Case{.tilt_deg = 50}, Case{.source_mm = 4000, .helix_mm = 30}}) {
+    const Rig rig{.geometry = {.beam = source > 0 ? Beam::cone : Beam::parallel,
+                               .source_to_axis_mm = source,
                                .source_to_detector_mm = source,
-                               .angles_deg = even_angles(38, 0, 360.0 / 38)},
+                               .angles_deg = even_angles(38, 0, (helix > 0 ? 720.0 : 360.0) / 38),
+                               .tilt_deg = tilt,
+                               .helix_mm_per_turn = helix,
+                               .detector_tilt_deg = detector_tilt},
                   .columns = 90,
                   .rows = 50,
-                  .grid = {.size = {37, 29, 61}, .voxel_mm = {voxel, voxel, 1}},
+                  .grid = {.size = {37, 29, 61}, .voxel_mm = voxel},
                   .phantom = {{.solid = Solid::cylinder, .radii_mm = {40, 40, 1000}, .per_mm = 1}}};
     Request request = rig.request();
     request.settings.filter = Filter::none;
-    for (View& view : request.scan.views) view.row_step = view.row_step + tilt * unit(view.source);
     const std::vector<float> views = rig.projections(1);
     EXPECT_LT(relative_rmse(fdk(on_gpu(request, Sampling::strips), views).voxels, fdk(request, views).voxels),
-              most_error(Sampling::strips));
+              most_error(Sampling::strips))
+        << source << ", " << voxel.x << ", " << tilt << ", " << helix;
   }
 }
 

@@ -92,8 +92,7 @@ TEST_F(Kernels, EachVoxelIsWrittenOnceOrOnceByEachSharer) {
         EXPECT_LT(largest_share(download(volume.get(), voxels), std::vector(voxels, 10.0F)),
                   by_strips ? kHalfFloatStep : 1e-6)
             << label(sampling, launch);
-        const CellShape tile =
-            by_strips ? strips::kShapes[strips::plan_for(geometry, kH100SharedBytes).shape].tile() : kTile;
+        const CellShape tile = by_strips ? strips::plan_for(geometry, kH100SharedBytes).shape.tile() : kTile;
         const Index cells = Tiling(rig.grid.box(), launch.kernel == Kernel::blocks ? kBlock : tile).count();
         EXPECT_EQ(children, launch.kernel == Kernel::flat ? 0 : cells);
       }

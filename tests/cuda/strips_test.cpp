@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <set>
 
 #include "reconstruction/cuda/backprojector.hpp"
 #include "reconstruction/projectors/strips/plan.hpp"
@@ -107,7 +108,8 @@ TEST_F(Strips, GiveEachSliceAndEachPatchOfABrickTheSameNoise) {
 }
 
 TEST_F(Strips, ServeRandomGeometriesWithTheSameBytesInAnyParts) {
-  std::array<int, strips::kShapes.size()> shapes{};
+  std::set<strips::Form> forms;
+  std::set<int> runs;
   int compared = 0;
   for (unsigned seed = 0; seed < 150; ++seed) {
     std::mt19937 random(seed);
@@ -128,6 +130,10 @@ TEST_F(Strips, ServeRandomGeometriesWithTheSameBytesInAnyParts) {
                      .center_mm = {draw(-20, 20), draw(-20, 20), draw(-10, 10)}}};
     Request request = rig.request();
     request.settings = {.filter = Filter::none, .mask = false, .sum_views = true};
+    if (seed % 11 == 0) {
+      rig.geometry.tilt_deg = draw(10, 60);
+      request.scan = rig.scan();
+    }
     const double tilt = seed % 5 == 0 ? draw(-0.2, 0.2) : 0;
     for (View& view : request.scan.views)
       view.row_step = (seed % 7 == 0 ? -1 : 1) * view.row_step + tilt * unit(view.source);
@@ -141,8 +147,9 @@ TEST_F(Strips, ServeRandomGeometriesWithTheSameBytesInAnyParts) {
     }
     const strips::Plan plan = plan_of(request, views);
     if (!plan.usable) continue;
-    ++shapes.at(plan.shape);
-    SCOPED_TRACE(fmt::format("seed {}, shape {}", seed, plan.shape));
+    forms.insert(plan.shape.form);
+    runs.insert(plan.shape.run);
+    SCOPED_TRACE(fmt::format("seed {}, form {}, run {}", seed, static_cast<int>(plan.shape.form), plan.shape.run));
     const std::vector<float> exact = fdk(on_gpu(request, Sampling::exact), views).voxels;
     const std::vector<float> ours = fdk(on_gpu(request, Sampling::strips), views).voxels;
     const double most = statistics(ours.data(), exact.data(), std::ssize(ours)).largest_difference;
@@ -154,7 +161,8 @@ TEST_F(Strips, ServeRandomGeometriesWithTheSameBytesInAnyParts) {
     EXPECT_TRUE(fdk_in_parts(on_gpu(request, Sampling::strips, {Kernel::flat}), noise, count(1, 60),
                              2 * count(1, 20)) == fdk(on_gpu(request, Sampling::strips), noise).voxels);
   }
-  EXPECT_THAT(shapes, testing::Each(testing::Gt(0)));
+  EXPECT_THAT(forms, testing::ElementsAre(strips::Form::plain, strips::Form::fine, strips::Form::level));
+  EXPECT_THAT(runs, testing::IsSupersetOf(strips::kRuns));
   EXPECT_GE(compared, 10);
 }
 

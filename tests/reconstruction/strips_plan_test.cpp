@@ -2,9 +2,10 @@
 
 #include <numeric>
 
+#include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/device/gpu.hpp"
 #include "reconstruction/projectors/strips/plan.hpp"
-#include "tests/support/scenes.hpp"
+#include "tests/support/strip_cases.hpp"
 
 namespace tomonest::test {
 namespace {
@@ -134,10 +135,25 @@ TEST_F(StripChoice, ANamedSamplingIsKeptOrRefusedWithTheCause) {
   EXPECT_THROW(note({}), MachineError);
 }
 
+TEST(StripShapes, ServeHelicesLaminographyAndCoarseVoxelsOnEveryGpu) {
+  for (const auto& [label, form, rig] : strip_cases()) {
+    const Index views = std::ssize(rig.geometry.angles_deg);
+    const HostBuffer zeros(rig.columns * rig.rows * views * kFloatBytes);
+    const SystemGeometry geometry =
+        geometry_for(rig.request(), ArraySource(zeros.data(), {rig.columns, rig.rows, views}));
+    for (const Index shared_bytes : {kH100SharedBytes, Index{99} * 1024}) {
+      const strips::Plan plan = strips::plan_for(geometry, shared_bytes);
+      EXPECT_EQ(plan.inaccuracy, "") << label;
+      EXPECT_EQ(plan.shape.form, form) << label;
+      EXPECT_LE(plan.shape.shared_bytes(), shared_bytes) << label;
+      EXPECT_LE(plan.margin, strips::most_margin(geometry)) << label;
+    }
+  }
+}
+
 TEST(StripShapes, RunsShortenAsTheSourceNearsAndFitTheGpu) {
   const auto run = [](Index size, Index shared_bytes) {
-    const strips::Shape shape =
-        strips::kShapes.at(strips::plan_for(Problem{.size = size}.geometry(), shared_bytes).shape);
+    const strips::Shape shape = strips::plain_plan_for(Problem{.size = size}.geometry(), shared_bytes).shape;
     EXPECT_LE(shape.shared_bytes(), shared_bytes);
     return shape.run;
   };
@@ -147,7 +163,7 @@ TEST(StripShapes, RunsShortenAsTheSourceNearsAndFitTheGpu) {
   EXPECT_EQ(run(128, kH100SharedBytes), 1);
   constexpr Index kSmallest = Index{99} * 1024;
   EXPECT_EQ(run(1024, kSmallest), 7);
-  EXPECT_EQ(run(512, kSmallest), 3);
+  EXPECT_EQ(run(512, kSmallest), 5);
   EXPECT_EQ(run(128, kSmallest), 1);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reconstruction/geometry/footprint.hpp"
 #include "reconstruction/projectors/strips/shapes.hpp"
 
 namespace tomonest::strips {
@@ -36,7 +37,8 @@ double linear(double frequency) { return sinc(frequency) * sinc(frequency); }
 
 }  // namespace
 
-EdgeError::EdgeError(const SystemGeometry& geometry, const Upright& upright, double size) : upright_(upright) {
+EdgeError::EdgeError(const SystemGeometry& geometry, const Upright& upright, double size)
+    : upright_(upright), averaged_(geometry.averaged) {
   const Grid& grid = geometry.grid;
   const auto views = static_cast<double>(geometry.view_count());
   double columns_per_mm = 0;
@@ -71,8 +73,11 @@ EdgeError::EdgeError(const SystemGeometry& geometry, const Upright& upright, dou
 EdgeError::Voxel EdgeError::sample(const SystemGeometry& geometry, Vec3 place, Vec3 in_brick) {
   Voxel voxel{.height = in_brick.z};
   std::vector<double> rows;
+  const auto slice = static_cast<Index>(place.z + geometry.grid.middle(2));
+  Range seeing = views_among(geometry, {0, geometry.view_count()}, {slice, slice + 1}, 0);
+  if (seeing.empty()) seeing = {0, geometry.view_count()};
   for (Index i = 0; i < kViews; ++i) {
-    const Index number = geometry.view_count() * i / kViews;
+    const Index number = seeing.begin + seeing.size() * i / kViews;
     const DetectorFromVoxel& view = geometry.views[number];
     const VoxelPlane& depth = upright_.geometry.views[number].depth;
     // The place may lie outside the mask, and so perhaps behind a source.
@@ -99,8 +104,14 @@ EdgeError::Voxel EdgeError::sample(const SystemGeometry& geometry, Vec3 place, V
 
 EdgeError::Errors EdgeError::errors(const Spectrum& down, const Spectrum& along, double slip_rows) const {
   const auto aliases = static_cast<int>(down.gains.size() / kSteps - kCycles);
-  const std::array apertures{tabulate(kCycles, sinc),
-                             tabulate(kCycles, [](double cycles) { return std::cos(kPi * cycles / 2); })};
+  // What each kind of pixel keeps of a wave, and then their mean.
+  const auto apertures_with = [](double averaged) {
+    const auto mean = [&](double cycles) { return mean_response(averaged, std::abs(cycles - std::round(cycles))); };
+    return std::array{tabulate(kCycles, [&](double cycles) { return sinc(cycles) * mean(cycles); }),
+                      tabulate(kCycles, [&](double cycles) { return std::cos(kPi * cycles / 2) * mean(cycles); })};
+  };
+  const std::array row_apertures = apertures_with(averaged_.rows);
+  const std::array column_apertures = apertures_with(averaged_.columns);
   const std::vector<double> true_across =
       tabulate(kCycles, [&](double across) { return sinc(across * columns_per_voxel_); });
   Errors sums{};
@@ -130,7 +141,7 @@ EdgeError::Errors EdgeError::errors(const Spectrum& down, const Spectrum& along,
       const double steady = mean_square * along.gains[column] * along.gains[column];
       const double varying = std::max(down.powers[folded(row)] * along.powers[folded(column)] - steady, 0.0);
       for (int pixel = 0; pixel < 2; ++pixel) {
-        const double seen = ramp * apertures[pixel][row] * apertures[pixel][column];
+        const double seen = ramp * row_apertures[pixel][row] * column_apertures[pixel][column];
         // Where the views are too few for a wave, its steady part makes streaks too.
         const double left = streaks_ * frequency(column);
         const double power = seen * seen * (steady * std::max(left, 1.0) + varying * left);
@@ -142,8 +153,8 @@ EdgeError::Errors EdgeError::errors(const Spectrum& down, const Spectrum& along,
 }
 
 double EdgeError::ratio(int depth, const Taps& rows, const Taps& columns) const {
-  // Unless views are level, a voxel interpolates between the nearest texels to two places a slice apart.
-  const double apart = upright_.level ? 0 : rows_per_slice_;
+  // Unless views are level, a voxel interpolates between the nearest texels to two rows of a strip.
+  const double apart = rows_apart();
   constexpr int kLanczosAliases = 3;
   const Spectrum down{
       .gains = tabulate(

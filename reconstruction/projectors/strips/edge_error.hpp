@@ -22,6 +22,8 @@ class EdgeError {
 
   /// The rows from one slice to the next, on the axis.
   double rows_per_slice() const { return rows_per_slice_; }
+  /// The same between the two rows of a strip that a voxel samples. 0 if it takes one.
+  double rows_apart() const { return upright_.level ? 0 : rows_per_slice_ / upright_.strip_rows; }
   /// The share of white noise's variance that linear interpolation between rows keeps, over the volume.
   double exact_noise() const { return exact_noise_; }
 
@@ -56,6 +58,7 @@ class EdgeError {
   Errors errors(const Spectrum& down, const Spectrum& along, double slip_rows) const;
 
   const Upright& upright_;
+  decltype(SystemGeometry::averaged) averaged_;
   double rows_per_slice_ = 0;
   double columns_per_voxel_ = 0;
   /// A pixel's height over its width.

@@ -4,134 +4,196 @@
 
 namespace tomonest::strips {
 
+/// The pairs of a batch's views that one of the thread blocks of a voxel sums. A view has the same partner in any
+/// batch.
+__device__ inline int2 pairs_to_sum(const StripTask& task, Range views) {
+  const auto first = static_cast<int>(views.begin / 2);
+  const auto pairs = static_cast<int>(ceil_div(views.end, 2)) - first;
+  const int share = blockIdx.z % task.upright.shares;
+  return {first + pairs * share / task.upright.shares, first + pairs * (share + 1) / task.upright.shares};
+}
+
+/// One for each brick of the box, or each few, and for each share of its views.
+__host__ __device__ inline dim3 blocks_of(const StripTask& task, const Box& box, int bricks_along_y = 1) {
+  const Box bricks = Tiling(box, task.shape.brick()).cells();
+  return dim3(bricks.x.size(), ceil_div(bricks.y.size(), bricks_along_y), bricks.z.size() * task.upright.shares);
+}
+
+/// Of this thread block's brick.
+__device__ inline int3 first_voxel(const StripTask& task, const Box& box, int width, int height, int depth) {
+  return {static_cast<int>(static_cast<unsigned>(box.x.begin) / width + blockIdx.x) * width,
+          static_cast<int>(static_cast<unsigned>(box.y.begin) / height + blockIdx.y) * height,
+          static_cast<int>(static_cast<unsigned>(box.z.begin) / depth + blockIdx.z / task.upright.shares) * depth};
+}
+
 /// The grid that sums a box from strips: a tile as a child, or the whole slab as the flat kernel.
 /// A thread block owns one brick, and has a multiprocessor to itself.
-template <int kShape>
+///
+/// Strips pass through a ring of stages, each for a pair of views. The warps take turns to fetch them, and wait only
+/// for the stage that they need. So while one fetches or describes, the others keep the tensor cores busy.
+template <Form kForm, int kRun>
 struct StripGrid {
-  static constexpr Shape kRoom = kShapes[kShape];
   static constexpr int kThreads = 32 * kWarps;
   static constexpr int kResident = 1;
-  static constexpr int kSharedBytes = kRoom.shared_bytes();
+  static constexpr int kRows = rows_per_slice(kForm);
+  static constexpr int kDepth = 8 * kRun;
+  /// The warps that share the fetch of a strip. A large one would keep a single warp from its sums for too long.
+  static constexpr int kFetchers = kForm == Form::fine ? 3 : 1;
 
-  struct Shared {
-    union {
-      /// Those of an even round, and of an odd one.
-      uint4 strips[2][kRound][kRoom.strip_bytes() / sizeof(uint4)];
-      Layer layers[kWarps][2];
-    };
-    Notes notes[kWarps];
-    Lane lanes[32];
+  struct Stage {
+    cuda::PhasedBarrier filled, emptied;
   };
-  static_assert(sizeof(Shared) == kSharedBytes);
 
-  static constexpr CellShape cell() { return kShapes[kShape].tile(); }
+  /// The ring follows it.
+  struct Shared {
+    Cut cuts[kMostBatch];
+    Lane lanes[32];
+    Stage stages[kMostStages];
+    /// On a helix, through the patches' centres.
+    HelixColumn columns[kWarps][kWarpPatches];
+    /// As in WarpPlace.
+    unsigned live[kWarps];
+    Notes<kForm> notes[kWarps];
+  };
+  static_assert(sizeof(Shared) == tables_bytes(kForm) + notes_bytes(kForm) && kMostBatch <= kThreads);
 
-  static __host__ __device__ dim3 blocks(const StripTask& task, const Box& box) {
-    constexpr int kDepth = kRoom.depth();
-    const Box bricks = Tiling(box, {kBrickX, kBrickY, kDepth}).cells();
-    return dim3(bricks.x.size(), bricks.y.size(), bricks.z.size() * task.upright.shares);
-  }
+  static constexpr CellShape cell() { return Shape{.form = kForm, .run = kRun}.tile(); }
+  static __host__ __device__ dim3 blocks(const StripTask& task, const Box& box) { return blocks_of(task, box); }
+  static __host__ __device__ int shared_bytes(const StripTask& task) { return task.shape.shared_bytes(); }
 
-  /// Starts this thread's copies for a round. Eight threads take a row of a strip.
-  static __device__ void fetch(const UprightViews& upright, const Cut& noted, uint4* strips) {
-    constexpr int kPitch = kRoom.columns / kChunk;
-    constexpr int kRowsAtOnce = kThreads / kRound / 8;
-    const Cut cut = read(noted);
-    const unsigned thread = cuda::fresh_thread();
-    const int first_row = thread / 32 / kRound * 4 + thread % 32 / 8;
-    unsigned to = cuda::shared_address(strips + (thread / 32 % kRound * kRoom.rows + first_row) * kPitch + thread % 8);
-#pragma unroll 1
-    for (int along = 0; along < cut.chunks; along += 8, to += 8 * sizeof(uint4)) {
-      const int chunk = cut.first_chunk + along + thread % 8;
-      const int rows = chunk < cut.first_chunk + cut.chunks ? cut.rows - first_row : 0;
-      const unsigned height = static_cast<unsigned>(chunk) < upright.chunks ? upright.rows : 0;
-      const char* column = reinterpret_cast<const char*>(static_cast<const uint4*>(upright.texels) + chunk) +
-                           Index{cut.rows_before} * upright.row_bytes;
-#pragma unroll
-      for (int down = 0; down < kRoom.rows; down += kRowsAtOnce) {
-        const int row = (cut.first_row + first_row * cut.row_step + down * cut.row_step) >> kRowBits;
-        cuda::start_copy(to + down * kPitch * sizeof(uint4), column + Index{row} * upright.row_bytes, down < rows,
-                         static_cast<unsigned>(row) < height);
-      }
+  static __device__ char* ring_of(Shared& shared) { return reinterpret_cast<char*>(&shared + 1); }
+
+  /// From the first pair that has a strip to the last.
+  static __device__ int2 pairs_seen(const Shared& shared) {
+    int2 pairs{kMostBatch, 0};
+    for (int slot = threadIdx.x % 32; slot < kMostBatch; slot += 32) {
+      if (shared.cuts[slot].rows > 0) pairs = {min(pairs.x, slot / 2), slot / 2 + 1};
     }
+    return {cuda::least_in_warp(pairs.x), cuda::most_in_warp(pairs.y)};
   }
 
-  /// Past the last view, a round has no strips and no taps.
-  static __device__ void add_views(const StripTask& task, Shared& shared, Sums<kShape>& sums) {
-    constexpr unsigned kPairs = kRound / 2;
-    Notes& notes = shared.notes[threadIdx.x / 32];
-    describe_cuts<kShape>(task, 0, notes);
-    __syncwarp();
-    fetch(task.upright, notes.cuts[0], shared.strips[0][0]);
+  /// The warp fetches its part of a view of `pair`, once all have done with what the stage held.
+  static __device__ void fill(const StripTask& task, Shared& shared, int warp, int pair, int stage, unsigned lap) {
+    const int slot = 2 * pair + warp % 2;
+    shared.stages[stage].emptied.await(lap ^ 1);
+    fetch<kRows, kFetchers>(task, shared.cuts[slot], slot, warp / 2 % kFetchers,
+                            cuda::shared_address(ring_of(shared)) + (2 * stage + warp % 2) * task.strip_bytes);
+    shared.stages[stage].filled.arrive_after_copies();
+  }
+
+  static __device__ void describe_from(const StripTask& task, const Box& box, int pair, Shared& shared, int warp) {
+    const unsigned lane = cuda::fresh_thread() % 32;
+    const int3 brick = first_voxel(task, box, kBrickX, kBrickY, kDepth);
+    const int3 corner = corner_of(brick, warp);
+    constexpr float kToCentre = (kPatchSide - 1) / 2.0F;
+    const WarpPlace place{
+        .centre = {static_cast<float>(corner.x) + kToCentre - task.middle.x,
+                   static_cast<float>(corner.y) + kToCentre - task.middle.y, Brick(task, brick, kDepth).centre.z},
+        .live = shared.live[warp]};
+    const int slot = 2 * pair + lane;
+    const Cut cut = slot < kMostBatch ? read(shared.cuts[slot]) : Cut{};
+    describe<kForm>(task, place, slot, cut, shared.notes[warp].pairs[lane / 2]);
+    if constexpr (kForm == Form::helical)
+      describe_helix<kRun>(task, shared.columns[warp], static_cast<float>(brick.z) - task.middle.z, slot,
+                           shared.notes[warp]);
+  }
+
+  static __device__ void add_views(const StripTask& task, const Box& box, int2 pairs, Shared& shared,
+                                   Sums<kForm, kRun>& sums) {
+    constexpr int kTeams = kWarps / 2 / kFetchers;
+    const int warp = cuda::uniform(threadIdx.x / 32);
+    const unsigned lane = cuda::kept(threadIdx.x % 32);
+    const int stages = task.shape.stages;
+    const int lead = stages / 2;
+    // The pair at which this warp next fetches.
+    int turn = pairs.x + warp / 2 / kFetchers - lead;
 #pragma unroll 1
-    for (unsigned first = 0; notes.first_view + 2 * first < notes.end_view; first += kDescribed) {
+    for (; turn < pairs.x; turn += kTeams) {
+      if (turn + lead < pairs.y) fill(task, shared, warp, turn + lead, turn + lead - pairs.x, 0);
+    }
+    int stage = 0;
+    unsigned lap = 0;
+    // A scheduler's three warps describe at different times.
+    int end = pairs.x - warp / 4 * (kDescribed / 3);
+#pragma unroll 1
+    for (int pair = pairs.x; pair < pairs.y;) {
+      describe_from(task, box, pair, shared, warp);
       __syncwarp();
-      describe_cuts<kShape>(task, first + kPairs, notes);
-      describe_patches<kShape>(task, first, notes);
-      const unsigned rounds =
-          min(kDescribed / kPairs, (notes.end_view - notes.first_view - 2 * first + kRound - 1) / kRound);
+      end = min(end + kDescribed, pairs.y);
 #pragma unroll 1
-      for (unsigned round = 0; round < rounds; ++round) {
-        cuda::await_copies<0>();
-        __syncthreads();  // this round's strips are whole, and nobody reads the last one's any more
-        fetch(task.upright, notes.cuts[round], shared.strips[1 - round % 2][0]);
-#pragma unroll 1
-        for (unsigned pair = 0; pair < kPairs; ++pair) {
-          sums.add(shared.lanes[threadIdx.x % 32], notes.slopes[round * kPairs + pair],
-                   notes.patches[round * kPairs + pair],
-                   reinterpret_cast<const char*>(shared.strips[round % 2][2 * pair]));
+      for (int noted = 0; pair < end; ++pair, ++noted) {
+        if (pair == turn) {
+          const bool wraps = stage + lead >= stages;
+          if (pair + lead < pairs.y)
+            fill(task, shared, warp, pair + lead, stage + lead - (wraps ? stages : 0), lap ^ wraps);
+          turn += kTeams;
+        }
+        const __half2* shares = nullptr;
+        if constexpr (kForm == Form::helical) shares = &shared.notes[warp].shares[noted][lane / 4];
+        sums.add(task, shared.lanes[lane], shared.notes[warp].pairs[noted], shares, 2 * stage * task.strip_bytes,
+                 [&] { shared.stages[stage].filled.await(lap); });
+        __syncwarp();
+        if (lane == 0) shared.stages[stage].emptied.arrive();
+        if (++stage == stages) {
+          stage = 0;
+          lap ^= 1;
         }
       }
     }
-    cuda::await_copies<0>();
   }
 
-  static __device__ void note_place(const StripTask& task, const Box& box, Range views, int3 brick, Notes& notes) {
-    const int3 corner = corner_of(brick, threadIdx.x / 32);
-    const int lane = threadIdx.x % 32;
-    const bool live =
-        lane < kWarpPatches && holds_voxels(task, box, corner.x + lane * kPatchSide, corner.y, kPatchSide, kPatchSide);
-    const unsigned all_live = __ballot_sync(kWholeWarp, live);
-    if (lane != 0) return;
-    constexpr float kToCentre = (kPatchSide - 1) / 2.0F;
-    notes.brick = Brick(task, brick, kRoom.depth());
-    notes.first_centre = {static_cast<float>(corner.x) + kToCentre - task.middle.x,
-                          static_cast<float>(corner.y) + kToCentre - task.middle.y};
-    notes.live = all_live;
-    const auto first_pair = static_cast<int>(views.begin / 2);
-    const auto pairs = static_cast<int>(ceil_div(views.end, 2)) - first_pair;
-    const int share = blockIdx.z % task.upright.shares;
-    notes.first_view = 2 * (first_pair + pairs * share / task.upright.shares);
-    notes.end_view = min(2 * (first_pair + pairs * (share + 1) / task.upright.shares), task.view_count);
-  }
-
-  static __device__ int3 first_voxel(const StripTask& task, const Box& box) {
-    constexpr int kDepth = kRoom.depth();
-    return {static_cast<int>(static_cast<unsigned>(box.x.begin) / kBrickX + blockIdx.x) * kBrickX,
-            static_cast<int>(static_cast<unsigned>(box.y.begin) / kBrickY + blockIdx.y) * kBrickY,
-            static_cast<int>(static_cast<unsigned>(box.z.begin) / kDepth + blockIdx.z / task.upright.shares) * kDepth};
+  static __device__ void prepare(const StripTask& task, const Box& box, int2 pairs, int3 brick, Shared& shared) {
+    const int thread = threadIdx.x;
+    const int warp = thread / 32;
+    const int lane = thread % 32;
+    if (thread < kMostBatch) {
+      const bool wanted = thread >= 2 * pairs.x && thread < min(2 * pairs.y, task.view_count);
+      shared.cuts[thread] = wanted ? cut_of<kRows>(task, Brick(task, brick, kDepth), thread) : Cut{};
+    }
+    if (warp == kWarps - 1) {
+      shared.lanes[lane] = Lane::of(lane, cuda::shared_address(ring_of(shared)), kRun * task.lines[1]);
+      if (lane < kMostStages) {
+        shared.stages[lane].filled.start(2 * 32 * kFetchers);
+        shared.stages[lane].emptied.start(kWarps);
+      }
+    }
+    const int3 corner = corner_of(brick, warp);
+    const int x = corner.x + lane * kPatchSide;
+    const unsigned live =
+        __ballot_sync(kWholeWarp, lane < kWarpPatches && holds_voxels(task, box, x, corner.y, kPatchSide, kPatchSide));
+    if (lane == 0) shared.live[warp] = live;
+    if constexpr (kForm == Form::helical) {
+      constexpr float kToCentre = (kPatchSide - 1) / 2.0F;
+      if (lane < kWarpPatches) {
+        shared.columns[warp][lane] = task.helix.column_of(static_cast<float>(x) + kToCentre - task.middle.x,
+                                                          static_cast<float>(corner.y) + kToCentre - task.middle.y);
+      }
+    }
   }
 
   static __device__ void sum(const StripTask& task, const Box& box, Range views) {
-    extern __shared__ float4 shared_words[];
-    Shared& shared = *reinterpret_cast<Shared*>(shared_words);
-    const int3 brick = first_voxel(task, box);
+    Shared& shared = cuda::shared_memory<Shared>();
+    const int3 brick = first_voxel(task, box, kBrickX, kBrickY, kDepth);
     if (!holds_voxels(task, box, brick.x, brick.y, kBrickX, kBrickY)) return;
-    const int warp = threadIdx.x / 32;
-    note_place(task, box, views, brick, shared.notes[warp]);
-    if (warp == 0) shared.lanes[threadIdx.x] = Lane::of(threadIdx.x, kRoom.run * kRoom.columns);
+    prepare(task, box, pairs_to_sum(task, views), brick, shared);
+    __syncthreads();
+    const int2 pairs = pairs_seen(shared);
+    if (pairs.x >= pairs.y) return;
 
-    Sums<kShape> sums;
-    sums.load({task, box, brick}, task.upright.unit, shared.layers[warp]);
+    auto* layers = reinterpret_cast<Layer(*)[2]>(shared.notes);
+    Sums<kForm, kRun> sums;
+    sums.load({task, box, brick}, task.upright.unit, layers[threadIdx.x / 32]);
     __syncthreads();
     // A window reads beyond what was copied. Its weights are zero there, so any finite value will do.
-    auto* chunks = reinterpret_cast<uint4*>(shared.strips);
+    auto* chunks = reinterpret_cast<uint4*>(ring_of(shared));
+    const int chunk_count = 2 * task.shape.stages * task.strip_bytes / int{sizeof(uint4)};
 #pragma unroll 1
-    for (int i = threadIdx.x; i < sizeof(shared.strips) / sizeof(uint4); i += kThreads) chunks[i] = {};
+    for (int i = threadIdx.x; i < chunk_count; i += kThreads) chunks[i] = {};
     __syncthreads();
-    if (shared.notes[warp].first_view < shared.notes[warp].end_view) add_views(task, shared, sums);
+    add_views(task, box, pairs, shared, sums);
     __syncthreads();
-    sums.store({task, box, brick}, task.upright.unit, shared.layers[cuda::fresh_thread() / 32][0]);
+    sums.store({task, box, first_voxel(task, box, kBrickX, kBrickY, kDepth)}, task.upright.unit,
+               layers[cuda::fresh_thread() / 32][0]);
   }
 };
 

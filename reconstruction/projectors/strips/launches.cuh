@@ -1,14 +1,25 @@
 #pragma once
 
 #include "reconstruction/projectors/strips/grid.cuh"
+#include "reconstruction/projectors/strips/level_grid.cuh"
 #include "reconstruction/projectors/strips/project.cuh"
 
 namespace tomonest::strips {
 
-template <int kShape = 0, class Launcher, class Use>
-void with_grid(Launcher launcher, const StripTask& task, const Launch& how, const Use& use) {
-  if (task.upright.shape == kShape) return use.template operator()<StripGrid<kShape>>();
-  if constexpr (kShape + 1 < kShapes.size()) with_grid<kShape + 1>(launcher, task, how, use);
+template <Form kForm, int kNumber = 0, class Use>
+void with_run(int run, const Use& use) {
+  if (run == kRuns[kNumber]) return use.template operator()<StripGrid<kForm, kRuns[kNumber]>>();
+  if constexpr (kNumber + 1 < kRuns.size()) with_run<kForm, kNumber + 1>(run, use);
+}
+
+template <class Launcher, class Use>
+void with_grid(Launcher /*launcher*/, const StripTask& task, const Launch& /*how*/, const Use& use) {
+  switch (task.shape.form) {
+    case Form::plain: return with_run<Form::plain>(task.shape.run, use);
+    case Form::fine: return with_run<Form::fine>(task.shape.run, use);
+    case Form::helical: return with_run<Form::helical>(task.shape.run, use);
+    case Form::level: return use.template operator()<LevelGrid>();
+  }
 }
 
 template <class Launcher, class Use>

@@ -145,7 +145,7 @@ int PairPlan::first_texel_row(Index view, Range rows) const {
 
 PairPlan pair_plan_for(const RayGeometry& geometry, Index shared_bytes) {
   PairPlan plan{.weighted = with_weights(geometry)};
-  plan.adjoint = std::make_shared<Plan>(plan_for(plan.weighted, shared_bytes));
+  plan.adjoint = std::make_shared<Plan>(plain_plan_for(plan.weighted, shared_bytes));
   if (!plan.adjoint->usable) return {.inaccuracy = plan.adjoint->inaccuracy, .usable = false};
   const SystemGeometry& system = geometry.system;
   stand_views(system, plan);

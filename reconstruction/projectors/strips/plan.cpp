@@ -9,6 +9,7 @@
 
 #include "reconstruction/device/device_info.hpp"
 #include "reconstruction/projectors/strips/edge_error.hpp"
+#include "reconstruction/projectors/strips/room.hpp"
 
 namespace tomonest::strips {
 namespace {
@@ -29,113 +30,47 @@ constexpr double kMostUsableSlip = 1;
 /// The texel rows that a strip can count, with its 12 bits after the point.
 constexpr Index kMostTexelRows = 500'000;
 
+/// On a helix, the share of a voxel's weight that may go to rows that the detector does not have.
+constexpr double kMostLostWeight = 3e-4;
+
 // An H100's times, from `tomonest-bench backproject`.
 /// To make a byte of an upright view, with its share of filling the texture.
-constexpr double kByteSeconds = 1.5e-12;
-/// To add a view to a brick, and more for each slice of its run.
-constexpr double kViewSeconds = 2.9e-9;
-constexpr double kRunSeconds = 4.5e-10;
+constexpr double kByteSeconds = 1.2e-12;
+/// To add a window of a view to a brick, and more for each matrix product that a patch takes for that.
+constexpr double kViewSeconds = 2.1e-9;
+constexpr double kProductSeconds = 3.2e-10;
+constexpr double kLevelViewSeconds = 1e-9;
+/// Fine strips share no loads between their taps.
+constexpr double kFineCost = 1.35;
 /// Loading a brick before a batch and storing it after takes as long as this many views.
 constexpr Index kRevisitViews = 12;
 /// The wait for a full batch's last bricks.
-constexpr double kBatchSeconds = 1e-3;
+constexpr double kBatchSeconds = 5e-4;
 /// By their data sheets, the other GPUs' tensor cores take 8 clocks of about 1.9 GHz for a product with float32 sums.
-/// A view takes 1.2 products for each patch and slice of a run.
-constexpr double kSlowRunSeconds = 8 / 1.9e9 * 1.2 * kWarps * kWarpPatches / kH100Multiprocessors;
+constexpr double kSlowProductSeconds = 8 / 1.9e9 * kWarps * kWarpPatches / kH100Multiprocessors;
 
 /// The A100, the H100 and the B200, with their kin.
 bool has_full_tensor_cores(int architecture) {
   return architecture == 80 || architecture / 10 == 9 || architecture / 10 == 10;
 }
 
-/// The largest over all views and all bricks that see them.
-struct WorstBrick {
-  /// A brick's image, in texels across and in slices down.
-  double width = 0;
-  double height = 0;
-  /// The share by which a voxel's distance from the source differs from that of its brick's centre.
-  double nearness = 0;
-  double nearness_on_axis = 0;
-  /// The same of its mean over the views.
-  double steady_nearness = 0;
-  /// The error of taking a warp's slopes for each of its patches, in texels or slices.
-  double bend = 0;
-  double rows_per_slice = 0;
-};
-
-/// From a brick's centre to its outermost voxels.
-Vec3 reach_of(const Grid& grid) {
-  const auto half = [&](int axis, Index side) {
-    return static_cast<double>(std::min(side, round_up(grid.size[axis], kPatchSide)) - 1) / 2;
-  };
-  return {half(0, kBrickX), half(1, kBrickY), 0};
+/// A typical patch has half the worst one's rise, and three quarters of its width.
+Work work_of(const Shape& shape, const WorstBrick& most) {
+  const double windows = std::max((0.75 * (kPatchSide - 1) * most.spread + 3) / kChunk, 1.0);
+  if (shape.form == Form::level)
+    return {.windows = windows, .products = 1.0 * kLevelSide * kLevelSide / (kBrickX * kBrickY)};
+  const double taps = 2 + 0.5 * (kPatchSide - 1) * rows_per_slice(shape.form) * most.rise;
+  return {.windows = windows, .products = shape.run * taps / 2};
 }
 
-double across(Vec3 slope, Vec3 reach) { return std::abs(slope.x) * reach.x + std::abs(slope.y) * reach.y; }
-
-/// Of the nearest voxel in any brick that has some inside the mask.
-double least_depth(const SystemGeometry& geometry, const VoxelPlane& depth) {
-  const Grid& grid = geometry.grid;
-  double in_mask = std::numeric_limits<double>::infinity();
-  for (const Vec3 corner : geometry.outline) in_mask = std::min(in_mask, depth.at(corner));
-  const Vec3 padded{grid.middle(0) + kPatchSide, grid.middle(1) + kPatchSide, 0};
-  return std::max(in_mask - 2 * across(depth.slope, reach_of(grid)), depth.at_center - across(depth.slope, padded));
-}
-
-/// The least and the greatest value that plane / depth takes at the centre of a brick whose strip reaches into
-/// [0, size). `beyond` is how far a strip may reach.
-std::array<double, 2> centres(const Grid& grid, const VoxelPlane& plane, const VoxelPlane& depth, Index size,
-                              double beyond) {
-  const std::array seen{-beyond, static_cast<double>(size) + beyond};
-  std::array in_grid{seen[1], seen[0]};
-  for (int corner = 0; corner < 8; ++corner) {
-    const auto end = [&](int axis) { return (corner >> axis & 1) == 0 ? -grid.middle(axis) : grid.middle(axis) + 2; };
-    const Vec3 place{end(0), end(1), end(2)};
-    if (!(depth.at(place) > 0)) return seen;
-    const double value = std::clamp(plane.at(place) / depth.at(place), seen[0], seen[1]);
-    in_grid = {std::min(in_grid[0], value), std::max(in_grid[1], value)};
-  }
-  return in_grid;
-}
-
-/// Over the bricks of `shape`.
-WorstBrick worst_brick(const SystemGeometry& geometry, const Upright& upright, const Shape& shape) {
-  const Vec3 reach = reach_of(geometry.grid);
-  WorstBrick most;
-  Vec3 mean_slope;
-  for (const DetectorFromVoxel& view : upright.geometry.views)
-    mean_slope = mean_slope + view.depth.slope / static_cast<double>(geometry.view_count());
-  most.steady_nearness = across(mean_slope, reach);
-  for (Index i = 0; i < geometry.view_count(); ++i) {
-    const DetectorFromVoxel& view = upright.geometry.views[i];
-    const double depth = least_depth(geometry, view.depth);
-    if (!(depth > 0)) return {.width = std::numeric_limits<double>::infinity()};
-    const double nearness = across(view.depth.slope, reach) / depth;
-    const double step = view.row.slope.z / depth;
-    // The image of a step d from a voxel that falls on u moves by (column - u depth) . d / depth.
-    double steepest = 0;
-    for (const double u :
-         centres(geometry.grid, view.column, view.depth, upright.geometry.columns, shape.columns / 2.0)) {
-      const Vec3 slope = (view.column.slope - u * view.depth.slope) / depth;
-      most.width = std::max(most.width, 2 * across(slope, reach));
-      steepest = std::max(steepest, norm(slope));
-    }
-    for (const double v :
-         centres(geometry.grid, view.row, view.depth, upright.geometry.rows, (shape.rows / 2.0 + 2) * step)) {
-      const Vec3 slope = (1 + nearness) / view.row.slope.z * horizontal(view.row.slope - v * view.depth.slope);
-      most.height = std::max(most.height, 2 * across(slope, reach));
-      steepest = std::max(steepest, norm(slope));
-    }
-    // A voxel lies up to 1.5 sqrt(2) from its patch's centre, and that up to 6 from the warp's.
-    constexpr double kLever = 15;
-    most.bend = std::max(most.bend, kLever * steepest * norm(view.depth.slope) / depth);
-    most.nearness = std::max(most.nearness, nearness);
-    most.nearness_on_axis = std::max(most.nearness_on_axis, across(view.depth.slope, reach));
-    const PixelsFromTexels& pixels = upright.pixels[i];
-    const double widest = std::max(pixels.width_at(0), pixels.width_at(static_cast<double>(geometry.rows)));
-    most.rows_per_slice = std::max(most.rows_per_slice, step * std::abs(pixels.rows_per_texel) * widest * widest);
-  }
-  return most;
+/// To add one view to `slices`.
+double view_seconds(const Shape& shape, Work work, const Grid& grid, Index slices, int multiprocessors,
+                    int architecture) {
+  const Index bricks = std::max<Index>(Tiling(grid.box_of({0, slices}), shape.brick()).count(), multiprocessors);
+  double window = shape.form == Form::level ? kLevelViewSeconds : kViewSeconds + work.products * kProductSeconds;
+  if (shape.form == Form::fine) window *= kFineCost;
+  if (!has_full_tensor_cores(architecture)) window += work.products * kSlowProductSeconds;
+  return static_cast<double>(bricks) * work.windows * window;
 }
 
 /// From a brick's middle slice to its last.
@@ -143,56 +78,72 @@ double half_depth(const Shape& shape, const Grid& grid) {
   return static_cast<double>(std::min<Index>(shape.depth(), grid.size[2]) - 1) / 2;
 }
 
-/// Empty if samples stay near enough to their slices.
-std::string slip_of(const Shape& shape, const Grid& grid, const WorstBrick& most) {
-  const double slip = half_depth(shape, grid) * most.nearness_on_axis;
-  if (slip <= kMostSlip && half_depth(shape, grid) * most.steady_nearness <= kMostShift) return "";
-  return fmt::format("the source is so near that samples slip by {:.2f} slices", slip);
+/// A helix's weights are those of the middle of a patch's run. Its other voxels may lie beyond the detector's spare
+/// rows, where the weight has begun to rise like a parabola. This is what they lose by that.
+double lost_weight(const SystemGeometry& geometry, const Shape& shape, const WorstBrick& most) {
+  const HelixWeights& helix = geometry.helix;
+  double depth = 1;
+  for (const Vec3 corner : geometry.outline) depth = std::min(depth, geometry.views[0].depth.at(corner));
+  const double slices = (shape.run - 1) / 2.0 + (kPatchSide - 1) / 2.0 * most.rise + 1;
+  const double beyond = std::max(slices * helix.z_from[0] / depth - helix.spare, 0.0);
+  return std::pow(beyond / helix.fade, 2) * beyond / (helix.high - helix.low);
 }
 
-/// As describe.cuh counts.
-bool has_room(const Shape& shape, const WorstBrick& most) {
-  const double columns = kChunk * (std::ceil((most.width + 1 + 2 * kSlack) / kChunk) + 1);
-  const double rows = shape.depth() + 3 + std::floor(most.height + 2 * kSlack);
-  return columns <= shape.columns && rows <= shape.rows && most.bend < kSlack;
+/// Empty unless bricks of this shape are too deep for the scan.
+std::string why_too_deep(const SystemGeometry& geometry, const Shape& shape, const WorstBrick& most) {
+  const double reach = half_depth(shape, geometry.grid);
+  if (reach * most.nearness_on_axis > kMostSlip || reach * most.steady_nearness > kMostShift)
+    return fmt::format("the source is so near that samples slip by {:.2f} slices", reach * most.nearness_on_axis);
+  if (geometry.is_helical() && lost_weight(geometry, shape, most) > kMostLostWeight)
+    return "the detector spans too few slices of the helix";
+  return "";
 }
 
-/// The slices beyond its own that a voxel may sample: the next tap, the nearest texel, the slack and the slip.
+/// A voxel may sample these slices beyond its own: the next tap, the nearest texel, the slack and the slip.
 double border_for(double slip) { return 1 + 1.0 / kOversampling + kSlack + slip; }
+
+Index margin_for(double slip, const WorstBrick& most) {
+  return static_cast<Index>(std::ceil(border_for(slip) * most.rows_per_slice)) + kTaps - kTapsBefore;
+}
 
 /// A shape that has room for a scan's strips.
 struct Fit {
+  Shape shape;
   /// As in Plan.
-  int shape = 0;
+  Work work;
   Index margin = 0;
-  /// As `slip_of` gives it.
-  std::string slip;
+  std::string why_too_deep;
 };
 
-/// The fastest shape whose samples stay near their slices, or else the most accurate.
-std::optional<Fit> best_fit(const SystemGeometry& geometry, const Upright& upright, Index shared_bytes) {
-  if (upright.geometry.rows > kMostTexelRows) return std::nullopt;
-  std::optional<Fit> fit;
-  for (int number = 0; number < std::ssize(kShapes); ++number) {
-    const Shape& shape = kShapes[number];
-    if (shape.shared_bytes() > shared_bytes) continue;
-    const WorstBrick most = worst_brick(geometry, upright, shape);
-    const double slip = half_depth(shape, geometry.grid) * most.nearness;
-    if (!has_room(shape, most) || slip > kMostUsableSlip) continue;
-    const auto rows = static_cast<Index>(std::ceil(border_for(slip) * most.rows_per_slice));
-    fit = Fit{.shape = number, .margin = rows + kTaps - kTapsBefore, .slip = slip_of(shape, geometry.grid, most)};
-    if (fit->slip.empty()) break;
+/// The shapes that are shallow enough, from the fastest on. If there is none, the shallowest.
+std::vector<Fit> fits_of(const SystemGeometry& geometry, const Upright& upright, Form form, Index shared_bytes) {
+  if (upright.geometry.rows > kMostTexelRows) return {};
+  const Grid& grid = geometry.grid;
+  const WorstBrick most = worst_brick(geometry, upright);
+  std::vector<Fit> fits;
+  for (const int run : kRuns) {
+    const std::optional<Shape> shape = shape_for(form, run, most, shared_bytes);
+    if (!shape) continue;
+    const double slip = half_depth(*shape, grid) * most.nearness;
+    if (slip > kMostUsableSlip) continue;
+    if (!fits.empty() && !fits.back().why_too_deep.empty()) fits.pop_back();
+    fits.push_back({*shape, work_of(*shape, most), margin_for(slip, most), why_too_deep(geometry, *shape, most)});
+    if (form == Form::level) break;
   }
-  return fit;
+  std::ranges::stable_sort(
+      fits, {}, [&](const Fit& fit) { return view_seconds(fit.shape, fit.work, grid, grid.size[2], 1, 90); });
+  return fits;
 }
 
 /// Sets the taps with the least noise that are as accurate as `exact`, or else the most accurate ones.
-void choose_taps(Plan& plan, const EdgeError& model, const EdgeError& middle) {
-  const int depth = kShapes[plan.shape].depth();
+void choose_taps(Plan& plan, const SystemGeometry& geometry, const EdgeError& model, const EdgeError& middle) {
+  const Covariance down = averaged_noise(geometry.averaged.rows, false);
+  const Covariance along = averaged_noise(geometry.averaged.columns, true);
   plan.error_ratio = std::numeric_limits<double>::infinity();
   for (const double noise : kNoises) {
-    const Taps rows = row_taps(plan.upright.level ? 0 : model.rows_per_slice(), noise * model.exact_noise());
-    const Taps columns = plan.upright.sheared ? column_taps(noise) : Taps{};
+    const Taps rows = row_taps(model.rows_apart(), noise * std::lerp(down[1], 1.0, model.exact_noise()), down);
+    const Taps columns = plan.upright.sheared ? column_taps(noise, along) : Taps{};
+    const int depth = plan.shape.depth();
     const double ratio = std::max(model.ratio(depth, rows, columns), middle.ratio(depth, rows, columns));
     if (ratio >= plan.error_ratio) return;
     plan.row_taps = rows;
@@ -202,16 +153,15 @@ void choose_taps(Plan& plan, const EdgeError& model, const EdgeError& middle) {
   }
 }
 
-std::string inaccuracy_of(const Plan& plan, double rows_per_slice, const std::string& slip) {
-  const Index views = plan.upright.geometry.view_count();
-  const bool dithered = !plan.upright.level || plan.upright.sheared;
-  if (views < kFewestViews && dithered) return fmt::format("there are fewer than {} views", kFewestViews);
-  if (!slip.empty()) return slip;
-  if (plan.error_ratio > 1) {
-    return fmt::format("with {:.2g} detector rows to a voxel, edges would have about {:.0f}% more error",
-                       rows_per_slice, std::ceil(100 * (plan.error_ratio - 1)));
-  }
-  return views > kMostViews ? fmt::format("there are more than {} views", kMostViews) : "";
+/// Empty unless the count of views rules strips out.
+std::string why_not_for_views(const SystemGeometry& geometry, const Upright& upright) {
+  const Index middle = geometry.grid.size[2] / 2;
+  const Index views = views_among(geometry, {0, geometry.view_count()}, {middle, middle + 1}, 0).size();
+  if (views < kFewestViews && (!upright.level || upright.sheared))
+    return fmt::format("there are fewer than {} views", kFewestViews);
+  // A level pair of views takes one product.
+  const Index most = upright.level ? 2 * kMostViews : kMostViews;
+  return views > most ? fmt::format("there are more than {} views", most) : "";
 }
 
 double stretch_of(const SystemGeometry& geometry, const Upright& upright) {
@@ -224,50 +174,76 @@ double stretch_of(const SystemGeometry& geometry, const Upright& upright) {
   return most;
 }
 
+/// The fastest plan with these rows of a strip for each slice that is as accurate as `exact`, or else the most accurate
+/// one.
+Plan plan_with(const SystemGeometry& geometry, int strip_rows, Index shared_bytes) {
+  Plan plan{.upright = stand_upright(geometry, border_for(kMostUsableSlip), strip_rows)};
+  const Form form = plan.upright.level      ? Form::level
+                    : geometry.is_helical() ? Form::helical
+                    : strip_rows == 2       ? Form::fine
+                                            : Form::plain;
+  const std::vector<Fit> fits = fits_of(geometry, plan.upright, form, shared_bytes);
+  if (fits.empty()) {
+    return {.inaccuracy = "voxels span too many pixels, rays are too steep, or the source is too near",
+            .usable = false};
+  }
+  plan.stretch = stretch_of(geometry, plan.upright);
+  const EdgeError model(geometry, plan.upright, 1);
+  // Near the middle of a narrow cone, voxels keep their places between rows, and `exact` may be sharper than elsewhere.
+  const EdgeError middle(geometry, plan.upright, 0.5);
+  for (const Fit& fit : fits) {
+    plan.shape = fit.shape;
+    plan.work = fit.work;
+    plan.margin = fit.margin;
+    plan.inaccuracy = fit.why_too_deep;
+    choose_taps(plan, geometry, model, middle);
+    // Only beside the small errors of fine strips does the slip count for much.
+    if (plan.error_ratio <= 1 || form != Form::fine) break;
+  }
+  if (plan.inaccuracy.empty() && plan.error_ratio > 1) {
+    plan.inaccuracy = fmt::format("with {:.2g} detector rows to a voxel, edges would have about {:.0f}% more error",
+                                  model.rows_per_slice(), std::ceil(100 * (plan.error_ratio - 1)));
+  }
+  if (std::string why = why_not_for_views(geometry, plan.upright); !why.empty()) plan.inaccuracy = std::move(why);
+  return plan;
+}
+
 }  // namespace
 
 Index Plan::texel_rows(Index rows) const {
   return std::min(upright.geometry.rows, static_cast<Index>(static_cast<double>(rows + kTaps) * stretch) + 2);
 }
 
-Index Plan::view_bytes(Index rows) const { return 2 * upright.geometry.columns * texel_rows(rows); }
+Index Plan::view_bytes(const Capacity& capacity) const {
+  // A slab may start and end within a brick.
+  const Index rows =
+      upright.level ? round_up(capacity.slices - 1, kLevelDepth) + kLevelDepth : texel_rows(capacity.rows);
+  return 2 * upright.geometry.columns * rows;
+}
 
 double Plan::seconds(const Capacity& capacity, int multiprocessors, int architecture) const {
-  const Shape& room = kShapes[shape];
-  const Tiling bricks(upright.geometry.grid.box_of({0, capacity.slices}), {kBrickX, kBrickY, room.depth()});
-  const Index visits = std::max<Index>(bricks.count(), multiprocessors) * (capacity.views + kRevisitViews);
-  const double per_run = has_full_tensor_cores(architecture) ? kRunSeconds : kSlowRunSeconds;
   const double launching = kBatchSeconds * static_cast<double>(capacity.views) / kMostBatch;
-  return launching + kByteSeconds * static_cast<double>(capacity.views * view_bytes(capacity.rows)) +
-         (kViewSeconds + room.run * per_run) * static_cast<double>(visits);
+  return launching + kByteSeconds * static_cast<double>(capacity.views * view_bytes(capacity)) +
+         view_seconds(shape, work, upright.geometry.grid, capacity.slices, multiprocessors, architecture) *
+             static_cast<double>(capacity.views + kRevisitViews);
 }
 
 Index most_margin(const SystemGeometry& geometry) {
-  if (geometry.is_helical() || !can_stand_upright(geometry)) return 0;
-  const Upright upright = stand_upright(geometry, border_for(kMostUsableSlip));
-  Index most = 0;
-  for (const Shape& shape : kShapes) {
-    if (const std::optional<Fit> fit = best_fit(geometry, upright, shape.shared_bytes()))
-      most = std::max(most, fit->margin);
-  }
-  return most;
+  if (!can_stand_upright(geometry)) return 0;
+  const WorstBrick most = worst_brick(geometry, stand_upright(geometry, border_for(kMostUsableSlip)));
+  return margin_for(std::min(half_depth({.run = kRuns[0]}, geometry.grid) * most.nearness, kMostUsableSlip), most);
+}
+
+Plan plain_plan_for(const SystemGeometry& geometry, Index shared_bytes) {
+  if (!can_stand_upright(geometry)) return {.inaccuracy = "the detector is rolled or tilted too far", .usable = false};
+  return plan_with(geometry, 1, shared_bytes);
 }
 
 Plan plan_for(const SystemGeometry& geometry, Index shared_bytes) {
-  if (geometry.is_helical()) return {.inaccuracy = "a helix weights each voxel on its own", .usable = false};
-  if (!can_stand_upright(geometry)) return {.inaccuracy = "the detector is rolled or tilted too far", .usable = false};
-  Plan plan{.upright = stand_upright(geometry, border_for(kMostUsableSlip))};
-  const std::optional<Fit> fit = best_fit(geometry, plan.upright, shared_bytes);
-  if (!fit) return {.inaccuracy = "voxels span too many pixels, or the source is too near", .usable = false};
-
-  plan.shape = fit->shape;
-  plan.margin = fit->margin;
-  plan.stretch = stretch_of(geometry, plan.upright);
-  const EdgeError model(geometry, plan.upright, 1);
-  // Near the middle of a narrow cone, voxels keep their places between rows, and `exact` may be sharper than elsewhere.
-  choose_taps(plan, model, EdgeError(geometry, plan.upright, 0.5));
-  plan.inaccuracy = inaccuracy_of(plan, model.rows_per_slice(), fit->slip);
-  return plan;
+  Plan plain = plain_plan_for(geometry, shared_bytes);
+  if (!plain.usable || plain.shape.form != Form::plain || plain.error_ratio <= 1) return plain;
+  Plan fine = plan_with(geometry, 2, shared_bytes);
+  return fine.usable && fine.error_ratio < plain.error_ratio ? std::move(fine) : std::move(plain);
 }
 
 }  // namespace tomonest::strips

@@ -5,6 +5,7 @@
 #include "reconstruction/projectors/strips/resample.hpp"
 #include "reconstruction/projectors/strips/shapes.hpp"
 #include "reconstruction/projectors/strips/taps.hpp"
+#include "reconstruction/projectors/texture/store.cuh"
 
 namespace tomonest::strips {
 namespace {
@@ -28,57 +29,60 @@ __device__ RowTaps taps_at(const float4* table, int place) {
   return {{low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w}};
 }
 
+/// A warp takes this many columns of one row.
+constexpr int kShearedColumns = 256;
+constexpr int kShearedRows = 8;
+
+__global__ void __launch_bounds__(32 * kShearedRows)
+    shear_rows(cuda::FilteredViews views, const cuda::ViewMatrix* matrices, Resampling resampling, int columns,
+               cudaSurfaceObject_t surface, cuda::Counters* counters) {
+  const cuda::ViewMatrix& matrix = matrices[blockIdx.z];
+  const int row = blockIdx.y * kShearedRows + threadIdx.x / 32;
+  if (row >= views.rows) return;
+  const int detector_row = matrix.window_row + row;
+  const PixelsFromTexels& pixels = resampling.views[blockIdx.z].pixels;
+  const auto first = static_cast<float>(pixels.first_column_at(detector_row) * kPhases);
+  const auto width = static_cast<float>(pixels.width_at(detector_row) * kPhases);
+  const float* values = views.pixels + blockIdx.z * views.view_floats + Index{row} * views.columns;
+  const unsigned measured = detector_row < views.detector_rows ? views.columns : 0;
+  const int end = min(columns, (blockIdx.x + 1) * kShearedColumns);
+#pragma unroll 2
+  for (int column = blockIdx.x * kShearedColumns + threadIdx.x % 32; column < end; column += 32) {
+    const int place = __float2int_rn(fmaf(static_cast<float>(column), width, first));
+    const RowTaps taps = taps_at(resampling.column_taps, place);
+    float sum = 0;
+#pragma unroll
+    for (int i = 0; i < kTaps; ++i) {
+      const int at = first_tap(place) + i;
+      sum = fmaf(taps.weights[i], static_cast<unsigned>(at) < measured ? __ldg(values + at) : 0, sum);
+    }
+    sum *= views.scale;
+    if (!isfinite(sum)) counters->overflow = 1;
+    cuda::note_peak(sum, 1 << cuda::kHalfExponent, views.peaks + blockIdx.z);
+    surf2DLayeredwrite(sum, surface, column * int{sizeof(float)}, cuda::first_texel_row(matrix) + row, blockIdx.z);
+  }
+}
+
 /// One view's window in the texture, seen along the texel columns.
-template <bool kSheared>
 struct Window {
   cudaTextureObject_t texture;
-  const float4* taps;
-  PixelsFromTexels pixels;
+  int first_column;
   float origin_row;
   int first_row, end_row;
 
-  /// The detector's `row` under the texel columns from `column` on. Other slabs' rows may linger around the window.
-  __device__ void read(int row, int column, float (&values)[kColumns]) const {
-    const bool inside = row >= first_row && row < end_row;
-    const float v = inside ? static_cast<float>(row) - origin_row + 0.5F : -1;
-    const auto pixel = [&](int at) {
-      return tex2DLayered<float>(texture, static_cast<float>(at) + 0.5F, v, blockIdx.z);
-    };
-    if constexpr (kSheared) {
-      const auto first = static_cast<float>(pixels.first_column_at(row) * kPhases);
-      const auto width = static_cast<float>(pixels.width_at(row) * kPhases);
-      const int place = __float2int_rn(fmaf(static_cast<float>(column), width, first));
-      if (pixels.taper == 0) return read_evenly(pixel, place, values);
-#pragma unroll 1
-      for (int k = 0; k < kColumns; ++k) {
-        const int own = __float2int_rn(fmaf(static_cast<float>(column + k), width, first));
-        const RowTaps weights = taps_at(taps, own);
-        float sum = 0;
-#pragma unroll
-        for (int i = 0; i < kTaps; ++i) sum = fmaf(weights.weights[i], pixel(first_tap(own) + i), sum);
-#pragma unroll
-        for (int i = 0; i + 1 < kColumns; ++i) values[i] = values[i + 1];
-        values[kColumns - 1] = sum;
-      }
-    } else {
-#pragma unroll
-      for (int k = 0; k < kColumns; ++k) values[k] = pixel(static_cast<int>(pixels.first_column) + column + k);
-    }
-  }
+  __device__ Window(cudaTextureObject_t texture, const cuda::ViewMatrix& matrix, int detector_rows,
+                    const Resampling& resampling)
+      : texture(texture),
+        first_column(
+            resampling.column_taps != nullptr ? 0 : static_cast<int>(resampling.views[blockIdx.z].pixels.first_column)),
+        origin_row(matrix.origin_row),
+        first_row(matrix.window_row),
+        end_row(min(matrix.window_row + resampling.window_rows, detector_rows)) {}
 
-  /// With no tilt, neighbours share their phase and most of their pixels.
-  template <class Pixel>
-  __device__ void read_evenly(const Pixel& pixel, int place, float (&values)[kColumns]) const {
-    const RowTaps weights = taps_at(taps, place);
-    float near[kTaps + kColumns - 1];
-#pragma unroll
-    for (int i = 0; i < kTaps + kColumns - 1; ++i) near[i] = pixel(first_tap(place) + i);
-#pragma unroll
-    for (int k = 0; k < kColumns; ++k) {
-      values[k] = 0;
-#pragma unroll
-      for (int i = 0; i < kTaps; ++i) values[k] = fmaf(weights.weights[i], near[k + i], values[k]);
-    }
+  /// The detector's `row` under a texel column. Other slabs' rows may linger around the window.
+  __device__ float at(int row, int column) const {
+    const float v = row >= first_row && row < end_row ? static_cast<float>(row) - origin_row + 0.5F : -1;
+    return tex2DLayered<float>(texture, static_cast<float>(first_column + column) + 0.5F, v, blockIdx.z);
   }
 };
 
@@ -88,40 +92,71 @@ __device__ float pair_scale(const UprightViews& upright) {
   return ldexpf(1, -cuda::excess_of(max(upright.peaks[blockIdx.z], upright.peaks[other])));
 }
 
-template <bool kSheared>
+/// Finds the taps of a row of this block's upright view. Returns the detector's row under the first.
+__device__ int find_taps(const Resampling& resampling, const UprightViews& upright, int detector_rows, int texel_row,
+                         RowTaps& taps) {
+  // A tap that is smaller is a rounding error, and need not be read.
+  constexpr float kLeastTap = 1e-6F;
+  const ViewToResample& view = resampling.views[blockIdx.z];
+  const double row =
+      fmin(fmax(view.pixels.row(view.first_texel_row + texel_row), -2.0 * kTaps), detector_rows + 2.0 * kTaps);
+  const auto width = static_cast<float>(resampling.distance_weighted ? view.pixels.width_at(row) : 1);
+  const float gain = view.gain * width * width * pair_scale(upright);
+  const int place = __double2int_rn(row * kPhases);
+  RowTaps found = taps_at(resampling.row_taps, place);
+  for (float& weight : found.weights) weight = fabsf(weight) < kLeastTap ? 0 : weight * gain;
+  taps = found;
+  return first_tap(place);
+}
+
+constexpr int kLevelThreads = 256;
+
+/// A thread block makes eight slices of a level view.
+__global__ void __launch_bounds__(kLevelThreads)
+    resample_level(cudaTextureObject_t texture, const cuda::ViewMatrix* matrices, int detector_rows,
+                   Resampling resampling, UprightViews upright) {
+  __shared__ RowTaps row_taps[kChunk];
+  __shared__ int first_rows[kChunk];
+  if (const int i = threadIdx.x; i < kChunk)
+    first_rows[i] = find_taps(resampling, upright, detector_rows, blockIdx.y * kChunk + i, row_taps[i]);
+  __syncthreads();
+  const Window window(texture, matrices[blockIdx.z], detector_rows, resampling);
+  uint4* out = static_cast<uint4*>(upright.texels) + (Index{blockIdx.z} * upright.rows + blockIdx.y) * upright.chunks;
+  for (int column = threadIdx.x; column < upright.chunks; column += kLevelThreads) {
+    float sums[kChunk] = {};
+#pragma unroll 1
+    for (int tap = 0; tap < kTaps; ++tap) {
+      float pixels[kChunk];
+#pragma unroll
+      for (int i = 0; i < kChunk; ++i)
+        pixels[i] = row_taps[i].weights[tap] != 0 ? window.at(first_rows[i] + tap, column) : 0;
+#pragma unroll
+      for (int i = 0; i < kChunk; ++i) sums[i] = fmaf(row_taps[i].weights[tap], pixels[i], sums[i]);
+    }
+    alignas(uint4) __half halves[kChunk];
+#pragma unroll
+    for (int i = 0; i < kChunk; ++i) halves[i] = __float2half_rn(sums[i]);
+    out[column] = *reinterpret_cast<const uint4*>(halves);
+  }
+}
+
 __global__ void __launch_bounds__(kThreads)
     resample_band(cudaTextureObject_t texture, const cuda::ViewMatrix* matrices, int detector_rows,
                   Resampling resampling, UprightViews upright) {
   __shared__ RowTaps row_taps[kBand];
   __shared__ int first_rows[kBand];
-  const ViewToResample view = resampling.views[blockIdx.z];
   const int top = blockIdx.y * kBand;
   const int rows = min(kBand, upright.rows - top);
   // The band is made in the order of the detector's rows.
-  const int direction = view.pixels.rows_per_texel > 0 ? 1 : -1;
+  const int direction = resampling.views[blockIdx.z].pixels.rows_per_texel > 0 ? 1 : -1;
   const int start = direction > 0 ? top : top + rows - 1;
-  for (int i = threadIdx.x; i < rows; i += kThreads) {
-    const double row = fmin(fmax(view.pixels.row(view.first_texel_row + start + direction * i), -2.0 * kTaps),
-                            detector_rows + 2.0 * kTaps);
-    const auto width = static_cast<float>(resampling.distance_weighted ? view.pixels.width_at(row) : 1);
-    const float gain = view.gain * width * width * pair_scale(upright);
-    const int place = __double2int_rn(row * kPhases);
-    RowTaps taps = taps_at(resampling.row_taps, place);
-    for (float& weight : taps.weights) weight *= gain;
-    row_taps[i] = taps;
-    first_rows[i] = first_tap(place);
-  }
+  for (int i = threadIdx.x; i < rows; i += kThreads)
+    first_rows[i] = find_taps(resampling, upright, detector_rows, start + direction * i, row_taps[i]);
   __syncthreads();
 
   const int column = (blockIdx.x * kThreads + threadIdx.x) * kColumns;
   if (column >= upright.chunks * kChunk) return;
-  const cuda::ViewMatrix& matrix = matrices[blockIdx.z];
-  const Window<kSheared> window{.texture = texture,
-                                .taps = resampling.column_taps,
-                                .pixels = view.pixels,
-                                .origin_row = matrix.origin_row,
-                                .first_row = matrix.window_row,
-                                .end_row = min(matrix.window_row + resampling.window_rows, detector_rows)};
+  const Window window(texture, matrices[blockIdx.z], detector_rows, resampling);
   const Index pitch = Index{upright.chunks} * kChunk / kColumns;
   auto* out =
       static_cast<uint2*>(upright.texels) + (Index{blockIdx.z} * upright.rows + start) * pitch + column / kColumns;
@@ -134,7 +169,8 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
       for (int k = 0; k < kTaps * kColumns; ++k)
         pixels[k / kColumns][k % kColumns] = pixels[k / kColumns + 1][k % kColumns];
-      window.read(first_row + kTaps + 1, column, pixels[kTaps]);
+#pragma unroll
+      for (int k = 0; k < kColumns; ++k) pixels[kTaps][k] = window.at(first_row + kTaps + 1, column + k);
     }
     const RowTaps taps = row_taps[i];
     float sums[kColumns] = {};
@@ -148,13 +184,25 @@ __global__ void __launch_bounds__(kThreads)
 
 }  // namespace
 
+void store_sheared(const cuda::FilteredViews& views, const cuda::ViewMatrix* matrices, int count,
+                   const Resampling& resampling, int columns, cudaSurfaceObject_t surface, cuda::Counters* counters,
+                   cudaStream_t stream) {
+  const dim3 grid(ceil_div(columns, kShearedColumns), ceil_div(views.rows, kShearedRows), count);
+  shear_rows<<<grid, 32 * kShearedRows, 0, stream>>>(views, matrices, resampling, columns, surface, counters);
+  cuda::check(cudaGetLastError(), "launching the copy to textures");
+}
+
 void resample(const cuda::TextureTask& task, const Resampling& resampling, const UprightViews& upright,
               cudaStream_t stream) {
-  const dim3 grid(ceil_div(Index{upright.chunks} * kChunk, kThreads * kColumns), ceil_div(upright.rows, kBand),
-                  task.view_count);
-  const auto kernel = resampling.column_taps != nullptr ? resample_band<true> : resample_band<false>;
-  kernel<<<grid, kThreads, 0, stream>>>(task.first_texture, task.views, static_cast<int>(task.extent.y), resampling,
-                                        upright);
+  const auto rows = static_cast<int>(task.extent.y);
+  if (resampling.level) {
+    resample_level<<<dim3(1, upright.rows, task.view_count), kLevelThreads, 0, stream>>>(task.first_texture, task.views,
+                                                                                         rows, resampling, upright);
+  } else {
+    const dim3 grid(ceil_div(Index{upright.chunks} * kChunk, kThreads * kColumns), ceil_div(upright.rows, kBand),
+                    task.view_count);
+    resample_band<<<grid, kThreads, 0, stream>>>(task.first_texture, task.views, rows, resampling, upright);
+  }
   cuda::check(cudaGetLastError(), "launching the strips' first pass");
 }
 

@@ -2,6 +2,7 @@
 
 #include "reconstruction/projectors/strips/task.hpp"
 #include "reconstruction/projectors/strips/upright.hpp"
+#include "reconstruction/projectors/texture/store.hpp"
 #include "reconstruction/projectors/texture/task.hpp"
 
 namespace tomonest::strips {
@@ -24,7 +25,13 @@ struct Resampling {
   /// Of each window in the texture.
   int window_rows = 0;
   bool distance_weighted = false;
+  bool level = false;
 };
+
+/// For sheared views, it takes the place of `store_plain`. Each row is resampled at the upright view's `columns`.
+void store_sheared(const cuda::FilteredViews& views, const cuda::ViewMatrix* matrices, int count,
+                   const Resampling& resampling, int columns, cudaSurfaceObject_t surface, cuda::Counters* counters,
+                   cudaStream_t stream);
 
 /// Queues the pass that reads the task's texture, with its matrices, and fills `upright`.
 void resample(const cuda::TextureTask& task, const Resampling& resampling, const UprightViews& upright,

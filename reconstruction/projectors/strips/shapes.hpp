@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "reconstruction/core/tiling.hpp"
@@ -22,43 +23,84 @@ inline constexpr int kBrickX = kWarpsAlongX * kWarpPatches * kPatchSide;
 inline constexpr int kBrickY = kWarpsAlongY * kPatchSide;
 /// The half floats in 16 bytes, which one thread copies. A window of a matrix product is as wide.
 inline constexpr int kChunk = 8;
-/// The views that a brick sums between two barriers. Meanwhile it copies as many.
-inline constexpr int kRound = 4;
 /// The pairs of views that a warp describes at one time.
 inline constexpr int kDescribed = 16;
-/// A strip reaches this much farther than its brick's corners, in texels and in slices, because a patch takes its
+/// A strip reaches this much farther than its brick's corners, in texels and in its own rows, because a patch takes its
 /// voxels' places as linear.
 inline constexpr float kSlack = 0.5F;
-/// An upright view's rows from one slice to the next, on the axis. A strip takes the nearest.
+/// An upright view's rows from one row of a strip to the next, on the axis. A strip takes the nearest.
 inline constexpr int kOversampling = 4;
 /// More views at a time would spill the strips that neighbouring bricks share out of the L2 cache.
-inline constexpr Index kMostBatch = 256;
+inline constexpr int kMostBatch = 256;
+/// The rows of a strip that one slice of a patch may sample. That is enough for rays that rise by 60 degrees.
+inline constexpr int kMostTaps = 10;
+/// The pairs of strips that a brick holds at one time. Half of them are on their way.
+inline constexpr int kFewestStages = 2;
+inline constexpr int kMostStages = 6;
 
-/// One compiled form of the kernel.
-struct Shape {
-  /// The consecutive slices that a thread sums. Being odd, it puts a warp's loads in different banks.
-  int run = 0;
-  /// The room for a strip. `columns` is an odd number of chunks, for the same reason.
-  int columns = 0;
-  int rows = 0;
+/// The consecutive slices that a thread may sum. Being odd, they put a warp's loads in different banks.
+inline constexpr std::array kRuns{7, 5, 3, 1};
 
-  /// A brick's slices. A matrix product has 8 columns, each with a run of its own.
-  constexpr int depth() const { return 8 * run; }
-  constexpr int strip_bytes() const { return 2 * columns * rows; }
-  constexpr int shared_bytes() const {
-    constexpr int kNotesBytes = 48 + kDescribed * (8 + 32 + 16 * kWarpPatches);
-    return 2 * kRound * strip_bytes() + kWarps * kNotesBytes + 32 * 16;
-  }
-  /// What one child grid owns.
-  constexpr CellShape tile() const { return {Index{8} * kBrickX, Index{10} * kBrickY, depth()}; }
+// Where all rays are level, a brick's slices share their weights exactly, and it has a kernel of its own.
+inline constexpr int kLevelSide = 32;
+inline constexpr int kLevelDepth = 2 * kChunk;
+/// Its warps, each of which copies one view of a round.
+inline constexpr int kLevelWarps = 8;
+inline constexpr int kMostLevelBatch = 512;
+
+enum class Form {
+  /// A strip has one row for each slice.
+  plain,
+  /// It has two, for voxels that are coarser than the pixels.
+  fine,
+  /// As `plain`, and each run of a patch has a weight of its own.
+  helical,
+  level
 };
 
-/// From the fastest to the most accurate. The second and the last need more than the 99 KiB of shared memory that the
-/// smallest GPUs have.
-inline constexpr std::array kShapes{
-    Shape{.run = 7, .columns = 72, .rows = 68}, Shape{.run = 5, .columns = 104, .rows = 64},
-    Shape{.run = 3, .columns = 104, .rows = 48}, Shape{.run = 1, .columns = 136, .rows = 36},
-    Shape{.run = 1, .columns = 168, .rows = 52}};
+constexpr int rows_per_slice(Form form) { return form == Form::fine ? 2 : 1; }
+
+/// A thread block's shared memory starts with its tables. Each warp's notes follow, and then the strips.
+constexpr int tables_bytes(Form form) {
+  return 16 * (form == Form::level ? kMostLevelBatch : kMostBatch + 32 + kMostStages + kWarps * kWarpPatches + 3);
+}
+constexpr int notes_bytes(Form form) {
+  if (form == Form::level) return kLevelWarps * 32 * 40;
+  return kWarps * kDescribed * (form == Form::helical ? 96 + 132 : 96);
+}
+
+/// Before the first view and after the last, a warp passes its voxels through this much of the notes and the strips.
+inline constexpr int kPassageBytes = 5248;
+
+/// One compiled kernel, and the room for its strips.
+struct Shape {
+  Form form = Form::plain;
+  /// One of kRuns, unless it is level.
+  int run = 0;
+  /// A strip is stored in lines, each with the rows of one slice. `columns` is that of a row.
+  int columns = 0;
+  int lines = 0;
+  int stages = 0;
+  /// The level bricks that one thread block sums: 1 or 2.
+  int groups = 1;
+
+  /// A brick's slices. A matrix product has 8 columns, each with a run of its own.
+  constexpr int depth() const { return form == Form::level ? kLevelDepth : 8 * run; }
+  /// An odd number of chunks, which puts a warp's loads in different banks.
+  constexpr int line_bytes() const { return 2 * kChunk * (rows_per_slice(form) * columns / kChunk | 1); }
+  constexpr int strip_bytes() const { return form == Form::level ? 2 * columns * kLevelDepth : lines * line_bytes(); }
+  constexpr int shared_bytes() const {
+    if (form == Form::level) return groups * (tables_bytes(form) + notes_bytes(form) + 2 * kLevelWarps * strip_bytes());
+    return tables_bytes(form) + std::max(notes_bytes(form) + 2 * stages * strip_bytes(), int{kWarps} * kPassageBytes);
+  }
+  constexpr CellShape brick() const {
+    return form == Form::level ? CellShape{kLevelSide, kLevelSide, depth()} : CellShape{kBrickX, kBrickY, depth()};
+  }
+  /// What one child grid owns.
+  constexpr CellShape tile() const {
+    return {(form == Form::level ? 16 : 8) * brick().x, (form == Form::level ? 16 : 10) * brick().y, depth()};
+  }
+};
 
 /// The forward projection keeps a pillar of voxels in shared memory, and sums it into one strip for each view.
 inline constexpr int kPillarSide = 16;

@@ -14,31 +14,29 @@ struct alignas(16) Lane {
   __half2 x, y;
   /// Its two columns of the window, negated.
   __half2 texels;
-  /// The bytes from a window's first texel to its own.
-  unsigned offset;
+  /// Of its own texels in a window at the start of the ring.
+  unsigned address;
 
-  /// `run_texels` lie from one run's first row to the next one's.
-  static __device__ Lane of(int lane, int run_texels) {
+  /// `run_bytes` lie from one run's first row to the next one's.
+  static __device__ Lane of(int lane, unsigned ring, int run_bytes) {
     const auto first_y = static_cast<float>(lane / 16) - 1.5F;
     const int column = lane % 4 * 2;
     return {.x = __float2half2_rn(static_cast<float>(lane / 4 % 4) - 1.5F),
             .y = __floats2half2_rn(first_y, first_y + 2),
             .texels = __floats2half2_rn(static_cast<float>(-column), static_cast<float>(-column - 1)),
-            .offset = static_cast<unsigned>(2 * (lane / 4 * run_texels + column))};
+            .address = ring + lane / 4 * run_bytes + 2 * column};
   }
 };
 
 /// A warp's voxels, in its threads' registers as a matrix product leaves them.
-template <int kShape>
+template <Form kForm, int kRun>
 class Sums {
  public:
-  static constexpr Shape kRoom = kShapes[kShape];
-  static constexpr int kRun = kRoom.run;
-
   /// A sum of 1 stands for `unit`.
   __device__ void load(const Voxels<kRun>& voxels, float unit, Layer (&layers)[2]) {
     const float per_unit = 1 / unit;
     voxels.start_loading(0, layers[0]);
+    voxels.prefetch();
     cuda::await_copies<1>();
 #pragma unroll
     for (int i = 0; i < kRun; ++i) {
@@ -51,6 +49,7 @@ class Sums {
   }
 
   __device__ void store(const Voxels<kRun>& voxels, float unit, Layer& layer) {
+    change_state(1);
 #pragma unroll
     for (int i = 0; i < kRun; ++i) {
       for_each(i, layer, [&](float sum, float& voxel) { voxel = __fmul_rn(sum, unit); });
@@ -60,129 +59,186 @@ class Sums {
     }
   }
 
-  /// Adds a pair of views, whose two strips follow each other at `strips`.
-  __device__ void add(const Lane& noted_lane, const Slopes& noted, const Patch (&patches)[kWarpPatches],
-                      const char* strips) {
+  /// Adds a pair of views, whose two strips follow each other from byte `stage` of the ring on, once `await` returns.
+  /// `shares` are those of a helix.
+  template <class Await>
+  __device__ void add(const StripTask& task, const Lane& noted_lane, const PairNotes& notes, const __half2* shares,
+                      unsigned stage, const Await& await) {
     const Lane lane = read(noted_lane);
-    const Slopes slopes = read(noted);
-    const unsigned counts = slopes.counts;
-    if (counts == 0) return;
-    if (__builtin_expect((counts & kExceeds) != 0, 0)) scale(-slopes.excess);
-    const Offsets offsets(lane, slopes);
-    strips += lane.offset;
+    const Slopes slopes[2] = {read(notes.slopes[0]), read(notes.slopes[1])};
+    PatchInPair patch = read(notes.patches[0]);
+    await();
+    const unsigned counts = slopes[0].counts;
+    if (__builtin_expect(slopes[1].counts != state_, 0)) {
+      if (slopes[1].counts == 0) return;
+      change_state(slopes[1].counts);
+    }
+    const Offsets offsets[2] = {{lane, slopes[0]}, {lane, slopes[1]}};
+    const auto* strips = static_cast<const char*>(__cvta_shared_to_generic(lane.address + stage));
+    const auto share = [&](int p, int view) { return kForm == Form::helical ? part(shares[8 * p], view) : __half2{}; };
 #pragma unroll
     for (int p = 0; p < kWarpPatches; ++p) {
-      const int taps = counts >> 8 * p & kTapMask;
-      add_window(sums_[p], offsets, read(patches[p]), strips, taps);
+      Taps<2> taps{{Window(task, offsets[0], patch.views[0], share(p, 0), strips),
+                    Window(task, offsets[1], patch.views[1], share(p, 1), strips)}};
+      taps.add(task, sums_[p], counts >> 8 * p & kTapMask, [&] {
+        if (p + 1 < kWarpPatches) patch = read(notes.patches[p + 1]);
+      });
     }
-    // Wide cones and coarse voxels need more taps or more windows.
-    constexpr unsigned kFewTaps = kTapsAtOnce * 0x01010101U;
-    if (__builtin_expect((counts & ~kFewTaps) == 0, 1)) return;
+    // Wide cones and coarse voxels need more columns. Their notes are read again, which leaves the registers to the
+    // usual case.
+    if ((counts & ~(kTapMask * 0x01010101U)) != 0) {
+      const int view = cuda::fresh_thread() / 2 % 2;
+      const Offsets own(read(noted_lane), read(notes.slopes[view]));
 #pragma unroll
-    for (int p = 0; p < kWarpPatches; ++p)
-      add_rest(sums_[p], noted_lane, noted, patches[p], strips, counts >> 8 * p & 0x7F);
-    if ((counts & kExceeds) != 0) scale(noted.excess);
+      for (int p = 0; p < kWarpPatches; ++p)
+        add_narrow(task, sums_[p], own, notes.patches[p].views[view], share(p, view), strips, view,
+                   counts >> 8 * p & 0xFF);
+    }
   }
 
  private:
   using PatchSums = float[kRun][4];
-  static constexpr int kTapMask = (1 << kTapBits) - 1;
+  static constexpr int kRows = rows_per_slice(kForm);
+  static constexpr unsigned kTapMask = (1 << kTapBits) - 1;
 
   static __device__ __half2 both(float value) { return __float2half2_rn(value); }
-  static __device__ __half2 of_view(__half2 pair, int view) {
-    return view == 0 ? __low2half2(pair) : __high2half2(pair);
+  static __device__ __half2 part(__half2 pair, int which) {
+    return which == 0 ? __low2half2(pair) : __high2half2(pair);
   }
 
-  /// How the lane's two voxel columns differ from their patch's centre.
+  /// How the lane's two voxel columns differ from their patch's centre, in one view.
   struct Offsets {
-    /// For each view and voxel, less the lane's two texel columns.
-    __half2 u[2][2];
-    /// For each voxel.
-    __half2 shift[2], weight[2];
+    /// For each voxel, less the lane's two texel columns.
+    __half2 u[2];
+    __half2 shift, weight;
 
     __device__ Offsets(const Lane& lane, const Slopes& slopes) {
-      const auto at = [&](const __half2(&slope)[2], __half2 y) {
-        return __hfma2(slope[1], y, __hmul2_rn(slope[0], lane.x));
+      const auto at = [&](__half2 slope) {
+        return __hfma2(part(slope, 1), lane.y, __hmul2_rn(part(slope, 0), lane.x));
       };
+      const __half2 voxels = at(slopes.u);
+      u[0] = __hadd2_rn(part(voxels, 0), lane.texels);
+      u[1] = __hadd2_rn(part(voxels, 1), lane.texels);
+      shift = at(slopes.shift);
+      weight = at(slopes.weight);
+    }
+  };
+
+  /// A patch in one view, for one window.
+  struct Window {
+    /// Of the first tap, and of the next if that lies in the same line.
+    const char* starts[kRows];
+    /// For each of the lane's voxels.
+    __half2 along_u[2];
+    __half2 shift;
+    __half2 share;
+
+    /// `offsets` are as in Offsets.
+    __device__ Window(const StripTask& task, const Offsets& offsets, Patch patch, __half2 share, const char* strips)
+        : share(share) {
+      const unsigned offset = cuda::bits_of(patch.weight_and_offset) >> 16;
+      const unsigned is_second = offset % kRows;
+      starts[0] = strips + offset - is_second;
+      if constexpr (kRows == 2) starts[1] = starts[0] + 2 * task.shape.columns + is_second * sizeof(uint4);
+      const __half2 weight = part(patch.weight_and_offset, 0);
+      const __half2 weights = __hfma2(offsets.weight, weight, weight);
+      shift = __hadd2_rn(offsets.shift, part(patch.u_and_shift, 1));
 #pragma unroll
       for (int voxel = 0; voxel < 2; ++voxel) {
-        const __half2 y = voxel == 0 ? __low2half2(lane.y) : __high2half2(lane.y);
-        const __half2 pair = at(slopes.u, y);
-        u[0][voxel] = __hadd2_rn(of_view(pair, 0), lane.texels);
-        u[1][voxel] = __hadd2_rn(of_view(pair, 1), lane.texels);
-        shift[voxel] = at(slopes.shift, y);
-        weight[voxel] = at(slopes.weight, y);
+        const __half2 distance = __habs2(__hadd2_rn(offsets.u[voxel], part(patch.u_and_shift, 0)));
+        along_u[voxel] = __hfma2_sat(-distance, part(weights, voxel), part(weights, voxel));
+      }
+    }
+
+    __device__ unsigned row(const StripTask& task, int number) const {
+      const char* start = starts[number % kRows];
+      const unsigned texels =
+          *reinterpret_cast<const unsigned*>(number < kRows ? start : start + task.lines[number / kRows]);
+      return kForm == Form::helical ? cuda::bits_of(__hmul2_rn(cuda::halves_of(texels), share)) : texels;
+    }
+
+    __device__ __half2 weight(int tap, int voxel) const {
+      const __half2 past = tap == 0 ? shift : __hsub2_rn(shift, both(static_cast<float>(tap)));
+      return __hfma2_sat(-__habs2(part(past, voxel)), along_u[voxel], along_u[voxel]);
+    }
+  };
+
+  /// The taps of a window: a wide one in each of two views, or a narrow one of which each lane has one view.
+  template <int kViews>
+  struct Taps {
+    Window windows[kViews];
+    /// A slice's later taps are the next slice's earlier ones.
+    unsigned texels[kRows * (kRun - 1) + kMostTaps][kViews];
+    __half2 weights[2 * kViews];
+
+    __device__ void load(const StripTask& task, int tap) {
+#pragma unroll
+      for (int i = tap < kRows ? 0 : kRun - 1; i < kRun; ++i) {
+#pragma unroll
+        for (int view = 0; view < kViews; ++view)
+          texels[kRows * i + tap][view] = windows[view].row(task, kRows * i + tap);
+      }
+    }
+
+    __device__ void weigh(int tap) {
+#pragma unroll
+      for (int k = 0; k < 2 * kViews; ++k) weights[k] = windows[k / 2].weight(tap, k % 2);
+    }
+
+    /// The last of two taps has what the first left.
+    __device__ void weigh_rest() {
+#pragma unroll
+      for (int k = 0; k < 2 * kViews; ++k) weights[k] = __hsub2_rn(windows[k / 2].along_u[k % 2], weights[k]);
+    }
+
+    __device__ void multiply(PatchSums& sums, int tap) const {
+#pragma unroll
+      for (int i = 0; i < kRun; ++i) cuda::multiply_add(sums[i], weights, texels[kRows * i + tap]);
+    }
+
+    /// `meanwhile` is called once the first products are under way.
+    template <class Meanwhile>
+    __device__ __forceinline__ void add(const StripTask& task, PatchSums& sums, unsigned more_taps, const Meanwhile& meanwhile) {
+      load(task, 0);
+      weigh(0);
+      multiply(sums, 0);
+      load(task, 1);
+      meanwhile();
+      if (more_taps == 0) {
+        weigh_rest();
+        return multiply(sums, 1);
+      }
+      weigh(1);
+      multiply(sums, 1);
+#pragma unroll
+      for (int tap = 2; tap < kMostTaps; ++tap) {
+        load(task, tap);
+        weigh(tap);
+        multiply(sums, tap);
+        if (more_taps == tap - 1) return;
       }
     }
   };
 
-  /// Adds up to kTapsAtOnce taps of one window. The next tap of a slice is the same tap of the next slice.
-  static __device__ __forceinline__ void add_window(PatchSums& sums, const Offsets& offsets, const Patch& patch,
-                                                    const char* strips, int taps) {
-    const char* first = strips + (patch.offsets & 0xFFFF);
-    const char* second = strips + (patch.offsets >> 16) + kRoom.strip_bytes();
-    const auto row = [&](int i) {
-      return uint2{*reinterpret_cast<const unsigned*>(first + 2 * i * kRoom.columns),
-                   *reinterpret_cast<const unsigned*>(second + 2 * i * kRoom.columns)};
-    };
-    uint2 texels[kRun + kTapsAtOnce - 1];
-#pragma unroll
-    for (int i = 0; i <= kRun; ++i) texels[i] = row(i);
-
-    __half2 along_u[4];
-    __half2 shift[2];
-#pragma unroll
-    for (int voxel = 0; voxel < 2; ++voxel) {
-      const __half2 weights = __hfma2(offsets.weight[voxel], patch.weight, patch.weight);
-      shift[voxel] = __hadd2_rn(offsets.shift[voxel], patch.shift);
-#pragma unroll
-      for (int view = 0; view < 2; ++view) {
-        const __half2 distance = __habs2(__hadd2_rn(offsets.u[view][voxel], of_view(patch.u, view)));
-        along_u[2 * view + voxel] = __hfma2_sat(-distance, of_view(weights, view), of_view(weights, view));
-      }
-    }
-    const auto add_tap = [&](int tap) {
-      __half2 weights[4];
-#pragma unroll
-      for (int k = 0; k < 4; ++k) {
-        const __half2 past = tap == 0 ? shift[k % 2] : __hsub2_rn(shift[k % 2], both(static_cast<float>(tap)));
-        weights[k] = __hfma2_sat(-__habs2(of_view(past, k / 2)), along_u[k], along_u[k]);
-      }
-#pragma unroll
-      for (int i = 0; i < kRun; ++i) cuda::multiply_add(sums[i], weights, texels[i + tap]);
-    };
-    add_tap(0);
-    if (taps < 2) return;
-    add_tap(1);
-    if (taps < 3) return;
-    texels[kRun + 1] = row(kRun + 1);
-    add_tap(2);
-  }
-
-  /// All but the first taps of the first window. It reads its notes again, which leaves the registers to the usual
-  /// case.
-  static __device__ __forceinline__ void add_rest(PatchSums& sums, const Lane& lane, const Slopes& slopes,
-                                                  const Patch& noted, const char* strips, int count) {
-    const int taps = count & kTapMask;
-    int window = 0;
+  /// The columns past a patch's first window, four of each view at a time. The first two lanes of every four take the
+  /// first view.
+  static __device__ __forceinline__ void add_narrow(const StripTask& task, PatchSums& sums, const Offsets& offsets,
+                                                    const Patch& noted, __half2 share, const char* strips, int view,
+                                                    unsigned count) {
+    const unsigned end = kChunk + (count >> kTapBits) * kNarrow;
 #pragma unroll 1
-    for (int tap = kTapsAtOnce;; tap += kTapsAtOnce) {
-      if (tap >= taps) {
-        tap = 0;
-        if (++window > count >> kTapBits) return;
-      }
-      __syncwarp();
-      Patch patch = read(noted);
-      patch.u = __hsub2_rn(patch.u, both(static_cast<float>(window * kChunk)));
-      patch.shift = __hsub2_rn(patch.shift, both(static_cast<float>(tap)));
-      add_window(sums, Offsets(read(lane), read(slopes)), patch, strips + 2 * (tap * kRoom.columns + window * kChunk),
-                 taps - tap);
+    for (unsigned column = kChunk; column < end; column += kNarrow) {
+      const unsigned from_own = column - view * kNarrow;
+      Patch patch = noted;
+      patch.u_and_shift = __hsub2_rn(patch.u_and_shift, __halves2half2(__uint2half_rn(from_own), __half{}));
+      Taps<1>{{Window(task, offsets, patch, share, strips + 2 * from_own)}}.add(task, sums, count & kTapMask, [] {});
     }
   }
 
-  /// By a power of two.
-  __device__ void scale(int exponent) {
-    const float factor = __int_as_float((127 + exponent) << 23);
+  /// The sums take the scale of the texels.
+  __device__ void change_state(unsigned state) {
+    const float factor = __int_as_float((127 + state_ - state) << 23);
+    state_ = state;
 #pragma unroll
     for (int k = 0; k < 4 * kWarpPatches * kRun; ++k) sums_[k / 4 / kRun][k / 4 % kRun][k % 4] *= factor;
   }
@@ -199,6 +255,8 @@ class Sums {
   }
 
   PatchSums sums_[kWarpPatches];
+  /// That of the last pair, as `Slopes::counts` gives it.
+  unsigned state_ = 1;
 };
 
 }  // namespace tomonest::strips

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <complex>
-#include <numeric>
 #include <vector>
 
 #include "reconstruction/core/index.hpp"
@@ -56,21 +55,9 @@ double amount_without(const Fault& fault) {
   return amount;
 }
 
-/// For a voxel that takes one texel, each phase can be made right by itself.
-Taps with_noise(Taps taps, double noise) {
-  for (auto& plain : taps) {
-    const auto fault = [&](double amount) {
-      const auto sharp = sharpened(plain, amount);
-      return std::inner_product(sharp.begin(), sharp.end(), sharp.begin(), 0.0) - noise;
-    };
-    plain = sharpened(plain, amount_without(fault));
-  }
-  return taps;
-}
-
 /// Of the texels at two places, in pixels, where two pixels k apart have the covariance `of_pixels(k)`.
-template <class Covariance>
-double covariance(const Taps& taps, double first, double second, const Covariance& of_pixels) {
+template <class OfPixels>
+double covariance(const Taps& taps, double first, double second, const OfPixels& of_pixels) {
   const auto phases = [](double place) { return std::lround(place * kPhases); };
   const auto phase = [&](double place) { return phases(place) & (kPhases - 1); };
   const auto apart = static_cast<int>((phases(second) - phase(second) - phases(first) + phase(first)) / kPhases);
@@ -82,8 +69,8 @@ double covariance(const Taps& taps, double first, double second, const Covarianc
 }
 
 /// The variance of a voxel at `place` that interpolates between two texels `apart`, wherever those lie.
-template <class Covariance>
-double variance(const Taps& taps, double place, double apart, const Covariance& of_pixels) {
+template <class OfPixels>
+double variance(const Taps& taps, double place, double apart, const OfPixels& of_pixels) {
   constexpr int kSteps = 16;
   double sum = 0;
   for (int step = 0; step < kSteps; ++step) {
@@ -97,21 +84,51 @@ double variance(const Taps& taps, double place, double apart, const Covariance& 
   return sum / kSteps;
 }
 
-double white(int apart) { return apart == 0 ? 1 : 0; }
+auto by_distance(const Covariance& table) {
+  return [&table](int apart) { return std::abs(apart) < std::ssize(table) ? table[std::abs(apart)] : 0; };
+}
 
-/// The Fourier transform of the ramp's square.
-double ramp_filtered(int apart) { return apart == 0 ? 1 : (apart % 2 == 0 ? 6 : -6) / (kPi * kPi * apart * apart); }
+/// For a voxel that takes one texel, each phase can be made right by itself.
+Taps with_noise(Taps taps, double noise, const Covariance& table) {
+  for (auto& plain : taps) {
+    const auto fault = [&](double amount) {
+      const auto sharp = sharpened(plain, amount);
+      double sum = 0;
+      for (int i = 0; i < kTaps * kTaps; ++i)
+        sum += sharp[i / kTaps] * sharp[i % kTaps] * table[std::abs(i / kTaps - i % kTaps)];
+      return sum - noise;
+    };
+    plain = sharpened(plain, amount_without(fault));
+  }
+  return taps;
+}
 
 }  // namespace
 
-Taps row_taps(double rows_apart, double noise) {
+double mean_response(double pixels, double frequency) { return sinc(pixels * frequency) / sinc(frequency); }
+
+Covariance averaged_noise(double pixels, bool filtered) {
+  // It is the Fourier transform of the noise's power.
+  constexpr int kFrequencies = 64;
+  Covariance table{};
+  for (int step = 0; step < kFrequencies; ++step) {
+    const double frequency = (step + 0.5) / (2 * kFrequencies);
+    const double power = std::pow(mean_response(pixels, frequency) * (filtered ? frequency : 1), 2);
+    for (int i = 0; i < std::ssize(table); ++i) table[i] += power * std::cos(2 * kPi * frequency * i);
+  }
+  const double variance = table[0];
+  for (double& entry : table) entry /= variance;
+  return table;
+}
+
+Taps row_taps(double rows_apart, double noise, const Covariance& covariance) {
   const Taps plain = lanczos();
-  if (rows_apart == 0) return with_noise(plain, noise);
+  if (rows_apart == 0) return with_noise(plain, noise, covariance);
   // The mean of the two amounts sets the noise's level, and their difference its ripple between the rows.
   const auto faults = [&](double mean, double difference) {
     const Taps taps = sharpened(plain, mean - difference, mean + difference);
-    const double on = variance(taps, 0, rows_apart, white);
-    const double between = variance(taps, 0.5, rows_apart, white);
+    const double on = variance(taps, 0, rows_apart, by_distance(covariance));
+    const double between = variance(taps, 0.5, rows_apart, by_distance(covariance));
     return std::array{(on + between) / 2 - noise, between - on};
   };
   // Texels that lie far apart leave little ripple and no way to change it. This keeps the step small there.
@@ -133,12 +150,13 @@ Taps row_taps(double rows_apart, double noise) {
   return sharpened(plain, mean - difference, mean + difference);
 }
 
-Taps column_taps(double noise) {
+Taps column_taps(double noise, const Covariance& covariance) {
   const Taps plain = lanczos();
-  const double wanted = noise * (2 + ramp_filtered(1)) / 3;
+  const double wanted = noise * (2 + covariance[1]) / 3;
   const auto fault = [&](double amount) {
     const Taps taps = sharpened(plain, amount, amount);
-    return (variance(taps, 0, 1, ramp_filtered) + variance(taps, 0.5, 1, ramp_filtered)) / 2 - wanted;
+    return (variance(taps, 0, 1, by_distance(covariance)) + variance(taps, 0.5, 1, by_distance(covariance))) / 2 -
+           wanted;
   };
   const double amount = amount_without(fault);
   return sharpened(plain, amount, amount);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "reconstruction/projectors/cuda/task.hpp"
+#include "reconstruction/projectors/strips/shapes.hpp"
 
 namespace tomonest::strips {
 
@@ -11,22 +12,26 @@ struct UprightViews {
   void* texels;
   /// For each view, the bits of its largest value, if that is too large for half floats.
   const unsigned* peaks;
-  int chunks, row_bytes, rows;
+  /// Level views have a chunk for each column of every eight slices: `rows` counts those eights, from `first_slice` on.
+  int chunks, row_bytes, rows, first_slice;
   /// The batch's first, in the scan.
   int first_view;
-  /// An index of strips::kShapes.
-  int shape;
   /// The thread blocks that share a voxel's views. If there are several, they add atomically.
   int shares;
   /// What a sum of 1 stands for. It is a power of two.
   float unit;
-  /// The strips' phase changes from one pair of views to the next.
-  bool dithered;
 };
 
 /// Its `views` and its `extent` describe the upright views.
 struct StripTask : cuda::BackprojectTask {
   UprightViews upright;
+  Shape shape;
+  /// The bytes of a strip, and of each count of its lines. From a table, the latter are not worked out at each load.
+  int strip_bytes;
+  std::array<int, kRuns[0] + kMostTaps> lines;
+  /// On a helix. There is one for each of `views`.
+  HelixWeights helix;
+  const HelixView* helix_views;
 };
 
 /// One band of views and one slab of the forward projection. Parents and children take it by value.

@@ -51,13 +51,23 @@ bool is_level(const SystemGeometry& geometry, const DetectorFromVoxel& view) {
   return view.depth.slope == Vec3{} && norm(horizontal(view.row.slope)) * width < kNegligible;
 }
 
+/// Gives the last view the depth 1 on the axis, where a tilted one has another. Its texel rows then lie as far apart
+/// there as they were meant to.
+void rescale_depth(Vec3 axis, Upright& upright) {
+  DetectorFromVoxel& view = upright.geometry.views.back();
+  const double depth = view.depth.at(axis);
+  if (!(depth > 0)) return;
+  view.column = mix({}, 1 / depth, view.column);
+  view.depth = mix({}, 1 / depth, view.depth);
+  if (upright.geometry.distance_weighted) view.weight /= depth * depth;
+  upright.pixels.back().rows_per_texel /= depth;
+}
+
 /// Renumbers a view from the first texel that both the detector and the grid reach, and makes room for the last.
 void crop(const SystemGeometry& geometry, Index number, double border, Upright& upright) {
   DetectorFromVoxel& view = upright.geometry.views[number];
   PixelsFromTexels& pixels = upright.pixels[number];
-  // Each view's texels lie elsewhere between the pixels, so that every voxel gets the same blur. The step is the
-  // plastic number's, which is unrelated to the golden ratio of the strips' phase.
-  const double across = upright.sheared ? std::fmod(0.7548776662466927 * static_cast<double>(number), 1) : 0;
+  const double across = upright.sheared ? column_phase(number) : 0;
   renumber(view, pixels, across, upright.level ? view.row.at({0, 0, -geometry.grid.middle(2)}) : 0);
 
   Span grid_columns;
@@ -133,7 +143,7 @@ Upright without_views(const SystemGeometry& geometry) {
                                .distance_weighted = geometry.distance_weighted,
                                .mask = geometry.mask,
                                .outline = geometry.outline},
-                  .level = true};
+                  .level = !geometry.is_helical()};
   for (const DetectorFromVoxel& view : geometry.views) {
     upright.sheared = upright.sheared || leans(geometry, view);
     upright.level = upright.level && is_level(geometry, view);
@@ -141,12 +151,14 @@ Upright without_views(const SystemGeometry& geometry) {
   return upright;
 }
 
-Upright stand_upright(const SystemGeometry& geometry, double border) {
+Upright stand_upright(const SystemGeometry& geometry, double border, int strip_rows) {
   Upright upright = without_views(geometry);
-  const double texels_per_slice = upright.level ? 1 : kOversampling;
+  upright.strip_rows = strip_rows;
+  const double texels_per_slice = upright.level ? 1 : kOversampling * strip_rows;
   for (Index number = 0; number < geometry.view_count(); ++number) {
     const DetectorFromVoxel& view = geometry.views[number];
     stand(geometry, view, height_of(geometry, view).slope.z / texels_per_slice, upright);
+    if (upright.sheared) rescale_depth(geometry.axis, upright);
     if (upright.level) upright.geometry.views.back().row.slope = {0, 0, 1};
     crop(geometry, number, border, upright);
   }

@@ -39,6 +39,8 @@ struct Upright {
   /// Its `columns` and `rows` count texels.
   SystemGeometry geometry;
   std::vector<PixelsFromTexels> pixels;
+  /// The rows that a strip takes for each slice.
+  int strip_rows = 1;
   /// Some detector is rolled or tilted, so its rows are resampled too.
   bool sheared = false;
   /// All rays are parallel and keep to one slice. A texel row then lies on each slice, and none between them.
@@ -59,6 +61,6 @@ void stand(const SystemGeometry& geometry, const DetectorFromVoxel& view, double
 void renumber(DetectorFromVoxel& view, PixelsFromTexels& pixels, double column, double row);
 
 /// `border` is how many slices beyond its own a voxel may sample.
-Upright stand_upright(const SystemGeometry& geometry, double border);
+Upright stand_upright(const SystemGeometry& geometry, double border, int strip_rows = 1);
 
 }  // namespace tomonest::strips

@@ -18,6 +18,8 @@ struct Layer {
   __device__ float& at(int x, int y, int run) { return voxels[y * kRowPitch + run * kRunPitch + x]; }
 };
 
+static_assert(2 * sizeof(Layer) == kPassageBytes);
+
 /// True if the box and the mask may share a voxel column with this rectangle.
 __device__ inline bool holds_voxels(const StripTask& task, const Box& box, int x, int y, int width, int height) {
   const Range xs = Range{x, x + width} & box.x;
@@ -45,6 +47,16 @@ class Voxels {
     slices_ = {static_cast<int>(box.z.begin) - z, static_cast<int>(box.z.end) - z};
     for (int y = 0; y < kPatchSide; ++y)
       rows_ |= unsigned{holds_voxels(task, box, corner.x + x_, corner.y + y, 1, 1)} << y;
+  }
+
+  /// So that only the first of the layers waits for the GPU's memory.
+  __device__ void prefetch() const {
+    const int y = x_ % kPatchSide;
+    const int run = x_ / kPatchSide;
+    for (int z = run * kRun; z < (run + 1) * kRun; ++z) {
+      if (z >= slices_.x && z < slices_.y && (rows_ >> y & 1) != 0)
+        cuda::prefetch(task_.voxels + first_ + (z * task_.slab.y.size() + y) * task_.slab.x.size());
+    }
   }
 
   /// Starts to copy slice `i` of each run. Sums that share their voxels start from zero.

@@ -20,10 +20,12 @@ constexpr double kTextureByteSeconds = 5e-13;
 /// The threads of a tile that a multiprocessor holds. With fewer, it is no sooner done.
 constexpr Index kResidentTileThreads = 1024;
 
-double tiles_seconds(const Grid& grid, const Capacity& capacity, const DeviceInfo& device, double update_seconds) {
-  // A thread sums a whole run, however few of its slices the slab has.
+double tiles_seconds(const Grid& grid, const Capacity& capacity, const DeviceInfo& device, Index fetch_slices,
+                     double update_seconds) {
+  // A thread sums a whole run, however few of its slices the slab has, unless one fetch serves all of the grid's.
+  const Index run = grid.size[2] <= fetch_slices ? fetch_slices : kRun;
   const Index threads = grid.slice_voxels() * ceil_div(capacity.slices, kRun);
-  const Index updates = std::max(threads, device.multiprocessors * kResidentTileThreads) * kRun * capacity.views;
+  const Index updates = std::max(threads, device.multiprocessors * kResidentTileThreads) * run * capacity.views;
   const Index voxels = grid.slice_voxels() * capacity.slices;
   return update_seconds * static_cast<double>(updates) + kRevisitSeconds * static_cast<double>(voxels);
 }
@@ -38,7 +40,9 @@ double blocks_seconds(const Grid& grid, const Capacity& capacity) {
 
 TextureProjector::TextureProjector(const SystemGeometry& geometry, const ProjectorNeeds& needs,
                                    const DeviceInfo& device, Texels texels)
-    : geometry_(geometry), launch_(needs.launch), device_(device), texels_(texels), write_counts_(needs.write_counts) {}
+    : geometry_(geometry), launch_(needs.launch), device_(device), texels_(texels), write_counts_(needs.write_counts) {
+  if (texels_.columns == 0) texels_.columns = geometry.columns;
+}
 
 Projector::Limits TextureProjector::limits() const {
   return {.margin = kBilinearMargin,
@@ -48,7 +52,7 @@ Projector::Limits TextureProjector::limits() const {
 
 Index TextureProjector::texture_bytes(Index rows) const {
   const Index texel_bytes = texels_.packed ? 2 * kFloatBytes : kFloatBytes;
-  return texels_.layers * layer_bytes(geometry_.columns * texel_bytes, rows + 2 * texels_.added_rows);
+  return texels_.layers * layer_bytes(texels_.columns * texel_bytes, rows + 2 * texels_.added_rows);
 }
 
 Memory TextureProjector::memory(const Capacity& capacity) const {
@@ -62,7 +66,7 @@ double TextureProjector::sampling_seconds(const Capacity& capacity, double updat
   const double filling = kTextureByteSeconds * static_cast<double>(capacity.views * texture_bytes(capacity.rows));
   const double summing = launch_.kernel == Kernel::blocks
                              ? blocks_seconds(geometry_.grid, capacity)
-                             : tiles_seconds(geometry_.grid, capacity, device_, update_seconds);
+                             : tiles_seconds(geometry_.grid, capacity, device_, texels_.packed ? 4 : 1, update_seconds);
   return device_.scaled(filling + summing);
 }
 
@@ -78,7 +82,7 @@ void TextureProjector::allocate(const Capacity& capacity, DeviceStream stream) {
   std::vector<cudaTextureObject_t> handles;
   textures_.clear();
   for (Index first = 0; first < capacity.views; first += per_texture) {
-    textures_.emplace_back(texels_.packed, geometry_.columns, capacity.rows + 2 * texels_.added_rows,
+    textures_.emplace_back(texels_.packed, texels_.columns, capacity.rows + 2 * texels_.added_rows,
                            std::min(per_texture, capacity.views - first) * texels_.layers);
     handles.push_back(textures_.back().texture());
   }

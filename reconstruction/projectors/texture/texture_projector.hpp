@@ -28,6 +28,8 @@ class TextureProjector : public Projector {
     Index layers = 1;
     /// Above the detector, and as many below.
     Index added_rows = 0;
+    /// 0 if they are the detector's.
+    Index columns = 0;
   };
 
   /// `geometry` takes the place of that in `needs`.
