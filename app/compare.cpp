@@ -70,8 +70,9 @@ class Compare : public Command {
 
     // `blocks` has no strips, so all take the sampling that it would.
     std::vector<std::string> for_blocks{"reconstruction.kernel=blocks", output_assignment(base)};
-    if (config.settings.sampling == Sampling::strips) {
-      console.observer().warn("kernel: blocks has no sampling: strips, so all kernels are compared with another");
+    if (const Sampling named = config.settings.sampling; named == Sampling::strips || is_for_cpu_alone(named)) {
+      console.observer().warn("kernel: blocks has no sampling: " + name_of(named) +
+                              ", so all kernels are compared with another");
       for_blocks.emplace_back("reconstruction.sampling=auto");
     }
     const std::string sampling =

@@ -27,7 +27,7 @@ class FdkKeywords(TypedDict, total=False):
     device: Literal["auto", "cpu", "cuda"] | Sequence[int]
     kernel: Literal["tiles", "blocks", "flat"]
     writes: Literal["partitioned", "atomic"]
-    sampling: Literal["auto", "packed", "bilinear", "exact", "strips"]
+    sampling: Literal["auto", "packed", "bilinear", "exact", "strips", "gridding", "upright"]
     threads: Literal["auto"] | int
 
 
@@ -35,7 +35,7 @@ class BackprojectKeywords(TypedDict, total=False):
     device: Literal["auto", "cpu", "cuda"] | Sequence[int]
     kernel: Literal["tiles", "blocks", "flat"]
     writes: Literal["partitioned", "atomic"]
-    sampling: Literal["auto", "packed", "bilinear", "exact", "strips"]
+    sampling: Literal["auto", "packed", "bilinear", "exact", "strips", "gridding", "upright"]
     threads: Literal["auto"] | int
 
 
@@ -62,7 +62,7 @@ class IterativeKeywords(TypedDict, total=False):
     weights: Literal["equal", "counts"]
     device: Literal["auto", "cpu", "cuda"] | Sequence[int]
     kernel: Literal["tiles", "blocks", "flat"]
-    sampling: Literal["auto", "packed", "bilinear", "exact", "strips"]
+    sampling: Literal["auto", "packed", "bilinear", "exact", "strips", "gridding", "upright"]
     gpu_memory: Literal["auto"] | str | float
     host_memory: Literal["auto"] | str | float
     threads: Literal["auto"] | int
@@ -71,7 +71,7 @@ class IterativeKeywords(TypedDict, total=False):
 class XrayTransformKeywords(TypedDict, total=False):
     device: Literal["auto", "cpu", "cuda"] | Sequence[int]
     kernel: Literal["tiles", "blocks", "flat"]
-    sampling: Literal["auto", "packed", "bilinear", "exact", "strips"]
+    sampling: Literal["auto", "packed", "bilinear", "exact", "strips", "gridding", "upright"]
     gpu_memory: Literal["auto"] | str | float
     host_memory: Literal["auto"] | str | float
     threads: Literal["auto"] | int

@@ -22,8 +22,13 @@ constexpr auto names_of(Kernel) { return std::array{"tiles", "blocks", "flat"}; 
 enum class Writes { partitioned, atomic };
 constexpr auto names_of(Writes) { return std::array{"partitioned", "atomic"}; }
 /// How a projection is read.
-enum class Sampling { automatic, packed, bilinear, exact, strips };
-constexpr auto names_of(Sampling) { return std::array{"auto", "packed", "bilinear", "exact", "strips"}; }
+enum class Sampling { automatic, packed, bilinear, exact, strips, gridding, upright };
+constexpr auto names_of(Sampling) {
+  return std::array{"auto", "packed", "bilinear", "exact", "strips", "gridding", "upright"};
+}
+constexpr bool is_for_cpu_alone(Sampling sampling) {
+  return sampling == Sampling::gridding || sampling == Sampling::upright;
+}
 enum class Method { fbp, iterative, cgls, sirt };
 constexpr auto names_of(Method) { return std::array{"fbp", "iterative", "cgls", "sirt"}; }
 /// How far a solver trusts each ray.

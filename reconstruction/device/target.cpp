@@ -55,14 +55,17 @@ Target choose_devices(const Settings& settings, const Observer& observer, int lo
     if (settings.device == Device::automatic) {
       observer.warn("running on the CPU: " + found.why_none + " (set device: cpu to silence this)");
     }
-    const bool gpu_sampling = settings.sampling != Sampling::automatic && settings.sampling != Sampling::exact;
+    const bool gpu_sampling = settings.sampling != Sampling::automatic && settings.sampling != Sampling::exact &&
+                              !is_for_cpu_alone(settings.sampling);
     if (gpu_sampling || settings.launch.kernel != Kernel::tiles || settings.launch.writes != Writes::partitioned) {
-      observer.warn("kernel, writes and sampling apply to a GPU; the CPU has one kernel, which samples exactly");
+      observer.warn("kernel, writes and sampling apply to a GPU; the CPU has one kernel, and samples as with auto");
     }
     target.name = fmt::format("{} threads, {}", thread_count(), cpu::instruction_set());
     return target;
   }
 
+  if (is_for_cpu_alone(settings.sampling))
+    observer.warn("sampling: " + name_of(settings.sampling) + " runs on the CPU; on a GPU, auto is used");
   target.device = Device::cuda;
   target.gpus = choose_gpus(found.gpus, settings.gpus, local_rank);
   target.free_gpu_bytes = std::numeric_limits<Index>::max();

@@ -22,7 +22,9 @@ Outline outline_of(const Fbp& fbp) {
 
 class FbpMethod : public Reconstructor {
  public:
-  FbpMethod(const GridRequest& grid, Settings settings) : grid_(grid), settings_(std::move(settings)) {}
+  FbpMethod(const GridRequest& grid, Settings settings) : grid_(grid), settings_(std::move(settings)) {
+    if (is_for_cpu_alone(settings_.sampling) && settings_.device == Device::automatic) settings_.device = Device::cpu;
+  }
 
   const Outline& set_up(const PreparedScan& scan, const RunContext& context) override {
     if (fbp_ && scan.is_copy_of(fbp_->scan())) {

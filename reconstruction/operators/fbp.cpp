@@ -38,6 +38,7 @@ Fbp::Fbp(PreparedScan scan, FbpSetup setup, Target target, const Observer& obser
       target_(std::move(target)),
       observer_(observer),
       make_projector_(choose_projector({.geometry = setup_.geometry,
+                                        .filtered = setup_.settings.filter != Filter::none,
                                         .sampling = setup_.settings.sampling,
                                         .launch = setup_.settings.launch,
                                         .observer = observer_},

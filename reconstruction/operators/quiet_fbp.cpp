@@ -10,7 +10,10 @@ void quiet_fbp(const PreparedScan& scan, const Grid& grid, const Settings& setti
   const Observer quiet{.should_stop = observer.should_stop};
   const GridRequest stated{
       .size = grid.size, .voxel_mm = grid.voxel_mm, .center_mm = grid.center_mm, .has_center = true};
-  Fbp fbp(scan, set_up_fbp(scan, stated, settings, quiet), target, quiet);
+  // Estimates rest on small differences, and a solver's start must fit the solver's budget.
+  Settings own = settings;
+  if (target.device == Device::cpu) own.sampling = Sampling::exact;
+  Fbp fbp(scan, set_up_fbp(scan, stated, own, quiet), target, quiet);
   fbp.apply(sink, fbp.plan(sink, assignment), quiet);
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "reconstruction/projectors/gridding/spokes.hpp"
 #include "reconstruction/projectors/packed/packing.hpp"
 #include "reconstruction/projectors/strips/plan.hpp"
 
@@ -9,7 +10,10 @@ namespace tomonest {
 
 // Each is defined in its sampling's folder. docs/sampling.md compares them.
 namespace cpu {
-MakeOffer offer_exact;
+MakeOffer offer_exact, offer_upright;
+}
+namespace gridding {
+MakeOffer offer_gridding;
 }
 namespace cuda {
 MakeOffer offer_joseph, offer_exact, offer_bilinear, offer_packed;
@@ -29,6 +33,8 @@ struct Candidate {
 /// From the slowest to the fastest. `auto` takes the last that has no objection.
 constexpr std::array kCandidates{
     Candidate{Sampling::exact, Device::cpu, cpu::offer_exact},
+    Candidate{Sampling::upright, Device::cpu, cpu::offer_upright},
+    Candidate{Sampling::gridding, Device::cpu, gridding::offer_gridding},
 #ifdef TOMONEST_HAS_CUDA
     Candidate{Sampling::exact, Device::cuda, cuda::offer_joseph},
     Candidate{Sampling::exact, Device::cuda, cuda::offer_exact},
@@ -62,15 +68,16 @@ std::optional<Offer> best_offer(const ProjectorNeeds& needs, Target& target) {
 ProjectorMaker choose_projector(ProjectorNeeds needs, Target& target) {
   needs.launch = target.launch_for(needs.rays != nullptr ? repeatable(needs.launch) : needs.launch);
   if (std::optional<Offer> offer = best_offer(needs, target)) return std::move(offer->make);
-  // `choose_devices` has warned that the CPU has one sampling.
-  if (target.device == Device::cuda)
+  // `choose_devices` has warned of a sampling for the other kind of device.
+  if ((target.device == Device::cpu) == is_for_cpu_alone(needs.sampling))
     needs.observer.warn("sampling: " + name_of(needs.sampling) + " has no forward projection, so auto is used");
   needs.sampling = Sampling::automatic;
   return best_offer(needs, target).value().make;
 }
 
 Index widest_margin(const SystemGeometry& geometry, Device device) {
-  return std::max(kPackedMargin, device == Device::cpu ? 0 : strips::most_margin(geometry));
+  return std::max({kPackedMargin, device == Device::cuda ? 0 : gridding::margin_of(geometry),
+                   device == Device::cpu ? 0 : strips::most_margin(geometry)});
 }
 
 Launch repeatable(Launch launch) {

@@ -18,6 +18,8 @@ struct ProjectorNeeds {
   const RayGeometry* rays = nullptr;
   /// `auto` must take a projector whose two directions are exact transposes.
   bool matched = false;
+  /// The views have been through the ramp filter.
+  bool filtered = false;
   Sampling sampling = Sampling::automatic;
   Launch launch;
   /// If not null, an array like the slab in which a GPU counts each store to a voxel.

@@ -92,7 +92,8 @@ Settings metal_settings(const Settings& job, const FieldOfView& whole) {
           .mask = is_wide,
           .launch = repeatable(job.launch),
           // Strips are for a volume that they suit, and `auto` knows which do.
-          .sampling = job.sampling == Sampling::strips ? Sampling::automatic : job.sampling,
+          .sampling =
+              job.sampling == Sampling::strips || is_for_cpu_alone(job.sampling) ? Sampling::automatic : job.sampling,
           .gpu_memory = job.gpu_memory,
           .host_memory = job.host_memory};
 }
