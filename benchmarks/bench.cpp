@@ -15,8 +15,8 @@
 #include "reconstruction/xray_transform.hpp"
 #ifdef TOMONEST_HAS_CUDA
 #include "reconstruction/cuda/backprojector.hpp"
+#include "reconstruction/operators/fbp_setup.hpp"
 #include "reconstruction/projectors/chooser.hpp"
-#include "reconstruction/projectors/packed/packing.hpp"
 #endif
 
 namespace tomonest {
@@ -25,28 +25,37 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Options = std::map<std::string, std::string>;
 
-/// size^3 voxels from views of size^2, with one pixel to a unit of length at the axis, and no mask. The source is three
-/// widths away, unless `cone` gives the angle from the central ray to the detector's edge; 0 is a parallel beam.
+/// size^3 voxels, or size^2 x `slices`, from views as wide and as tall, with no mask. A voxel is `voxel` long, and a
+/// unit of length at the axis spans `pixels`. The source is three widths away, unless `cone` gives the angle from the
+/// central ray to the detector's edge; 0 is a parallel beam. `tilt` is that of laminography, and `lean` the detector's.
+/// A helix rises by `pitch` times the detector's height in each turn.
 Request standard_problem(const Options& options) {
+  const auto number = [&](const char* key) { return std::stod(options.at(key)); };
   const Index size = std::stoll(options.at("size"));
+  const Index slices = options.at("slices").empty() ? size : std::stoll(options.at("slices"));
   const Index views = std::stoll(options.at("views"));
   const auto width = static_cast<double>(size);
-  const double slope = options.at("cone").empty() ? 1.0 / 6 : std::tan(radians(std::stod(options.at("cone"))));
+  const double slope = options.at("cone").empty() ? 1.0 / 6 : std::tan(radians(number("cone")));
   const double source = slope > 0 ? width / 2 / slope : 0;
-  const double pixel = slope > 0 ? 2 : 1;
-  const double voxel = std::stod(options.at("voxel"));
+  const double pixel = (slope > 0 ? 2 : 1) / number("pixels");
+  const Index columns = std::llround(width * number("pixels"));
+  const Index rows = std::llround(static_cast<double>(std::min(slices, size)) * number("pixels"));
+  const double voxel = number("voxel");
   const CircularGeometry geometry{.beam = slope > 0 ? Beam::cone : Beam::parallel,
                                   .source_to_axis_mm = source,
                                   .source_to_detector_mm = 2 * source,
                                   .pixel_width_mm = pixel,
                                   .pixel_height_mm = pixel,
-                                  .angles_deg = even_angles(views, 0, 360.0 / static_cast<double>(views)),
-                                  .axis_column = (width - 1) / 2 + 3.3,
-                                  .roll_deg = std::stod(options.at("roll"))};
+                                  .angles_deg = even_angles(views, 0, number("arc") / static_cast<double>(views)),
+                                  .axis_column = static_cast<double>(columns - 1) / 2 + 3.3,
+                                  .roll_deg = number("roll"),
+                                  .tilt_deg = number("tilt"),
+                                  .helix_mm_per_turn = number("pitch") * width,
+                                  .detector_tilt_deg = number("lean")};
   Request request{
-      make_scan(geometry, size, size), {std::array{size, size, size}, Vec3{voxel, voxel, voxel}, {}}, {}, {}};
+      make_scan(geometry, columns, rows), {std::array{size, size, slices}, Vec3{voxel, voxel, voxel}, {}}, {}, {}};
   request.corrections.truncation = Truncation::none;  // noise has no air at its edges
-  request.settings.mask = false;
+  request.settings.mask = number("mask") != 0;
   request.settings.device = parse_name<Device>("device", options.at("device"));
   request.settings.sampling = parse_name<Sampling>("sampling", options.at("sampling"));
   request.settings.launch = {parse_name<Kernel>("kernel", options.at("kernel")),
@@ -141,31 +150,53 @@ Json time_pass(Request request, int repeats) {
 }
 
 #ifdef TOMONEST_HAS_CUDA
+/// The share of the views in which a voxel on the axis falls on the detector.
+double share_seen(const SystemGeometry& geometry) {
+  double seen = 0;
+  for (const DetectorFromVoxel& view : geometry.views) {
+    for (Index slice = 0; slice < geometry.grid.size[2]; ++slice) {
+      const Vec3 voxel{0, 0, static_cast<double>(slice) - geometry.grid.middle(2)};
+      const double row = view.row.at(voxel) / view.depth.at(voxel);
+      seen += row > -0.5 && row < static_cast<double>(geometry.rows) - 0.5 ? 1 : 0;
+    }
+  }
+  return seen / static_cast<double>(geometry.view_count() * geometry.grid.size[2]);
+}
+
+/// That of the request's filtered views.
+SystemGeometry filtered_geometry(const Request& request) {
+  const Scan& scan = request.scan;
+  const HostBuffer unread(scan.columns * scan.rows * scan.view_count() * kFloatBytes);
+  const ArraySource source(unread.data(), {scan.columns, scan.rows, scan.view_count()});
+  return set_up_fbp({source, scan, request.corrections}, request.grid, request.settings).geometry;
+}
+
 /// Back-projection alone, with the packing of textures, from views on the GPU to a volume there.
 Json time_backprojection(const Request& request, int repeats) {
-  const Grid grid = resolve_grid(request);
-  SystemGeometry geometry = make_system_geometry(request.scan, grid);
-  geometry.distance_weighted = true;
-  const Packing packing = plan_packing(geometry);
+  const SystemGeometry geometry = filtered_geometry(request);
+  const Grid& grid = geometry.grid;
   Target target = choose_devices(request.settings);
   if (target.device != Device::cuda) throw MachineError("this benchmark needs a GPU");
   choose_projector(
       {.geometry = geometry, .sampling = request.settings.sampling, .launch = request.settings.launch, .observer = {}},
       target);
-  const HostBuffer host = noise(request.scan);
-  const auto views = cuda::device_array<float>(host.bytes() / kFloatBytes);
+  constexpr Index kDifferentViews = 16;
+  const HostBuffer host = noise({geometry.columns, geometry.rows, kDifferentViews});
+  const Index pixels = geometry.columns * geometry.rows;
+  const auto views = cuda::device_array<float>(pixels * round_up(geometry.view_count(), kDifferentViews));
   const auto volume = cuda::device_array<float>(grid.voxels());
   copy_with_gpu(0, views.get(), host.data(), host.bytes());
-  return median_run(request, repeats, [&] {
+  for (Index view = kDifferentViews; view < geometry.view_count(); view += kDifferentViews)
+    copy_with_gpu(0, views.get() + view * pixels, views.get(), host.bytes());
+  Json median = median_run(request, repeats, [&] {
     const Stopwatch watch;
     cuda::clear_async(volume.get(), grid.voxels() * kFloatBytes, nullptr);
     const Index children =
         cuda::backproject(geometry, views.get(), volume.get(), {target.sampling, request.settings.launch});
-    return Json{{"seconds", watch.seconds()},
-                {"sampling", name_of(target.sampling)},
-                {"levels", packing.levels.count},
-                {"child_grids", children}};
+    return Json{{"seconds", watch.seconds()}, {"sampling", name_of(target.sampling)}, {"child_grids", children}};
   });
+  if (geometry.is_helical()) median["gups"] = median["gups"].get<double>() * share_seen(geometry);
+  return median;
 }
 #else
 Json time_backprojection(const Request& /*request*/, int /*repeats*/) {
@@ -174,9 +205,11 @@ Json time_backprojection(const Request& /*request*/, int /*repeats*/) {
 #endif
 
 Json run_benchmark(const std::vector<std::string>& words) {
-  Options options{
-      {"size", "1024"},    {"views", "1201"},         {"roll", "0"},    {"device", "auto"}, {"sampling", "auto"},
-      {"kernel", "tiles"}, {"writes", "partitioned"}, {"repeats", "3"}, {"cone", ""},       {"voxel", "1"}};
+  Options options{{"size", "1024"},   {"slices", ""},       {"views", "1201"},   {"arc", "360"},
+                  {"cone", ""},       {"voxel", "1"},       {"pixels", "1"},     {"roll", "0"},
+                  {"tilt", "0"},      {"lean", "0"},        {"pitch", "0"},      {"mask", "0"},
+                  {"device", "auto"}, {"sampling", "auto"}, {"kernel", "tiles"}, {"writes", "partitioned"},
+                  {"repeats", "3"}};
   for (std::size_t i = 2; i < words.size(); ++i) {
     const std::size_t equals = words[i].find('=');
     if (!options.contains(words[i].substr(0, equals))) throw InputError("unknown option " + words[i]);

@@ -1,6 +1,8 @@
-"""Times a peer on tomonest-bench's problem. usage: peers.py astra|astra-backproject|astra-forward|rtk SIZE VIEWS
+"""Times a peer on tomonest-bench's problem.
 
-astra and rtk are a whole FDK, from one host array to another. The other two have their data on the GPU.
+usage: peers.py astra|astra-backproject|astra-forward|rtk SIZE VIEWS, or peers.py tomobar SIZE VIEWS SLICES
+astra and rtk are a whole FDK, and tomobar a whole FBP in parallel beam, from one host array to another. The other two
+have their data on the GPU.
 """
 
 import functools
@@ -83,6 +85,17 @@ def rtk_job(size: int, views: int) -> Job:
     return run
 
 
+def tomobar_job(size: int, views: int, slices: int) -> Job:
+    import cupy
+    from tomobar.methodsDIR_CuPy import RecToolsDIRCuPy
+
+    angles = np.linspace(0, np.pi, views, endpoint=False)
+    tools = RecToolsDIRCuPy(size, 0, slices, 3.3, angles, size, projector="fourier")
+    projections = noise(slices, views, size)
+    order = ["detY", "angles", "detX"]
+    return lambda: tools.FOURIER_INV(cupy.asarray(projections), data_axes_labels_order=order).get()
+
+
 def best_seconds(job: Job, runs: int) -> float:
     times = []
     for _ in range(runs):
@@ -93,15 +106,17 @@ def best_seconds(job: Job, runs: int) -> float:
 
 
 def main() -> None:
-    size, views = int(sys.argv[2]), int(sys.argv[3])
-    jobs: dict[str, Callable[[int, int], Job]] = {
+    size, views, *slices = map(int, sys.argv[2:])
+    jobs: dict[str, Callable[..., Job]] = {
         "astra": astra_job,
         "astra-backproject": astra_projection,
         "astra-forward": functools.partial(astra_projection, forward=True),
         "rtk": rtk_job,
+        "tomobar": tomobar_job,
     }
-    seconds = best_seconds(jobs[sys.argv[1]](size, views), 2)
-    print(json.dumps({"seconds": seconds, "gups": size**3 * views / seconds / 1e9}))
+    seconds = best_seconds(jobs[sys.argv[1]](size, views, *slices), 4 if slices else 2)
+    voxels = size**2 * (slices[0] if slices else size)
+    print(json.dumps({"seconds": seconds, "gups": voxels * views / seconds / 1e9}))
 
 
 if __name__ == "__main__":

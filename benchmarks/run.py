@@ -30,6 +30,7 @@ CORRECTIONS = [
     "beam_hardening=[0, 1, 0.1]",
     "truncation=extend",
 ]
+AS_GIVEN = "inspection={cure: false, accept: all}"
 
 Report = dict[str, Any]
 
@@ -130,12 +131,37 @@ def kernels(_scratch: Path) -> None:
 
 
 def geometries(_scratch: Path) -> None:
-    backprojections("roll=0.5", *(f"cone={angle} views=1000" for angle in (0, 1, 5, 11, 20)), "voxel=0.5 views=1000")
+    backprojections(
+        "roll=0.5",
+        "lean=2",
+        *(f"cone={angle}" for angle in (0, 1, 5, 11, 20)),
+        "pitch=1 arc=1080 slices=2048 views=1200",
+        "tilt=30",
+        "tilt=30 cone=0",
+        "voxel=0.5",
+        *(f"pixels={pixels}" for pixels in (1.25, 1.4, 2)),
+        "pixels=3 slices=256 views=3000",
+        "pixels=2 size=512",
+        "pixels=3 size=341",
+        "pixels=3 cone=0 slices=256",
+    )
 
 
 def arrays(_scratch: Path) -> None:
     row("host array to host array", report_of(PROGRAMS / "tomonest-bench", "arrays", "views=1200"))
     peer("the same with ASTRA", "astra", "astra", 1024, 1200)
+
+
+def thin_scan(size: int, slices: int, views: int, *more: str) -> Report:
+    """Half a turn in parallel beam, from array to array."""
+    options = f"size={size} slices={slices} views={views} cone=0 arc=180 mask=1"
+    return report_of(PROGRAMS / "tomonest-bench", "arrays", *options.split(), *more)
+
+
+def thin(_scratch: Path) -> None:
+    for size, slices, views in ((2048, 16, 2048), (4096, 32, 2048), (4096, 32, 4096)):
+        row(f"{slices} slices of {size}^2 from {views} views", thin_scan(size, slices, views, "repeats=5"))
+        peer("the same with ToMoBAR's Fourier method", "tomobar", "tomobar", size, views, slices)
 
 
 def slices(_scratch: Path) -> None:
@@ -152,8 +178,9 @@ def files(scratch: Path) -> None:
     config = simulate(scratch, 1024, 1200, photons=50000)
     row("uint16 TIFFs to float32 TIFF slices", to_volume(config))
     row("the same with all corrections", to_volume(config, *(f"corrections.{key}" for key in CORRECTIONS)))
-    row("to one .mha", to_volume(config, name="volume.mha"))
-    row("to .ome.zarr", to_volume(config, name="volume.ome.zarr"))
+    for name in ("volume.mha", "volume.ome.zarr"):
+        row(f"to {name}", to_volume(config, name=name))
+        row("the same as given", to_volume(config, AS_GIVEN, name=name))
     row("to uint16 slices, range: auto", to_volume(config, "output.type=uint16"))
     output_of(sys.executable, HERE / "compress.py", config)
     row("from deflated TIFFs", to_volume(scratch / "deflated.yaml"))
@@ -168,7 +195,7 @@ def cures(scratch: Path) -> None:
     config = simulate(scratch, 1024, 1200, photons=50000)
     unknown = "geometry.axis_column=null", "geometry.roll_deg=null"
     jobs: dict[str, tuple[str, ...]] = {
-        "as given": ("inspection={cure: false, accept: all}",),
+        "as given": (AS_GIVEN,),
         "with no search for motion": (
             "geometry.shifts=off",
             "geometry.central_row=511.5",
@@ -256,15 +283,19 @@ def large(scratch: Path) -> None:
 
 
 def cpu(_scratch: Path) -> None:
-    for roll in (0, 0.5):
-        options = "size=512", "views=720", "device=cpu", f"roll={roll}"
-        row(f"CPU, 512^3 from 720 views, roll {roll}", report_of(PROGRAMS / "tomonest-bench", "arrays", *options))
-    peer("the same with RTK, roll 0", "itk", "rtk", 512, 720)
+    for more in ("roll=0", "roll=0.5", "roll=0.5 sampling=exact"):
+        options = "size=512", "views=720", "device=cpu", *more.split()
+        row(f"CPU, 512^3 from 720 views, {more}", report_of(PROGRAMS / "tomonest-bench", "arrays", *options))
+    peer("the same with RTK, roll=0", "itk", "rtk", 512, 720)
+    for slices in (1, 16):
+        for sampling in ("exact", "auto"):
+            report = thin_scan(2048, slices, 2048, "device=cpu", f"sampling={sampling}", "repeats=1")
+            row(f"CPU, {slices} of 2048^2 in parallel beam, sampling={sampling}", report)
 
 
 def main() -> None:
     jobs = files, cures, motion, beam, batch, instruments
-    every = kernels, geometries, arrays, slices, *jobs, operators, solver, large, cpu
+    every = kernels, geometries, arrays, thin, slices, *jobs, operators, solver, large, cpu
     groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; by default all")
