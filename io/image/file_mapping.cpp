@@ -42,7 +42,8 @@ void FileMapping::make_huge_pages(Range bytes) const {
   for (Index at = bytes.begin / kHugePage * kHugePage; at < bytes.end && at + kHugePage <= bytes_; at += kHugePage) {
     std::call_once(made_huge_[at / kHugePage], [&] {
       // The system leaves a stretch alone that has no page yet.
-      if (madvise(pages_ + at, 1, MADV_POPULATE_WRITE) == 0 && madvise(pages_ + at, kHugePage, kCollapse) != 0 && errno == EINVAL)
+      if (madvise(pages_ + at, 1, MADV_POPULATE_WRITE) == 0 && madvise(pages_ + at, kHugePage, kCollapse) != 0 &&
+          errno == EINVAL)
         takes_huge_pages_ = false;
     });
   }

@@ -37,12 +37,16 @@ class ArraySink : public VolumeSink {
       : voxels_(voxels), grid_(grid), first_slice_(first_slice) {}
 
   CellShape piece() const override { return band_of_rows(grid_); }
-  void write(const Box& box, const float* voxels) override { std::memcpy(start_of(box), voxels, box.count() * kFloatBytes); }
+  void write(const Box& box, const float* voxels) override {
+    std::memcpy(start_of(box), voxels, box.count() * kFloatBytes);
+  }
   bool can_prepare() const override { return true; }
   void prepare(const Box& box) override { make_resident(start_of(box), box.count() * kFloatBytes); }
 
  private:
-  float* start_of(const Box& box) const { return voxels_ + grid_.box().offset(0, box.y.begin, box.z.begin - first_slice_); }
+  float* start_of(const Box& box) const {
+    return voxels_ + grid_.box().offset(0, box.y.begin, box.z.begin - first_slice_);
+  }
 
   float* voxels_;
   Grid grid_;

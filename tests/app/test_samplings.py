@@ -5,7 +5,9 @@ import numpy as np
 
 def test_auto_grids_the_measured_tooth_and_its_resolved_config_repeats_that(scan, public_data):
     scan.run("init", public_data / "tooth/tooth.h5", "-o", "tooth.yaml")
-    exact = scan.volume("--set", "reconstruction.device=cpu", "--set", "reconstruction.sampling=exact", config="tooth.yaml")
+    exact = scan.volume(
+        "--set", "reconstruction.device=cpu", "--set", "reconstruction.sampling=exact", config="tooth.yaml"
+    )
     gridded = scan.volume("--set", "reconstruction.device=cpu", config="tooth.yaml")
     assert scan.report["sampling"] == "gridding"
     assert np.linalg.norm(gridded - exact) < 0.02 * np.linalg.norm(exact)

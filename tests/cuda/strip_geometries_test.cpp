@@ -10,7 +10,8 @@ namespace {
 
 using StripGeometries = GpuTest;
 
-/// The RMS step of the difference from one brick to the next, over that between the neighbours beside those, along the worst axis.
+/// The RMS step of the difference from one brick to the next, over that between the neighbours beside those, along the
+/// worst axis.
 double seams(const Volume& ours, const Volume& exact, CellShape brick) {
   const Grid& grid = ours.grid;
   double worst = 0;

@@ -135,7 +135,7 @@ TEST(UprightSampling, KeepsEachSlicesLevelAndGivesEachTheSameNoise) {
 }
 
 TEST(CpuSamplings, AutoTakesThemWhereTheyAreFasterAndANameIsKeptOrRefused) {
-  const auto chosen = [](Rig rig, Index size, Settings settings = {}) {
+  const auto chosen = [](Rig rig, Index size, const Settings& settings = {}) {
     rig.columns = rig.rows = size;
     rig.geometry.axis_column.reset();
     rig.geometry.central_row.reset();

@@ -34,7 +34,7 @@ inline Rig helix_of_balls(double source_mm, double mm_per_turn) {
   rig.rows = 150;
   rig.geometry.central_row.reset();
   rig.geometry.helix_mm_per_turn = mm_per_turn;
-  rig.geometry.angles_deg = even_angles(static_cast<Index>(300 * (0.6 + 200 / std::abs(mm_per_turn))), 0, 1.2);
+  rig.geometry.angles_deg = even_angles(std::llround(300 * (0.6 + 200 / std::abs(mm_per_turn))), 0.0, 1.2);
   return rig;
 }
 

@@ -86,13 +86,13 @@ void copy_from_chunk(const Array& array, const Box& whole, const std::byte* chun
   }
 }
 
-/// Returns the bytes of the Blosc frame, or nothing positive. Noise shrinks by only a seventh, and that takes longer than
-/// all else in writing it, so a chunk is compressed only if a sample of it shrinks by a quarter.
+/// Returns the bytes of the Blosc frame, or nothing positive. Noise shrinks by only a seventh, and that takes longer
+/// than all else in writing it, so a chunk is compressed only if a sample of it shrinks by a quarter.
 int encode(std::span<const std::byte> chunk, PixelType type, std::span<std::byte> packed) {
   constexpr std::size_t kParts = 16;
   const auto compress = [&](std::span<const std::byte> plain, int level) {
-    return blosc_compress_ctx(level, BLOSC_SHUFFLE, bytes_of(type), plain.size(), plain.data(), packed.data(), packed.size(),
-                              "lz4", 0, 1);
+    return blosc_compress_ctx(level, BLOSC_SHUFFLE, bytes_of(type), plain.size(), plain.data(), packed.data(),
+                              packed.size(), "lz4", 0, 1);
   };
   const std::span part = chunk.subspan(chunk.size() / 2, chunk.size() / kParts);
   return compress(chunk, 4 * Index{compress(part, kBloscLevel)} <= 3 * std::ssize(part) ? kBloscLevel : 0);

@@ -79,7 +79,8 @@ void poll(const Event& event) {
   check(status, "running on the GPU");
 }
 
-void copy_rows_async(void* to, Index to_pitch, const void* from, Index from_pitch, Index bytes, Index rows, cudaStream_t stream) {
+void copy_rows_async(void* to, Index to_pitch, const void* from, Index from_pitch, Index bytes, Index rows,
+                     cudaStream_t stream) {
   if (rows == 1 || (to_pitch == bytes && from_pitch == bytes)) return copy_async(to, from, rows * bytes, stream);
   // CUDA takes no larger pitch.
   if (std::max(to_pitch, from_pitch) < 2 * kGiB) {
@@ -87,7 +88,8 @@ void copy_rows_async(void* to, Index to_pitch, const void* from, Index from_pitc
                  "copying between the host and the GPU");
   }
   for (Index row = 0; row < rows; ++row)
-    copy_async(static_cast<std::byte*>(to) + row * to_pitch, static_cast<const std::byte*>(from) + row * from_pitch, bytes, stream);
+    copy_async(static_cast<std::byte*>(to) + row * to_pitch, static_cast<const std::byte*>(from) + row * from_pitch,
+               bytes, stream);
 }
 
 double seconds_between(const Event& start, const Event& end) {

@@ -81,7 +81,8 @@ inline void copy_async(void* to, const void* from, Index bytes, cudaStream_t str
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying between the host and the GPU");
 }
 /// `rows` of `bytes` each, which lie a pitch apart on each side.
-void copy_rows_async(void* to, Index to_pitch, const void* from, Index from_pitch, Index bytes, Index rows, cudaStream_t stream);
+void copy_rows_async(void* to, Index to_pitch, const void* from, Index from_pitch, Index bytes, Index rows,
+                     cudaStream_t stream);
 inline void clear_async(void* memory, Index bytes, cudaStream_t stream) {
   check(cudaMemsetAsync(memory, 0, bytes, stream), "clearing GPU memory");
 }

@@ -235,8 +235,8 @@ class GpuLoader : public SourceLoader {
         // Threads take turns to queue a copy, so views with the same rows share one.
         if (view + 1 < views.end && place(view + 1) == place(view)) continue;
         if (bytes > 0) {
-          copy_rows_async(to.start_of(first) + place(view).begin * shape_.row_bytes(), to.view_bytes, staged(first), pitch,
-                          bytes, view + 1 - first, stream);
+          copy_rows_async(to.start_of(first) + place(view).begin * shape_.row_bytes(), to.view_bytes, staged(first),
+                          pitch, bytes, view + 1 - first, stream);
         }
         first = view + 1;
       }

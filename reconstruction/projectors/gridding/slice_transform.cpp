@@ -61,7 +61,10 @@ void SliceTransform::spread_spoke(Index view, const float* spoke, Range rows, fl
   // Samples between these rows reach the band.
   const double low = static_cast<double>(rows.begin) - kWidth / 2.0;
   const double high = static_cast<double>(rows.end - 1) + kWidth / 2.0;
-  for (double lap = std::ceil((-reach * rise - high) / cells) * cells; lap + low <= reach * rise; lap += cells) {
+  const Range laps{std::llround(std::ceil((-reach * rise - high) / cells)),
+                   std::llround(std::floor((reach * rise - low) / cells)) + 1};
+  for (Index number = laps.begin; number < laps.end; ++number) {
+    const double lap = static_cast<double>(number) * cells;
     const auto first = static_cast<Index>(std::max(std::ceil((lap + low) / rise), -reach));
     const auto last = static_cast<Index>(std::min(std::floor((lap + high) / rise), reach));
     for (Index start = first; start < first + kStride; ++start) {

@@ -54,7 +54,7 @@ Index margin_of(const SystemGeometry& geometry) {
   double slant = 0;
   for (const DetectorFromVoxel& view : geometry.views) slant = std::max(slant, std::abs(slant_of(view)));
   // `kBilinearMargin` has most of a row to spare.
-  return kBilinearMargin + static_cast<Index>(slant * (kSpareColumns + 1) + 0.5);
+  return kBilinearMargin + std::llround(slant * (kSpareColumns + 1));
 }
 
 Spokes::Spokes(const SystemGeometry& geometry) : geometry_(geometry) {
@@ -65,9 +65,10 @@ Spokes::Spokes(const SystemGeometry& geometry) : geometry_(geometry) {
   }
   length_ = Index{2} * cv::getOptimalDFTSize(static_cast<int>(widest / 2 + 1 + kSpareColumns));
   const auto length = static_cast<double>(length_);
-  for (double wave = 0; wave < kFadeEnd * length; ++wave) {
-    const double faded = std::max((wave / length - kFadeBegin) / (kFadeEnd - kFadeBegin), 0.0);
-    response_.push_back(static_cast<float>(std::pow(sinc(wave / length) * std::cos(kPi / 2 * faded), 2) / length));
+  for (Index wave = 0; wave < std::llround(kFadeEnd * length); ++wave) {
+    const double cycles = static_cast<double>(wave) / length;
+    const double faded = std::max((cycles - kFadeBegin) / (kFadeEnd - kFadeBegin), 0.0);
+    response_.push_back(static_cast<float>(std::pow(sinc(cycles) * std::cos(kPi / 2 * faded), 2) / length));
   }
 }
 

@@ -41,8 +41,8 @@ class Spokes {
   /// In cycles a voxel, from one wave to the next.
   Vec3 step(Index view) const { return geometry_.views[view].column.slope / static_cast<double>(length_); }
 
-  /// Makes the spokes of one view for `slices`, `pitch` floats apart. `weight` multiplies the view's own.
-  void make(Index view, const ViewRows& rows, Range slices, double weight, float* spokes, Index pitch) const;
+  /// Makes the spokes of view `number` for `slices`, `pitch` floats apart. `weight` multiplies the view's own.
+  void make(Index number, const ViewRows& rows, Range slices, double weight, float* spokes, Index pitch) const;
 
   /// Wave `number` of a stored spoke, from -reach() to reach(), as far as interpolation keeps it.
   Complex wave(const float* spoke, Index number) const {

@@ -54,7 +54,9 @@ struct LevelGrid {
   using Sums = float[kPatches][kEights][4];
 
   static constexpr CellShape cell() { return Shape{.form = Form::level}.tile(); }
-  static __host__ __device__ dim3 blocks(const StripTask& task, const Box& box) { return blocks_of(task, box, task.shape.groups); }
+  static __host__ __device__ dim3 blocks(const StripTask& task, const Box& box) {
+    return blocks_of(task, box, task.shape.groups);
+  }
   static __host__ __device__ int shared_bytes(const StripTask& task) { return task.shape.shared_bytes(); }
 
   static __device__ int3 brick_of(const StripTask& task, const Box& box, int group) {
@@ -120,8 +122,8 @@ struct LevelGrid {
     for (int k = 0; k < 4 * kEights * kPatches; ++k) sums[k / 4 / kEights][k / 4 % kEights][k % 4] *= factor;
   }
 
-  /// Adds a window of the views `first` and `first + 1` of the notes. `own` are the offsets of the view whose row the lane
-  /// names, and `rows` is the address of that row in a window at the start of its strip.
+  /// Adds a window of the views `first` and `first + 1` of the notes. `own` are the offsets of the view whose row the
+  /// lane names, and `rows` is the address of that row in a window at the start of its strip.
   static __device__ __forceinline__ void add_window(Sums& sums, const Notes& notes, int first, const Lane& lane,
                                                     const ushort2* own, unsigned rows) {
     const auto words = [](const void* four) { return *static_cast<const uint4*>(four); };
@@ -152,8 +154,8 @@ struct LevelGrid {
   }
 
   /// The same with all windows, and any excess.
-  static __device__ __forceinline__ void add_pair(Sums& sums, const Notes& notes, int first, Lane lane, const ushort2* own,
-                                                  unsigned rows) {
+  static __device__ __forceinline__ void add_pair(Sums& sums, const Notes& notes, int first, Lane lane,
+                                                  const ushort2* own, unsigned rows) {
     const ushort2 counts = notes.counts[first];
     if (counts.y != 0) scale(sums, -counts.y);
 #pragma unroll 1
@@ -216,7 +218,8 @@ struct LevelGrid {
         unusual = describe(task, shared.shadows[min(first + lane, views.y - 1)], first + lane, warp, notes);
       }
       cuda::await_copies<0>();
-      cuda::synchronise<kGroupThreads>(group);  // this round's strips are whole, and nobody reads the last one's any more
+      cuda::synchronise<kGroupThreads>(
+          group);  // this round's strips are whole, and nobody reads the last one's any more
       if (first + kRound < views.y) fetch_round(first + kRound, side ^ 1);
       if (!is_live) continue;
       const Patches* patches = &notes.patches[noted + own_view];

@@ -3,6 +3,7 @@
 #include "reconstruction/projectors/offer.hpp"
 #include "reconstruction/projectors/strips/backprojector.hpp"
 #include "reconstruction/projectors/strips/pair.hpp"
+#include "reconstruction/projectors/texture/sizes.hpp"
 
 namespace tomonest::strips {
 namespace {

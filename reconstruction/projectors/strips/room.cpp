@@ -133,7 +133,7 @@ std::optional<Shape> shape_for(Form form, int run, const WorstBrick& most, Index
   if (!std::isfinite(most.width) || (kPatchSide - 1) * most.spread > kWidestPatch) return std::nullopt;
   if (form == Form::level) {
     Shape shape = level_shape(most);
-    if (2 * shape.shared_bytes() <= shared_bytes) shape.groups = 2;
+    if (Index{2} * shape.shared_bytes() <= shared_bytes) shape.groups = 2;
     return shape.shared_bytes() <= shared_bytes ? std::optional(shape) : std::nullopt;
   }
   // As cut.cuh and describe.cuh count.

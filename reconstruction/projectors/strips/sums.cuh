@@ -198,7 +198,8 @@ class Sums {
 
     /// `meanwhile` is called once the first products are under way.
     template <class Meanwhile>
-    __device__ __forceinline__ void add(const StripTask& task, PatchSums& sums, unsigned more_taps, const Meanwhile& meanwhile) {
+    __device__ __forceinline__ void add(const StripTask& task, PatchSums& sums, unsigned more_taps,
+                                        const Meanwhile& meanwhile) {
       load(task, 0);
       weigh(0);
       multiply(sums, 0);

@@ -17,7 +17,7 @@ inline constexpr int kPhases = 64;
 using Taps = std::array<std::array<float, kTaps>, kPhases>;
 
 /// The noise's correlation between two pixels, by their distance. Beyond its end there is none.
-using Covariance = std::array<double, 2 * kTaps>;
+using Covariance = std::array<double, std::size_t{2} * kTaps>;
 
 /// The gain of a mean over `pixels`, for a wave of up to half a cycle a pixel.
 double mean_response(double pixels, double frequency);
