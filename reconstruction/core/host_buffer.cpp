@@ -1,7 +1,6 @@
 #include "reconstruction/core/host_buffer.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -11,11 +10,6 @@
 namespace tomonest {
 
 void Unmapper::operator()(void* pages) const { munmap(pages, bytes); }
-
-void make_resident(void* memory, Index bytes) {
-  const auto before = static_cast<Index>(reinterpret_cast<std::uintptr_t>(memory) % sysconf(_SC_PAGESIZE));
-  madvise(static_cast<std::byte*>(memory) - before, before + bytes, MADV_POPULATE_WRITE);
-}
 
 HostBuffer::HostBuffer(Index bytes) {
   if (bytes <= 0) return;

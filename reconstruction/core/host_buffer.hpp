@@ -31,7 +31,4 @@ class HostBuffer {
   Mapping pages_;
 };
 
-/// Has the system provide the pages of some memory now, and not at the first store to each. It changes no byte.
-void make_resident(void* memory, Index bytes);
-
 }  // namespace tomonest

@@ -5,10 +5,12 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
-#include <vector>
+#include <deque>
+#include <system_error>
 
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/core/machine.hpp"
@@ -25,6 +27,36 @@ int allowed_threads() {
   static const Index allowed = std::clamp<Index>(open_file_limit() / 4, 1, cpu_quota().value_or(kGiB));
   return static_cast<int>(std::min<Index>(tbb::info::default_concurrency(), allowed));
 }
+
+/// A thread that is joined at the end of its scope. Its stack is small enough for the C library to keep it for the next
+/// one. To map a new stack, a thread must wait for all others that are getting pages for a file.
+class LaneThread {
+ public:
+  explicit LaneThread(std::function<void()> work) : task_(std::move(work)) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, kMiB);
+    const int fault = pthread_create(&thread_, &attributes, run, &task_);
+    pthread_attr_destroy(&attributes);
+    if (fault != 0) throw std::system_error(fault, std::generic_category(), "starting a thread");
+  }
+  LaneThread(const LaneThread&) = delete;
+  LaneThread& operator=(const LaneThread&) = delete;
+  ~LaneThread() { pthread_join(thread_, nullptr); }
+
+  /// Waits for the work, and throws what that did.
+  void get() { done_.get(); }
+
+ private:
+  static void* run(void* task) {
+    (*static_cast<std::packaged_task<void()>*>(task))();
+    return nullptr;
+  }
+
+  std::packaged_task<void()> task_;
+  std::future<void> done_ = task_.get_future();
+  pthread_t thread_{};
+};
 
 }  // namespace
 
@@ -72,11 +104,10 @@ void parallel_lanes(Index count, int lanes, const std::function<void(Index, int)
     }
   };
   // Lanes wait for disks and for the GPU. On the shared pool, a slab's writers would starve the next slab's readers.
-  std::vector<std::future<void>> others;
-  for (int lane = 1; lane < std::min<Index>(lanes, count); ++lane)
-    others.push_back(std::async(std::launch::async, work, lane));
+  std::deque<LaneThread> others;
+  for (int lane = 1; lane < std::min<Index>(lanes, count); ++lane) others.emplace_back([&work, lane] { work(lane); });
   work(0);
-  for (std::future<void>& other : others) other.get();
+  for (LaneThread& other : others) other.get();
 }
 
 }  // namespace tomonest

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/sink.hpp"
 #include "reconstruction/core/source.hpp"
 #include "reconstruction/geometry/grid.hpp"
@@ -41,7 +40,11 @@ class ArraySink : public VolumeSink {
     std::memcpy(start_of(box), voxels, box.count() * kFloatBytes);
   }
   bool can_prepare() const override { return true; }
-  void prepare(const Box& box) override { make_resident(start_of(box), box.count() * kFloatBytes); }
+  /// A new array gets its pages at the first store to each.
+  void prepare(const Box& box) override {
+    constexpr Index kPageFloats = 1024;
+    for (Index i = 0; i < box.count(); i += kPageFloats) start_of(box)[i] = 0;
+  }
 
  private:
   float* start_of(const Box& box) const {

@@ -33,11 +33,13 @@ bool is_small(const ProjectionSource& source, const Capacity& capacity) {
          capacity.views * aligned_bytes(source.shape(), capacity.rows) <= kMiB;
 }
 
-/// A small batch fills one slot. In any other, each thread still gets several turns.
+/// A small batch fills one slot. In any other, each thread still gets several turns. Pinning is slow, so the slots of a
+/// thin scan hold at most a small share of it.
 Index slot_bytes(const ProjectionSource& source, const Capacity& capacity) {
   const Index bytes = aligned_bytes(source.shape(), capacity.rows);
   if (is_small(source, capacity)) return capacity.views * bytes;
-  return std::max(bytes, std::min(kSlotBytes, capacity.views / 4 / thread_count() * bytes));
+  const Index views = std::min(capacity.views / 4, source.shape().views / 32);
+  return std::max(bytes, std::min(kSlotBytes, views / thread_count() * bytes));
 }
 
 int slots(const ProjectionSource& source, const Capacity& capacity) {

@@ -66,11 +66,13 @@ class GpuWriter : public SinkWriter {
   void wait(const Slab& slab) override {
     const Event& done = slabs_[slab.buffer].done;
     if (grid_.voxels() <= kFewVoxels) return poll(done);
-    if (sink_->can_prepare()) {
+    if (sink_->can_prepare() && !has_happened(done)) {
       const Tiling pieces(grid_.box_of(slab.slices), sink_->piece());
       std::atomic<bool> is_done = false;
-      parallel_lanes(pieces.count(), lanes_, [&](Index i, int lane) {
-        if (lane == 0 && !is_done) is_done = has_happened(done);
+      parallel_lanes(pieces.count(), lanes_, [&](Index i, int /*lane*/) {
+        if (is_done) return;
+        const DeviceScope scope(gpu_);
+        if (has_happened(done)) is_done = true;
         if (!is_done) sink_->prepare(pieces[i]);
       });
     }
