@@ -44,7 +44,7 @@ Fbp::Fbp(PreparedScan scan, FbpSetup setup, Target target, const Observer& obser
                                         .observer = observer_},
                                        target_)) {
   // The projector divides by it again, so the data's unit does not matter.
-  setup_.filter.sizes.weights.scale = half_float_scale(scan_.peak(observer));
+  setup_.filter.sizes.weights.scale = half_float_scale(setup_.gain * scan_.peak(observer));
 }
 
 Fbp::~Fbp() = default;
@@ -64,7 +64,7 @@ bool Fbp::switch_to(const PreparedScan& scan, const Observer& observer) {
     if (scan.binned() != scan_.binned() || !have_one_layout(scan.calibration(), scan_.calibration())) return false;
     const float peak = scan.peak(observer);
     adapt_filter(scan);
-    setup_.filter.sizes.weights.scale = half_float_scale(peak);
+    setup_.filter.sizes.weights.scale = half_float_scale(setup_.gain * peak);
   }
   scan_ = scan;
   return true;

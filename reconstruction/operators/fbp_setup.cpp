@@ -67,7 +67,9 @@ void set_up_derivative(FbpSetup& setup, const PreparedScan& scan, const Tails& t
                                         (filtered ? 2 * kPi * field.orbit.poses[view].radius : total_share(field));
   }
   if (!setup.steps.rebinning) setup.steps.rebinning.emplace(scan.binned(), detector.scan);
-  if (filtered) setup.steps.derivative = std::move(detector.derivative);
+  if (!filtered) return;
+  setup.gain = static_cast<float>(2 * kPi / detector.derivative.lattice.fan_step);
+  setup.steps.derivative = std::move(detector.derivative);
 }
 
 void warn_of_unseen_slices(const FieldOfView& field, bool masked, const Observer& observer) {

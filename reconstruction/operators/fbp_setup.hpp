@@ -13,6 +13,8 @@ struct FbpSetup {
   /// From line integrals to the views that `filter` takes, if they are not those already.
   Preparation steps;
   RowFilter filter;
+  /// About how much larger filtered views are than the ramp filter would make them.
+  float gain = 1;
   /// From filtered views to voxels.
   SystemGeometry geometry;
 
