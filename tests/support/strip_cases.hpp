@@ -45,10 +45,13 @@ inline std::vector<StripCase> strip_cases() {
     const auto add = [&](const std::string& label, Form form) -> Rig& {
       return cases.emplace_back(StripCase{fmt::format("source {}, {}", source, label), form, balls_from(source)}).rig;
     };
-    for (const double feed : {60, -150, 200})
-      add(fmt::format("a helix of {} mm", feed), Form::helical) = helix_of_balls(source, feed);
-    Rig& half_fan = add("a helix with a half fan", Form::helical) = helix_of_balls(source, 90);
-    half_fan.columns = 110;
+    // A steep helix, or a half fan, would slip too far with the nearer source.
+    add("a helix of 60 mm", Form::helical) = helix_of_balls(source, 60);
+    if (source != 700) {
+      for (const double feed : {-150, 200})
+        add(fmt::format("a helix of {} mm", feed), Form::helical) = helix_of_balls(source, feed);
+      (add("a helix with a half fan", Form::helical) = helix_of_balls(source, 90)).columns = 110;
+    }
     for (const double tilt : {15, 30, 45})
       add(fmt::format("laminography at {}", tilt), Form::plain).geometry.tilt_deg = tilt;
     for (const double pixels : {1.5, 2.0, 3.0})

@@ -45,8 +45,8 @@ struct Notes {
 template <>
 struct Notes<Form::helical> {
   PairNotes pairs[kDescribed];
-  /// For each pair, patch and run: both views' weights. One more puts the pairs in different banks.
-  __half2 shares[kDescribed][kWarpPatches * 8 + 1];
+  /// For each pair, weighed column and height: both views' weights. One more puts the pairs in different banks.
+  __half2 shares[kDescribed][kWeighedColumns * 8 + 1];
 };
 
 /// Where a warp lies.
@@ -126,22 +126,31 @@ __device__ void describe(const StripTask& task, const WarpPlace& warp, int slot,
                         .counts = side == 0 ? counts : state};
 }
 
-/// The lane notes the share that view `slot` has of each patch's runs, at their centres. All views are weighed at the
-/// same points, so the weights of a line still add up to 1. `first_slice` is from the grid's centre.
+/// The lane notes the share that view `slot` has of each group of patches and runs, at its centre. All views are
+/// weighed at the same points, so the weights of a line still add up to 1. `first_slice` is from the grid's centre.
+/// Returns false if all shares are 0.
 template <int kRun>
-__device__ void describe_helix(const StripTask& task, const HelixColumn (&columns)[kWarpPatches], float first_slice,
+__device__ bool describe_helix(const StripTask& task, const HelixColumn (&columns)[kWeighedColumns], float first_slice,
                                int slot, Notes<Form::helical>& notes) {
+  constexpr int kHeights = 8 / runs_weighed(kRun);
+  constexpr int kApart = kRun * runs_weighed(kRun);
   const HelixView turn = task.helix_views[min(slot, task.view_count - 1)];
   const unsigned lane = cuda::fresh_thread() % 32;
   __half* shares = reinterpret_cast<__half*>(notes.shares[lane / 2]) + lane % 2;
+  bool has_share = false;
 #pragma unroll 1
-  for (int p = 0; p < kWarpPatches; ++p) {
-    std::array<float, 8> weights{};
-    task.helix.weigh_slices<8>(columns[p], turn, first_slice + (kRun - 1) / 2, kRun,
-                               [&](const std::array<float, 8>& found) { weights = found; });
+  for (int column = 0; column < kWeighedColumns; ++column) {
+    std::array<float, kHeights> weights{};
+    task.helix.weigh_slices<kHeights>(columns[column], turn, first_slice + (kApart - 1) / 2.0F, kApart,
+                                      [&](const std::array<float, kHeights>& found) {
+                                        weights = found;
+                                        has_share = true;
+                                      });
 #pragma unroll
-    for (int run = 0; run < 8; ++run) shares[2 * (8 * p + run)] = __float2half_rn(weights[run]);
+    for (int height = 0; height < kHeights; ++height)
+      shares[2 * (8 * column + height)] = __float2half_rn(weights[height]);
   }
+  return has_share;
 }
 
 }  // namespace tomonest::strips

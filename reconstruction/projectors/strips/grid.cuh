@@ -49,8 +49,8 @@ struct StripGrid {
     Cut cuts[kMostBatch];
     Lane lanes[32];
     Stage stages[kMostStages];
-    /// On a helix, through the patches' centres.
-    HelixColumn columns[kWarps][kWarpPatches];
+    /// On a helix, through the centres of the patches that share their weights.
+    HelixColumn columns[kWarps][kWeighedColumns];
     /// As in WarpPlace.
     unsigned live[kWarps];
     Notes<kForm> notes[kWarps];
@@ -91,11 +91,12 @@ struct StripGrid {
                    static_cast<float>(corner.y) + kToCentre - task.middle.y, Brick(task, brick, kDepth).centre.z},
         .live = shared.live[warp]};
     const int slot = 2 * pair + lane;
-    const Cut cut = slot < kMostBatch ? read(shared.cuts[slot]) : Cut{};
+    Cut cut = slot < kMostBatch ? read(shared.cuts[slot]) : Cut{};
+    if constexpr (kForm == Form::helical) {
+      const float first_slice = static_cast<float>(brick.z) - task.middle.z;
+      if (!describe_helix<kRun>(task, shared.columns[warp], first_slice, slot, shared.notes[warp])) cut.rows = 0;
+    }
     describe<kForm>(task, place, slot, cut, shared.notes[warp].pairs[lane / 2]);
-    if constexpr (kForm == Form::helical)
-      describe_helix<kRun>(task, shared.columns[warp], static_cast<float>(brick.z) - task.middle.z, slot,
-                           shared.notes[warp]);
   }
 
   static __device__ void add_views(const StripTask& task, const Box& box, int2 pairs, Shared& shared,
@@ -117,6 +118,7 @@ struct StripGrid {
     int end = pairs.x - warp / 4 * (kDescribed / 3);
 #pragma unroll 1
     for (int pair = pairs.x; pair < pairs.y;) {
+      __syncwarp();
       describe_from(task, box, pair, shared, warp);
       __syncwarp();
       end = min(end + kDescribed, pairs.y);
@@ -129,11 +131,10 @@ struct StripGrid {
           turn += kTeams;
         }
         const __half2* shares = nullptr;
-        if constexpr (kForm == Form::helical) shares = &shared.notes[warp].shares[noted][lane / 4];
+        if constexpr (kForm == Form::helical) shares = &shared.notes[warp].shares[noted][lane / 4 / runs_weighed(kRun)];
         sums.add(task, shared.lanes[lane], shared.notes[warp].pairs[noted], shares, 2 * stage * task.strip_bytes,
                  [&] { shared.stages[stage].filled.await(lap); });
-        __syncwarp();
-        if (lane == 0) shared.stages[stage].emptied.arrive();
+        shared.stages[stage].emptied.arrive();
         if (++stage == stages) {
           stage = 0;
           lap ^= 1;
@@ -154,7 +155,7 @@ struct StripGrid {
       shared.lanes[lane] = Lane::of(lane, cuda::shared_address(ring_of(shared)), kRun * task.lines[1]);
       if (lane < kMostStages) {
         shared.stages[lane].filled.start(2 * 32 * kFetchers);
-        shared.stages[lane].emptied.start(kWarps);
+        shared.stages[lane].emptied.start(kThreads);
       }
     }
     const int3 corner = corner_of(brick, warp);
@@ -163,11 +164,10 @@ struct StripGrid {
         __ballot_sync(kWholeWarp, lane < kWarpPatches && holds_voxels(task, box, x, corner.y, kPatchSide, kPatchSide));
     if (lane == 0) shared.live[warp] = live;
     if constexpr (kForm == Form::helical) {
-      constexpr float kToCentre = (kPatchSide - 1) / 2.0F;
-      if (lane < kWarpPatches) {
-        shared.columns[warp][lane] = task.helix.column_of(static_cast<float>(x) + kToCentre - task.middle.x,
-                                                          static_cast<float>(corner.y) + kToCentre - task.middle.y);
-      }
+      constexpr int kWidth = kPatchesWeighed * kPatchSide;
+      const float2 centre{static_cast<float>(corner.x + lane * kWidth) + (kWidth - 1) / 2.0F - task.middle.x,
+                          static_cast<float>(corner.y) + (kPatchSide - 1) / 2.0F - task.middle.y};
+      if (lane < kWeighedColumns) shared.columns[warp][lane] = task.helix.column_of(centre.x, centre.y);
     }
   }
 

@@ -20,6 +20,8 @@ constexpr std::array kNoises{1.0, 1.04, 1.08, 1.12};
 /// Over a short scan the slips do not cancel, and what is left would show as a step from one brick to the next. It may
 /// be as large as a packed sample's error.
 constexpr double kMostShift = 0.1;
+/// On a helix they do not either. With this much, the steps are smaller than the other differences from `exact`.
+constexpr double kMostHelicalShift = 0.04;
 /// A view's noise varies twofold with the phase, and n multiples of the golden ratio even that out to about 1 / n.
 constexpr Index kFewestViews = 64;
 /// A tensor core drops what it cannot add, which is half of 2^-23 of the sum on average. A pair of views takes about
@@ -42,6 +44,8 @@ constexpr double kProductSeconds = 3.2e-10;
 constexpr double kLevelViewSeconds = 1e-9;
 /// Fine strips share no loads between their taps.
 constexpr double kFineCost = 1.35;
+/// Helical ones are multiplied by their weights.
+constexpr double kHelicalCost = 1.4;
 /// Loading a brick before a batch and storing it after takes as long as this many views.
 constexpr Index kRevisitViews = 12;
 /// The wait for a full batch's last bricks.
@@ -69,6 +73,7 @@ double view_seconds(const Shape& shape, Work work, const Grid& grid, Index slice
   const Index bricks = std::max<Index>(Tiling(grid.box_of({0, slices}), shape.brick()).count(), multiprocessors);
   double window = shape.form == Form::level ? kLevelViewSeconds : kViewSeconds + work.products * kProductSeconds;
   if (shape.form == Form::fine) window *= kFineCost;
+  if (shape.form == Form::helical) window *= kHelicalCost;
   if (!has_full_tensor_cores(architecture)) window += work.products * kSlowProductSeconds;
   return static_cast<double>(bricks) * work.windows * window;
 }
@@ -78,13 +83,14 @@ double half_depth(const Shape& shape, const Grid& grid) {
   return static_cast<double>(std::min<Index>(shape.depth(), grid.size[2]) - 1) / 2;
 }
 
-/// A helix's weights are those of the middle of a patch's run. Its other voxels may lie beyond the detector's spare
+/// A helix's weights are those of the middle of a group of voxels. Its other voxels may lie beyond the detector's spare
 /// rows, where the weight has begun to rise like a parabola. This is what they lose by that.
 double lost_weight(const SystemGeometry& geometry, const Shape& shape, const WorstBrick& most) {
   const HelixWeights& helix = geometry.helix;
   double depth = 1;
   for (const Vec3 corner : geometry.outline) depth = std::min(depth, geometry.views[0].depth.at(corner));
-  const double slices = (shape.run - 1) / 2.0 + (kPatchSide - 1) / 2.0 * most.rise + 1;
+  const double slices =
+      (shape.run * runs_weighed(shape.run) - 1) / 2.0 + (kPatchesWeighed * kPatchSide - 1) / 2.0 * most.rise + 1;
   const double beyond = std::max(slices * helix.z_from[0] / depth - helix.spare, 0.0);
   return std::pow(beyond / helix.fade, 2) * beyond / (helix.high - helix.low);
 }
@@ -92,7 +98,8 @@ double lost_weight(const SystemGeometry& geometry, const Shape& shape, const Wor
 /// Empty unless bricks of this shape are too deep for the scan.
 std::string why_too_deep(const SystemGeometry& geometry, const Shape& shape, const WorstBrick& most) {
   const double reach = half_depth(shape, geometry.grid);
-  if (reach * most.nearness_on_axis > kMostSlip || reach * most.steady_nearness > kMostShift)
+  const double most_shift = geometry.is_helical() ? kMostHelicalShift : kMostShift;
+  if (reach * most.nearness_on_axis > kMostSlip || reach * most.steady_nearness > most_shift)
     return fmt::format("the source is so near that samples slip by {:.2f} slices", reach * most.nearness_on_axis);
   if (geometry.is_helical() && lost_weight(geometry, shape, most) > kMostLostWeight)
     return "the detector spans too few slices of the helix";

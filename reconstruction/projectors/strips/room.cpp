@@ -52,6 +52,8 @@ std::array<double, 2> centres(const Grid& grid, const VoxelPlane& plane, const V
 double steady_nearness(const SystemGeometry& geometry, const Upright& upright) {
   const Vec3 reach = reach_of(geometry.grid);
   const HelixWeights& helix = geometry.helix;
+  // A half fan sees the rim from half a turn.
+  if (!helix.opposites) return 2 / kPi * norm(upright.geometry.views[0].depth.slope) * norm(reach);
   const HelixColumn axis = geometry.is_helical() ? helix.column_at(0, 0) : HelixColumn{};
   const int heights = geometry.is_helical() ? 9 : 1;
   std::vector<double> found;
