@@ -6,6 +6,7 @@
 
 #include "io/output/replace.hpp"
 #include "io/text/patterns.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest {
 namespace {
@@ -36,17 +37,22 @@ std::string digest(const std::string& text) { return fmt::format("{:016x}", std:
 
 /// Of their names, sizes and times, which a move keeps.
 std::string digest_of_files(const std::vector<fs::path>& files) {
-  std::vector<std::string> lines;
-  const auto add = [&](const fs::path& file, const fs::path& home) {
-    const io::Stamp stamp = io::Stamp::of(file);
-    if (!fs::is_directory(file))
-      lines.push_back(fmt::format("{} {} {}", file.lexically_relative(home).string(), stamp.bytes, stamp.nanoseconds));
+  std::vector<std::pair<fs::path, fs::path>> found;
+  const auto add = [&](const fs::directory_entry& entry, const fs::path& home) {
+    std::error_code fault;
+    if (!entry.is_directory(fault)) found.emplace_back(entry.path(), home);
   };
   for (const fs::path& file : files) {
-    add(file, file.parent_path());
     std::error_code fault;
-    for (const auto& entry : fs::recursive_directory_iterator(file, fault)) add(entry.path(), file.parent_path());
+    add(fs::directory_entry(file, fault), file.parent_path());
+    for (const auto& entry : fs::recursive_directory_iterator(file, fault)) add(entry, file.parent_path());
   }
+  std::vector<std::string> lines(found.size());
+  parallel_for(std::ssize(found), [&](Index i) {
+    const auto& [file, home] = found[i];
+    const io::Stamp stamp = io::Stamp::of(file);
+    lines[i] = fmt::format("{} {} {}", file.lexically_relative(home).string(), stamp.bytes, stamp.nanoseconds);
+  });
   std::sort(lines.begin(), lines.end());
   return digest(fmt::format("{}", fmt::join(lines, "\n")));
 }

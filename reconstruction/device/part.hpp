@@ -49,7 +49,7 @@ class Part {
   Part& operator=(const Part&) = delete;
   virtual ~Part() = default;
 
-  /// What it holds after `allocate`. It grows with each member of `capacity`.
+  /// The most that it holds after `allocate`. It grows with each member of `capacity`.
   virtual Memory memory(const Capacity& capacity) const = 0;
   /// The time for one batch and one slab that fill `capacity`. It only ranks plans, so it may be rough.
   virtual double seconds(const Capacity& capacity) const = 0;

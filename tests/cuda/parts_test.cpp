@@ -71,6 +71,8 @@ TEST_F(Parts, TheRowFilterAndTheTransfersAllocateWhatTheyState) {
     const auto part = make();
     const Index before = resident_bytes();
     part->allocate(kCapacity, nullptr);
+    // A writer pins its ring once the GPU has its first slab to work on.
+    if constexpr (requires { part->end(Slab{}); }) part->end(Slab{});
     EXPECT_NEAR(resident_bytes() - before, part->memory(kCapacity).host, 4 * kStep) << name;
   };
   expect_both("loader", [&] { return cuda::make_loader(scan, 0); });

@@ -33,16 +33,17 @@ double seams(const Volume& ours, const Volume& exact, CellShape brick) {
   return worst;
 }
 
-/// How far the mean of the worst block of 4^3 voxels is from `exact`'s, within 50 voxels of the axis.
-double level_error(const Volume& ours, const Volume& exact) {
+/// How far the mean of the worst block of this shape is from `exact`'s, within 50 voxels of the axis.
+double level_error(const Volume& ours, const Volume& exact, CellShape shape) {
   const Box all = ours.grid.box();
-  const Tiling blocks({{44, 116}, {44, 116}, all.z}, {4, 4, 4});
+  const Tiling blocks({{48, 112}, {48, 112}, all.z}, shape);
   double worst = 0;
   for (Index i = 0; i < blocks.count(); ++i) {
     const Box block = blocks[i];
     double difference = 0;
     for (Index k = 0; k < block.count(); ++k) {
-      const Index voxel = all.offset(block.x.begin + k % 4, block.y.begin + k / 4 % 4, block.z.begin + k / 16);
+      const Index voxel = all.offset(block.x.begin + k % shape.x, block.y.begin + k / shape.x % shape.y,
+                                     block.z.begin + k / (shape.x * shape.y));
       difference += ours.voxels[voxel] - exact.voxels[voxel];
     }
     worst = std::max(worst, std::abs(difference) / static_cast<double>(block.count()));
@@ -79,8 +80,10 @@ TEST_F(StripGeometries, KeepAFlatRegionsLevel) {
     rig.phantom = {{.solid = Solid::cylinder, .radii_mm = {75, 75, height_mm}, .per_mm = 1}};
     rig.grid.size[2] = std::min<Index>(rig.grid.size[2], 64);
     const std::vector<float> views = rig.projections(1);
-    const double error = level_error(fdk(on_gpu(rig.request(), Sampling::strips), views),
-                                     fdk(on_gpu(rig.request(), Sampling::exact), views));
+    const Volume ours = fdk(on_gpu(rig.request(), Sampling::strips), views);
+    const Volume exact = fdk(on_gpu(rig.request(), Sampling::exact), views);
+    // Thin blocks show a ripple from one voxel of a patch to the next.
+    const double error = std::max(level_error(ours, exact, {4, 4, 4}), level_error(ours, exact, {1, 16, 16}));
     fmt::print("{}: the worst block is {:.4f}% off\n", label, 100 * error);
     EXPECT_LT(error, 1e-3) << label;
   }

@@ -4,11 +4,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "io/guard/guard.hpp"
 #include "io/image/raw.hpp"
 #include "reconstruction/core/error.hpp"
+#include "reconstruction/core/parallel.hpp"
 
 namespace tomonest::io::zarr {
 namespace {
@@ -102,10 +104,11 @@ int encode(std::span<const std::byte> chunk, PixelType type, std::span<std::byte
 
 bool Array::holds(const Box& box) const {
   const Tiling parts(box, chunk);
-  for (Index i = 0; i < parts.count(); ++i) {
-    if (Stamp::of(file_of(*this, parts[i])).bytes <= 0) return false;
-  }
-  return true;
+  std::atomic<bool> whole = true;
+  parallel_for(parts.count(), [&](Index i) {
+    if (Stamp::of(file_of(*this, parts[i])).bytes <= 0) whole = false;
+  });
+  return whole;
 }
 
 void Array::read(const Box& box, void* out) const {

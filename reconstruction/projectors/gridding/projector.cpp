@@ -16,7 +16,7 @@ constexpr double kWaveSeconds = 2.5e-8;
 /// For a cell of the grid of frequencies, through both transforms.
 constexpr double kCellSeconds = 6e-9;
 /// For `exact` to add a view to a voxel, at best.
-constexpr double kDirectSeconds = 2e-10;
+constexpr double kDirectSeconds = 1.4e-10;
 
 constexpr Index kMostViews = 256;
 /// A slice has enough parts for this many threads.

@@ -45,8 +45,8 @@ struct Notes {
 template <>
 struct Notes<Form::helical> {
   PairNotes pairs[kDescribed];
-  /// For each pair, weighed column and height: both views' weights. One more puts the pairs in different banks.
-  __half2 shares[kDescribed][kWeighedColumns * 8 + 1];
+  /// For each pair, patch and height: both views' weights. One more puts the pairs in different banks.
+  __half2 shares[kDescribed][kWarpPatches * 8 + 1];
 };
 
 /// Where a warp lies.
@@ -126,11 +126,11 @@ __device__ void describe(const StripTask& task, const WarpPlace& warp, int slot,
                         .counts = side == 0 ? counts : state};
 }
 
-/// The lane notes the share that view `slot` has of each group of patches and runs, at its centre. All views are
+/// The lane notes the share that view `slot` has of each group of runs of each patch, at its centre. All views are
 /// weighed at the same points, so the weights of a line still add up to 1. `first_slice` is from the grid's centre.
 /// Returns false if all shares are 0.
 template <int kRun>
-__device__ bool describe_helix(const StripTask& task, const HelixColumn (&columns)[kWeighedColumns], float first_slice,
+__device__ bool describe_helix(const StripTask& task, const HelixColumn (&columns)[kWarpPatches], float first_slice,
                                int slot, Notes<Form::helical>& notes) {
   constexpr int kHeights = 8 / runs_weighed(kRun);
   constexpr int kApart = kRun * runs_weighed(kRun);
@@ -139,7 +139,7 @@ __device__ bool describe_helix(const StripTask& task, const HelixColumn (&column
   __half* shares = reinterpret_cast<__half*>(notes.shares[lane / 2]) + lane % 2;
   bool has_share = false;
 #pragma unroll 1
-  for (int column = 0; column < kWeighedColumns; ++column) {
+  for (int column = 0; column < kWarpPatches; ++column) {
     std::array<float, kHeights> weights{};
     task.helix.weigh_slices<kHeights>(columns[column], turn, first_slice + (kApart - 1) / 2.0F, kApart,
                                       [&](const std::array<float, kHeights>& found) {

@@ -49,8 +49,8 @@ struct StripGrid {
     Cut cuts[kMostBatch];
     Lane lanes[32];
     Stage stages[kMostStages];
-    /// On a helix, through the centres of the patches that share their weights.
-    HelixColumn columns[kWarps][kWeighedColumns];
+    /// On a helix, through the patches' centres.
+    HelixColumn columns[kWarps][kWarpPatches];
     /// As in WarpPlace.
     unsigned live[kWarps];
     Notes<kForm> notes[kWarps];
@@ -164,10 +164,10 @@ struct StripGrid {
         __ballot_sync(kWholeWarp, lane < kWarpPatches && holds_voxels(task, box, x, corner.y, kPatchSide, kPatchSide));
     if (lane == 0) shared.live[warp] = live;
     if constexpr (kForm == Form::helical) {
-      constexpr int kWidth = kPatchesWeighed * kPatchSide;
-      const float2 centre{static_cast<float>(corner.x + lane * kWidth) + (kWidth - 1) / 2.0F - task.middle.x,
-                          static_cast<float>(corner.y) + (kPatchSide - 1) / 2.0F - task.middle.y};
-      if (lane < kWeighedColumns) shared.columns[warp][lane] = task.helix.column_of(centre.x, centre.y);
+      constexpr float kToCentre = (kPatchSide - 1) / 2.0F;
+      const float2 centre{static_cast<float>(x) + kToCentre - task.middle.x,
+                          static_cast<float>(corner.y) + kToCentre - task.middle.y};
+      if (lane < kWarpPatches) shared.columns[warp][lane] = task.helix.column_of(centre.x, centre.y);
     }
   }
 

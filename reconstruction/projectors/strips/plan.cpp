@@ -89,8 +89,7 @@ double lost_weight(const SystemGeometry& geometry, const Shape& shape, const Wor
   const HelixWeights& helix = geometry.helix;
   double depth = 1;
   for (const Vec3 corner : geometry.outline) depth = std::min(depth, geometry.views[0].depth.at(corner));
-  const double slices =
-      (shape.run * runs_weighed(shape.run) - 1) / 2.0 + (kPatchesWeighed * kPatchSide - 1) / 2.0 * most.rise + 1;
+  const double slices = (shape.run * runs_weighed(shape.run) - 1) / 2.0 + (kPatchSide - 1) / 2.0 * most.rise + 1;
   const double beyond = std::max(slices * helix.z_from[0] / depth - helix.spare, 0.0);
   return std::pow(beyond / helix.fade, 2) * beyond / (helix.high - helix.low);
 }

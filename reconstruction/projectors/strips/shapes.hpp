@@ -38,10 +38,7 @@ inline constexpr int kMostTaps = 10;
 inline constexpr int kFewestStages = 2;
 inline constexpr int kMostStages = 6;
 
-/// On a helix, this many patches side by side share their weights.
-inline constexpr int kPatchesWeighed = 2;
-inline constexpr int kWeighedColumns = kWarpPatches / kPatchesWeighed;
-/// So do this many runs.
+/// On a helix, this many runs of a patch share their weights. Two patches could not: a level would ripple by 0.2%.
 constexpr int runs_weighed(int run) { return run > 3 ? 1 : run == 3 ? 2 : 4; }
 
 /// The consecutive slices that a thread may sum. Being odd, they put a warp's loads in different banks.
@@ -68,11 +65,11 @@ constexpr int rows_per_slice(Form form) { return form == Form::fine ? 2 : 1; }
 
 /// A thread block's shared memory starts with its tables. Each warp's notes follow, and then the strips.
 constexpr int tables_bytes(Form form) {
-  return 16 * (form == Form::level ? kMostLevelBatch : kMostBatch + 32 + kMostStages + kWarps * kWeighedColumns + 3);
+  return 16 * (form == Form::level ? kMostLevelBatch : kMostBatch + 32 + kMostStages + kWarps * kWarpPatches + 3);
 }
 constexpr int notes_bytes(Form form) {
   if (form == Form::level) return kLevelWarps * 32 * 40;
-  return kWarps * kDescribed * (form == Form::helical ? 96 + 68 : 96);
+  return kWarps * kDescribed * (form == Form::helical ? 96 + 132 : 96);
 }
 
 /// Before the first view and after the last, a warp passes its voxels through this much of the notes and the strips.

@@ -75,9 +75,7 @@ class Sums {
     }
     const Offsets offsets[2] = {{lane, slopes[0]}, {lane, slopes[1]}};
     const auto* strips = static_cast<const char*>(__cvta_shared_to_generic(lane.address + stage));
-    const auto share = [&](int p, int view) {
-      return kForm == Form::helical ? part(shares[p / kPatchesWeighed * 8], view) : __half2{};
-    };
+    const auto share = [&](int p, int view) { return kForm == Form::helical ? part(shares[8 * p], view) : __half2{}; };
 #pragma unroll
     for (int p = 0; p < kWarpPatches; ++p) {
       Taps<2> taps{{Window(task, offsets[0], patch.views[0], share(p, 0), strips),

@@ -43,6 +43,25 @@ bool all_finite(const float* values, Index count) {
 
 Index filter_scratch_floats(const RowRules& rules) { return Index{kFilterRows} * rules.length; }
 
+/// From the FFT's pairs to `target`, in the order in which `out` lies in memory.
+void store_rows(const RowRules& rules, const float* pairs, Index rows, float* target, const Views& out) {
+  const auto store = [&](Index pair, int column) {
+    const float* both = pairs + 2 * (pair * rules.length + rules.output_position(column));
+    float* first = target + column * out.column_step + 2 * pair * out.row_step;
+    first[0] = both[0];
+    first[out.row_step] = both[1];
+  };
+  if (out.column_step == 1) {
+    for (Index pair = 0; pair < rows / 2; ++pair) {
+      for (int column = 0; column < rules.filtered_columns; ++column) store(pair, column);
+    }
+    return;
+  }
+  for (int column = 0; column < rules.filtered_columns; ++column) {
+    for (Index pair = 0; pair < rows / 2; ++pair) store(pair, column);
+  }
+}
+
 /// Corrects, weights and filters one view into its window of `out`. Returns the pixels repaired in the rows `counted`.
 Index filter_window(const RowRules& rules, const std::vector<float>& response, const CorrectedView& image, Index view,
                     Range counted, const Views& out, float* scratch) {
@@ -65,15 +84,7 @@ Index filter_window(const RowRules& rules, const std::vector<float>& response, c
     if (!all_finite(scratch, Index{rows} * rules.length)) {
       throw InputError(fmt::format("view {} holds values too large to filter; check it for corrupt pixels", view));
     }
-    for (int column = 0; column < rules.filtered_columns; ++column) {
-      float* target = out.start_of<float>(view) + column * out.column_step + first * out.row_step;
-      const int position = rules.output_position(column);
-      for (Index pair = 0; pair < rows / 2; ++pair) {
-        const float* both = scratch + 2 * (pair * rules.length + position);
-        target[2 * pair * out.row_step] = both[0];
-        target[(2 * pair + 1) * out.row_step] = both[1];
-      }
-    }
+    store_rows(rules, scratch, rows, out.start_of<float>(view) + first * out.row_step, out);
   }
   return repaired;
 }
