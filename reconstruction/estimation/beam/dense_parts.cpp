@@ -11,27 +11,23 @@
 namespace tomonest::beam {
 namespace {
 
-/// How far each ray runs through a shape. Only the rows that are read are projected.
-class Paths : public ProjectionSource {
- public:
-  Paths(std::shared_ptr<const PriorVolume> shape, const Scan& scan)
-      : views_(std::move(shape), scan),
-        shape_{.columns = scan.columns, .rows = scan.rows, .views = scan.view_count()} {}
-
-  StackShape shape() const override { return shape_; }
-  void read(Index view, Range rows, void* out) const override {
-    const PriorViews::Rule rule = views_.rule(HostAddress{});
-    auto* path = static_cast<float*>(out);
-    for (Index row = rows.begin; row < rows.end; ++row) {
-      for (Index column = 0; column < shape_.columns; ++column)
-        *path++ = rule.integral(rule.rays[view].of(static_cast<float>(column), static_cast<float>(row)));
-    }
+/// How far the rays of some rows run through a shape.
+cv::Mat1f paths_through(const PriorViews& shape, Index columns, Index view, Range rows) {
+  const PriorViews::Rule rule = shape.rule(HostAddress{});
+  cv::Mat1f paths(static_cast<int>(rows.size()), static_cast<int>(columns));
+  for (int i = 0; i < paths.rows; ++i) {
+    for (int column = 0; column < paths.cols; ++column)
+      paths(i, column) =
+          rule.integral(rule.rays[view].of(static_cast<float>(column), static_cast<float>(rows.begin + i)));
   }
+  return paths;
+}
 
- private:
-  PriorViews views_;
-  StackShape shape_;
-};
+cv::Mat1f rows_of(const Miniature& miniature, Index view, Range rows) {
+  cv::Mat1f values(static_cast<int>(rows.size()), static_cast<int>(miniature.scan.columns));
+  miniature.source_of(miniature.pixels).read(view, rows, values.data);
+  return values;
+}
 
 }  // namespace
 
@@ -101,12 +97,15 @@ bool harden_the_beam(const DenseParts& parts, const Miniature& miniature, const 
   constexpr double kLeastErrors = 8;
   // Of the longest path's line integral. At one energy, the blur of sharp edges imitates a few hundredths.
   constexpr double kLeastLoss = 0.1;
-  const ArraySource source = miniature.source_of(miniature.pixels);
-  const PreparedScan scan(source, miniature.scan, {});
-  const Paths projected(parts.shape, miniature.scan);
-  const std::vector<Section> paths = sinograms_at(scan.through(projected), miniature.field, parts.heights_mm, observer);
+  const auto sinograms = [&](const RowReader& read_rows) {
+    return sinograms_at(miniature.scan, read_rows, miniature.field, parts.heights_mm, observer);
+  };
+  const PriorViews shape(parts.shape, miniature.scan);
+  const std::vector<Section> paths =
+      sinograms([&](Index view, Range rows) { return paths_through(shape, miniature.scan.columns, view, rows); });
   if (paths.empty()) return false;
-  const Support loss = loss_along(paths, sinograms_at(scan, miniature.field, parts.heights_mm, observer));
+  const Support loss =
+      loss_along(paths, sinograms([&](Index view, Range rows) { return rows_of(miniature, view, rows); }));
   const double longest = std::ranges::max(paths, {}, &Section::peak).peak;
   return loss.share > kLeastErrors * loss.error && loss.share * longest > kLeastLoss * parts.top;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "reconstruction/geometry/pixel_map.hpp"
-#include "reconstruction/views/correction/host_pass.hpp"
 
 namespace tomonest::beam {
 namespace {
@@ -13,18 +12,6 @@ struct Aim {
   /// The cosine of the ray's rise.
   double level_share = 1;
 };
-
-/// Some rows of a view's line integrals.
-cv::Mat1f read_rows(const PreparedScan& scan, Index view, Range rows) {
-  const PixelRules rules = scan.calibration().host_rules();
-  RawRows raw;
-  raw.read(scan.source(), view, rules.raw_rows(rows));
-  cv::Mat1f values(static_cast<int>(rows.size()), rules.columns);
-  int repairs = 0;
-  for (int i = 0; i < values.rows; ++i)
-    raw.through(rules).line_integrals(static_cast<int>(rows.begin) + i, values[i], repairs);
-  return values;
-}
 
 /// The mean powers under a tent that reaches `reach` columns and one row each way.
 RayPowers powers_at(const cv::Mat1f& values, double column, double row, double reach) {
@@ -46,31 +33,31 @@ RayPowers powers_at(const cv::Mat1f& values, double column, double row, double r
 }  // namespace
 
 std::vector<LevelRay> LevelRays::read(Index view, double z_mm) const {
-  const Scan& binned = scan_.binned();
   const Pose& pose = orbit_.poses[view];
-  const PixelMap map(binned, binned.views[view]);
+  const PixelMap map(detector_, detector_.views[view]);
   const auto is_within = [](double place, Index count) {
     return place > -0.5 && place < static_cast<double>(count) - 0.5;
   };
   std::vector<LevelRay> rays(samples_);
   std::vector<Aim> aims(samples_);
-  Range rows{binned.rows, 0};
+  Range rows{detector_.rows, 0};
   for (int i = 0; i < samples_; ++i) {
     const double distance = (i - 0.5 * (samples_ - 1)) * pitch_mm_;
-    const double sine = binned.beam == Beam::cone ? distance / pose.radius : 0;
+    const double sine = detector_.beam == Beam::cone ? distance / pose.radius : 0;
     const double cosine = std::sqrt(1 - sine * sine);
     const Vec3 nearest =
         horizontal(orbit_.axis) + distance * (cosine * pose.across - sine * pose.along) + Vec3{0, 0, z_mm};
-    const Vec3 ray = binned.beam == Beam::cone ? nearest - binned.views[view].source : binned.views[view].source;
+    const Vec3 ray =
+        detector_.beam == Beam::cone ? nearest - detector_.views[view].source : detector_.views[view].source;
     aims[i] = {.pixel = map.pixel_of(nearest), .level_share = norm(horizontal(ray)) / norm(ray)};
     const auto [column, row] = aims[i].pixel;
-    rays[i].is_measured = is_within(column, binned.columns) && is_within(row, binned.rows);
+    rays[i].is_measured = is_within(column, detector_.columns) && is_within(row, detector_.rows);
     rays[i].angle = wrap(std::atan2(-ray.x, ray.y), 2 * kPi);
     if (rays[i].is_measured) rows = rows | Range{0, 2}.shifted(static_cast<Index>(std::floor(row)));
   }
-  rows = rows & Range{0, binned.rows};
+  rows = rows & Range{0, detector_.rows};
   if (rows.empty()) return rays;
-  const cv::Mat1f values = read_rows(scan_, view, rows);
+  const cv::Mat1f values = read_rows_(view, rows);
   const double reach = std::max(pitch_mm_ / orbit_.pixel_width_mm, 1.0);
   for (int i = 0; i < samples_; ++i) {
     if (!rays[i].is_measured) continue;

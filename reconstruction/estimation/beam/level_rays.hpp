@@ -18,15 +18,16 @@ struct LevelRay {
 class LevelRays {
  public:
   /// The references must outlive it. The rays cover `width_mm` about the axis.
-  LevelRays(const PreparedScan& scan, const Orbit& orbit, int samples, double width_mm)
-      : scan_(scan), orbit_(orbit), samples_(samples), pitch_mm_(width_mm / samples) {}
+  LevelRays(const Scan& detector, const RowReader& read_rows, const Orbit& orbit, int samples, double width_mm)
+      : detector_(detector), read_rows_(read_rows), orbit_(orbit), samples_(samples), pitch_mm_(width_mm / samples) {}
 
   int samples() const { return samples_; }
   double pitch_mm() const { return pitch_mm_; }
   std::vector<LevelRay> read(Index view, double z_mm) const;
 
  private:
-  const PreparedScan& scan_;
+  const Scan& detector_;
+  const RowReader& read_rows_;
   const Orbit& orbit_;
   int samples_;
   double pitch_mm_;

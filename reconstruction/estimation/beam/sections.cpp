@@ -26,6 +26,18 @@ constexpr double kSteepest = 0.05;
 /// Of the peak. An outermost ray that holds more is cut by the field.
 constexpr double kCutEdge = 0.04;
 
+/// Some rows of a view's line integrals.
+cv::Mat1f line_integrals(const PreparedScan& scan, Index view, Range rows) {
+  const PixelRules rules = scan.calibration().host_rules();
+  RawRows raw;
+  raw.read(scan.source(), view, rules.raw_rows(rows));
+  cv::Mat1f values(static_cast<int>(rows.size()), rules.columns);
+  int repairs = 0;
+  for (int i = 0; i < values.rows; ++i)
+    raw.through(rules).line_integrals(static_cast<int>(rows.begin) + i, values[i], repairs);
+  return values;
+}
+
 /// Spread over the turn in which the source passes a height.
 std::vector<Index> views_for(const FieldOfView& field, double z_mm, Index most) {
   const Orbit& orbit = field.orbit;
@@ -127,7 +139,7 @@ int angles_in(const FieldOfView& field) {
   return static_cast<int>(std::lround(in_turn * 180 / std::clamp(field.redundancy.arc_deg, 180.0, 360.0)));
 }
 
-std::optional<LevelRays> rays_of(const PreparedScan& scan, const FieldOfView& field) {
+std::optional<LevelRays> rays_of(const Scan& detector, const RowReader& read_rows, const FieldOfView& field) {
   constexpr Index kFewestSamples = 24;
   constexpr int kFewestAngles = 24;
   const double width_mm = 2 * field.redundancy.field_radius_mm;
@@ -135,7 +147,7 @@ std::optional<LevelRays> rays_of(const PreparedScan& scan, const FieldOfView& fi
   const Index samples = std::min(static_cast<Index>(width_mm / field.orbit.pixel_width_mm) - 1, kMostSamples);
   if (field.orbit.is_laminography() || samples < kFewestSamples || angles_in(field) < kFewestAngles)
     return std::nullopt;
-  return LevelRays(scan, field.orbit, static_cast<int>(samples), width_mm - field.orbit.pixel_width_mm);
+  return LevelRays(detector, read_rows, field.orbit, static_cast<int>(samples), width_mm - field.orbit.pixel_width_mm);
 }
 
 /// With no images yet.
@@ -196,9 +208,9 @@ cv::Mat1f mixed(const Powers& powers, const Curve& curve) {
   return sum;
 }
 
-std::vector<Section> sinograms_at(const PreparedScan& scan, const FieldOfView& field,
+std::vector<Section> sinograms_at(const Scan& detector, const RowReader& read_rows, const FieldOfView& field,
                                   const std::vector<double>& heights_mm, const Observer& observer) {
-  const std::optional<LevelRays> rays = rays_of(scan, field);
+  const std::optional<LevelRays> rays = rays_of(detector, read_rows, field);
   std::vector<Section> sections;
   for (const double z_mm : heights_mm) {
     if (auto section = rays ? section_at(*rays, field, z_mm, observer) : std::nullopt)
@@ -208,9 +220,10 @@ std::vector<Section> sinograms_at(const PreparedScan& scan, const FieldOfView& f
 }
 
 std::vector<Section> cut_sections(const PreparedScan& scan, const FieldOfView& field, const Observer& observer) {
-  const std::optional<LevelRays> rays = rays_of(scan, field);
+  const RowReader read_rows = [&](Index view, Range rows) { return line_integrals(scan, view, rows); };
+  const std::optional<LevelRays> rays = rays_of(scan.binned(), read_rows, field);
   if (!rays) return {};
-  std::vector<Section> sections = sinograms_at(scan, field, heights_of(*rays, field), observer);
+  std::vector<Section> sections = sinograms_at(scan.binned(), read_rows, field, heights_of(*rays, field), observer);
   std::erase_if(sections, [](const Section& section) { return section.is_cut; });
   if (!sections.empty()) add_images(sections, observer);
   return sections;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <opencv2/core.hpp>
 #include <vector>
 
@@ -34,8 +35,11 @@ struct Section {
 /// is too short, or the sample is wider than the field.
 std::vector<Section> cut_sections(const PreparedScan& scan, const FieldOfView& field, const Observer& observer);
 
+/// Gives some rows of a view's line integrals. Several threads call it.
+using RowReader = std::function<cv::Mat1f(Index view, Range rows)>;
+
 /// Sections with no images, at those of the heights whose rays are all measured. The field may cut the sample.
-std::vector<Section> sinograms_at(const PreparedScan& scan, const FieldOfView& field,
+std::vector<Section> sinograms_at(const Scan& detector, const RowReader& read_rows, const FieldOfView& field,
                                   const std::vector<double>& heights_mm, const Observer& observer);
 
 }  // namespace tomonest::beam
