@@ -125,7 +125,7 @@ void Array::read(const Box& box, void* out) const {
   }
 }
 
-void Array::write(const Box& box, const void* values) const {
+void Array::write(const Box& box, const void* values, const ChunkVisitor& visit) const {
   const Tiling parts(box, chunk);
   // Two blocks of this size would go back to the system after each call. One stays with the thread.
   const auto size = static_cast<std::size_t>(chunk_bytes());
@@ -137,6 +137,7 @@ void Array::write(const Box& box, const void* values) const {
     const fs::path path = file_of(*this, whole);
     if (parts[i] != whole) std::fill(buffer.begin(), buffer.end(), std::byte{});
     copy_overlap(box, values, whole, buffer.data(), bytes_of(type));
+    if (visit) visit(whole, buffer.data());
     const int bytes = encode(buffer, type, packed);
     if (bytes <= 0) throw MachineError(path.string() + ": Blosc could not compress the chunk");
     if (i == 0 || parts[i].x.begin <= parts[i - 1].x.begin) make_folders(path.parent_path());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 
 #include "io/formats/zarr/codecs.hpp"
@@ -62,8 +63,10 @@ struct Array {
   /// Every chunk that `box` meets has a file, and none is empty.
   bool holds(const Box& box) const;
   void read(const Box& box, void* out) const;
+  /// Is shown a chunk's place, which may reach past the array's end, and its voxels while they are in the cache.
+  using ChunkVisitor = std::function<void(const Box& whole, const void* voxels)>;
   /// For an array of ours. `box` is whole chunks, clipped by the array's end. They are on the disk when this returns.
-  void write(const Box& box, const void* values) const;
+  void write(const Box& box, const void* values, const ChunkVisitor& visit = {}) const;
 };
 
 }  // namespace tomonest::io::zarr

@@ -20,18 +20,22 @@ constexpr Index kCoarsestSide = 64;
 
 template <class T>
 T mean_of(const std::array<const T*, 4>& rows, Index left, Index right) {
-  double sum = 0;
-  for (const T* row : rows) sum = sum + row[left] + row[right];
-  return static_cast<T>(std::is_integral_v<T> ? nearest_whole(sum / 8) : sum / 8);
+  using Real = std::conditional_t<std::is_same_v<T, float>, float, double>;
+  // In pairs, so that equal voxels have their own value as their mean. In eighths, so that no sum overflows.
+  const auto pair = [&](int i) { return static_cast<Real>(rows[i][left]) / 8 + static_cast<Real>(rows[i][right]) / 8; };
+  const Real mean = (pair(0) + pair(1)) + (pair(2) + pair(3));
+  if constexpr (std::is_integral_v<T>) return static_cast<T>(nearest_whole(mean));
+  return static_cast<T>(mean);
 }
 
 Range halved(Range range) { return {range.begin / 2, ceil_div(range.end, 2)}; }
 Box halved(const Box& box) { return {halved(box.x), halved(box.y), halved(box.z)}; }
 Range doubled(Range range) { return {2 * range.begin, 2 * range.end}; }
 
-/// `voxels` is an array of `from`, and `means` one of `into`. Each mean is of the up to eight voxels that it covers.
+/// Halves the part `from` of the array `voxels` of `held`, into the array `means` of `into`. Each mean is of the up to
+/// eight voxels that it covers.
 template <class T>
-void halve(const Box& from, const T* voxels, const Box& into, T* means) {
+void halve(const Box& from, const Box& held, const T* voxels, const Box& into, T* means) {
   const Box to = halved(from);
   for (Index line = 0; line < to.y.size() * to.z.size(); ++line) {
     const Index y = to.y.begin + line % to.y.size();
@@ -39,7 +43,7 @@ void halve(const Box& from, const T* voxels, const Box& into, T* means) {
     // At an odd end the last voxel stands in twice, which leaves the mean as it is.
     std::array<const T*, 4> rows{};
     for (int i = 0; i < 4; ++i)
-      rows[i] = &voxels[from.offset(from.x.begin, std::min(2 * y + i % 2, from.y.end - 1),
+      rows[i] = &voxels[held.offset(from.x.begin, std::min(2 * y + i % 2, from.y.end - 1),
                                     std::min(2 * z + i / 2, from.z.end - 1))];
     T* out = &means[into.offset(to.x.begin, y, z)];
     const Index pairs = from.x.size() / 2;
@@ -56,7 +60,7 @@ void write_from_finer(const zarr::Array& fine, const zarr::Array& coarse, const 
   const Tiling parts(Box{doubled(box.x), doubled(box.y), doubled(box.z)} & fine.box(), fine.chunk);
   for (Index part = 0; part < parts.count(); ++part) {
     fine.read(parts[part], voxels);
-    halve(parts[part], voxels, box, means);
+    halve(parts[part], parts[part], voxels, box, means);
   }
   coarse.write(box, means);
 }
@@ -96,13 +100,14 @@ class ZarrWriter : public Writer {
   }
 
   void write(const Box& box, const void* pixels) override {
-    levels_[0].write(box, pixels);
-    if (levels_.size() == 1) return;
+    if (levels_.size() == 1) return levels_[0].write(box, pixels);
     visit_type(info_.type, [&](auto zero) {
       using T = decltype(zero);
       const Box half = halved(box);
       const auto means = std::make_unique_for_overwrite<T[]>(half.count());
-      halve(box, static_cast<const T*>(pixels), half, means.get());
+      levels_[0].write(box, pixels, [&](const Box& whole, const void* chunk) {
+        halve(whole & box, whole, static_cast<const T*>(chunk), half, means.get());
+      });
       levels_[1].write(half, means.get());
     });
   }
