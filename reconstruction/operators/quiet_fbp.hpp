@@ -11,10 +11,10 @@
 namespace tomonest {
 
 /// The settings' budgets hold, shared out as the assignment says.
-void quiet_fbp(const PreparedScan& scan, const Grid& grid, const Settings& settings, const Target& target,
-               VolumeSink& sink, const Assignment& assignment, const Observer& observer);
+void quiet_fbp(const PreparedScan& scan, const Grid& grid, Settings settings, const Target& target, VolumeSink& sink,
+               const Assignment& assignment, const Observer& observer);
 
-/// Of a small volume, on the CPU.
+/// Of a small volume, on the CPU. It samples exactly, unless the settings name another way.
 std::vector<float> small_fbp(const PreparedScan& scan, const Grid& grid, Settings settings, const Observer& observer);
 
 }  // namespace tomonest

@@ -194,7 +194,8 @@ void add_images(std::vector<Section>& sections, const Observer& observer) {
   const Scan parallel =
       make_scan({.beam = Beam::parallel, .angles_deg = even_angles(angles, 0, 180.0 / angles)}, samples, rows);
   const Corrections none{.truncation = Truncation::none};
-  std::vector<float> voxels = small_fbp({source, parallel, none}, {.size = {samples, samples, rows}}, {}, observer);
+  std::vector<float> voxels = small_fbp({source, parallel, none}, {.size = {samples, samples, rows}},
+                                        {.sampling = Sampling::gridding}, observer);
   for (Index row = 0; row < rows; ++row)
     sections[row / kPowers].images[row % kPowers] =
         cv::Mat1f(samples, samples, &voxels[row * samples * samples]).clone();
