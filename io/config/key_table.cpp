@@ -448,11 +448,10 @@ std::vector<Key> all_keys() {
        .type = words<Sampling>(),
        .fallback = "auto",
        .meaning = "On a GPU, `strips` interpolates on tensor cores. `packed` takes four slices from one texture fetch, "
-                  "and `bilinear` one "
-                  "with the hardware's 8-bit weights. On the CPU, `gridding` takes a parallel beam through the Fourier "
-                  "domain, and "
-                  "`upright` undoes a roll first. `exact` has float32 weights, on both. `auto` takes the fastest that "
-                  "[is accurate](sampling.md#what-auto-takes). Solvers have `strips` and `exact`.",
+                  "and `bilinear` one with the hardware's 8-bit weights. On the CPU, `gridding` takes a parallel beam "
+                  "through the Fourier domain, and `upright` undoes a roll first. `exact` has float32 weights, on "
+                  "both. `auto` takes the fastest that [is accurate](sampling.md#what-auto-takes). Solvers have "
+                  "`strips` and `exact`.",
        .binding = bind<&Config::settings, &Settings::sampling>(),
        .resolved = true,
        .keyword_of = all_functions},
