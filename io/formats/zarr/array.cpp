@@ -1,6 +1,5 @@
 #include "io/formats/zarr/array.hpp"
 
-#include <blosc.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -88,18 +87,6 @@ void copy_from_chunk(const Array& array, const Box& whole, const std::byte* chun
   }
 }
 
-/// Returns the bytes of the Blosc frame, or nothing positive. Noise shrinks by only a seventh, and that takes longer
-/// than all else in writing it, so a chunk is compressed only if a sample of it shrinks by a quarter.
-int encode(std::span<const std::byte> chunk, PixelType type, std::span<std::byte> packed) {
-  constexpr std::size_t kParts = 16;
-  const auto compress = [&](std::span<const std::byte> plain, int level) {
-    return blosc_compress_ctx(level, BLOSC_SHUFFLE, bytes_of(type), plain.size(), plain.data(), packed.data(),
-                              packed.size(), "lz4", 0, 1);
-  };
-  const std::span part = chunk.subspan(chunk.size() / 2, chunk.size() / kParts);
-  return compress(chunk, 4 * Index{compress(part, kBloscLevel)} <= 3 * std::ssize(part) ? kBloscLevel : 0);
-}
-
 }  // namespace
 
 bool Array::holds(const Box& box) const {
@@ -127,22 +114,19 @@ void Array::read(const Box& box, void* out) const {
 
 void Array::write(const Box& box, const void* values, const ChunkVisitor& visit) const {
   const Tiling parts(box, chunk);
-  // Two blocks of this size would go back to the system after each call. One stays with the thread.
-  const auto size = static_cast<std::size_t>(chunk_bytes());
-  const auto memory = std::make_unique_for_overwrite<std::byte[]>(2 * size + BLOSC_MAX_OVERHEAD);
-  const std::span buffer(memory.get(), size);
-  const std::span packed(memory.get() + size, size + BLOSC_MAX_OVERHEAD);
+  const ChunkEncoder encoder(chunk_bytes(), bytes_of(type));
+  const std::span buffer = encoder.chunk();
   for (Index i = 0; i < parts.count(); ++i) {
     const Box whole = Tiling(parts[i], chunk).whole_cells();
     const fs::path path = file_of(*this, whole);
     if (parts[i] != whole) std::fill(buffer.begin(), buffer.end(), std::byte{});
     copy_overlap(box, values, whole, buffer.data(), bytes_of(type));
     if (visit) visit(whole, buffer.data());
-    const int bytes = encode(buffer, type, packed);
-    if (bytes <= 0) throw MachineError(path.string() + ": Blosc could not compress the chunk");
+    const std::span frame = encoder.frame();
+    if (frame.empty()) throw MachineError(path.string() + ": Blosc could not compress the chunk");
     if (i == 0 || parts[i].x.begin <= parts[i - 1].x.begin) make_folders(path.parent_path());
     const File file = File::create(path);
-    file.write(0, packed.data(), bytes);
+    file.write(0, frame.data(), std::ssize(frame));
     file.sync();
     if (i + 1 < parts.count() && parts[i + 1].x.begin > parts[i].x.begin) continue;
     for (fs::path at = path; at != folder;) sync_folder(at = at.parent_path());

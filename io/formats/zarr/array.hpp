@@ -14,9 +14,6 @@ using Axes = std::vector<int>;
 /// Such an axis has one entry.
 inline constexpr int kOtherAxis = -1;
 
-/// The last bits of noisy voxels do not compress, so level 5 takes longer and saves only 2%.
-inline constexpr int kBloscLevel = 1;
-
 /// How a dense array lies in memory.
 struct Strides {
   /// From one entry to the next along x, y and z.

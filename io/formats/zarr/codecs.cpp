@@ -5,6 +5,7 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -38,6 +39,16 @@ bool inflate(bool gzip, std::string_view stored, std::span<std::byte> out) {
          LIBDEFLATE_SUCCESS;
 }
 
+/// Of a Blosc frame that is not compressed. The chunk follows it.
+struct PlainHeader {
+  std::uint8_t version = BLOSC_VERSION_FORMAT;
+  std::uint8_t codec_version = BLOSC_LZ4_VERSION_FORMAT;
+  std::uint8_t flags = BLOSC_DOSHUFFLE | BLOSC_MEMCPYED | BLOSC_LZ4_FORMAT << 5;
+  std::uint8_t value_bytes = 0;
+  std::uint32_t chunk_bytes = 0, block_bytes = 0, frame_bytes = 0;
+};
+static_assert(sizeof(PlainHeader) == BLOSC_MAX_OVERHEAD);
+
 }  // namespace
 
 bool decode(const Codecs& codecs, std::string_view stored, std::span<std::byte> out) {
@@ -68,6 +79,39 @@ bool decode(const Codecs& codecs, std::string_view stored, std::span<std::byte> 
   if (stored.size() != out.size()) return false;
   std::memcpy(out.data(), stored.data(), out.size());
   return true;
+}
+
+ChunkEncoder::ChunkEncoder(std::size_t chunk_bytes, std::size_t value_bytes)
+    : chunk_bytes_(chunk_bytes),
+      frame_bytes_(sizeof(PlainHeader) + chunk_bytes),
+      value_bytes_(value_bytes),
+      frames_(std::make_unique_for_overwrite<std::byte[]>(2 * frame_bytes_)) {}
+
+std::span<std::byte> ChunkEncoder::chunk() const { return {&frames_[sizeof(PlainHeader)], chunk_bytes_}; }
+
+/// Noise shrinks by only a seventh, and that takes longer than all else in writing it. So a chunk is compressed only if
+/// a sample of it shrinks by a quarter.
+std::span<const std::byte> ChunkEncoder::frame() const {
+  constexpr std::size_t kParts = 16;
+  const std::span sample = chunk().subspan(chunk_bytes_ / 2, chunk_bytes_ / kParts);
+  return 4 * compressed(sample).size() <= 3 * sample.size() ? compressed(chunk()) : plain();
+}
+
+std::span<const std::byte> ChunkEncoder::compressed(std::span<const std::byte> values) const {
+  std::byte* frame = &frames_[frame_bytes_];
+  const int bytes = blosc_compress_ctx(kBloscLevel, BLOSC_SHUFFLE, value_bytes_, values.size(), values.data(), frame,
+                                       frame_bytes_, "lz4", 0, 1);
+  return {frame, static_cast<std::size_t>(std::max(bytes, 0))};
+}
+
+/// Blosc would copy the chunk to make this.
+std::span<const std::byte> ChunkEncoder::plain() const {
+  const PlainHeader header{.value_bytes = static_cast<std::uint8_t>(value_bytes_),
+                           .chunk_bytes = static_cast<std::uint32_t>(chunk_bytes_),
+                           .block_bytes = static_cast<std::uint32_t>(chunk_bytes_),
+                           .frame_bytes = static_cast<std::uint32_t>(frame_bytes_)};
+  std::memcpy(frames_.get(), &header, sizeof(header));
+  return {frames_.get(), frame_bytes_};
 }
 
 }  // namespace tomonest::io::zarr
