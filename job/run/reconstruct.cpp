@@ -308,7 +308,8 @@ Json reconstruct(io::Config config, const RunOptions& options, const Observer& o
   // The driver and cuFFT take long to start, and meanwhile the files can be opened and surveyed.
   std::future<void> warming;
   if (config.settings.device != Device::cpu && cluster.size() == 1) {
-    warming = std::async(std::launch::async, warm_up_gpu, config.settings.gpus.empty() ? 0 : config.settings.gpus[0]);
+    warming = std::async(std::launch::async, warm_up_gpu, config.settings.gpus.empty() ? 0 : config.settings.gpus[0],
+                         config.settings.launch.kernel != Kernel::flat);
   }
   const WarningLog log(observer);
   Job job(std::move(config), log.observer());

@@ -40,8 +40,9 @@ Index free_gpu_memory(int gpu);
 /// Tries to launch a child grid. Empty if that works.
 std::string why_no_child_grids(int gpu);
 
-/// Pays the start-up of the driver and of cuFFT, so that a caller can overlap it with other work. It never throws.
-void warm_up_gpu(int gpu);
+/// Pays the start-up of the driver and of cuFFT, and that of the first child grid if there are to be any, so that a
+/// caller can overlap it with other work. It never throws.
+void warm_up_gpu(int gpu, bool spawns_children);
 
 /// Waits for all that any stream has queued on the GPU.
 void wait_for_gpu(int gpu);

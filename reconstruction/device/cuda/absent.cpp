@@ -12,7 +12,7 @@ constexpr const char* kAbsent = "this program was built without CUDA";
 GpuSurvey find_gpus() { return {{}, kAbsent}; }
 std::string cuda_build() { return {}; }
 std::string why_no_child_grids(int /*gpu*/) { return kAbsent; }
-void warm_up_gpu(int /*gpu*/) {}
+void warm_up_gpu(int /*gpu*/, bool /*spawns_children*/) {}
 Index free_gpu_memory(int /*gpu*/) { throw MachineError(kAbsent); }
 void wait_for_gpu(int /*gpu*/) { throw MachineError(kAbsent); }
 std::shared_ptr<void> allocate_on_gpu(int /*gpu*/, Index /*bytes*/) { throw MachineError(kAbsent); }

@@ -80,10 +80,11 @@ std::string why_no_child_grids(int gpu) {
   return status == cudaSuccess ? "" : cudaGetErrorString(status);
 }
 
-void warm_up_gpu(int gpu) {
+void warm_up_gpu(int gpu, bool spawns_children) {
   try {
     const DeviceScope scope(gpu);
     const cuda::FftPlan plan({2048}, 2, CUFFT_C2C, nullptr);
+    if (spawns_children) why_no_child_grids(gpu);
   } catch (const std::exception&) {
     return;  // the job meets the same failure, and reports it
   }
