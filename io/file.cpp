@@ -65,7 +65,7 @@ constexpr const char* kStagedEnding = "[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][
 void remove_stale_copies(const fs::path& target) {
   const std::string start = target.filename().string() + ".";
   std::error_code fault;
-  for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(target.parent_path(), fault), {})) {
+  for (const fs::path& file : entries_of(target.parent_path())) {
     const std::string name = file.filename().string();
     const bool is_copy = name.starts_with(start) && fnmatch(kStagedEnding, &name[start.size()], 0) == 0;
     if (is_copy && access(file.c_str(), R_OK) == 0 && !File::open(file).is_locked_by_writer()) fs::remove(file, fault);
@@ -165,6 +165,11 @@ void sync_folder(const fs::path& folder) {
   const int code = fsync(descriptor) == 0 ? 0 : errno;
   close(descriptor);
   if (code != 0 && code != EINVAL) fail_to_write(folder, code);
+}
+
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::error_code fault;
+  return {fs::directory_iterator(folder, fault), {}};
 }
 
 fs::path make_folders(const fs::path& folder) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "reconstruction/core/index.hpp"
 
@@ -54,6 +55,9 @@ class File {
 
 /// Makes the names in a folder durable.
 void sync_folder(const fs::path& folder);
+
+/// Empty if the folder cannot be read.
+std::vector<fs::path> entries_of(const fs::path& folder);
 
 /// Creates the folder and its parents. Returns the topmost one that was new, or nothing.
 fs::path make_folders(const fs::path& folder);

@@ -25,13 +25,12 @@ struct Done {
 
 std::vector<Done> read_done(const fs::path& folder) {
   std::vector<Done> all;
-  std::error_code fault;
-  for (const auto& entry : fs::directory_iterator(folder, fault)) {
-    const std::string name = entry.path().filename().string();
+  for (const fs::path& entry : entries_of(folder)) {
+    const std::string name = entry.filename().string();
     const std::vector<std::string_view> ends = split(name, '-');
     const auto first = parse_number(ends.front());
     const auto end = parse_number(ends.back());
-    const auto clipped = first && end ? parse_number(read_file(entry.path())) : std::nullopt;
+    const auto clipped = first && end ? parse_number(read_file(entry)) : std::nullopt;
     if (first && end && clipped)
       all.push_back({{static_cast<Index>(*first), static_cast<Index>(*end)}, static_cast<Index>(*clipped)});
   }
@@ -40,11 +39,6 @@ std::vector<Done> read_done(const fs::path& folder) {
 }
 
 fs::path done_name(Range slices) { return fs::path("done") / fmt::format("{}-{}", slices.begin, slices.end); }
-
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::error_code fault;
-  return {fs::directory_iterator(folder, fault), {}};
-}
 
 }  // namespace
 

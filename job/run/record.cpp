@@ -35,24 +35,26 @@ bool is_ours(const fs::path& path, const Job& job) {
 
 std::string digest(const std::string& text) { return fmt::format("{:016x}", std::hash<std::string>()(text)); }
 
-/// Of their names, sizes and times, which a move keeps.
-std::string digest_of_files(const std::vector<fs::path>& files) {
-  std::vector<std::pair<fs::path, fs::path>> found;
-  const auto add = [&](const fs::directory_entry& entry, const fs::path& home) {
+/// A line for each of the files and for all that the folders hold, with its name, size and time, which a move keeps.
+std::vector<std::string> lines_for(const std::vector<fs::path>& entries, const std::string& folder) {
+  std::vector<std::vector<std::string>> each(entries.size());
+  parallel_for(std::ssize(entries), [&](Index i) {
+    const std::string name = folder + entries[i].filename().string();
     std::error_code fault;
-    if (!entry.is_directory(fault)) found.emplace_back(entry.path(), home);
-  };
-  for (const fs::path& file : files) {
-    std::error_code fault;
-    add(fs::directory_entry(file, fault), file.parent_path());
-    for (const auto& entry : fs::recursive_directory_iterator(file, fault)) add(entry, file.parent_path());
-  }
-  std::vector<std::string> lines(found.size());
-  parallel_for(std::ssize(found), [&](Index i) {
-    const auto& [file, home] = found[i];
-    const io::Stamp stamp = io::Stamp::of(file);
-    lines[i] = fmt::format("{} {} {}", file.lexically_relative(home).string(), stamp.bytes, stamp.nanoseconds);
+    if (!fs::is_directory(entries[i], fault)) {
+      const io::Stamp stamp = io::Stamp::of(entries[i]);
+      each[i] = {fmt::format("{} {} {}", name, stamp.bytes, stamp.nanoseconds)};
+    } else if (folder.empty() || !fs::is_symlink(entries[i], fault)) {
+      each[i] = lines_for(io::entries_of(entries[i]), name + '/');
+    }
   });
+  std::vector<std::string> lines;
+  for (std::vector<std::string>& some : each) std::ranges::move(some, std::back_inserter(lines));
+  return lines;
+}
+
+std::string digest_of_files(const std::vector<fs::path>& files) {
+  std::vector<std::string> lines = lines_for(files, "");
   std::sort(lines.begin(), lines.end());
   return digest(fmt::format("{}", fmt::join(lines, "\n")));
 }
