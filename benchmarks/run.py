@@ -135,14 +135,14 @@ def geometries(_scratch: Path) -> None:
         "roll=0.5",
         "lean=2",
         *(f"cone={angle}" for angle in (0, 1, 5, 11, 20)),
-        "pitch=1 arc=1080 slices=2048 views=1200",
+        "pitch=0.5 arc=1080 views=1200",
+        *(f"pitch={pitch} arc=1080 slices=2048 views=1200" for pitch in (1, 1.5)),
         "tilt=30",
         "tilt=30 cone=0",
         "voxel=0.5",
         *(f"pixels={pixels}" for pixels in (1.25, 1.4, 2)),
         "pixels=3 slices=256 views=3000",
-        "pixels=2 size=512",
-        "pixels=3 size=341",
+        *(f"pixels={pixels} size={round(1024 / pixels)}" for pixels in (1.25, 1.4, 2, 3)),
         "pixels=3 cone=0 slices=256",
     )
 
