@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/file.hpp"
 #include "io/formats/formats.hpp"
 #include "io/formats/open.hpp"
 #include "io/formats/png.hpp"
@@ -35,9 +36,8 @@ std::vector<fs::path> files_of_output(const fs::path& output) {
   const fs::path target = without_detours(output);
   const std::unique_ptr<Writer> writer = writer_for(target)(target, {}, {});
   std::vector<fs::path> found;
-  std::error_code fault;
-  for (const auto& entry : fs::directory_iterator(target.parent_path(), fault)) {
-    if (writer->owns(entry.path().filename().string())) found.push_back(entry.path());
+  for (const fs::path& entry : entries_of(target.parent_path())) {
+    if (writer->owns(entry.filename().string())) found.push_back(entry);
   }
   std::sort(found.begin(), found.end());
   return found;

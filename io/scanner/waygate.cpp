@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "io/file.hpp"
 #include "io/scanner/vendors.hpp"
 #include "reconstruction/core/error.hpp"
 
@@ -26,9 +27,8 @@ void draft_waygate(const Ini& ini, const fs::path& path, Draft& draft) {
   }
   const std::optional<double> sector = ini.number("CT", "RotationSector");
   if (sector && scanner.images) scanner.step_deg = *sector / static_cast<double>(*scanner.images);
-  std::error_code fault;
-  for (const auto& entry : fs::directory_iterator(scanner.folder, fault)) {
-    const std::string name = entry.path().filename().string();
+  for (const fs::path& entry : entries_of(scanner.folder)) {
+    const std::string name = entry.filename().string();
     if (name.starts_with(scanner.prefix + "_0") && has_ending(name, ".tif")) scanner.prefix += '_';
   }
   draft_cone(scanner, draft);
