@@ -19,7 +19,7 @@ struct XrayTransform::Parts {
         target(choose_devices(settings, observer)),
         make_projector(choose_projector({.geometry = geometry.system,
                                          .rays = &geometry,
-                                         .matched = true,
+                                         .in_float32 = true,
                                          .sampling = settings.sampling,
                                          .launch = settings.launch,
                                          .observer = observer},

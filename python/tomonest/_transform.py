@@ -75,7 +75,7 @@ class XrayTransform:
     ) -> None:
         """`detector` is (rows, columns); by default the geometry's, or else one that sees all of the grid.
 
-        The keywords are a config's keys. Unless `sampling="strips"` is named, the two directions are exact transposes.
+        The keywords are a config's keys. The two directions are transposes: with `sampling="strips"`, to within 1e-3.
         """
         if not isinstance(geometry, Geometry) or not isinstance(grid, Grid | None):
             raise TypeError("geometry comes from cone, parallel, from_astra or VectorGeometry, and grid is a Grid")
@@ -98,11 +98,6 @@ class XrayTransform:
         transpose._adjoint = not self._adjoint
         transpose.domain, transpose.range = self.range, self.domain
         return transpose
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether `T` is the exact transpose."""
-        return self._keywords.get("sampling") != "strips"
 
     def __call__(self, x: Any, out: Any = None) -> Any:
         """The result is float32, in the library and on the device of `x`. `out` must be C-contiguous float32."""

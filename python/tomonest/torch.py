@@ -40,8 +40,6 @@ def project(operator: XrayTransform, x: torch.Tensor) -> Any:
     """`operator(x)`, differentiable. Leading axes are a batch. It computes in float32, and returns the type of `x`."""
     if not isinstance(operator, XrayTransform) or not isinstance(x, torch.Tensor):
         raise TypeError("this takes an XrayTransform and a tensor")
-    if not operator.is_exact:
-        raise ValueError('gradients need an exact pair, which strips are not; use sampling="exact"')
     return _Apply.apply(operator, x)
 
 

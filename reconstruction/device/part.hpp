@@ -37,6 +37,7 @@ struct Capacity {
   int readers = 1;
   int writers = 1;
   Range resident_rows;
+  Index band_rows = 0;
   bool staged = false;
 };
 

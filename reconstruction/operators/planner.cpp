@@ -46,7 +46,7 @@ class Planner {
         target_(target),
         budgets_(budgets),
         assignment_(assignment),
-        shares_{.devices = all_workers(), .slice_step = limits_.forward_step},
+        shares_{.devices = all_workers(), .slice_step = limits_.slice_step},
         budget_(budgets.allowed(target, assignment)),
         allowed_(budget_) {}
 
@@ -145,7 +145,8 @@ class Planner {
       const Index depth = round_up(ceil_div(slices(), slabs), run);
       if (depth < all.back()) all.push_back(depth);
     }
-    while (all.back() > writer.slice_step) all.push_back(round_up(all.back() / 2, writer.slice_step));
+    const Index step = std::lcm(limits_.slice_step, writer.slice_step);
+    while (all.back() > step) all.push_back(round_up(all.back() / 2, step));
     return all;
   }
 

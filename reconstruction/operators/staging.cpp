@@ -31,8 +31,7 @@ void StagingBuffer::close(const Store& store, const Box& box, Layers layers) con
 
 Index staging_floats(const SystemGeometry& geometry, const Projector::Limits& limits, const Capacity& capacity) {
   if (!capacity.staged) return 0;
-  const Index slices =
-      std::min(round_up(capacity.slices, limits.forward_step), geometry.grid.size[2]) + 2 * limits.halo;
+  const Index slices = std::min(round_up(capacity.slices, limits.slice_step), geometry.grid.size[2]) + 2 * limits.halo;
   const Index slice = geometry.grid.slice_voxels();
   const Index band = capacity.views * capacity.rows * geometry.columns;
   return std::max({slices * slice + band, kFewestStagedSlices * slice, kMostOperands * geometry.columns});

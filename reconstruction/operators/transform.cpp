@@ -43,7 +43,7 @@ Transform::Transform(const RayGeometry& geometry, const ProjectorMaker& make_pro
     adjoints_.emplace_back(geometry, make_projector, worker.staging);
   for (Index place = 0; place < plan.shares.devices; ++place) {
     const Range share = plan.shares.of(geometry.grid().box(), StoreKind::volume, place).z;
-    for (const Range slab : slabs_of(share, round_up(plan.depth, limits_.forward_step))) forward_slabs_.push_back(slab);
+    for (const Range slab : slabs_of(share, round_up(plan.depth, limits_.slice_step))) forward_slabs_.push_back(slab);
   }
 }
 

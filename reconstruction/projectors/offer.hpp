@@ -16,8 +16,8 @@ struct ProjectorNeeds {
   const SystemGeometry& geometry;
   /// Not null if it must project too. `geometry` is then that of the rays.
   const RayGeometry* rays = nullptr;
-  /// `auto` must take a projector whose two directions are exact transposes.
-  bool matched = false;
+  /// `auto` must take a projector that computes in float32 throughout.
+  bool in_float32 = false;
   /// The views have been through the ramp filter.
   bool filtered = false;
   Sampling sampling = Sampling::automatic;

@@ -56,9 +56,9 @@ class Projector : public Part {
 
     /// It projects, and all views of a batch must bring the same rows.
     bool projects = false;
-    /// A slab to project starts at a multiple of `forward_step`, and comes with `halo` slices on each side, as far as
+    /// Its slabs start at multiples of `slice_step`. One to project comes with `halo` slices on each side, as far as
     /// the grid has them.
-    Index forward_step = 1;
+    Index slice_step = 1;
     Index halo = 0;
     /// The band must be zero before `begin`.
     bool adds_to_band = true;
@@ -71,6 +71,8 @@ class Projector : public Part {
   virtual Views input(const Windows& /*windows*/) { return {}; }
   /// Adds a batch to `voxels`, the slab as a dense array on the device. The batch's windows have one height.
   virtual void backproject(const Slab& slab, const Views& batch, float* voxels) = 0;
+  /// The same onto zero, with no need to clear the slab first. False if it cannot do that, and has done nothing.
+  virtual bool backproject_anew(const Slab& /*slab*/, const Views& /*batch*/, float* /*voxels*/) { return false; }
 
   /// A band is projected by `begin`, `project` for each slab from the lowest up, and `end`.
   virtual void begin(const Band& /*band*/) {}

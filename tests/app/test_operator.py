@@ -112,8 +112,20 @@ def test_gradients_are_right(package, device):
         assert torch.equal(torch.vmap(function)(given), function(given))
     with pytest.raises(TypeError, match="records no gradient"):
         transform.T(given)
-    with pytest.raises(ValueError, match="exact pair"):
-        tomonest.torch.adjoint(package.XrayTransform(geometry, transform.grid, (4, 7), sampling="strips"), given)
+
+
+@pytest.mark.usefixtures("gpu")
+def test_gradients_through_strips_are_those_of_their_own_projection(package):
+    torch = pytest.importorskip("torch")
+    import tomonest.torch
+
+    geometry = package.cone(range(0, 360, 10), source_to_axis_mm=500, source_to_detector_mm=1000, pixel_mm=2)
+    strips = package.XrayTransform(geometry, package.Grid([40, 40, 40], 1), (48, 64), sampling="strips")
+    torch.manual_seed(1)
+    x = torch.randn(*strips.domain, device="cuda", requires_grad=True)
+    squares = tomonest.torch.project(strips, x).square().sum()
+    squares.backward()
+    assert (x * x.grad).sum().item() == pytest.approx(2 * squares.item(), rel=1e-3)
 
 
 @pytest.mark.usefixtures("gpu")

@@ -28,6 +28,11 @@ std::map<std::string, Rig> rigs_for_strips() {
   rigs["coarse"].grid = {{46, 44, 75}, {1, 1, 1}, {}};
   rigs["level"].geometry = {Beam::parallel, 0, 0, 0.5, 0.5, usual.geometry.angles_deg, 57.3, {}, 0};
   rigs["between rows"].geometry = {Beam::parallel, 0, 0, 0.45, 0.55, usual.geometry.angles_deg, 57.3, {}, 0};
+  rigs["tilted"] = usual;
+  rigs["tilted"].geometry.detector_tilt_deg = 5;
+  // Its patches are wider than one matrix product, and its slices meet three rows.
+  rigs["wide"] = usual;
+  rigs["wide"].grid = {{72, 70, 100}, {0.64, 0.64, 0.7}, {}};
   return rigs;
 }
 
@@ -53,6 +58,21 @@ TEST_F(GpuTransform, StripsAreNearToExactInBothDirections) {
         << name;
     // Joseph's transpose ripples by several percent in each view.
     EXPECT_LT(relative_rmse(adjoint(strips, analytic), adjoint(exact, analytic)), 0.04) << name;
+  }
+}
+
+TEST_F(GpuTransform, StripsHaveTheirTransposeForAnAdjoint) {
+  constexpr unsigned kSeeds = 6;
+  std::map<std::string, Rig> rigs = rigs_for_strips();
+  rigs["fine"] = rigs["many views"] = rigs["beside the detector"] = rigs["usual"];
+  rigs["fine"].grid.voxel_mm = {0.3, 0.3, 0.3};
+  rigs["many views"].geometry.angles_deg = even_angles(301, 1, 1.3);
+  rigs["beside the detector"].grid.center_mm = {25, 0, 20};
+  for (const auto& [name, rig] : rigs) {
+    XrayTransform strips(rig.scan(), rig.grid, sampling_by(Sampling::strips));
+    double squares = 0;
+    for (unsigned seed = 0; seed < kSeeds; ++seed) squares += std::pow(dot_mismatch(strips, seed), 2);
+    EXPECT_LT(std::sqrt(squares / kSeeds), 1e-3) << name;
   }
 }
 
@@ -101,10 +121,14 @@ TEST_F(GpuTransform, StripsProjectAlikeWithTheSharedMemoryOfTheSmallestGpus) {
   Cluster alone;
   std::vector<float> x = rig.truth();
   std::vector<float> y(rig.columns * rig.rows * views.size());
-  Transform(geometry, make, plan, alone, nullptr)
-      .forward({rig.grid.size, host_storage(x.data())}, {geometry.view_size(), host_storage(y.data())}, views);
+  const Store volume(rig.grid.size, host_storage(x.data()));
+  const Store projections(geometry.view_size(), host_storage(y.data()));
+  Transform small(geometry, make, plan, alone, nullptr);
   XrayTransform usual(rig.scan(), rig.grid, sampling_by(Sampling::strips));
+  small.forward(volume, projections, views);
   EXPECT_TRUE(y == forward(usual, x));
+  small.adjoint(projections, views, volume, Transform::Onto::zero);
+  EXPECT_TRUE(x == adjoint(usual, y));
 }
 
 TEST_F(GpuTransform, StripsRefuseValuesThatAreNotFinite) {
@@ -149,7 +173,7 @@ TEST_F(GpuTransform, SolversAgreeWithTheCpuAndRepeatWhereverTheirStateLies) {
       const Request whole = on_gpu(request, sampling);
       const Solved solved = solve(whole, projections);
       const std::string name = name_of(method) + ", " + name_of(sampling);
-      EXPECT_EQ(solved.solution.tally.child_grids > 0, sampling != Sampling::exact && method != Method::cgls) << name;
+      EXPECT_EQ(solved.solution.tally.child_grids > 0, sampling != Sampling::exact) << name;
       EXPECT_NEAR(relative_rmse(solved.voxels, rig.truth()) / on_cpu, 1, 0.06) << name;
       Request split = whole;
       split.settings.gpus = {0, 0};

@@ -243,8 +243,6 @@ TEST(Solver, NamesWhatIsWrong) {
   EXPECT_THAT(with([](Settings& settings) { settings.strength = NAN; }), HasSubstr("strength must be"));
   EXPECT_THAT(with([](Settings& settings) { settings.passes = 0; }), HasSubstr("passes must be"));
   EXPECT_THAT(with([](Settings& settings) { settings.host_memory = kMiB; }), HasSubstr("it needs at least"));
-  EXPECT_THAT(with([](Settings& settings) { settings = {.sampling = Sampling::strips, .method = Method::cgls}; }),
-              HasSubstr("exact transposes"));
 
   Request request = solving(rig, Method::cgls, 5);
   request.corrections.beam_hardening = {0, 1e38};

@@ -124,7 +124,7 @@ strips::PairPlan plan_of(double source_mm, double voxel_mm, double roll_deg = 0)
   const CircularGeometry circle{Beam::cone, source_mm, 2 * source_mm, 2, 2, even_angles(72, 0, 5), {}, {}, roll_deg};
   const auto side = static_cast<Index>(1024 / voxel_mm);
   const Grid grid{.size = {side, side, side}, .voxel_mm = {voxel_mm, voxel_mm, voxel_mm}};
-  return strips::pair_plan_for(make_ray_geometry(make_scan(circle, 1024, 1024), grid), kH100SharedBytes);
+  return strips::pair_plan_for(make_ray_geometry(make_scan(circle, 1024, 1024), grid));
 }
 
 TEST(PairPlan, SumsIntoPixelsWhereItCanAndSaysWhereItIsInaccurate) {

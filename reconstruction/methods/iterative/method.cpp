@@ -7,17 +7,11 @@
 namespace tomonest {
 namespace {
 
-void check_settings(const Settings& settings, const SolverTraits& traits) {
+void check_settings(const Settings& settings) {
   if (!(settings.strength > 0 && settings.strength <= kMostStrength))
     throw InputError("reconstruction.strength", fmt::format("strength must be above 0 and at most {}", kMostStrength));
   if (settings.passes && (*settings.passes < 1 || *settings.passes > kMostPasses))
     throw InputError("reconstruction.passes", fmt::format("passes must be from 1 to {}, or auto", kMostPasses));
-  if (traits.matched && settings.sampling == Sampling::strips) {
-    throw InputError(
-        "reconstruction.sampling",
-        fmt::format("method: {} needs projectors that are exact transposes, which strips are not; use auto or exact",
-                    name_of(settings.method)));
-  }
 }
 
 class IterativeMethod : public Reconstructor {
@@ -44,7 +38,6 @@ class IterativeMethod : public Reconstructor {
                 .solver_grid = setup->domain.grid};
     const ProjectorNeeds needs{.geometry = setup->geometry.system,
                                .rays = &setup->geometry,
-                               .matched = traits_.matched,
                                .sampling = settings_.sampling,
                                .launch = settings_.launch,
                                .observer = observer_};
@@ -80,7 +73,7 @@ class IterativeMethod : public Reconstructor {
 }  // namespace
 
 std::unique_ptr<Reconstructor> make_iterative(SolverTraits traits, const GridRequest& grid, const Settings& settings) {
-  check_settings(settings, traits);
+  check_settings(settings);
   return std::make_unique<IterativeMethod>(std::move(traits), grid, settings);
 }
 

@@ -73,7 +73,6 @@ SolverTraits cgls_traits() {
                      {.name = "projected", .kind = StoreKind::views}},
           .settled = 0.002,
           .most_passes = 15,
-          .matched = true,
           .fits_noise = true,
           .bounded = false,
           .make = make_solver<Cgls>};

@@ -47,8 +47,6 @@ struct SolverTraits {
   /// For `passes: auto`: it stops once a pass changes the volume by less than this share, or after so many.
   double settled = 0;
   Index most_passes = 0;
-  /// Its two projectors must be exact transposes.
-  bool matched = false;
   /// Nothing keeps it from fitting the noise, so `passes: auto` also stops once the residual has fallen to the noise's.
   bool fits_noise = false;
   /// It heeds `nonnegative`.

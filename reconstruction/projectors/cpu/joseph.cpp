@@ -26,7 +26,7 @@ class Joseph : public Projector {
             .most_views = kMaxViews,
             .run = kJosephBrick.z,
             .projects = true,
-            .forward_step = kJosephBrick.z};
+            .slice_step = kJosephBrick.z};
   }
 
   Memory memory(const Capacity& /*capacity*/) const override {

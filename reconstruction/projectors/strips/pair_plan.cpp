@@ -13,11 +13,13 @@ namespace {
 constexpr Index kReach = 3;
 /// More rows to a slice would only cost more atomic additions.
 constexpr double kMostRowsPerSlice = 1.5;
+/// Near the source there are more, and the transpose gathers them from both sides. The rest is for rounding.
+constexpr double kMostRowsPerSample = 0.98 * kMostRowTaps / 2;
 /// Sharpening by more would raise fine detail by over 60%.
 constexpr double kMostSharpening = 0.15;
 /// From a pillar's centre to its outermost voxels.
 constexpr double kPillarReach = (kPillarSide - 1) / 2.0;
-/// A strip starts at an even column, so a pillar's image must be one column narrower. The rest is for rounding.
+/// A patch then keeps to two chunks. A little is left for rounding.
 constexpr double kWidestPillar = kStripColumns - 1.1;
 /// The back-projection weighs a pixel by a tent as wide as a pixel, and the forward projection by one as wide as a
 /// voxel. They are near enough to a pair for a voxel of this many pixels.
@@ -26,6 +28,13 @@ constexpr std::array kPairedPixels{0.75, 1.35};
 constexpr Index kFewestSlices = 16;
 
 double sum_of_sizes(Vec3 slope) { return std::abs(slope.x) + std::abs(slope.y); }
+
+/// Of any pillar's centre.
+double least_depth(const SystemGeometry& geometry, const DetectorFromVoxel& view) {
+  double depth = std::numeric_limits<double>::infinity();
+  for (const Vec3 corner : geometry.outline) depth = std::min(depth, view.depth.at(corner));
+  return depth - kPillarReach * sum_of_sizes(view.depth.slope);
+}
 
 /// Over all views and all pillars that they see.
 struct WorstPillar {
@@ -43,8 +52,7 @@ WorstPillar worst_pillar(const PairPlan& plan, Index detector_rows) {
   for (Index i = 0; i < geometry.view_count(); ++i) {
     const DetectorFromVoxel& view = geometry.views[i];
     const double nearness = kPillarReach * sum_of_sizes(view.depth.slope);
-    double depth = std::numeric_limits<double>::infinity();
-    for (const Vec3 corner : geometry.outline) depth = std::min(depth, view.depth.at(corner) - nearness);
+    const double depth = least_depth(geometry, view);
     if (!(depth > 2 * nearness)) return {.rise = std::numeric_limits<double>::infinity()};
     const double bulge = depth / (depth - nearness);
     for (const double column : {-kStripColumns / 2.0, static_cast<double>(geometry.columns) + kStripColumns / 2.0}) {
@@ -73,11 +81,15 @@ WorstPillar worst_pillar(const PairPlan& plan, Index detector_rows) {
 /// Sets the views, with texels that are `column_pitch` wide.
 void stand_views(const SystemGeometry& geometry, PairPlan& plan) {
   Upright upright = without_views(geometry);
+  Upright unpitched = upright;
   plan.resampled = upright.sheared || plan.column_pitch > 1;
   plan.dithered = !upright.level;
   plan.sharpening.clear();
   for (const DetectorFromVoxel& view : geometry.views) {
-    const double row_pitch = std::max(std::abs(view.row.slope.z) / kMostRowsPerSlice, 1.0);
+    // A tilt changes the depths, so they are those of a view that has been stood up.
+    stand(geometry, view, 1, unpitched);
+    const double most_rows = kMostRowsPerSample * least_depth(geometry, unpitched.geometry.views.back());
+    const double row_pitch = std::max(std::abs(view.row.slope.z) / std::clamp(most_rows, 0.1, kMostRowsPerSlice), 1.0);
     plan.resampled = plan.resampled || row_pitch > 1;
     stand(geometry, view, row_pitch, upright);
     DetectorFromVoxel& stood = upright.geometry.views.back();
@@ -105,21 +117,6 @@ void stand_views(const SystemGeometry& geometry, PairPlan& plan) {
   plan.pixels = std::move(upright.pixels);
 }
 
-/// A voxel of Joseph's transpose gets a pixel's value times a step's length, times the pixels whose rays cross a
-/// voxel's face. That is this weight over the depth squared, times the length of RayBundle's direction.
-SystemGeometry with_weights(const RayGeometry& geometry) {
-  SystemGeometry weighted = geometry.system;
-  weighted.distance_weighted = true;
-  const Vec3 mm = geometry.grid().voxel_mm;
-  for (Index i = 0; i < weighted.view_count(); ++i) {
-    DetectorFromVoxel& view = weighted.views[i];
-    const Vec3 ray = cross(view.column.slope - geometry.bundles[i].origin_column * view.depth.slope,
-                           view.row.slope - geometry.bundles[i].origin_row * view.depth.slope);
-    view.weight = norm({ray.x * mm.x, ray.y * mm.y, ray.z * mm.z});
-  }
-  return weighted;
-}
-
 std::string inaccuracy_of(const SystemGeometry& geometry, Index depth) {
   if (depth < kFewestSlices) return "the volume has too few slices, or the source is too near";
   for (const DetectorFromVoxel& view : geometry.views) {
@@ -135,7 +132,8 @@ std::string inaccuracy_of(const SystemGeometry& geometry, Index depth) {
 }  // namespace
 
 Index PairPlan::texel_rows(Index rows) const {
-  return static_cast<Index>(static_cast<double>(rows) * stretch) + 2 * kReach + 1;
+  // The last few stay zero, so that the transpose checks no row.
+  return static_cast<Index>(static_cast<double>(rows) * stretch) + 2 * kReach + 1 + kMostRowTaps;
 }
 
 int PairPlan::first_texel_row(Index view, Range rows) const {
@@ -143,11 +141,10 @@ int PairPlan::first_texel_row(Index view, Range rows) const {
   return static_cast<int>(std::floor(pixels[view].texel_row(static_cast<double>(lowest))) - kReach);
 }
 
-PairPlan pair_plan_for(const RayGeometry& geometry, Index shared_bytes) {
-  PairPlan plan{.weighted = with_weights(geometry)};
-  plan.adjoint = std::make_shared<Plan>(plain_plan_for(plan.weighted, shared_bytes));
-  if (!plan.adjoint->usable) return {.inaccuracy = plan.adjoint->inaccuracy, .usable = false};
+PairPlan pair_plan_for(const RayGeometry& geometry) {
   const SystemGeometry& system = geometry.system;
+  if (!can_stand_upright(system)) return {.inaccuracy = kLeansTooFar, .usable = false};
+  PairPlan plan;
   stand_views(system, plan);
   WorstPillar most = worst_pillar(plan, system.rows);
   for (int tries = 0; tries < 8 && most.width > kWidestPillar; ++tries) {
@@ -162,7 +159,9 @@ PairPlan pair_plan_for(const RayGeometry& geometry, Index shared_bytes) {
   const auto deepest = static_cast<Index>(std::min<double>(2 * kMostSlip / most.nearness + 1, kMostPillarDepth));
   plan.depth = ceil_div(slices, ceil_div(slices, deepest));
   // A voxel reaches one sample of a strip, that the next, and a pixel three texels. The rest is for the slip.
-  plan.margin = std::max(plan.adjoint->margin, 5 * geometry.margin);
+  plan.margin = 5 * geometry.margin;
+  const Vec3 mm = system.grid.voxel_mm;
+  plan.texel_mm = std::exp2(std::ceil(std::log2(std::max({mm.x, mm.y, mm.z}) * plan.column_pitch)));
   plan.inaccuracy = inaccuracy_of(system, plan.depth);
   return plan;
 }

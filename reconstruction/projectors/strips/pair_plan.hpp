@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <string>
 
 #include "reconstruction/geometry/ray_bundle.hpp"
 #include "reconstruction/projectors/strips/plan.hpp"
@@ -9,7 +9,7 @@ namespace tomonest::strips {
 
 /// How a scan is projected through strips, in both directions. It depends on the whole scan and the whole grid.
 struct PairPlan {
-  /// The views that the forward projection sums into. Their columns are even in number, and their rows have no bounds.
+  /// The views that the forward projection sums into. Their columns fill whole chunks, and their rows have no bounds.
   SystemGeometry upright;
   std::vector<PixelsFromTexels> pixels;
   /// A texel's width in those of `pixels`. It is over 1 where a pillar would span too many pixels.
@@ -24,10 +24,8 @@ struct PairPlan {
   Index depth = 0;
   /// The most texel rows to a detector row.
   double stretch = 1;
-
-  /// The adjoint is a back-projection with these weights.
-  SystemGeometry weighted;
-  std::shared_ptr<const Plan> adjoint;
+  /// A power of two near the most that a texel takes of its pixels' values in the transpose, in mm.
+  double texel_mm = 1;
 
   /// As in Projector::Limits.
   Index margin = 0;
@@ -40,7 +38,6 @@ struct PairPlan {
   int first_texel_row(Index view, Range rows) const;
 };
 
-/// `shared_bytes` is the most shared memory that the GPU gives a thread block.
-PairPlan pair_plan_for(const RayGeometry& geometry, Index shared_bytes);
+PairPlan pair_plan_for(const RayGeometry& geometry);
 
 }  // namespace tomonest::strips

@@ -4,7 +4,7 @@
 #include "reconstruction/projectors/strips/resample.hpp"
 #include "reconstruction/projectors/strips/task.hpp"
 
-// The passes over single pixels that end the strips' forward projection, and start their adjoint.
+// The pass from texels to pixels that ends the strips' forward projection, and its transpose.
 namespace tomonest::strips {
 
 /// As in PairPlan. The `gain` of each of the band's `views`, which are on the device, is its sharpening.
@@ -18,7 +18,8 @@ struct Texels {
 void make_pixels(const ProjectionTask& task, const Texels& texels, const joseph::Rays& rays, const Band& band,
                  cudaStream_t stream);
 
-/// Queues a copy of the band, in which each pixel is multiplied by the length of its ray's direction.
-void weigh_pixels(const joseph::Rays& rays, const Band& band, Layers out, cudaStream_t stream);
+/// Queues the pass that makes the task's texels of the band.
+void make_texels(const TransposeTask& task, const Texels& texels, const joseph::Rays& rays, const Band& band,
+                 cudaStream_t stream);
 
 }  // namespace tomonest::strips

@@ -241,7 +241,7 @@ Index most_margin(const SystemGeometry& geometry) {
 }
 
 Plan plain_plan_for(const SystemGeometry& geometry, Index shared_bytes) {
-  if (!can_stand_upright(geometry)) return {.inaccuracy = "the detector is rolled or tilted too far", .usable = false};
+  if (!can_stand_upright(geometry)) return {.inaccuracy = kLeansTooFar, .usable = false};
   return plan_with(geometry, 1, shared_bytes);
 }
 

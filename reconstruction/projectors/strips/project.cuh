@@ -12,48 +12,56 @@ namespace tomonest::strips {
 /// multiprocessor.
 template <int kPillars>
 struct ProjectingGrid {
-  /// Twelve warps have registers enough, and sixteen would spill.
-  static constexpr int kPillarThreads = kPillars == 2 ? 192 : 256;
-  static constexpr int kThreads = kPillars * kPillarThreads;
-  static constexpr int kWarps = kThreads / 32;
+  /// More would spill registers.
+  static constexpr int kWarps = 20;
+  static constexpr int kThreads = 32 * kWarps;
+  static constexpr int kPillarThreads = kThreads / kPillars;
   static constexpr int kResident = 1;
   /// A matrix product has 16 rows, each with a run of samples. Being odd, the run puts their loads in different banks.
-  static constexpr int kSamples = kMostPillarDepth + kExtraSamples;
-  static constexpr int kSampleRun = kSamples / 16;
+  static constexpr int kSampleRun = kStripSamples / 16;
   /// A pillar's slices, with zeros around them.
-  static constexpr int kSlices = kExtraSamples + kSamples + 1;
-  /// The pairs of half floats from one sample of a strip to the next.
-  static constexpr int kPitch = kStripColumns / 2 + 4;
+  static constexpr int kSlices = kExtraSamples + kStripSamples + 1;
 
-  struct Pillar {
+  struct Voxels {
     /// For each patch and each half of its voxel columns, eight half floats in each slice.
-    uint4 voxels[kPillarPatches][2][kSlices];
+    uint4 slices[kPillarPatches][2][kSlices];
     /// A bit for each patch that is not all zero.
     unsigned patches;
+    PillarView views[kMostPillarViews];
   };
+  /// What a warp keeps of a PatchView. `offset` leads from the pillar's voxels to the first slice that it loads.
+  struct alignas(16) Note {
+    __half2 centres, shape;
+    unsigned offset;
+  };
+  /// One chunk of a strip, by pair of columns. The padding puts a warp's stores in different banks.
+  static constexpr int kChunkPitch = kStripSamples + 8;
+  using Chunk = __half2[kChunk / 2][kChunkPitch];
   struct Shared {
-    Pillar pillars[kPillars];
-    __half2 strips[kWarps][kSamples * kPitch];
+    Voxels pillars[kPillars];
+    Note notes[kWarps][kPillarPatches];
+    Chunk chunks[kWarps];
+    /// How many of the block's strips the warps have taken.
+    unsigned taken;
   };
   static constexpr int kSharedBytes = sizeof(Shared);
-  static_assert(kSharedBytes <= kPillarSharedBytes[kPillars - 1]);
+  static_assert(kSharedBytes <= kPairSharedBytes[kPillars - 1]);
 
-  /// A lane's part of a strip: for each window and each place in a run, two columns of two samples.
-  using Sums = float[kWindows][kSampleRun][4];
+  /// A lane's part of a chunk: for each place in a run, two columns of two samples.
+  using Sums = float[kSampleRun][4];
 
   static constexpr CellShape cell() { return {256, 256, 1}; }
-
   static __host__ __device__ dim3 blocks(const ProjectionTask& /*task*/, const Box& box) {
-    return dim3(ceil_div(box.x.size(), kPillars * kPillarSide), ceil_div(box.y.size(), kPillarSide), box.z.size());
+    return Pillar::blocks(box, kPillars);
   }
 
   /// A thread copies four voxels along x, through some of the slices.
-  static __device__ void load(const ProjectionTask& task, int3 corner, int slices, Pillar& pillar) {
+  static __device__ void load(const ProjectionTask& task, const Pillar& pillar, Voxels& voxels) {
     constexpr int kPerSlice = kPillarSide * kPillarSide / kPatchSide;
     const int along = threadIdx.x % (kPillarSide / kPatchSide);
     const int down = threadIdx.x % kPerSlice / (kPillarSide / kPatchSide);
-    const int x = corner.x + along * kPatchSide;
-    const int y = corner.y + down;
+    const int x = pillar.corner.x + along * kPatchSide;
+    const int y = pillar.corner.y + down;
     // Loads have no condition, so that many are under way at once. What lies outside is read at the edge, times zero.
     float scales[kPatchSide];
     int offsets[kPatchSide];
@@ -63,190 +71,209 @@ struct ProjectingGrid {
       offsets[i] = min(y, task.size[1] - 1) * task.size[0] + min(x + i, task.size[0] - 1);
     }
     const Index slice = Index{task.size[0]} * task.size[1];
-    const float* first = task.voxels + (corner.z - task.slab.z.begin * task.depth) * slice;
+    const float* first = task.voxels + pillar.offset(task);
     const int patch = down / kPatchSide * kPatchSide + along;
-    uint2* column = reinterpret_cast<uint2*>(pillar.voxels[patch][down / 2 % 2]) + down % 2;
+    uint2* column = reinterpret_cast<uint2*>(voxels.slices[patch][down / 2 % 2]) + down % 2;
     constexpr int kApart = kPillarThreads / kPerSlice;
-    constexpr int kEach = kMostPillarDepth / kApart;
-    static_assert(kEach * kApart == kMostPillarDepth);
+    constexpr int kEach = ceil_div(kMostPillarDepth, kApart);
     const int lowest = threadIdx.x % kPillarThreads / kPerSlice;
     float values[kEach][kPatchSide];
 #pragma unroll
     for (int k = 0; k < kEach; ++k) {
-      const float* in_slice = first + min(lowest + k * kApart, slices - 1) * slice;
+      const float* in_slice = first + min(lowest + k * kApart, pillar.slices - 1) * slice;
 #pragma unroll
       for (int i = 0; i < kPatchSide; ++i) values[k][i] = __ldg(in_slice + offsets[i]);
     }
 #pragma unroll 1
-    for (int k = lowest; k < kSlices - kMostPillarDepth; k += kApart)
-      column[2 * (k < kExtraSamples ? k : k + kMostPillarDepth)] = {};
+    for (int k = lowest; k < kSlices - kEach * kApart; k += kApart)
+      column[2 * (k < kExtraSamples ? k : k + kEach * kApart)] = {};
     unsigned any = 0;
 #pragma unroll
     for (int k = 0; k < kEach; ++k) {
       const int z = lowest + k * kApart;
       const auto pair = [&](int i) {
         const __half2 both = __floats2half2_rn(scales[i] * values[k][i], scales[i + 1] * values[k][i + 1]);
-        return z < slices ? cuda::bits_of(both) : 0;
+        return z < pillar.slices ? cuda::bits_of(both) : 0;
       };
       column[2 * (kExtraSamples + z)] = {pair(0), pair(2)};
       any |= pair(0) | pair(2);
     }
-    if (any != 0) atomicOr(&pillar.patches, 1U << patch);
+    if (any != 0) atomicOr(&voxels.patches, 1U << patch);
   }
 
-  /// A voxel's weight is a tent across the columns times one along the samples. A patch spans up to three samples of
-  /// each slice, and takes one matrix product for each of them. `voxels` is the address of the lane's row of the first
-  /// patch.
-  static __device__ void add_patches(const PillarView& view, unsigned voxels, unsigned patches, Sums& sums) {
-    const int lane = threadIdx.x % 32;
-    // A lane holds the weights of two neighbouring voxel columns, and of those two rows on, for one strip column.
-    const auto x = static_cast<float>(lane % 2 * 2) - 1.5F;
-    const auto y = static_cast<float>(lane / 2 % 2) - 1.5F;
-    const auto pair = [&](float2 slope, float row, float offset, float factor) {
-      const float first = fmaf(slope.x, x, fmaf(slope.y, row, offset));
-      return __floats2half2_rn(first * factor, (first + slope.x) * factor);
-    };
-    const float from_column = (kWindowColumns - 1) / 2.0F - static_cast<float>(lane / 4);
-    const __half2 across[2] = {pair(view.across, y, from_column, view.per_tent),
-                               pair(view.across, y + 2, from_column, view.per_tent)};
-    const __half2 rises[2] = {pair(view.rise, y, 0, 1), pair(view.rise, y + 2, 0, 1)};
-    const __half2 one = __float2half2_rn(1);
+  /// A lane holds the weights of two neighbouring voxel columns, and of those two rows on, for one column of a chunk.
+  struct Slopes {
+    __half2 across[2], rises[2];
 
-    // A plan has the patch's `reach` in its low byte, and above that where its slices start.
-    const int own = lane % kPillarPatches;
-    const unsigned start = own * sizeof(Pillar::voxels[0]) + (kExtraSamples - 1 - view.note.lift) * sizeof(uint4);
-    const unsigned own_plan = (patches >> own & 1) != 0 ? start << 8 | view.note.reach : 0;
-    unsigned next_plan = __shfl_sync(cuda::kWholeWarp, own_plan, 0);
+    __device__ explicit Slopes(const PatchView& view) {
+      const int lane = threadIdx.x % 32;
+      const int x = lane % 2 * 2;
+#pragma unroll
+      for (int i = 0; i < 2; ++i) {
+        const int y = lane / 2 % 2 + 2 * i;
+        across[i] = __floats2half2_rn(view.across_at(x, y, lane / 4), view.across_at(x + 1, y, lane / 4));
+        rises[i] = __floats2half2_rn(view.rise_at(x, y), view.rise_at(x + 1, y));
+      }
+    }
+  };
+
+  /// Sets of a pillar's patches, with a bit for each.
+  struct Reaches {
+    unsigned two_chunks, below;
+  };
+
+  /// Adds the `patches` that start in one chunk to it and to the next. A patch takes one matrix product for each sample
+  /// that a slice reaches. `voxels` is the address of the lane's row of the first patch.
+  static __device__ void add_patches(unsigned patches, Reaches reaches, const Note* notes, const Slopes& slopes,
+                                     unsigned voxels, Sums& own, Sums& next) {
 #pragma unroll 1
-    for (int patch = 0; patch < kPillarPatches; ++patch) {
-      const unsigned plan = next_plan;
-      next_plan = __shfl_sync(cuda::kWholeWarp, own_plan, patch + 1);
-      if (plan == 0) continue;
-      // Each half of the warp asks its own lane, which keeps the compiler from moving these to and from uniform
-      // registers.
-      const __half2 centres = cuda::halves_of(__shfl_sync(cuda::kWholeWarp, view.note.centres, patch, kPillarPatches));
-      const __half2 shape = cuda::halves_of(__shfl_sync(cuda::kWholeWarp, view.note.shape, patch, kPillarPatches));
-      const unsigned first = voxels + (plan >> 8);
-      uint4 slices[kSampleRun + 2];
+    while (patches != 0) {
+      const int patch = 31 - __clz(patches);
+      patches ^= 1U << patch;
+      const Note note = notes[patch];
+      const unsigned first = voxels + note.offset;
+      uint4 slices[kSampleRun + 1];
 #pragma unroll
       for (int i = 0; i <= kSampleRun; ++i) slices[i] = cuda::load_matrix(first + i * sizeof(uint4));
-      const bool reaches_below = (plan >> kWindows & 1) != 0;
-      if (reaches_below) slices[kSampleRun + 1] = cuda::load_matrix(first + (kSampleRun + 1) * sizeof(uint4));
-      const __half2 narrowing = __high2half2(shape);
-      const __half2 heights[2] = {rises[0] + __low2half2(shape), rises[1] + __low2half2(shape)};
+      const __half2 heights[2] = {slopes.rises[0] + __low2half2(note.shape), slopes.rises[1] + __low2half2(note.shape)};
+      __half2 tents[2][2];
+      const auto add = [&](int chunk, int skipped, const auto& weight) {
 #pragma unroll
-      for (int window = 0; window < kWindows; ++window) {
-        if ((plan >> window & 1) == 0) continue;
-        const __half2 centre = window % 2 == 0 ? __low2half2(centres) : __high2half2(centres);
-        const __half2 tents[2] = {__hfma2_sat(-__habs2(across[0] + centre), narrowing, one),
-                                  __hfma2_sat(-__habs2(across[1] + centre), narrowing, one)};
-        const auto add = [&](int skipped, const auto& weight) {
-#pragma unroll
-          for (int i = 0; i < kSampleRun; ++i)
-            cuda::multiply_add(sums[window][i], slices[i + skipped], weight(0), weight(1));
-        };
-        add(0, [&](int i) { return __hmul2_sat(heights[i], tents[i]); });
-        add(1, [&](int i) { return __hfma2(-__habs2(heights[i]), tents[i], tents[i]); });
-        if (reaches_below) add(2, [&](int i) { return __hmul2_sat(-heights[i], tents[i]); });
-      }
-    }
-  }
-
-  static __device__ void store_strip(const Sums& sums, int columns, __half2* strip) {
-    const int lane = threadIdx.x % 32;
-#pragma unroll
-    for (int window = 0; window < kWindows; ++window) {
-      if (window * kWindowColumns >= columns) break;
-#pragma unroll
-      for (int i = 0; i < kSampleRun; ++i) {
-        __half2* to = strip + (lane / 4 * kSampleRun + i) * kPitch + window * kWindowColumns / 2 + lane % 4;
-        to[0] = __floats2half2_rn(sums[window][i][0], sums[window][i][1]);
-        to[kSamples / 2 * kPitch] = __floats2half2_rn(sums[window][i][2], sums[window][i][3]);
-      }
-    }
-  }
-
-  /// Interpolates the strip at the texel rows, and adds it to the window as integers, whose sum has no order.
-  static __device__ void add_strip(const ProjectionTask& task, const PillarView& view, int window_row, int slices,
-                                   const __half2* strip, int2* window) {
-    constexpr unsigned long long kBothWhole = cuda::kWholeBits * 0x100000001ULL;
-    constexpr int kPoint = 16;
-    const int lane = threadIdx.x % 32;
-    const int column = view.first_column + lane % 16 * 2;
-    if (lane % 16 * 2 >= view.columns || column < 0 || column >= task.columns) return;
-    // Places are counted from the strip's own first row, so that they do not depend on the window.
-    const int own_first = __float2int_ru(view.first_row);
-    const float per_row = reciprocal(view.rows_per_sample) * (1 << kPoint);
-    const unsigned step = __float2uint_rn(per_row);
-    const float last_sample = static_cast<float>(slices + kExtraSamples - 1) - 0.01F;
-    const int end =
-        min(__float2int_ru(fmaf(last_sample, view.rows_per_sample, view.first_row)), window_row + task.rows);
-    int row = max(own_first, window_row) + lane / 16;
-    // Half of the last of the 8 bits that count after the point is added, so that they are rounded.
-    unsigned place = __float2uint_rn((static_cast<float>(own_first) - view.first_row) * per_row) +
-                     (row - own_first) * step + (1 << (kPoint - 9));
-    auto* out = reinterpret_cast<unsigned long long*>(window + ((row - window_row) * Index{task.columns} + column) / 2);
-#pragma unroll 4
-    for (; row < end; row += 2, place += 2 * step, out += task.columns) {
-      const __half2* below = strip + (place >> kPoint) * kPitch + lane % 16;
-      // The 8 bits after the point, behind the byte 0x44, make a half float in [4, 5).
-      const __half2 share = cuda::halves_of(__byte_perm(place, 0x44, 0x4141)) - __float2half2_rn(4);
-      const float2 values = __half22float2(__hfma2(share, below[kPitch] - below[0], below[0]));
-      const auto whole = [&](float value) -> unsigned long long {
-        return __float_as_uint(fmaf(value, task.gain, cuda::kWhole));
+        for (int i = 0; i < kSampleRun; ++i) {
+          cuda::multiply_add((chunk == 0 ? own : next)[i], slices[(i + skipped) % (kSampleRun + 1)],
+                             weight(heights[0], tents[chunk][0]), weight(heights[1], tents[chunk][1]));
+        }
       };
-      cuda::add_globally(out, (whole(values.y) << 32 | whole(values.x)) - kBothWhole);
+      const auto add_two_samples = [&](int chunk, __half2 centre) {
+        for (int i = 0; i < 2; ++i) tents[chunk][i] = tent_of(slopes.across[i], centre, __high2half2(note.shape));
+        add(chunk, 0, weight_above);
+        add(chunk, 1, weight_level);
+      };
+      const bool two_chunks = (reaches.two_chunks & 1U << patch) != 0;
+      add_two_samples(0, __low2half2(note.centres));
+      if (two_chunks) add_two_samples(1, __high2half2(note.centres));
+      if ((reaches.below & 1U << patch) == 0) continue;
+      slices[0] = cuda::load_matrix(first + (kSampleRun + 1) * sizeof(uint4));
+      add(0, 2, weight_below);
+      if (two_chunks) add(1, 2, weight_below);
     }
   }
 
-  static __device__ void sum(const ProjectionTask& task, const Box& box, Range views) {
-    extern __shared__ uint4 memory[];
-    Shared& shared = *reinterpret_cast<Shared*>(memory);
-    const auto corner_of = [&](int pillar) {
-      return int3{static_cast<int>(box.x.begin + (blockIdx.x * kPillars + pillar) * kPillarSide),
-                  static_cast<int>(box.y.begin + blockIdx.y * kPillarSide),
-                  static_cast<int>(box.z.begin + blockIdx.z) * task.depth};
-    };
-    const int slices = min(task.depth, task.size[2] - corner_of(0).z);
-    if (threadIdx.x < kPillars) shared.pillars[threadIdx.x].patches = 0;
-    __syncthreads();
-    load(task, corner_of(threadIdx.x / kPillarThreads), slices, shared.pillars[threadIdx.x / kPillarThreads]);
-    __syncthreads();
-
-    // The warps are dealt out to the pillars that are not all zero.
-    static_assert(kPillars <= 2);
-    const int warp = cuda::uniform(threadIdx.x / 32);
+  /// Stores a finished chunk, and clears its sums.
+  static __device__ void store_chunk(Sums& sums, Chunk& chunk) {
     const int lane = threadIdx.x % 32;
-    const bool both = kPillars == 2 && shared.pillars[0].patches != 0 && shared.pillars[kPillars - 1].patches != 0;
-    const int busy_pillars = cuda::uniform(both ? 2 : 1);
-    const int pillar = cuda::uniform(both ? warp % 2 : (shared.pillars[0].patches != 0 ? 0 : kPillars - 1));
-    const unsigned patches = cuda::uniform(shared.pillars[pillar].patches);
-    if (patches == 0) return;
-    const int3 corner = corner_of(pillar);
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < kSampleRun; ++i) {
+      __half2* to = &chunk[lane % 4][lane / 4 * kSampleRun + i];
+      to[0] = __floats2half2_rn(sums[i][0], sums[i][1]);
+      to[kStripSamples / 2] = __floats2half2_rn(sums[i][2], sums[i][3]);
+      for (float& sum : sums[i]) sum = 0;
+    }
+    __syncwarp();
+  }
 
-    const auto from_middle = [&](int first, int count, int axis) {
-      return 0.5F * static_cast<float>(2 * first + count - task.size[axis]);
+  /// Interpolates the chunk's pairs of columns from `begin` to `end` at the texel rows, and adds them to the window as
+  /// integers, whose sum has no order. `window` starts at the chunk's first pair.
+  static __device__ void add_chunk(const ProjectionTask& task, const StripRows& rows, const Chunk& chunk, int begin,
+                                   int end, int2* window) {
+    constexpr unsigned long long kBothWhole = cuda::kWholeBits * 0x100000001ULL;
+    // Three rows a lane are enough for most strips. Those beyond the end add the chunk's padding, which is zero.
+    constexpr int kRows = kSpareSums / 32;
+    int row = rows.first + threadIdx.x % 32;
+#pragma unroll 1
+    do {
+      const __half2* below[kRows];
+      __half2 shares[kRows];
+#pragma unroll
+      for (int i = 0; i < kRows; ++i) {
+        const int place =
+            row + 32 * i < rows.end ? rows.place(row) + 32 * i * rows.step : kStripSamples << StripRows::kPoint;
+        below[i] = &chunk[begin][place >> StripRows::kPoint];
+        // The 8 bits after the point, behind the byte 0x44, make a half float in [4, 5).
+        shares[i] = cuda::halves_of(__byte_perm(place, 0x44, 0x4141)) - __float2half2_rn(4);
+      }
+      auto* out = reinterpret_cast<unsigned long long*>(window + (begin * task.rows + row));
+#pragma unroll
+      for (int pair = 0; pair < kChunk / 2; ++pair, out += task.rows) {
+        if (begin + pair >= end) break;
+        unsigned long long amounts[kRows];
+#pragma unroll
+        for (int i = 0; i < kRows; ++i) {
+          const __half2* from = below[i] + pair * kChunkPitch;
+          const float2 values = __half22float2(__hfma2(shares[i], from[1] - from[0], from[0]));
+          const auto whole = [&](float value) -> unsigned long long {
+            return __float_as_uint(fmaf(value, task.gain, cuda::kWhole));
+          };
+          amounts[i] = (whole(values.y) << 32 | whole(values.x)) - kBothWhole;
+        }
+#pragma unroll
+        for (int i = 0; i < kRows; ++i) {
+          if (i + 1 < kRows || row + 32 * i < rows.end) cuda::add_globally(out + 32 * i, amounts[i]);
+        }
+      }
+      row += 32 * kRows;
+    } while (__any_sync(cuda::kWholeWarp, row < rows.end));
+  }
+
+  static __device__ void add_view(const ProjectionTask& task, const Voxels& voxels, int number, Note* notes,
+                                  Chunk& chunk) {
+    const PillarView& view = voxels.views[number];
+    if (__all_sync(cuda::kWholeWarp, view.rows.empty())) return;
+    const PatchView patch(task, view);
+    if (patch.end == 0) return;
+    const int lane = threadIdx.x % 32;
+    if (lane < kPillarPatches) {
+      notes[lane].centres = patch.centres;
+      notes[lane].shape = patch.shape;
+      notes[lane].offset = (lane * 2 * kSlices + kExtraSamples - 1 - patch.lift) * sizeof(uint4);
+    }
+    __syncwarp();
+    const int first_chunk = patch.first / unsigned{kChunk};
+    const Reaches reaches{.two_chunks = __ballot_sync(cuda::kWholeWarp, patch.last / unsigned{kChunk} > first_chunk),
+                          .below = __ballot_sync(cuda::kWholeWarp, patch.reaches_below)};
+    const int own_chunk = (voxels.patches >> lane & 1) != 0 ? first_chunk : -1;
+    const Slopes slopes(patch);
+    const unsigned address = cuda::shared_address(&voxels.slices[0][lane / 16][lane % 16 * kSampleRun]);
+    int2* window = task.sums + (Index{number} * (task.columns / 2) + patch.first_column / 2) * task.rows;
+
+    // Only two chunks are open at a time, which leaves registers for more warps.
+    Sums even = {};
+    Sums odd = {};
+    const auto sum_chunk = [&](int i, Sums& own, Sums& next) {
+      add_patches(__ballot_sync(cuda::kWholeWarp, own_chunk == i), reaches, notes, slopes, address, own, next);
+      store_chunk(own, chunk);
+      const int pair = i * kChunk / 2;
+      add_chunk(task, StripRows(view.rows), chunk, max((patch.begin >> 1) - pair, 0),
+                min(((patch.end + 1) >> 1) - pair, kChunk / 2), window + pair * task.rows);
+      return (i + 1) * kChunk < patch.end;
     };
-    const float3 centre{from_middle(corner.x, kPillarSide, 0), from_middle(corner.y, kPillarSide, 1),
-                        from_middle(corner.z, slices, 2)};
-    // Multiples of the golden ratio spread the phases evenly over the pillars that a ray meets, and over the views.
-    constexpr unsigned kGolden = 2654435769U;
-    const unsigned first_phase = task.first_view + corner.x / kPillarSide + corner.y / kPillarSide * 7;
-    __half2* strip = shared.strips[warp];
-    const unsigned voxels =
-        cuda::kept(cuda::shared_address(&shared.pillars[pillar].voxels[0][lane / 16][lane % 16 * kSampleRun]));
-    const int apart = busy_pillars == 2 ? kWarps / 2 : kWarps;
-    for (int i = views.begin + (busy_pillars == 2 ? warp / 2 : warp); i < views.end; i += apart) {
-      const cuda::ViewMatrix matrix = task.views[i];
-      const PillarView view(task, matrix, centre, slices,
-                            static_cast<float>((first_phase + i) * kGolden >> 8) * 0x1p-24F);
-      if (view.columns == 0) continue;
-      Sums sums = {};
-      add_patches(view, voxels, patches, sums);
-      __syncwarp();
-      store_strip(sums, view.columns, strip);
-      __syncwarp();
-      add_strip(task, view, matrix.window_row, slices, strip, task.sums + Index{i} * task.rows * (task.columns / 2));
+#pragma unroll 1
+    for (int i = 0; sum_chunk(i, even, odd) && sum_chunk(i + 1, odd, even);) i += 2;
+  }
+
+  /// It takes all of the task's views.
+  static __device__ void sum(const ProjectionTask& task, const Box& box, Range /*views*/) {
+    Shared& shared = cuda::shared_memory<Shared>();
+    if (threadIdx.x < kPillars) shared.pillars[threadIdx.x].patches = 0;
+    if (threadIdx.x == 0) shared.taken = 0;
+    __syncthreads();
+    Voxels& loaded = shared.pillars[threadIdx.x / kPillarThreads];
+    const Pillar pillar(task, box, threadIdx.x / kPillarThreads, kPillars);
+    static_assert(kPillarThreads >= kMostPillarViews);
+    if (const int view = threadIdx.x % kPillarThreads; view < task.view_count)
+      loaded.views[view] = PillarView(task, pillar, view);
+    if (task.mask.touches(pillar.columns(), pillar.lines())) load(task, pillar, loaded);
+    __syncthreads();
+
+    const int warp = cuda::uniform(threadIdx.x / 32);
+    shared.chunks[warp][threadIdx.x % 32 / 8][kStripSamples + threadIdx.x % 8] = {};
+    while (true) {
+      const unsigned strip = cuda::uniform(threadIdx.x % 32 == 0 ? atomicInc(&shared.taken, ~0U) : 0);
+      if (strip >= kPillars * task.view_count) return;
+      const Voxels& voxels = shared.pillars[strip % kPillars];
+      if (__any_sync(cuda::kWholeWarp, voxels.patches != 0))
+        add_view(task, voxels, strip / kPillars, shared.notes[warp], shared.chunks[warp]);
     }
   }
 };

@@ -49,7 +49,7 @@ bool is_faster(const Offer& own, const Offer& rival, const SystemGeometry& geome
 std::optional<Offer> offer_strips(const ProjectorNeeds& needs, const Target& target, const Offer* rival) {
   const bool by_blocks = needs.launch.kernel == Kernel::blocks;
   if (by_blocks && !needs.is_named()) return std::nullopt;
-  if (needs.matched && !needs.is_named()) return Offer{.objection = "strips are not an exact pair"};
+  if (needs.in_float32 && !needs.is_named()) return Offer{.objection = "strips round to half floats"};
   if (const std::string why = why_too_old(target); !why.empty()) {
     if (needs.is_named()) throw MachineError("sampling: " + why + "; use auto");
     return Offer{.objection = why};
@@ -60,7 +60,7 @@ std::optional<Offer> offer_strips(const ProjectorNeeds& needs, const Target& tar
   }
 
   if (needs.rays != nullptr) {
-    const auto plan = std::make_shared<const PairPlan>(pair_plan_for(*needs.rays, target.shared_bytes));
+    const auto plan = std::make_shared<const PairPlan>(pair_plan_for(*needs.rays));
     return Offer{.make = [=](const DeviceInfo& device) { return strips::make_pair(plan, needs, device); },
                  .objection = judge(*plan, needs)};
   }

@@ -105,14 +105,21 @@ struct Shape {
   }
 };
 
-/// The forward projection keeps a pillar of voxels in shared memory, and sums it into one strip for each view.
+/// The projector pair holds a pillar of voxels at a time, which meets each view in one strip.
 inline constexpr int kPillarSide = 16;
 inline constexpr int kMostPillarDepth = 72;
 /// A strip has a sample for each slice of its pillar, and this many more for rays that rise or fall across the pillar.
 inline constexpr int kExtraSamples = 8;
+/// The most texels that a pillar spans. Its strip is made of the whole chunks that hold them.
 inline constexpr int kStripColumns = 32;
-/// The shared memory for one pillar, which every GPU that has strips offers, and for two.
-inline constexpr std::array kPillarSharedBytes{99 * 1024, 165 * 1024};
+/// The most texel rows within one sample of another, on both sides.
+inline constexpr int kMostRowTaps = 4;
+/// The views of one launch. The sums of more would spill out of the L2 cache.
+inline constexpr int kMostPillarViews = 128;
+/// The forward projection may add zeros to so many pairs of sums after the last window.
+inline constexpr int kSpareSums = 96;
+/// The shared memory that every GPU with strips gives a thread block, and that which the pair's larger blocks need.
+inline constexpr std::array kPairSharedBytes{99 * 1024, 144 * 1024};
 /// The most that a ray may rise for a step along x and one along y. It then rises by one slice across a patch.
 inline constexpr float kMostRise = 1.0F / (kPatchSide - 1);
 

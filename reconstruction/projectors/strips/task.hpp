@@ -34,10 +34,8 @@ struct StripTask : cuda::BackprojectTask {
   const HelixView* helix_views;
 };
 
-/// One band of views and one slab of the forward projection. Parents and children take it by value.
-struct ProjectionTask {
-  /// The slab's first slice.
-  const float* voxels;
+/// One band of views and one slab, for either direction of the pair. Parents and children take it by value.
+struct PillarTask {
   /// Along z it counts pillars, not slices.
   Box slab;
   std::array<int, 3> size;
@@ -47,16 +45,35 @@ struct ProjectionTask {
   int view_count;
   /// In the scan.
   int first_view;
-  /// The windows' sums. Two neighbours are added as one 64-bit integer, so the first may borrow from the second.
-  int2* sums;
+  /// Of each view's window, in texels.
   int columns, rows;
-  /// A pillar's slices, and a thread block's pillars: 1 or 2.
-  int depth, pillars;
+  /// A pillar's slices.
+  int depth;
   /// As in PairPlan.
   bool dithered;
-  /// Powers of two: that which brings voxels into half floats' range, and that which brings their sums into integers'.
-  float scale, gain;
+  /// The GPU has the larger of kPairSharedBytes.
+  bool roomy;
+  /// The power of two that brings the input into half floats' range.
+  float scale;
   cuda::Counters* counters;
+};
+
+struct ProjectionTask : PillarTask {
+  /// The slab's first slice.
+  const float* voxels;
+  /// By view, by pair of columns, and by row. A pair is added as one 64-bit integer, so the first may borrow from the
+  /// second.
+  int2* sums;
+  /// The power of two that brings the sums into integers' range.
+  float gain;
+};
+
+struct TransposeTask : PillarTask {
+  float* voxels;
+  /// Half floats: by view, by chunk of columns, and by row.
+  uint4* texels;
+  /// Otherwise the voxels are set, and not read.
+  bool adds;
 };
 
 }  // namespace tomonest::strips

@@ -49,6 +49,7 @@ struct Upright {
 
 /// False if a detector leans so far that some of it has no image on an upright one.
 bool can_stand_upright(const SystemGeometry& geometry);
+inline constexpr const char* kLeansTooFar = "the detector is rolled or tilted too far";
 
 /// It has `sheared` and `level`, and no texels yet.
 Upright without_views(const SystemGeometry& geometry);
