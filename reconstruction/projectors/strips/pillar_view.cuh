@@ -17,10 +17,10 @@ __device__ inline __half2 tent_of(__half2 across, __half2 centre, __half2 narrow
   return __hfma2_sat(-__habs2(__hadd2_rn(across, centre)), narrowing, __float2half2_rn(1));
 }
 
-// Its whole weights in the sample above its own, in that, and in the one below.
-__device__ inline __half2 weight_above(__half2 height, __half2 tent) { return __hmul2_sat(height, tent); }
-__device__ inline __half2 weight_level(__half2 height, __half2 tent) { return __hfma2(-__habs2(height), tent, tent); }
-__device__ inline __half2 weight_below(__half2 height, __half2 tent) { return __hmul2_sat(-height, tent); }
+// Its whole weights in its own sample and in the next. A patch's voxels all take the two samples around its centre, so
+// one that lies beyond them is extrapolated.
+__device__ inline __half2 own_weight(__half2 height, __half2 tent) { return __hfma2(-height, tent, tent); }
+__device__ inline __half2 next_weight(__half2 height, __half2 tent) { return __hmul2_rn(height, tent); }
 
 /// Where the rows of a view's window lie among a strip's samples, in fixed point. No window changes a place.
 struct alignas(16) StripRows {
@@ -137,8 +137,6 @@ struct PatchView {
   int first_column, begin, end, first, last;
   /// The samples from the strip's first to that of the patch's first slice.
   int lift;
-  /// Each slice reaches its own sample and the next, and perhaps the one below.
-  bool reaches_below;
   /// Its centre's distance from the middle of its first chunk and of the next, in the pillar's tents.
   __half2 centres;
   /// Its centre's height above sample `lift`, in slices; and the pillar's tent over its own.
@@ -154,16 +152,14 @@ struct PatchView {
     const float tent = __fmul_rn(
         largest({fmaf(-beside, view.recession.x, across_.x), fmaf(-beside, view.recession.y, across_.y)}), nearness);
     const float column = view.column + beside;
-    const float reach = over_half_a_patch(across_) + tent;
+    const float reach = fmaf((kPatchSide - 1) / 2.0F, fabsf(across_.x) + fabsf(across_.y), tent);
     first = __float2int_rd(column - 0.5F - reach) + 1;
     last = max(__float2int_rd(column - 0.5F + reach), first);
     const float from_middle = column - static_cast<float>((first & -kChunk) + kChunk / 2);
     centres = __floats2half2_rn(from_middle * per_tent_, (from_middle - kChunk) * per_tent_);
 
     const float height = fmaf(along(rise_, x, y, 0), nearness, view.height);
-    const float spread = over_half_a_patch(rise_);
-    lift = static_cast<int>(height + spread);
-    reaches_below = height - spread < static_cast<float>(lift);
+    lift = static_cast<int>(height);
     shape = __floats2half2_rn(height - static_cast<float>(lift), reciprocal(tent * per_tent_));
 
     const int least = cuda::least_in_warp(first);
@@ -173,8 +169,8 @@ struct PatchView {
     last -= first_column;
     begin = max(least, 0) - first_column;
     end = min(most + 1, task.columns) - first_column;
-    const bool fits = last < kStripChunks * kChunk && last < (first & -kChunk) + 2 * kChunk && spread <= 0.5F &&
-                      lift > 0 && lift < kExtraSamples;
+    const bool fits =
+        last < kStripChunks * kChunk && last < (first & -kChunk) + 2 * kChunk && height >= 0 && lift < kExtraSamples;
     if (end <= begin) {
       end = 0;
     } else if (!__all_sync(cuda::kWholeWarp, fits)) {
@@ -197,9 +193,6 @@ struct PatchView {
     return fmaf(slope.x, x, fmaf(slope.y, y, offset));
   }
   static __device__ float largest(float2 slope) { return fmaxf(fabsf(slope.x), fabsf(slope.y)); }
-  static __device__ float over_half_a_patch(float2 slope) {
-    return __fmul_rn((kPatchSide - 1) / 2.0F, fabsf(slope.x) + fabsf(slope.y));
-  }
 
   float2 across_, rise_;
   /// The reciprocal of a tent's half width at the pillar's centre, in columns.

@@ -12,8 +12,8 @@ namespace tomonest::strips {
 /// multiprocessor.
 template <int kPillars>
 struct ProjectingGrid {
-  /// More would spill registers.
-  static constexpr int kWarps = 20;
+  /// As many as have registers enough.
+  static constexpr int kWarps = 24;
   static constexpr int kThreads = 32 * kWarps;
   static constexpr int kPillarThreads = kThreads / kPillars;
   static constexpr int kResident = 1;
@@ -117,45 +117,33 @@ struct ProjectingGrid {
     }
   };
 
-  /// Sets of a pillar's patches, with a bit for each.
-  struct Reaches {
-    unsigned two_chunks, below;
-  };
-
-  /// Adds the `patches` that start in one chunk to it and to the next. A patch takes one matrix product for each sample
-  /// that a slice reaches. `voxels` is the address of the lane's row of the first patch.
-  static __device__ void add_patches(unsigned patches, Reaches reaches, const Note* notes, const Slopes& slopes,
+  /// Adds the `patches` that start in one chunk to it, and those that are also among `two_chunks` to the next. A patch
+  /// takes one matrix product for each of the two samples that a slice reaches. `voxels` is the address of the lane's
+  /// row of the first patch.
+  static __device__ void add_patches(unsigned patches, unsigned two_chunks, const Note* notes, const Slopes& slopes,
                                      unsigned voxels, Sums& own, Sums& next) {
 #pragma unroll 1
     while (patches != 0) {
       const int patch = 31 - __clz(patches);
       patches ^= 1U << patch;
       const Note note = notes[patch];
-      const unsigned first = voxels + note.offset;
       uint4 slices[kSampleRun + 1];
 #pragma unroll
-      for (int i = 0; i <= kSampleRun; ++i) slices[i] = cuda::load_matrix(first + i * sizeof(uint4));
+      for (int i = 0; i <= kSampleRun; ++i) slices[i] = cuda::load_matrix(voxels + note.offset + i * sizeof(uint4));
       const __half2 heights[2] = {slopes.rises[0] + __low2half2(note.shape), slopes.rises[1] + __low2half2(note.shape)};
-      __half2 tents[2][2];
-      const auto add = [&](int chunk, int skipped, const auto& weight) {
+      const auto add = [&](Sums& sums, __half2 centre) {
+        const __half2 tents[2] = {tent_of(slopes.across[0], centre, __high2half2(note.shape)),
+                                  tent_of(slopes.across[1], centre, __high2half2(note.shape))};
 #pragma unroll
-        for (int i = 0; i < kSampleRun; ++i) {
-          cuda::multiply_add((chunk == 0 ? own : next)[i], slices[(i + skipped) % (kSampleRun + 1)],
-                             weight(heights[0], tents[chunk][0]), weight(heights[1], tents[chunk][1]));
-        }
+        for (int i = 0; i < kSampleRun; ++i)
+          cuda::multiply_add(sums[i], slices[i], next_weight(heights[0], tents[0]), next_weight(heights[1], tents[1]));
+#pragma unroll
+        for (int i = 0; i < kSampleRun; ++i)
+          cuda::multiply_add(sums[i], slices[i + 1], own_weight(heights[0], tents[0]),
+                             own_weight(heights[1], tents[1]));
       };
-      const auto add_two_samples = [&](int chunk, __half2 centre) {
-        for (int i = 0; i < 2; ++i) tents[chunk][i] = tent_of(slopes.across[i], centre, __high2half2(note.shape));
-        add(chunk, 0, weight_above);
-        add(chunk, 1, weight_level);
-      };
-      const bool two_chunks = (reaches.two_chunks & 1U << patch) != 0;
-      add_two_samples(0, __low2half2(note.centres));
-      if (two_chunks) add_two_samples(1, __high2half2(note.centres));
-      if ((reaches.below & 1U << patch) == 0) continue;
-      slices[0] = cuda::load_matrix(first + (kSampleRun + 1) * sizeof(uint4));
-      add(0, 2, weight_below);
-      if (two_chunks) add(1, 2, weight_below);
+      add(own, __low2half2(note.centres));
+      if ((two_chunks & 1U << patch) != 0) add(next, __high2half2(note.centres));
     }
   }
 
@@ -230,8 +218,7 @@ struct ProjectingGrid {
     }
     __syncwarp();
     const int first_chunk = patch.first / unsigned{kChunk};
-    const Reaches reaches{.two_chunks = __ballot_sync(cuda::kWholeWarp, patch.last / unsigned{kChunk} > first_chunk),
-                          .below = __ballot_sync(cuda::kWholeWarp, patch.reaches_below)};
+    const unsigned two_chunks = __ballot_sync(cuda::kWholeWarp, patch.last / unsigned{kChunk} > first_chunk);
     const int own_chunk = (voxels.patches >> lane & 1) != 0 ? first_chunk : -1;
     const Slopes slopes(patch);
     const unsigned address = cuda::shared_address(&voxels.slices[0][lane / 16][lane % 16 * kSampleRun]);
@@ -241,7 +228,7 @@ struct ProjectingGrid {
     Sums even = {};
     Sums odd = {};
     const auto sum_chunk = [&](int i, Sums& own, Sums& next) {
-      add_patches(__ballot_sync(cuda::kWholeWarp, own_chunk == i), reaches, notes, slopes, address, own, next);
+      add_patches(__ballot_sync(cuda::kWholeWarp, own_chunk == i), two_chunks, notes, slopes, address, own, next);
       store_chunk(own, chunk);
       const int pair = i * kChunk / 2;
       add_chunk(task, StripRows(view.rows), chunk, max((patch.begin >> 1) - pair, 0),

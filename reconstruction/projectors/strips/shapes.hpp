@@ -120,7 +120,8 @@ inline constexpr int kMostPillarViews = 128;
 inline constexpr int kSpareSums = 96;
 /// The shared memory that every GPU with strips gives a thread block, and that which the pair's larger blocks need.
 inline constexpr std::array kPairSharedBytes{99 * 1024, 144 * 1024};
-/// The most that a ray may rise for a step along x and one along y. It then rises by one slice across a patch.
+/// The most that a ray may rise for a step along x and one along y. It then rises by one slice across a patch,
+/// so that no voxel is extrapolated by over half a slice.
 inline constexpr float kMostRise = 1.0F / (kPatchSide - 1);
 
 }  // namespace tomonest::strips

@@ -24,7 +24,7 @@ struct TransposingGrid {
   struct alignas(8) Note {
     __half2 shape;
     __half centre;
-    /// The bytes from the strip to that pair in the lowest sample that the patch's first slice may reach.
+    /// The bytes from the strip to that pair in the own sample of the patch's first slice.
     unsigned short offset;
   };
   struct alignas(16) TwoNotes {
@@ -46,10 +46,10 @@ struct TransposingGrid {
   struct Group {
     PillarView described[kDescribedViews];
     View views[kRound];
-    /// For each warp and view: the bits below, for one patch and for the other.
-    alignas(8) unsigned char flags[kGroupWarps][8];
+    /// For each view: a bit for each patch that is wide, and `kSeen`.
+    alignas(8) unsigned flags[kRound];
   };
-  static constexpr unsigned kBelow = 1, kWide = 4, kSeen = 16;
+  static constexpr unsigned kSeen = 1U << kPillarPatches;
   static constexpr int kSharedBytes = kGroups * sizeof(Group);
   static_assert(kSharedBytes <= kPairSharedBytes[kRound == kGroupWarps ? 1 : 0]);
 
@@ -145,7 +145,7 @@ struct TransposingGrid {
     const Note nowhere{.shape = __floats2half2_rn(0, 1), .centre = __float2half(INFINITY)};
     for (int other = 0; other < 2; ++other) out.notes[other][lane / 4][lane % 4] = {nowhere, nowhere};
     out.slopes[lane] = {};
-    if (lane < kGroupWarps) group.flags[lane][slot] = 0;
+    if (lane == 0) group.flags[slot] = 0;
   }
 
   /// One warp makes the strip of the band's view `number`, with all that the others need to add it.
@@ -163,7 +163,7 @@ struct TransposingGrid {
     const int first_pair = two_chunks ? patch.first % unsigned{kChunk} / 2 : 0;
     const bool wide = two_chunks && patch.last % unsigned{kChunk} / 2 >= first_pair;
     const int own = lane % kPillarPatches;
-    const int offset = (patch.lift - 1) * kSampleBytes + first_chunk * sizeof(uint4);
+    const int offset = patch.lift * kSampleBytes + first_chunk * sizeof(uint4);
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
       const int pair = lane / kPillarPatches * 2 + i;
@@ -174,10 +174,8 @@ struct TransposingGrid {
       out.notes[0][own / 2][pair].of[own % 2] = pair < first_pair ? in_next : in_first;
       out.notes[1][own / 2][pair].of[own % 2] = !wide ? nowhere : pair < first_pair ? in_first : in_next;
     }
-    const unsigned below = __ballot_sync(cuda::kWholeWarp, patch.reaches_below);
     const unsigned all_wide = __ballot_sync(cuda::kWholeWarp, wide);
-    if (lane < kGroupWarps)
-      group.flags[lane][slot] = (below >> 2 * lane & 3) * kBelow | (all_wide >> 2 * lane & 3) * kWide | kSeen;
+    if (lane == 0) group.flags[slot] = all_wide | kSeen;
 
     Slopes slopes;
     const int x = lane / 4 % kPatchSide;
@@ -193,68 +191,58 @@ struct TransposingGrid {
     make_strip(task, rows, patch, number, out);
   }
 
-  /// Adds two views to a patch: one matrix product for each sample that a slice reaches. `strips` is the address of the
-  /// lane's run in the first view. A view that reaches below needs the third product.
-  static __device__ void add_views(const Slopes (&slopes)[2], const Note (&notes)[2], const char* strips,
-                                   bool first_below, bool second_below, Sums& sums) {
-    __half2 heights[4];
-    __half2 tents[4];
+  /// Adds two views to a patch: one matrix product for each of the two samples that a slice reaches. `strips` is the
+  /// address of the lane's run in the first view.
+  static __device__ void add_views(const Slopes (&slopes)[2], const Note (&notes)[2], const char* strips, Sums& sums) {
+    __half2 own[4];
+    __half2 next[4];
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       const Note& note = notes[i / 2];
-      heights[i] = slopes[i / 2].rises[i % 2] + __low2half2(note.shape);
-      tents[i] = tent_of(slopes[i / 2].across[i % 2], __half2half2(note.centre), __high2half2(note.shape));
+      const __half2 height = slopes[i / 2].rises[i % 2] + __low2half2(note.shape);
+      const __half2 tent = tent_of(slopes[i / 2].across[i % 2], __half2half2(note.centre), __high2half2(note.shape));
+      own[i] = own_weight(height, tent);
+      next[i] = next_weight(height, tent);
     }
-    const auto sample = [&](int i) {
-      return uint2{*reinterpret_cast<const unsigned*>(strips + notes[0].offset + i * kSampleBytes),
-                   *reinterpret_cast<const unsigned*>(strips + sizeof(View) + notes[1].offset + i * kSampleBytes)};
-    };
-    const auto weights_of = [&](const auto& weight, __half2(&weights)[4]) {
-      for (int i = 0; i < 4; ++i) weights[i] = weight(heights[i], tents[i]);
-    };
-    __half2 above[4];
-    __half2 level[4];
-    weights_of(weight_above, above);
-    weights_of(weight_level, level);
-    if (!first_below && !second_below) {
 #pragma unroll
-      for (int i = 0; i <= kSliceRun; ++i) {
-        const uint2 values = sample(i + 1);
-        if (i < kSliceRun) cuda::multiply_add(sums[i], level, values);
-        if (i > 0) cuda::multiply_add(sums[i - 1], above, values);
-      }
-      return;
-    }
-    for (int i = 0; i < 4; ++i) tents[i] = (i < 2 ? first_below : second_below) ? tents[i] : __half2{};
-    __half2 below[4];
-    weights_of(weight_below, below);
-#pragma unroll
-    for (int i = -1; i <= kSliceRun; ++i) {
-      const uint2 values = sample(i + 1);
-      if (i + 1 < kSliceRun) cuda::multiply_add(sums[i + 1], below, values);
-      if (i >= 0 && i < kSliceRun) cuda::multiply_add(sums[i], level, values);
-      if (i > 0) cuda::multiply_add(sums[i - 1], above, values);
+    for (int i = 0; i <= kSliceRun; ++i) {
+      const uint2 values{
+          *reinterpret_cast<const unsigned*>(strips + notes[0].offset + i * kSampleBytes),
+          *reinterpret_cast<const unsigned*>(strips + sizeof(View) + notes[1].offset + i * kSampleBytes)};
+      if (i < kSliceRun) cuda::multiply_add(sums[i], own, values);
+      if (i > 0) cuda::multiply_add(sums[i - 1], next, values);
     }
   }
 
   static __device__ void add_round(const Group& group, int warp, Sums (&sums)[2]) {
     const int lane = cuda::fresh_thread() % 32;
+    const unsigned own_flags = lane < kRound ? group.flags[lane] : 0;
+    const unsigned seen = __ballot_sync(cuda::kWholeWarp, own_flags != 0);
+    const unsigned wide[2] = {__ballot_sync(cuda::kWholeWarp, (own_flags >> 2 * warp & 1) != 0),
+                              __ballot_sync(cuda::kWholeWarp, (own_flags >> 2 * warp & 2) != 0)};
 #pragma unroll 1
     for (int slot = 0; slot < kRound; slot += 2) {
-      const unsigned flags = cuda::uniform(*reinterpret_cast<const unsigned short*>(&group.flags[warp][slot]));
-      if (flags == 0) continue;
+      if ((seen >> slot & 3) == 0) continue;
       const View* views = group.views + slot;
       const Slopes slopes[2] = {views[0].slopes[lane], views[1].slopes[lane]};
       const char* strips = reinterpret_cast<const char*>(views[0].strip[lane / 4 * kSliceRun]);
-      const auto add = [&](int other, int i) {
-        add_views(slopes, {views[0].notes[other][warp][lane % 4].of[i], views[1].notes[other][warp][lane % 4].of[i]},
-                  strips, (flags & kBelow << i) != 0, (flags & kBelow << (8 + i)) != 0, sums[i]);
+      // The compiler would load a note in several parts.
+      const auto notes_of = [&](int view, int other) {
+        const uint4 bits = *reinterpret_cast<const uint4*>(&views[view].notes[other][warp][lane % 4]);
+        const auto note = [](unsigned shape, unsigned rest) {
+          return Note{cuda::halves_of(shape), __low2half(cuda::halves_of(rest)),
+                      static_cast<unsigned short>(rest >> 16)};
+        };
+        return TwoNotes{note(bits.x, bits.y), note(bits.z, bits.w)};
       };
-      add(0, 0);
-      add(0, 1);
-      if ((flags & 3 * kWide * 0x101) == 0) continue;
-      if ((flags & kWide * 0x101) != 0) add(1, 0);
-      if ((flags & 2 * kWide * 0x101) != 0) add(1, 1);
+      const TwoNotes notes[2] = {notes_of(0, 0), notes_of(1, 0)};
+#pragma unroll
+      for (int i = 0; i < 2; ++i) add_views(slopes, {notes[0].of[i], notes[1].of[i]}, strips, sums[i]);
+#pragma unroll
+      for (int i = 0; i < 2; ++i) {
+        if ((wide[i] >> slot & 3) != 0)
+          add_views(slopes, {notes_of(0, 1).of[i], notes_of(1, 1).of[i]}, strips, sums[i]);
+      }
     }
   }
 
