@@ -36,30 +36,13 @@ std::shared_ptr<Storage> TemporaryFolder::open(const std::string& /*name*/, Inde
   return std::make_shared<FileStorage>(std::move(file), std::nullopt);
 }
 
-LastingFolder::LastingFolder(fs::path path, const io::Guard& guard, bool spans_machines)
-    : path_(std::move(path)), guard_(guard), spans_machines_(spans_machines) {}
+LastingFolder::LastingFolder(fs::path path, const io::Guard& guard) : path_(std::move(path)), guard_(guard) {}
 
 std::shared_ptr<Storage> LastingFolder::open(const std::string& name, Index floats) {
   io::File file = io::File::touch(path_ / name);
   // A checkpoint that was cut short must fail to be read, and not read as zeros.
   if (name.starts_with(kScratchPrefix)) file.resize(floats * kFloatBytes);
-  auto storage = std::make_shared<FileStorage>(std::move(file), io::File::open(path_ / name));
-  std::erase_if(opened_, [](const auto& entry) { return entry.second.expired(); });
-  opened_.emplace_back(path_ / name, storage);
-  return storage;
-}
-
-void LastingFolder::flush() {
-  for (const auto& [path, held] : opened_) {
-    if (const std::shared_ptr<Storage> storage = held.lock(); storage && spans_machines_) storage->sync();
-  }
-}
-
-void LastingFolder::refresh() {
-  // A network file system checks its cached pages of a file when that is opened.
-  for (const auto& [path, held] : opened_) {
-    if (spans_machines_) io::File::open(path);
-  }
+  return std::make_shared<FileStorage>(std::move(file), io::File::open(path_ / name));
 }
 
 void LastingFolder::save_numbers(const std::vector<double>& numbers) {

@@ -15,11 +15,9 @@ class TemporaryFolder : public WorkFolder {
 class LastingFolder : public WorkFolder {
  public:
   /// No numbers are saved once an input that `guard` watches has changed. It must outlive the folder.
-  LastingFolder(fs::path path, const io::Guard& guard, bool spans_machines);
+  LastingFolder(fs::path path, const io::Guard& guard);
 
   std::shared_ptr<Storage> open(const std::string& name, Index floats) override;
-  void flush() override;
-  void refresh() override;
 
   bool lasts() const override { return lasts_; }
   bool is_cut_short(const std::string& name, Index floats) const override {
@@ -36,9 +34,7 @@ class LastingFolder : public WorkFolder {
  private:
   fs::path path_;
   const io::Guard& guard_;
-  bool spans_machines_;
   bool lasts_ = true;
-  std::vector<std::pair<fs::path, std::weak_ptr<Storage>>> opened_;
 };
 
 }  // namespace tomonest

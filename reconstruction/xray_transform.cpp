@@ -54,10 +54,11 @@ struct XrayTransform::Parts {
       throw InputError("a stream belongs to one GPU, but the transform has several");
     if (stream) devices.each([&](DeviceGroup::Worker& worker) { worker.device->follow(*stream); });
     work();
+    transform.verify();
     if (stream) {
       devices.each([&](DeviceGroup::Worker& worker) { worker.device->lead(*stream); });
     } else {
-      devices.meet();
+      devices.wait();
     }
   }
 

@@ -37,8 +37,7 @@ class MpiCluster : public Cluster {
     const auto length = static_cast<int>(message.size());
     std::vector<int> lengths(size_);
     MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, MPI_COMM_WORLD);
-    std::vector<int> starts(size_);
-    std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
+    const std::vector<int> starts = starts_of(lengths);
     std::string all(starts.back() + lengths.back(), '\0');
     MPI_Allgatherv(message.data(), length, MPI_CHAR, all.data(), lengths.data(), starts.data(), MPI_CHAR,
                    MPI_COMM_WORLD);
@@ -47,9 +46,21 @@ class MpiCluster : public Cluster {
     return messages;
   }
 
+  void exchange_floats(const float* sent, const std::vector<int>& sent_counts, float* received,
+                       const std::vector<int>& received_counts) override {
+    MPI_Alltoallv(sent, sent_counts.data(), starts_of(sent_counts).data(), MPI_FLOAT, received, received_counts.data(),
+                  starts_of(received_counts).data(), MPI_FLOAT, MPI_COMM_WORLD);
+  }
+
   void abort(int exit_code) override { MPI_Abort(MPI_COMM_WORLD, exit_code); }
 
  private:
+  static std::vector<int> starts_of(const std::vector<int>& counts) {
+    std::vector<int> starts(counts.size());
+    std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
+    return starts;
+  }
+
   /// A blocking call would spin, on a core that a slower rank may need.
   static void sleep_until_all_arrive() {
     MPI_Request request = MPI_REQUEST_NULL;

@@ -38,7 +38,7 @@ Json describe_field(const FieldOfView& field) {
 
 /// Where the farthest of a solver's Stores lies.
 const char* place_of_state(const Plan& plan) {
-  const Location farthest = std::ranges::max(plan.stores, {}, &PlacedStore::location).location;
+  const Location farthest = std::ranges::max(plan.stores, {}, &PlacedStore::farthest).farthest;
   if (farthest == Location::file) return "files";
   return farthest == Location::device && plan.target.device == Device::cuda ? "gpu" : "host";
 }

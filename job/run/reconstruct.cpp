@@ -87,7 +87,7 @@ class Reconstruction {
         observer_(log.observer()),
         cluster_(cluster),
         partial_(job.config.output.path),
-        folder_(partial_.work_folder(), job.guard, cluster.local_size() < cluster.size()),
+        folder_(partial_.work_folder(), job.guard),
         context_{.observer = observer_, .folder = &folder_, .cluster = cluster, .plan = &plan_},
         method_(make_reconstructor(job.request.grid, job.request.settings)),
         scan_(*job.source, job.request.scan, job.request.corrections, observer_),
@@ -99,6 +99,7 @@ class Reconstruction {
   Json run(const std::string& request, const Stopwatch& watch) {
     const Target& target = outline_.target;
     const Assignment assignment{.processes = cluster_.size(),
+                                .rank = cluster_.rank(),
                                 .local_processes = cluster_.local_size(),
                                 .gpu_processes = count_gpu_sharers(target, cluster_)};
     plan_ = job_.traced([&] { return method_->plan(sink_, assignment, cluster_); });

@@ -10,6 +10,7 @@ struct Memory {
   Index gpu = 0;
 
   bool within(Memory other) const { return host <= other.host && gpu <= other.gpu; }
+  Memory operator-(Memory other) const { return {host - other.host, gpu - other.gpu}; }
 
   Memory& operator+=(Memory other) {
     host += other.host;

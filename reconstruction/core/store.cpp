@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "reconstruction/core/error.hpp"
 #include "reconstruction/core/host_buffer.hpp"
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/core/tiling.hpp"
@@ -61,6 +62,7 @@ Layers Store::find(const Box& box, int gpu) const {
 
 std::vector<Store::Stretch> Store::stretches(const Box& box) const {
   std::vector<Stretch> all;
+  Index missing = (box & box_).count();
   for (const auto& [held, storage] : shards_) {
     const Box shared = held & box;
     if (shared.empty()) continue;
@@ -72,7 +74,9 @@ std::vector<Store::Stretch> Store::stretches(const Box& box) const {
                      .in_box = box.offset(0, shared.y.begin, z),
                      .count = count});
     }
+    missing -= shared.count();
   }
+  if (missing != 0) throw MachineError("a part of an array is not in this process, which is a fault of tomonest's");
   return all;
 }
 

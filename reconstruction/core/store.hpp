@@ -20,6 +20,8 @@ class Storage {
   virtual float* data() const { return nullptr; }
   /// Whose memory `data` points into.
   virtual int gpu() const { return kHost; }
+  /// It lies in host memory that a GPU can copy by itself.
+  virtual bool is_pinned() const { return false; }
   /// To and from the host's memory. They return once the copy is done.
   virtual void read(Index first, Index count, float* out) const = 0;
   virtual void write(Index first, Index count, const float* in) = 0;
@@ -60,7 +62,8 @@ class Store {
   };
 
   Store() = default;
-  /// `size` is along x, y and z, or columns, rows and views. The shards hold each float once.
+  /// `size` is along x, y and z, or columns, rows and views. No two shards hold the same float, and floats that
+  /// none holds cannot be used.
   Store(std::array<Index, 3> size, std::vector<Shard> shards);
   Store(std::array<Index, 3> size, std::shared_ptr<Storage> whole);
 

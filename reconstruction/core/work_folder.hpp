@@ -15,11 +15,8 @@ class WorkFolder {
 
   virtual ~WorkFolder() = default;
 
-  /// A name means the same file to all processes. The file keeps what it holds.
+  /// The file keeps what it holds. Except for scratch, a name means the same file to all processes.
   virtual std::shared_ptr<Storage> open(const std::string& name, Index floats) = 0;
-  /// Machines see one another's writes once all have called `flush`, and then `refresh`.
-  virtual void flush() {}
-  virtual void refresh() {}
 
   /// A later run can open the files again.
   virtual bool lasts() const { return false; }

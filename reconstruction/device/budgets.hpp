@@ -9,8 +9,9 @@ namespace tomonest {
 struct Assignment {
   /// The slices still to do. All of them when absent.
   std::optional<std::vector<Range>> slices;
-  /// The processes that share these slices, and how many of them are on this machine.
+  /// The processes that share these slices, this one's number among them, and how many of them are on this machine.
   int processes = 1;
+  int rank = 0;
   int local_processes = 1;
   /// Slices a slab, where processes must agree on it. 0 leaves the choice to the plan.
   Index depth = 0;

@@ -36,10 +36,22 @@ class ComputeDevice {
 
   /// Its floats are undefined.
   virtual std::shared_ptr<Storage> allocate(Index floats) = 0;
-  /// Between a Store and a dense array on the device. A GPU copies on `lanes` threads, each with pinned memory for
-  /// kStretchFloats.
+  /// The same in the host's memory, for floats that the device will fetch again and again.
+  virtual std::shared_ptr<Storage> allocate_on_host(Index floats) { return new_host_storage(floats); }
+  /// Lets it copy to and from another device with no help from the host, if it can.
+  virtual void connect(const DeviceInfo& /*other*/) {}
+
+  /// Between a Store and a dense array on the device. A GPU copies beside its work: a fetch from the host starts at
+  /// once, and the work that is queued next waits for it. A put starts after the queued work, and nothing waits for it.
+  /// What is not pinned goes through `lanes` threads, each with pinned memory for kStretchFloats.
   virtual void fetch(const Stretches& from, float* to, int lanes) = 0;
   virtual void put(const float* from, const Stretches& to, int lanes) = 0;
+  /// Stands for all work and all puts so far.
+  using Fence = std::shared_ptr<void>;
+  virtual Fence fence() { return nullptr; }
+  /// All that is queued next starts after the fence, or after all puts.
+  virtual void await(const Fence& /*fence*/) {}
+  virtual void await_puts() {}
 
   /// Adds to the totals.
   virtual void apply(const Operation& operation, const Block& block) = 0;

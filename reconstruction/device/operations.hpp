@@ -5,57 +5,12 @@
 #include <cmath>
 #include <variant>
 
-#include "reconstruction/core/exact_sum.hpp"
-#include "reconstruction/core/store.hpp"
+#include "reconstruction/device/descent_operations.hpp"
+#include "reconstruction/device/rows.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
 
 // The solvers' arithmetic on single floats, as both back ends run it.
 namespace tomonest {
-
-inline constexpr int kMostOperands = 4;
-
-/// What an operation does with an operand. Only the first may be read with its `neighbours`.
-enum class Access { none, read, neighbours, write, update };
-using Accesses = std::array<Access, kMostOperands>;
-
-/// The same box of each operand, on one device.
-struct Block {
-  Box box;
-  std::array<Layers, kMostOperands> operands;
-};
-
-/// One row of a block, and what an operation adds up along it.
-struct Row {
-  std::array<float*, kMostOperands> of;
-  int y = 0, z = 0;
-  /// Of the first operand.
-  Index layer_step = 0;
-  double sum = 0;
-  /// The largest size of what was measured, or written for a projector to read.
-  float peak = 0;
-
-  TOMONEST_HOST_DEVICE Row(const Block& block, Index number)
-      : y(static_cast<int>(block.box.y.begin + number % block.box.y.size())),
-        z(static_cast<int>(block.box.z.begin + number / block.box.y.size())),
-        layer_step(block.operands[0].step) {
-    for (int i = 0; i < kMostOperands; ++i) {
-      const Layers& layers = block.operands[i];
-      const Index offset = (z - block.box.z.begin) * layers.step + (y - block.box.y.begin) * block.box.x.size();
-      of[i] = layers.first != nullptr ? layers.first + offset : nullptr;
-    }
-  }
-};
-
-/// Over rows. A row is always summed whole, so the totals do not depend on how an array is cut up.
-struct Totals {
-  ExactSum sum;
-  float peak = 0;
-
-  void merge(const Totals& other) {
-    sum.merge(other.sum);
-    peak = std::fmax(peak, other.peak);
-  }
-};
 
 /// The weight of a ray with this line integral: 1 up to `trusted`, and from there on the share of the photons that are
 /// left. NaN marks a pixel that had no usable value.
@@ -71,17 +26,54 @@ struct Fill {
   TOMONEST_HOST_DEVICE void operator()(Row& row, int x) const { row.of[0][x] = value; }
 };
 
-/// (to, from, support): to = max(from, least). It is zero outside the mask, and where a given support is not positive.
+/// Sets the floats within a box to zero, or those `around` it.
+struct Clear {
+  static constexpr Accesses kAccesses{Access::update};
+  Box box;
+  bool around = false;
+
+  TOMONEST_HOST_DEVICE void operator()(Row& row, int x) const {
+    if ((box.x.contains(x) && box.y.contains(row.y) && box.z.contains(row.z)) != around) row.of[0][x] = 0;
+  }
+};
+
+/// (to, from): to = max(from, least). It is zero outside the mask.
 struct Copy {
-  static constexpr Accesses kAccesses{Access::write, Access::read, Access::read};
+  static constexpr Accesses kAccesses{Access::write, Access::read};
   float least = -INFINITY;
   VoxelMask mask;
 
   TOMONEST_HOST_DEVICE void operator()(Row& row, int x) const {
     const float value = row.of[1][x] < least ? least : row.of[1][x];
-    const bool kept = mask.contains(x, row.y) && (row.of[2] == nullptr || row.of[2][x] > 0);
-    row.of[0][x] = kept ? value : 0;
+    row.of[0][x] = mask.contains(x, row.y) ? value : 0;
     row.peak = std::max(row.peak, fabsf(row.of[0][x]));
+  }
+};
+
+/// Columns that are joined in groups. Those that fill no group are left out.
+struct JoinedColumns {
+  int group = 1;
+  /// Before they are joined.
+  int columns = 0;
+
+  TOMONEST_HOST_DEVICE int count() const { return columns / group; }
+  /// The value at a column, from a row of joined ones.
+  TOMONEST_HOST_DEVICE float interpolate(const float* joined, int column) const {
+    const float place = std::max((static_cast<float>(column) + 0.5F) / static_cast<float>(group) - 0.5F, 0.0F);
+    const int left = std::min(static_cast<int>(place), count() - 1);
+    return fmaf(place - static_cast<float>(left), joined[std::min(left + 1, count() - 1)] - joined[left], joined[left]);
+  }
+};
+
+/// (to, from): the mean of each group of columns. It is NaN if one of them is.
+struct Join {
+  static constexpr Accesses kAccesses{Access::write, Access::read};
+  JoinedColumns joined;
+
+  TOMONEST_HOST_DEVICE void operator()(Row& row, int x) const {
+    float sum = 0;
+    for (int i = x * joined.group; i < (x + 1) * joined.group; ++i) sum += row.of[1][i];
+    row.of[0][x] = sum / static_cast<float>(joined.group);
   }
 };
 
@@ -108,70 +100,43 @@ struct Combine {
   }
 };
 
-/// (out, projected, measured, lengths): out = w (projected - share * measured), and it sums w (...)^2. `out` may be
-/// `projected`. The weight w is `weight_of` the ray, over its length if lengths are given.
+/// (out, projected, measured, lengths, surroundings): out = w (projected - share * (measured - surroundings)), and it
+/// sums w (...)^2. `out` may be `projected`. The weight w is `weight_of` the ray, over its length. The last two
+/// operands may be absent, and the last has `joined` columns.
 struct Weigh {
-  static constexpr Accesses kAccesses{Access::write, Access::read, Access::read, Access::read};
+  static constexpr Accesses kAccesses{Access::write, Access::read, Access::read, Access::read, Access::read};
   float trusted = INFINITY;
   float share = 0;
+  JoinedColumns joined;
 
   TOMONEST_HOST_DEVICE void operator()(Row& row, int x) const {
     const float measured = row.of[2][x];
     float weight = weight_of(measured, trusted);
     if (row.of[3] != nullptr) weight = row.of[3][x] > 0 ? weight / row.of[3][x] : 0;
-    const float misfit = weight > 0 ? fmaf(-share, measured, row.of[1][x]) : 0;
+    const float own = row.of[4] != nullptr ? measured - joined.interpolate(row.of[4], x) : measured;
+    const float misfit = weight > 0 ? fmaf(-share, own, row.of[1][x]) : 0;
     row.of[0][x] = weight * misfit;
     row.peak = std::max(row.peak, fabsf(weight * misfit));
     row.sum += static_cast<double>(weight * misfit) * misfit;
   }
 };
 
-/// (z, g, d, x): one step down the cost from z, with g the gradient of the data's term and d its curvature. It leaves
-/// the step's end in x, and the next z in g. It sums Huber's penalty at z, or NaN if a result is not finite.
-/// Outside the mask it touches nothing, so z, g and x must be zero there.
-struct Descend {
-  static constexpr Accesses kAccesses{Access::neighbours, Access::update, Access::read, Access::update};
-  std::array<int, 3> size{};
-  VoxelMask mask;
-  /// Multiplies g.
-  float gain = 1;
-  /// The penalty's weight, the difference at which it turns from square to linear, and its curvature.
-  float beta = 0, delta = 0, stiffness = 0;
-  float momentum = 0;
+/// (x, g, d): x = max(x - g / (d + stiffness), least). It sums NaN if a result is not finite.
+struct Relax {
+  static constexpr Accesses kAccesses{Access::update, Access::read, Access::read};
+  float stiffness = 0;
   float least = -INFINITY;
 
   TOMONEST_HOST_DEVICE void operator()(Row& row, int x) const {
-    if (!mask.contains(x, row.y)) return;
-    const float* at = row.of[0] + x;
-    const float here = *at;
-    const float gradient = row.of[1][x];
     const float curvature = std::max(row.of[2][x], 0.0F) + stiffness;
-    const float before = row.of[3][x];
-    float slope = 0;
-    float penalty = 0;
-    const auto compare = [&](bool exists, Index offset) {
-      const float difference = here - at[exists ? offset : 0];
-      const float clamped = std::min(std::max(difference, -delta), delta);
-      slope += clamped;
-      penalty = fmaf(clamped, fmaf(-0.5F, clamped, difference), penalty);
-    };
-    compare(x > 0, -1);
-    compare(x + 1 < size[0], 1);
-    compare(row.y > 0, -size[0]);
-    compare(row.y + 1 < size[1], size[0]);
-    compare(row.z > 0, -row.layer_step);
-    compare(row.z + 1 < size[2], row.layer_step);
-    const float free = curvature > 0 ? here - fmaf(gain, gradient, beta * slope) / curvature : here;
-    const float next = free < least ? least : free;
-    const float ahead = fmaf(momentum, next - before, next);
-    row.of[1][x] = ahead;
-    row.of[3][x] = next;
-    row.peak = std::max(row.peak, fabsf(ahead));
-    // Each pair of neighbours is met twice. Zero times a value that is not finite is NaN.
-    row.sum += fmaf(0, free, 0.5F * penalty);
+    const float free = curvature > 0 ? row.of[0][x] - row.of[1][x] / curvature : row.of[0][x];
+    row.of[0][x] = free < least ? least : free;
+    row.peak = std::max(row.peak, fabsf(row.of[0][x]));
+    row.sum += 0 * free;
   }
 };
 
-using Operation = std::variant<Fill, Copy, Measure, Combine, Weigh, Descend>;
+using Operation = std::variant<Fill, Clear, Copy, Join, Measure, Combine, Weigh, Relax, AddCurvature, KeepMet,
+                               Extrapolate, MeasurePull, Descend>;
 
 }  // namespace tomonest

@@ -39,6 +39,7 @@ struct Capacity {
   Range resident_rows;
   Index band_rows = 0;
   bool staged = false;
+  bool updates_slabs = false;
 };
 
 /// What a loader, a stage, a projector and a writer share: each tells the planner what it needs, so that the planner

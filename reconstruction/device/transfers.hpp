@@ -55,6 +55,8 @@ class SlabWriter : public Part {
 
   /// The slab's voxels, which the views are to be added to.
   virtual float* begin(const Slab& slab) = 0;
+  /// Those of `begin` are undefined, and stand for zeros.
+  virtual bool begins_blank() const { return false; }
   virtual void end(const Slab& /*slab*/) {}
   /// Returns once the device has done the slab, if `write` needs that.
   virtual void wait(const Slab& /*slab*/) {}

@@ -40,7 +40,11 @@ struct VoxelMask {
     const float dy = (fminf(fmaxf(center_y, float(y.begin)), float(y.end - 1)) - center_y) * scale_y;
     return fmaf(dx, dx, dy * dy) <= 1;
   }
-  TOMONEST_HOST_DEVICE bool contains(Index x, Index y) const { return touches({x, x + 1}, {y, y + 1}); }
+  TOMONEST_HOST_DEVICE bool contains(Index x, Index y) const {
+    const float dx = (float(int(x)) - center_x) * scale_x;
+    const float dy = (float(int(y)) - center_y) * scale_y;
+    return fmaf(dx, dx, dy * dy) <= 1;
+  }
 };
 
 /// All that back-projection needs to know: where each voxel meets each view, and with what weight.

@@ -31,6 +31,8 @@ struct Iteration {
   double change = 0;
   /// The steps into which the pass was cut.
   Index subsets = 1;
+  /// `passes: auto` would stop here.
+  bool settled = false;
 };
 
 /// Returns false to end the run with the volume as it is. `write` puts that volume into a sink.

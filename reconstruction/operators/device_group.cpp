@@ -2,130 +2,133 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "reconstruction/core/error.hpp"
 #include "reconstruction/core/parallel.hpp"
+#include "reconstruction/operators/elementwise.hpp"
+#include "reconstruction/operators/exchange.hpp"
 
 namespace tomonest {
-namespace {
 
-/// An operation with its operands.
-class BoundOperation {
- public:
-  BoundOperation(const Operation& operation, const std::vector<Store>& operands)
-      : operation_(operation),
-        accesses_(std::visit([](const auto& kind) { return kind.kAccesses; }, operation)),
-        operands_(operands) {}
-
-  void run(StagingBuffer& staging, const Box& share) const {
-    const Tiling blocks(share, lies_on(staging.device(), share) ? kWhole : cell_for(share, staging.floats()));
-    for (Index i = 0; i < blocks.count(); ++i) run_block(staging, blocks[i]);
-  }
-
- private:
-  static constexpr CellShape kWhole{kMaxSide, kMaxSide, kMaxViews};
-
-  int count() const { return static_cast<int>(operands_.size()); }
-  Index halo(int operand) const { return accesses_[operand] == Access::neighbours ? 1 : 0; }
-  Box with_halo(Box box, int operand) const {
-    box.z = Range{box.z.begin - halo(operand), box.z.end + halo(operand)} & operands_[operand].box().z;
-    return box;
-  }
-
-  bool lies_on(const ComputeDevice& device, const Box& box) const {
-    for (int i = 0; i < count() && !box.empty(); ++i) {
-      if (operands_[i].find(with_halo(box, i), device.info().gpu).first == nullptr) return false;
-    }
-    return true;
-  }
-
-  /// Whole layers if some fit, and otherwise rows of one.
-  CellShape cell_for(const Box& box, Index staging_floats) const {
-    const Index layers = (staging_floats / (box.x.size() * box.y.size()) - 2 * halo(0)) / count();
-    if (layers > 0) return {.x = kWhole.x, .y = kWhole.y, .z = layers};
-    return {.x = kWhole.x, .y = staging_floats / count() / box.x.size()};
-  }
-
-  void run_block(StagingBuffer& staging, const Box& box) const {
-    Block block{.box = box};
-    Index staged = 0;
-    for (int i = 0; i < count(); ++i) {
-      const Box opened = with_halo(box, i);
-      block.operands[i] = staging.open(operands_[i], opened, accesses_[i] != Access::write, staged);
-      block.operands[i].first += (box.z.begin - opened.z.begin) * block.operands[i].step;
-      staged += opened.count();
-    }
-    staging.device().apply(operation_, block);
-    for (int i = 0; i < count(); ++i) {
-      if (accesses_[i] == Access::write || accesses_[i] == Access::update)
-        staging.close(operands_[i], box, block.operands[i]);
-    }
-  }
-
-  const Operation& operation_;
-  Accesses accesses_;
-  const std::vector<Store>& operands_;
-};
-
-}  // namespace
-
-DeviceGroup::DeviceGroup(const Plan& plan, Index staging_floats, Cluster& cluster, WorkFolder* folder)
+DeviceGroup::DeviceGroup(const Plan& plan, const StagingSizes& staging, Cluster& cluster, WorkFolder* folder)
     : plan_(plan), cluster_(cluster), folder_(folder) {
   const int count = plan.target.workers();
   for (int number = 0; number < count; ++number) {
     std::unique_ptr<ComputeDevice> device = make_device(plan.target.info(number));
-    const StagingBuffer staging(*device, staging_floats, plan.readers);
-    workers_.push_back({std::move(device), staging, number, Index{cluster.rank()} * count + number});
+    for (int other = 0; other < count && count > 1; ++other) {
+      const std::shared_ptr<void> scope = device->enter();
+      device->connect(plan.target.info(other));
+    }
+    StagingBuffers buffers(*device, staging, plan.readers);
+    workers_.push_back({std::move(device), std::move(buffers), number, plan.shares.places.begin + number});
   }
-}
-
-Box DeviceGroup::own_share(const Box& box, StoreKind kind) const {
-  const Box first = plan_.shares.of(box, kind, workers_.front().place);
-  const Box last = plan_.shares.of(box, kind, workers_.back().place);
-  return {box.x, {first.y.begin, last.y.end}, {first.z.begin, last.z.end}};
 }
 
 Store DeviceGroup::make_store(const std::string& name) {
-  const auto& [shape, location, bytes] = plan_.store(name);
-  if (location == Location::host) return {shape.size, new_host_storage(shape.box().count())};
-  if (location == Location::file && folder_ == nullptr)
+  const PlacedStore& placed = plan_.store(name);
+  if (placed.file_bytes > 0 && folder_ == nullptr)
     throw InputError("reconstruction.host_memory", "the solver's state does not fit host_memory, and it has no folder");
   std::vector<Store::Shard> shards;
-  for (Index place = 0; place < plan_.shares.devices; ++place) {
-    const Box share = plan_.shares.of(shape.box(), shape.kind, place);
-    if (share.empty()) continue;
-    if (location == Location::file) {
-      // No file has two writers, so machines need not agree on its pages.
-      shards.push_back(
-          {.box = share,
-           .storage = folder_->open(fmt::format("{}{}-{}", WorkFolder::kScratchPrefix, name, place), share.count())});
-    } else {
-      ComputeDevice& device = *workers_.at(place).device;
-      const std::shared_ptr<void> scope = device.enter();
-      shards.push_back({.box = share, .storage = device.allocate(share.count())});
-    }
+  for (const Worker& worker : workers_) {
+    const std::shared_ptr<void> scope = worker.device->enter();
+    Box left = plan_.shares.kept(placed.shape, worker.place);
+    const auto add = [&](Index layers, const auto& allocate) {
+      const Box box{left.x, left.y, left.z & Range{left.z.begin, left.z.begin + layers}};
+      if (box.empty()) return;
+      shards.push_back({.box = box, .storage = allocate(box.count())});
+      left.z.begin = box.z.end;
+    };
+    add(placed.device_layers, [&](Index floats) { return worker.device->allocate(floats); });
+    // Pages that are seldom used are not pinned, so that they cost nothing until then.
+    const Index steady = std::clamp<Index>(placed.shape.used_layers - placed.device_layers, 0, placed.host_layers);
+    add(steady, [&](Index floats) { return worker.device->allocate_on_host(floats); });
+    add(placed.host_layers - steady, new_host_storage);
+    add(kMaxViews, [&](Index floats) {
+      return folder_->open(fmt::format("{}{}-{}", WorkFolder::kScratchPrefix, name, worker.place), floats);
+    });
   }
-  return {shape.size, std::move(shards)};
+  return {placed.shape.size, std::move(shards)};
 }
 
 void DeviceGroup::each(const std::function<void(Worker&)>& work) {
   parallel_lanes(std::ssize(workers_), static_cast<int>(workers_.size()), [&](Index number, int /*lane*/) {
     const std::shared_ptr<void> scope = workers_[number].device->enter();
     work(workers_[number]);
+    workers_[number].device->await_puts();
   });
-  if (plan_.shares.devices > 1) meet();
+  if (workers_.size() > 1) wait();
 }
 
-void DeviceGroup::meet() {
+Totals DeviceGroup::add_up(const std::function<void(Worker&)>& work) {
+  std::vector<Totals> parts(workers_.size());
+  each([&](Worker& worker) {
+    work(worker);
+    worker.device->await_puts();
+    parts[worker.number] = worker.device->take_totals();
+  });
+  Totals own;
+  for (const Totals& part : parts) own.merge(part);
+  Totals all;
+  for (const std::string& bytes : cluster_.exchange({reinterpret_cast<const char*>(&own), sizeof(own)})) {
+    std::memcpy(&own, bytes.data(), sizeof(own));
+    all.merge(own);
+  }
+  return all;
+}
+
+void DeviceGroup::wait() {
   for (const Worker& worker : workers_) {
     const std::shared_ptr<void> scope = worker.device->enter();
     worker.device->wait();
   }
+}
+
+void DeviceGroup::refresh(const Store& store, StoreKind kind, Range layers) {
   if (cluster_.size() == 1) return;
-  folder_->flush();
-  cluster_.exchange("");
-  folder_->refresh();
+  wait();
+  const Box box{store.box().x, store.box().y, layers};
+  receive_from_others(cluster_, store, plan_.shares.own(box, kind), store, plan_.shares.held(box, kind));
+}
+
+Store DeviceGroup::gather(const Store& store, StoreKind kind, const Box& wanted) {
+  wait();
+  const Box own = plan_.shares.own(store.box(), kind);
+  Store gathered({store.box().x.end, store.box().y.end, store.box().z.end},
+                 {{.box = wanted, .storage = new_host_storage(wanted.count())}});
+  if (!(own & wanted).empty()) copy(store, gathered, own & wanted, plan_.readers);
+  receive_from_others(cluster_, store, own, gathered, wanted);
+  return gathered;
+}
+
+std::vector<float> DeviceGroup::gather_rows(const Store& store, StoreKind kind, const std::vector<Box>& rows) {
+  wait();
+  const Index width = rows.at(0).count();
+  const auto is_of = [&](int rank, const Box& row) {
+    const Range places = Range{0, std::ssize(workers_)}.shifted(rank * std::ssize(workers_));
+    return !(plan_.shares.of(store.box(), kind, places) & row).empty();
+  };
+  std::vector<float> floats;
+  for (const Box& row : rows) {
+    if (!is_of(cluster_.rank(), row)) continue;
+    floats.resize(floats.size() + width);
+    store.read(row, &floats[floats.size() - width]);
+  }
+  if (cluster_.size() == 1) return floats;
+
+  const std::vector<std::string> all =
+      cluster_.exchange({reinterpret_cast<const char*>(floats.data()), floats.size() * sizeof(float)});
+  floats.resize(rows.size() * width);
+  for (int rank = 0; rank < cluster_.size(); ++rank) {
+    const char* next = all[rank].data();
+    for (Index i = 0; i < std::ssize(rows); ++i) {
+      if (!is_of(rank, rows[i])) continue;
+      std::memcpy(&floats[i * width], next, width * kFloatBytes);
+      next += width * kFloatBytes;
+    }
+  }
+  return floats;
 }
 
 Totals DeviceGroup::on_volumes(const Operation& operation, const std::vector<Store>& operands) {
@@ -138,20 +141,10 @@ Totals DeviceGroup::on_views(const Operation& operation, const std::vector<Store
 
 Totals DeviceGroup::apply(const Operation& operation, const std::vector<Store>& operands, const Box& box,
                           StoreKind kind) {
-  const BoundOperation bound(operation, operands);
-  std::vector<Totals> parts(workers_.size());
-  each([&](Worker& worker) {
-    bound.run(worker.staging, plan_.shares.of(box, kind, worker.place));
-    parts[worker.number] = worker.device->take_totals();
+  return add_up([&](Worker& worker) {
+    const Box share = plan_.shares.of(box, kind, worker.place);
+    apply_to(worker.staging, operation, operands, share.y, share.z);
   });
-  Totals own;
-  for (const Totals& part : parts) own.merge(part);
-  Totals all;
-  for (const std::string& bytes : cluster_.exchange({reinterpret_cast<const char*>(&own), sizeof(own)})) {
-    std::memcpy(&own, bytes.data(), sizeof(own));
-    all.merge(own);
-  }
-  return all;
 }
 
 }  // namespace tomonest

@@ -1,6 +1,7 @@
 #include "reconstruction/operators/pipeline.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "reconstruction/core/parallel.hpp"
 
@@ -97,17 +98,33 @@ void Pipeline::allocate(const Plan& plan) {
   allocated_ = true;
 }
 
-void Pipeline::begin(const Slab& slab) { voxels_ = writer_->begin(slab); }
+void Pipeline::begin(const Slab& slab) {
+  voxels_ = writer_->begin(slab);
+  is_blank_ = writer_->begins_blank();
+}
+
+void Pipeline::clear_if_blank(const Slab& slab) {
+  if (!std::exchange(is_blank_, false)) return;
+  const Layers voxels{.first = voxels_, .step = geometry_.grid.slice_voxels()};
+  device().apply(Fill{}, {.box = geometry_.grid.box_of(slab.slices), .operands = {voxels}});
+}
 
 void Pipeline::add(const Slab& slab, Range views) {
   Windows windows = windows_of(slab, views);
   if (windows.rows[0].empty()) return;
-  projector_->backproject(slab, reader_.read(slab, std::move(windows)), voxels_);
+  const Views batch = reader_.read(slab, std::move(windows));
+  if (is_blank_ && projector_->backproject_anew(slab, batch, voxels_)) {
+    is_blank_ = false;
+  } else {
+    clear_if_blank(slab);
+    projector_->backproject(slab, batch, voxels_);
+  }
   reader_.mark_used();
 }
 
 void Pipeline::end(const Slab& slab) {
-  projector_->submit(slab.buffer);
+  clear_if_blank(slab);
+  if (!limits_.projects) projector_->submit(slab.buffer);
   for (Index z = slab.slices.begin; z < slab.slices.end; ++z) {
     if (geometry_.is_seen_whole(z)) continue;
     const Layers slice{.first = voxels_ + (z - slab.slices.begin) * geometry_.grid.slice_voxels()};
@@ -118,7 +135,7 @@ void Pipeline::end(const Slab& slab) {
 
 void Pipeline::drain(const Slab& slab) {
   writer_->wait(slab);
-  projector_->verify(slab.buffer);
+  if (!limits_.projects) projector_->verify(slab.buffer);
   writer_->write(slab);
 }
 

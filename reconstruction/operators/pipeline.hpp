@@ -53,11 +53,13 @@ class Pipeline {
   void add(const Slab& slab, Range views);
   void end(const Slab& slab);
   /// Waits for the slab, and writes it if nothing failed. Meanwhile, another thread may sum the next slab.
+  /// The work of a projector that also projects is left for its owner to verify, so that the host never waits here.
   void drain(const Slab& slab);
   /// Since it was last taken. It comes after the last drain.
   Tally take_tally();
 
  private:
+  void clear_if_blank(const Slab& slab);
   Range views_for(Range slices, Range views) const;
   Footprint footprint_for(Range slices) const;
   Windows windows_of(const Slab& slab, Range views) const;
@@ -71,6 +73,8 @@ class Pipeline {
   Projector::Limits limits_;
   bool allocated_ = false;
   float* voxels_ = nullptr;
+  /// They have yet to be set to zero.
+  bool is_blank_ = false;
 };
 
 /// Adds `views` to each of `slabs`, a batch at a time, as the plan's sizes allow. The pipelines take the slabs in turn,

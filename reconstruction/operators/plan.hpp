@@ -1,48 +1,29 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
+#include <memory>
 #include <string>
 
 #include "reconstruction/core/tiling.hpp"
 #include "reconstruction/device/budgets.hpp"
 #include "reconstruction/device/part.hpp"
+#include "reconstruction/operators/shares.hpp"
 
 namespace tomonest {
 
-/// What a Store holds. Devices share a volume by its slices, and views by their rows.
-enum class StoreKind { volume, views };
-
-struct StoreShape {
-  std::string name;
-  StoreKind kind = StoreKind::volume;
-  std::array<Index, 3> size{};
-
-  Box box() const { return {{0, size[0]}, {0, size[1]}, {0, size[2]}}; }
-};
-
-/// Which part of an array each device works on.
-struct Shares {
-  /// In all processes.
-  Index devices = 1;
-  /// Shares of a volume start at multiples of this.
-  Index slice_step = 1;
-
-  /// `box` has all of a volume's slices, or all rows of some views.
-  Box of(Box box, StoreKind kind, Index place) const {
-    if (kind == StoreKind::views) return {box.x, share_of(box.y, place, devices), box.z};
-    const Range steps = share_of({0, ceil_div(box.z.end, slice_step)}, place, devices);
-    return {box.x, box.y, Range{steps.begin * slice_step, steps.end * slice_step} & box.z};
-  }
-};
-
-/// Where a Store's floats lie. The CPU's own memory counts as `device`.
+/// Where floats lie. The CPU's own memory counts as `device`.
 enum class Location { device, host, file };
 
+/// Of what each device keeps of a Store, the first layers lie on the device, the next on the host, and the rest in a
+/// file.
 struct PlacedStore {
   StoreShape shape;
-  Location location = Location::device;
+  Index device_layers = 0, host_layers = 0;
+  /// Of the layers that are in steady use.
+  Location farthest = Location::device;
   Memory bytes;
+  /// Of this process.
+  Index file_bytes = 0;
 };
 
 /// How a job is cut up to fit the budgets. No choice here changes a voxel.
@@ -75,8 +56,14 @@ struct Plan {
   Shares shares;
   /// Some Store may lie elsewhere than on the device that works on it, and pass through its staging buffer.
   bool staged = false;
+  /// As in Workload.
+  bool updates_slabs = false;
+  /// A projection into a Store on the device is made in bands of so many rows, if that is more than `rows` allows.
+  Index band_rows = 0;
   /// The disk that a solver's checkpoints take.
   Index checkpoint_bytes = 0;
+  /// That by which a region's surroundings are solved first. Null if there are none.
+  std::shared_ptr<const Plan> surroundings;
 
   Capacity capacity() const {
     return {.views = batch,
@@ -86,19 +73,23 @@ struct Plan {
             .readers = readers,
             .writers = writers,
             .resident_rows = resident_rows,
-            .staged = staged};
+            .band_rows = band_rows,
+            .staged = staged,
+            .updates_slabs = updates_slabs};
   }
 
+  bool has_store(const std::string& name) const {
+    return std::ranges::any_of(stores, [&](const PlacedStore& placed) { return placed.shape.name == name; });
+  }
   const PlacedStore& store(const std::string& name) const {
     return *std::ranges::find(stores, name, [](const PlacedStore& placed) { return placed.shape.name; });
   }
 
-  /// The disk that the Stores take.
+  /// The disk that the Stores take, if all processes need as much as this one.
   Index file_bytes() const {
-    Index floats = 0;
-    for (const PlacedStore& placed : stores)
-      floats += placed.location == Location::file ? placed.shape.box().count() : 0;
-    return floats * kFloatBytes;
+    Index own = 0;
+    for (const PlacedStore& placed : stores) own += placed.file_bytes;
+    return own * assignment.processes + (surroundings ? surroundings->file_bytes() : 0);
   }
 };
 

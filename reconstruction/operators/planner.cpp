@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "reconstruction/core/parallel.hpp"
+#include "reconstruction/operators/placement.hpp"
 
 namespace tomonest {
 namespace {
@@ -23,10 +25,12 @@ constexpr Index kFewestSlabs = 8;
 constexpr double kDecodeSeconds = 4e-9;
 constexpr double kKeepSeconds = 2e-9;
 /// A device's share of a Store is cut into at least this many slabs, so that another fetches little more of it than its
-/// rays meet.
+/// rays meet, and so that a slab which is summed beside it takes little room.
 constexpr Index kSlabsOfAShare = 4;
 /// Stores stay on the device even if that cuts the batch to one part in this many.
 constexpr Index kBatchPartsForStores = 4;
+/// A projection in several bands visits each slab more than once.
+constexpr double kNarrowBandCost = 1.5;
 
 /// The slabs of one depth, with the least of everything else.
 struct Cut {
@@ -46,26 +50,29 @@ class Planner {
         target_(target),
         budgets_(budgets),
         assignment_(assignment),
-        shares_{.devices = all_workers(), .slice_step = limits_.slice_step},
+        shares_(shares_for(pipeline.geometry(), limits_, target.workers(), assignment, workload.row_margin)),
         budget_(budgets.allowed(target, assignment)),
         allowed_(budget_) {}
 
-  /// The Stores come first: all on the device if there is room, and otherwise with at least half of its memory.
+  /// The Stores come first: all on the device if there is room. Otherwise the sweep takes the least of the device's
+  /// memory with which it runs at full speed, and no more than half if it can.
   std::optional<Plan> best() {
     staged_ = workload_.brings_stores;
     if (workload_.stores.empty()) return fastest();
     Index& own = target_.device == Device::cuda ? allowed_.gpu : allowed_.host;
-    if (all_workers() == 1) {
-      for (const StoreShape& shape : workload_.stores) own -= shape.box().count() * kFloatBytes;
+    const Index all = own;
+    const Index beside_stores = all - bytes_to_keep(workload_.stores, shares_);
+    if (all_workers() == 1 && !workload_.updates_slabs) {
+      own = beside_stores;
       const std::optional<Plan> plan = fastest();
       if (plan && kBatchPartsForStores * plan->batch >= full_batch()) return with_stores(*plan);
     }
     staged_ = true;
-    for (const Index parts : {2, 1}) {
-      allowed_ = budget_;
-      // Processes share their Stores through files, which take no memory.
-      if (assignment_.processes == 1) own /= parts;
-      if (const std::optional<Plan> plan = fastest()) return with_stores(*plan);
+    cuts_.clear();
+    for (const Index parts : {16, 12, 8, 6, 4, 3, 2, 1}) {
+      own = std::max(all / parts, beside_stores);
+      const std::optional<Plan> plan = fastest();
+      if (plan && (parts <= 2 || projects_freely(*plan))) return with_stores(*plan);
     }
     return std::nullopt;
   }
@@ -78,40 +85,26 @@ class Planner {
     std::optional<Plan> best;
     double best_seconds = 0;
     for (const Index depth : depths()) {
-      const Cut slabs = cut(depth);
+      const Cut& slabs = cut(depth);
       for (const int buffers : {2, 1}) {
         std::optional<Plan> plan = fit(slabs.plan, buffers);
         if (!plan) continue;
         keep_views(*plan, slabs.rows);
         make_resident(*plan, slabs.rows);
-        const double time = seconds(*plan, slabs.rows) + decode_seconds(*plan, slabs.rows);
+        widen_bands(*plan);
+        const double time = (has_whole_bands(*plan) ? 1 : kNarrowBandCost) * seconds(*plan, slabs.rows) +
+                            decode_seconds(*plan, slabs.rows);
         if (best && time >= best_seconds) continue;
         best = plan;
         best_seconds = time;
       }
       if (best && ends_search(*best, depth)) break;
     }
-    if (best) widen_bands(*best);
     return best;
   }
 
-  /// Each goes to the nearest place that has room. Processes share nothing but files.
   Plan with_stores(Plan plan) const {
-    for (const StoreShape& shape : workload_.stores) {
-      const Index whole = shape.box().count() * kFloatBytes;
-      Index largest_share = 0;
-      for (Index place = 0; place < shares_.devices; ++place)
-        largest_share = std::max(largest_share, shares_.of(shape.box(), shape.kind, place).count() * kFloatBytes);
-      const auto has_room = [&](Memory bytes) {
-        bytes += plan.bytes;
-        return assignment_.processes == 1 && bytes.within(budget_);
-      };
-      PlacedStore placed{shape, Location::device, pipeline_.device().memory_of(largest_share)};
-      if (!has_room(placed.bytes)) placed = {shape, Location::host, {.host = whole}};
-      if (!has_room(placed.bytes)) placed = {shape, Location::file};
-      plan.bytes += placed.bytes;
-      plan.stores.push_back(std::move(placed));
-    }
+    place_stores(workload_.stores, budget_, plan);
     return plan;
   }
 
@@ -134,7 +127,10 @@ class Planner {
     if (writer.in_place) return {slices()};
     const Index run = std::lcm(limits_.run, writer.slice_step);
     Index most = round_up(slices(), run);
-    if (limits_.projects && all_workers() > 1) most = round_up(ceil_div(slices(), kSlabsOfAShare * all_workers()), run);
+    // A small slab would leave much of a GPU idle.
+    const bool is_small = target_.device == Device::cuda && grid_.voxels() * kFloatBytes <= kSmallVolume;
+    if (limits_.projects && (all_workers() > 1 || (workload_.updates_slabs && !is_small)))
+      most = round_up(ceil_div(slices(), kSlabsOfAShare * all_workers()), run);
     if (std::min(most, slices()) > limits_.most_slices)
       most = limits_.most_slices < run ? limits_.most_slices : limits_.most_slices / run * run;
 
@@ -159,20 +155,35 @@ class Planner {
     return all;
   }
 
+  /// Of a device's share of the views.
+  Index whole_band_rows() const { return round_up(ceil_div(pipeline_.geometry().rows, all_workers()), 2); }
+  bool has_whole_bands(const Plan& plan) const {
+    return !limits_.projects || std::max(plan.rows.back(), plan.band_rows) >= whole_band_rows();
+  }
+
+  /// More memory would not make it much faster.
+  bool projects_freely(const Plan& plan) const {
+    const bool overlaps = plan.slabs.size() < 2 || plan.slab_buffers == pipeline_.writer().limits().most_buffers;
+    return plan.batch == full_batch() && has_whole_bands(plan) && (overlaps || !staged_);
+  }
+
   bool ends_search(const Plan& best, Index depth) const {
+    if (limits_.projects) return projects_freely(best);
     // A budget that only just holds the volume leaves too little for the batch, so thinner slabs may be much faster.
     const bool unhindered = best.batch == full_batch() && best.readers == most_threads();
     if (unhindered && all_workers() == 1 && grid_.voxels() * kFloatBytes <= kSmallVolume) return true;
     return best.depth > kThinnest * depth && depth <= slices() / kFewestSlabs;
   }
 
-  Cut cut(Index depth) const {
+  const Cut& cut(Index depth) const {
+    if (const auto found = cuts_.find(depth); found != cuts_.end()) return found->second;
     Plan plan{.target = target_,
               .assignment = assignment_,
               .depth = std::min(depth, slices()),
               .batch = limits_.view_step,
               .shares = shares_,
-              .staged = staged_};
+              .staged = staged_,
+              .updates_slabs = workload_.updates_slabs};
     for (const Range part : parts()) {
       for (const Range slab : slabs_of(part, depth)) plan.slabs.push_back(slab);
     }
@@ -182,7 +193,7 @@ class Planner {
     if (source_ != nullptr && !plan.slabs.empty())
       plan.bytes_to_read = std::llround(rows_read) * source_->shape().row_bytes();
     count_bytes(plan);
-    return {.plan = std::move(plan), .rows = std::move(rows)};
+    return cuts_[depth] = {.plan = std::move(plan), .rows = std::move(rows)};
   }
 
   void count_bytes(Plan& plan) const {
@@ -228,13 +239,19 @@ class Planner {
     return plan;
   }
 
-  /// A projection is made in bands of the plan's rows, so it is fastest if one band is the whole detector.
+  /// A projection is fastest if one band has all rows. Views that may lie anywhere need room to stage that band too.
   void widen_bands(Plan& plan) const {
-    if (!limits_.projects || plan.depth < std::min(depths()[0], slices())) return;
-    Plan wide = plan;
-    wide.rows.back() = round_up(pipeline_.geometry().rows, 2);
-    count_bytes(wide);
-    if (fits(wide)) plan = std::move(wide);
+    if (!limits_.projects) return;
+    for (const bool stages : {true, false}) {
+      if (stages && !workload_.brings_stores) continue;
+      Plan wide = plan;
+      wide.band_rows = whole_band_rows();
+      if (stages) wide.rows.back() = std::max(wide.rows.back(), wide.band_rows);
+      count_bytes(wide);
+      if (!fits(wide)) continue;
+      plan = std::move(wide);
+      return;
+    }
   }
 
   /// The rows of a view that are decoded for one process, if it keeps none.
@@ -313,6 +330,8 @@ class Planner {
   /// For the search that is under way: what the sweep may take of the budget, and as in Plan.
   Memory allowed_;
   bool staged_ = false;
+  /// Those that have been tried, by depth.
+  mutable std::map<Index, Cut> cuts_;
 };
 
 }  // namespace

@@ -11,6 +11,10 @@ struct Workload {
   std::vector<StoreShape> stores;
   /// The caller brings Stores of its own, which may lie anywhere.
   bool brings_stores = false;
+  /// The adjoint's slabs are summed beside the Stores, to update those.
+  bool updates_slabs = false;
+  /// As `shares_for` takes it.
+  Index row_margin = 0;
   /// The most views in one sweep; 0 for all.
   Index views = 0;
 };

@@ -80,6 +80,30 @@ def test_budgets_and_ranks_change_no_byte(fine, build, method):
     assert not list(fine.folder.glob("*.partial"))
 
 
+def test_a_region_has_the_same_bytes_under_budgets_and_ranks(few, build):
+    few.resimulate("--size", 96, "--views", 72, "--axis-offset", 1.25)
+    few.edit("volume", size=[16, 16, 6])
+    few.edit("reconstruction", method="iterative", passes=2)
+    whole = few.volume()
+    assert max(few.report["solver_size"][:2]) <= 44
+    assert np.array_equal(
+        few.volume("--set=reconstruction.host_memory=12 MiB", "--set=reconstruction.gpu_memory=8 MiB"), whole
+    )
+    if build["mpi"]:
+        assert np.array_equal(few.volume(launcher=[*MPIRUN, "3"]), whole)
+
+
+def test_ranks_keep_their_state_in_memory(few, build):
+    if not build["mpi"]:
+        pytest.skip("built without MPI")
+    whole = few.volume()
+    # With five, some have no slice or no piece of the output.
+    few.run("reconstruct", "scan.yaml", "-o", "v.ome.zarr", launcher=[*MPIRUN, "5"])
+    assert few.json("diff", "v.ome.zarr", "volume.mha")["relative_rmse"] == 0
+    assert np.array_equal(few.volume(launcher=[*MPIRUN, "2"]), whole)
+    assert few.report["state"] != "files"
+
+
 def kill_after_a_checkpoint(few):
     process = subprocess.Popen([few.program, "reconstruct", "scan.yaml", "-o", "v.mha", "-q"], cwd=few.folder)
     while not (few.folder / "v.mha.partial/work/solver-numbers").exists():

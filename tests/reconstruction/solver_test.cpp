@@ -1,8 +1,10 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 
+#include "reconstruction/methods/reconstruct.hpp"
 #include "tests/support/operators.hpp"
 
 namespace tomonest::test {
@@ -131,6 +133,80 @@ TEST(Solver, FindsTheNoiseAndScalesItsPenaltyByTheStrength) {
   EXPECT_DOUBLE_EQ(solve(request, projections).solution.penalty.beta, 3 * usual.beta);
 }
 
+TEST(Solver, EasesItsPenaltyForFineStructureAlone) {
+  Rig rig = small_rig(120);
+  rig.rows = 12;
+  rig.grid.size[2] = 4;
+  rig.phantom = {{Solid::cylinder, {}, {22, 22, 100}, {}, kWater}};
+  const auto eased_by = [&](const std::vector<float>& views) {
+    return solve(solving(rig), views).solution.penalty.beta /
+           solve(solving(rig, Method::iterative, 1), views).solution.penalty.beta;
+  };
+  EXPECT_EQ(eased_by(with_noise(rig.projections(), 1000)), 1);
+
+  // Thin walls, every six voxels.
+  rig.phantom[0].per_mm = kWater / 5;
+  for (const double place : {-17.5, -11.5, -5.5, 0.5, 6.5, 12.5, 18.5}) {
+    const double half = std::sqrt(22 * 22 - place * place);
+    rig.phantom.push_back({Solid::cylinder, {place, 0, 0}, {0.7, half, 100}, {}, kWater});
+    rig.phantom.push_back({Solid::cylinder, {0, place, 0}, {half, 0.7, 100}, {}, kWater});
+  }
+  const std::vector<float> views = with_noise(rig.projections(), 1000);
+  EXPECT_LT(eased_by(views), 0.7);
+  const Volume volume{rig.grid, solve(solving(rig), views).voxels};
+  const Volume truth{rig.grid, rig.truth()};
+  const auto contrast = [](const Volume& of) {
+    double sum = 0;
+    for (Index i = 0; i < 16; ++i)
+      sum += of.at(12 + i / 4 * 6, 15 + i % 4 * 6, 2) - of.at(15 + i / 4 * 6, 15 + i % 4 * 6, 2);
+    return sum;
+  };
+  EXPECT_GT(contrast(volume), 0.6 * contrast(truth));
+}
+
+/// Its wanted voxels are a small part of a slice, beside a dense rod.
+Rig rig_with_a_region(Index views) {
+  Rig rig = small_rig(views);
+  rig.geometry.source_to_axis_mm = 600;
+  rig.geometry.source_to_detector_mm = 1200;
+  rig.columns = 112;
+  rig.rows = 10;
+  rig.grid = {{24, 20, 2}, {1, 1, 1}, {10, -14, 0}};
+  rig.phantom = {{Solid::cylinder, {}, {50, 44, 100}, {}, kWater},
+                 {Solid::cylinder, {-20, 10, 0}, {7, 7, 100}, {}, 2 * kWater},
+                 {Solid::cylinder, {12, -12, 0}, {5, 5, 100}, {}, kWater / 2}};
+  return rig;
+}
+
+Grid solver_grid_of(const Request& request, const std::vector<float>& views) {
+  const ArraySource source(views.data(), {request.scan.columns, request.scan.rows, request.scan.view_count()});
+  const PreparedScan scan(source, request.scan, request.corrections);
+  return make_reconstructor(request.grid, request.settings)->set_up(scan, {}).solver_grid.value();
+}
+
+TEST(Solver, SolvesARegionOnAGridOfItsOwnAndAsTheWholeWouldBe) {
+  const Rig rig = rig_with_a_region(96);
+  const std::vector<float> views = with_noise(rig.projections(), 20000);
+  EXPECT_LE(solver_grid_of(solving(rig), views).slice_voxels(), 52 * 48);
+  Rig all = rig;
+  all.grid = {{112, 112, 2}, {1, 1, 1}, {}};
+  const Volume whole{all.grid, solve(solving(all), views).voxels};
+  std::vector<float> part;
+  for (Index i = 0; i < rig.grid.voxels(); ++i) part.push_back(whole.at(54 + i % 24, 32 + i / 24 % 20, i / (24 * 20)));
+  Request request = solving(rig);
+  EXPECT_LT(relative_rmse(solve(request, views).voxels, part), 0.05);
+  // The weights are those of the measured rays, and not of what the region adds to them.
+  request.settings.weights = Weights::counts;
+  EXPECT_LT(relative_rmse(solve(request, views).voxels, part), 0.05);
+}
+
+TEST(Solver, KeepsTheSurroundingsFineWhereDirectionsAreFewOrMissing) {
+  Rig limited = rig_with_a_region(200);
+  limited.geometry.angles_deg = even_angles(200, 0, 0.6);
+  for (const Rig& rig : {rig_with_a_region(30), limited})
+    EXPECT_GE(solver_grid_of(solving(rig), rig.projections()).size[1], 110);
+}
+
 TEST(Solver, GivesTheSameVolumeInAnyUnit) {
   const Rig rig = small_rig(20);
   const Request request = solving(rig, Method::iterative, 4);
@@ -192,6 +268,15 @@ TEST(Solver, StopsWhenSettledOrWhenTold) {
   const Solved told = solve(solving(rig), rig.projections(),
                             [](const Iteration& done, const auto& /*write*/) { return done.pass < 2; });
   EXPECT_TRUE(told.voxels == solve(solving(rig, Method::iterative, 2), rig.projections()).voxels);
+}
+
+TEST(Solver, StopsSoonerWhereNoDirectionIsMissing) {
+  const Rig rig = small_rig(120);
+  const std::vector<float> views = with_noise(rig.projections(), 20000);
+  const Solved solved = solve(solving(rig), views);
+  EXPECT_THAT(solved.solution.history.back().change, testing::AllOf(testing::Gt(0.002), testing::Lt(0.008)));
+  const std::vector<float> at_the_end = solve(solving(rig, Method::iterative, 20), views).voxels;
+  EXPECT_LT(relative_rmse(solved.voxels, rig.truth()), 1.03 * relative_rmse(at_the_end, rig.truth()));
 }
 
 TEST(Solver, MakesZerosOfZeros) {

@@ -21,7 +21,7 @@ HWY_FLATTEN void apply_if_it_is(const Operation& operation, const Block& block, 
   const auto width = static_cast<int>(block.box.x.size());
   for (Index number = rows.begin; number < rows.end; ++number) {
     Row row(block, number);
-    for (int x = 0; x < width; ++x) own(row, x);
+    for (int x = 0; x < width; x += kPlacesAtOnce<Kind>) own(row, x);
     totals.sum.add(row.sum);
     totals.peak = std::max(totals.peak, row.peak);
   }

@@ -1,7 +1,9 @@
 #include <optional>
+#include <utility>
 
 #include "reconstruction/core/parallel.hpp"
 #include "reconstruction/device/cuda/back_end.hpp"
+#include "reconstruction/device/cuda/pinned_storage.hpp"
 #include "reconstruction/device/cuda/ring.hpp"
 #include "reconstruction/device/gpu.hpp"
 
@@ -31,7 +33,9 @@ class GpuDevice : public ComputeDevice {
 
   std::shared_ptr<void> settle() noexcept override {
     if (!open_) return nullptr;
-    cudaStreamSynchronize(open_->stream.get());
+    for (const Stream* queue : {&open_->fetches, &open_->stream, &open_->puts}) {
+      if (*queue) cudaStreamSynchronize(queue->get());
+    }
     try {
       return std::make_shared<DeviceScope>(info().gpu);
     } catch (const std::exception&) {
@@ -44,30 +48,66 @@ class GpuDevice : public ComputeDevice {
     return gpu_storage(info().gpu, device_array<float>(floats));
   }
 
+  std::shared_ptr<Storage> allocate_on_host(Index floats) override { return pinned_storage(floats); }
+
+  void connect(const DeviceInfo& other) override {
+    // It fails for the same GPU, for one that is connected already, and where there is no path. Copies work all the
+    // same.
+    if (other.gpu != info().gpu && cudaDeviceEnablePeerAccess(other.gpu, 0) != cudaSuccess) cudaGetLastError();
+  }
+
   void fetch(const Stretches& from, float* to, int lanes) override {
-    const auto on_gpu = [&](const Store::Stretch& part, float* floats) {
-      copy_async(to + part.in_box, floats, part.count * kFloatBytes, stream());
+    open_queues();
+    cudaStream_t fetches = open_->fetches.get();
+    const auto direct = [&](const Store::Stretch& part, float* floats) {
+      // The queued work may still be writing what lies on a GPU.
+      copy_async(to + part.in_box, floats, part.count * kFloatBytes, part.storage->is_pinned() ? fetches : stream());
     };
-    const auto elsewhere = [&](const Store::Stretch& part, float* slot, const Event& copied) {
+    const auto through_ring = [&](const Store::Stretch& part, float* slot, const Event& copied) {
       poll(copied);
       part.storage->read(part.in_storage, part.count, slot);
-      copy_async(to + part.in_box, slot, part.count * kFloatBytes, stream());
-      record(copied, stream());
+      copy_async(to + part.in_box, slot, part.count * kFloatBytes, fetches);
+      record(copied, fetches);
     };
-    move(from, lanes, on_gpu, elsewhere);
+    move(from, lanes, direct, through_ring);
+    order(fetches, stream());
   }
 
   void put(const float* from, const Stretches& to, int lanes) override {
-    const auto on_gpu = [&](const Store::Stretch& part, float* floats) {
-      copy_async(floats, from + part.in_box, part.count * kFloatBytes, stream());
+    open_queues();
+    cudaStream_t puts = open_->puts.get();
+    order(stream(), puts);
+    const auto direct = [&](const Store::Stretch& part, float* floats) {
+      copy_async(floats, from + part.in_box, part.count * kFloatBytes, puts);
     };
-    const auto elsewhere = [&](const Store::Stretch& part, float* slot, const Event& copied) {
-      copy_async(slot, from + part.in_box, part.count * kFloatBytes, stream());
-      record(copied, stream());
+    const auto through_ring = [&](const Store::Stretch& part, float* slot, const Event& copied) {
+      copy_async(slot, from + part.in_box, part.count * kFloatBytes, puts);
+      record(copied, puts);
       poll(copied);
       part.storage->write(part.in_storage, part.count, slot);
     };
-    move(to, lanes, on_gpu, elsewhere);
+    move(to, lanes, direct, through_ring);
+    open_->has_put = true;
+  }
+
+  Fence fence() override {
+    open_queues();
+    const auto events = std::make_shared<FenceEvents>();
+    record(events->work, stream());
+    record(events->puts, open_->puts.get());
+    return events;
+  }
+
+  void await(const Fence& fence) override {
+    if (!fence) return;
+    const FenceEvents& events = *std::static_pointer_cast<FenceEvents>(fence);
+    wait_for(events.work, open_->fetches.get());
+    for (cudaStream_t queue : {open_->fetches.get(), stream()}) wait_for(events.puts, queue);
+  }
+
+  void await_puts() override {
+    if (!std::exchange(open_->has_put, false)) return;
+    for (cudaStream_t queue : {open_->fetches.get(), stream()}) order(open_->puts.get(), queue);
   }
 
   void apply(const Operation& operation, const Block& block) override {
@@ -94,7 +134,23 @@ class GpuDevice : public ComputeDevice {
     DeviceArray<Totals> totals;
     PinnedArray<Totals> taken;
     std::optional<Ring> ring;
+    Stream fetches, puts;
+    bool has_put = false;
   };
+
+  struct FenceEvents {
+    Event work = make_polled_event(), puts = make_polled_event();
+  };
+
+  void open_queues() {
+    if (open_->puts) return;
+    open_->fetches = make_stream();
+    open_->puts = make_stream();
+  }
+
+  static void wait_for(const Event& event, cudaStream_t stream) {
+    check(cudaStreamWaitEvent(stream, event.get()), "ordering two streams");
+  }
 
   Totals* totals() {
     if (!open_->totals) {
@@ -106,24 +162,26 @@ class GpuDevice : public ComputeDevice {
 
   void order(cudaStream_t first, cudaStream_t second) const {
     record(open_->handed_over, first);
-    check(cudaStreamWaitEvent(second, open_->handed_over.get()), "ordering two streams");
+    wait_for(open_->handed_over, second);
   }
 
-  /// What lies on no GPU goes through the pinned ring, on several threads.
-  template <class OnGpu, class Elsewhere>
-  void move(Stretches parts, int lanes, const OnGpu& on_gpu, const Elsewhere& elsewhere) {
-    const auto is_on_gpu = [](const Store::Stretch& part) { return part.storage->gpu() != kHost; };
+  /// What the GPU cannot copy by itself goes through the pinned ring, on several threads.
+  template <class Direct, class ThroughRing>
+  void move(Stretches parts, int lanes, const Direct& direct, const ThroughRing& through_ring) {
+    const auto is_direct = [](const Store::Stretch& part) {
+      return part.storage->gpu() != kHost || part.storage->is_pinned();
+    };
     for (const Store::Stretch& part : parts) {
-      if (is_on_gpu(part)) on_gpu(part, part.storage->data() + part.in_storage);
+      if (is_direct(part)) direct(part, part.storage->data() + part.in_storage);
     }
-    std::erase_if(parts, is_on_gpu);
+    std::erase_if(parts, is_direct);
     if (parts.empty()) return;
     parts = shortened(parts);
     std::optional<Ring>& ring = open_->ring;
     if (!ring) ring.emplace(lanes, kStretchFloats * kFloatBytes);
     parallel_lanes(std::ssize(parts), ring->lanes(), [&](Index i, int lane) {
       const DeviceScope scope(info().gpu);
-      elsewhere(parts[i], reinterpret_cast<float*>(ring->slot(lane)), ring->copied(lane));
+      through_ring(parts[i], reinterpret_cast<float*>(ring->slot(lane)), ring->copied(lane));
     });
   }
 

@@ -5,11 +5,11 @@
 namespace tomonest::cuda {
 namespace {
 
-constexpr int kWarps = 16;
+constexpr int kWarps = 8;
 
 /// A warp takes one row.
 template <class Kind>
-__global__ void __launch_bounds__(32 * kWarps, kResidentThreads / (32 * kWarps))
+__global__ void __launch_bounds__(32 * kWarps, (kPlacesAtOnce<Kind> > 1 ? 1024 : kResidentThreads) / (32 * kWarps))
     apply_to_rows(Kind operation, Block block, Totals* totals) {
   __shared__ ExactSum::Digit digits[ExactSum::kDigits];
   __shared__ unsigned peak;
@@ -21,8 +21,9 @@ __global__ void __launch_bounds__(32 * kWarps, kResidentThreads / (32 * kWarps))
   if (number < block.box.y.size() * block.box.z.size()) {
     Row row(block, number);
     const auto width = static_cast<int>(block.box.x.size());
-#pragma unroll 4
-    for (int x = threadIdx.x % 32; x < width; x += 32) operation(row, x);
+    constexpr int kPlaces = kPlacesAtOnce<Kind>;
+#pragma unroll 4 / kPlaces
+    for (int x = threadIdx.x % 32 * kPlaces; x < width; x += 32 * kPlaces) operation(row, x);
     for (int apart = 16; apart > 0; apart /= 2) {
       row.sum += __shfl_down_sync(kWholeWarp, row.sum, apart);
       row.peak = fmaxf(row.peak, __shfl_down_sync(kWholeWarp, row.peak, apart));

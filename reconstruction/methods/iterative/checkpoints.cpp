@@ -40,15 +40,15 @@ std::string Checkpoints::take_up(std::span<const double> numbers) {
 }
 
 void Checkpoints::transfer(const SolverState& state, bool saves) {
-  devices_.meet();
+  devices_.wait();
   for (const StoreShape& shape : kept_) {
     const std::shared_ptr<Storage> file = folder_->open(file_name(set_, shape), shape.box().count());
     const Store saved(shape.size, file);
     const Store& store = state.stores.at(shape.name);
-    copy(saves ? store : saved, saves ? saved : store, devices_.own_share(shape.box(), shape.kind), lanes_);
+    copy(saves ? store : saved, saves ? saved : store, devices_.plan().shares.own(shape.box(), shape.kind), lanes_);
     if (saves) file->sync();
   }
-  devices_.meet();
+  cluster_.exchange("");  // all files are whole
 }
 
 std::vector<Iteration> Checkpoints::resume(SolverState& state) {

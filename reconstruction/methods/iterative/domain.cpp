@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
+#include "reconstruction/device/descent_operations.hpp"
 #include "reconstruction/geometry/footprint.hpp"
 
 namespace tomonest {
@@ -19,6 +21,9 @@ constexpr double kSpareSlices = 4;
 constexpr std::array kWidening{1.2, kMostWidening};
 /// Of the source's distance from the axis.
 constexpr double kFarthest = 0.95;
+/// Between directions: in radians, times the samples across the field. A full turn needs two views for
+/// every three samples.
+constexpr double kWidestGap = 3 * kPi;
 
 Vec3 pixel_at_axis(const Orbit& orbit) { return {orbit.pixel_width_mm, orbit.pixel_width_mm, orbit.pixel_height_mm}; }
 
@@ -34,6 +39,20 @@ double clear_of_sources(double radius, const Orbit& orbit) {
     if (orbit.beam == Beam::cone) radius = std::min(radius, kFarthest * pose.radius);
   }
   return radius;
+}
+
+/// The gap between the directions of the first turn that a direction at random falls into, on average.
+double mean_gap(const Orbit& orbit) {
+  std::vector<double> directions;
+  const std::vector<double> angles = orbit.turned();
+  for (const double angle : angles) {
+    if (!orbit.is_helical() || std::abs(angle - angles[0]) < 2 * kPi) directions.push_back(wrap(angle, kPi));
+  }
+  std::ranges::sort(directions);
+  double before = directions.back() - kPi;
+  double squares = 0;
+  for (const double direction : directions) squares += std::pow(direction - std::exchange(before, direction), 2);
+  return squares / kPi;
 }
 
 /// The lowest and the highest z at which the scan's rays lie within the domain.
@@ -81,6 +100,17 @@ void span(Grid& grid, int axis, double low_mm, double high_mm) {
   grid.center_mm[axis] = origin + (first + last) / 2 * grid.voxel_mm[axis];
 }
 
+void pad_rows(Grid& grid) {
+  const Index more = round_up(grid.size[0], Quad<float>::kSize) - grid.size[0];
+  grid.size[0] += more;
+  grid.center_mm.x += static_cast<double>(more) / 2 * grid.voxel_mm.x;
+}
+
+void span_crossed_slices(Domain& domain) {
+  const auto [low, high] = heights_crossed(domain);
+  span(domain.grid, 2, low, high);
+}
+
 Range slices_around(const Grid& grid, const Grid& wanted) {
   const auto place = [&](Index slice) {
     const double at = (wanted.position(2, static_cast<double>(slice)) - grid.position(2, 0)) / grid.voxel_mm.z;
@@ -126,8 +156,7 @@ Domain domain_for(const FieldOfView& field, const SystemGeometry& wanted_system,
     if (!orbit.is_helical())
       domain.rows = domain.rows & rows_of(wanted_system, wanted.box().z, {0, binned.view_count()}, margin);
     domain.scan = cropped(binned, {0, binned.columns}, domain.rows, 1);
-    const auto [low, high] = heights_crossed(domain);
-    span(domain.grid, 2, low, high);
+    span_crossed_slices(domain);
   }
   if (*std::max_element(domain.grid.size.begin(), domain.grid.size.end()) > kMaxSide) {
     throw InputError(
@@ -136,6 +165,8 @@ Domain domain_for(const FieldOfView& field, const SystemGeometry& wanted_system,
         "voxels, or binning");
   }
   domain.wanted_slices = slices_around(domain.grid, wanted);
+  const double samples = 2 * orbit.radius_at(orbit.fan_reach) / std::max(pixel.x, domain.grid.voxel_mm.x);
+  domain.has_all_directions = !orbit.is_laminography() && mean_gap(orbit) * samples <= kWidestGap;
   return domain;
 }
 

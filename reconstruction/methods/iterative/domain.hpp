@@ -21,6 +21,8 @@ struct Domain {
   Range wanted_slices;
   /// Some voxels may lie between all rays, because they are far smaller than the pixels, or beside metal.
   bool has_gaps = false;
+  /// The views come from all around and lie close together, so the penalty has little to fill in.
+  bool has_all_directions = false;
 };
 
 /// For a scan that follows an orbit. `wanted_system` holds the wanted volume, `masked` or not. The `tails` tell how far
@@ -31,12 +33,16 @@ Domain domain_for(const FieldOfView& field, const SystemGeometry& wanted_system,
 /// For views that follow no orbit. The wanted volume is padded if the survey shows the object beside it.
 Domain free_domain(const Scan& scan, const Grid& wanted, const Survey& survey);
 
-// Both use these.
+// What makes a domain uses these.
 
 /// The most that an object is taken to be wider than the field of view.
 inline constexpr double kMostWidening = 2.3;
 /// Sets the grid along one axis to the voxels of its own lattice from `low_mm` to `high_mm`.
 void span(Grid& grid, int axis, double low_mm, double high_mm);
+/// Adds voxels at the high end of x, until the rows hold whole Quads.
+void pad_rows(Grid& grid);
+/// Sets the grid along z to all that the rays cross within it.
+void span_crossed_slices(Domain& domain);
 /// The slices of `grid` that `wanted` is made from.
 Range slices_around(const Grid& grid, const Grid& wanted);
 

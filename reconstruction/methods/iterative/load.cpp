@@ -1,4 +1,5 @@
 #include <atomic>
+#include <utility>
 
 #include "reconstruction/methods/iterative/steps.hpp"
 
@@ -12,12 +13,21 @@ Index load_share(const IterativeSetup& setup, const Preparation& steps, ComputeD
                  const Store& measured, int readers, Memory room, const Observer& observer) {
   const Range scan_rows = rows.shifted(setup.domain.rows.begin);
   const Index view_floats = rows.size() * measured.box().x.size();
-  Index batch = std::min(std::max<Index>(kLoadedFloats / view_floats, readers), std::ssize(setup.places));
+  Index batch =
+      std::min(std::max<Index>(kLoadedFloats / (view_floats * setup.joined.group), readers), std::ssize(setup.places));
   while (batch > 1 && !load_memory(setup, device, scan_rows, batch, readers).within(room)) batch /= 2;
+  const std::shared_ptr<Storage> joined = device.allocate(setup.is_coarse() ? batch * view_floats : 0);
 
   const auto put_away = [&](const Views& made) {
     observer.check_stop();
     const Range views = made.windows.views;
+    Layers pixels{.first = made.start_of<float>(views.begin), .step = rows.size() * setup.joined.columns};
+    if (setup.is_coarse()) {
+      const Layers fine = std::exchange(pixels, {.first = joined->data(), .step = view_floats});
+      device.apply(
+          Join{setup.joined},
+          {.box = {measured.box().x, rows, views}, .operands = {pixels, fine}, .widths = {0, setup.joined.columns}});
+    }
     Stretches places;
     for (Index view = views.begin; view < views.end; ++view) {
       const Index place = setup.places[view];
@@ -26,16 +36,20 @@ Index load_share(const IterativeSetup& setup, const Preparation& steps, ComputeD
         places.push_back(stretch);
       }
     }
-    device.put(made.start_of<float>(views.begin), places, readers);
+    device.put(pixels.first, places, readers);
+    device.await_puts();
   };
   ViewReader reader = setup.scan.reader(device, steps);
-  return reader.read_all(measured.box().z, scan_rows, {.views = batch, .readers = readers}, put_away).repaired_pixels;
+  const Tally tally = reader.read_all(measured.box().z, scan_rows, {.views = batch, .readers = readers}, put_away);
+  device.wait();
+  return tally.repaired_pixels;
 }
 
 }  // namespace
 
 Memory load_memory(const IterativeSetup& setup, ComputeDevice& device, Range rows, Index views, int readers) {
   Memory memory = setup.scan.reader(device, setup.steps).memory_for(rows, {.views = views, .readers = readers});
+  if (setup.is_coarse()) memory += device.memory_of(views * rows.size() * setup.joined.count() * kFloatBytes);
   // For the way from a GPU to a Store that lies elsewhere.
   if (device.info().is_gpu()) memory.host += readers * kStretchFloats * kFloatBytes;
   return memory;

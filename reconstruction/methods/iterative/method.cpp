@@ -36,12 +36,13 @@ class IterativeMethod : public Reconstructor {
                 .views = {0, setup->wanted.view_count()},
                 .shared_rows = scan.raw_rows(setup->steps, shared_rows(setup->wanted)),
                 .solver_grid = setup->domain.grid};
-    const ProjectorNeeds needs{.geometry = setup->geometry.system,
-                               .rays = &setup->geometry,
-                               .sampling = settings_.sampling,
-                               .launch = settings_.launch,
-                               .observer = observer_};
-    setup->make_projector = choose_projector(needs, outline_.target);
+    choose_pair(*setup, settings_.sampling, outline_.target);
+    if (setup->surroundings) {
+      // Strips may not serve the coarse grid. The resolved config, which names the sampling, must choose alike.
+      Target target = outline_.target;
+      choose_pair(*setup->surroundings, target.sampling == Sampling::exact ? Sampling::exact : Sampling::automatic,
+                  target);
+    }
     setup_ = std::move(setup);
     return outline_;
   }
@@ -61,6 +62,15 @@ class IterativeMethod : public Reconstructor {
   }
 
  private:
+  void choose_pair(IterativeSetup& setup, Sampling sampling, Target& target) const {
+    const ProjectorNeeds needs{.geometry = setup.geometry.system,
+                               .rays = &setup.geometry,
+                               .sampling = sampling,
+                               .launch = settings_.launch,
+                               .observer = observer_};
+    setup.make_projector = choose_projector(needs, target);
+  }
+
   SolverTraits traits_;
   GridRequest grid_;
   Settings settings_;

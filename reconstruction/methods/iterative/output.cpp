@@ -32,6 +32,9 @@ Index floats_to_read(const Grid& solved, const VolumeSink& sink) {
   return solved.size[0] * std::min(sink.piece().y + 2, solved.size[1]);
 }
 
+/// The wanted slices that a process writes between two exchanges.
+Index round_slices(const VolumeSink& sink) { return round_up(8, sink.piece().z); }
+
 class Output {
  public:
   Output(const Store& volume, const Grid& solved, const SystemGeometry& wanted) : volume_(volume), wanted_(wanted) {
@@ -101,6 +104,37 @@ void write_output(const Store& volume, const Grid& solved, const SystemGeometry&
     output.fill(pieces[i], lane.read.get(), lane.piece.data());
     sink.write(pieces[i], lane.piece.data());
   });
+}
+
+void write_share(const IterativeSetup& setup, DeviceGroup& devices, const Store& volume, VolumeSink& sink,
+                 const Observer& observer) {
+  const Grid& solved = setup.domain.grid;
+  const Grid& wanted = setup.wanted.grid;
+  const Cluster& cluster = devices.cluster();
+  const Shares processes{.devices = cluster.size(), .slice_step = sink.piece().z};
+  const Range own = processes.of(wanted.box(), StoreKind::volume, cluster.rank()).z;
+  const auto write = [&](const Store& from, Range slices) {
+    if (!slices.empty()) write_output(from, solved, setup.wanted, slices, sink, devices.plan().writers, observer);
+  };
+  if (cluster.size() == 1) {
+    write(volume, own);
+  } else {
+    const std::vector<Place> places = places_along(2, solved, wanted);
+    const Index longest = ceil_div(ceil_div(wanted.size[2], sink.piece().z), cluster.size()) * sink.piece().z;
+    for (const Range round : slabs_of({0, longest}, round_slices(sink))) {
+      const Range slices = round.shifted(own.begin) & own;
+      Range read{kMaxSide, 0};
+      for (Index z = slices.begin; z < slices.end; ++z) {
+        if (places[z].first >= 0) read = read | Range{places[z].first, places[z].first + (places[z].share > 0 ? 2 : 1)};
+      }
+      write(devices.gather(volume, StoreKind::volume, solved.box_of(read)), slices);
+    }
+  }
+  if (!own.empty()) sink.commit(own);
+}
+
+Index gathered_bytes(const Grid& solved, const VolumeSink& sink) {
+  return std::min(round_slices(sink) + 1, solved.size[2]) * solved.slice_voxels() * kFloatBytes;
 }
 
 Index output_bytes(const Grid& solved, const Grid& wanted, const VolumeSink& sink) {

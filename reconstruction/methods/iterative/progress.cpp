@@ -26,7 +26,7 @@ Index Progress::passes_left(const std::vector<Iteration>& history) const {
   const Index left = passes_.value_or(traits_.most_passes) - std::ssize(history);
   if (passes_ || left <= 0) return left;
   const double change = history.empty() ? 1 : history.back().change;
-  if (!history.empty() && has_settled(history.back())) return 0;
+  if (!history.empty() && history.back().settled) return 0;
   // The change decays about geometrically. The later half of the passes tells how fast.
   const Index span = std::ssize(history) / 2;
   const double decay =

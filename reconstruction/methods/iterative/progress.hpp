@@ -18,19 +18,12 @@ class Progress {
   /// Before the first pass of this run, and after each. Returns whether another is needed.
   bool goes_on(const std::vector<Iteration>& history);
 
-  /// Morozov's principle: a volume that fits the views better than the true one would has fitted their noise.
-  void stop_at(double residual) { least_residual_ = residual; }
-  bool has_settled(const Iteration& last) const {
-    return last.change < traits_.settled || last.residual < least_residual_;
-  }
-
  private:
   /// At least one, unless the run is over.
   Index passes_left(const std::vector<Iteration>& history) const;
 
   SolverTraits traits_;
   std::optional<Index> passes_;
-  double least_residual_ = 0;
   Index groups_;
   const Observer& observer_;
   /// In this run, with those that prepare it.

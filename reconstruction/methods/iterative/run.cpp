@@ -1,6 +1,7 @@
 
 #include <fmt/format.h>
 
+#include "reconstruction/methods/iterative/change.hpp"
 #include "reconstruction/methods/iterative/checkpoints.hpp"
 #include "reconstruction/methods/iterative/progress.hpp"
 #include "reconstruction/methods/iterative/steps.hpp"
@@ -8,16 +9,6 @@
 
 namespace tomonest {
 namespace {
-
-double change_between(const std::vector<float>& before, const std::vector<float>& after) {
-  double changed = 0;
-  double whole = 0;
-  for (std::size_t i = 0; i < after.size(); ++i) {
-    changed += std::pow(double{after[i]} - before[i], 2);
-    whole += std::pow(double{after[i]}, 2);
-  }
-  return whole > 0 ? rms_ratio(changed, whole) : 0;
-}
 
 /// Noise in air is as often negative as positive, and a sample only adds to the positive.
 void require_attenuation(const std::vector<float>& line_integrals) {
@@ -33,16 +24,24 @@ void require_attenuation(const std::vector<float>& line_integrals) {
                    "fit. Check their sign and the flats, or set reconstruction.nonnegative: false");
 }
 
+/// What a region's solver takes from that of its surroundings.
+struct Surroundings {
+  Store projections;
+  JoinedColumns joined;
+  std::optional<double> edge;
+};
+
 class Run {
  public:
-  Run(const IterativeSetup& setup, const Plan& plan, const RunContext& context)
+  Run(const IterativeSetup& setup, const Plan& plan, const RunContext& context, const Surroundings& surroundings = {})
       : setup_(setup),
         plan_(plan),
         context_(context),
         observer_(context.observer),
         transform_(setup.geometry, setup.make_projector, plan, context.cluster, context.folder),
         devices_(transform_.devices()),
-        checkpoints_(context.folder, setup.kept(), devices_, context.cluster, plan.readers, observer_),
+        checkpoints_(setup.is_coarse() ? nullptr : context.folder, setup.kept(), devices_, context.cluster,
+                     plan.readers, observer_),
         progress_(setup.traits, setup.settings.passes, std::ssize(setup.groups), observer_),
         problem_{.devices = devices_,
                  .transform = transform_,
@@ -52,13 +51,15 @@ class Run {
                  .wanted_slices = setup.domain.wanted_slices,
                  .measured = devices_.make_store("measured"),
                  .volume = devices_.make_store("volume"),
+                 .surroundings = surroundings.projections,
+                 .joined = surroundings.joined,
+                 .edge = surroundings.edge,
                  .on_group = [this] { progress_.count_group(); }} {}
 
   /// The views, and the start. It comes before the other Stores are made, and has their room.
   void load() {
     solution_.tally.repaired_pixels = read(setup_.steps);
-    if (setup_.settings.nonnegative && setup_.traits.bounded)
-      require_attenuation(sample_rows(problem_.measured, problem_.measured.box().z));
+    if (setup_.settings.nonnegative && setup_.traits.bounded) require_attenuation(sample_views(problem_));
     if (!checkpoints_.exist()) fill_start();
     if (setup_.steps.shadow) {
       // The start is made from bridges across the metal's shadow, but they are no measurements.
@@ -71,12 +72,12 @@ class Run {
   }
 
   void solve() {
-    if (setup_.settings.weights == Weights::counts) problem_.trusted = suggest_trusted(problem_.measured);
-    if (setup_.traits.fits_noise) progress_.stop_at(noise_in(problem_).residual);
-    problem_.spare = devices_.make_store("spare");
+    if (setup_.settings.weights == Weights::counts) problem_.trusted = suggest_trusted(problem_);
+    problem_.residual = devices_.make_store("residual");
     state_.stores["volume"] = problem_.volume;
-    for (const SolverTraits::Array& array : setup_.traits.arrays)
-      state_.stores[array.name] = devices_.make_store(array.name);
+    for (const SolverTraits::Array& array : setup_.traits.arrays) {
+      if (plan_.has_store(array.name)) state_.stores[array.name] = devices_.make_store(array.name);
+    }
     const std::unique_ptr<Solver> solver = setup_.traits.make(problem_, state_);
     if (checkpoints_.exist()) {
       solution_.history = checkpoints_.resume(state_);
@@ -87,21 +88,25 @@ class Run {
     iterate(*solver);
     solution_.penalty = solver->penalty();
     // The start and the penalty have put values where nothing was measured.
-    if (const Store* support = solver->support(); support != nullptr && !setup_.domain.has_gaps)
-      devices_.on_volumes(Copy{}, {problem_.volume, problem_.volume, *support});
+    if (!setup_.domain.has_gaps) solver->clear_unmet();
     solution_.tally.child_grids = transform_.child_grids();
   }
 
   Solution write(VolumeSink& sink) {
     const Stopwatch watch;
-    const Shares processes{.devices = context_.cluster.size(), .slice_step = sink.piece().z};
-    const Range slices = processes.of(setup_.wanted.grid.box(), StoreKind::volume, context_.cluster.rank()).z;
-    if (!slices.empty()) {
-      write_slices(slices, sink);
-      sink.commit(slices);
-    }
+    write_share(setup_, devices_, problem_.volume, sink, observer_);
     solution_.tally.write_seconds = watch.seconds();
     return solution_;
+  }
+
+  /// In the place of `write`, for a coarse setup.
+  Surroundings project_surroundings() {
+    const Store projections = devices_.make_store("surroundings");
+    devices_.on_volumes(Clear{setup_.hollow}, {problem_.volume});
+    transform_.forward(problem_.volume, projections, projections.box().z);
+    transform_.verify();
+    devices_.wait();
+    return {.projections = projections, .joined = setup_.joined, .edge = solution_.penalty.delta};
   }
 
  private:
@@ -110,21 +115,15 @@ class Run {
     Memory held{.host = setup_.bytes()};
     held += plan_.store("volume").bytes;
     held += plan_.store("measured").bytes;
+    if (plan_.surroundings) held += plan_.surroundings->store("surroundings").bytes;
     return held;
   }
 
   Index read(const Preparation& steps) {
     const Stopwatch watch;
-    const Memory room{.host = plan_.bytes.host - held().host, .gpu = plan_.bytes.gpu - held().gpu};
-    devices_.meet();  // no process still reads what was measured
-    const Index repaired = load_views(setup_, steps, devices_, problem_.measured, room, observer_);
-    devices_.meet();
+    const Index repaired = load_views(setup_, steps, devices_, problem_.measured, plan_.bytes - held(), observer_);
     solution_.tally.read_seconds += watch.seconds();
     return repaired;
-  }
-
-  void write_slices(Range slices, VolumeSink& sink) const {
-    write_output(problem_.volume, setup_.domain.grid, setup_.wanted, slices, sink, plan_.writers, observer_);
   }
 
   /// It comes before the other Stores are made, so that FBP has their room.
@@ -135,24 +134,22 @@ class Run {
       devices_.on_volumes(Fill{}, {problem_.volume});
       return;
     }
-    reconstruct_start(setup_, plan_, problem_.measured, problem_.volume,
-                      devices_.own_share(problem_.volume.box(), StoreKind::volume).z, held(), observer_);
-    devices_.meet();
+    reconstruct_start(setup_, devices_, problem_.measured, problem_.volume, held(), observer_);
+    // The coarse voxels around a region reach into its rim.
+    if (setup_.surroundings) devices_.on_volumes(Clear{.box = setup_.hollow, .around = true}, {problem_.volume});
     solution_.tally.backproject_seconds = watch.seconds();
   }
 
   void iterate(Solver& solver) {
     std::vector<Iteration>& history = solution_.history;
-    const auto sample = [&] {
-      std::vector<float> rows = sample_rows(problem_.volume, problem_.wanted_slices);
-      devices_.meet();  // no process changes the volume while another reads it
-      return rows;
-    };
-    std::vector<float> before = sample();
+    // Morozov's principle: a volume that fits the views better than the true one would has fitted their noise.
+    const double noise_residual = setup_.traits.fits_noise ? noise_in(problem_).residual : 0;
+    ChangeMeter meter(problem_);
     const Stopwatch watch;
     bool goes_on = progress_.goes_on(history);
     while (goes_on) {
       Iteration& done = history.emplace_back(solver.pass());
+      transform_.verify();
       done.pass = std::ssize(history);
       if (!std::isfinite(done.cost)) {
         throw InputError(
@@ -160,16 +157,21 @@ class Run {
                         "and the geometry's lengths for absurd sizes",
                         done.pass));
       }
-      std::vector<float> after = sample();
-      done.change = change_between(before, after);
-      before = std::move(after);
-      const auto write_all = [&](VolumeSink& sink) { write_slices(setup_.wanted.grid.box().z, sink); };
+      const VolumeChange change = meter.measure();
+      done.change = change.voxels;
+      const bool still = change.voxels < setup_.traits.settled;
+      done.settled = !solver.reconsider(still) &&
+                     ((still && change.means < setup_.traits.settled_means) || done.residual < noise_residual);
+      const auto write_all = [&](VolumeSink& sink) {
+        write_output(problem_.volume, setup_.domain.grid, setup_.wanted, setup_.wanted.grid.box().z, sink,
+                     plan_.writers, observer_);
+      };
       if (context_.on_iteration && !context_.on_iteration(done, write_all)) break;
       goes_on = progress_.goes_on(history);
       if (goes_on) checkpoints_.offer(state_, history);
     }
     solution_.pass_seconds = watch.seconds();
-    solution_.settled = progress_.has_settled(history.back());
+    solution_.settled = history.back().settled;
   }
 
   const IterativeSetup& setup_;
@@ -185,10 +187,22 @@ class Run {
   Solution solution_;
 };
 
+/// It shows no progress, and keeps no checkpoint: a run that resumes solves them again.
+Surroundings solve_surroundings(const IterativeSetup& setup, const Plan& plan, const RunContext& context) {
+  if (context.observer.on_status) context.observer.on_status("the surroundings");
+  const RunContext quiet{
+      .observer = {.should_stop = context.observer.should_stop}, .folder = context.folder, .cluster = context.cluster};
+  Run run(setup, plan, quiet);
+  run.load();
+  run.solve();
+  return run.project_surroundings();
+}
+
 }  // namespace
 
 Solution run_iterative(const IterativeSetup& setup, const Plan& plan, VolumeSink& sink, const RunContext& context) {
-  Run run(setup, plan, context);
+  Run run(setup, plan, context,
+          setup.surroundings ? solve_surroundings(*setup.surroundings, *plan.surroundings, context) : Surroundings{});
   run.load();
   run.solve();
   return run.write(sink);

@@ -27,10 +27,24 @@ struct IterativeSetup {
   /// It refers to `geometry`, so it is chosen once the setup has its lasting place.
   ProjectorMaker make_projector;
 
+  /// Not null for a region that is small beside all that its rays cross. The domain is then only the region.
+  std::shared_ptr<IterativeSetup> surroundings;
+  /// In that setup: the detector's columns that it joins.
+  JoinedColumns joined;
+  /// In both: the voxels where the surroundings are left out.
+  Box hollow;
+
+  bool is_coarse() const { return joined.group > 1; }
   /// What its tables and its scan take of the host's memory.
   Index bytes() const;
   StoreShape shape_of(const SolverTraits::Array& array) const {
-    return {array.name, array.kind, array.kind == StoreKind::volume ? domain.grid.size : geometry.view_size()};
+    std::array size = array.kind == StoreKind::volume ? domain.grid.size : geometry.view_size();
+    size[0] = ceil_div(size[0], array.packing);
+    return {.name = array.name,
+            .kind = array.kind,
+            .size = size,
+            .has_margins = array.has_margins,
+            .is_optional = array.is_optional};
   }
   /// What a checkpoint keeps.
   std::vector<StoreShape> kept() const {

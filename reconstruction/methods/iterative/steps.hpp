@@ -15,17 +15,27 @@ Memory load_memory(const IterativeSetup& setup, ComputeDevice& device, Range row
 Index load_views(const IterativeSetup& setup, const Preparation& steps, DeviceGroup& devices, const Store& measured,
                  Memory room, const Observer& observer);
 
-/// Fills some `slices` of the domain's volume by FBP with a Hann window. So that it reaches all of the domain, the
-/// measured views are continued beyond their edges. `held` is what the caller holds of the budgets meanwhile.
-void reconstruct_start(const IterativeSetup& setup, const Plan& plan, const Store& measured, const Store& volume,
-                       Range slices, Memory held, const Observer& observer);
+/// Fills this process's share of the domain's volume by FBP with a Hann window. So that it reaches all of the domain,
+/// the measured views are continued beyond their edges. `held` is what the caller holds of the budgets meanwhile.
+void reconstruct_start(const IterativeSetup& setup, DeviceGroup& devices, const Store& measured, const Store& volume,
+                       Memory held, const Observer& observer);
+
+/// The rows beyond the shadow of some slices that their start may read.
+Index start_row_margin(const IterativeSetup& setup, Device device);
 
 /// Writes some `slices` of the `wanted` grid, within its mask, from a volume on the grid `solved`. Voxels are
 /// interpolated where the two lattices differ, and are zero outside `solved`.
 void write_output(const Store& volume, const Grid& solved, const SystemGeometry& wanted, Range slices, VolumeSink& sink,
                   int lanes, const Observer& observer);
 
-/// What each lane of that holds.
+/// The same for this process's share of the wanted slices, from a volume that all processes share. It commits them.
+void write_share(const IterativeSetup& setup, DeviceGroup& devices, const Store& volume, VolumeSink& sink,
+                 const Observer& observer);
+
+/// What that holds of the others' slices at a time.
+Index gathered_bytes(const Grid& solved, const VolumeSink& sink);
+
+/// What each lane that writes holds.
 Index output_bytes(const Grid& solved, const Grid& wanted, const VolumeSink& sink);
 
 /// Plans a solver's Stores and its X-ray transform, beside room to load the scan and to write the volume.

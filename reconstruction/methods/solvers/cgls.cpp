@@ -45,8 +45,7 @@ class Cgls : public Solver {
   /// Finds the next direction, and returns the weighted sum of the squared misfits.
   double turn() {
     // g = A' W (A x - y)
-    const double misfit = problem_.back_project(
-        problem_.groups, [&](Range /*group*/) { return fitted_; }, 1, gradient_);
+    const double misfit = problem_.back_project([&](Range /*group*/) { return fitted_; }, 1, gradient_);
     // p = -g + |g|^2 / |g before|^2 p
     const double before = std::exchange(gradient_squares_, devices_.on_volumes(Measure{}, {gradient_}).sum.value());
     const auto keep = static_cast<float>(before == 0 ? 0 : gradient_squares_ / before);
@@ -67,11 +66,12 @@ class Cgls : public Solver {
 }  // namespace
 
 SolverTraits cgls_traits() {
-  return {.arrays = {{.name = "direction", .kept = true},
+  return {.arrays = {{.name = "direction", .kept = true, .has_margins = true},
                      {.name = "gradient"},
                      {.name = "fitted", .kind = StoreKind::views, .kept = true},
                      {.name = "projected", .kind = StoreKind::views}},
           .settled = 0.002,
+          .settled_means = 0.002,
           .most_passes = 15,
           .fits_noise = true,
           .bounded = false,

@@ -3,63 +3,67 @@
 #include <algorithm>
 
 namespace tomonest {
-namespace {
-
-/// Of the largest curvature. Where rays only graze a voxel, the strips' taps may add up to nearly nothing.
-constexpr float kLeastCurvature = 1e-3F;
-
-}  // namespace
 
 Descent::Descent(const Problem& problem, SolverState& state)
     : problem_(problem),
-      ahead_(state.stores.at("ahead")),
-      gradient_(state.stores.at("gradient")),
+      change_(state.stores.at("change")),
       curvature_(state.stores.at("curvature")),
-      peak_(state.number("peak")) {
-  if (state.stores.contains("lengths")) lengths_ = state.stores.at("lengths");
+      spare_(state.stores.contains("spare") ? state.stores.at("spare") : Store()),
+      peak_(state.number("peak")),
+      measured_squares_(problem.measured_squares()) {
   // d = A' W A 1
-  problem.devices.on_volumes(Fill{1}, {ahead_});
-  const auto project_ones = [&](Range group) {
-    Store out = lengths_.value_or(problem.spare_for(group));
-    problem.transform.forward(ahead_, out, group, 1);
-    return out;
-  };
-  problem.back_project(problem.groups, project_ones, 0, curvature_, lengths());
-  least_stiffness_ = kLeastCurvature * problem.devices.on_volumes(Measure{}, {curvature_}).peak;
-  measured_squares_ = problem.measured_squares(lengths());
+  problem.devices.on_volumes(Fill{}, {curvature_});
+  const AddCurvature add{.width = static_cast<int>(problem.geometry.grid().size[0])};
+  for (const Range group : problem.groups) {
+    const Store lengths = problem.residual_for(group);
+    problem.transform.forward_ones(lengths, group);
+    const float peak = problem.weigh(lengths, 0, group).peak;
+    least_stiffness_ =
+        kLeastCurvature * problem.transform.adjoint_into(lengths, group, peak, add, {curvature_, {}}).peak;
+    problem.on_group();
+  }
 }
 
-void Descent::restart() {
-  const Copy within_bounds{.least = least(), .mask = problem_.mask()};
-  peak_ = problem_.devices.on_volumes(within_bounds, {ahead_, problem_.volume}).peak;
-  problem_.devices.on_volumes(within_bounds, {problem_.volume, ahead_});
+bool Descent::start() {
+  problem_.devices.on_volumes(Fill{}, {change_});
+  const Copy within_bounds{.least = problem_.least(), .mask = problem_.mask()};
+  peak_ = problem_.devices.on_volumes(within_bounds, {problem_.volume, problem_.volume}).peak;
+  return peak_ > 0;
 }
 
-Descent::Sums Descent::step(const std::vector<Range>& groups, const Penalty& penalty, double momentum) {
-  // g = A' W (A z - y), over these views
-  const auto project = [&](Range group) {
-    problem_.transform.forward(ahead_, problem_.spare_for(group), group, static_cast<float>(peak_));
-    return problem_.spare_for(group);
-  };
-  const double misfit = problem_.back_project(groups, project, 1, gradient_, lengths());
+void Descent::look_ahead(double momentum) {
+  momentum_ = static_cast<float>(momentum);
+  if (momentum_ != 0) peak_ = problem_.devices.on_volumes(Extrapolate{momentum_}, {problem_.volume, change_}).peak;
+}
 
-  // x = max(0, z - (all views / these views g + beta sum clamp(z_i - z_j)) / (d + 2 beta neighbours))
-  Index views = 0;
-  for (const Range group : groups) views += group.size();
+Descent::Sums Descent::step(Range views, const Penalty& penalty, std::optional<double> momentum) {
+  const Store& ahead = is_in_spare_ ? spare_ : problem_.volume;
+  const Store next = is_in_spare_ ? problem_.volume : momentum ? spare_ : Store();
+  is_in_spare_ = !is_in_spare_ && !next.box().empty();
+
+  // r = W (A z - y), over these views
+  const Store residual = problem_.residual_for(views);
+  problem_.transform.forward(ahead, residual, views, static_cast<float>(peak_));
+  const Totals weighed = problem_.weigh(residual, 1, views);
+
+  // x = max(0, z - (all views / these views A' r + beta sum clamp(z_i - z_j)) / (d + 2 beta neighbours))
   const auto [x, y, z] = problem_.geometry.grid().size;
   const int neighbours = z > 1 ? 6 : 4;
-  const Descend descend{.size = {static_cast<int>(x), static_cast<int>(y), static_cast<int>(z)},
-                        .mask = problem_.mask(),
-                        .gain = static_cast<float>(problem_.geometry.system.view_count()) / static_cast<float>(views),
-                        .beta = static_cast<float>(penalty.beta),
-                        .delta = static_cast<float>(penalty.delta),
-                        .stiffness = std::max(static_cast<float>(2 * neighbours * penalty.beta), least_stiffness_),
-                        .momentum = static_cast<float>(momentum),
-                        .least = least()};
-  const Totals totals = problem_.devices.on_volumes(descend, {ahead_, gradient_, curvature_, problem_.volume});
-  std::swap(ahead_, gradient_);
+  const Descend descend{
+      .size = {static_cast<int>(x), static_cast<int>(y), static_cast<int>(z)},
+      .mask = problem_.mask(),
+      .gain = static_cast<float>(problem_.geometry.system.view_count()) / static_cast<float>(views.size()),
+      .beta = static_cast<float>(penalty.beta),
+      .delta = static_cast<float>(penalty.delta),
+      .stiffness = std::max(static_cast<float>(2 * neighbours * penalty.beta), least_stiffness_),
+      .last_momentum = momentum_,
+      .momentum = static_cast<float>(momentum.value_or(0)),
+      .least = problem_.least()};
+  const Totals totals =
+      problem_.transform.adjoint_into(residual, views, weighed.peak, descend, {ahead, next, change_, curvature_});
+  momentum_ = descend.momentum;
   peak_ = totals.peak;
-  return {.misfit = misfit, .penalty = totals.sum.value()};
+  return {.misfit = weighed.sum.value(), .penalty = totals.sum.value()};
 }
 
 }  // namespace tomonest

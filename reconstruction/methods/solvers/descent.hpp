@@ -1,43 +1,47 @@
 #pragma once
 
-#include <optional>
-
 #include "reconstruction/methods/solvers/solver.hpp"
 
 namespace tomonest {
 
 /// Steps down the cost 1/2 sum w (A x - y)^2 + beta sum huber(x_i - x_j), each voxel by its gradient over a bound on
-/// its curvature (Erdogan and Fessler's separable surrogates). SIRT and the regularised solver are made of these.
+/// its curvature (Erdogan and Fessler's separable surrogates).
+///
+/// A step starts from z, the point ahead: x + momentum (x - the x before). Between passes, the problem's volume holds
+/// x.
 class Descent {
  public:
   static std::vector<SolverTraits::Array> arrays() {
-    return {{.name = "ahead", .kept = true}, {.name = "gradient"}, {.name = "curvature"}};
+    return {{.name = "change", .kept = true, .packing = Change::kVoxels},
+            {.name = "curvature", .packing = Curvature::kVoxels},
+            {.name = "spare", .has_margins = true, .is_optional = true}};
   }
-  /// If the state has views named "lengths" too, each weight w is over its ray's length.
   Descent(const Problem& problem, SolverState& state);
+
+  /// Brings the volume within its bounds, and forgets the x before. Returns false if it is all zero.
+  bool start();
+  /// From x to z, at the start of a pass.
+  void look_ahead(double momentum);
 
   /// The sums of w (A z - y)^2 over the step's views, and of Huber's function at z.
   struct Sums {
     double misfit = 0, penalty = 0;
   };
-  /// From z, the point ahead, to the problem's volume x. The next z is x + momentum (x - the x before).
-  Sums step(const std::vector<Range>& groups, const Penalty& penalty, double momentum);
-  /// z = x.
-  void restart();
+  /// From z to the next z, which has this momentum. With none, it ends the pass.
+  Sums step(Range views, const Penalty& penalty, std::optional<double> momentum);
 
-  bool is_at_zero() const { return peak_ == 0; }
-  const Store& curvature() const { return curvature_; }
+  void clear_unmet() const { problem_.devices.on_volumes(KeepMet{}, {problem_.volume, curvature_}); }
   double measured_squares() const { return measured_squares_; }
 
  private:
-  const Store* lengths() const { return lengths_ ? &*lengths_ : nullptr; }
-  float least() const { return problem_.settings.nonnegative ? 0 : -INFINITY; }
-
   const Problem& problem_;
-  Store &ahead_, &gradient_, &curvature_;
-  /// The largest size of a voxel of z.
+  Store change_, curvature_;
+  /// If it has floats, z lies in it and in the volume by turns, which saves copying each slab back.
+  Store spare_;
+  bool is_in_spare_ = false;
+  /// Of z: the largest size of a voxel, and the momentum that it was made with.
   double& peak_;
-  std::optional<Store> lengths_;
+  float momentum_ = 0;
   double measured_squares_ = 0;
   float least_stiffness_ = 0;
 };

@@ -1,11 +1,17 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "reconstruction/operators/transform.hpp"
 
 namespace tomonest {
+
+/// Neighbours among an even count of groups lie half a step apart in angle, so that two make one of half as many.
+inline Index phase_of(Index group, Index groups) {
+  return groups % 2 == 0 ? phase_of(group / 2, groups / 2) + group % 2 * (groups / 2) : group;
+}
 
 /// Find the volume x whose projections A x fit the measured line integrals y.
 struct Problem {
@@ -13,7 +19,8 @@ struct Problem {
   Transform& transform;
   const RayGeometry& geometry;
   const Settings& settings;
-  /// The views lie in the order of these groups. With n groups, each holds every n-th view by angle.
+  /// The views lie in the order of these groups. With n groups, each holds every n-th view by angle, from the one that
+  /// `phase_of` gives.
   std::vector<Range> groups;
   /// The slices that the user wants. Figures of the volume are taken from these.
   Range wanted_slices;
@@ -23,38 +30,44 @@ struct Problem {
   float trusted = INFINITY;
   /// A solver finds its start here, and leaves its result.
   Store volume;
-  /// Room for the views of one group.
-  Store spare;
+  /// Room for the views of one group, or for all if the solver is `regularised`.
+  Store residual;
+  /// For a region: the projections of all that lies around its grid, which have `joined` columns, and the size from
+  /// which a difference is an edge there. Otherwise the Store has no floats.
+  Store surroundings;
+  JoinedColumns joined;
+  std::optional<double> edge;
   /// Called each time that a group has been back-projected.
   std::function<void()> on_group;
 
   const VoxelMask& mask() const { return geometry.system.mask; }
-  Store spare_for(Range group) const { return spare.numbered_from(group.begin); }
+  float least() const { return settings.nonnegative ? 0 : -INFINITY; }
+  Store residual_for(Range views) const { return residual.numbered_from(views.begin); }
 
-  /// Puts W (projected - share y) into the spare room, for one group. The totals are those of `Weigh`.
-  Totals weigh(const Store& projected, float share, Range group, const Store* lengths = nullptr) const {
-    std::vector operands{spare_for(group), projected, measured};
-    if (lengths != nullptr) operands.push_back(*lengths);
-    return devices.on_views(Weigh{.trusted = trusted, .share = share}, operands, group);
+  /// Puts W (projected - share y) into the residual's room. The totals are those of `Weigh`. Given `lengths`, each
+  /// weight is over its ray's.
+  Totals weigh(const Store& projected, float share, Range views, const Store& lengths = {}) const {
+    return devices.on_views(Weigh{.trusted = trusted, .share = share, .joined = joined},
+                            {residual_for(views), projected, measured, lengths, surroundings}, views);
   }
 
-  /// Sets `out` to A' W (projected - share y) over some groups, and returns the sum of W (...)^2. `project` gives a
-  /// Store that holds a group's projections.
-  double back_project(const std::vector<Range>& some, const std::function<Store(Range)>& project, float share,
-                      const Store& out, const Store* lengths = nullptr) const {
+  /// Sets `out` to A' W (projected - share y), and returns the sum of W (...)^2. `project` gives a Store that holds a
+  /// group's projections.
+  double back_project(const std::function<Store(Range)>& project, float share, const Store& out,
+                      const Store& lengths = {}) const {
     ExactSum squares;
-    for (const Range group : some) {
+    for (const Range group : groups) {
       const Totals totals = weigh(project(group), share, group, lengths);
       squares.merge(totals.sum);
-      const auto onto = group == some.front() ? Transform::Onto::zero : Transform::Onto::volume;
-      transform.adjoint(spare_for(group), group, out, onto, totals.peak);
+      const auto onto = group == groups.front() ? Transform::Onto::zero : Transform::Onto::volume;
+      transform.adjoint(residual_for(group), group, out, onto, totals.peak);
       on_group();
     }
     return squares.value();
   }
 
   /// The sum of W y^2.
-  double measured_squares(const Store* lengths = nullptr) const {
+  double measured_squares(const Store& lengths = {}) const {
     ExactSum squares;
     for (const Range group : groups) squares.merge(weigh(measured, 0, group, lengths).sum);
     return squares.value();

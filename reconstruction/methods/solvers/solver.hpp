@@ -26,12 +26,15 @@ class Solver {
 
   /// Before the first pass, unless the state comes from a checkpoint.
   virtual void start() = 0;
-  /// It leaves `pass` and `change` to the caller. A result that is not finite makes the cost NaN.
+  /// It leaves `pass`, `change` and `settled` to the caller. A result that is not finite makes the cost NaN.
   virtual Iteration pass() = 0;
 
+  /// After each pass, which may have left the volume `still`. Returns true if more passes are needed all the same.
+  virtual bool reconsider(bool /*still*/) { return false; }
+
   virtual Penalty penalty() const { return {}; }
-  /// Positive where some ray has met a voxel. Null if the other voxels stay zero anyway.
-  virtual const Store* support() const { return nullptr; }
+  /// Sets the voxels that no ray has met to zero, if they are not.
+  virtual void clear_unmet() {}
 };
 
 /// What a solver needs beside its Problem, and how it is to be run.
@@ -42,16 +45,24 @@ struct SolverTraits {
     StoreKind kind = StoreKind::volume;
     /// The next pass depends on it, so a checkpoint keeps it.
     bool kept = false;
+    /// It is projected.
+    bool has_margins = false;
+    /// So many voxels of a row share one float.
+    Index packing = 1;
+    /// It only saves time, so the state lacks it unless a GPU has room to spare.
+    bool is_optional = false;
   };
   std::vector<Array> arrays;
-  /// For `passes: auto`: it stops once a pass changes the volume by less than this share, or after so many.
-  double settled = 0;
+  /// For `passes: auto`: it stops once a pass changes the voxels by less than the first share, and the means of a few
+  /// neighbours by less than the second; or after so many.
+  double settled = 0, settled_means = 0;
   Index most_passes = 0;
   /// Nothing keeps it from fitting the noise, so `passes: auto` also stops once the residual has fallen to the noise's.
   bool fits_noise = false;
   /// It heeds `nonnegative`.
   bool bounded = true;
-  /// It has a penalty, which fills the gaps between rays and is measured on a start from FBP.
+  /// It has a penalty, which fills the gaps between rays and is measured on a start from FBP. It keeps no
+  /// gradient, but updates the volume slab by slab.
   bool regularised = false;
   /// Both must outlive the solver.
   std::unique_ptr<Solver> (*make)(const Problem& problem, SolverState& state) = nullptr;
@@ -65,6 +76,10 @@ std::unique_ptr<Solver> make_solver(const Problem& problem, SolverState& state) 
 SolverTraits regularised_traits();
 SolverTraits sirt_traits();
 SolverTraits cgls_traits();
+
+/// Of the largest curvature: the least that a voxel's step is divided by. Where rays only graze a voxel, the strips'
+/// taps may add up to nearly nothing.
+inline constexpr float kLeastCurvature = 1e-3F;
 
 /// The square root of `part` over `whole`, or 0 if both are 0.
 inline double rms_ratio(double part, double whole) { return part == 0 ? 0 : std::sqrt(part / whole); }

@@ -10,8 +10,16 @@ namespace tomonest {
 /// The most floats in a sample.
 inline constexpr Index kSampleFloats = Index{1} << 19;
 
-/// Whole rows from all over some layers of a Store, one after another. They are the same rows in every call.
-std::vector<float> sample_rows(const Store& store, Range layers);
+/// Whole rows from all over the measured views, or the wanted slices, one after another. They are the same rows in
+/// every call. Every process must ask for them.
+std::vector<float> sample_views(const Problem& problem);
+std::vector<float> sample_volume(const Problem& problem);
+
+/// The same in bundles of neighbouring rows.
+inline constexpr Index kBundleRows = 4;
+std::vector<float> sample_bundles(const Problem& problem);
+/// The most floats in those.
+Index bundle_floats(const Grid& grid);
 
 RayNoise noise_in(const Problem& problem);
 
@@ -19,8 +27,12 @@ RayNoise noise_in(const Problem& problem);
 /// rule.
 Penalty suggest_penalty(const Problem& problem);
 
+/// The mean square of the penalty's pull on small blocks of the object, over that of the noise's, for a weight that is
+/// `share` of the suggested one. It leaves `strength` out, so that a stronger penalty may pull harder.
+double excess_pull(const Problem& problem, double delta, double share);
+
 /// Problem::trusted for `weights: counts`: the median ray through the object. Brighter rays gain nothing by their
 /// photons, because those that graze an edge err more by the voxels' coarseness than by noise.
-float suggest_trusted(const Store& measured);
+float suggest_trusted(const Problem& problem);
 
 }  // namespace tomonest

@@ -27,7 +27,7 @@ std::vector<float> join_columns(const float* values, Index rows, Index columns, 
 }  // namespace
 
 Survey survey(const ProjectionSource& source, const PixelRules& rules) {
-  const std::vector<Index> views = spread_views(source.shape().views, 8);
+  const std::vector<Index> views = spread_views(source.shape().views, kSurveyedViews);
   const std::vector<Index> rows = spread_views(rules.rows, kSampleSide);
   const Index columns = rules.columns;
   const Index per_view = std::ssize(rows) * columns;

@@ -10,6 +10,9 @@
 
 namespace tomonest {
 
+/// A survey reads so many views, as `spread_views` picks them.
+inline constexpr Index kSurveyedViews = 8;
+
 /// Line integrals in a fixed sample of views and rows.
 struct Survey {
   /// The largest by size.
