@@ -58,6 +58,7 @@ Request standard_problem(const Options& options) {
   request.settings.mask = number("mask") != 0;
   request.settings.device = parse_name<Device>("device", options.at("device"));
   request.settings.sampling = parse_name<Sampling>("sampling", options.at("sampling"));
+  request.settings.gpu_memory = std::llround(number("gpu_gib") * kGiB);
   request.settings.launch = {parse_name<Kernel>("kernel", options.at("kernel")),
                              parse_name<Writes>("writes", options.at("writes"))};
   return request;
@@ -209,7 +210,7 @@ Json run_benchmark(const std::vector<std::string>& words) {
                   {"cone", ""},       {"voxel", "1"},       {"pixels", "1"},     {"roll", "0"},
                   {"tilt", "0"},      {"lean", "0"},        {"pitch", "0"},      {"mask", "0"},
                   {"device", "auto"}, {"sampling", "auto"}, {"kernel", "tiles"}, {"writes", "partitioned"},
-                  {"repeats", "3"}};
+                  {"gpu_gib", "0"},   {"repeats", "3"}};
   for (std::size_t i = 2; i < words.size(); ++i) {
     const std::size_t equals = words[i].find('=');
     if (!options.contains(words[i].substr(0, equals))) throw InputError("unknown option " + words[i]);

@@ -62,7 +62,7 @@ def row(job: str, report: Report) -> None:
     notes = [f"{stage} {seconds:.2f}" for stage, seconds in report.get("stage_seconds", {}).items()]
     notes += [
         f"{key} {report[key]:.0f}"
-        for key in ("subsets", "slabs", "batch", "child_grids", "peak_mib", "backprojection_gups")
+        for key in ("passes", "subsets", "slabs", "batch", "child_grids", "peak_mib", "backprojection_gups")
         if report.get(key)
     ]
     notes += [report["sampling"]] if "sampling" in report else []
@@ -272,9 +272,19 @@ def operators(_scratch: Path) -> None:
 
 
 def solver(scratch: Path) -> None:
-    row("one pass of iterative", report_of(PROGRAMS / "tomonest-bench", "pass", "views=1200"))
+    for options in ("gpu_gib=0", "gpu_gib=19", "gpu_gib=9", "mask=1"):
+        report = report_of(PROGRAMS / "tomonest-bench", "pass", "views=1200", options)
+        row(f"the mean of three passes of iterative, {options}", report)
     config = simulate(scratch, 1024, 1200, photons=50000)
-    row("10 passes, TIFFs to slices", to_volume(config, "reconstruction.method=iterative", "reconstruction.passes=10"))
+    method = "reconstruction.method=iterative"
+    row("iterative, TIFFs to slices", to_volume(config, method))
+    row("a region of 256^3", to_volume(config, method, "volume.size=[256, 256, 256]"))
+
+
+def large_solver(scratch: Path) -> None:
+    keys = "method=iterative", "passes=1", "gpu_memory=19 GiB", "host_memory=104 GiB"
+    report = to_volume(simulate(scratch, 2048, 2401), *(f"reconstruction.{key}" for key in keys), repeats=1)
+    row("one pass over 2048^3, 19 GiB of the GPU", report)
 
 
 def large(scratch: Path) -> None:
@@ -295,12 +305,12 @@ def cpu(_scratch: Path) -> None:
 
 def main() -> None:
     jobs = files, cures, motion, beam, batch, instruments
-    every = kernels, geometries, arrays, thin, slices, *jobs, operators, solver, large, cpu
+    every = kernels, geometries, arrays, thin, slices, *jobs, operators, solver, large, large_solver, cpu
     groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; by default all")
     parser.add_argument(
-        "--scratch", default="/dev/shm", help="a tmpfs with room for 90 GB, or 20 GB without batch and large"
+        "--scratch", default="/dev/shm", help="a tmpfs with room for 90 GB, or 20 GB without batch and the large groups"
     )
     arguments = parser.parse_args()
     if set(arguments.groups) - set(groups):
