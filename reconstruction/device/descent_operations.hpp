@@ -117,7 +117,7 @@ struct MeasurePull {
     float sum = 0;
     float slope = 0;
     for (int i = 0; i < kSide * kSide; ++i) {
-      const float* at = row.of[0] + x + i / kSide * size[0] + i % kSide;
+      const float* at = row.of[0] + x + Index{i / kSide} * size[0] + i % kSide;
       sum += *at;
       if (counts) continue;
       for (const Index offset : std::array<Index, 6>{-1, 1, -size[0], size[0], down, up})

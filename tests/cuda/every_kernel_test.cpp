@@ -125,6 +125,20 @@ TEST_F(EveryKernel, SolvesOnStrips) {
   }
 }
 
+TEST_F(EveryKernel, SolvesARegionOnTwoWorkers) {
+  const Rig rig{.geometry = {Beam::parallel, 0, 0, 0.8, 0.8, even_angles(28, 0, 180.0 / 28)},
+                .columns = 72,
+                .rows = 2,
+                .grid = {{8, 8, 2}, {0.8, 0.8, 0.8}}};
+  Request request = rig.request();
+  request.settings.method = Method::iterative;
+  request.settings.passes = 2;
+  const std::vector<float> projections = rig.projections();
+  Request shared = on_gpu(request, Sampling::exact);
+  shared.settings.gpus = {0, 0};
+  EXPECT_LT(relative_rmse(solve(shared, projections).voxels, solve(request, projections).voxels), 0.01);
+}
+
 TEST_F(EveryKernel, SumsStripsOfEveryShape) {
   struct Case {
     /// 0 is a parallel beam.

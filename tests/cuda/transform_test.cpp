@@ -185,5 +185,25 @@ TEST_F(GpuTransform, SolversAgreeWithTheCpuAndRepeatWhereverTheirStateLies) {
   }
 }
 
+TEST_F(GpuTransform, TheSolverRepeatsHoweverMuchOfItsStateIsStreamed) {
+  Rig rig = rigs_for_strips().at("usual");
+  rig.geometry.angles_deg = even_angles(120, 1, 3);
+  rig.rows = 300;
+  const std::vector<float> projections = with_noise(rig.projections(1), 5000);
+  for (const Index side : {112, 16}) {
+    rig.grid = {{side, side, 280}, {0.5, 0.5, 0.5}, {}};
+    Request request = on_gpu(rig.request(), Sampling::strips);
+    request.settings.method = Method::iterative;
+    // By then the subsets have been halved, so a step takes several batches.
+    request.settings.passes = 16;
+    const Solved whole = solve(request, projections);
+    EXPECT_LT(whole.solution.history.back().subsets, 12) << side;
+    for (const Index budget : {16, 28, 48}) {
+      request.settings.gpu_memory = budget * kMiB;
+      EXPECT_TRUE(solve(request, projections).voxels == whole.voxels) << side << ", " << budget << " MiB";
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tomonest::test

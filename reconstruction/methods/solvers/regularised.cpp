@@ -107,7 +107,7 @@ class Regularised : public Solver {
     }
     if (pull < kMostPull) return false;
     // The pull grows with a power of the weight between 1, where structure is flattened, and 2, where all are edges.
-    next_beta_ = std::max(beta_ / std::pow(pull, 2.0 / 3), kMostEasing * suggested_beta_);
+    next_beta_ = std::max(beta_ / std::pow(pull, 0.75), kMostEasing * suggested_beta_);
     last_pull_ = INFINITY;
     return true;
   }
