@@ -28,8 +28,6 @@ DeviceGroup::DeviceGroup(const Plan& plan, const StagingSizes& staging, Cluster&
 
 Store DeviceGroup::make_store(const std::string& name) {
   const PlacedStore& placed = plan_.store(name);
-  if (placed.file_bytes > 0 && folder_ == nullptr)
-    throw InputError("reconstruction.host_memory", "the solver's state does not fit host_memory, and it has no folder");
   std::vector<Store::Shard> shards;
   for (const Worker& worker : workers_) {
     const std::shared_ptr<void> scope = worker.device->enter();
@@ -46,6 +44,9 @@ Store DeviceGroup::make_store(const std::string& name) {
     add(steady, [&](Index floats) { return worker.device->allocate_on_host(floats); });
     add(placed.host_layers - steady, new_host_storage);
     add(kMaxViews, [&](Index floats) {
+      if (folder_ == nullptr)
+        throw InputError("reconstruction.host_memory",
+                         "the solver's state does not fit host_memory, and it has no folder");
       return folder_->open(fmt::format("{}{}-{}", WorkFolder::kScratchPrefix, name, worker.place), floats);
     });
   }

@@ -63,7 +63,7 @@ Memory bring_nearer(PlacedStore& placed, const Plan& plan, Index layers, Memory 
   const Memory before = placed.bytes;
   placed.bytes = on_gpu ? Memory{.host = kept.all_bytes({placed.device_layers, in_memory}), .gpu = on_device}
                         : Memory{.host = on_device};
-  placed.file_bytes = kept.all_bytes({in_memory, kMaxViews});
+  placed.file_bytes = kept.all_bytes({in_memory, placed.shape.used_layers});
   return placed.bytes - before;
 }
 

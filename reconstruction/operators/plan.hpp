@@ -22,7 +22,7 @@ struct PlacedStore {
   /// Of the layers that are in steady use.
   Location farthest = Location::device;
   Memory bytes;
-  /// Of this process.
+  /// Of this process, for those layers. The others take no disk until they are used.
   Index file_bytes = 0;
 };
 
