@@ -192,7 +192,7 @@ TEST(Solver, SolvesARegionOnAGridOfItsOwnAndAsTheWholeWouldBe) {
   all.grid = {{112, 112, 2}, {1, 1, 1}, {}};
   const Volume whole{all.grid, solve(solving(all), views).voxels};
   std::vector<float> part;
-  for (Index i = 0; i < rig.grid.voxels(); ++i) part.push_back(whole.at(54 + i % 24, 32 + i / 24 % 20, i / (24 * 20)));
+  for (Index i = 0; i < rig.grid.voxels(); ++i) part.push_back(whole.at(54 + i % 24, 32 + i / 24 % 20, i / 24 / 20));
   Request request = solving(rig);
   EXPECT_LT(relative_rmse(solve(request, views).voxels, part), 0.05);
   // The weights are those of the measured rays, and not of what the region adds to them.

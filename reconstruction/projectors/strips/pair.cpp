@@ -12,7 +12,7 @@ namespace tomonest::strips {
 namespace {
 
 /// A slab that lies elsewhere is fetched once for so many views, which take several launches.
-constexpr Index kMostPairViews = 2 * kMostPillarViews;
+constexpr Index kMostPairViews = Index{2} * kMostPillarViews;
 /// A display's watchdog ends longer launches. This is 40 ms on an H100.
 constexpr Index kMostVoxels = Index{3} << 29;
 
