@@ -21,8 +21,8 @@ constexpr double kMostSharpening = 0.15;
 constexpr double kPillarReach = (kPillarSide - 1) / 2.0;
 /// A patch then keeps to two chunks. A little is left for rounding.
 constexpr double kWidestPillar = kStripColumns - 1.1;
-/// `auto` takes the pair for a voxel of this many pixels. A wider one needs texels that are coarser than the pixels, and
-/// with a narrower one `exact`, which goes ray by ray, has less to do.
+/// `auto` takes the pair for a voxel of this many pixels. A wider one needs texels that are coarser than the pixels,
+/// and with a narrower one `exact`, which goes ray by ray, has less to do.
 constexpr std::array kPairedPixels{0.75, 1.35};
 /// With fewer slices to a pillar, `exact` is as fast.
 constexpr Index kFewestSlices = 16;
