@@ -72,10 +72,7 @@ Totals DeviceGroup::add_up(const std::function<void(Worker&)>& work) {
   Totals own;
   for (const Totals& part : parts) own.merge(part);
   Totals all;
-  for (const std::string& bytes : cluster_.exchange({reinterpret_cast<const char*>(&own), sizeof(own)})) {
-    std::memcpy(&own, bytes.data(), sizeof(own));
-    all.merge(own);
-  }
+  for (const Totals& part : values_of_all(cluster_, own)) all.merge(part);
   return all;
 }
 

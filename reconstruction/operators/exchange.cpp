@@ -1,7 +1,6 @@
 #include "reconstruction/operators/exchange.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace tomonest {
 namespace {
@@ -10,13 +9,6 @@ namespace {
 struct Boxes {
   Box own, wanted;
 };
-
-std::vector<Boxes> boxes_of_all(Cluster& cluster, const Boxes& mine) {
-  std::vector<Boxes> all;
-  for (const std::string& bytes : cluster.exchange({reinterpret_cast<const char*>(&mine), sizeof(mine)}))
-    std::memcpy(&all.emplace_back(), bytes.data(), sizeof(Boxes));
-  return all;
-}
 
 /// For each rank, the box that goes to it or comes from it.
 class Messages {
@@ -56,7 +48,7 @@ class Messages {
 
 void receive_from_others(Cluster& cluster, const Store& from, const Box& own, const Store& to, const Box& wanted) {
   if (cluster.size() == 1) return;
-  const std::vector<Boxes> all = boxes_of_all(cluster, {own, wanted});
+  const std::vector<Boxes> all = values_of_all(cluster, Boxes{own, wanted});
   const auto between = [&](int sender, int receiver) {
     return sender == receiver ? Box{} : all[sender].own & all[receiver].wanted;
   };

@@ -1,9 +1,22 @@
 #pragma once
 
+#include <cstring>
+#include <type_traits>
+
 #include "reconstruction/core/cluster.hpp"
 #include "reconstruction/core/store.hpp"
 
 namespace tomonest {
+
+/// Every process's value, by rank.
+template <class Value>
+std::vector<Value> values_of_all(Cluster& cluster, const Value& own) {
+  static_assert(std::is_trivially_copyable_v<Value>);
+  std::vector<Value> all;
+  for (const std::string& bytes : cluster.exchange({reinterpret_cast<const char*>(&own), sizeof(own)}))
+    std::memcpy(&all.emplace_back(), bytes.data(), sizeof(Value));
+  return all;
+}
 
 /// What `receive_from_others` takes of the host's memory.
 inline constexpr Index kExchangeBytes = 2 * kStretchFloats * kFloatBytes;

@@ -54,7 +54,7 @@ struct StagingSizes {
   Index slab = 0;
   /// For a band of views, or a block of an operation.
   Index parts = 0;
-  /// For a slice that `update_in_place` holds back.
+  /// For a slice that an InPlaceUpdate holds back.
   Index slice = 0;
   int sides = 1;
 

@@ -26,8 +26,7 @@ Descent::Descent(const Problem& problem, SolverState& state)
 
 bool Descent::start() {
   problem_.devices.on_volumes(Fill{}, {change_});
-  const Copy within_bounds{.least = problem_.least(), .mask = problem_.mask()};
-  peak_ = problem_.devices.on_volumes(within_bounds, {problem_.volume, problem_.volume}).peak;
+  peak_ = problem_.bound_volume();
   return peak_ > 0;
 }
 

@@ -44,6 +44,11 @@ struct Problem {
   float least() const { return settings.nonnegative ? 0 : -INFINITY; }
   Store residual_for(Range views) const { return residual.numbered_from(views.begin); }
 
+  /// Brings the volume within the mask and above `least`. Returns the largest size of a voxel.
+  float bound_volume() const {
+    return devices.on_volumes(Copy{.least = least(), .mask = mask()}, {volume, volume}).peak;
+  }
+
   /// Puts W (projected - share y) into the residual's room. The totals are those of `Weigh`. Given `lengths`, each
   /// weight is over its ray's.
   Totals weigh(const Store& projected, float share, Range views, const Store& lengths = {}) const {

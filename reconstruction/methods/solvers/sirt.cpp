@@ -20,10 +20,7 @@ class Sirt : public Solver {
     measured_squares_ = problem.measured_squares(lengths_);
   }
 
-  void start() override {
-    const Copy within_bounds{.least = problem_.least(), .mask = problem_.mask()};
-    peak_ = problem_.devices.on_volumes(within_bounds, {problem_.volume, problem_.volume}).peak;
-  }
+  void start() override { peak_ = problem_.bound_volume(); }
 
   Iteration pass() override {
     // g = A' W (A x - y)

@@ -64,6 +64,10 @@ std::vector<float> sample_rows(DeviceGroup& devices, const Store& store, StoreKi
   return devices.gather_rows(store, kind, sample);
 }
 
+std::vector<float> sample_volume(const Problem& problem) {
+  return sample_rows(problem.devices, problem.volume, StoreKind::volume, problem.wanted_slices);
+}
+
 /// At an edge the penalty pulls on a voxel so many times as hard as the noise.
 double balance_of(const Grid& grid) { return grid.size[2] == 1 ? 1 : 2; }
 
@@ -71,10 +75,6 @@ double balance_of(const Grid& grid) { return grid.size[2] == 1 ? 1 : 2; }
 
 std::vector<float> sample_views(const Problem& problem) {
   return sample_rows(problem.devices, problem.measured, StoreKind::views, problem.measured.box().z);
-}
-
-std::vector<float> sample_volume(const Problem& problem) {
-  return sample_rows(problem.devices, problem.volume, StoreKind::volume, problem.wanted_slices);
 }
 
 std::vector<float> sample_bundles(const Problem& problem) {

@@ -10,12 +10,11 @@ namespace tomonest {
 /// The most floats in a sample.
 inline constexpr Index kSampleFloats = Index{1} << 19;
 
-/// Whole rows from all over the measured views, or the wanted slices, one after another. They are the same rows in
+/// Whole rows from all over the measured views, one after another. They are the same rows in
 /// every call. Every process must ask for them.
 std::vector<float> sample_views(const Problem& problem);
-std::vector<float> sample_volume(const Problem& problem);
 
-/// The same in bundles of neighbouring rows.
+/// The same of the wanted slices, in bundles of neighbouring rows.
 inline constexpr Index kBundleRows = 4;
 std::vector<float> sample_bundles(const Problem& problem);
 /// The most floats in those.
