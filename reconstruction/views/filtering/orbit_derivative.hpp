@@ -29,10 +29,11 @@ struct OrbitDerivative {
     const Neighbours* neighbours;
     const float* gains;
 
-    TOMONEST_HOST_DEVICE float at(const FloatViews& in, Index view, int column, int row) const {
+    template <class AnyViews>
+    TOMONEST_HOST_DEVICE float at(const AnyViews& in, Index view, int column, int row) const {
       const int next = nearest_in(column + 1, in.columns);
       const auto midway = [&](Index of, int at) {
-        const float* pixels = in.row(of, nearest_in(at, lattice.rows));
+        const auto pixels = in.row(of, nearest_in(at, lattice.rows));
         return (gains[column] * pixels[column] + gains[next] * pixels[next]) / 2;
       };
       const auto between_rows = [&](Index of, float offset) {
@@ -45,7 +46,7 @@ struct OrbitDerivative {
       const float by_angle =
           near.per_angle * (between_rows(view + 1 < lattice.views ? view + 1 : view, near.row_after) -
                             between_rows(view > 0 ? view - 1 : view, near.row_before));
-      const float* own = in.row(view, row);
+      const auto own = in.row(view, row);
       const float by_fan = (gains[next] * own[next] - gains[column] * own[column]) / lattice.fan_step;
       const float by_slope = (midway(view, row + 1) - midway(view, row - 1)) / (2 * lattice.slope_step);
       const float fan = lattice.first_fan + (static_cast<float>(column) + 0.5F) * lattice.fan_step;
@@ -64,6 +65,7 @@ struct OrbitDerivative {
 
   Index columns() const { return std::ssize(gains); }
   Range rows_needed(Range rows) const { return Range{rows.begin - reach, rows.end + reach} & Range{0, lattice.rows}; }
+  static Range columns_needed(Index column) { return {column, column + 2}; }
   static Index neighbours() { return 1; }
   Index bytes() const { return std::ssize(views) * Index{sizeof(Neighbours)} + columns() * kFloatBytes; }
 

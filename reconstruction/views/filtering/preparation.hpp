@@ -19,7 +19,8 @@ namespace tomonest {
 /// The steps between a Calibration and the row filter, for the scans that need any. Each becomes a ViewStage.
 ///
 /// A step has a ViewStage's `columns`, `rows_needed` and `neighbours`, and the `bytes` of its tables. Its `rule` makes
-/// one pixel, on either device, from tables that lie where `place` puts them, as for Calibration::rules.
+/// one pixel, on either device, from tables that lie where `place` puts them, as for Calibration::rules. A step
+/// that linear FBP may need takes any views that are read like FloatViews, and tells its `columns_needed` too.
 struct Preparation {
   /// The PreparedScan's own, or null.
   const Stripes* stripes = nullptr;

@@ -42,8 +42,15 @@ bool are_alike(const RebinnedView& a, const RebinnedView& b, const Scan& flat) {
 
 }  // namespace
 
+std::vector<RebinnedView> bends_of(const Scan& scan) {
+  std::vector<RebinnedView> bends;
+  for (Index view = 0; scan.curve_radius_mm != 0 && view < scan.view_count(); ++view)
+    bends.push_back(rebinned_view(scan, scan, view));
+  return bends;
+}
+
 Rebinning::Rebinning(const Scan& real, const Scan& flat)
-    : columns_(flat.columns), real_rows_(real.rows), needed_(flat.rows) {
+    : columns_(flat.columns), real_columns_(real.columns), real_rows_(real.rows), needed_(flat.rows) {
   std::vector<RebinnedView> distinct;
   for (Index view = 0; view < real.view_count(); ++view) {
     views_.push_back(rebinned_view(real, flat, view));
@@ -71,6 +78,21 @@ Rebinning::Rebinning(const Scan& real, const Scan& flat)
 Range Rebinning::rows_needed(Range rows) const {
   // Along each column the real row only rises or only falls, so the ends decide.
   return needed_[rows.begin] | needed_[rows.end - 1];
+}
+
+Range Rebinning::columns_needed(Index column) const {
+  float low = INFINITY;
+  float high = -INFINITY;
+  for (const RebinnedView& view : views_) {
+    for (const Index row : {Index{0}, rows() - 1}) {
+      const float place = view.place_of(static_cast<float>(column), static_cast<float>(row))[0];
+      low = std::min(low, place);
+      high = std::max(high, place);
+    }
+  }
+  // The cubic reaches two columns.
+  const auto last = static_cast<float>(real_columns_ - 1);
+  return {std::lround(std::clamp(low - 2, 0.0F, last)), std::lround(std::clamp(high + 2, 0.0F, last)) + 1};
 }
 
 }  // namespace tomonest

@@ -34,6 +34,9 @@ struct RebinnedView {
   }
 };
 
+/// For each view of a curved detector: where the rays to the plane that touches it meet it. Empty for a flat one.
+std::vector<RebinnedView> bends_of(const Scan& scan);
+
 /// The step of a Preparation that makes the views of a flat detector from those of the real one, by cubic
 /// interpolation. The real detector's edges repeat beyond it.
 class Rebinning {
@@ -42,7 +45,8 @@ class Rebinning {
     const RebinnedView* views;
     int rows;
 
-    TOMONEST_HOST_DEVICE float at(const FloatViews& in, Index view, int column, int row) const {
+    template <class AnyViews>
+    TOMONEST_HOST_DEVICE float at(const AnyViews& in, Index view, int column, int row) const {
       const auto [x, y] = views[view].place_of(static_cast<float>(column), static_cast<float>(row));
       const float left = floorf(x);
       const float top = floorf(y);
@@ -50,9 +54,9 @@ class Rebinning {
       const std::array<float, 4> down = cubic_weights(y - top);
       float sum = 0;
       const int first = nearest_in(static_cast<int>(top) - 1, rows);
-      const float* first_row = in.row(view, first);
+      const auto first_row = in.row(view, first);
       for (int r = 0; r < 4; ++r) {
-        const float* pixels = &first_row[Index{nearest_in(static_cast<int>(top) - 1 + r, rows) - first} * in.columns];
+        const auto pixels = first_row + Index{nearest_in(static_cast<int>(top) - 1 + r, rows) - first} * in.columns;
         float along = 0;
         for (int c = 0; c < 4; ++c) along += across[c] * pixels[nearest_in(static_cast<int>(left) - 1 + c, in.columns)];
         sum += down[r] * along;
@@ -65,7 +69,9 @@ class Rebinning {
   Rebinning(const Scan& real, const Scan& flat);
 
   Index columns() const { return columns_; }
+  Index rows() const { return std::ssize(needed_); }
   Range rows_needed(Range rows) const;
+  Range columns_needed(Index column) const;
   static Index neighbours() { return 0; }
   Index bytes() const { return std::ssize(views_) * Index{sizeof(RebinnedView)}; }
 
@@ -76,7 +82,7 @@ class Rebinning {
 
  private:
   Index columns_;
-  Index real_rows_;
+  Index real_columns_, real_rows_;
   std::vector<RebinnedView> views_;
   /// For each row that it makes, the real rows that any view needs.
   std::vector<Range> needed_;

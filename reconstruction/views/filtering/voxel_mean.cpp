@@ -41,6 +41,7 @@ std::optional<VoxelMean> VoxelMean::plan(const Scan& detector, const Grid& grid,
     const double rest = std::sqrt(std::max(across * across - filtered * filtered, 0.0) + 1);
     const Shadow& own = mean.shadows_.emplace_back(Shadow{shadow(rest, detector.columns), shadow(down, detector.rows)});
     heights.push_back(own.rows);
+    mean.column_reach_ = std::max(mean.column_reach_, static_cast<Index>(std::ceil(own.columns / 2)));
     is_needed = is_needed || own.columns > 1 || own.rows > 1;
   }
   mean.rows_averaged_ = median(heights);

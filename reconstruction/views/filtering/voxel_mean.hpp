@@ -37,10 +37,11 @@ class VoxelMean {
     /// Row r is made for the place r - `offset`.
     float offset;
 
-    TOMONEST_HOST_DEVICE float at(const FloatViews& in, Index view, int column, int row) const {
+    template <class AnyViews>
+    TOMONEST_HOST_DEVICE float at(const AnyViews& in, Index view, int column, int row) const {
       const Shadow shadow = shadows[view];
       return mean_over(static_cast<float>(row) - offset, shadow.rows, [&](int r) {
-        const float* pixels = in.row(view, nearest_in(r, rows));
+        const auto pixels = in.row(view, nearest_in(r, rows));
         return mean_over(static_cast<float>(column), shadow.columns,
                          [&](int c) { return pixels[nearest_in(c, in.columns)]; });
       });
@@ -59,6 +60,7 @@ class VoxelMean {
 
   Index columns() const { return columns_; }
   Range rows_needed(Range rows) const { return Range{rows.begin - reach_, rows.end + reach_} & Range{0, rows_}; }
+  Range columns_needed(Index column) const { return {column - column_reach_, column + column_reach_ + 1}; }
   static Index neighbours() { return 0; }
   Index bytes() const { return std::ssize(shadows_) * Index{sizeof(Shadow)}; }
   template <class Place>
@@ -78,7 +80,7 @@ class VoxelMean {
     return sum / (high - low);
   }
 
-  Index columns_ = 0, rows_ = 0, reach_ = 0;
+  Index columns_ = 0, rows_ = 0, reach_ = 0, column_reach_ = 0;
   double rows_averaged_ = 1;
   bool between_rows_ = false;
   std::vector<Shadow> shadows_;

@@ -1,0 +1,146 @@
+#pragma once
+
+#include "reconstruction/operators/batched/view_map.hpp"
+
+// FBP's back-projection, in which each voxel interpolates between the four pixels around its image, and its transpose.
+namespace tomonest::batched {
+
+/// SystemGeometry on a device.
+struct Samples {
+  const ViewMap* maps = nullptr;
+  /// For each row of voxels: those within the mask.
+  const Span* kept = nullptr;
+  Sizes sizes;
+  bool distance_weighted = false;
+  HelixWeights helix;
+  /// Null unless the scan is a helix. There is a column for each voxel of a slice.
+  const HelixView* helix_views = nullptr;
+  const HelixColumn* helix_columns = nullptr;
+
+  TOMONEST_HOST_DEVICE bool keeps(int x, Index y, int z) const {
+    const Span row = kept[Index{z} * sizes.grid[1] + y];
+    if (x < row.first || x > row.last) return false;
+    return helix_views == nullptr ||
+           helix.keeps(helix_columns[sizes.voxel(x, y, 0)], static_cast<float>(z) - sizes.middle(2));
+  }
+
+  struct Image {
+    float column, row, per_depth;
+  };
+  TOMONEST_HOST_DEVICE Image image_of(const ViewMap& map, int x, Index y, int z) const {
+    const Triple voxel = sizes.from_center(x, y, z);
+    const float per_depth = reciprocal(map.depth.at(voxel));
+    return {fmaf(map.column.at(voxel), per_depth, 0), fmaf(map.row.at(voxel), per_depth, 0), per_depth};
+  }
+
+  /// That of a view in a voxel.
+  TOMONEST_HOST_DEVICE float weight_of(int view, float per_depth, int x, Index y, int z) const {
+    const float weight = maps[view].weight * (distance_weighted ? per_depth : 1);
+    if (helix_views == nullptr) return distance_weighted ? weight * per_depth : weight;
+    const int past_knot = z % helix.stride;
+    float share = 0;
+    helix.weigh_slices<2>(helix_columns[sizes.voxel(x, y, 0)], helix_views[view],
+                          static_cast<float>(z - past_knot) - sizes.middle(2), helix.stride, [&](const auto& knots) {
+                            const float part = static_cast<float>(past_knot) / static_cast<float>(helix.stride);
+                            share = fmaf(part, knots[1] - knots[0], knots[0]);
+                          });
+    return weight * share;
+  }
+};
+
+/// Over voxels.
+struct SampleViews {
+  static constexpr BlockShape kBlock{16, 16};
+  Samples samples;
+  Input views;
+  Output volumes;
+
+  TOMONEST_HOST_DEVICE void operator()(Place at) const {
+    const Sizes& sizes = samples.sizes;
+    Members sums;
+    const int count = samples.keeps(at.i, at.j, at.k) ? sizes.views : 0;
+    for (int view = 0; view < count; ++view) {
+      const auto [u, v, per_depth] = samples.image_of(samples.maps[view], at.i, at.j, at.k);
+      if (!(u > -1 && u < static_cast<float>(sizes.columns) && v > -1 && v < static_cast<float>(sizes.rows))) continue;
+      const float weight = samples.weight_of(view, per_depth, at.i, at.j, at.k);
+      const auto left = static_cast<int>(floorf(u));
+      const auto top = static_cast<int>(floorf(v));
+      for (int row = std::max(top, 0); row <= std::min(top + 1, sizes.rows - 1); ++row) {
+        const float of_row = weight * tent(v - static_cast<float>(row));
+        for (int column = left; column <= left + 1; ++column) {
+          if (column < 0 || column >= sizes.columns) continue;
+          sums.add(of_row * tent(u - static_cast<float>(column)), views.load(at.group, sizes.pixel(column, row, view)));
+        }
+      }
+    }
+    volumes.store(at.group, sizes.voxel(at.i, at.j, at.k), sums);
+  }
+};
+
+/// Over columns, rows and views: the transpose. A pixel follows its ray from plane to plane, and takes in each the
+/// voxels whose images lie within one pixel of it.
+struct GatherVoxels {
+  static constexpr BlockShape kBlock{128, 1};
+  Samples samples;
+  Input volumes;
+  Output views;
+
+  /// A voxel's image lies `across` / depth and `down` / depth from the pixel.
+  template <int kAxis>
+  TOMONEST_HOST_DEVICE Members follow(Place at, const ViewMap& map, const OverVoxels& across,
+                                      const OverVoxels& down) const {
+    constexpr int kNear = kAxis == 0 ? 1 : 0;
+    constexpr int kFar = kAxis == 2 ? 1 : 2;
+    const Sizes& sizes = samples.sizes;
+    const float inverse = 1 / (across.slope[kNear] * down.slope[kFar] - across.slope[kFar] * down.slope[kNear]);
+    const float near_reach = (fabsf(across.slope[kFar]) + fabsf(down.slope[kFar])) * fabsf(inverse);
+    const float far_reach = (fabsf(across.slope[kNear]) + fabsf(down.slope[kNear])) * fabsf(inverse);
+    const float deepening = fabsf(map.depth.slope[kNear]) * near_reach + fabsf(map.depth.slope[kFar]) * far_reach;
+    const float deepest = 1 / std::max(1 - deepening, 1e-9F);
+    Members sums;
+    std::array<int, 3> voxel{};
+    for (voxel[kAxis] = 0; voxel[kAxis] < sizes.grid[kAxis]; ++voxel[kAxis]) {
+      Triple crossing{};
+      crossing[kAxis] = static_cast<float>(voxel[kAxis]) - sizes.middle(kAxis);
+      const std::array offsets{across.at(crossing), down.at(crossing)};
+      crossing[kNear] = (offsets[1] * across.slope[kFar] - offsets[0] * down.slope[kFar]) * inverse;
+      crossing[kFar] = (offsets[0] * down.slope[kNear] - offsets[1] * across.slope[kNear]) * inverse;
+      const float depth = map.depth.at(crossing) * deepest;
+      const auto span_of = [&](int axis, float reach) {
+        const float centre = crossing[axis] + sizes.middle(axis);
+        return span_between(centre - reach * depth, centre + reach * depth, sizes.grid[axis]);
+      };
+      const Span near = span_of(kNear, near_reach);
+      const Span far = span_of(kFar, far_reach);
+      for (voxel[kFar] = far.first; voxel[kFar] <= far.last; ++voxel[kFar]) {
+        for (voxel[kNear] = near.first; voxel[kNear] <= near.last; ++voxel[kNear]) add_voxel(at, map, voxel, sums);
+      }
+    }
+    return sums;
+  }
+
+  TOMONEST_HOST_DEVICE void add_voxel(Place at, const ViewMap& map, std::array<int, 3> voxel, Members& sums) const {
+    const auto [x, y, z] = voxel;
+    const auto [u, v, per_depth] = samples.image_of(map, x, y, z);
+    const float share = tent(u - static_cast<float>(at.i)) * tent(v - static_cast<float>(at.j));
+    if (share > 0 && samples.keeps(x, y, z))
+      sums.add(share * samples.weight_of(at.k, per_depth, x, y, z),
+               volumes.load(at.group, samples.sizes.voxel(x, y, z)));
+  }
+
+  TOMONEST_HOST_DEVICE void operator()(Place at) const {
+    const ViewMap map = samples.maps[at.k];
+    const OverVoxels across = map.column.less(static_cast<float>(at.i), map.depth);
+    const OverVoxels down = map.row.less(static_cast<float>(at.j), map.depth);
+    const auto speed = [&](int first, int second) {
+      return fabsf(across.slope[first] * down.slope[second] - across.slope[second] * down.slope[first]);
+    };
+    const Triple speeds{speed(1, 2), speed(0, 2), speed(0, 1)};
+    const Members sums = speeds[0] >= std::max(speeds[1], speeds[2]) ? follow<0>(at, map, across, down)
+                         : speeds[1] >= speeds[2]                    ? follow<1>(at, map, across, down)
+                                                                     : follow<2>(at, map, across, down);
+    views.store(at.group, samples.sizes.pixel(at.i, at.j, at.k), sums);
+  }
+};
+
+}  // namespace tomonest::batched
