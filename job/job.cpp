@@ -8,6 +8,7 @@
 #include "io/config/field.hpp"
 #include "job/alignment.hpp"
 #include "job/geometry.hpp"
+#include "job/knowledge.hpp"
 #include "reconstruction/core/finding.hpp"
 #include "reconstruction/core/machine.hpp"
 #include "reconstruction/core/parallel.hpp"
@@ -66,6 +67,7 @@ Job::Job(io::Config settings, const Observer& observer, const Opener& open)
   if (config.corrections.paganin && config.output.in_pixels)
     io::Field(config.document)["corrections.paganin"].fail("it needs the pixel's size; give geometry.pixel_mm");
   request = io::make_request(config, std::move(scan));
+  request.settings.knowledge = open_knowledge(config, guard);
   set_references(request.corrections, std::move(projections.flats), std::move(projections.darks));
   request.corrections.flat_groups = std::move(projections.flat_groups);
   flat_times = projections.flat_times;

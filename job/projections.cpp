@@ -14,6 +14,8 @@
 #include "io/scanner/hdf_scan.hpp"
 #include "io/text/numbered_files.hpp"
 #include "io/text/patterns.hpp"
+#include "io/text/table.hpp"
+#include "io/text/text_file.hpp"
 #include "job/flat_groups.hpp"
 #include "reconstruction/views/correction/host_pass.hpp"
 
@@ -96,14 +98,31 @@ class BlankImage : public io::Image {
   std::vector<fs::path> files() const override { return {}; }
 };
 
-std::vector<Index> choose_views(const io::ViewChoice& choice, Index count) {
+/// Those of `keep`, or none if it is absent.
+std::set<Index> listed_views(const io::ViewChoice& choice, io::Guard& guard) {
+  if (choice.keep_file) guard.watch(*choice.keep_file);
+  const std::vector<Index> listed =
+      choice.keep_file ? io::parse_view_numbers(io::read_utf8(*choice.keep_file), choice.keep_file->string())
+                       : choice.keep;
+  std::set<Index> views;
+  for (const Index view : listed) {
+    if (!views.insert(view).second)
+      throw InputError(
+          fmt::format("keep has view {} twice; it must list the numbers of the views, and not mark them", view));
+  }
+  return views;
+}
+
+std::vector<Index> choose_views(const io::ViewChoice& choice, Index count, io::Guard& guard) {
   const std::set<Index> skipped(choice.skip.begin(), choice.skip.end());
-  const Index highest = std::max({choice.first, choice.last.value_or(0), skipped.empty() ? 0 : *skipped.rbegin()});
+  const std::set<Index> listed = listed_views(choice, guard);
+  const auto last_of = [](const std::set<Index>& views) { return views.empty() ? 0 : *views.rbegin(); };
+  const Index highest = std::max({choice.first, choice.last.value_or(0), last_of(skipped), last_of(listed)});
   if (highest >= count)
     throw InputError(fmt::format("there is no view {}; they are numbered from 0 to {}", highest, count - 1));
   std::vector<Index> kept;
   for (Index i = choice.first; i <= choice.last.value_or(count - 1); i += choice.step) {
-    if (!skipped.contains(i)) kept.push_back(i);
+    if (!skipped.contains(i) && (listed.empty() || listed.contains(i))) kept.push_back(i);
   }
   if (kept.empty()) throw InputError("no view is left");
   return kept;
@@ -255,7 +274,7 @@ Projections open_projections(const io::Config& config, io::Guard& guard) {
   if (!wants_flats) frames.flats.clear();
   if (!counts) frames.darks.clear();
   scan.frames = frames.projections;
-  scan.kept = section["views"].blame([&] { return choose_views(wanted.views, std::ssize(scan.frames)); });
+  scan.kept = section["views"].blame([&] { return choose_views(wanted.views, std::ssize(scan.frames), guard); });
   std::vector<Index> chosen;
   for (const Index place : scan.kept) chosen.push_back(scan.frames[place]);
   scan.source = std::make_shared<ImageSource>(stack, chosen, wanted, scan.kept);
@@ -288,11 +307,11 @@ Index count_time_points(const io::ProjectionsConfig& config) {
   return io::count_time_points({hdf->file, io::find_hdf_scan(*hdf).data});
 }
 
-Projections blank_projections(const io::Config& config, std::array<Index, 3> size) {
+Projections blank_projections(const io::Config& config, std::array<Index, 3> size, io::Guard& guard) {
   const auto image = std::make_shared<BlankImage>(size);
   Projections scan{.frames = all_frames(*image)};
   scan.kept = io::Field(config.document)["projections.views"].blame(
-      [&] { return choose_views(config.projections.views, size[2]); });
+      [&] { return choose_views(config.projections.views, size[2], guard); });
   scan.source = std::make_shared<ImageSource>(image, scan.kept, io::ProjectionsConfig{}, scan.kept);
   return scan;
 }

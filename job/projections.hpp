@@ -39,6 +39,6 @@ Projections open_projections(const io::Config& config, io::Guard& guard);
 Index count_time_points(const io::ProjectionsConfig& config);
 
 /// Stands in for images that need not exist: a stack of zeros with `size` columns, rows and frames.
-Projections blank_projections(const io::Config& config, std::array<Index, 3> size);
+Projections blank_projections(const io::Config& config, std::array<Index, 3> size, io::Guard& guard);
 
 }  // namespace tomonest

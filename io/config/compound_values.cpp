@@ -65,6 +65,21 @@ void read_views(const Field& field, Config& config) {
   if (field["last"]) views.last = field["last"].integer(views.first, kMaxViews);
   if (field["step"]) views.step = field["step"].integer();
   read_value(field["skip"], views.skip);
+  if (const Field keep = field["keep"])
+    keep.is_list() ? read_value(keep, views.keep) : read_value(keep, views.keep_file);
+}
+
+Node write_views(const Config& config) {
+  const std::optional<fs::path>& file = config.projections.views.keep_file;
+  if (!file) return {};
+  Document document = config.document;
+  document.set("projections.views.keep", node_of(*file));
+  return *document.find("projections.views");
+}
+
+void read_support(const Field& field, Config& config) {
+  config.knowledge.carves_hull = field.is("auto");
+  if (!config.knowledge.carves_hull) read_value(field, config.knowledge.support);
 }
 
 void read_pixel(const Field& field, Config& config) {

@@ -27,6 +27,7 @@ void read_paganin(const Field& field, Config& config);
 void read_beam_hardening(const Field& field, Config& config);
 void read_metal(const Field& field, Config& config);
 void read_method(const Field& field, Config& config);
+void read_support(const Field& field, Config& config);
 void read_accept(const Field& field, Config& config);
 void read_device(const Field& field, Config& config);
 void read_range(const Field& field, Config& config);
@@ -37,6 +38,7 @@ void read_budget(const Field& field, Config& config) {
   config.settings.*kBudget = field.is("auto") ? 0 : field.bytes();
 }
 
+Node write_views(const Config& config);
 Node write_pixel(const Config& config);
 Node write_roll(const Config& config);
 Node write_device(const Config& config);

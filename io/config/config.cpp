@@ -38,6 +38,15 @@ void require_cone_keys(const Field& geometry) {
   }
 }
 
+/// Only a solver can use what is known of the sample, so `auto` then takes one.
+void require_solver_for_knowledge(const Field& section, Settings& settings) {
+  for (const char* key : {"start", "support", "upper_per_mm"}) {
+    if (!section[key] || settings.method != Method::fbp) continue;
+    if (section["method"].is("fbp")) section[key].fail("only a solver can use it; remove it, or method: fbp");
+    settings.method = Method::iterative;
+  }
+}
+
 /// `field` has been checked, if it is present.
 Document all_fallbacks() {
   Document all;
@@ -68,6 +77,7 @@ Config::Config(Document source) : document(std::move(source)) {
   check(root, config_type());
   for (const Key& key : config_keys()) read_key(key, root[key.name], *this);
   settings.launch.may_fall_back = !root["reconstruction.kernel"];
+  require_solver_for_knowledge(root["reconstruction"], settings);
   if (!root["output.type"]) output.type = usual_type(output.path);
   if (output.range && !is_integer(output.type))
     root["output.range"].fail("it applies to integer types; set output.type too");

@@ -26,6 +26,9 @@ struct ViewChoice {
   std::optional<Index> last;
   Index step = 1;
   std::vector<Index> skip;
+  /// At most one of the two is set.
+  std::vector<Index> keep;
+  std::optional<fs::path> keep_file;
 };
 
 struct ProjectionsConfig {
@@ -68,6 +71,13 @@ struct GeometryConfig {
   bool is_circular() const { return !vectors && !rtk; }
 };
 
+/// What a solver is told of the sample.
+struct KnowledgeConfig {
+  std::optional<fs::path> start, support;
+  /// `support` says `auto`.
+  bool carves_hull = false;
+};
+
 struct InspectionConfig {
   bool cure = true;
   /// The kinds of finding that do not withhold the volume.
@@ -88,7 +98,9 @@ struct Config {
   /// Without flats and darks.
   Corrections corrections;
   GridRequest grid;
+  /// Without its knowledge.
   Settings settings;
+  KnowledgeConfig knowledge;
   InspectionConfig inspection;
   Output output;
 };

@@ -88,6 +88,9 @@ void require_width(const Table& table, Index count, const char* meaning);
 /// Reads twelve numbers a line.
 std::vector<double> parse_vectors(std::string_view text, const std::string& name);
 
+/// Reads the numbers of views, from one line or one column.
+std::vector<Index> parse_view_numbers(std::string_view text, const std::string& name);
+
 /// Reads angles by the rules of docs/formats.md, and returns degrees. `name` is for messages.
 std::vector<double> parse_angles(std::string_view text, const std::string& name);
 

@@ -21,14 +21,17 @@ io::HdfPath taken_apart(const fs::path& input) {
 
 bool is_folder_of_files(const fs::path& scan) { return fs::is_directory(scan) && io::format_of(scan) == nullptr; }
 
-/// Those by which the config names files to read.
-std::vector<const io::Key*> input_keys(const io::Config& config) {
-  std::vector<const io::Key*> keys;
+/// The keys, or their members, by which the config names files to read.
+std::vector<std::string> input_keys(const io::Config& config) {
+  std::vector<std::string> names;
   for (const io::Key& key : io::config_keys()) {
-    if (key.type.takes_paths() && key.section() != "output" && key.binding.write(config).kind != io::Node::Kind::empty)
-      keys.push_back(&key);
+    if (!key.type.takes_paths() || key.section() == "output" || key.binding.write(config).kind == io::Node::Kind::empty)
+      continue;
+    const bool in_member = key.type.kind == io::ValueType::Kind::map;
+    names.push_back(in_member ? key.name + "." + std::ranges::find_if(key.type.parts, &io::ValueType::takes_paths)->name
+                              : key.name);
   }
-  return keys;
+  return names;
 }
 
 /// A config for files need not name any.
@@ -124,8 +127,8 @@ std::vector<fs::path> inputs_of(const io::Document& config) {
   const io::Config read(config);
   std::vector<fs::path> files;
   io::Expander expander;
-  for (const io::Key* key : input_keys(read)) {
-    for (const io::Field& field : io::Field(config)[key->name].items())
+  for (const std::string& key : input_keys(read)) {
+    for (const io::Field& field : io::Field(config)[key].items())
       std::ranges::copy(expander.matches_of(taken_apart(field.path()).file, false), std::back_inserter(files));
   }
   return files;
@@ -141,17 +144,17 @@ io::Document Relocation::config_for(const fs::path& scan) const {
   // Beside relative projections, an absolute path says that all scans share the file.
   const bool all_move = is_absolute(root["projections.files"].items()[0]);
   io::Document config = model_.document;
-  for (const io::Key* key : input_keys(model_)) {
+  for (const std::string& key : input_keys(model_)) {
     std::vector<fs::path> paths;
-    for (const io::Field& field : root[key->name].items()) {
+    for (const io::Field& field : root[key].items()) {
       io::HdfPath input = taken_apart(field.path());
       if (all_move || !is_absolute(field)) input.file = moved(input.file, scan);
       paths.push_back(input.dataset.empty() ? input.file : fs::path(input.text()));
     }
     io::Node value = io::node_of(paths);
-    value.line = config.find(key->name)->line;
+    value.line = config.find(key)->line;
     value.binary = true;
-    config.set(key->name, std::move(value));
+    config.set(key, std::move(value));
   }
   return config;
 }

@@ -54,7 +54,7 @@ Job open_job(const Projection& wanted, io::Config config, const Observer& observ
   if (config.geometry.unknowns.axis || config.geometry.unknowns.roll)
     throw InputError("with --detector there are no images to align, so axis_column and roll_deg cannot be auto");
   const auto blank = [&](const io::Config& read, io::Guard& guard) {
-    return blank_projections(read, {(*wanted.detector)[0], (*wanted.detector)[1], count_views(read, guard)});
+    return blank_projections(read, {(*wanted.detector)[0], (*wanted.detector)[1], count_views(read, guard)}, guard);
   };
   return {std::move(config), observer, blank};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -55,6 +56,8 @@ struct Launch {
   bool operator==(const Launch&) const = default;
 };
 
+struct Knowledge;
+
 struct Settings {
   Filter filter = Filter::ramp;
   /// A share of the Nyquist frequency.
@@ -84,6 +87,10 @@ struct Settings {
   Weights weights = Weights::equal;
   /// For FBP: a voxel that is coarser than the pixels holds the mean over its extent, and not the value at its centre.
   bool voxel_mean = true;
+  /// For a solver: no voxel may be above it.
+  std::optional<double> upper_per_mm;
+  /// What else a solver is told of the sample. It may be null.
+  std::shared_ptr<const Knowledge> knowledge;
 
   bool operator==(const Settings&) const = default;
 };

@@ -6,10 +6,19 @@
 
 #include "reconstruction/core/numerics.hpp"
 #include "reconstruction/device/rows.hpp"
+#include "reconstruction/device/support_operations.hpp"
 #include "reconstruction/geometry/system_geometry.hpp"
 
 // The arithmetic of the regularised solver's steps, on a state that is packed into few bits.
 namespace tomonest {
+
+/// The values that a voxel may have.
+struct VoxelLimits {
+  float least = -INFINITY, most = INFINITY;
+
+  /// NaN stays NaN.
+  TOMONEST_HOST_DEVICE float applied(float value) const { return value < least ? least : value > most ? most : value; }
+};
 
 /// Four neighbours along x, which a GPU loads in one instruction. The solver's rows hold a whole number of them.
 template <class Value>
@@ -127,11 +136,11 @@ struct MeasurePull {
   }
 };
 
-/// (z, g, change, curvature): one step down the cost from z, with g the gradient of the data's term. It leaves the next
-/// z in g. It sums Huber's penalty at z, or NaN if a result is not finite. Outside the mask, z and g must be zero, and
-/// stay so.
+/// (z, g, change, curvature, support): one step down the cost from z, with g the gradient of the data's term. It leaves
+/// the next z in g. It sums Huber's penalty at z, or NaN if a result is not finite. Outside the mask, z and g must be
+/// zero, and stay so. So does z outside the support, which may be absent.
 struct Descend {
-  static constexpr Accesses kAccesses{Access::neighbours, Access::update, Access::update, Access::read};
+  static constexpr Accesses kAccesses{Access::neighbours, Access::update, Access::update, Access::read, Access::read};
   static constexpr int kPlaces = Quad<float>::kSize;
   std::array<int, 3> size{};
   VoxelMask mask;
@@ -141,12 +150,13 @@ struct Descend {
   float beta = 0, delta = 0, stiffness = 0;
   /// That with which z was made, and that for the next z.
   float last_momentum = 0, momentum = 0;
-  float least = -INFINITY;
+  VoxelLimits limits;
 
   TOMONEST_HOST_DEVICE void operator()(Row& row, int x) const {
     bool inside[kPlaces];
     for (int i = 0; i < kPlaces; ++i) inside[i] = mask.contains(x + i, row.y);
     if (!(inside[0] || inside[1] || inside[2] || inside[3])) return;
+    for (int i = 0; i < kPlaces; ++i) inside[i] = inside[i] && Support::allows(row.of[4], x + i);
     // A voxel stands in for a neighbour that it lacks.
     float* own = row.of[0];
     const Quad<float> here = Quad<float>::at(own, x);
@@ -175,7 +185,7 @@ struct Descend {
       compare(i + 1 < kPlaces ? here.of[i + 1] : right);
       for (const Quad<float>& others : beside) compare(others.of[i]);
       const float free = fmaf(-step, fmaf(gain, gradients.of[i], beta * slope), here.of[i]);
-      const float next = !inside[i] ? 0 : free < least ? least : free;
+      const float next = inside[i] ? limits.applied(free) : 0;
       changes.of[i] = Change::of(next - fmaf(-last_momentum, changes.of[i].value(), here.of[i]));
       gradients.of[i] = fmaf(momentum, changes.of[i].value(), next);
       row.peak = std::max(row.peak, fabsf(gradients.of[i]));

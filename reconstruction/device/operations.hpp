@@ -37,15 +37,14 @@ struct Clear {
   }
 };
 
-/// (to, from): to = max(from, least). It is zero outside the mask.
+/// (to, from): copies, within the limits. It is zero outside the mask.
 struct Copy {
   static constexpr Accesses kAccesses{Access::write, Access::read};
-  float least = -INFINITY;
+  VoxelLimits limits;
   VoxelMask mask;
 
   TOMONEST_HOST_DEVICE void operator()(Row& row, int x) const {
-    const float value = row.of[1][x] < least ? least : row.of[1][x];
-    row.of[0][x] = mask.contains(x, row.y) ? value : 0;
+    row.of[0][x] = mask.contains(x, row.y) ? limits.applied(row.of[1][x]) : 0;
     row.peak = std::max(row.peak, fabsf(row.of[0][x]));
   }
 };
@@ -100,18 +99,22 @@ struct Combine {
   }
 };
 
-/// (out, projected, measured, lengths, surroundings): out = w (projected - share * (measured - surroundings)), and it
-/// sums w (...)^2. `out` may be `projected`. The weight w is `weight_of` the ray, over its length. The last two
-/// operands may be absent, and the last has `joined` columns.
+/// (out, projected, measured, lengths, surroundings, weights): out = w (projected - share * (measured - surroundings)),
+/// and it sums w (...)^2. `out` may be `projected`. The weight w is `weight_of` the ray, times the user's, over its
+/// length. The last three operands may be absent, and the surroundings have `joined` columns.
 struct Weigh {
-  static constexpr Accesses kAccesses{Access::write, Access::read, Access::read, Access::read, Access::read};
+  static constexpr Accesses kAccesses{Access::write, Access::read, Access::read,
+                                      Access::read,  Access::read, Access::read};
   float trusted = INFINITY;
+  /// Multiplies the user's weights.
+  float scale = 1;
   float share = 0;
   JoinedColumns joined;
 
   TOMONEST_HOST_DEVICE void operator()(Row& row, int x) const {
     const float measured = row.of[2][x];
     float weight = weight_of(measured, trusted);
+    if (row.of[5] != nullptr) weight *= scale * std::max(row.of[5][x], 0.0F);
     if (row.of[3] != nullptr) weight = row.of[3][x] > 0 ? weight / row.of[3][x] : 0;
     const float own = row.of[4] != nullptr ? measured - joined.interpolate(row.of[4], x) : measured;
     const float misfit = weight > 0 ? fmaf(-share, own, row.of[1][x]) : 0;
@@ -121,22 +124,22 @@ struct Weigh {
   }
 };
 
-/// (x, g, d): x = max(x - g / (d + stiffness), least). It sums NaN if a result is not finite.
+/// (x, g, d): x = x - g / (d + stiffness), within the limits. It sums NaN if a result is not finite.
 struct Relax {
   static constexpr Accesses kAccesses{Access::update, Access::read, Access::read};
   float stiffness = 0;
-  float least = -INFINITY;
+  VoxelLimits limits;
 
   TOMONEST_HOST_DEVICE void operator()(Row& row, int x) const {
     const float curvature = std::max(row.of[2][x], 0.0F) + stiffness;
     const float free = curvature > 0 ? row.of[0][x] - row.of[1][x] / curvature : row.of[0][x];
-    row.of[0][x] = free < least ? least : free;
+    row.of[0][x] = limits.applied(free);
     row.peak = std::max(row.peak, fabsf(row.of[0][x]));
     row.sum += 0 * free;
   }
 };
 
 using Operation = std::variant<Fill, Clear, Copy, Join, Measure, Combine, Weigh, Relax, AddCurvature, KeepMet,
-                               Extrapolate, MeasurePull, Descend>;
+                               Extrapolate, MeasurePull, Descend, MarkSupport, Confine, MarkAir, SumShortRays>;
 
 }  // namespace tomonest

@@ -9,7 +9,7 @@
 // What an operation is given on either device, and what it adds up.
 namespace tomonest {
 
-inline constexpr int kMostOperands = 5;
+inline constexpr int kMostOperands = 6;
 
 /// What an operation does with an operand. Only the first may be read with its `neighbours`.
 enum class Access { none, read, neighbours, write, update };

@@ -120,7 +120,7 @@ Range slices_around(const Grid& grid, const Grid& wanted) {
 }
 
 Domain domain_for(const FieldOfView& field, const SystemGeometry& wanted_system, bool masked, const Tails& tails,
-                  bool fills_gaps) {
+                  FinestVoxels finest_voxels) {
   const Scan& binned = field.scan;
   const Orbit& orbit = field.orbit;
   const Grid& wanted = wanted_system.grid;
@@ -131,7 +131,7 @@ Domain domain_for(const FieldOfView& field, const SystemGeometry& wanted_system,
   domain.radius_mm = clear_of_sources(std::max(half_side, corner), orbit);
 
   const Vec3 pixel = pixel_at_axis(orbit);
-  const double finest = fills_gaps ? kFinestFilled : kFinestMet;
+  const double finest = std::array{kFinestMet, kFinestFilled, 0.0}.at(static_cast<std::size_t>(finest_voxels));
   for (int axis = 0; axis < 3; ++axis) {
     if (wanted.voxel_mm[axis] < finest * pixel[axis]) domain.grid.voxel_mm[axis] = pixel[axis];
     domain.has_gaps = domain.has_gaps || domain.grid.voxel_mm[axis] < kFinestMet * pixel[axis];

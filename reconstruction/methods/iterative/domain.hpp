@@ -25,10 +25,14 @@ struct Domain {
   bool has_all_directions = false;
 };
 
+/// The voxels that are solved for as they are wanted: those that rays meet, those whose gaps a penalty can fill, or
+/// all.
+enum class FinestVoxels { met, filled, any };
+
 /// For a scan that follows an orbit. `wanted_system` holds the wanted volume, `masked` or not. The `tails` tell how far
-/// the object overfills the detector. A solver that `fills_gaps` between rays can take finer voxels.
+/// the object overfills the detector.
 Domain domain_for(const FieldOfView& field, const SystemGeometry& wanted_system, bool masked, const Tails& tails,
-                  bool fills_gaps);
+                  FinestVoxels finest_voxels);
 
 /// For views that follow no orbit. The wanted volume is padded if the survey shows the object beside it.
 Domain free_domain(const Scan& scan, const Grid& wanted, const Survey& survey);

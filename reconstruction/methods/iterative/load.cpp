@@ -1,6 +1,7 @@
 #include <atomic>
 #include <utility>
 
+#include "reconstruction/geometry/cylinder.hpp"
 #include "reconstruction/methods/iterative/steps.hpp"
 
 namespace tomonest {
@@ -9,8 +10,8 @@ namespace {
 /// A larger batch is no faster.
 constexpr Index kLoadedFloats = 16 * kMiB;
 
-Index load_share(const IterativeSetup& setup, const Preparation& steps, ComputeDevice& device, Range rows,
-                 const Store& measured, int readers, Memory room, const Observer& observer) {
+Index load_share(const IterativeSetup& setup, const PreparedScan& scan, const Preparation& steps, ComputeDevice& device,
+                 Range rows, const Store& measured, int readers, Memory room, const Observer& observer) {
   const Range scan_rows = rows.shifted(setup.domain.rows.begin);
   const Index view_floats = rows.size() * measured.box().x.size();
   Index batch =
@@ -39,7 +40,7 @@ Index load_share(const IterativeSetup& setup, const Preparation& steps, ComputeD
     device.put(pixels.first, places, readers);
     device.await_puts();
   };
-  ViewReader reader = setup.scan.reader(device, steps);
+  ViewReader reader = scan.reader(device, steps);
   const Tally tally = reader.read_all(measured.box().z, scan_rows, {.views = batch, .readers = readers}, put_away);
   device.wait();
   return tally.repaired_pixels;
@@ -55,17 +56,26 @@ Memory load_memory(const IterativeSetup& setup, ComputeDevice& device, Range row
   return memory;
 }
 
-Index load_views(const IterativeSetup& setup, const Preparation& steps, DeviceGroup& devices, const Store& measured,
-                 Memory room, const Observer& observer) {
+Index load_views(const IterativeSetup& setup, const PreparedScan& scan, const Preparation& steps, DeviceGroup& devices,
+                 const Store& measured, Memory room, const Observer& observer) {
   const Plan& plan = devices.plan();
   room.host /= plan.target.workers();
   std::atomic<Index> repaired = 0;
   devices.each([&](DeviceGroup::Worker& worker) {
     const Range rows = plan.shares.of(measured.box(), StoreKind::views, worker.place).y;
     if (!rows.empty())
-      repaired += load_share(setup, steps, *worker.device, rows, measured, plan.readers, room, observer);
+      repaired += load_share(setup, scan, steps, *worker.device, rows, measured, plan.readers, room, observer);
   });
   return repaired;
+}
+
+void load_weights(const IterativeSetup& setup, DeviceGroup& devices, const Store& weights, Memory room,
+                  const Observer& observer) {
+  Corrections cut;
+  cut.crop = setup.scan.corrections().crop;
+  cut.binning = setup.scan.corrections().binning;
+  const PreparedScan scan(*setup.known.weights, setup.scan.full(), cut);
+  load_views(setup, scan, scan.steps_to(flattened(scan.binned())), devices, weights, room, observer);
 }
 
 }  // namespace tomonest

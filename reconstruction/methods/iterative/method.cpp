@@ -7,11 +7,17 @@
 namespace tomonest {
 namespace {
 
-void check_settings(const Settings& settings) {
+void check_settings(const Settings& settings, const SolverTraits& traits) {
   if (!(settings.strength > 0 && settings.strength <= kMostStrength))
     throw InputError("reconstruction.strength", fmt::format("strength must be above 0 and at most {}", kMostStrength));
   if (settings.passes && (*settings.passes < 1 || *settings.passes > kMostPasses))
     throw InputError("reconstruction.passes", fmt::format("passes must be from 1 to {}, or auto", kMostPasses));
+  if (settings.upper_per_mm && !(*settings.upper_per_mm > 0))
+    throw InputError("reconstruction.upper_per_mm", "upper_per_mm must be above 0");
+  if (settings.upper_per_mm && !traits.bounded)
+    throw InputError("reconstruction.upper_per_mm", "cgls can keep no bound; choose iterative or sirt");
+  if (settings.knowledge && settings.knowledge->prior && !traits.regularised)
+    throw InputError("a prior takes the place of the penalty, which only the method iterative has");
 }
 
 class IterativeMethod : public Reconstructor {
@@ -83,7 +89,7 @@ class IterativeMethod : public Reconstructor {
 }  // namespace
 
 std::unique_ptr<Reconstructor> make_iterative(SolverTraits traits, const GridRequest& grid, const Settings& settings) {
-  check_settings(settings);
+  check_settings(settings, traits);
   return std::make_unique<IterativeMethod>(std::move(traits), grid, settings);
 }
 

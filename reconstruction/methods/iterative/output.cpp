@@ -2,30 +2,11 @@
 #include <cmath>
 
 #include "reconstruction/core/parallel.hpp"
+#include "reconstruction/methods/iterative/lattices.hpp"
 #include "reconstruction/methods/iterative/steps.hpp"
 
 namespace tomonest {
 namespace {
-
-/// A wanted voxel lies `share` of the way from solved voxel `first` to the next.
-struct Place {
-  Index first = 0;
-  float share = 0;
-};
-
-std::vector<Place> places_along(int axis, const Grid& solved, const Grid& wanted) {
-  constexpr double kRounding = 1e-6;
-  std::vector<Place> places;
-  for (Index i = 0; i < wanted.size[axis]; ++i) {
-    double at = (wanted.position(axis, static_cast<double>(i)) - solved.position(axis, 0)) / solved.voxel_mm[axis];
-    // A voxel at the end holds for its whole width.
-    const double inside = std::clamp(at, 0.0, static_cast<double>(solved.size[axis] - 1));
-    at = std::abs(at - inside) <= 0.5 ? inside : -2;
-    const double first = std::floor(at + kRounding);
-    places.push_back({static_cast<Index>(first), at - first < kRounding ? 0 : static_cast<float>(at - first)});
-  }
-  return places;
-}
 
 /// The most that a piece needs of one solved slice, whose voxels are no smaller than the wanted ones.
 Index floats_to_read(const Grid& solved, const VolumeSink& sink) {
@@ -45,7 +26,7 @@ class Output {
   void add_slice(Index z, float weight, Range rows, const VoxelMask& mask, float* voxels, float* out) const {
     Box held{volume_.box().x, {kMaxSide, 0}, {z, z + 1}};
     for (Index y = rows.begin; y < rows.end; ++y) {
-      const Place place = places_[1][y];
+      const LatticePlace place = places_[1][y];
       if (place.first >= 0) held.y = {std::min(held.y.begin, place.first), place.first + (place.share > 0 ? 2 : 1)};
     }
     if (z < 0 || weight == 0 || held.empty()) return;
@@ -82,7 +63,7 @@ class Output {
   const Store& volume_;
   const SystemGeometry& wanted_;
   /// `first` is negative outside the solved grid.
-  std::array<std::vector<Place>, 3> places_;
+  std::array<std::vector<LatticePlace>, 3> places_;
 };
 
 }  // namespace
@@ -119,7 +100,7 @@ void write_share(const IterativeSetup& setup, DeviceGroup& devices, const Store&
   if (cluster.size() == 1) {
     write(volume, own);
   } else {
-    const std::vector<Place> places = places_along(2, solved, wanted);
+    const std::vector<LatticePlace> places = places_along(2, solved, wanted);
     const Index longest = ceil_div(ceil_div(wanted.size[2], sink.piece().z), cluster.size()) * sink.piece().z;
     for (const Range round : slabs_of({0, longest}, round_slices(sink))) {
       const Range slices = round.shifted(own.begin) & own;

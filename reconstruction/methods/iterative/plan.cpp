@@ -1,5 +1,6 @@
 
 #include "reconstruction/core/parallel.hpp"
+#include "reconstruction/methods/iterative/known.hpp"
 #include "reconstruction/methods/iterative/steps.hpp"
 #include "reconstruction/methods/solvers/suggestions.hpp"
 #include "reconstruction/operators/exchange.hpp"
@@ -23,12 +24,17 @@ Workload workload_of(const IterativeSetup& setup) {
     return shape;
   };
   workload.stores = {residual, made_first("volume", StoreKind::volume)};
+  if (setup.known.has_support()) {
+    workload.stores.push_back(setup.shape_of({.name = "support", .packing = Support::kVoxels}));
+    workload.stores.back().comes_first = true;
+  }
   for (const StoreKind kind : {StoreKind::volume, StoreKind::views}) {
     if (kind == StoreKind::views) workload.stores.push_back(made_first("measured", kind));
     for (const SolverTraits::Array& array : setup.traits.arrays) {
       if (array.kind == kind) workload.stores.push_back(setup.shape_of(array));
     }
   }
+  if (setup.known.weights) workload.stores.push_back(setup.shape_of({"weights", StoreKind::views}));
   if (setup.is_coarse()) workload.stores.push_back(setup.shape_of({"surroundings", StoreKind::views}));
   std::ranges::stable_partition(workload.stores, [](const StoreShape& shape) { return !shape.is_optional; });
   return workload;
@@ -46,14 +52,15 @@ Plan plan_iterative(const IterativeSetup& setup, const Target& target, const Vol
   }
   const std::unique_ptr<ComputeDevice> device = make_device(target.info(0));
   const auto loading = [&](int readers) { return load_memory(setup, *device, setup.domain.rows, readers, readers); };
-  const Index writer_bytes = output_bytes(setup.domain.grid, setup.wanted.grid, sink);
+  const Index writer_bytes =
+      std::max(output_bytes(setup.domain.grid, setup.wanted.grid, sink), known_lane_bytes(setup));
   const Index for_lanes = budgets.allowed(target, assignment).host / kLaneParts;
   const auto lanes_of = [&](Index bytes) {
     return static_cast<int>(std::clamp<Index>(for_lanes / bytes, 1, thread_count()));
   };
   const int readers = lanes_of(loading(1).host * target.workers());
   const int writers = lanes_of(writer_bytes);
-  Index writing = writers * writer_bytes;
+  Index writing = writers * writer_bytes + prior_bytes(setup);
   if (assignment.processes > 1) {
     const auto [columns, rows, views] = setup.geometry.view_size();
     held.host += kExchangeBytes;

@@ -3,6 +3,7 @@
 
 #include "reconstruction/methods/iterative/change.hpp"
 #include "reconstruction/methods/iterative/checkpoints.hpp"
+#include "reconstruction/methods/iterative/known.hpp"
 #include "reconstruction/methods/iterative/progress.hpp"
 #include "reconstruction/methods/iterative/steps.hpp"
 #include "reconstruction/methods/solvers/suggestions.hpp"
@@ -50,6 +51,7 @@ class Run {
                  .groups = setup.groups,
                  .wanted_slices = setup.domain.wanted_slices,
                  .measured = devices_.make_store("measured"),
+                 .support = setup.known.has_support() ? devices_.make_store("support") : Store(),
                  .volume = devices_.make_store("volume"),
                  .surroundings = surroundings.projections,
                  .joined = surroundings.joined,
@@ -60,7 +62,11 @@ class Run {
   void load() {
     solution_.tally.repaired_pixels = read(setup_.steps);
     if (setup_.settings.nonnegative && setup_.traits.bounded) require_attenuation(sample_views(problem_));
-    if (!checkpoints_.exist()) fill_start();
+    const bool needs_own_start = compare_known_with_views();
+    if (!checkpoints_.exist()) {
+      if (needs_own_start) fill_start();
+      if (setup_.known.start) put_start(setup_, problem_, needs_own_start);
+    }
     if (setup_.steps.shadow) {
       // The start is made from bridges across the metal's shadow, but they are no measurements.
       Preparation unbridged = setup_.steps;
@@ -73,6 +79,12 @@ class Run {
 
   void solve() {
     if (setup_.settings.weights == Weights::counts) problem_.trusted = suggest_trusted(problem_);
+    if (setup_.known.weights) {
+      problem_.weights = devices_.make_store("weights");
+      load_weights(setup_, devices_, problem_.weights, plan_.bytes - held() - plan_.store("weights").bytes, observer_);
+      problem_.weight_scale = suggest_weight_scale(problem_);
+    }
+    if (setup_.known.prior) problem_.prior = [this] { apply_prior(setup_, problem_, observer_); };
     problem_.residual = devices_.make_store("residual");
     state_.stores["volume"] = problem_.volume;
     for (const SolverTraits::Array& array : setup_.traits.arrays) {
@@ -115,15 +127,39 @@ class Run {
     Memory held{.host = setup_.bytes()};
     held += plan_.store("volume").bytes;
     held += plan_.store("measured").bytes;
+    if (setup_.known.has_support()) held += plan_.store("support").bytes;
     if (plan_.surroundings) held += plan_.surroundings->store("surroundings").bytes;
     return held;
   }
 
   Index read(const Preparation& steps) {
     const Stopwatch watch;
-    const Index repaired = load_views(setup_, steps, devices_, problem_.measured, plan_.bytes - held(), observer_);
+    const Index repaired =
+        load_views(setup_, setup_.scan, steps, devices_, problem_.measured, plan_.bytes - held(), observer_);
     solution_.tally.read_seconds += watch.seconds();
     return repaired;
+  }
+
+  /// Fills the support. Returns false if the user's start holds all of the object.
+  bool compare_known_with_views() {
+    const Knowledge& known = setup_.known;
+    if (!known.has_support() && !known.start) return true;
+    // FBP needs the room of a transform's buffers, so this one ends before it.
+    Transform transform(setup_.geometry, setup_.make_projector, plan_, context_.cluster, context_.folder);
+    const Problem problem{.devices = transform.devices(),
+                          .transform = transform,
+                          .geometry = setup_.geometry,
+                          .settings = setup_.settings,
+                          .groups = setup_.groups,
+                          .measured = problem_.measured,
+                          .support = problem_.support,
+                          .volume = problem_.volume,
+                          .residual = devices_.make_store("residual")};
+    if (known.has_support()) fill_support(setup_, problem, observer_);
+    const bool shows_more = !known.start || shows_more_than_start(setup_, problem);
+    transform.verify();
+    transform.devices().wait();
+    return shows_more;
   }
 
   /// It comes before the other Stores are made, so that FBP has their room.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "reconstruction/geometry/cylinder.hpp"
+#include "reconstruction/methods/iterative/known.hpp"
 #include "reconstruction/methods/iterative/region.hpp"
 
 namespace tomonest {
@@ -90,6 +91,7 @@ IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& gri
   const Corrections& corrections = scan.corrections();
   const Scan flat = flattened(scan.binned());
   IterativeSetup setup{.scan = scan, .settings = settings, .traits = traits};
+  if (settings.knowledge) setup.known = placed(*settings.knowledge, scan, settings);
   if (follows_an_orbit(scan, grid, settings.redundancy)) {
     const FieldOfView& field = setup.field.emplace(
         field_of_view(scan.full(), corrections, grid, redundancy_for(scan.full(), corrections, settings), observer));
@@ -97,7 +99,11 @@ IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& gri
     setup.wanted = system_in(field, flat, settings.mask);
     if (flat.rows == 1) setup.wanted.seen_shares.clear();  // its rays are laid into the nearest slice
     require_seen(setup.wanted, grid, corrections);
-    setup.domain = domain_for(field, setup.wanted, settings.mask, setup.tails, traits.regularised);
+    // A support and a prior speak of the wanted voxels, so those are not interpolated from larger ones.
+    const FinestVoxels finest = setup.known.support || setup.known.prior ? FinestVoxels::any
+                                : traits.regularised                     ? FinestVoxels::filled
+                                                                         : FinestVoxels::met;
+    setup.domain = domain_for(field, setup.wanted, settings.mask, setup.tails, finest);
   } else {
     const Grid stated = resolve_grid(scan.full(), corrections, grid, settings.redundancy);
     setup.wanted = make_system_geometry(flat, stated);
@@ -112,8 +118,9 @@ IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& gri
   scan.find_pattern(setup.steps, setup.domain.rows, observer);
 
   group_views(setup);
-  // Beside metal, and with no penalty, a coarse grid would be too far from the fine one.
-  if (traits.regularised && !setup.steps.shadow) {
+  // Beside metal, and with no penalty, a coarse grid would be too far from the fine one. What the user knows is
+  // of the fine one.
+  if (traits.regularised && !setup.steps.shadow && !settings.knowledge) {
     if (const std::optional<Region> region = region_in(setup.domain, setup.wanted.grid)) set_up_region(setup, *region);
   }
   trace_rays(setup);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reconstruction/methods/iterative/domain.hpp"
+#include "reconstruction/methods/knowledge.hpp"
 #include "reconstruction/methods/solvers/solver.hpp"
 #include "reconstruction/views/prepared_scan.hpp"
 
@@ -11,6 +12,8 @@ struct IterativeSetup {
   PreparedScan scan;
   Settings settings;
   SolverTraits traits;
+  /// The settings' own, with each volume in its place.
+  Knowledge known;
   /// Absent if the views follow no orbit.
   std::optional<FieldOfView> field;
   Tails tails;

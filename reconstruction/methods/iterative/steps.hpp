@@ -10,10 +10,14 @@ namespace tomonest {
 Memory load_memory(const IterativeSetup& setup, ComputeDevice& device, Range rows, Index views, int readers);
 
 /// Has each device correct its share of the domain's rows, and put the line integrals into `measured`, in the setup's
-/// order. `steps` are the setup's, or some of them. `room` is what all of the process's devices may take of the host,
-/// and each of its GPU. Returns the count of raw pixels that had no usable value.
-Index load_views(const IterativeSetup& setup, const Preparation& steps, DeviceGroup& devices, const Store& measured,
-                 Memory room, const Observer& observer);
+/// order. `scan` and `steps` are the setup's, or make views of the same size. `room` is what all of the process's
+/// devices may take of the host, and each of its GPU. Returns the count of raw pixels that had no usable value.
+Index load_views(const IterativeSetup& setup, const PreparedScan& scan, const Preparation& steps, DeviceGroup& devices,
+                 const Store& measured, Memory room, const Observer& observer);
+
+/// The same for the user's weights, which are cropped, binned and rebinned as the views are.
+void load_weights(const IterativeSetup& setup, DeviceGroup& devices, const Store& weights, Memory room,
+                  const Observer& observer);
 
 /// Fills this process's share of the domain's volume by FBP with a Hann window. So that it reaches all of the domain,
 /// the measured views are continued beyond their edges. `held` is what the caller holds of the budgets meanwhile.

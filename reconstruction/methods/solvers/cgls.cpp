@@ -21,6 +21,7 @@ class Cgls : public Solver {
 
   void start() override {
     devices_.on_volumes(Fill{}, {direction_});
+    problem_.confine(problem_.volume);
     if (devices_.on_volumes(Measure{}, {problem_.volume}).peak == 0)
       devices_.on_views(Fill{}, {fitted_}, all_views_);
     else
@@ -46,6 +47,7 @@ class Cgls : public Solver {
   double turn() {
     // g = A' W (A x - y)
     const double misfit = problem_.back_project([&](Range /*group*/) { return fitted_; }, 1, gradient_);
+    problem_.confine(gradient_);
     // p = -g + |g|^2 / |g before|^2 p
     const double before = std::exchange(gradient_squares_, devices_.on_volumes(Measure{}, {gradient_}).sum.value());
     const auto keep = static_cast<float>(before == 0 ? 0 : gradient_squares_ / before);

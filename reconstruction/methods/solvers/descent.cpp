@@ -45,7 +45,7 @@ Descent::Sums Descent::step(Range views, const Penalty& penalty, std::optional<d
   problem_.transform.forward(ahead, residual, views, static_cast<float>(peak_));
   const Totals weighed = problem_.weigh(residual, 1, views);
 
-  // x = max(0, z - (all views / these views A' r + beta sum clamp(z_i - z_j)) / (d + 2 beta neighbours))
+  // x = z - (all views / these views A' r + beta sum clamp(z_i - z_j)) / (d + 2 beta neighbours), within the limits
   const auto [x, y, z] = problem_.geometry.grid().size;
   const int neighbours = z > 1 ? 6 : 4;
   const Descend descend{
@@ -57,9 +57,9 @@ Descent::Sums Descent::step(Range views, const Penalty& penalty, std::optional<d
       .stiffness = std::max(static_cast<float>(2 * neighbours * penalty.beta), least_stiffness_),
       .last_momentum = momentum_,
       .momentum = static_cast<float>(momentum.value_or(0)),
-      .least = problem_.least()};
-  const Totals totals =
-      problem_.transform.adjoint_into(residual, views, weighed.peak, descend, {ahead, next, change_, curvature_});
+      .limits = problem_.limits()};
+  const Totals totals = problem_.transform.adjoint_into(residual, views, weighed.peak, descend,
+                                                        {ahead, next, change_, curvature_, problem_.support});
   momentum_ = descend.momentum;
   peak_ = totals.peak;
   return {.misfit = weighed.sum.value(), .penalty = totals.sum.value()};

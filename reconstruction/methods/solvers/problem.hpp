@@ -28,6 +28,11 @@ struct Problem {
   Store measured;
   /// As `weight_of` takes it.
   float trusted = INFINITY;
+  /// The user's weights, like `measured`, and a factor for them. Then the user's support, as `Support` packs it. Either
+  /// Store may have no floats.
+  Store weights;
+  float weight_scale = 1;
+  Store support;
   /// A solver finds its start here, and leaves its result.
   Store volume;
   /// Room for the views of one group, or for all if the solver is `regularised`.
@@ -39,21 +44,33 @@ struct Problem {
   std::optional<double> edge;
   /// Called each time that a group has been back-projected.
   std::function<void()> on_group;
+  /// If it is set, it denoises the volume in the place of a penalty.
+  std::function<void()> prior;
 
   const VoxelMask& mask() const { return geometry.system.mask; }
-  float least() const { return settings.nonnegative ? 0 : -INFINITY; }
+  VoxelLimits limits() const {
+    const double upper = settings.upper_per_mm.value_or(INFINITY);
+    const auto most = static_cast<float>(upper);
+    return {.least = settings.nonnegative ? 0 : -INFINITY, .most = most > upper ? std::nextafter(most, 0.0F) : most};
+  }
   Store residual_for(Range views) const { return residual.numbered_from(views.begin); }
 
-  /// Brings the volume within the mask and above `least`. Returns the largest size of a voxel.
+  /// Sets a volume to zero outside the support.
+  void confine(const Store& voxels) const {
+    if (!support.box().empty()) devices.on_volumes(Confine{}, {voxels, support});
+  }
+
+  /// Brings the volume within the mask, the support and the limits. Returns the largest size of a voxel.
   float bound_volume() const {
-    return devices.on_volumes(Copy{.least = least(), .mask = mask()}, {volume, volume}).peak;
+    confine(volume);
+    return devices.on_volumes(Copy{.limits = limits(), .mask = mask()}, {volume, volume}).peak;
   }
 
   /// Puts W (projected - share y) into the residual's room. The totals are those of `Weigh`. Given `lengths`, each
   /// weight is over its ray's.
   Totals weigh(const Store& projected, float share, Range views, const Store& lengths = {}) const {
-    return devices.on_views(Weigh{.trusted = trusted, .share = share, .joined = joined},
-                            {residual_for(views), projected, measured, lengths, surroundings}, views);
+    return devices.on_views(Weigh{.trusted = trusted, .scale = weight_scale, .share = share, .joined = joined},
+                            {residual_for(views), projected, measured, lengths, surroundings, weights}, views);
   }
 
   /// Sets `out` to A' W (projected - share y), and returns the sum of W (...)^2. `project` gives a Store that holds a

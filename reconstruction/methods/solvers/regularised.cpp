@@ -48,7 +48,9 @@ class Regularised : public Solver {
         last_cost_(state.number("last_cost", INFINITY)) {}
 
   void start() override {
-    if (!descent_.start()) {
+    const bool has_start = descent_.start();
+    if (problem_.prior) return;
+    if (!has_start) {
       for (int i = 0; i < kBarePasses; ++i) pass();
       restart();
     }
@@ -83,7 +85,12 @@ class Regularised : public Solver {
     const Iteration done{.residual = rms_ratio(sums.misfit, descent_.measured_squares()),
                          .cost = sums.misfit / 2 + beta_ * sums.penalty,
                          .subsets = subsets};
-    if (done.cost > std::exchange(last_cost_, done.cost)) {
+    if (problem_.prior && std::isfinite(done.cost)) {
+      // A denoiser lowers no cost that could be watched, so no momentum is carried past it.
+      problem_.prior();
+      descent_.start();
+      restart();
+    } else if (done.cost > std::exchange(last_cost_, done.cost)) {
       // The momentum has begun to amplify the subsets' disagreement.
       subsets_ = subsets % 2 == 0 ? subsets_ / 2 : 1;
       restart();

@@ -29,8 +29,9 @@ class Sirt : public Solver {
       return problem_.residual_for(group);
     };
     const double misfit = problem_.back_project(project, 1, gradient_, lengths_);
-    // x = max(0, x - g / d)
-    const Totals totals = problem_.devices.on_volumes(Relax{.stiffness = stiffness_, .least = problem_.least()},
+    problem_.confine(gradient_);
+    // x = x - g / d, within the limits
+    const Totals totals = problem_.devices.on_volumes(Relax{.stiffness = stiffness_, .limits = problem_.limits()},
                                                       {problem_.volume, gradient_, curvature_});
     peak_ = totals.peak;
     // The sum is 0, or NaN.

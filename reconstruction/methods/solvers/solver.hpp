@@ -59,7 +59,7 @@ struct SolverTraits {
   Index most_passes = 0;
   /// Nothing keeps it from fitting the noise, so `passes: auto` also stops once the residual has fallen to the noise's.
   bool fits_noise = false;
-  /// It heeds `nonnegative`.
+  /// It heeds `nonnegative` and `upper_per_mm`.
   bool bounded = true;
   /// It has a penalty, which fills the gaps between rays and is measured on a start from FBP. It keeps no
   /// gradient, but updates the volume slab by slab.
