@@ -3,8 +3,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS arrays.cpp geometry.cpp images.cpp kept_methods.cpp module.cpp
-                    scans.cpp transform.cpp)
+nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS arrays.cpp geometry.cpp images.cpp kept_methods.cpp
+                    knowledge.cpp module.cpp scans.cpp transform.cpp)
 target_link_libraries(_native PRIVATE tomonest_job)
 compile_by_folder(_native)
 if(SKBUILD)

@@ -10,6 +10,7 @@
 namespace tomonest::python {
 
 using AnyArray = nanobind::ndarray<nanobind::ro>;
+using HostFloats = nanobind::ndarray<const float, nanobind::ndim<3>, nanobind::c_contig, nanobind::device::cpu>;
 
 /// Raises TypeError or ValueError unless the array is views x rows x columns, dense, of a pixel type, and on the host
 /// or a CUDA device.

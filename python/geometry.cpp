@@ -82,7 +82,10 @@ Scan scan_of(nb::handle geometry, Index columns, Index rows) {
   Scan scan =
       scan_from_vectors(named<Beam>(geometry, "beam"), columns, rows,
                         nb::cast<std::vector<double>>(geometry.attr("vectors").attr("ravel")().attr("tolist")()));
-  if (get<bool>(geometry, "curved")) curve_about_source(scan);
+  if (get<bool>(geometry, "curved")) {
+    curve_about_source(scan);
+    scan.curve_radius_mm = get<std::optional<double>>(geometry, "radius_mm").value_or(scan.curve_radius_mm);
+  }
   return scan;
 }
 
@@ -122,7 +125,8 @@ Json arguments_of(const Scan& scan) {
   return {{"vectors", vectors},
           {"beam", name_of(scan.beam)},
           {"detector", {scan.rows, scan.columns}},
-          {"curved", scan.curve_radius_mm != 0}};
+          {"curved", scan.curve_radius_mm != 0},
+          {"radius_mm", scan.curve_radius_mm != 0 ? Json(scan.curve_radius_mm) : Json()}};
 }
 
 Json arguments_of(const Grid& grid) {

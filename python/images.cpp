@@ -22,8 +22,6 @@ namespace {
 
 namespace nb = nanobind;
 
-using HostVolume = nb::ndarray<const float, nb::ndim<3>, nb::c_contig, nb::device::cpu>;
-
 std::string describe_image(const io::Image& image) {
   const io::ImageInfo& info = image.info();
   const bool placed = info.spacing && info.axes == io::ImageInfo{}.axes;
@@ -63,7 +61,7 @@ class ArrayImage : public io::Image {
   const float* voxels_;
 };
 
-std::string write_volume(const fs::path& path, const HostVolume& voxels, nb::handle grid, const std::string& unit,
+std::string write_volume(const fs::path& path, const HostFloats& voxels, nb::handle grid, const std::string& unit,
                          const std::optional<std::string>& type, std::optional<std::array<double, 2>> range,
                          std::optional<double> water_per_mm, bool force) {
   const auto side = [&](int axis) { return static_cast<Index>(voxels.shape(axis)); };

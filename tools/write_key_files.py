@@ -89,10 +89,11 @@ def python_type(schema: Schema) -> str:
 def keyword_types(keys: list[Key]) -> str:
     text = '"""For type checkers. tools/write_key_files.py writes this file from the table of config keys."""\n\n'
     text += "from collections.abc import Mapping, Sequence\nfrom typing import Any, Literal, TypedDict\n"
-    for function in ("fdk", "backproject", "iterative", "XrayTransform"):
+    for function in ("fdk", "backproject", "iterative", "XrayTransform", "Fbp"):
         text += f"\n\nclass {function[0].upper()}{function[1:]}Keywords(TypedDict, total=False):\n"
         for key in keys:
-            if function in key["keyword_of"]:
+            # `iterative` declares `weights` itself, because it may be an array.
+            if function in key["keyword_of"] and key["name"] != "weights":
                 text += f"    {key['name']}: {python_type(key['schema'])}{'' if key['fallback'] else ' | None'}\n"
     return text
 

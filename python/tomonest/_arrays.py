@@ -14,8 +14,10 @@ from . import _native
 from ._geometry import Axis, CircularGeometry, Geometry, Grid, VectorGeometry
 from ._iteration import Iteration, reporting_to
 from ._keys import checked, takes_keys, to_json
-from ._libraries import dense_pixels, host_floats, library_of
+from ._knowledge import Knowledge, denoising, volume_of, weights_of, without_rays
+from ._libraries import dense_pixels, filled, host_floats, library_of, refuse_gradient
 from ._native import InputError
+from ._planes import for_sinogram
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -31,7 +33,8 @@ def _frames(name: str, frames: ArrayLike | None, shape: tuple[int, ...]) -> NDAr
     """One frame of `shape` or a stack of them, as (frames, rows, columns)."""
     if frames is None:
         return None
-    stack = host_floats(frames)
+    refuse_gradient(frames)
+    stack = host_floats(filled(frames, np.nan))
     if stack.size == 0 or shape not in (stack.shape, stack.shape[1:]):
         raise InputError(
             f"{name} must have the shape {shape} of one projection, or be a stack of those, not {stack.shape}"
@@ -47,16 +50,14 @@ def _with_axis(geometry: Geometry, axis_column: Axis | None, roll_deg: Axis | No
     return replace(geometry, **changes) if isinstance(geometry, CircularGeometry) else geometry
 
 
-def _for_sinogram(geometry: Geometry, grid: Grid) -> tuple[Geometry, Grid]:
-    """Its row is the central one, and its slice lies in the plane of the source."""
-    x, y, z = grid.center_mm
-    if isinstance(geometry, CircularGeometry):
-        if geometry.roll_deg or geometry.tilt_deg or geometry.helix_mm_per_turn or geometry.rises_mm:
-            raise InputError(
-                "with a roll, a tilt or a helix, one sinogram is not enough for a slice; preview gives one"
-            )
-        geometry, z = replace(geometry, central_row=None), geometry.height_mm
-    return geometry, Grid(grid.size and (*grid.size[:2], 1), grid.voxel_mm, (x, y, z))
+def _pixels(projections: Any) -> Any:
+    if not hasattr(projections, "__dlpack__") and not hasattr(projections, "__array__"):
+        raise TypeError(f"projections must be a NumPy, PyTorch, CuPy or h5py array, not {type(projections).__name__}")
+    refuse_gradient(projections, "detach it, or use tomonest.torch")
+    pixels = dense_pixels(projections)
+    if len(shape := tuple(pixels.shape)) not in (2, 3):
+        raise InputError(f"projections must have the shape (views, rows, columns) or (views, columns), not {shape}")
+    return pixels
 
 
 def _run(
@@ -69,18 +70,17 @@ def _run(
     sum_views: bool = False,
     method: str = "fbp",
     callback: Callable[[dict[str, Any], Callable[[], Any]], bool] | None = None,
+    known: Knowledge | None = None,
 ) -> Any:
-    if not hasattr(projections, "__dlpack__") and not hasattr(projections, "__array__"):
-        raise TypeError(f"projections must be a NumPy, PyTorch, CuPy or h5py array, not {type(projections).__name__}")
+    """`projections` come from `_pixels`."""
     if not isinstance(geometry, Geometry) or not isinstance(grid, Grid):
         raise TypeError("geometry comes from cone, parallel, from_astra or VectorGeometry, and grid is a Grid")
-    projections = dense_pixels(projections)
     shape = tuple(projections.shape)
-    if len(shape) not in (2, 3):
-        raise InputError(f"projections must have the shape (views, rows, columns) or (views, columns), not {shape}")
+    if grid.is_plane and len(shape) != 2:
+        raise InputError(f"a grid of two axes takes one sinogram, (views, columns), not {shape}; Fbp takes batches")
     if len(shape) == 2:
         projections = projections[:, None]
-        geometry, grid = _for_sinogram(geometry, grid)
+        geometry, grid = for_sinogram(geometry, grid)
     if isinstance(geometry, VectorGeometry) and geometry.detector not in (None, tuple(projections.shape[1:])):
         raise ValueError(
             f"projections must have the shape (views, rows, columns), with {geometry.detector} for the last two, not "
@@ -90,7 +90,7 @@ def _run(
         keywords["device"] = "cuda"
     flats, darks = _frames("flat", flat, shape[1:]), _frames("dark", dark, shape[1:])
     keys = to_json(keywords)
-    volume = _native.run(_KEPT, projections, geometry, grid, keys, flats, darks, sum_views, method, callback)
+    volume = _native.run(_KEPT, projections, geometry, grid, keys, flats, darks, sum_views, method, callback, known)
     library = library_of(projections)
     volume = volume if library is np else library.from_dlpack(volume)
     return volume[len(volume) // 2] if len(shape) == 2 else volume
@@ -116,7 +116,7 @@ def fdk(
     config's keys.
     """
     geometry = _with_axis(geometry, axis_column, roll_deg)
-    return _run(projections, geometry, grid or Grid(), checked("fdk", keywords), flat, dark)
+    return _run(_pixels(projections), geometry, grid or Grid(), checked("fdk", keywords), flat, dark)
 
 
 @takes_keys
@@ -131,27 +131,51 @@ def iterative(
     dark: ArrayLike | None = None,
     axis_column: Axis | None = None,
     roll_deg: Axis | None = None,
+    start: Any = None,
+    support: Any = None,
+    weights: Any = "equal",
+    prior: Callable[[Any], Any] | None = None,
     **keywords: Unpack[IterativeKeywords],
 ) -> Any:
     """Reconstruction by a solver, for few views or few photons. Arrays are as for `fdk`.
 
     `callback` gets an `Iteration` after each pass, and ends the run early by returning False. With a grid that has both
     `size` and `voxel_mm`, the views may follow any trajectory.
+
+    `start` and `support` have the result's shape, or that of one slice. `support` is 0 where nothing can be, or "auto".
+    `weights` is "equal", "counts", or an array like the projections. `prior` stands in for the penalty: after each
+    pass it gets the volume, as the result would be, and returns a denoised one.
     """
     if method not in ("iterative", "cgls", "sirt"):
         raise InputError(f"method must be iterative, cgls or sirt, not {method!r}")
-    if callback is not None and not callable(callback):
-        raise TypeError(f"callback cannot be of the type {type(callback).__name__}")
-    report = None if callback is None else reporting_to(callback)
+    for name, function in (("callback", callback), ("prior", prior)):
+        if function is not None and not callable(function):
+            raise TypeError(f"{name} cannot be of the type {type(function).__name__}")
+    projections, keys = _pixels(projections), checked("iterative", keywords)
+    carves_hull = isinstance(support, str) and support == "auto"
+    by_ray = None
+    if isinstance(weights, str):
+        keys["weights"] = weights
+    elif weights is not None:
+        by_ray = weights_of(weights, tuple(projections.shape))
+        projections = projections if by_ray.all() else dense_pixels(without_rays(projections, by_ray == 0))
+    known = Knowledge(
+        volume_of("start", start),
+        None if carves_hull else volume_of("support", support),
+        carves_hull,
+        None if by_ray is None else by_ray.reshape(len(by_ray), -1, by_ray.shape[-1]),
+        None if prior is None else denoising(prior, projections, len(projections.shape) == 2),
+    )
     return _run(
         projections,
         _with_axis(geometry, axis_column, roll_deg),
         grid or Grid(),
-        checked("iterative", keywords),
+        keys,
         flat,
         dark,
         method=method,
-        callback=report,
+        callback=None if callback is None else reporting_to(callback),
+        known=known if any(part is not None for part in (start, support, by_ray, prior)) else None,
     )
 
 
@@ -167,4 +191,5 @@ def backproject(
     With a grid that has both `size` and `voxel_mm`, the views may follow any trajectory. Arrays are as for `fdk`.
     """
     plain = {"filter": "none", "mask": False, "truncation": "none"}
-    return _run(projections, geometry, grid or Grid(), checked("backproject", keywords) | plain, sum_views=True)
+    keys = checked("backproject", keywords) | plain
+    return _run(_pixels(projections), geometry, grid or Grid(), keys, sum_views=True)

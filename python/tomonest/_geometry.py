@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+import operator
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
@@ -11,16 +12,26 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
+from ._libraries import unmasked
 
 Beam = Literal["cone", "parallel"]
 Detector = Literal["flat", "cylinder"]
 #: "auto" is found in the projections by `fdk` and `iterative`.
 Axis = float | Literal["auto"]
+#: (rows, columns), or the columns of a single row.
+DetectorSize = int | tuple[int, int]
 
 
-def _floats(name: str, values: ArrayLike, count: int | None = None) -> tuple[float, ...]:
+def rows_and_columns(detector: DetectorSize) -> tuple[int, int]:
+    sides = np.ravel(detector).tolist()
+    if len(sides) not in (1, 2):
+        raise ValueError(f"detector must be (rows, columns), or the columns of a single row, not {detector}")
+    return 1 if len(sides) == 1 else operator.index(sides[0]), operator.index(sides[-1])
+
+
+def floats(name: str, values: ArrayLike, count: int | None = None) -> tuple[float, ...]:
     """With a count, one number stands for all."""
-    array = np.asarray(values, dtype=np.float64)
+    array = np.asarray(unmasked(values), dtype=np.float64)
     if count is not None and array.ndim == 0:
         array = np.full(count, array)
     if array.ndim != 1 or count not in (None, len(array)):
@@ -29,7 +40,7 @@ def _floats(name: str, values: ArrayLike, count: int | None = None) -> tuple[flo
 
 
 def _shifts(values: ArrayLike | None) -> tuple[tuple[float, ...], ...]:
-    array = np.asarray(np.empty((0, 2)) if values is None else values, dtype=np.float64)
+    array = np.asarray(np.empty((0, 2)) if values is None else unmasked(values), dtype=np.float64)
     if array.ndim != 2 or array.shape[1] not in (2, 7):
         raise ValueError(f"shifts must have the shape (views, 2) or (views, 7), not {array.shape}")
     return tuple(map(tuple, array.tolist()))
@@ -63,6 +74,10 @@ class CircularGeometry:
     detector_slant_deg: float = 0
     detector_tilt_deg: float = 0
 
+    def to_vectors(self, detector: DetectorSize) -> NDArray[np.float64]:
+        """The twelve numbers of each view, as `VectorGeometry` takes them, for a detector of this size."""
+        return as_vectors(self, detector).vectors
+
     def __repr__(self) -> str:
         parts = [self.beam, f"{len(self.angles_deg)} views"]
         if self.angles_deg:
@@ -77,25 +92,47 @@ class CircularGeometry:
 class VectorGeometry:
     """ASTRA's twelve numbers a view: source (or ray direction), detector centre, column step, row step."""
 
-    def __init__(
-        self, vectors: ArrayLike, beam: Beam = "cone", detector: tuple[int, int] | None = None, *, curved: bool = False
-    ) -> None:
-        """If `detector`, (rows, columns), is given, the projections must have that shape.
+    radius_mm: float | None = None
 
-        A `curved` one is a cylinder about the source.
+    def __init__(
+        self,
+        vectors: ArrayLike,
+        beam: Beam = "cone",
+        detector: DetectorSize | None = None,
+        *,
+        curved: bool = False,
+        radius_mm: float | None = None,
+    ) -> None:
+        """If `detector` is given, the projections must have that size.
+
+        A `curved` one is a cylinder. By default its radius is its distance from the source in the first view.
         """
-        self.vectors: NDArray[np.float64] = np.array(vectors, dtype=np.float64)
+        self.vectors: NDArray[np.float64] = np.asarray(unmasked(vectors), dtype=np.float64).copy()
         if self.vectors.ndim != 2 or self.vectors.shape[1] != 12:
             raise ValueError(f"vectors must have the shape (views, 12), not {self.vectors.shape}")
         self.beam = beam
-        self.detector = detector
-        self.curved = curved
+        self.detector = None if detector is None else rows_and_columns(detector)
+        self.curved = curved or radius_mm is not None
+        self.radius_mm = radius_mm
+
+    def to_vectors(self, detector: DetectorSize | None = None) -> NDArray[np.float64]:
+        """A copy of `vectors`, which hold for a detector of any size."""
+        return self.vectors.copy()
+
+    def with_vectors(self, vectors: ArrayLike) -> VectorGeometry:
+        """The same beam and detector, in other views."""
+        return VectorGeometry(vectors, self.beam, self.detector, curved=self.curved, radius_mm=self.radius_mm)
 
     def __repr__(self) -> str:
         return f"VectorGeometry({self.beam}, {len(self.vectors)} views, detector={self.detector}, curved={self.curved})"
 
 
 Geometry = CircularGeometry | VectorGeometry
+
+
+def as_vectors(geometry: Geometry, detector: DetectorSize) -> VectorGeometry:
+    """With the detector's size, and the radius of a curved one."""
+    return VectorGeometry(**json.loads(_native.vectors_of(geometry, *rows_and_columns(detector))))
 
 
 def cone(
@@ -115,7 +152,7 @@ def cone(
     detector_tilt_deg: float = 0,
 ) -> CircularGeometry:
     """A cone-beam scan. The axis and the central row default to the detector's middle."""
-    angles, pixel = _floats("angles_deg", angles_deg), _floats("pixel_mm", pixel_mm, 2)
+    angles, pixel = floats("angles_deg", angles_deg), floats("pixel_mm", pixel_mm, 2)
     return CircularGeometry(
         "cone",
         angles,
@@ -146,7 +183,7 @@ def parallel(
     shifts: ArrayLike | None = None,
 ) -> CircularGeometry:
     """A parallel-beam scan."""
-    angles, pixel = _floats("angles_deg", angles_deg), _floats("pixel_mm", pixel_mm, 2)
+    angles, pixel = floats("angles_deg", angles_deg), floats("pixel_mm", pixel_mm, 2)
     return CircularGeometry(
         "parallel",
         angles,
@@ -162,17 +199,11 @@ def parallel(
     )
 
 
-def from_astra(geometry: Mapping[str, Any]) -> VectorGeometry:
-    """From ASTRA's `cone_vec` or `parallel3d_vec` dictionary. `astra.geom_2vec` turns its other kinds into those."""
-    beams: dict[str, Beam] = {"cone_vec": "cone", "parallel3d_vec": "parallel"}
-    if geometry["type"] not in beams:
-        raise ValueError(f"ASTRA's {geometry['type']!r} geometry is not one of {list(beams)}; see astra.geom_2vec")
-    detector = int(geometry["DetectorRowCount"]), int(geometry["DetectorColCount"])
-    return VectorGeometry(geometry["Vectors"], beams[geometry["type"]], detector)
-
-
 class Grid:
-    """The voxels, in x, y, z order. By default: the field of view, one pixel at the axis, centred on the origin."""
+    """The voxels, in x, y, z order. By default: the field of view, one pixel at the axis, centred on the origin.
+
+    With two sizes it is a plane, which lies where the rays do. Its `voxel_mm` and `center_mm` may have two numbers.
+    """
 
     def __init__(
         self,
@@ -181,12 +212,27 @@ class Grid:
         center_mm: Sequence[float] = (0, 0, 0),
     ) -> None:
         self.size = None if size is None else tuple(size)
-        self.voxel_mm = None if voxel_mm is None else _floats("voxel_mm", voxel_mm, 3)
-        self.center_mm = _floats("center_mm", center_mm, 3)
+        if self.is_plane and np.shape(voxel_mm) == (2,):  # type: ignore[arg-type]
+            voxel_mm = np.resize(np.asarray(voxel_mm), 3).tolist()
+        if self.is_plane and np.shape(center_mm) == (2,):
+            center_mm = (*center_mm, 0)
+        self.voxel_mm = None if voxel_mm is None else floats("voxel_mm", voxel_mm, 3)
+        self.center_mm = floats("center_mm", center_mm, 3)
 
-    def resolved(self, geometry: Geometry, rows: int, columns: int) -> Grid:
+    @property
+    def is_plane(self) -> bool:
+        return self.size is not None and len(self.size) == 2
+
+    def one_slice(self, z_mm: float | None = None) -> Grid:
+        """A grid of three axes with the same voxels across, by default at the same height."""
+        x, y, z = self.center_mm
+        return Grid(self.size and (*self.size[:2], 1), self.voxel_mm, (x, y, z if z_mm is None else z_mm))
+
+    def resolved(self, geometry: Geometry, rows: int, columns: int, *, redundancy: str = "auto") -> Grid:
         """With the defaults filled in as `fdk` fills them, for projections of rows x columns."""
-        return Grid(**json.loads(_native.grid_for(geometry, self, rows, columns)))
+        wanted = self.one_slice() if self.is_plane else self
+        found = json.loads(_native.grid_for(geometry, wanted, rows, columns, redundancy))
+        return Grid(**found | {"size": self.size or found["size"]})
 
     def __repr__(self) -> str:
         return f"Grid(size={self.size}, voxel_mm={_short(self.voxel_mm)}, center_mm={_short(self.center_mm)})"

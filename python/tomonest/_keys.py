@@ -68,6 +68,7 @@ def takes_keys(function: Function) -> Function:
     keys = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=schema.get("default"))
         for name, schema in _schemas_for(function.__qualname__.partition(".")[0]).items()
+        if name not in signature.parameters
     ]
     function.__dict__["__signature__"] = signature.replace(parameters=[*own, *keys])
     return function

@@ -59,7 +59,7 @@ class IterativeKeywords(TypedDict, total=False):
     strength: float
     passes: Literal["auto"] | int
     nonnegative: bool
-    weights: Literal["equal", "counts"]
+    upper_per_mm: float | None
     device: Literal["auto", "cpu", "cuda"] | Sequence[int]
     kernel: Literal["tiles", "blocks", "flat"]
     sampling: Literal["auto", "packed", "bilinear", "exact", "strips", "gridding", "upright"]
@@ -72,6 +72,18 @@ class XrayTransformKeywords(TypedDict, total=False):
     device: Literal["auto", "cpu", "cuda"] | Sequence[int]
     kernel: Literal["tiles", "blocks", "flat"]
     sampling: Literal["auto", "packed", "bilinear", "exact", "strips", "gridding", "upright"]
+    gpu_memory: Literal["auto"] | str | float
+    host_memory: Literal["auto"] | str | float
+    threads: Literal["auto"] | int
+
+
+class FbpKeywords(TypedDict, total=False):
+    redundancy: Literal["auto", "full", "short", "offset"]
+    mask: bool
+    voxel_mean: bool
+    filter: Literal["ramp", "shepp-logan", "cosine", "hamming", "hann", "none"]
+    cutoff: float
+    device: Literal["auto", "cpu", "cuda"] | Sequence[int]
     gpu_memory: Literal["auto"] | str | float
     host_memory: Literal["auto"] | str | float
     threads: Literal["auto"] | int

@@ -19,7 +19,7 @@ class Place(NamedTuple):
     address: int
     gpu: int = HOST
     # The stream on which the library queues work for that GPU now.
-    stream: int = 0
+    stream: int | None = None
 
 
 def library_of(array: Any) -> Any:
@@ -31,9 +31,35 @@ def library_of(array: Any) -> Any:
     return np
 
 
+def refuse_gradient(array: Any, remedy: str = "detach it") -> None:
+    """For a call that PyTorch cannot see into."""
+    torch = library_of(array)
+    if torch.__name__ != "torch":
+        return
+    has_tangent = torch.autograd.forward_ad.unpack_dual(array).tangent is not None
+    if (array.requires_grad and torch.is_grad_enabled()) or has_tangent:
+        raise TypeError(f"this call records no gradient, but a tensor wants one; {remedy}")
+
+
+def unmasked(array: Any) -> Any:
+    """For a call that has no use for a mask."""
+    if type(array).__name__ == "MaskedTensor":
+        raise TypeError("a MaskedTensor would lose its mask; fill it with to_tensor")
+    if isinstance(array, list | tuple | np.ma.MaskedArray) and np.ma.is_masked(np.ma.asarray(array)):
+        raise TypeError("the array has masked values, which this call cannot leave out; fill them first")
+    return array
+
+
+def filled(array: Any, value: float) -> Any:
+    """The array itself, or if it is masked, a float32 copy that has `value` there."""
+    if isinstance(array, list | tuple | np.ma.MaskedArray) and np.ma.is_masked(masked := np.ma.asarray(array)):
+        return np.where(masked.mask, np.float32(value), dense_floats(masked.data))
+    return unmasked(array)
+
+
 def dense_floats(array: Any) -> Any:
     """The array itself if it is C-contiguous float32, or else a copy that is."""
-    library = library_of(array)
+    library = library_of(unmasked(array))
     if library.__name__ == "torch":
         if array.is_complex():
             raise TypeError("the array must be real")
@@ -55,7 +81,11 @@ def host_floats(array: Any) -> NDArray[np.float32]:
 
 
 def dense_pixels(array: Any) -> Any:
-    """The array itself if it is C-contiguous and of a type that pixels have, or else a copy that is."""
+    """The array itself if it is C-contiguous and of a type that pixels have, or else a copy that is.
+
+    A masked pixel becomes NaN.
+    """
+    array = filled(array, np.nan)
     library = library_of(array)
     if library.__name__ == "torch":
         array = array.detach()
@@ -77,6 +107,17 @@ def empty_beside(array: Any, shape: tuple[int, ...]) -> Any:
         return np.empty(shape, np.float32)
     with array.device:
         return library.empty(shape, library.float32)
+
+
+def moved_beside(array: Any, floats: NDArray[np.float32]) -> Any:
+    """In the library and on the device of `array`."""
+    library = library_of(array)
+    if library.__name__ == "torch":
+        return library.from_numpy(floats).to(array.device)
+    if library is np:
+        return floats
+    with array.device:
+        return library.asarray(floats)
 
 
 def place_of(array: Any) -> Place:

@@ -1,146 +1,123 @@
-"""The X-ray transform as a linear operator on arrays."""
+"""The X-ray transform and filtered back-projection, as linear operators on arrays."""
 
 from __future__ import annotations
 
 import copy
-import itertools
-import math
-import operator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from . import _native
-from ._geometry import Axis, CircularGeometry, Geometry, Grid, VectorGeometry
-from ._keys import checked, takes_keys, to_json
-from ._libraries import HOST, dense_floats, empty_beside, library_of, place_of
+from ._detectors import detector_of
+from ._engine import Engine
+from ._geometry import DetectorSize, Geometry, Grid, as_vectors
+from ._keys import checked, takes_keys
+from ._libraries import dense_floats, library_of, place_of, refuse_gradient
 from ._native import InputError
+from ._operator import Operator
+from ._planes import for_sinogram
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from ._keyword_types import XrayTransformKeywords
+    from ._keyword_types import FbpKeywords, XrayTransformKeywords
+
+Own = TypeVar("Own", bound="ScanOperator")
 
 
-def _covering_detector(geometry: CircularGeometry, grid: Grid) -> tuple[int, int]:
-    """The rows and columns that see all of the grid from every angle."""
-    if grid.size is None or grid.voxel_mm is None:
-        raise InputError("give detector=(rows, columns), or a grid with both size and voxel_mm")
-    half = np.array(grid.size) * grid.voxel_mm / 2
-    corners = np.array(list(itertools.product((-1, 1), repeat=3))) * half + grid.center_mm
-    across, up = np.hypot(corners[:, 0], corners[:, 1]).max(), np.abs(corners[:, 2]).max()
-    if geometry.beam == "cone":
-        to_axis, to_detector = geometry.source_to_axis_mm, geometry.source_to_detector_mm
-        if across >= to_axis:
-            raise InputError("the grid reaches the source; check its size, its voxel_mm and source_to_axis_mm")
-        across, up = to_detector * math.tan(math.asin(across / to_axis)), to_detector * up / (to_axis - across)
+class ScanOperator(Operator):
+    """Between volumes, (z, y, x), and views, (views, rows, columns); on a plane, (y, x) and (views, columns)."""
 
-    def pixels(reach: float, centre: Axis | None) -> int:
-        if isinstance(centre, str):
-            raise InputError("there are no projections to align, so axis_column cannot be auto")
-        return math.ceil(2 * reach if centre is None else centre + 0.5 + reach)
+    def __init__(
+        self, geometry: Geometry, grid: Grid | None, detector: DetectorSize | None, is_fbp: bool, keys: dict[str, Any]
+    ) -> None:
+        if not isinstance(geometry, Geometry) or not isinstance(grid, Grid | None):
+            raise TypeError("geometry comes from cone, parallel, from_astra or VectorGeometry, and grid is a Grid")
+        self.geometry = copy.deepcopy(geometry)
+        grid = grid or Grid()
+        is_plane = grid.is_plane
+        if is_plane:
+            geometry, grid = for_sinogram(geometry, grid)
+        size = detector_of(geometry, grid, detector, is_plane)
+        grid = grid.resolved(geometry, *size, redundancy=keys.get("redundancy", "auto"))
+        self.grid = Grid(grid.size and grid.size[:2], grid.voxel_mm, grid.center_mm) if is_plane else grid
+        self._use(Engine(as_vectors(geometry, size), grid, is_plane, is_fbp, keys), to_views=not is_fbp)
+        self._engine.check()
 
-    width, height = geometry.pixel_mm
-    return pixels(up / height, geometry.central_row), pixels(across / width, geometry.axis_column)
+    def _use(self, engine: Engine, to_views: bool) -> None:
+        self._engine, self._to_views = engine, to_views
+        self.domain = engine.volume_shape if to_views else engine.views_shape
+        self.range = engine.views_shape if to_views else engine.volume_shape
+
+    def _twin(self: Own, geometry: Geometry, engine: Engine, to_views: bool) -> Own:
+        twin = object.__new__(type(self))
+        twin.geometry, twin.grid = geometry, self.grid
+        twin._use(engine, to_views)
+        return twin
+
+    @property
+    def T(self: Own) -> Own:
+        return self._twin(self.geometry, self._engine, not self._to_views)
+
+    def __getitem__(self: Own, views: Any) -> Own:
+        """The operator of some views: a slice, a list of their numbers, or a mask."""
+        own = self._engine
+        if isinstance(views, tuple):
+            raise TypeError("an operator takes one index, which chooses among the views")
+        picked = np.arange(own.views_shape[0])[views.tolist() if hasattr(views, "tolist") else views].ravel()
+        if picked.size == 0:
+            raise InputError("no view is left")
+        geometry = own.geometry.with_vectors(own.geometry.vectors[picked])
+        engine = Engine(geometry, own.grid, own.is_plane, own.is_fbp, own.keywords)
+        engine.check()
+        return self._twin(copy.deepcopy(geometry), engine, self._to_views)
+
+    def __call__(self, x: Any, out: Any = None) -> Any:
+        refuse_gradient(x, "use tomonest.torch, or detach it")
+        x = dense_floats(x)
+        shape = self._engine.shape_of_result(x.shape, self._to_views)
+        if out is not None:
+            _check_out(out, x, shape)
+            if (torch := library_of(out)).__name__ == "torch" and not out.is_inference():
+                # A graph that has saved its old values must see that they are gone.
+                torch.autograd.graph.increment_version(out)
+        return self._engine.apply(x, self._to_views, out)
 
 
-def _detector_of(geometry: Geometry, grid: Grid, given: tuple[int, int] | None) -> tuple[int, int]:
-    stated = geometry.detector if isinstance(geometry, VectorGeometry) else None
-    if given is not None and stated is not None and tuple(given) != tuple(stated):
-        raise InputError(f"detector is {given}, but the geometry's is {stated}")
-    known = stated if given is None else given
-    if known is not None:
-        rows, columns = known
-        return operator.index(rows), operator.index(columns)
-    if isinstance(geometry, VectorGeometry):
-        raise InputError("vectors do not tell the detector's size; give detector=(rows, columns)")
-    return _covering_detector(geometry, grid)
-
-
-class XrayTransform:
-    """The line integrals through a volume: `A(x)` projects it, and `A.T(y)` is the adjoint.
-
-    `domain` is the shape of what it takes, and `range` of what it gives: (z, y, x) and (views, rows, columns). Arrays
-    are NumPy's, PyTorch's or CuPy's, and may have more axes in front. On a GPU the work is queued behind the
-    library's current stream.
-    """
+class XrayTransform(ScanOperator):
+    """The line integrals through a volume or an image: `A(x)` projects it, and `A.T(y)` is the adjoint."""
 
     @takes_keys
     def __init__(
         self,
         geometry: Geometry,
         grid: Grid | None = None,
-        detector: tuple[int, int] | None = None,
+        detector: DetectorSize | None = None,
         **keywords: Unpack[XrayTransformKeywords],
     ) -> None:
-        """`detector` is (rows, columns); by default the geometry's, or else one that sees all of the grid.
+        """`detector` is (rows, columns), or a plane's columns; by default the geometry's, or one that sees the grid.
 
         The keywords are a config's keys. The two directions are transposes: with `sampling="strips"`, to within 1e-3.
         """
-        if not isinstance(geometry, Geometry) or not isinstance(grid, Grid | None):
-            raise TypeError("geometry comes from cone, parallel, from_astra or VectorGeometry, and grid is a Grid")
-        self._detector = _detector_of(geometry, grid or Grid(), detector)
-        self._keywords = checked("XrayTransform", keywords)
-        # One for each place that arrays have come from. The transpose shares them.
-        self._natives: dict[int, _native.Transform] = {}
-        self._adjoint = False
-        self.geometry = copy.deepcopy(geometry)
-        self.grid = (grid or Grid()).resolved(geometry, *self._detector)
-        views = len(geometry.vectors if isinstance(geometry, VectorGeometry) else geometry.angles_deg)
-        self.domain: tuple[int, ...] = tuple(reversed(self.grid.size or ()))
-        self.range: tuple[int, ...] = (views, *self._detector)
-        # This checks the geometry, and starts no GPU.
-        _native.Transform(self.geometry, self.grid, *self._detector, to_json({"device": "cpu"}))
+        super().__init__(geometry, grid, detector, False, checked("XrayTransform", keywords))
 
-    @property
-    def T(self) -> XrayTransform:
-        transpose = copy.copy(self)
-        transpose._adjoint = not self._adjoint
-        transpose.domain, transpose.range = self.range, self.domain
-        return transpose
 
-    def __call__(self, x: Any, out: Any = None) -> Any:
-        """The result is float32, in the library and on the device of `x`. `out` must be C-contiguous float32."""
-        library = library_of(x)
-        if getattr(x, "requires_grad", False) and library.is_grad_enabled():
-            raise TypeError("this call records no gradient; use tomonest.torch.project or .adjoint, or x.detach()")
-        x = dense_floats(x)
-        if tuple(x.shape[-3:]) != self.domain:
-            axes = "(views, rows, columns)" if self._adjoint else "(z, y, x)"
-            raise InputError(f"the shape must end in {axes} = {self.domain}, but it is {tuple(x.shape)}")
-        batch = tuple(x.shape[:-3])
-        if out is None:
-            out = empty_beside(x, batch + self.range)
-        else:
-            _check_out(out, x, batch + self.range)
-        given = place_of(x)
-        native = self._native_for(given.gpu)
-        native.apply(self._adjoint, given.address, place_of(out).address, math.prod(batch), given.gpu, given.stream)
-        return out
+class Fbp(ScanOperator):
+    """The linear part of `fdk`: `F(y)` reconstructs line integrals, and `F.T(x)` is the transpose of that."""
 
-    def __repr__(self) -> str:
-        return f"XrayTransform({self.domain} -> {self.range})"
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_natives": {}}
-
-    def __copy__(self) -> XrayTransform:
-        twin = object.__new__(type(self))
-        twin.__dict__.update(self.__dict__)
-        return twin
-
-    def _native_for(self, gpu: int) -> _native.Transform:
-        if gpu not in self._natives:
-            keywords = self._keywords
-            if gpu != HOST:
-                if keywords.get("device", "auto") not in ("auto", "cuda", [gpu]):
-                    raise InputError(f"the array is on GPU {gpu}, so that is the device; move it to use another")
-                keywords = keywords | {"device": [gpu]}
-            self._natives[gpu] = _native.Transform(self.geometry, self.grid, *self._detector, to_json(keywords))
-        return self._natives[gpu]
+    @takes_keys
+    def __init__(
+        self,
+        geometry: Geometry,
+        grid: Grid | None = None,
+        detector: DetectorSize | None = None,
+        **keywords: Unpack[FbpKeywords],
+    ) -> None:
+        """The arguments are as for `XrayTransform`. It is `fdk` with `truncation="none"` and `sampling="exact"`."""
+        super().__init__(geometry, grid, detector, True, checked("Fbp", keywords))
 
 
 def _check_out(out: Any, x: Any, shape: tuple[int, ...]) -> None:
+    refuse_gradient(out)
     if library_of(out) is not library_of(x) or dense_floats(out) is not out:
         raise TypeError("out must be a C-contiguous float32 array of the same library as the input")
     if tuple(out.shape) != shape:

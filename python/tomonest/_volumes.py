@@ -95,6 +95,7 @@ def write_volume(
         raise InputError(f"the volume must have the shape (z, y, x) or (y, x), not {voxels.shape}")
     voxels = voxels[None] if voxels.ndim == 2 else voxels
     grid = grid or Grid()
+    grid = grid.one_slice() if grid.is_plane else grid
     if grid.size not in (None, voxels.shape[::-1]):
         raise InputError(
             f"the grid's size is {grid.size}, so the volume's shape must be the reverse, not {voxels.shape}"

@@ -177,6 +177,20 @@ def gpu(build):
         pytest.skip("no GPU")
 
 
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request, build):
+    if request.param == "cuda" and not build["gpus"]:
+        pytest.skip("no GPU")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def torch(package):
+    """With `package.torch` imported."""
+    need("tomonest.torch")
+    return need("torch")
+
+
 @pytest.fixture
 def public_data():
     if not PUBLIC_DATA.is_dir():

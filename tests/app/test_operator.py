@@ -90,47 +90,19 @@ def test_torch_is_imported_only_on_request():
     subprocess.run([sys.executable, "-c", "import sys, tomonest; assert 'torch' not in sys.modules"], check=True)
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-@pytest.mark.filterwarnings("ignore:Input #. requires gradient")
-def test_gradients_are_right(package, device):
-    torch = pytest.importorskip("torch")
-    if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("no GPU")
-    import tomonest.torch
-
-    geometry = package.cone([0, 50, 130], source_to_axis_mm=30, source_to_detector_mm=60, pixel_mm=2)
-    transform = package.XrayTransform(geometry, package.Grid([5, 4, 3], 1), (4, 7), device=device)
-    for apply, shape in ((tomonest.torch.project, transform.domain), (tomonest.torch.adjoint, transform.range)):
-        given = torch.randn(2, *shape, device=device, requires_grad=True)
-
-        def function(x, apply=apply):
-            return apply(transform, x)
-
-        # The operator is linear, so a long step loses nothing.
-        assert torch.autograd.gradcheck(function, given, eps=1, atol=1e-5, rtol=1e-5, check_forward_ad=True)
-        assert torch.autograd.gradgradcheck(function, given, eps=1, atol=1e-5, rtol=1e-5)
-        assert torch.equal(torch.vmap(function)(given), function(given))
-    with pytest.raises(TypeError, match="records no gradient"):
-        transform.T(given)
-
-
 @pytest.mark.usefixtures("gpu")
-def test_gradients_through_strips_are_those_of_their_own_projection(package):
-    torch = pytest.importorskip("torch")
-    import tomonest.torch
-
+def test_gradients_through_strips_are_those_of_their_own_projection(package, torch):
     geometry = package.cone(range(0, 360, 10), source_to_axis_mm=500, source_to_detector_mm=1000, pixel_mm=2)
     strips = package.XrayTransform(geometry, package.Grid([40, 40, 40], 1), (48, 64), sampling="strips")
     torch.manual_seed(1)
     x = torch.randn(*strips.domain, device="cuda", requires_grad=True)
-    squares = tomonest.torch.project(strips, x).square().sum()
+    squares = package.torch.project(strips, x).square().sum()
     squares.backward()
     assert (x * x.grad).sum().item() == pytest.approx(2 * squares.item(), rel=1e-3)
 
 
 @pytest.mark.usefixtures("gpu")
-def test_a_call_follows_its_own_stream_and_waits_for_no_other(transform):
-    torch = pytest.importorskip("torch")
+def test_a_call_follows_its_own_stream_and_waits_for_no_other(transform, torch):
     x = torch.randn(transform.domain, device="cuda")
     expected, out, late = transform(x), torch.zeros(transform.range, device="cuda"), torch.zeros_like(x)
     own, other = torch.cuda.Stream(), torch.cuda.Stream()
@@ -156,12 +128,3 @@ def test_cupy_arrays_stay_on_the_gpu(package, geometry, transform):
     assert np.array_equal(views.get(), transform(x))
     volume = package.iterative(views, geometry, passes=2)
     assert np.array_equal(volume.get(), package.iterative(views.get(), geometry, passes=2))
-
-
-def test_the_manuals_network_learns(scan):
-    pytest.importorskip("torch")
-    done = subprocess.run(
-        [sys.executable, scan.root / "docs/example/train.py"], check=True, capture_output=True, text=True
-    )
-    errors = [float(line.split()[-1]) for line in done.stdout.splitlines()]
-    assert errors[-1] < errors[0] / 4

@@ -74,3 +74,18 @@ def test_offsets_angles_cylinders_and_helices_reconstruct_in_the_right_place(sca
     volume = scan.volume()
     assert scan.bead_position(volume, 0.5, -17.75) == pytest.approx(scan.bead_mm, abs=0.05)
     assert np.median(volume[26:46, 26:46, 26:46]) == pytest.approx(0.02, rel=0.005)
+
+
+@pytest.mark.parametrize("radius", [0, 300])
+def test_from_rtk_projects_as_rtk_does(scan, package, radius):
+    rtk_scan(scan, radius=radius, projection_x=3, in_plane=4, source_y=-1)
+    geometry = package.from_rtk(scan.folder / "geometry.xml", (130, 140), pixel_mm=(0.9, 1), origin_mm=(-61, -66))
+    z, y, x = np.indices((48, 48, 48)) - 23.5
+    balls = (((0, 0, 0), 21), (scan.bead_mm, 3))
+    volume = sum(0.02 * np.clip(r + 0.5 - np.hypot(np.hypot(x - a, y - b), z - c), 0, 1) for (a, b, c), r in balls)
+    ours = package.XrayTransform(geometry, package.Grid((48, 48, 48), 1), device="cpu")[::45] @ volume
+    theirs = package.read_volume(scan.folder / "stack.mha")[::45]
+    assert ours.sum((1, 2)) == pytest.approx(theirs.sum((1, 2)), rel=0.002)
+    for places in np.indices((130, 140)):
+        centroids = [(views * places).sum((1, 2)) / views.sum((1, 2)) for views in (ours, theirs)]
+        assert centroids[0] == pytest.approx(centroids[1], abs=0.02)
