@@ -174,6 +174,18 @@ def slices(_scratch: Path) -> None:
                 print(f"| {job} | | | {library} or tomonest is not installed |")
 
 
+def batches(_scratch: Path) -> None:
+    for beam in ("parallel", "fan"):
+        for library in ("tomonest", "astra"):
+            job = f"16 images of 512^2 with 720 views, {beam}, {library}"
+            if importlib.util.find_spec(library) and importlib.util.find_spec("torch"):
+                lines = output_of(sys.executable, HERE / "batches.py", library, beam)
+                for direction, line in zip(("forward", "transposed"), lines[-2:], strict=True):
+                    row(f"{job}, {direction}", json.loads(line))
+            else:
+                print(f"| {job} | | | {library} or torch is not installed |")
+
+
 def files(scratch: Path) -> None:
     config = simulate(scratch, 1024, 1200, photons=50000)
     row("uint16 TIFFs to float32 TIFF slices", to_volume(config))
@@ -305,7 +317,7 @@ def cpu(_scratch: Path) -> None:
 
 def main() -> None:
     jobs = files, cures, motion, beam, batch, instruments
-    every = kernels, geometries, arrays, thin, slices, *jobs, operators, solver, large, large_solver, cpu
+    every = kernels, geometries, arrays, thin, slices, batches, *jobs, operators, solver, large, large_solver, cpu
     groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; by default all")
