@@ -55,6 +55,7 @@ struct Problem {
   }
   Store residual_for(Range views) const { return residual.numbered_from(views.begin); }
 
+  bool is_confined() const { return settings.upper_per_mm || !support.box().empty(); }
   /// Sets a volume to zero outside the support.
   void confine(const Store& voxels) const {
     if (!support.box().empty()) devices.on_volumes(Confine{}, {voxels, support});

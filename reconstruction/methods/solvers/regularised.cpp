@@ -18,6 +18,9 @@ constexpr double kMostEasing = 0.25;
 constexpr double kMostPull = 2;
 /// Of the pull a pass earlier.
 constexpr double kSteadyPull = 0.9;
+/// The cost is that of z, which momentum carries past a bound. So against a support or an upper bound it wavers, while
+/// the volume still gains, and only a rise by this factor counts.
+constexpr double kMostRise = 1.02;
 
 /// Each subset is far from the last few, in angle.
 std::vector<Index> golden_order(Index subsets) {
@@ -45,7 +48,7 @@ class Regularised : public Solver {
         subsets_(state.number("subsets", static_cast<double>(problem.groups.size()))),
         speed_(state.number("speed", 1)),
         momentum_(state.number("momentum")),
-        last_cost_(state.number("last_cost", INFINITY)) {}
+        least_cost_(state.number("last_cost", INFINITY)) {}
 
   void start() override {
     const bool has_start = descent_.start();
@@ -90,10 +93,12 @@ class Regularised : public Solver {
       problem_.prior();
       descent_.start();
       restart();
-    } else if (done.cost > std::exchange(last_cost_, done.cost)) {
+    } else if (done.cost > (problem_.is_confined() ? kMostRise : 1) * least_cost_) {
       // The momentum has begun to amplify the subsets' disagreement.
       subsets_ = subsets % 2 == 0 ? subsets_ / 2 : 1;
       restart();
+    } else {
+      least_cost_ = std::min(least_cost_, done.cost);
     }
     return done;
   }
@@ -126,7 +131,7 @@ class Regularised : public Solver {
   void restart() {
     speed_ = 1;
     momentum_ = 0;
-    last_cost_ = INFINITY;
+    least_cost_ = INFINITY;
   }
 
   const Problem& problem_;
@@ -144,7 +149,8 @@ class Regularised : public Solver {
   double& subsets_;
   /// Nesterov's t, and the momentum of the next step's z.
   double &speed_, &momentum_;
-  double& last_cost_;
+  /// Since the momentum last started.
+  double& least_cost_;
 };
 
 }  // namespace
