@@ -140,6 +140,6 @@ struct Relax {
 };
 
 using Operation = std::variant<Fill, Clear, Copy, Join, Measure, Combine, Weigh, Relax, AddCurvature, KeepMet,
-                               Extrapolate, MeasurePull, Descend, MarkSupport, Confine, MarkAir, SumShortRays>;
+                               Extrapolate, MeasurePull, Descend, MarkSupport, Confine, VoteForAir, SumShortRays>;
 
 }  // namespace tomonest

@@ -64,19 +64,23 @@ struct Confine {
   }
 };
 
-/// (out, measured): 1 for a ray that meets only air, as all within `reach` columns of it do, and otherwise 0.
-struct MarkAir {
+/// (out, measured): a ray's vote that it meets only air. It is 0 unless all within `reach` columns seem to. Otherwise
+/// it is 1 at air's level and falls above that, so that many rays together save what is too faint for one to show.
+struct VoteForAir {
   static constexpr Accesses kAccesses{Access::write, Access::read};
+  static constexpr float kLargest = 5;
   int columns = 0, reach = 0;
-  /// In air: of one line integral, and of their mean.
-  float most = 0, most_mean = 0;
+  /// A line integral of air, and its standard deviation, which is not 0.
+  float level = 0, noise = 1;
 
   TOMONEST_HOST_DEVICE void operator()(Row& row, int x) const {
+    const auto excess = [&](int column) { return (row.of[1][column] - level) / noise; };
     const int first = std::max(x - reach, 0);
     const int last = std::min(x + reach, columns - 1);
     float sum = 0;
-    for (int i = first; i <= last; ++i) sum += row.of[1][i] <= most ? row.of[1][i] : INFINITY;
-    row.of[0][x] = sum <= most_mean * static_cast<float>(last - first + 1) ? 1 : 0;
+    for (int i = first; i <= last; ++i) sum += excess(i) <= 4 ? excess(i) : INFINITY;
+    const bool is_air = sum <= sqrtf(static_cast<float>(last - first + 1));
+    row.of[0][x] = is_air ? std::min(1 - 1.5F * excess(x), float{kLargest}) : 0;
   }
 };
 
