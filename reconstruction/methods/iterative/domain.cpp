@@ -24,6 +24,8 @@ constexpr double kFarthest = 0.95;
 /// Between directions: in radians, times the samples across the field. A full turn needs two views for
 /// every three samples.
 constexpr double kWidestGap = 3 * kPi;
+/// The mean gap of an arc of 138 degrees.
+constexpr double kLeastWedge = radians(10);
 
 Vec3 pixel_at_axis(const Orbit& orbit) { return {orbit.pixel_width_mm, orbit.pixel_width_mm, orbit.pixel_height_mm}; }
 
@@ -167,6 +169,7 @@ Domain domain_for(const FieldOfView& field, const SystemGeometry& wanted_system,
   domain.wanted_slices = slices_around(domain.grid, wanted);
   const double samples = 2 * orbit.radius_at(orbit.fan_reach) / std::max(pixel.x, domain.grid.voxel_mm.x);
   domain.has_all_directions = !orbit.is_laminography() && mean_gap(orbit) * samples <= kWidestGap;
+  domain.lacks_wedge = orbit.is_laminography() || mean_gap(orbit) > kLeastWedge;
   return domain;
 }
 

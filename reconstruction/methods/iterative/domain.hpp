@@ -23,6 +23,8 @@ struct Domain {
   bool has_gaps = false;
   /// The views come from all around and lie close together, so the penalty has little to fill in.
   bool has_all_directions = false;
+  /// A wide range of directions is missing, which only many steps fill in.
+  bool lacks_wedge = false;
 };
 
 /// The voxels that are solved for as they are wanted: those that rays meet, those whose gaps a penalty can fill, or

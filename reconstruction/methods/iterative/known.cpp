@@ -136,18 +136,30 @@ void put_start(const IterativeSetup& setup, const Problem& problem, bool kept) {
   write_into(problem, setup.known.start.value(), kept ? Beyond::kept : Beyond::zero, Beyond::nearest);
 }
 
-void apply_prior(const IterativeSetup& setup, const Problem& problem, const Observer& observer) {
-  const Grid& wanted = setup.wanted.grid;
+void Denoiser::apply(const Problem& problem) {
+  const Grid& wanted = setup_.wanted.grid;
   std::vector<float> voxels(wanted.voxels());
   ArraySink sink(voxels.data(), wanted);
   problem.devices.wait();
-  write_output(problem.volume, setup.domain.grid, {.grid = wanted}, wanted.box().z, sink,
-               problem.devices.plan().writers, observer);
-  setup.known.prior(voxels.data(), wanted);
+  write_output(problem.volume, setup_.domain.grid, {.grid = wanted}, wanted.box().z, sink,
+               problem.devices.plan().writers, observer_);
+  setup_.known.prior(voxels.data(), wanted);
   const auto slice = [&](Index z) {
     return std::vector(voxels.begin() + z * wanted.slice_voxels(), voxels.begin() + (z + 1) * wanted.slice_voxels());
   };
   write_into(problem, {wanted.size, wanted, slice}, Beyond::kept, Beyond::kept);
+
+  sample_.resize(std::min(wanted.voxels(), kSampleFloats));
+  double changes = 0;
+  double squares = 0;
+  for (Index i = 0; i < std::ssize(sample_); ++i) {
+    // The places move along within their shares, so that they do not line up with the rows.
+    const Range share = share_of({0, wanted.voxels()}, i, std::ssize(sample_));
+    const float value = voxels[share.begin + i % share.size()];
+    changes += std::pow(value - std::exchange(sample_[i], value), 2);
+    squares += std::pow(value, 2);
+  }
+  change_ = squares > 0 ? rms_ratio(changes, squares) : 0;
 }
 
 }  // namespace tomonest

@@ -21,7 +21,21 @@ bool shows_more_than_start(const IterativeSetup& setup, const Problem& problem);
 /// Puts the user's start into the volume. What lies beside it is `kept`, or else zero.
 void put_start(const IterativeSetup& setup, const Problem& problem, bool kept);
 
-/// Has the user's prior denoise the wanted part of the volume.
-void apply_prior(const IterativeSetup& setup, const Problem& problem, const Observer& observer);
+/// The user's prior, on the wanted part of the volume. The references must outlive it.
+class Denoiser {
+ public:
+  Denoiser(const IterativeSetup& setup, const Observer& observer) : setup_(setup), observer_(observer) {}
+
+  void apply(const Problem& problem);
+  /// The RMS of the difference between its last two results, over that of the last. It is taken from a sample. What
+  /// lies beside the wanted part has no penalty, and does not settle.
+  double change() const { return change_; }
+
+ private:
+  const IterativeSetup& setup_;
+  const Observer& observer_;
+  std::vector<float> sample_;
+  double change_ = 1;
+};
 
 }  // namespace tomonest

@@ -84,7 +84,8 @@ class Run {
       load_weights(setup_, devices_, problem_.weights, plan_.bytes - held() - plan_.store("weights").bytes, observer_);
       problem_.weight_scale = suggest_weight_scale(problem_);
     }
-    if (setup_.known.prior) problem_.prior = [this] { apply_prior(setup_, problem_, observer_); };
+    if (setup_.known.prior) problem_.prior = [this] { denoiser_.apply(problem_); };
+    problem_.lacks_wedge = setup_.domain.lacks_wedge;
     problem_.residual = devices_.make_store("residual");
     state_.stores["volume"] = problem_.volume;
     for (const SolverTraits::Array& array : setup_.traits.arrays) {
@@ -193,7 +194,8 @@ class Run {
                         "and the geometry's lengths for absurd sizes",
                         done.pass));
       }
-      const VolumeChange change = meter.measure();
+      const VolumeChange change =
+          problem_.prior ? VolumeChange{denoiser_.change(), denoiser_.change()} : meter.measure();
       done.change = change.voxels;
       const bool still = change.voxels < setup_.traits.settled;
       done.settled = !solver.reconsider(still) &&
@@ -220,6 +222,7 @@ class Run {
   Progress progress_;
   SolverState state_;
   Problem problem_;
+  Denoiser denoiser_{setup_, observer_};
   Solution solution_;
 };
 

@@ -26,7 +26,7 @@ Descent::Descent(const Problem& problem, SolverState& state)
 
 bool Descent::start() {
   problem_.devices.on_volumes(Fill{}, {change_});
-  peak_ = problem_.bound_volume();
+  bound();
   return peak_ > 0;
 }
 

@@ -18,7 +18,9 @@ class Descent {
   }
   Descent(const Problem& problem, SolverState& state);
 
-  /// Brings the volume within its bounds, and forgets the x before. Returns false if it is all zero.
+  /// Brings the volume within its bounds, between two passes.
+  void bound() { peak_ = problem_.bound_volume(); }
+  /// The same, and it forgets the x before. Returns false if the volume is all zero.
   bool start();
   /// From x to z, at the start of a pass.
   void look_ahead(double momentum);

@@ -46,6 +46,8 @@ struct Problem {
   std::function<void()> on_group;
   /// If it is set, it denoises the volume in the place of a penalty.
   std::function<void()> prior;
+  /// As in Domain.
+  bool lacks_wedge = false;
 
   const VoxelMask& mask() const { return geometry.system.mask; }
   VoxelLimits limits() const {

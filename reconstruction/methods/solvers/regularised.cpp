@@ -21,6 +21,8 @@ constexpr double kSteadyPull = 0.9;
 /// The cost is that of z, which momentum carries past a bound. So against a support or an upper bound it wavers, while
 /// the volume still gains, and only a rise by this factor counts.
 constexpr double kMostRise = 1.02;
+/// Nesterov's t. The momentum is then that of about 15 steps.
+constexpr double kMostSpeedPastPrior = 30;
 
 /// Each subset is far from the last few, in angle.
 std::vector<Index> golden_order(Index subsets) {
@@ -89,10 +91,11 @@ class Regularised : public Solver {
                          .cost = sums.misfit / 2 + beta_ * sums.penalty,
                          .subsets = subsets};
     if (problem_.prior && std::isfinite(done.cost)) {
-      // A denoiser lowers no cost that could be watched, so no momentum is carried past it.
       problem_.prior();
-      descent_.start();
-      restart();
+      descent_.bound();
+      // A denoiser lowers no cost that could be watched, and momentum undoes its work. Only a wedge needs some.
+      speed_ = std::min(speed_, kMostSpeedPastPrior);
+      if (!problem_.lacks_wedge) restart();
     } else if (done.cost > (problem_.is_confined() ? kMostRise : 1) * least_cost_) {
       // The momentum has begun to amplify the subsets' disagreement.
       subsets_ = subsets % 2 == 0 ? subsets_ / 2 : 1;
