@@ -106,15 +106,13 @@ struct Weigh {
   static constexpr Accesses kAccesses{Access::write, Access::read, Access::read,
                                       Access::read,  Access::read, Access::read};
   float trusted = INFINITY;
-  /// Multiplies the user's weights.
-  float scale = 1;
   float share = 0;
   JoinedColumns joined;
 
   TOMONEST_HOST_DEVICE void operator()(Row& row, int x) const {
     const float measured = row.of[2][x];
     float weight = weight_of(measured, trusted);
-    if (row.of[5] != nullptr) weight *= scale * std::max(row.of[5][x], 0.0F);
+    if (row.of[5] != nullptr) weight *= std::max(row.of[5][x], 0.0F);
     if (row.of[3] != nullptr) weight = row.of[3][x] > 0 ? weight / row.of[3][x] : 0;
     const float own = row.of[4] != nullptr ? measured - joined.interpolate(row.of[4], x) : measured;
     const float misfit = weight > 0 ? fmaf(-share, own, row.of[1][x]) : 0;

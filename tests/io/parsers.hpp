@@ -30,7 +30,8 @@ inline constexpr std::array kSamples{
     // The start of an MRC header, with a dot for each zero byte.
     "\x05...\x04...\x03...\x02...",
     "{volume1}\n[file1]\nSize = 8 6 4\nDatatype = float\nBitsPerElement = 32\n[geometry]\nresolution = 1 1 1\nunit = "
-    "mm\n"};
+    "mm\n",
+    "view\n3,00\n10,00\n"};
 
 inline std::string mrc_header(std::string start) {
   std::replace(start.begin(), start.end(), '.', '\0');
@@ -53,6 +54,7 @@ inline bool parse(std::size_t which, std::string_view bytes) {
       case 8: return !io::parse_shifts(text, "shifts").shifts.empty();
       case 9: return io::parse_mrc(mrc_header(std::string(bytes)), path).info.frame_bytes() > 0;
       case 10: return io::parse_vgi(text, path).info.frame_bytes() > 0;
+      case 11: return !io::parse_view_numbers(text, "views").empty();
       default:
         std::array{io::draft_nikon, io::draft_bruker, io::draft_waygate, io::draft_tescan}.at(which - 4)(
             io::Ini(text, "ini"), path, draft);

@@ -74,8 +74,10 @@ double mark_support(const Problem& problem, float limit, bool grows) {
   return missed_share(problem);
 }
 
-/// `beside` is for the voxels beside the user's image. Those above and below a volume are free.
-double mark_given(const Problem& problem, const KnownVolume& support, Beyond beside) {
+/// The voxels beside the user's image are free if the object goes on there, and are otherwise as its border is. Those
+/// above and below a volume are free.
+double mark_given(const Problem& problem, const KnownVolume& support) {
+  const Beyond beside = shows_more_than(support, problem) ? Beyond::zero : Beyond::nearest;
   KnownVolume barred = support;
   barred.read_slice = [&](Index z) {
     std::vector<float> values = support.read_slice(z);
@@ -111,22 +113,16 @@ Index prior_bytes(const IterativeSetup& setup) {
 }
 
 void fill_support(const IterativeSetup& setup, const Problem& problem, const Observer& observer) {
-  double missed = 0;
-  if (const std::optional<KnownVolume>& given = setup.known.support) {
-    // The image's border goes on beside it, unless the views show that more of the object lies there.
-    missed = mark_given(problem, *given, Beyond::nearest);
-    if (missed > kLeastMissedShare) missed = mark_given(problem, *given, Beyond::zero);
-  } else {
-    missed = mark_support(problem, back_project_air(problem), true);
-  }
+  const std::optional<KnownVolume>& given = setup.known.support;
+  const double missed = given ? mark_given(problem, *given) : mark_support(problem, back_project_air(problem), true);
   if (missed > kLeastMissedShare) {
     observer.warn(fmt::format(
         "the support cuts the object: rays that miss it hold {:.2g}% of the views' sum of squares", 100 * missed));
   }
 }
 
-bool shows_more_than_start(const IterativeSetup& setup, const Problem& problem) {
-  KnownVolume ones = setup.known.start.value();
+bool shows_more_than(const KnownVolume& volume, const Problem& problem) {
+  KnownVolume ones = volume;
   ones.read_slice = [&](Index /*z*/) { return std::vector<float>(ones.size[0] * ones.size[1], 1); };
   write_into(problem, ones, Beyond::zero, Beyond::nearest);
   return missed_share(problem) > kLeastMissedShare;

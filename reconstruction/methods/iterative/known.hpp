@@ -15,8 +15,8 @@ Index prior_bytes(const IterativeSetup& setup);
 // These two need the problem's views and its residual, and spoil its volume.
 /// Fills the problem's support. Throws an InputError if it leaves nothing.
 void fill_support(const IterativeSetup& setup, const Problem& problem, const Observer& observer);
-/// Whether the views show a part of the object beside the user's start.
-bool shows_more_than_start(const IterativeSetup& setup, const Problem& problem);
+/// Whether the views show a part of the object beside a volume's extent along x and y.
+bool shows_more_than(const KnownVolume& volume, const Problem& problem);
 
 /// Puts the user's start into the volume. What lies beside it is `kept`, or else zero.
 void put_start(const IterativeSetup& setup, const Problem& problem, bool kept);

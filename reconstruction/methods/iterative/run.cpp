@@ -82,7 +82,6 @@ class Run {
     if (setup_.known.weights) {
       problem_.weights = devices_.make_store("weights");
       load_weights(setup_, devices_, problem_.weights, plan_.bytes - held() - plan_.store("weights").bytes, observer_);
-      problem_.weight_scale = suggest_weight_scale(problem_);
     }
     if (setup_.known.prior) problem_.prior = [this] { denoiser_.apply(problem_); };
     problem_.lacks_wedge = setup_.domain.lacks_wedge;
@@ -157,7 +156,7 @@ class Run {
                           .volume = problem_.volume,
                           .residual = devices_.make_store("residual")};
     if (known.has_support()) fill_support(setup_, problem, observer_);
-    const bool shows_more = !known.start || shows_more_than_start(setup_, problem);
+    const bool shows_more = !known.start || shows_more_than(*known.start, problem);
     transform.verify();
     transform.devices().wait();
     return shows_more;

@@ -6,7 +6,6 @@
 
 #include "reconstruction/core/series.hpp"
 #include "reconstruction/core/tiling.hpp"
-#include "reconstruction/device/operations.hpp"
 
 namespace tomonest {
 namespace {
@@ -84,7 +83,7 @@ Blur blur_of(const std::vector<float>& rays, Index columns, float least) {
 }
 
 /// The RMS of the second differences that noise makes, over that of the rays.
-double share_of_bends(const std::vector<float>& rays, Index columns, float trusted) {
+double share_of_bends(const std::vector<float>& rays, const std::vector<float>& weights, Index columns) {
   double bends = 0;
   double squares = 0;
   const Index stretches = ceil_div(columns, kStretch);
@@ -92,7 +91,7 @@ double share_of_bends(const std::vector<float>& rays, Index columns, float trust
     const Range part = share_of({1, columns - 1}, i % stretches, stretches).shifted(i / stretches * columns);
     std::vector<float> sizes;
     for (Index at = part.begin; at < part.end; ++at) {
-      const float weight = weight_of(rays[at], trusted);
+      const float weight = weights[at];
       if (std::isnan(bend_at(&rays[at], 1))) continue;
       sizes.push_back(std::sqrt(weight) * std::abs(bend_at(&rays[at], 1)));
       squares += static_cast<double>(weight) * rays[at] * rays[at];
@@ -112,7 +111,7 @@ float least_through_object(const std::vector<float>& rays) {
   return kThroughObject * quantile(sizes, 0.999);
 }
 
-RayNoise noise_of(const std::vector<float>& rays, Index columns, Index rows, float trusted) {
+RayNoise noise_of(const std::vector<float>& rays, const std::vector<float>& weights, Index columns, Index rows) {
   const float least = least_through_object(rays);
   std::vector<float> sizes;
   double squares = 0;
@@ -120,8 +119,8 @@ RayNoise noise_of(const std::vector<float>& rays, Index columns, Index rows, flo
   for (Index i = 0; i < std::ssize(rays); ++i) {
     if (i % columns == 0 || i % columns == columns - 1) continue;
     const float bend = bend_at(&rays[i], 1);
-    if (std::isnan(bend) || !(std::abs(rays[i]) > least)) continue;
-    const float weight = weight_of(rays[i], trusted);
+    if (std::isnan(bend) || !(std::abs(rays[i]) > least) || weights[i] == 0) continue;
+    const float weight = weights[i];
     sizes.push_back(std::sqrt(weight) * std::abs(bend));
     squares += static_cast<double>(weight) * rays[i] * rays[i];
     total_weight += weight;
@@ -134,7 +133,7 @@ RayNoise noise_of(const std::vector<float>& rays, Index columns, Index rows, flo
   return {.sigma = std::hypot(unblurred * per_bend * kDeviationPerMedian * quantile(sizes, 0.5),
                               kModelError * std::sqrt(squares / count)),
           .mean_weight = total_weight / count,
-          .residual = per_bend * share_of_bends(rays, columns, trusted)};
+          .residual = per_bend * share_of_bends(rays, weights, columns)};
 }
 
 }  // namespace tomonest

@@ -14,9 +14,8 @@ struct RayNoise {
   double residual = 0;
 };
 
-/// From second differences along `rays`, which are whole rows of a detector of `columns` x `rows`. `trusted` is as
-/// `weight_of` takes it.
-RayNoise noise_of(const std::vector<float>& rays, Index columns, Index rows, float trusted);
+/// From second differences along `rays`, which are whole rows of a detector of `columns` x `rows`. Each has a weight.
+RayNoise noise_of(const std::vector<float>& rays, const std::vector<float>& weights, Index columns, Index rows);
 
 /// The line integral from which a ray counts as through the object.
 float least_through_object(const std::vector<float>& rays);

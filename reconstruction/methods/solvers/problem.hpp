@@ -28,10 +28,8 @@ struct Problem {
   Store measured;
   /// As `weight_of` takes it.
   float trusted = INFINITY;
-  /// The user's weights, like `measured`, and a factor for them. Then the user's support, as `Support` packs it. Either
-  /// Store may have no floats.
+  /// The user's weights, like `measured`, and support, as `Support` packs it. Either may have no floats.
   Store weights;
-  float weight_scale = 1;
   Store support;
   /// A solver finds its start here, and leaves its result.
   Store volume;
@@ -72,7 +70,7 @@ struct Problem {
   /// Puts W (projected - share y) into the residual's room. The totals are those of `Weigh`. Given `lengths`, each
   /// weight is over its ray's.
   Totals weigh(const Store& projected, float share, Range views, const Store& lengths = {}) const {
-    return devices.on_views(Weigh{.trusted = trusted, .scale = weight_scale, .share = share, .joined = joined},
+    return devices.on_views(Weigh{.trusted = trusted, .share = share, .joined = joined},
                             {residual_for(views), projected, measured, lengths, surroundings, weights}, views);
   }
 

@@ -123,21 +123,15 @@ float suggest_trusted(const Problem& problem) {
   return quantile(rays, 0.5);
 }
 
-float suggest_weight_scale(const Problem& problem) {
-  const std::vector<float> rays = sample_views(problem);
-  const std::vector<float> all =
-      sample_rows(problem.devices, problem.weights, StoreKind::views, problem.weights.box().z);
-  const float least = least_through_object(rays);
-  std::vector<float> weights;
-  for (std::size_t i = 0; i < rays.size(); ++i) {
-    if (std::abs(rays[i]) > least && all[i] > 0) weights.push_back(all[i]);
-  }
-  return weights.empty() ? 1 : 1 / quantile(weights, 0.5);
-}
-
 RayNoise noise_in(const Problem& problem) {
   const Box& views = problem.measured.box();
-  return noise_of(sample_views(problem), views.x.size(), views.y.size(), problem.trusted);
+  const std::vector<float> rays = sample_views(problem);
+  std::vector<float> weights = problem.weights.box().empty()
+                                   ? std::vector<float>(rays.size(), 1)
+                                   : sample_rows(problem.devices, problem.weights, StoreKind::views, views.z);
+  for (std::size_t i = 0; i < rays.size(); ++i)
+    weights[i] = std::max(weights[i], 0.0F) * weight_of(rays[i], problem.trusted);
+  return noise_of(rays, weights, views.x.size(), views.y.size());
 }
 
 Penalty suggest_penalty(const Problem& problem) {

@@ -34,7 +34,4 @@ double excess_pull(const Problem& problem, double delta, double share);
 /// photons, because those that graze an edge err more by the voxels' coarseness than by noise.
 float suggest_trusted(const Problem& problem);
 
-/// Problem::weight_scale, with which the median ray through the object has the weight 1, as the penalty's rule assumes.
-float suggest_weight_scale(const Problem& problem);
-
 }  // namespace tomonest
