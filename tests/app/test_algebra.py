@@ -70,6 +70,22 @@ def test_a_curved_detector_holds_the_line_integrals_of_a_gaussian(package, devic
     assert views[0] == pytest.approx(3 * np.sqrt(np.pi) * np.exp(-(misses**2) / 9), abs=5.32 * 0.25 / 4 * 2 / 9 + 1e-3)
 
 
+@pytest.mark.parametrize("keys", [{"tilt_deg": 50}, {"roll_deg": 80}, {"detector_tilt_deg": 20, "central_row": -3}])
+@pytest.mark.parametrize("voxel_mm", [1, 0.3, (2, 1, 0.2)])
+def test_a_nearly_flat_cylinder_is_projected_as_a_flat_detector_is(package, device, keys, voxel_mm):
+    vectors, grid = (
+        package.cone(TURN[::5] + 1, **CONE, **keys).to_vectors((20, 24)),
+        package.Grid((14, 12, 21), voxel_mm),
+    )
+    flat, barely, strongly = (
+        package.XrayTransform(package.VectorGeometry(vectors, radius_mm=radius), grid, (20, 24), device=device)
+        for radius in (None, 1e7, 100)
+    )
+    x = random(flat.domain)
+    assert barely(x) == pytest.approx(flat(x), abs=1e-3)
+    require_transpose(strongly)
+
+
 @pytest.mark.parametrize("name", ["cone", "curved helix", "plane"])
 def test_a_subset_is_those_views(package, name):
     beam, angles, keys, *_ = SCANS[name]

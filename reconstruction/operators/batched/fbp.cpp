@@ -63,9 +63,11 @@ std::vector<Span> unmasked_voxels(const SystemGeometry& geometry) {
 std::vector<HelixColumn> helix_columns(const SystemGeometry& geometry) {
   const Sizes sizes = Sizes::of(geometry);
   std::vector<HelixColumn> columns;
-  for (Index i = 0; geometry.is_helical() && i < geometry.grid.slice_voxels(); ++i) {
-    const Triple voxel = sizes.from_center(i % sizes.grid[0], i / sizes.grid[0], 0);
-    columns.push_back(geometry.helix.column_of(voxel[0], voxel[1]));
+  for (int y = 0; geometry.is_helical() && y < sizes.grid[1]; ++y) {
+    for (int x = 0; x < sizes.grid[0]; ++x) {
+      const Triple voxel = sizes.from_center(x, y, 0);
+      columns.push_back(geometry.helix.column_of(voxel[0], voxel[1]));
+    }
   }
   return columns;
 }
@@ -99,8 +101,10 @@ class LinearFbp : public Operator {
         float* out = scratch + i % 2 * count * largest_;
         stages_[i].forward(std::exchange(in, out), out, count);
       }
-      runner_.run(SampleViews{samples_, {in, sizes.pixels(), count}, own[1]},
-                  {sizes.grid[0], sizes.grid[1], sizes.grid[2], groups_of(count)});
+      with_group_size([&]<int kCount>() {
+        runner_.run(SampleViews<kCount>{samples_, {in, sizes.pixels(), count}, own[1]},
+                    {sizes.grid[0], sizes.grid[1], sizes.grid[2], ceil_div(count, kCount)});
+      });
     };
     runner_.call({{views, measured_.floats()}, {volumes, sizes.voxels(), Access::write}}, call.count, {2 * largest_},
                  call.stream, work);
@@ -113,8 +117,12 @@ class LinearFbp : public Operator {
       const auto before = [&](Index stage) {
         return stage == 0 ? own[1].first : scratch + stage % 2 * count * largest_;
       };
-      runner_.run(GatherVoxels{samples_, as_input(own[0]), {before(std::ssize(stages_)), sizes.pixels(), count}},
-                  {sizes.columns, sizes.rows, sizes.views, groups_of(count)});
+      const Output sampled{before(std::ssize(stages_)), sizes.pixels(), count};
+      with_group_size([&]<int kCount>() {
+        runner_.run(
+            GatherVoxels<kCount>{samples_, as_input(own[0]), sampled},
+            {sizes.columns, ceil_div(sizes.rows, GatherVoxels<kCount>::kRows), sizes.views, ceil_div(count, kCount)});
+      });
       for (Index i = std::ssize(stages_) - 1; i >= 0; --i) stages_[i].transposed(before(i + 1), before(i), count);
     };
     runner_.call({{volumes, sizes.voxels()}, {views, measured_.floats(), Access::write}}, call.count, {2 * largest_},
@@ -130,6 +138,11 @@ class LinearFbp : public Operator {
 
   static Extent extent_of(ViewSize size, Index count) { return {size.columns, size.rows, size.views, count}; }
   ViewSize last_size() const { return stages_.empty() ? measured_ : stages_.back().made; }
+
+  template <class Use>
+  void with_group_size(const Use& use) const {
+    return measured_.rows == 1 ? use.template operator()<Members::kCount>() : use.template operator()<1>();
+  }
 
   void add(Stage stage) {
     largest_ = std::max(largest_, stage.made.floats());

@@ -4,6 +4,7 @@
 
 #include "reconstruction/core/observer.hpp"
 #include "reconstruction/device/part.hpp"
+#include "reconstruction/operators/batched/derivative_kernels.hpp"
 #include "reconstruction/operators/batched/filter_kernels.hpp"
 #include "reconstruction/operators/batched/plane_kernels.hpp"
 #include "reconstruction/operators/batched/ray_kernels.hpp"
@@ -14,11 +15,12 @@
 namespace tomonest::batched {
 
 /// Both devices run the same kernels.
-using AnyKernel = std::variant<CopyToLines, ProjectLines<1>, ProjectLines<2>, CopySinograms, GatherRays<1>,
-                               GatherRays<2>, GatherRays<4>, ProjectRays, GatherCurvedRays, AddGradient, ProjectChange,
-                               WeighRays, Convolve, ApplyStep<Rebinning::Rule>, TransposeStep<Rebinning::Rule>,
-                               ApplyStep<OrbitDerivative::Rule>, TransposeStep<OrbitDerivative::Rule>,
-                               ApplyStep<VoxelMean::Rule>, TransposeStep<VoxelMean::Rule>, SampleViews, GatherVoxels>;
+using AnyKernel =
+    std::variant<CopyToLines, ProjectLines<1>, ProjectLines<2>, CopySinograms, GatherRays<1>, GatherRays<2>,
+                 GatherRays<4>, ProjectRays, GatherCurvedRays, AddGradient, ProjectChange, WeighRays, Convolve,
+                 ApplyStep<Rebinning::Rule>, TransposeStep<Rebinning::Rule>, ApplyStep<OrbitDerivative::Rule>,
+                 TransposeStep<OrbitDerivative::Rule>, ApplyStep<VoxelMean::Rule>, TransposeStep<VoxelMean::Rule>,
+                 SampleViews<1>, SampleViews<4>, GatherVoxels<1>, GatherVoxels<4>>;
 
 /// The count of places along each member of Place.
 struct Extent {

@@ -10,15 +10,18 @@
 // the batch that its member is in.
 namespace tomonest::batched {
 
-/// One element of four consecutive members: a group.
-struct alignas(16) Members {
-  static constexpr int kCount = 4;
+/// One element of so many consecutive members: a group.
+template <int kSize>
+struct alignas(kSize * sizeof(float)) Group {
+  static constexpr int kCount = kSize;
   std::array<float, kCount> of{};
 
-  TOMONEST_HOST_DEVICE void add(float weight, Members values) {
+  TOMONEST_HOST_DEVICE void add(float weight, Group values) {
     for (int m = 0; m < kCount; ++m) of[m] = fmaf(weight, values.of[m], of[m]);
   }
 };
+/// As many as a GPU loads in one instruction.
+using Members = Group<4>;
 
 constexpr Index groups_of(Index members) { return ceil_div(members, Members::kCount); }
 
@@ -30,20 +33,22 @@ struct Batch {
   Index floats = 0;
   Index count = 0;
 
+  TOMONEST_HOST_DEVICE Float* member(Index number) const { return first + number * floats; }
+
   /// Members past the last are zero.
-  TOMONEST_HOST_DEVICE Members load(Index group, Index element) const {
-    Members values;
-    for (int m = 0; m < Members::kCount; ++m) {
-      const Index member = group * Members::kCount + m;
-      if (member < count) values.of[m] = first[member * floats + element];
+  template <int kCount = Members::kCount>
+  TOMONEST_HOST_DEVICE Group<kCount> load(Index group, Index element) const {
+    Group<kCount> values;
+    for (int m = 0; m < kCount; ++m) {
+      if (m == 0 || group * kCount + m < count) values.of[m] = member(group * kCount + m)[element];
     }
     return values;
   }
 
-  TOMONEST_HOST_DEVICE void store(Index group, Index element, const Members& values, float factor = 1) const {
-    for (int m = 0; m < Members::kCount; ++m) {
-      const Index member = group * Members::kCount + m;
-      if (member < count) first[member * floats + element] = factor * values.of[m];
+  template <int kCount>
+  TOMONEST_HOST_DEVICE void store(Index group, Index element, const Group<kCount>& values, float factor = 1) const {
+    for (int m = 0; m < kCount; ++m) {
+      if (group * kCount + m < count) member(group * kCount + m)[element] = factor * values.of[m];
     }
   }
 };
@@ -70,6 +75,9 @@ TOMONEST_HOST_DEVICE inline float tent(float distance) {
   return std::max(1 - fabsf(distance), 0.0F);
 #endif
 }
+
+/// Whether `number` is among those from 0 to `count` - 1.
+constexpr bool is_among(int number, int count) { return static_cast<unsigned>(number) < static_cast<unsigned>(count); }
 
 /// Whole numbers from `first` to `last`.
 struct Span {

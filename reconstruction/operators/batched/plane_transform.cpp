@@ -116,6 +116,7 @@ std::unique_ptr<Operator> make_plane_transform(const Scan& scan, const Grid& gri
                                                const Observer& observer) {
   const Scan level = laid_into(scan, grid);
   validate(level);
+  flattened(level);  // which refuses a cylinder that reaches around the source
   return std::make_unique<PlaneTransform>(level, grid, settings, observer);
 }
 

@@ -3,8 +3,7 @@
 #include "reconstruction/operators/batched/view_map.hpp"
 #include "reconstruction/views/filtering/rebinning.hpp"
 
-// Joseph's model in a volume, for a detector whose columns may each stand anywhere: a curved one. The derivatives by
-// the geometry come from the same rays.
+// Joseph's model in a volume, for a detector whose columns may each stand anywhere, as those of a curved one do.
 namespace tomonest::batched {
 
 /// The rays of one detector column, in voxels from the grid's centre. Rows count from the middle one.
@@ -18,6 +17,8 @@ struct ColumnRays {
 struct JosephRay {
   int axis = 0;
   Triple point{}, direction{};
+  /// The reciprocal of its direction along its axis.
+  float inverse = 0;
   std::array<float, 2> start{}, slope{};
 
   TOMONEST_HOST_DEVICE JosephRay(const ColumnRays& column, float row, const Sizes& sizes) {
@@ -27,8 +28,9 @@ struct JosephRay {
     }
     if (fabsf(direction[1]) > fabsf(direction[0])) axis = 1;
     if (fabsf(direction[2]) > fabsf(along(direction))) axis = 2;
+    inverse = reciprocal(along(direction));
     for (int which = 0; which < 2; ++which) {
-      slope[which] = across(direction, which) / along(direction);
+      slope[which] = across(direction, which) * inverse;
       start[which] = fmaf(-along(point), slope[which], across(point, which));
     }
   }
@@ -54,7 +56,7 @@ struct JosephRay {
     return sum;
   }
   TOMONEST_HOST_DEVICE float step_mm(const Triple& voxel_mm) const {
-    return sqrtf(squared_mm(voxel_mm)) / fabsf(along(direction));
+    return sqrtf(squared_mm(voxel_mm)) * fabsf(inverse);
   }
 };
 
@@ -72,23 +74,51 @@ struct Rays {
     return static_cast<float>(row) - 0.5F * static_cast<float>(sizes.rows - 1);
   }
 
-  /// Calls use(plane, element, distances) for each voxel within `reach` of a crossing, along both axes across.
-  template <class Use>
-  TOMONEST_HOST_DEVICE void follow(const JosephRay& ray, float reach, const Use& use) const {
+  /// Those in which the ray may be within two voxels of the grid.
+  TOMONEST_HOST_DEVICE Span planes_of(const JosephRay& ray) const {
+    float low = -INFINITY;
+    float high = INFINITY;
+    for (int which = 0; which < 2; ++which) {
+      const float per_voxel = reciprocal(copysignf(std::max(fabsf(ray.slope[which]), 1e-20F), ray.slope[which]));
+      const float before = (-2 - ray.start[which]) * per_voxel;
+      const float after = (static_cast<float>(ray.across(sizes.grid, which) + 1) - ray.start[which]) * per_voxel;
+      low = std::max(low, std::min(before, after));
+      high = std::min(high, std::max(before, after));
+    }
+    return span_between(low, high, ray.along(sizes.grid));
+  }
+
+  /// Calls use(plane, shares, voxels) for each plane. The voxels are `kSide` x `kSide` around the crossing, and zero
+  /// outside the grid. It lies `shares` of a voxel past the first of them along the two axes across, for a side of 2,
+  /// or past the middle one for a side of 3.
+  template <int kSide, class Use>
+  TOMONEST_HOST_DEVICE void follow(const JosephRay& ray, const float* volume, const Use& use) const {
     const std::array<Index, 3> steps{1, sizes.voxel(0, 1, 0), sizes.voxel(0, 0, 1)};
-    for (int plane = 0; plane < ray.along(sizes.grid); ++plane) {
-      const std::array place{ray.crossing(0, static_cast<float>(plane)), ray.crossing(1, static_cast<float>(plane))};
-      const Span near = span_between(place[0] - reach, place[0] + reach, ray.across(sizes.grid, 0));
-      const Span far = span_between(place[1] - reach, place[1] + reach, ray.across(sizes.grid, 1));
-      for (int j = far.first; j <= far.last; ++j) {
-        for (int i = near.first; i <= near.last; ++i) {
-          use(plane, plane * ray.along(steps) + i * ray.across(steps, 0) + j * ray.across(steps, 1),
-              std::array{place[0] - static_cast<float>(i), place[1] - static_cast<float>(j)});
+    const std::array counts{ray.across(sizes.grid, 0), ray.across(sizes.grid, 1)};
+    const Span planes = planes_of(ray);
+    for (int plane = planes.first; plane <= planes.last; ++plane) {
+      std::array<float, 2> shares{};
+      std::array<int, 2> first{};
+      for (int which = 0; which < 2; ++which) {
+        const float crossing = ray.crossing(which, static_cast<float>(plane));
+        const float whole = floorf(kSide == 2 ? crossing : crossing + 0.5F);
+        shares[which] = crossing - whole;
+        first[which] = static_cast<int>(whole) - (kSide - 2);
+      }
+      const Index corner = plane * ray.along(steps) + first[0] * ray.across(steps, 0) + first[1] * ray.across(steps, 1);
+      std::array<std::array<float, kSide>, kSide> voxels{};
+      for (int j = 0; j < kSide; ++j) {
+        for (int i = 0; i < kSide; ++i) {
+          if (is_among(first[0] + i, counts[0]) && is_among(first[1] + j, counts[1]))
+            voxels[j][i] = volume[corner + i * ray.across(steps, 0) + j * ray.across(steps, 1)];
         }
       }
+      use(plane, shares, voxels);
     }
   }
 };
+
+// In these kernels, a place's group is a single member.
 
 /// Over columns, rows and views.
 struct ProjectRays {
@@ -99,16 +129,19 @@ struct ProjectRays {
 
   TOMONEST_HOST_DEVICE void operator()(Place at) const {
     const JosephRay ray(rays.column(at.k, at.i), rays.from_middle(at.j), rays.sizes);
-    Members sums;
-    rays.follow(ray, 1, [&](int /*plane*/, Index element, std::array<float, 2> distances) {
-      sums.add(tent(distances[0]) * tent(distances[1]), volumes.load(at.group, element));
+    float sum = 0;
+    rays.follow<2>(ray, volumes.member(at.group), [&](int /*plane*/, const auto& shares, const auto& voxels) {
+      const auto between = [](float share, float from, float to) { return fmaf(share, to - from, from); };
+      sum += between(shares[1], between(shares[0], voxels[0][0], voxels[0][1]),
+                     between(shares[0], voxels[1][0], voxels[1][1]));
     });
-    views.store(at.group, rays.sizes.pixel(at.i, at.j, at.k), sums, ray.step_mm(rays.voxel_mm));
+    views.member(at.group)[rays.sizes.pixel(at.i, at.j, at.k)] = sum * ray.step_mm(rays.voxel_mm);
   }
 };
 
-/// Over voxels: the transpose, for a curved detector.
+/// Over runs of voxels along z, which share their rays: the transpose, for a curved detector.
 struct GatherCurvedRays {
+  static constexpr int kSlices = 16;
   static constexpr BlockShape kBlock{16, 16};
   Rays rays;
   const ViewMap* maps;
@@ -116,18 +149,18 @@ struct GatherCurvedRays {
   Input views;
   Output volumes;
 
-  /// The columns and the rows of the rays that cross a cube of two voxels' side.
+  /// The columns and the rows of the rays that pass within one voxel of a run with this middle.
   TOMONEST_HOST_DEVICE std::array<Span, 2> pixels_near(int view, const Triple& voxel) const {
     const ViewMap& map = maps[view];
     const auto reach_of = [](const OverVoxels& of) {
       const Triple sizes{fabsf(of.slope[0]), fabsf(of.slope[1]), fabsf(of.slope[2])};
       // A ray samples in one plane, so two of the three axes count.
-      return sizes[0] + sizes[1] + sizes[2] - std::min(sizes[0], std::min(sizes[1], sizes[2]));
+      return sizes[0] + sizes[1] + sizes[2] * (kSlices + 1) / 2 - std::min(sizes[0], std::min(sizes[1], sizes[2]));
     };
-    const float depth = map.depth.at(voxel);
-    const float per_nearest = 1 / std::max(depth - reach_of(map.depth), 1e-9F);
-    const float column = map.column.at(voxel) / depth;
-    const float row = map.row.at(voxel) / depth;
+    const float depth = std::max(map.depth.at(voxel), 1e-9F);
+    const float per_nearest = reciprocal(std::max(depth - reach_of(map.depth), 1e-9F));
+    const float column = map.column.at(voxel) * reciprocal(depth);
+    const float row = map.row.at(voxel) * reciprocal(depth);
     const float wide = reach_of(map.column.less(column, map.depth)) * per_nearest;
     const float tall = reach_of(map.row.less(row, map.depth)) * per_nearest;
     // The cylinder's rows are drawn toward the foot's, and the least so in the foot's column.
@@ -148,111 +181,42 @@ struct GatherCurvedRays {
     return {columns, span_between(bend.foot_row + low - kRounding, bend.foot_row + high + kRounding, rays.sizes.rows)};
   }
 
+  /// `lowest` is the run's first voxel.
+  TOMONEST_HOST_DEVICE void add_ray(const JosephRay& ray, const float& pixel, const Triple& lowest,
+                                    std::array<float, kSlices>& sums) const {
+    const auto share = [&](int which, float plane, float voxel) { return tent(ray.crossing(which, plane) - voxel); };
+    if (ray.axis == 2) {
+      const float value = pixel * ray.step_mm(rays.voxel_mm);
+      for (int k = 0; k < kSlices; ++k) {
+        const float plane = lowest[2] + static_cast<float>(k);
+        sums[k] = fmaf(share(0, plane, lowest[0]) * share(1, plane, lowest[1]), value, sums[k]);
+      }
+    } else if (const float across = share(0, ray.along(lowest), ray.across(lowest, 0)); across > 0) {
+      const float value = across * pixel * ray.step_mm(rays.voxel_mm);
+      const float height = ray.crossing(1, ray.along(lowest)) - lowest[2];
+      for (int k = 0; k < kSlices; ++k) sums[k] = fmaf(tent(height - static_cast<float>(k)), value, sums[k]);
+    }
+  }
+
   TOMONEST_HOST_DEVICE void operator()(Place at) const {
     const Sizes& sizes = rays.sizes;
-    const Triple voxel{static_cast<float>(at.i), static_cast<float>(at.j), static_cast<float>(at.k)};
-    Members sums;
+    const int first = at.k * kSlices;
+    const Triple lowest{static_cast<float>(at.i), static_cast<float>(at.j), static_cast<float>(first)};
+    Triple middle = sizes.from_center(at.i, static_cast<int>(at.j), first);
+    middle[2] += 0.5F * (kSlices - 1);
+    std::array<float, kSlices> sums{};
     for (int view = 0; view < sizes.views; ++view) {
-      const auto [columns, rows] = pixels_near(view, sizes.from_center(at.i, at.j, at.k));
+      const auto [columns, rows] = pixels_near(view, middle);
       for (int column = columns.first; column <= columns.last; ++column) {
         const ColumnRays own = rays.column(view, column);
-        for (int row = rows.first; row <= rows.last; ++row) {
-          const JosephRay ray(own, rays.from_middle(row), sizes);
-          const auto share = [&](int which) {
-            return tent(ray.crossing(which, ray.along(voxel)) - ray.across(voxel, which));
-          };
-          if (const float weight = share(0) * share(1); weight > 0)
-            sums.add(weight * ray.step_mm(rays.voxel_mm), views.load(at.group, sizes.pixel(column, row, view)));
-        }
+        const float* pixels = views.member(at.group) + sizes.pixel(column, 0, view);
+        for (int row = rows.first; row <= rows.last; ++row)
+          add_ray(JosephRay(own, rays.from_middle(row), sizes), pixels[Index{row} * sizes.columns], lowest, sums);
       }
     }
-    volumes.store(at.group, sizes.voxel(at.i, at.j, at.k), sums);
-  }
-};
-
-/// For each view and column: its source (or direction), its pixel in the middle row and its row step, in mm.
-inline constexpr int kColumnNumbers = 9;
-using ColumnNumbers = std::array<float, kColumnNumbers>;
-
-/// Of the line integral through one volume, by the numbers of its column.
-TOMONEST_HOST_DEVICE inline ColumnNumbers derivatives_of(const Rays& rays, const ColumnRays& column, Index row,
-                                                         const float* volume) {
-  // The tent has a kink at each voxel, and a level ray may meet one in every plane. It gets the mean of both slopes.
-  constexpr float kKink = 1e-3F;
-  const auto slope_at = [](float distance) {
-    const float size = fabsf(distance);
-    return copysignf(size < kKink || size > 1 + kKink ? 0.0F : size > 1 - kKink ? 0.5F : 1.0F, -distance);
-  };
-  const JosephRay ray(column, rays.from_middle(row), rays.sizes);
-  float sum = 0;
-  std::array<float, 2> by_start{};
-  std::array<float, 2> by_slope{};
-  rays.follow(ray, 1 + kKink, [&](int plane, Index element, std::array<float, 2> distances) {
-    const float value = volume[element];
-    sum = fmaf(tent(distances[0]) * tent(distances[1]), value, sum);
-    for (int which = 0; which < 2; ++which) {
-      const float change = slope_at(distances[which]) * tent(distances[1 - which]) * value;
-      by_start[which] += change;
-      by_slope[which] = fmaf(static_cast<float>(plane) - ray.along(ray.point), change, by_slope[which]);
+    for (int k = 0; k < kSlices; ++k) {
+      if (first + k < sizes.grid[2]) volumes.member(at.group)[sizes.voxel(at.i, at.j, first + k)] = sums[k];
     }
-  });
-  const Triple by_point =
-      ray.joined(-by_start[0] * ray.slope[0] - by_start[1] * ray.slope[1], by_start[0], by_start[1]);
-  const Triple by_turn =
-      ray.joined(-by_slope[0] * ray.slope[0] - by_slope[1] * ray.slope[1] - sum, by_slope[0], by_slope[1]);
-  const float step_mm = ray.step_mm(rays.voxel_mm);
-  ColumnNumbers numbers{};
-  for (int a = 0; a < 3; ++a) {
-    const float voxel_mm = rays.voxel_mm[a];
-    const float point = step_mm * by_point[a] / voxel_mm;
-    const float direction = step_mm * (by_turn[a] / ray.along(ray.direction) / voxel_mm +
-                                       sum * ray.direction[a] * voxel_mm / ray.squared_mm(rays.voxel_mm));
-    // In a cone, the direction is the pixel less the source.
-    const float advanced = fmaf(column.advance, point, direction);
-    numbers[a] = rays.is_cone ? point - advanced : advanced;
-    numbers[3 + a] = rays.is_cone ? advanced : point;
-    numbers[6 + a] = rays.from_middle(row) * numbers[3 + a];
-  }
-  return numbers;
-}
-
-/// Over columns and views: adds the gradient of the sum of `weights` times the projections of `volumes`.
-struct AddGradient {
-  static constexpr BlockShape kBlock{32, 4};
-  Rays rays;
-  Input volumes, weights;
-  ColumnNumbers* gradient;
-
-  TOMONEST_HOST_DEVICE void operator()(Place at) const {
-    const ColumnRays column = rays.column(at.j, at.i);
-    ColumnNumbers sums = gradient[at.j * rays.sizes.columns + at.i];
-    for (Index member = 0; member < volumes.count; ++member) {
-      for (int row = 0; row < rays.sizes.rows; ++row) {
-        const float weight = weights.first[member * weights.floats + rays.sizes.pixel(at.i, row, at.j)];
-        if (weight == 0) continue;
-        const ColumnNumbers own = derivatives_of(rays, column, row, volumes.first + member * volumes.floats);
-        for (int n = 0; n < kColumnNumbers; ++n) sums[n] = fmaf(weight, own[n], sums[n]);
-      }
-    }
-    gradient[at.j * rays.sizes.columns + at.i] = sums;
-  }
-};
-
-/// Over columns, rows, views and single members: how the projections change as the columns' numbers do.
-struct ProjectChange {
-  static constexpr BlockShape kBlock{16, 16};
-  Rays rays;
-  Input volumes;
-  const ColumnNumbers* change;
-  Output views;
-
-  TOMONEST_HOST_DEVICE void operator()(Place at) const {
-    const ColumnNumbers own =
-        derivatives_of(rays, rays.column(at.k, at.i), at.j, volumes.first + at.group * volumes.floats);
-    const ColumnNumbers& steps = change[Index{at.k} * rays.sizes.columns + at.i];
-    float sum = 0;
-    for (int n = 0; n < kColumnNumbers; ++n) sum = fmaf(own[n], steps[n], sum);
-    views.first[at.group * views.floats + rays.sizes.pixel(at.i, at.j, at.k)] = sum;
   }
 };
 

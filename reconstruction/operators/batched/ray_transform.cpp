@@ -47,8 +47,7 @@ class CurvedTransform : public Operator {
   void to_views(float* volumes, float* views, Call call) override {
     const Sizes& sizes = rays_.sizes;
     const auto work = [&](const std::vector<Output>& own, float* /*scratch*/) {
-      runner_.run(ProjectRays{rays_, as_input(own[0]), own[1]},
-                  {sizes.columns, sizes.rows, sizes.views, groups_of(own[0].count)});
+      runner_.run(ProjectRays{rays_, as_input(own[0]), own[1]}, {sizes.columns, sizes.rows, sizes.views, own[0].count});
     };
     runner_.call({{volumes, sizes.voxels()}, {views, sizes.pixels(), Access::write}}, call.count, {}, call.stream,
                  work);
@@ -58,7 +57,7 @@ class CurvedTransform : public Operator {
     const Sizes& sizes = rays_.sizes;
     const auto work = [&](const std::vector<Output>& own, float* /*scratch*/) {
       runner_.run(GatherCurvedRays{rays_, maps_, bends_, as_input(own[0]), own[1]},
-                  {sizes.grid[0], sizes.grid[1], sizes.grid[2], groups_of(own[0].count)});
+                  {sizes.grid[0], sizes.grid[1], ceil_div(sizes.grid[2], GatherCurvedRays::kSlices), own[0].count});
     };
     runner_.call({{views, sizes.pixels()}, {volumes, sizes.voxels(), Access::write}}, call.count, {}, call.stream,
                  work);
@@ -111,6 +110,7 @@ class RayDerivatives : public Derivatives {
 std::unique_ptr<Operator> make_curved_transform(const Scan& scan, const Grid& grid, const Settings& settings,
                                                 const Observer& observer) {
   validate(scan);
+  flattened(scan);  // which refuses a cylinder that reaches around the source
   return std::make_unique<CurvedTransform>(scan, make_system_geometry(scan, grid), settings, observer);
 }
 

@@ -61,7 +61,7 @@ struct Sizes {
   constexpr Index voxel(Index x, Index y, Index z) const { return (z * grid[1] + y) * grid[0] + x; }
   constexpr Index pixel(Index column, Index row, Index view) const { return (view * rows + row) * columns + column; }
   constexpr float middle(int axis) const { return 0.5F * static_cast<float>(grid[axis] - 1); }
-  constexpr Triple from_center(Index x, Index y, Index z) const {
+  constexpr Triple from_center(int x, int y, int z) const {
     return {static_cast<float>(x) - middle(0), static_cast<float>(y) - middle(1), static_cast<float>(z) - middle(2)};
   }
 };

@@ -17,7 +17,7 @@ struct Samples {
   const HelixView* helix_views = nullptr;
   const HelixColumn* helix_columns = nullptr;
 
-  TOMONEST_HOST_DEVICE bool keeps(int x, Index y, int z) const {
+  TOMONEST_HOST_DEVICE bool keeps(int x, int y, int z) const {
     const Span row = kept[Index{z} * sizes.grid[1] + y];
     if (x < row.first || x > row.last) return false;
     return helix_views == nullptr ||
@@ -27,15 +27,15 @@ struct Samples {
   struct Image {
     float column, row, per_depth;
   };
-  TOMONEST_HOST_DEVICE Image image_of(const ViewMap& map, int x, Index y, int z) const {
+  TOMONEST_HOST_DEVICE Image image_of(const ViewMap& map, int x, int y, int z) const {
     const Triple voxel = sizes.from_center(x, y, z);
     const float per_depth = reciprocal(map.depth.at(voxel));
     return {fmaf(map.column.at(voxel), per_depth, 0), fmaf(map.row.at(voxel), per_depth, 0), per_depth};
   }
 
-  /// That of a view in a voxel.
-  TOMONEST_HOST_DEVICE float weight_of(int view, float per_depth, int x, Index y, int z) const {
-    const float weight = maps[view].weight * (distance_weighted ? per_depth : 1);
+  /// That of a view in a voxel, over the view's own.
+  TOMONEST_HOST_DEVICE float weight_of(int view, float per_depth, int x, int y, int z) const {
+    const float weight = distance_weighted ? per_depth : 1;
     if (helix_views == nullptr) return distance_weighted ? weight * per_depth : weight;
     const int past_knot = z % helix.stride;
     float share = 0;
@@ -48,7 +48,11 @@ struct Samples {
   }
 };
 
+// Each kernel takes groups of `kCount` members. The members of a volume are taken one by one, and those of a plane in
+// fours.
+
 /// Over voxels.
+template <int kCount>
 struct SampleViews {
   static constexpr BlockShape kBlock{16, 16};
   Samples samples;
@@ -57,38 +61,58 @@ struct SampleViews {
 
   TOMONEST_HOST_DEVICE void operator()(Place at) const {
     const Sizes& sizes = samples.sizes;
-    Members sums;
-    const int count = samples.keeps(at.i, at.j, at.k) ? sizes.views : 0;
+    const auto y = static_cast<int>(at.j);
+    Group<kCount> sums;
+    const int count = samples.keeps(at.i, y, at.k) ? sizes.views : 0;
     for (int view = 0; view < count; ++view) {
-      const auto [u, v, per_depth] = samples.image_of(samples.maps[view], at.i, at.j, at.k);
+      const ViewMap& map = samples.maps[view];
+      const auto [u, v, per_depth] = samples.image_of(map, at.i, y, at.k);
       if (!(u > -1 && u < static_cast<float>(sizes.columns) && v > -1 && v < static_cast<float>(sizes.rows))) continue;
-      const float weight = samples.weight_of(view, per_depth, at.i, at.j, at.k);
-      const auto left = static_cast<int>(floorf(u));
-      const auto top = static_cast<int>(floorf(v));
-      for (int row = std::max(top, 0); row <= std::min(top + 1, sizes.rows - 1); ++row) {
-        const float of_row = weight * tent(v - static_cast<float>(row));
-        for (int column = left; column <= left + 1; ++column) {
-          if (column < 0 || column >= sizes.columns) continue;
-          sums.add(of_row * tent(u - static_cast<float>(column)), views.load(at.group, sizes.pixel(column, row, view)));
+      const float weight = map.weight * samples.weight_of(view, per_depth, at.i, y, at.k);
+      const float left = floorf(u);
+      const float top = floorf(v);
+      const auto column = static_cast<int>(left);
+      const auto row = static_cast<int>(top);
+      const Index corner = sizes.pixel(column, row, view);
+      for (int j = 0; j < 2; ++j) {
+        const float of_row = weight * (j == 0 ? 1 - (v - top) : v - top);
+        for (int i = 0; i < 2; ++i) {
+          if (!is_among(row + j, sizes.rows) || !is_among(column + i, sizes.columns)) continue;
+          sums.add(of_row * (i == 0 ? 1 - (u - left) : u - left),
+                   views.load<kCount>(at.group, corner + Index{j} * sizes.columns + i));
         }
       }
     }
-    volumes.store(at.group, sizes.voxel(at.i, at.j, at.k), sums);
+    volumes.store(at.group, sizes.voxel(at.i, y, at.k), sums);
   }
 };
 
-/// Over columns, rows and views: the transpose. A pixel follows its ray from plane to plane, and takes in each the
-/// voxels whose images lie within one pixel of it.
+/// Over columns, runs of rows, and views: the transpose. A run follows its rays from plane to plane, and takes in each
+/// the voxels whose images lie within one pixel of it.
+template <int kCount>
 struct GatherVoxels {
   static constexpr BlockShape kBlock{128, 1};
+  static constexpr int kRows = kCount == 1 ? 8 : 1;
+  using Sums = std::array<Group<kCount>, kRows>;
   Samples samples;
   Input volumes;
   Output views;
 
-  /// A voxel's image lies `across` / depth and `down` / depth from the pixel.
+  TOMONEST_HOST_DEVICE void add_voxel(Place at, const ViewMap& map, std::array<int, 3> voxel, Sums& sums) const {
+    const auto [x, y, z] = voxel;
+    const auto [u, v, per_depth] = samples.image_of(map, x, y, z);
+    const float across = tent(u - static_cast<float>(at.i));
+    if (across == 0 || !samples.keeps(x, y, z)) return;
+    const float weight = across * samples.weight_of(at.k, per_depth, x, y, z);
+    const Group<kCount> values = volumes.load<kCount>(at.group, samples.sizes.voxel(x, y, z));
+    const float height = v - static_cast<float>(static_cast<int>(at.j) * kRows);
+    for (int r = 0; r < kRows; ++r) sums[r].add(weight * tent(height - static_cast<float>(r)), values);
+  }
+
+  /// A voxel's image is near the run if `across` and `down` are both smaller than its depth.
   template <int kAxis>
-  TOMONEST_HOST_DEVICE Members follow(Place at, const ViewMap& map, const OverVoxels& across,
-                                      const OverVoxels& down) const {
+  TOMONEST_HOST_DEVICE void follow(Place at, const ViewMap& map, const OverVoxels& across, const OverVoxels& down,
+                                   Sums& sums) const {
     constexpr int kNear = kAxis == 0 ? 1 : 0;
     constexpr int kFar = kAxis == 2 ? 1 : 2;
     const Sizes& sizes = samples.sizes;
@@ -97,7 +121,6 @@ struct GatherVoxels {
     const float far_reach = (fabsf(across.slope[kNear]) + fabsf(down.slope[kNear])) * fabsf(inverse);
     const float deepening = fabsf(map.depth.slope[kNear]) * near_reach + fabsf(map.depth.slope[kFar]) * far_reach;
     const float deepest = 1 / std::max(1 - deepening, 1e-9F);
-    Members sums;
     std::array<int, 3> voxel{};
     for (voxel[kAxis] = 0; voxel[kAxis] < sizes.grid[kAxis]; ++voxel[kAxis]) {
       Triple crossing{};
@@ -112,34 +135,33 @@ struct GatherVoxels {
       };
       const Span near = span_of(kNear, near_reach);
       const Span far = span_of(kFar, far_reach);
-      for (voxel[kFar] = far.first; voxel[kFar] <= far.last; ++voxel[kFar]) {
-        for (voxel[kNear] = near.first; voxel[kNear] <= near.last; ++voxel[kNear]) add_voxel(at, map, voxel, sums);
+      for (voxel[kNear] = near.first; voxel[kNear] <= near.last; ++voxel[kNear]) {
+        for (voxel[kFar] = far.first; voxel[kFar] <= far.last; ++voxel[kFar]) add_voxel(at, map, voxel, sums);
       }
     }
-    return sums;
-  }
-
-  TOMONEST_HOST_DEVICE void add_voxel(Place at, const ViewMap& map, std::array<int, 3> voxel, Members& sums) const {
-    const auto [x, y, z] = voxel;
-    const auto [u, v, per_depth] = samples.image_of(map, x, y, z);
-    const float share = tent(u - static_cast<float>(at.i)) * tent(v - static_cast<float>(at.j));
-    if (share > 0 && samples.keeps(x, y, z))
-      sums.add(share * samples.weight_of(at.k, per_depth, x, y, z),
-               volumes.load(at.group, samples.sizes.voxel(x, y, z)));
   }
 
   TOMONEST_HOST_DEVICE void operator()(Place at) const {
     const ViewMap map = samples.maps[at.k];
     const OverVoxels across = map.column.less(static_cast<float>(at.i), map.depth);
-    const OverVoxels down = map.row.less(static_cast<float>(at.j), map.depth);
+    const OverVoxels from_middle = map.row.less(static_cast<float>(at.j * kRows) + 0.5F * (kRows - 1), map.depth);
+    const OverVoxels down = OverVoxels{}.less(-2.0F / (kRows + 1), from_middle);
     const auto speed = [&](int first, int second) {
       return fabsf(across.slope[first] * down.slope[second] - across.slope[second] * down.slope[first]);
     };
     const Triple speeds{speed(1, 2), speed(0, 2), speed(0, 1)};
-    const Members sums = speeds[0] >= std::max(speeds[1], speeds[2]) ? follow<0>(at, map, across, down)
-                         : speeds[1] >= speeds[2]                    ? follow<1>(at, map, across, down)
-                                                                     : follow<2>(at, map, across, down);
-    views.store(at.group, samples.sizes.pixel(at.i, at.j, at.k), sums);
+    Sums sums{};
+    if (speeds[0] >= std::max(speeds[1], speeds[2])) {
+      follow<0>(at, map, across, down, sums);
+    } else if (speeds[1] >= speeds[2]) {
+      follow<1>(at, map, across, down, sums);
+    } else {
+      follow<2>(at, map, across, down, sums);
+    }
+    for (int r = 0; r < kRows; ++r) {
+      const Index row = at.j * kRows + r;
+      if (row < samples.sizes.rows) views.store(at.group, samples.sizes.pixel(at.i, row, at.k), sums[r], map.weight);
+    }
   }
 };
 
