@@ -174,16 +174,17 @@ def test_the_keys_choose_a_solver_and_are_resolved(known):
 
 
 @pytest.mark.parametrize(("method", "support"), [("iterative", "auto"), ("sirt", "truth.mha")])
-def test_budgets_and_ranks_change_no_byte(known, build, method, support):
-    known.edit("reconstruction", method=method, support=support)
-    whole = known.volume()
-    assert 0 < (whole[32] != 0).mean() < 0.7
-    split = known.volume("--set=reconstruction.host_memory=8 MiB", "--set=reconstruction.gpu_memory=8 MiB")
-    assert np.array_equal(split, whole)
+def test_budgets_and_ranks_change_no_byte(scan, build, method, support):
+    scan.resimulate("--size", 128, "--views", 15)
+    scan.edit("reconstruction", method=method, start="truth.mha", support=support, passes=2)
+    whole = scan.volume()
+    assert 0 < (whole[64] != 0).mean() < 0.7
+    split = scan.volume("--set=reconstruction.host_memory=16 MiB", "--set=reconstruction.gpu_memory=16 MiB")
+    assert np.array_equal(split, whole) and scan.report["state"] == "files"
     if build["mpi"]:
-        assert np.array_equal(known.volume(launcher=[*MPIRUN, "3"]), whole)
+        assert np.array_equal(scan.volume(launcher=[*MPIRUN, "3"]), whole)
     if build["gpus"]:
-        assert np.array_equal(known.volume("--set=reconstruction.device=[0, 0]"), whole)
+        assert np.array_equal(scan.volume("--set=reconstruction.device=[0, 0]"), whole)
 
 
 def test_a_file_that_states_its_place_may_have_other_voxels(known):

@@ -93,40 +93,29 @@ class LinearFbp : public Operator {
   }
 
   void to_volumes(float* views, float* volumes, Call call) override {
-    const Sizes& sizes = samples_.sizes;
     const auto work = [&](const std::vector<Output>& own, float* scratch) {
       const Index count = own[0].count;
       const float* in = own[0].first;
       for (Index i = 0; i < std::ssize(stages_); ++i) {
-        float* out = scratch + i % 2 * count * largest_;
+        float* out = buffer(scratch, i, count);
         stages_[i].forward(std::exchange(in, out), out, count);
       }
-      with_group_size([&]<int kCount>() {
-        runner_.run(SampleViews<kCount>{samples_, {in, sizes.pixels(), count}, own[1]},
-                    {sizes.grid[0], sizes.grid[1], sizes.grid[2], ceil_div(count, kCount)});
-      });
+      sample({in, samples_.sizes.pixels(), count}, own[1], reinterpret_cast<Members*>(scratch));
     };
-    runner_.call({{views, measured_.floats()}, {volumes, sizes.voxels(), Access::write}}, call.count, {2 * largest_},
-                 call.stream, work);
+    runner_.call({{views, measured_.floats()}, {volumes, samples_.sizes.voxels(), Access::write}}, call.count,
+                 scratch_needed(), call.stream, work);
   }
 
   void to_views(float* volumes, float* views, Call call) override {
-    const Sizes& sizes = samples_.sizes;
     const auto work = [&](const std::vector<Output>& own, float* scratch) {
       const Index count = own[0].count;
-      const auto before = [&](Index stage) {
-        return stage == 0 ? own[1].first : scratch + stage % 2 * count * largest_;
-      };
-      const Output sampled{before(std::ssize(stages_)), sizes.pixels(), count};
-      with_group_size([&]<int kCount>() {
-        runner_.run(
-            GatherVoxels<kCount>{samples_, as_input(own[0]), sampled},
-            {sizes.columns, ceil_div(sizes.rows, GatherVoxels<kCount>::kRows), sizes.views, ceil_div(count, kCount)});
-      });
+      const auto before = [&](Index stage) { return stage == 0 ? own[1].first : buffer(scratch, stage, count); };
+      gather(as_input(own[0]), {before(std::ssize(stages_)), samples_.sizes.pixels(), count},
+             reinterpret_cast<Members*>(scratch));
       for (Index i = std::ssize(stages_) - 1; i >= 0; --i) stages_[i].transposed(before(i + 1), before(i), count);
     };
-    runner_.call({{volumes, sizes.voxels()}, {views, measured_.floats(), Access::write}}, call.count, {2 * largest_},
-                 call.stream, work);
+    runner_.call({{volumes, samples_.sizes.voxels()}, {views, measured_.floats(), Access::write}}, call.count,
+                 scratch_needed(), call.stream, work);
   }
 
  private:
@@ -139,9 +128,41 @@ class LinearFbp : public Operator {
   static Extent extent_of(ViewSize size, Index count) { return {size.columns, size.rows, size.views, count}; }
   ViewSize last_size() const { return stages_.empty() ? measured_ : stages_.back().made; }
 
-  template <class Use>
-  void with_group_size(const Use& use) const {
-    return measured_.rows == 1 ? use.template operator()<Members::kCount>() : use.template operator()<1>();
+  bool is_plane() const { return samples_.sizes.rows == 1 && samples_.sizes.grid[2] == 1; }
+  Lines lines_in(Members* copy) const { return {copy, samples_.sizes.grid[0], samples_.sizes.grid[1]}; }
+
+  // The scratch holds a plane's copy, and then two buffers that the stages write by turns.
+  Index copy_floats() const {
+    return is_plane() ? std::max(samples_.sizes.pixels(), lines_in(nullptr).group_size()) : 0;
+  }
+  Runner::Scratch scratch_needed() const {
+    return {copy_floats() + 2 * largest_, is_plane() ? EightMembers::kCount : 1};
+  }
+  float* buffer(float* scratch, Index stage, Index count) const {
+    return scratch + round_up(count, EightMembers::kCount) * copy_floats() + stage % 2 * count * largest_;
+  }
+
+  void sample(const Input& views, const Output& volumes, Members* copy) const {
+    const Sizes& sizes = samples_.sizes;
+    const auto [x, y, z] = sizes.grid;
+    if (!is_plane()) return runner_.run(SampleViews<OneMember>{samples_, {views}, volumes}, {x, y, z, views.count});
+    const Index eights = ceil_div(views.count, EightMembers::kCount);
+    runner_.run(CopySinograms{views, nullptr, sizes.columns, copy}, {sizes.columns, sizes.views, 1, 2 * eights});
+    runner_.run(SampleViews<EightMembers>{samples_, {copy, sizes.pixels()}, volumes}, {x, y, 1, eights});
+  }
+
+  void gather(const Input& volumes, const Output& views, Members* copy) const {
+    const Sizes& sizes = samples_.sizes;
+    if (!is_plane()) {
+      return runner_.run(
+          GatherVoxels<OneMember>{samples_, {volumes}, views},
+          {sizes.columns, ceil_div(sizes.rows, GatherVoxels<OneMember>::kRows), sizes.views, views.count});
+    }
+    const Index eights = ceil_div(views.count, EightMembers::kCount);
+    const Lines lines = lines_in(copy);
+    runner_.run(CopyToLines{volumes, lines}, {lines.longest() + 2, lines.longest(), 2, 2 * eights});
+    runner_.run(GatherVoxels<EightMembers>{samples_, {copy, lines.group_size()}, views},
+                {sizes.columns, 1, sizes.views, eights});
   }
 
   void add(Stage stage) {

@@ -15,12 +15,12 @@
 namespace tomonest::batched {
 
 /// Both devices run the same kernels.
-using AnyKernel =
-    std::variant<CopyToLines, ProjectLines<1>, ProjectLines<2>, CopySinograms, GatherRays<1>, GatherRays<2>,
-                 GatherRays<4>, ProjectRays, GatherCurvedRays, AddGradient, ProjectChange, WeighRays, Convolve,
-                 ApplyStep<Rebinning::Rule>, TransposeStep<Rebinning::Rule>, ApplyStep<OrbitDerivative::Rule>,
-                 TransposeStep<OrbitDerivative::Rule>, ApplyStep<VoxelMean::Rule>, TransposeStep<VoxelMean::Rule>,
-                 SampleViews<1>, SampleViews<4>, GatherVoxels<1>, GatherVoxels<4>>;
+using AnyKernel = std::variant<CopyToLines, ProjectLines<1>, ProjectLines<2>, CopySinograms, GatherRays<1>,
+                               GatherRays<2>, GatherRays<4>, ProjectRays, GatherCurvedRays, AddGradient, ProjectChange,
+                               WeighRays, Convolve, ApplyStep<Rebinning::Rule>, TransposeStep<Rebinning::Rule>,
+                               ApplyStep<OrbitDerivative::Rule>, TransposeStep<OrbitDerivative::Rule>,
+                               ApplyStep<VoxelMean::Rule>, TransposeStep<VoxelMean::Rule>, SampleViews<OneMember>,
+                               SampleViews<EightMembers>, GatherVoxels<OneMember>, GatherVoxels<EightMembers>>;
 
 /// The count of places along each member of Place.
 struct Extent {

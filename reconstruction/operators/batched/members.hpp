@@ -12,7 +12,7 @@ namespace tomonest::batched {
 
 /// One element of so many consecutive members: a group.
 template <int kSize>
-struct alignas(kSize * sizeof(float)) Group {
+struct alignas(std::min(kSize, 4) * sizeof(float)) Group {
   static constexpr int kCount = kSize;
   std::array<float, kCount> of{};
 
@@ -40,7 +40,7 @@ struct Batch {
   TOMONEST_HOST_DEVICE Group<kCount> load(Index group, Index element) const {
     Group<kCount> values;
     for (int m = 0; m < kCount; ++m) {
-      if (m == 0 || group * kCount + m < count) values.of[m] = member(group * kCount + m)[element];
+      if (kCount == 1 || group * kCount + m < count) values.of[m] = member(group * kCount + m)[element];
     }
     return values;
   }

@@ -61,8 +61,7 @@ class PlaneTransform : public Operator {
     const auto work = [&](const std::vector<Output>& own, float* scratch) {
       const Lines lines{reinterpret_cast<Members*>(scratch), shape.width, shape.height};
       const Index groups = groups_of(own[0].count);
-      const Index side = std::max(shape.width, shape.height);
-      runner_.run(CopyToLines{as_input(own[0]), lines}, {side + 2, side, 2, groups});
+      runner_.run(CopyToLines{as_input(own[0]), lines}, {lines.longest() + 2, lines.longest(), 2, groups});
       run_in_bundles<ProjectLines, 2>({sizes_.columns, sizes_.views, 1, groups}, lines, rays_, sizes_.columns, own[1]);
     };
     runner_.call({{images, sizes_.voxels()}, {sinograms, sizes_.pixels(), Access::write}}, call.count,

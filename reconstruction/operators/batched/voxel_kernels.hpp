@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reconstruction/operators/batched/plane_copies.hpp"
 #include "reconstruction/operators/batched/view_map.hpp"
 
 // FBP's back-projection, in which each voxel interpolates between the four pixels around its image, and its transpose.
@@ -48,21 +49,52 @@ struct Samples {
   }
 };
 
-// Each kernel takes groups of `kCount` members. The members of a volume are taken one by one, and those of a plane in
-// fours.
+/// What the kernels read of a volume or of its views: one member, where the caller has it.
+struct OneMember {
+  static constexpr int kCount = 1;
+  Input batch;
+
+  TOMONEST_HOST_DEVICE Group<kCount> pixel(Index group, Index element) const {
+    return batch.load<kCount>(group, element);
+  }
+  TOMONEST_HOST_DEVICE Group<kCount> voxel(Index group, int /*axis*/, std::array<int, 3> at, const Sizes& sizes) const {
+    return batch.load<kCount>(group, sizes.voxel(at[0], at[1], at[2]));
+  }
+};
+
+/// The same of a plane: two groups of members, from a copy.
+struct EightMembers {
+  static constexpr int kCount = 2 * Members::kCount;
+  Members* copy;
+  Index group_size;
+
+  TOMONEST_HOST_DEVICE Group<kCount> pixel(Index group, Index element) const {
+    Group<kCount> both;
+    for (int half = 0; half < 2; ++half) {
+      const Members values = copy[(2 * group + half) * group_size + element];
+      for (int m = 0; m < Members::kCount; ++m) both.of[half * Members::kCount + m] = values.of[m];
+    }
+    return both;
+  }
+  /// For a ray that steps along `axis`.
+  TOMONEST_HOST_DEVICE Group<kCount> voxel(Index group, int axis, std::array<int, 3> at, const Sizes& sizes) const {
+    const Lines lines{copy, sizes.grid[0], sizes.grid[1]};
+    return pixel(group, (axis == 0 ? lines.line(0, false, at[0]) + at[1] : lines.line(0, true, at[1]) + at[0]) - copy);
+  }
+};
 
 /// Over voxels.
-template <int kCount>
+template <class Reader>
 struct SampleViews {
   static constexpr BlockShape kBlock{16, 16};
   Samples samples;
-  Input views;
+  Reader views;
   Output volumes;
 
   TOMONEST_HOST_DEVICE void operator()(Place at) const {
     const Sizes& sizes = samples.sizes;
     const auto y = static_cast<int>(at.j);
-    Group<kCount> sums;
+    Group<Reader::kCount> sums;
     const int count = samples.keeps(at.i, y, at.k) ? sizes.views : 0;
     for (int view = 0; view < count; ++view) {
       const ViewMap& map = samples.maps[view];
@@ -79,7 +111,7 @@ struct SampleViews {
         for (int i = 0; i < 2; ++i) {
           if (!is_among(row + j, sizes.rows) || !is_among(column + i, sizes.columns)) continue;
           sums.add(of_row * (i == 0 ? 1 - (u - left) : u - left),
-                   views.load<kCount>(at.group, corner + Index{j} * sizes.columns + i));
+                   views.pixel(at.group, corner + Index{j} * sizes.columns + i));
         }
       }
     }
@@ -89,22 +121,24 @@ struct SampleViews {
 
 /// Over columns, runs of rows, and views: the transpose. A run follows its rays from plane to plane, and takes in each
 /// the voxels whose images lie within one pixel of it.
-template <int kCount>
+template <class Reader>
 struct GatherVoxels {
+  static constexpr int kCount = Reader::kCount;
   static constexpr BlockShape kBlock{128, 1};
   static constexpr int kRows = kCount == 1 ? 8 : 1;
   using Sums = std::array<Group<kCount>, kRows>;
   Samples samples;
-  Input volumes;
+  Reader volumes;
   Output views;
 
-  TOMONEST_HOST_DEVICE void add_voxel(Place at, const ViewMap& map, std::array<int, 3> voxel, Sums& sums) const {
+  TOMONEST_HOST_DEVICE void add_voxel(Place at, const ViewMap& map, int axis, std::array<int, 3> voxel,
+                                      Sums& sums) const {
     const auto [x, y, z] = voxel;
     const auto [u, v, per_depth] = samples.image_of(map, x, y, z);
     const float across = tent(u - static_cast<float>(at.i));
     if (across == 0 || !samples.keeps(x, y, z)) return;
     const float weight = across * samples.weight_of(at.k, per_depth, x, y, z);
-    const Group<kCount> values = volumes.load<kCount>(at.group, samples.sizes.voxel(x, y, z));
+    const Group<kCount> values = volumes.voxel(at.group, axis, voxel, samples.sizes);
     const float height = v - static_cast<float>(static_cast<int>(at.j) * kRows);
     for (int r = 0; r < kRows; ++r) sums[r].add(weight * tent(height - static_cast<float>(r)), values);
   }
@@ -136,7 +170,7 @@ struct GatherVoxels {
       const Span near = span_of(kNear, near_reach);
       const Span far = span_of(kFar, far_reach);
       for (voxel[kNear] = near.first; voxel[kNear] <= near.last; ++voxel[kNear]) {
-        for (voxel[kFar] = far.first; voxel[kFar] <= far.last; ++voxel[kFar]) add_voxel(at, map, voxel, sums);
+        for (voxel[kFar] = far.first; voxel[kFar] <= far.last; ++voxel[kFar]) add_voxel(at, map, kAxis, voxel, sums);
       }
     }
   }
