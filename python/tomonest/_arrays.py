@@ -158,7 +158,7 @@ def iterative(
         keys["weights"] = weights
     elif weights is not None:
         by_ray = weights_of(weights, tuple(projections.shape))
-        projections = projections if by_ray.all() else dense_pixels(without_rays(projections, by_ray == 0))
+        projections = projections if by_ray.all() else without_rays(projections, by_ray == 0)
     known = Knowledge(
         volume_of("start", start),
         None if carves_hull else volume_of("support", support),

@@ -212,8 +212,8 @@ class Grid:
         center_mm: Sequence[float] = (0, 0, 0),
     ) -> None:
         self.size = None if size is None else tuple(size)
-        if self.is_plane and np.shape(voxel_mm) == (2,):  # type: ignore[arg-type]
-            voxel_mm = np.resize(np.asarray(voxel_mm), 3).tolist()
+        if self.is_plane and voxel_mm is not None and np.size(voxel_mm) == 2:
+            voxel_mm = np.resize(voxel_mm, 3).tolist()
         if self.is_plane and np.shape(center_mm) == (2,):
             center_mm = (*center_mm, 0)
         self.voxel_mm = None if voxel_mm is None else floats("voxel_mm", voxel_mm, 3)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._libraries import filled, host_floats, library_of, moved_beside, refuse_gradient
+from ._libraries import dense_floats, filled, host_floats, library_of, moved_beside, refuse_gradient
 from ._native import InputError
 
 Floats = NDArray[np.float32]
@@ -58,7 +58,7 @@ def weights_of(array: Any, shape: tuple[int, ...]) -> Floats:
 
 def without_rays(projections: Any, unused: NDArray[np.bool_]) -> Any:
     """A copy that has NaN there, so that those rays reach neither the start nor the measure of the noise."""
-    return projections + moved_beside(projections, np.where(unused, np.float32("nan"), np.float32(0)))
+    return dense_floats(projections) + moved_beside(projections, np.where(unused, np.float32("nan"), np.float32(0)))
 
 
 def denoising(prior: Callable[[Any], Any], like: Any, is_image: bool) -> Callable[[Floats], Floats]:

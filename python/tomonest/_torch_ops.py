@@ -115,7 +115,7 @@ class _Apply(torch.autograd.Function):
             by_x = differentiable(gradient, ctx.engine.key, not ctx.to_views, vectors, columns)
         if gradient is not None and columns is not None and ctx.needs_input_grad[4]:
             volumes, views = (x, gradient) if ctx.to_views else (gradient, x)
-            by_columns = _by_columns(True, volumes, views, ctx.engine.key, vectors, columns).to(columns.dtype)
+            by_columns = _ByColumns.apply(True, volumes, views, ctx.engine.key, vectors, columns).to(columns.dtype)
         return by_x, None, None, None, by_columns
 
     @staticmethod
@@ -127,7 +127,7 @@ class _Apply(torch.autograd.Function):
         if tangents[4] is not None:
             if not ctx.to_views:
                 raise NotImplementedError("the adjoint has no forward mode by the vectors; use backward")
-            parts.append(_by_columns(False, x, tangents[4], ctx.engine.key, vectors, columns))
+            parts.append(_ByColumns.apply(False, x, tangents[4], ctx.engine.key, vectors, columns))
         return sum(parts[1:], parts[0])
 
     @staticmethod
@@ -141,11 +141,7 @@ class _Apply(torch.autograd.Function):
 _apply.register_autograd(_Apply.backward, setup_context=_Apply.setup_context)
 
 
-def _by_columns(*arguments: Any) -> Any:
-    return _ByColumns.apply(*arguments)  # type: ignore[no-untyped-call, unused-ignore]
-
-
 # A custom op alone has no forward mode, and Dynamo refuses a Function that has. Its back ends trace through this.
-@torch.compiler.allow_in_graph  # type: ignore[untyped-decorator, unused-ignore]
+@torch.compiler.allow_in_graph
 def differentiable(x: Tensor, key: str, to_views: bool, vectors: Tensor | None, columns: Tensor | None) -> Any:
-    return _Apply.apply(x, key, to_views, vectors, columns)  # type: ignore[no-untyped-call, unused-ignore]
+    return _Apply.apply(x, key, to_views, vectors, columns)
