@@ -229,6 +229,7 @@ def test_bad_keys_are_refused_and_no_input_is_overwritten(known):
         "[41  3 10]",
         "# phase 2\r\n3.000e+00\r\n1.000e+01\r\n4.100e+01\r\n",
         "view\n3,00\n10,00\n41,00\n",
+        "Phase 2\nphase;view;time\n0,2;3;1\n0,2;10;5\n0,3;41;9\n",
         ",0\n0,3\n1,10\n2,41\n",
     ],
 )
@@ -248,7 +249,8 @@ def test_bad_lists_of_views_are_named(scan):
         ("0\n1\n1\n0\n", "twice"),
         ("3\n4.5\n", "views.txt:2: '4.5' is not"),
         ("3\n90\n", "no view 90"),
-        ("3 0.2\n7 0.4\n", "not 2"),
+        ("3 0.2\n7 0.4\n", "name the column"),
+        ("view\nabout 3\n7\n9\n", "views.txt:2"),
     ]:
         (scan.folder / "views.txt").write_text(text)
         scan.refuses(phrase)
