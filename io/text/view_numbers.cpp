@@ -53,6 +53,7 @@ std::vector<Index> parse_view_numbers(std::string_view text, const std::string& 
   std::vector<Index> views;
   for (Index row = 0; row < table.rows(); ++row) {
     const Cells cells = table.row(row);
+    if (number_in(table.row(0)[0])) table.number(row, cells[0]);  // which refuses a row of totals
     for (const std::string_view cell : column ? Cells{cells[*column]} : cells) {
       const double number = table.number(row, cell);
       if (!(number >= 0 && number <= kMaxViews) || number != std::floor(number))

@@ -248,6 +248,7 @@ def test_bad_lists_of_views_are_named(scan):
     for text, phrase in [
         ("0\n1\n1\n0\n", "twice"),
         ("3\n4.5\n", "views.txt:2: '4.5' is not"),
+        ("i,view\n0,3\n1,7\nTotal,10\n", "'Total'"),
         ("3\n90\n", "no view 90"),
         ("3 0.2\n7 0.4\n", "name the column"),
         ("view\nabout 3\n7\n9\n", "views.txt:2"),
