@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._libraries import unmasked
+from ._libraries import refuse_gradient, unmasked
 
 Beam = Literal["cone", "parallel"]
 Detector = Literal["flat", "cylinder"]
@@ -73,6 +73,10 @@ class CircularGeometry:
     rises_mm: tuple[float, ...] = ()
     detector_slant_deg: float = 0
     detector_tilt_deg: float = 0
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            refuse_gradient(value, "give tomonest.torch.project the vectors, or detach it")
 
     def to_vectors(self, detector: DetectorSize) -> NDArray[np.float64]:
         """The twelve numbers of each view, as `VectorGeometry` takes them, for a detector of this size."""
@@ -212,6 +216,8 @@ class Grid:
         center_mm: Sequence[float] = (0, 0, 0),
     ) -> None:
         self.size = None if size is None else tuple(size)
+        if self.size is not None and len(self.size) not in (2, 3):
+            raise TypeError(f"size must be (x, y, z), or (x, y) for a plane, not {self.size}")
         if self.is_plane and voxel_mm is not None and np.size(voxel_mm) == 2:
             voxel_mm = np.resize(voxel_mm, 3).tolist()
         if self.is_plane and np.shape(center_mm) == (2,):

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from . import _native
+from ._libraries import refuse_gradient
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,6 +26,7 @@ _PYTHON_TYPES: dict[str, list[type]] = {
 
 def _plain(value: Any) -> Any:
     """Paths, sequences and NumPy's numbers, as JSON knows them."""
+    refuse_gradient(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     if isinstance(value, Mapping):

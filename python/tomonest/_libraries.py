@@ -39,6 +39,9 @@ def refuse_gradient(array: Any, remedy: str = "detach it") -> None:
     has_tangent = torch.autograd.forward_ad.unpack_dual(array).tangent is not None
     if (array.requires_grad and torch.is_grad_enabled()) or has_tangent:
         raise TypeError(f"this call records no gradient, but a tensor wants one; {remedy}")
+    tracer = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    if getattr(tracer, "get_proxy_mode", bool)() or getattr(torch.jit, "is_tracing", bool)():
+        raise TypeError("a trace would miss this call; use tomonest.torch, or make the call outside it")
 
 
 def unmasked(array: Any) -> Any:

@@ -130,9 +130,13 @@ def test_no_gradient_is_dropped(package, torch, device, transform):
         lambda: package.backproject(wanting_y, geometry, grid),
         lambda: package.iterative(y, geometry, grid, start=wanting_x),
         lambda: package.iterative(y, geometry, grid, weights=wanting_y),
+        lambda: package.iterative(y, geometry, grid, upper_per_mm=wanting_x.max()),
+        lambda: package.parallel(ANGLES, axis_column=wanting_x.max()),
     ):
         with pytest.raises(TypeError, match="records no gradient"):
             call()
+    with pytest.raises(TypeError, match="trace would miss"):
+        torch.func.linearize(lambda given: given * transform(x), y)
     with torch.no_grad():
         assert torch.equal(package.fdk(wanting_y, geometry, grid), package.fdk(y, geometry, grid))
 
