@@ -18,11 +18,8 @@ KnownVolume open_known(const fs::path& path, bool needs_unit, const io::Config& 
                      }};
   // A program that knows of no place writes an origin of 0.
   if (info.spacing && info.origin.value_or(Vec3{}) != Vec3{}) volume.place = info.grid();
-  if (info.place_in_pixels && config.output.in_pixels)
-    volume.place =
-        io::ImageInfo{
-            .size = info.size, .spacing = info.place_in_pixels->spacing, .origin = info.place_in_pixels->origin}
-            .grid();
+  if (const std::optional<io::PlaceInPixels>& place = info.place_in_pixels; place && config.output.in_pixels)
+    volume.place = io::ImageInfo{.size = info.size, .spacing = place->spacing, .origin = place->origin}.grid();
   return volume;
 }
 

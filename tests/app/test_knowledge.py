@@ -211,7 +211,9 @@ def test_a_batch_takes_each_scans_own_files(known, tmp_path):
 def test_bad_keys_are_refused_and_no_input_is_overwritten(known):
     tifffile.imwrite(known.folder / "small.tif", np.ones((5, 5), np.uint8))
     write_mha(known.folder / "hu.mha", known.truth, unit="HU")
+    write_mha(known.folder / "zeros.mha", 0 * known.truth)
     for key, phrase in [
+        ("support=zeros.mha", "leaves nothing"),
         ("method=fbp", "only a solver"),
         ("support=small.tif", "5 x 5 x 1 voxels"),
         ("support=absent.tif", "absent.tif"),

@@ -14,6 +14,7 @@ namespace tomonest {
 namespace {
 
 constexpr const char* kSupportKey = "reconstruction.support";
+constexpr const char* kEmpty = "the support leaves nothing: it is 0 in all of the field of view";
 /// Of the squares of the rays through the object. Spots and the voxels' coarseness account for less.
 constexpr double kLeastMissedShare = 0.002;
 
@@ -65,10 +66,9 @@ double mark_support(const Problem& problem, float limit, bool grows) {
                          .limit = limit,
                          .grows = grows};
   problem.devices.refresh(problem.volume, StoreKind::volume, problem.volume.box().z);
-  if (problem.devices.on_volumes(mark, {problem.volume, problem.support}).sum.value() == 0) {
-    throw InputError(kSupportKey, grows ? "the support leaves nothing: rays that meet only air cross every voxel"
-                                        : "the support leaves nothing: it is 0 in all of the field of view");
-  }
+  if (problem.devices.on_volumes(mark, {problem.volume, problem.support}).sum.value() == 0)
+    throw InputError(kSupportKey,
+                     grows ? "the support leaves nothing: rays that meet only air cross every voxel" : kEmpty);
   problem.devices.on_volumes(Fill{1}, {problem.volume});
   problem.confine(problem.volume);
   return missed_share(problem);
@@ -77,6 +77,11 @@ double mark_support(const Problem& problem, float limit, bool grows) {
 /// The voxels beside the user's image are free if the object goes on there, and are otherwise as its border is. Those
 /// above and below a volume are free.
 double mark_given(const Problem& problem, const KnownVolume& support) {
+  const Beyond along_z = support.size[2] == 1 ? Beyond::nearest : Beyond::zero;
+  // What is free around it does not count.
+  write_into(problem, support, Beyond::zero, along_z);
+  if (problem.devices.on_volumes(Copy{.mask = problem.mask()}, {problem.volume, problem.volume}).peak == 0)
+    throw InputError(kSupportKey, kEmpty);
   const Beyond beside = shows_more_than(support, problem) ? Beyond::zero : Beyond::nearest;
   KnownVolume barred = support;
   barred.read_slice = [&](Index z) {
@@ -84,7 +89,7 @@ double mark_given(const Problem& problem, const KnownVolume& support) {
     for (float& value : values) value = value == 0 ? 1 : 0;
     return values;
   };
-  write_into(problem, barred, beside, support.size[2] == 1 ? Beyond::nearest : Beyond::zero);
+  write_into(problem, barred, beside, along_z);
   // Where the two lattices differ, a voxel is barred only if all around it are. A file's place has few digits.
   constexpr float kAllBarred = 0.99F;
   return mark_support(problem, kAllBarred, false);
