@@ -175,15 +175,16 @@ def slices(_scratch: Path) -> None:
 
 
 def batches(_scratch: Path) -> None:
-    for beam in ("parallel", "fan"):
-        for library in ("tomonest", "astra"):
-            job = f"16 images of 512^2 with 720 views, {beam}, {library}"
-            if importlib.util.find_spec(library) and importlib.util.find_spec("torch"):
-                lines = output_of(sys.executable, HERE / "batches.py", library, beam)
-                for direction, line in zip(("forward", "transposed"), lines[-2:], strict=True):
-                    row(f"{job}, {direction}", json.loads(line))
-            else:
-                print(f"| {job} | | | {library} or torch is not installed |")
+    jobs = [f"{kind} {beam} 16" for beam in ("parallel", "fan") for kind in ("XrayTransform", "astra")]
+    jobs += ["XrayTransform curved 16", "XrayTransform fan 1", "Fbp fan 16"]
+    for job in [*jobs, "XrayTransform fan volume", "XrayTransform curved volume", "Fbp fan volume"]:
+        library = "astra" if job.startswith("astra") else "tomonest"
+        if importlib.util.find_spec(library) and importlib.util.find_spec("torch"):
+            lines = output_of(sys.executable, HERE / "batches.py", *job.split())
+            for direction, line in zip(("applied", "transposed"), lines[-2:], strict=True):
+                row(f"{job}, {direction}", json.loads(line))
+        else:
+            print(f"| {job} | | | {library} or torch is not installed |")
 
 
 def files(scratch: Path) -> None:

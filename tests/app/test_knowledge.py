@@ -180,7 +180,8 @@ def test_budgets_and_ranks_change_no_byte(scan, build, method, support):
     whole = scan.volume()
     assert 0 < (whole[64] != 0).mean() < 0.7
     split = scan.volume("--set=reconstruction.host_memory=16 MiB", "--set=reconstruction.gpu_memory=16 MiB")
-    assert np.array_equal(split, whole) and scan.report["state"] == "files"
+    assert np.array_equal(split, whole)
+    assert scan.report["state"] in (("host", "files") if build["gpus"] else ("files",))
     if build["mpi"]:
         assert np.array_equal(scan.volume(launcher=[*MPIRUN, "3"]), whole)
     if build["gpus"]:

@@ -172,7 +172,7 @@ class LinearFbp : public Operator {
 
   template <class Step>
   void add_step(const Step& step, Index rows_made) {
-    using Rule = typename Step::Rule;
+    using Rule = Step::Rule;
     const ViewSize read = last_size();
     const ViewSize made{static_cast<int>(step.columns()), static_cast<int>(rows_made), read.views};
     const Rule rule = step.rule([&](const auto& table) { return runner_(table); });
