@@ -23,9 +23,13 @@ def own_pair(kind: str, beam: str, voxels: torch.Tensor, pixels: torch.Tensor) -
     import tomonest
 
     turn = np.arange(pixels.shape[1]) / pixels.shape[1]
-    distances = {"source_to_axis_mm": TO_AXIS, "source_to_detector_mm": TO_DETECTOR}
-    detector = "cylinder" if beam == "curved" else "flat"
-    geometry = tomonest.cone(360 * turn, **distances, pixel_mm=2, detector=detector)
+    geometry = tomonest.cone(
+        360 * turn,
+        source_to_axis_mm=TO_AXIS,
+        source_to_detector_mm=TO_DETECTOR,
+        pixel_mm=2,
+        detector="cylinder" if beam == "curved" else "flat",
+    )
     geometry = tomonest.parallel(180 * turn) if beam == "parallel" else geometry
     operator = getattr(tomonest, kind)(geometry, tomonest.Grid(voxels.shape[1:], 1), pixels.shape[2:])
     given, made = (pixels, voxels) if kind == "Fbp" else (voxels, pixels)

@@ -2,6 +2,8 @@
 #include <numeric>
 
 #include "reconstruction/device/cuda/encode.hpp"
+#include "reconstruction/methods/knowledge.hpp"
+#include "reconstruction/operators/batched/operators.hpp"
 #include "tests/cuda/gpu_test.hpp"
 #include "tests/support/operators.hpp"
 #include "tests/support/series_of_scans.hpp"
@@ -137,6 +139,78 @@ TEST_F(EveryKernel, SolvesARegionOnTwoWorkers) {
   Request shared = on_gpu(request, Sampling::exact);
   shared.settings.gpus = {0, 0};
   EXPECT_LT(relative_rmse(solve(shared, projections).voxels, solve(request, projections).voxels), 0.01);
+}
+
+TEST_F(EveryKernel, SolvesWithinAHullAndABound) {
+  const Rig rig{.geometry = {Beam::parallel, 0, 0, 1.5, 1.5, even_angles(10, 0, 18)},
+                .columns = 45,
+                .rows = 3,
+                .grid = {{41, 41, 3}, {1.5, 1.5, 1.5}}};
+  const std::vector<float> projections = rig.projections();
+  for (const Method method : {Method::iterative, Method::sirt}) {
+    Request request = rig.request();
+    request.settings.method = method;
+    request.settings.passes = 2;
+    request.settings.upper_per_mm = kWater;
+    request.settings.knowledge = std::make_shared<const Knowledge>(Knowledge{.carves_hull = true});
+    EXPECT_LT(
+        relative_rmse(solve(on_gpu(request, Sampling::exact), projections).voxels, solve(request, projections).voxels),
+        0.01);
+  }
+}
+
+/// Calls use(settings, call, input, other input, output) on both devices, and compares the outputs.
+template <class Use>
+void expect_as_on_cpu(Index count, std::array<Index, 3> floats, const Use& use) {
+  std::vector<float> first = white_noise(floats[0]);
+  std::vector<float> second = white_noise(floats[1], 2);
+  std::vector<float> made(floats[2]);
+  const std::array placed{upload(first), upload(second), upload(made)};
+  use(Settings{.device = Device::cuda}, batched::Call{count, DeviceStream{}}, placed[0].get(), placed[1].get(),
+      placed[2].get());
+  use(Settings{.device = Device::cpu}, batched::Call{count}, first.data(), second.data(), made.data());
+  EXPECT_LT(relative_rmse(download(placed[2].get(), floats[2]), made), 1e-4);
+}
+
+TEST_F(EveryKernel, TakesBatchesAsTheCpuDoes) {
+  struct Case {
+    decltype(&batched::make_fbp) make;
+    Index count, rows;
+    double voxel_mm = 1, helix_mm = 0;
+  };
+  for (const Case& own : {Case{batched::make_plane_transform, 3, 1}, Case{batched::make_plane_transform, 7, 1},
+                          Case{batched::make_plane_transform, 16, 1}, Case{batched::make_curved_transform, 2, 9},
+                          Case{batched::make_fbp, 9, 1}, Case{batched::make_fbp, 2, 9, 2, 3}}) {
+    const Scan scan = make_scan({.source_to_axis_mm = 60,
+                                 .source_to_detector_mm = 60,
+                                 .angles_deg = even_angles(40, 1, own.helix_mm != 0 ? 18 : 9),
+                                 .detector = Detector::cylinder,
+                                 .helix_mm_per_turn = own.helix_mm},
+                                21, own.rows);
+    const Grid grid{{13, 10, own.rows > 1 ? 3 : 1}, own.voxel_mm * Vec3{1, 1, 1}};
+    const Index voxels = own.count * grid.voxels();
+    const Index pixels = own.count * scan.columns * scan.rows * scan.view_count();
+    expect_as_on_cpu(own.count, {voxels, 1, pixels}, [&](auto settings, auto call, float* in, float*, float* out) {
+      own.make(scan, grid, settings, {})->to_views(in, out, call);
+    });
+    expect_as_on_cpu(own.count, {pixels, 1, voxels}, [&](auto settings, auto call, float* in, float*, float* out) {
+      own.make(scan, grid, settings, {})->to_volumes(in, out, call);
+    });
+  }
+}
+
+TEST_F(EveryKernel, DifferentiatesByTheGeometryAsTheCpuDoes) {
+  // Level rays along the axes cross each plane at a kink or halfway between two, where rounding decides nothing.
+  const Scan scan = make_scan({.beam = Beam::parallel, .angles_deg = {0, 90, 180}}, 15, 6);
+  const Grid grid{{13, 10, 4}};
+  const Index pixels = scan.columns * scan.rows * scan.view_count();
+  const Index numbers = 9 * scan.columns * scan.view_count();
+  expect_as_on_cpu(1, {grid.voxels(), pixels, numbers}, [&](auto settings, auto call, float* x, float* y, float* out) {
+    batched::make_derivatives(scan, grid, settings, {})->add_gradient(x, y, out, call);
+  });
+  expect_as_on_cpu(1, {grid.voxels(), numbers, pixels}, [&](auto settings, auto call, float* x, float* by, float* out) {
+    batched::make_derivatives(scan, grid, settings, {})->project_change(x, by, out, call);
+  });
 }
 
 TEST_F(EveryKernel, SumsStripsOfEveryShape) {
