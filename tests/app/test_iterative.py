@@ -71,7 +71,8 @@ def test_budgets_and_ranks_change_no_byte(fine, build, method):
     assert fine.report["state"] != "files"
     split = fine.volume("--set=reconstruction.host_memory=16 MiB", "--set=reconstruction.gpu_memory=16 MiB")
     assert np.array_equal(split, whole)
-    assert fine.report["state"] == "files"
+    # Both budgets together hold the packed state of `iterative`.
+    assert fine.report["state"] == ("host" if build["gpus"] and method == "iterative" else "files")
     if build["mpi"]:
         assert np.array_equal(fine.volume(launcher=[*MPIRUN, "3"]), whole)
         assert fine.report["processes"] == 3

@@ -181,7 +181,7 @@ def test_budgets_and_ranks_change_no_byte(scan, build, method, support):
     assert 0 < (whole[64] != 0).mean() < 0.7
     split = scan.volume("--set=reconstruction.host_memory=16 MiB", "--set=reconstruction.gpu_memory=16 MiB")
     assert np.array_equal(split, whole)
-    assert scan.report["state"] in (("host", "files") if build["gpus"] else ("files",))
+    assert scan.report["state"] == ("host" if build["gpus"] and method == "iterative" else "files")
     if build["mpi"]:
         assert np.array_equal(scan.volume(launcher=[*MPIRUN, "3"]), whole)
     if build["gpus"]:
