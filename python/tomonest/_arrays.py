@@ -151,14 +151,14 @@ def iterative(
     for name, function in (("callback", callback), ("prior", prior)):
         if function is not None and not callable(function):
             raise TypeError(f"{name} cannot be of the type {type(function).__name__}")
+    mask = np.ma.getmaskarray(projections) if np.ma.is_masked(projections) else None
     projections, keys = _pixels(projections), checked("iterative", keywords)
     carves_hull = isinstance(support, str) and support == "auto"
-    by_ray = None
     if isinstance(weights, str):
-        keys["weights"] = weights
-    elif weights is not None:
-        by_ray = weights_of(weights, tuple(projections.shape))
-        projections = projections if by_ray.all() else without_rays(projections, by_ray == 0)
+        keys["weights"], weights = weights, None
+    by_ray = weights_of(weights, mask, tuple(projections.shape))
+    if by_ray is not None and not by_ray.all():
+        projections = without_rays(projections, by_ray == 0)
     known = Knowledge(
         volume_of("start", start),
         None if carves_hull else volume_of("support", support),

@@ -43,16 +43,19 @@ def volume_of(name: str, array: Any) -> Floats | None:
     return voxels[None] if voxels.ndim == 2 else voxels
 
 
-def weights_of(array: Any, shape: tuple[int, ...]) -> Floats:
-    """For projections of this shape. A masked ray has none."""
+def weights_of(array: Any, mask: NDArray[np.bool_] | None, shape: tuple[int, ...]) -> Floats | None:
+    """For projections of this shape. A ray has none if it is in their `mask`, or if its weight is masked."""
+    if array is None:
+        return None if mask is None else weights_of(~mask, None, shape)
     given = _on_host("weights", filled(array, 0))
     # With fewer axes, it would be a guess which of them is meant.
     if given.ndim != len(shape) or any(side not in (1, whole) for side, whole in zip(given.shape, shape, strict=True)):
         raise InputError(f"weights must have the projections' shape {shape}, or 1 along some axes, not {given.shape}")
     if not np.isfinite(given).all() or given.min(initial=0) < 0:
         raise InputError("weights must be finite, and not negative")
+    given = given if mask is None else given * ~mask
     if not given.any():
-        raise InputError("all weights are 0")
+        raise InputError("all weights are 0, or all rays are masked")
     return np.ascontiguousarray(np.broadcast_to(given / given.max(), shape))
 
 

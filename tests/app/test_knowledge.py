@@ -94,6 +94,14 @@ def test_rays_count_by_their_weights(fan, keys):
     assert error_of(solve(y, weights=weights)) < 0.1
 
 
+@pytest.mark.parametrize("keys", [{}, {"detector": "cylinder"}])
+def test_masked_rays_have_no_weight_however_many_they_are(fan, keys):
+    y, solve = fan(120, 360, **keys)
+    views, columns = np.indices(y.shape)
+    for mask in (abs(columns - 46) < 5, views % 9 < 2, views % 4 > 0):
+        assert error_of(solve(np.ma.array(y + 50 * mask, mask=mask))) < 0.1
+
+
 def test_weights_are_cropped_and_binned_with_the_views(package, device):
     geometry, grid = package.parallel(np.arange(30) * 6, pixel_mm=0.5), package.Grid((48, 48, 2), 1)
     y = package.XrayTransform(geometry, grid, (4, 120), device=device) @ np.stack([IMAGE] * 2)

@@ -31,7 +31,8 @@ class IterativeMethod : public Reconstructor {
       setup_->scan = scan;
       return outline_;
     }
-    scan.require_usable();
+    // Rays with no weight come with no value, and may be most.
+    if (!settings_.knowledge || !settings_.knowledge->weights) scan.require_usable();
     setup_.reset();
     auto setup = std::make_unique<IterativeSetup>(set_up_iterative(scan, grid_, settings_, traits_, observer_));
     outline_ = {.grid = setup->wanted.grid,
