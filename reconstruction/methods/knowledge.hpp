@@ -28,7 +28,7 @@ struct Knowledge {
   std::optional<KnownVolume> support;
   /// The support is all that no ray of air crosses.
   bool carves_hull = false;
-  /// Null, or a weight for each pixel of the full detector. Only their ratios matter.
+  /// Null, or a float32 weight for each pixel of the full detector. Only their ratios matter.
   std::shared_ptr<const ProjectionSource> weights;
   /// It denoises the wanted volume in place, after each pass. The solver then has no penalty.
   std::function<void(float* voxels, const Grid& grid)> prior;

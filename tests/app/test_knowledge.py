@@ -9,7 +9,9 @@ import yaml
 from conftest import need, write_mha
 from test_streaming import MPIRUN
 
-pytestmark = pytest.mark.filterwarnings("ignore:running on the CPU", "ignore:.*degrees")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:running on the CPU", "ignore:.*degrees", "ignore:.*Leave such views out"
+)
 
 Y, X = np.indices((48, 48)) - 23.5
 DISC = np.hypot(X, Y) < 18
@@ -99,7 +101,7 @@ def test_masked_rays_have_no_weight_however_many_they_are(fan, keys):
     y, solve = fan(120, 360, **keys)
     views, columns = np.indices(y.shape)
     for mask in (abs(columns - 46) < 5, views % 9 < 2, views % 4 > 0):
-        assert error_of(solve(np.ma.array(y + 50 * mask, mask=mask))) < 0.1
+        assert error_of(solve(np.ma.array(y + 50 * mask, mask=mask))) < 2 * error_of(fan(30, 360, **keys)[1](y[::4]))
 
 
 def test_weights_are_cropped_and_binned_with_the_views(package, device):

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
+#include "reconstruction/core/parallel.hpp"
+#include "reconstruction/core/series.hpp"
 #include "reconstruction/device/host_arrays.hpp"
 #include "reconstruction/methods/iterative/hull.hpp"
 #include "reconstruction/methods/iterative/lattices.hpp"
@@ -104,6 +107,23 @@ Knowledge placed(Knowledge known, const PreparedScan& scan, const Settings& sett
   if (known.start) place(*known.start, whole, "start");
   if (known.support) place(*known.support, whole, "support");
   return known;
+}
+
+std::vector<bool> light_views(const IterativeSetup& setup) {
+  constexpr double kLightShare = 0.1;
+  Series sums(setup.scan.full().view_count(), 1);
+  if (const std::shared_ptr<const ProjectionSource>& weights = setup.known.weights) {
+    const StackShape shape = weights->shape();
+    parallel_for(shape.views, [&](Index view) {
+      std::vector<float> pixels(shape.rows * shape.columns);
+      weights->read(view, {0, shape.rows}, pixels.data());
+      sums[view] = std::accumulate(pixels.begin(), pixels.end(), 0.0);
+    });
+  }
+  const double least = kLightShare * average(sums);
+  std::vector<bool> light;
+  for (const double sum : sums) light.push_back(sum < least);
+  return light;
 }
 
 Index known_lane_bytes(const IterativeSetup& setup) {

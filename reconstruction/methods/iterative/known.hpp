@@ -8,6 +8,9 @@ namespace tomonest {
 /// A copy in which the start and the support have their places. Throws an InputError if they do not fit the volume.
 Knowledge placed(Knowledge known, const PreparedScan& scan, const Settings& settings);
 
+/// For each view, whether the user's weights make it count for little beside the others.
+std::vector<bool> light_views(const IterativeSetup& setup);
+
 /// What each lane that reads those holds, and what the prior does, of the host's memory.
 Index known_lane_bytes(const IterativeSetup& setup);
 Index prior_bytes(const IterativeSetup& setup);

@@ -31,7 +31,8 @@ bool follows_an_orbit(const PreparedScan& scan, const GridRequest& grid, Redunda
   }
 }
 
-void group_views(IterativeSetup& setup) {
+/// Each group gets its share of the views that are not `light`.
+void group_views(IterativeSetup& setup, const std::vector<bool>& light) {
   const Index views = setup.domain.scan.view_count();
   std::vector<Index> by_angle(views);
   std::iota(by_angle.begin(), by_angle.end(), 0);
@@ -39,8 +40,10 @@ void group_views(IterativeSetup& setup) {
     const auto angle = [&](Index view) { return wrap(setup.field->orbit.poses[view].angle, 2 * kPi); };
     std::stable_sort(by_angle.begin(), by_angle.end(), [&](Index a, Index b) { return angle(a) < angle(b); });
   }
+  const Index used =
+      std::ranges::stable_partition(by_angle, [&](Index view) { return !light[view]; }).begin() - by_angle.begin();
   const Index count = *std::find_if(kGroupCounts.begin(), kGroupCounts.end(),
-                                    [&](Index groups) { return groups == 1 || groups * kFewestGroupViews <= views; });
+                                    [&](Index groups) { return groups == 1 || groups * kFewestGroupViews <= used; });
   setup.places.resize(views);
   Index placed = 0;
   for (Index group = 0; group < count; ++group) {
@@ -109,6 +112,8 @@ IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& gri
     setup.wanted = make_system_geometry(flat, stated);
     setup.domain = free_domain(flat, stated, scan.survey());
   }
+  const std::vector<bool> light = light_views(setup);
+  if (std::ranges::count(light, true) > 0) setup.domain.has_all_directions = false;
   // Streaks go in many small steps, which add up.
   if (!setup.domain.has_all_directions) setup.traits.settled = traits.settled_means;
   if (traits.regularised) pad_rows(setup.domain.grid);
@@ -117,7 +122,7 @@ IterativeSetup set_up_iterative(const PreparedScan& scan, const GridRequest& gri
   if (setup.steps.shadow) setup.domain.has_gaps = true;
   scan.find_pattern(setup.steps, setup.domain.rows, observer);
 
-  group_views(setup);
+  group_views(setup, light);
   // Beside metal, and with no penalty, a coarse grid would be too far from the fine one. What the user knows is
   // of the fine one.
   if (traits.regularised && !setup.steps.shadow && !settings.knowledge) {
