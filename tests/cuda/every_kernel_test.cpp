@@ -190,12 +190,14 @@ TEST_F(EveryKernel, TakesBatchesAsTheCpuDoes) {
     const Grid grid{{13, 10, own.rows > 1 ? 3 : 1}, own.voxel_mm * Vec3{1, 1, 1}};
     const Index voxels = own.count * grid.voxels();
     const Index pixels = own.count * scan.columns * scan.rows * scan.view_count();
-    expect_as_on_cpu(own.count, {voxels, 1, pixels}, [&](auto settings, auto call, float* in, float*, float* out) {
-      own.make(scan, grid, settings, {})->to_views(in, out, call);
-    });
-    expect_as_on_cpu(own.count, {pixels, 1, voxels}, [&](auto settings, auto call, float* in, float*, float* out) {
-      own.make(scan, grid, settings, {})->to_volumes(in, out, call);
-    });
+    expect_as_on_cpu(own.count, {voxels, 1, pixels},
+                     [&](const Settings& settings, auto call, float* in, float*, float* out) {
+                       own.make(scan, grid, settings, {})->to_views(in, out, call);
+                     });
+    expect_as_on_cpu(own.count, {pixels, 1, voxels},
+                     [&](const Settings& settings, auto call, float* in, float*, float* out) {
+                       own.make(scan, grid, settings, {})->to_volumes(in, out, call);
+                     });
   }
 }
 
@@ -205,12 +207,14 @@ TEST_F(EveryKernel, DifferentiatesByTheGeometryAsTheCpuDoes) {
   const Grid grid{{13, 10, 4}};
   const Index pixels = scan.columns * scan.rows * scan.view_count();
   const Index numbers = 9 * scan.columns * scan.view_count();
-  expect_as_on_cpu(1, {grid.voxels(), pixels, numbers}, [&](auto settings, auto call, float* x, float* y, float* out) {
-    batched::make_derivatives(scan, grid, settings, {})->add_gradient(x, y, out, call);
-  });
-  expect_as_on_cpu(1, {grid.voxels(), numbers, pixels}, [&](auto settings, auto call, float* x, float* by, float* out) {
-    batched::make_derivatives(scan, grid, settings, {})->project_change(x, by, out, call);
-  });
+  expect_as_on_cpu(1, {grid.voxels(), pixels, numbers},
+                   [&](const Settings& settings, auto call, float* x, float* y, float* out) {
+                     batched::make_derivatives(scan, grid, settings, {})->add_gradient(x, y, out, call);
+                   });
+  expect_as_on_cpu(1, {grid.voxels(), numbers, pixels},
+                   [&](const Settings& settings, auto call, float* x, float* by, float* out) {
+                     batched::make_derivatives(scan, grid, settings, {})->project_change(x, by, out, call);
+                   });
 }
 
 TEST_F(EveryKernel, SumsStripsOfEveryShape) {
