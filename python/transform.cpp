@@ -62,7 +62,7 @@ class Transform {
         settings_(io::config_of_keywords({keywords, {}}).settings),
         is_plane_(is_plane),
         is_fbp_(is_fbp) {
-    if (is_plane) scan_ = batched::laid_into(scan_, grid_);
+    if (is_plane) lay_into_plane(scan_, grid_.center_mm.z);
     if ((is_plane || scan_.curve_radius_mm != 0) && settings_.sampling != Sampling::automatic &&
         settings_.sampling != Sampling::exact)
       throw InputError("a plane and a curved detector are projected with sampling: exact alone");

@@ -44,18 +44,23 @@ def refuse_gradient(array: Any, remedy: str = "detach it") -> None:
         raise TypeError("a trace would miss this call; use tomonest.torch, or make the call outside it")
 
 
+def _has_masked_values(array: Any) -> bool:
+    return isinstance(array, list | tuple | np.ma.MaskedArray) and bool(np.ma.is_masked(np.ma.asarray(array)))
+
+
 def unmasked(array: Any) -> Any:
     """For a call that has no use for a mask."""
     if type(array).__name__ == "MaskedTensor":
         raise TypeError("a MaskedTensor would lose its mask; fill it with to_tensor")
-    if isinstance(array, list | tuple | np.ma.MaskedArray) and np.ma.is_masked(np.ma.asarray(array)):
+    if _has_masked_values(array):
         raise TypeError("the array has masked values, which this call cannot leave out; fill them first")
     return array
 
 
 def filled(array: Any, value: float) -> Any:
     """The array itself, or if it is masked, a float32 copy that has `value` there."""
-    if isinstance(array, list | tuple | np.ma.MaskedArray) and np.ma.is_masked(masked := np.ma.asarray(array)):
+    if _has_masked_values(array):
+        masked = np.ma.asarray(array)
         return np.where(masked.mask, np.float32(value), dense_floats(masked.data))
     return unmasked(array)
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "reconstruction/core/index.hpp"
 
@@ -12,6 +14,15 @@ TOMONEST_HOST_DEVICE inline std::array<float, 4> cubic_weights(float share) {
   const float rest = 1 - share;
   return {-0.5F * share * rest * rest, rest * (1 + share * (1 - 1.5F * share)), share * (1 + rest * (1 - 1.5F * rest)),
           -0.5F * share * share * rest};
+}
+
+/// The weight of linear interpolation at a distance.
+TOMONEST_HOST_DEVICE inline float tent(float distance) {
+#ifdef __CUDA_ARCH__
+  return __saturatef(1 - fabsf(distance));
+#else
+  return std::max(1 - fabsf(distance), 0.0F);
+#endif
 }
 
 /// Within one unit in the last place.

@@ -72,6 +72,15 @@ void validate(const Scan& scan) {
   }
 }
 
+void lay_into_plane(Scan& scan, double z_mm) {
+  for (View& view : scan.views) {
+    view.source.z = scan.beam == Beam::cone ? z_mm : 0;
+    view.detector_center.z = z_mm;
+    view.column_step.z = 0;
+    view.row_step = {0, 0, view.row_step.z};
+  }
+}
+
 Scan cropped(const Scan& scan, Range columns, Range rows, Index binning) {
   Scan result = scan;
   result.columns = columns.size() / binning;

@@ -71,6 +71,9 @@ Scan scan_from_vectors(Beam beam, Index columns, Index rows, std::span<const dou
 /// Throws an InputError for sizes past the limits, and for views that cannot form an image.
 void validate(const Scan& scan);
 
+/// Lays all rays of a scan of one row into the plane at this height.
+void lay_into_plane(Scan& scan, double z_mm);
+
 /// The scan as a detector would have seen it that covers only `columns` x `rows`, with `binning` pixels joined each
 /// way.
 Scan cropped(const Scan& scan, Range columns, Range rows, Index binning);

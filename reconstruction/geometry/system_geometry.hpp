@@ -45,6 +45,12 @@ struct VoxelMask {
     const float dy = (float(int(y)) - center_y) * scale_y;
     return fmaf(dx, dx, dy * dy) <= 1;
   }
+  /// The part of a run along x that lies inside.
+  Range within(Range run, Index y) const {
+    while (!run.empty() && !contains(run.begin, y)) ++run.begin;
+    while (!run.empty() && !contains(run.end - 1, y)) --run.end;
+    return run;
+  }
 };
 
 /// All that back-projection needs to know: where each voxel meets each view, and with what weight.

@@ -83,12 +83,7 @@ void flatten(Domain& domain, const Orbit& orbit, const Grid& wanted) {
   domain.grid.size[2] = 1;
   domain.grid.center_mm.z = z;
   domain.grid.voxel_mm.z = std::max(wanted.voxel_mm.z, orbit.pixel_height_mm);
-  for (View& view : domain.scan.views) {
-    view.source.z = domain.scan.beam == Beam::cone ? z : 0;
-    view.detector_center.z = z;
-    view.column_step.z = 0;
-    view.row_step = {0, 0, view.row_step.z};
-  }
+  lay_into_plane(domain.scan, z);
 }
 
 }  // namespace

@@ -51,10 +51,8 @@ std::vector<Span> unmasked_voxels(const SystemGeometry& geometry) {
   for (Index z = 0; z < slices; ++z) {
     const VoxelMask mask = geometry.mask_of(z);
     for (Index y = 0; y < height; ++y) {
-      Span run{0, static_cast<int>(width - 1)};
-      while (run.first <= run.last && !mask.contains(run.first, y)) ++run.first;
-      while (run.first <= run.last && !mask.contains(run.last, y)) --run.last;
-      kept.push_back(run);
+      const Range run = mask.within({0, width}, y);
+      kept.push_back({static_cast<int>(run.begin), static_cast<int>(run.end - 1)});
     }
   }
   return kept;

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "reconstruction/core/index.hpp"
+#include "reconstruction/core/numerics.hpp"
 
 // The members of a batch share their weights, so a kernel finds each weight once for several of them. No sum depends on
 // the batch that its member is in.
@@ -66,15 +66,6 @@ struct Place {
   Index group = 0;
 };
 using BlockShape = std::array<int, 2>;
-
-/// The weight of linear interpolation at a distance.
-TOMONEST_HOST_DEVICE inline float tent(float distance) {
-#ifdef __CUDA_ARCH__
-  return __saturatef(1 - fabsf(distance));
-#else
-  return std::max(1 - fabsf(distance), 0.0F);
-#endif
-}
 
 /// Whether `number` is among those from 0 to `count` - 1.
 constexpr bool is_among(int number, int count) { return static_cast<unsigned>(number) < static_cast<unsigned>(count); }

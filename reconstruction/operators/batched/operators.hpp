@@ -29,7 +29,7 @@ class Operator {
   virtual void to_volumes(float* views, float* volumes, Call call) = 0;
 };
 
-/// The X-ray transform of images. The scan has one row and the grid one slice, and z is ignored.
+/// The X-ray transform of images. The scan has one row, which has been laid into the grid's one slice.
 std::unique_ptr<Operator> make_plane_transform(const Scan& scan, const Grid& grid, const Settings& settings,
                                                const Observer& observer);
 /// That of volumes, onto a curved detector.
@@ -53,8 +53,5 @@ class Derivatives {
 
 std::unique_ptr<Derivatives> make_derivatives(const Scan& scan, const Grid& grid, const Settings& settings,
                                               const Observer& observer);
-
-/// The same scan with all of its rays laid into the plane of a grid's only slice.
-Scan laid_into(Scan scan, const Grid& grid);
 
 }  // namespace tomonest::batched

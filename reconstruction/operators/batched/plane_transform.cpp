@@ -101,22 +101,11 @@ class PlaneTransform : public Operator {
 
 }  // namespace
 
-Scan laid_into(Scan scan, const Grid& grid) {
-  for (View& view : scan.views) {
-    view.source.z = scan.beam == Beam::cone ? grid.center_mm.z : 0;
-    view.detector_center.z = grid.center_mm.z;
-    view.column_step.z = 0;
-    view.row_step = {0, 0, norm(view.row_step)};
-  }
-  return scan;
-}
-
 std::unique_ptr<Operator> make_plane_transform(const Scan& scan, const Grid& grid, const Settings& settings,
                                                const Observer& observer) {
-  const Scan level = laid_into(scan, grid);
-  validate(level);
-  flattened(level);  // which refuses a cylinder that reaches around the source
-  return std::make_unique<PlaneTransform>(level, grid, settings, observer);
+  validate(scan);
+  flattened(scan);  // which refuses a cylinder that reaches around the source
+  return std::make_unique<PlaneTransform>(scan, grid, settings, observer);
 }
 
 }  // namespace tomonest::batched

@@ -36,15 +36,15 @@ class Runner {
     return reinterpret_cast<const T*>(keep(table.data(), std::ssize(table) * Index{sizeof(T)}));
   }
 
-  /// Calls work(operands, members) for as many members at a time as the budget holds, with the operands on the device.
-  /// `scratch_floats` is what it takes for each member, in whole groups of `members_at_once`.
-  ///
-  /// With a `stream` the operands lie on the GPU, the work follows what the stream holds, and the call returns at once.
-  using Work = std::function<void(const std::vector<Output>&, float* scratch)>;
+  using Work = std::function<void(const std::vector<Output>& operands, float* scratch)>;
+  /// What the work takes for each member, and the count of members that it rounds up to.
   struct Scratch {
     Index floats = 0;
     Index members_at_once = 1;
   };
+  /// Calls `work` for as many members at a time as the budget holds, with the operands on the device.
+  ///
+  /// With a `stream` the operands lie on the GPU, the work follows what the stream holds, and the call returns at once.
   void call(const std::vector<Operand>& operands, Index count, Scratch scratch, std::optional<DeviceStream> stream,
             const Work& work);
 

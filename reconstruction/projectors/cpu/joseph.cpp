@@ -90,9 +90,7 @@ class Joseph : public Projector {
   void for_each_run(const PaddedBrick& brick, const Box& slab, const Use& use) const {
     const Box box = brick.box & slab;
     for (Index y = box.y.begin; y < box.y.end; ++y) {
-      Range run = box.x;
-      while (!run.empty() && !geometry_.system.mask.contains(run.begin, y)) ++run.begin;
-      while (!run.empty() && !geometry_.system.mask.contains(run.end - 1, y)) --run.end;
+      const Range run = geometry_.system.mask.within(box.x, y);
       for (Index z = box.z.begin; z < box.z.end; ++z)
         use(&brick.at(run.begin, y, z), slab.offset(run.begin, y, z), run.size());
     }

@@ -56,7 +56,6 @@ struct ColumnCrossing {
 
 /// A crossing's distance from a voxel, rounded once. `inverse` is the reciprocal of the ray's direction.
 __device__ inline float distance(float crossing, float inverse, float voxel) { return fmaf(crossing, inverse, -voxel); }
-__device__ inline float tent(float distance) { return __saturatef(1 - fabsf(distance)); }
 
 /// A thread for each pixel of a band, with its blocks along x.
 inline constexpr int kPixelThreads = 256;
